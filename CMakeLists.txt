@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.20)
+project(bergy VERSION 0.1.0 DESCRIPTION "Apache Iceberg in C" LANGUAGES C)
+
+option(BERGY_TESTS "Build the unit tests" OFF)
+option(BERGY_WERROR "Treat warnings as errors" OFF)
+set(BERGY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET
+  libzstd libdeflate snappy liblz4 libbrotlidec libbrotlienc sqlite3)
+
+add_compile_definitions(_GNU_SOURCE)
+# Fused multiply-add would make floating-point results depend on the CPU.
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wvla -Wmissing-prototypes
+  -fno-strict-aliasing -ffp-contract=off)
+if(BERGY_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(BERGY_SANITIZE)
+  add_compile_options(-fsanitize=${BERGY_SANITIZE} -fno-sanitize-recover=all
+    -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${BERGY_SANITIZE})
+  add_compile_definitions(BG_SANITIZED)
+endif()
+
+# The shared library exports the public API alone; the unit tests link the same objects statically.
+file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
+add_library(bergy_core STATIC ${LIBRARY_SOURCES})
+target_include_directories(bergy_core PUBLIC include src)
+target_link_libraries(bergy_core PUBLIC PkgConfig::DEPS Threads::Threads m ${CMAKE_DL_LIBS})
+
+add_library(bergy SHARED $<TARGET_OBJECTS:bergy_core>)
+target_include_directories(bergy PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(bergy PRIVATE PkgConfig::DEPS Threads::Threads m ${CMAKE_DL_LIBS})
+set_target_properties(bergy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# The pool's threads outlive any one call, so their code must outlive dlclose.
+target_link_options(bergy PRIVATE LINKER:-z,nodelete)
+
+if(BERGY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,22 @@
+/* Taking in the public option structs, whose size depends on the caller's headers. */
+#ifndef BG_OPTIONS_H
+#define BG_OPTIONS_H
+
+#include "base/error.h"
+
+/*
+ * Copies `given` (NULL for the defaults) to `out` and zeroes what an older caller lacks. Refuses a
+ * newer caller's fields unless they are zero, since ignoring them would change the meaning.
+ */
+BG_NODISCARD bergy_status bg_options_copy(const void *given, void *out, size_t out_size,
+                                          bergy_error *err);
+
+/* As bg_options_copy, and fills in the thread count and the budget. */
+BG_NODISCARD bergy_status bg_runtime_resolve(const bergy_runtime *given, bergy_runtime *out,
+                                             bergy_error *err);
+
+/* Tells the callback, if there is one; BERGY_CANCELLED if it says stop. Caller's thread only. */
+BG_NODISCARD bergy_status bg_runtime_report(const bergy_runtime *runtime,
+                                            const bergy_progress *progress, bergy_error *err);
+
+#endif

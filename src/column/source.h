@@ -1,0 +1,36 @@
+/* A stream of batches: what every reader gives and every writer takes. One thread at a time. */
+#ifndef BG_SOURCE_H
+#define BG_SOURCE_H
+
+#include "column/column.h"
+
+/* An implementation embeds this as its first member. */
+struct bg_source {
+    /* The struct type of every batch. It, and so the batches' types, live until `close`. */
+    const struct bg_type *type;
+    /*
+     * Fills the zeroed `batch`, which the caller then owns, with at least one row. At the end, and
+     * after a failure, it stays zeroed. Its buffers outlive the source.
+     */
+    bergy_status (*next)(struct bg_source *source, struct bg_column *batch, bergy_error *err);
+    void (*close)(struct bg_source *source);
+    /* Kept up by sources that know: the bytes consumed so far, and the totals. */
+    bergy_progress progress;
+};
+
+/* Disposes of the last batch and fetches the next. At the end its length is 0. */
+BG_NODISCARD static inline bergy_status bg_source_next(struct bg_source *source,
+                                                       struct bg_column *batch, bergy_error *err)
+{
+    bg_column_dispose(batch);
+    return source->next(source, batch, err);
+}
+
+static inline void bg_source_close(struct bg_source *source)
+{
+    if (source != NULL) {
+        source->close(source);
+    }
+}
+
+#endif

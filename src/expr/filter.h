@@ -1,0 +1,77 @@
+/*
+ * Bound filters: immutable trees in an arena, over field ids and typed values.
+ *
+ * Binding pushes NOT down to the leaves, so a row matches exactly when the tree is true in plain
+ * two-valued logic, where a null satisfies only BG_IS_NULL. Floats compare as in IEEE 754.
+ */
+#ifndef BG_FILTER_H
+#define BG_FILTER_H
+
+#include "schema/value.h"
+
+enum bg_op {
+    BG_TRUE,
+    BG_FALSE,
+    BG_AND,
+    BG_OR,
+    /* The rest are leaves, which test one field. */
+    BG_IS_NULL,
+    BG_NOT_NULL,
+    BG_IS_NAN,
+    BG_NOT_NAN,
+    BG_LT,
+    BG_LE,
+    BG_GT,
+    BG_GE,
+    BG_EQ,
+    BG_NE,
+    BG_IN,
+    BG_NOT_IN,
+    BG_STARTS_WITH,
+    BG_NOT_STARTS_WITH
+};
+
+struct bg_filter {
+    enum bg_op op;
+    size_t count;                            /* Of children, or of values. */
+    const struct bg_filter *const *children; /* Two or more, none of them a constant. */
+    const struct bg_value *values; /* Never null or NaN. A set's are sorted and distinct. */
+    int32_t field_id;              /* Never inside a list or a map. */
+    const struct bg_type *type;    /* Primitive, except under the two null tests. */
+};
+
+extern const struct bg_filter bg_filter_true;
+extern const struct bg_filter bg_filter_false;
+
+BG_INLINE bool bg_filter_is_leaf(const struct bg_filter *filter)
+{
+    return filter->op >= BG_IS_NULL;
+}
+
+/* Which of a set of rows match. BG_MATCH_SOME also stands for "not known". */
+enum bg_match {
+    BG_MATCH_NONE,
+    BG_MATCH_SOME,
+    BG_MATCH_ALL
+};
+
+/* Says what is known of one leaf, from a constant, statistics, a dictionary or a bloom filter. */
+typedef enum bg_match (*bg_judge)(void *context, const struct bg_filter *leaf);
+
+enum bg_match bg_filter_match(const struct bg_filter *filter, bg_judge judge, void *context);
+
+/* What is left to test when the decided leaves are folded away. NULL when memory is short. */
+const struct bg_filter *bg_filter_residual(const struct bg_filter *filter, bg_judge judge,
+                                           void *context, struct bg_arena *arena);
+
+/* Joins by BG_AND or BG_OR, simplifying. NULL when memory is short or an argument is NULL. */
+const struct bg_filter *bg_filter_join(enum bg_op op, const struct bg_filter *a,
+                                       const struct bg_filter *b, struct bg_arena *arena);
+
+/* Appends each field id that the filter tests and `ids`, an array of int32_t, lacks. */
+void bg_filter_field_ids(const struct bg_filter *filter, struct bg_buf *ids);
+
+/* Whether one value, which may be null, satisfies a leaf. */
+bool bg_leaf_test_value(const struct bg_filter *leaf, const struct bg_value *value);
+
+#endif

@@ -1,0 +1,35 @@
+/* What manifests, row groups and pages know of a column, in one form, and what follows from it. */
+#ifndef BG_STATS_H
+#define BG_STATS_H
+
+#include "expr/filter.h"
+
+/* Something that may be known of the rows. Zero is "not known", so a zeroed struct is safe. */
+enum bg_share {
+    BG_SHARE_UNKNOWN,
+    BG_SHARE_NONE,
+    BG_SHARE_SOME, /* At least one row, and perhaps all. */
+    BG_SHARE_ALL
+};
+
+struct bg_stats {
+    enum bg_share nulls; /* Of all rows. */
+    enum bg_share nans;  /* Of the rows that are not null. Ignored except for floats. */
+    /* In the leaf's type. They enclose all that is neither null nor NaN, and need not occur. */
+    bool has_lower, has_upper;
+    struct bg_value lower, upper;
+};
+
+/* `count` of `total`, where a negative number is one that is not known. */
+BG_INLINE enum bg_share bg_share_of(int64_t count, int64_t total)
+{
+    if (count <= 0) {
+        return count == 0 ? BG_SHARE_NONE : BG_SHARE_UNKNOWN;
+    }
+    return count == total ? BG_SHARE_ALL : BG_SHARE_SOME;
+}
+
+/* Ignores NaN bounds, and allows for the two orders in which writers compare UUIDs. */
+enum bg_match bg_leaf_match_stats(const struct bg_filter *leaf, const struct bg_stats *stats);
+
+#endif

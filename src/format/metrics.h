@@ -1,0 +1,28 @@
+/* The statistics that Iceberg keeps for each column of a file ("Field-level Metrics"). */
+#ifndef BG_METRICS_H
+#define BG_METRICS_H
+
+#include "base/str.h"
+
+/* Counts are -1 where they are not known. */
+struct bg_column_metrics {
+    int32_t field_id;
+    bool has_lower, has_upper;
+    int64_t size_bytes;
+    int64_t value_count; /* With nulls and NaNs. */
+    int64_t null_count;
+    int64_t nan_count;
+    struct bg_str lower, upper; /* In the form of bg_value_encode. */
+};
+
+/* What is known of a finished file. It lives in an arena. */
+struct bg_file_metrics {
+    int64_t record_count;
+    int64_t size_bytes;
+    struct bg_column_metrics *columns; /* Ordered by field id. */
+    size_t column_count;
+    const int64_t *split_offsets;
+    size_t split_count;
+};
+
+#endif

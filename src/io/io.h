@@ -1,0 +1,76 @@
+/* Reading, writing, listing and deleting files, wherever they are. Errors name the location. */
+#ifndef BG_IO_H
+#define BG_IO_H
+
+#include "base/buf.h"
+#include "bergy/sys/storage.h"
+
+/* A file open for reading. Threads may share it. It keeps its `bergy_io` alive. */
+struct bg_input;
+
+BG_NODISCARD bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input **out,
+                                        bergy_error *err);
+
+/* The true size, which manifests sometimes record wrongly. */
+uint64_t bg_input_size(const struct bg_input *input);
+const char *bg_input_location(const struct bg_input *input);
+
+/* Reads exactly `len` bytes. A range that passes the end is BERGY_CORRUPT. */
+BG_NODISCARD bergy_status bg_input_read(struct bg_input *input, uint64_t offset, void *out,
+                                        size_t len, bergy_error *err);
+
+/* Appends the range to `out`, checking it against the file's size before allocating. */
+BG_NODISCARD bergy_status bg_input_read_into(struct bg_input *input, uint64_t offset, uint64_t len,
+                                             struct bg_buf *out, bergy_error *err);
+void bg_input_close(struct bg_input *input);
+
+/* A new file, written from start to end by one thread at a time. Writes are not buffered. */
+struct bg_output;
+
+BG_NODISCARD bergy_status bg_output_create(bergy_io *io, const char *location,
+                                           struct bg_output **out, bergy_error *err);
+
+/* An output that hands its bytes to a function, for pipes and terminals. `name` is for messages. */
+BG_NODISCARD bergy_status bg_output_to_function(
+    const char *name,
+    bergy_status (*write)(void *context, const void *data, size_t len, bergy_error *err),
+    void *context, struct bg_output **out, bergy_error *err);
+
+BG_NODISCARD bergy_status bg_output_write(struct bg_output *output, struct bg_str bytes,
+                                          bergy_error *err);
+uint64_t bg_output_size(const struct bg_output *output);
+const char *bg_output_location(const struct bg_output *output);
+
+/* Makes the file durable. */
+BG_NODISCARD bergy_status bg_output_finish(struct bg_output *output, bergy_error *err);
+
+/* Frees the handle, and removes the file unless it was finished. Accepts NULL. */
+void bg_output_close(struct bg_output *output);
+
+/* Appends a whole file to `out`. BERGY_LIMIT if it is larger than `max_bytes`. */
+BG_NODISCARD bergy_status bg_io_read_all(bergy_io *io, const char *location, uint64_t max_bytes,
+                                         struct bg_buf *out, bergy_error *err);
+BG_NODISCARD bergy_status bg_io_write_all(bergy_io *io, const char *location, struct bg_str bytes,
+                                          bergy_error *err);
+BG_NODISCARD bergy_status bg_io_exists(bergy_io *io, const char *location, bool *out,
+                                       bergy_error *err);
+
+/* A file that is already absent is no error. */
+BG_NODISCARD bergy_status bg_io_remove(bergy_io *io, const char *location, bergy_error *err);
+
+/* Removes a file if it can: for cleaning up, when a failure must not hide the first one. */
+void bg_io_discard(bergy_io *io, const char *location);
+
+/* Visits the files at any depth under `folder`, in any order, each spelled as `folder` is. */
+BG_NODISCARD bergy_status bg_io_list(bergy_io *io, const char *folder, bergy_file_visitor visit,
+                                     void *context, bergy_error *err);
+
+/* What has been read through the handle so far. */
+struct bg_io_counts {
+    uint64_t requests;
+    uint64_t bytes;
+};
+
+struct bg_io_counts bg_io_read_counts(const bergy_io *io);
+
+#endif

@@ -1,0 +1,35 @@
+/* Name mappings: field ids for files that have none (table spec, "Column Projection"). */
+#ifndef BG_NAME_MAPPING_H
+#define BG_NAME_MAPPING_H
+
+#include "schema/type.h"
+
+#define BG_NAME_MAPPING_PROPERTY "schema.name-mapping.default"
+
+/* A mapped field. The root has only children. */
+struct bg_name_mapping {
+    int32_t field_id; /* May be BG_NO_FIELD_ID. */
+    size_t name_count;
+    const char *const *names;
+    size_t child_count;
+    const struct bg_name_mapping *children;
+};
+
+BG_NODISCARD bergy_status bg_name_mapping_parse(const char *text, struct bg_arena *arena,
+                                                const struct bg_name_mapping **out,
+                                                bergy_error *err);
+void bg_name_mapping_format(struct bg_buf *out, const struct bg_name_mapping *mapping);
+
+/*
+ * Maps the names in `type`, and keeps the names of `previous` (which may be NULL) that no other
+ * field has taken. Borrows from both. NULL when memory is short.
+ */
+const struct bg_name_mapping *bg_name_mapping_update(const struct bg_name_mapping *previous,
+                                                     const struct bg_type *type,
+                                                     struct bg_arena *arena);
+
+/* The child that goes by `name`, or NULL. Accepts a NULL `mapping`. */
+const struct bg_name_mapping *bg_name_mapping_child(const struct bg_name_mapping *mapping,
+                                                    struct bg_str name);
+
+#endif
