@@ -1,0 +1,100 @@
+/**
+ * Files of rows outside any table: Parquet, CSV, TSV and JSON Lines, to and from Arrow streams.
+ *
+ * Nothing is lost or guessed silently: a value that does not fit its column, or that can be read in
+ * two ways, is BERGY_INVALID with a message that names the file, line, column and value, and the
+ * setting that settles it. Messages spell settings as the command's flags, given below.
+ */
+#ifndef BERGY_FILES_H
+#define BERGY_FILES_H
+
+#include "bergy/io.h"
+#include "bergy/schema.h"
+
+BERGY_BEGIN_DECLS
+
+/** Zero or NULL in any field after `struct_size` selects the default. Text is copied. */
+typedef struct bergy_read_options {
+    uint64_t struct_size;
+    /**
+     * The schema to fit rows to, by name; copied. Default: one inferred from all of the input,
+     * which takes a first pass over text files.
+     */
+    const bergy_schema *schema;
+    /** `--input-format`: "parquet", "csv", "tsv" or "jsonl". Default: by content and extension. */
+    const char *format;
+    /** `--delimiter`: one ASCII character, or "tab". Default: detected among , ; tab and |. */
+    const char *delimiter;
+    /** `--encoding`: "utf-8", "utf-16le", "utf-16be", "windows-1252" or "latin-1". */
+    const char *encoding;
+    const char *date_order;   /**< `--date-order`: "dmy" or "mdy". Default: as the rows show. */
+    const char *decimal_mark; /**< `--decimal-mark`: "." or ",". Default: as the rows show. */
+    const char *null_text;    /**< `--null`: an unquoted cell that is null, as an empty one is. */
+    uint64_t skip_rows;       /**< `--skip-rows`: lines before the header. Default: detected. */
+    /** `--no-header`: columns go by position, and inferred ones are named column1, column2… */
+    uint32_t no_header;
+    /** `--truncate-timestamps`: drop the digits that a column cannot hold, and do not fail. */
+    uint32_t truncate_timestamps;
+    /** Reads the location "-". Sets `*got` to at most `len`, and to 0 only at the end. */
+    bergy_status (*read)(void *context, void *buffer, size_t len, size_t *got, bergy_error *err);
+    void *read_context;
+    bergy_io *io;                 /**< Retained. Default: the local disk. */
+    const bergy_runtime *runtime; /**< Its callback hears of first passes, not of the rows. */
+} bergy_read_options;
+
+/**
+ * Reads files, in order, as one stream. A location is a file, plain or gzipped; a folder, which
+ * stands for the files under it by name, except those with a name that starts with `.` or `_`; or
+ * "-", which is read to its end before the call returns. JSON may also be one array of objects.
+ *
+ * @param out Owned: release it as Arrow says. One thread at a time. Its `release` is NULL after a
+ *            failure. A bad row fails the stream when it is reached; see bergy_stream_next().
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_files_read(const char *const *locations, size_t count,
+                                                        const bergy_read_options *options,
+                                                        struct ArrowArrayStream *out,
+                                                        bergy_error *err);
+
+/** Zero or NULL in any field after `struct_size` selects the default. */
+typedef struct bergy_write_options {
+    uint64_t struct_size;
+    /** "parquet", "csv", "tsv" or "jsonl". Default: by extension, and CSV for the location "-". */
+    const char *format;
+    const char *delimiter; /**< `--delimiter`: one ASCII character, or "tab". */
+    const char *null_text; /**< `--null`: written for a null in CSV. Default: nothing. */
+    uint32_t no_header;    /**< `--no-header`. */
+    /** `--escape-formulas`: put ' before text that a spreadsheet would run as a formula. */
+    uint32_t escape_formulas;
+    /** Takes the bytes of the location "-", on the caller's thread. */
+    bergy_status (*write)(void *context, const void *data, size_t len, bergy_error *err);
+    void *write_context;
+    bergy_io *io; /**< Default: the local disk. */
+    const bergy_runtime *runtime;
+} bergy_write_options;
+
+/**
+ * Writes every row to one file, gzipped if it is text and its name ends in `.gz`. A local file that
+ * is already there is replaced only once the new one is complete.
+ *
+ * @param rows      Taken over and released, also on failure.
+ * @param row_count Gets the number of rows written. May be NULL.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_files_write(struct ArrowArrayStream *rows,
+                                                         const char *location,
+                                                         const bergy_write_options *options,
+                                                         uint64_t *row_count, bergy_error *err);
+
+/**
+ * Makes a stream with the same column names whose columns are all strings (Arrow's "u"), for
+ * display: values as CSV spells them, nested ones as JSON. Nulls stay null, and control characters
+ * are left as they are.
+ *
+ * @param rows Taken over, also on failure. May be the same struct as `out`.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_stream_as_text(struct ArrowArrayStream *rows,
+                                                            struct ArrowArrayStream *out,
+                                                            bergy_error *err);
+
+BERGY_END_DECLS
+
+#endif
