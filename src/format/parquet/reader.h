@@ -1,0 +1,88 @@
+/*
+ * Reading Parquet files: open a file, prepare a request against it, then read its row groups.
+ *
+ * A file and a prepared read never change, so any number of threads may share them. Each must
+ * outlive what was made from it. Errors name the file, and the column where there is one.
+ */
+#ifndef BG_PARQUET_READER_H
+#define BG_PARQUET_READER_H
+
+#include "format/metrics.h"
+#include "format/read.h"
+#include "io/io.h"
+
+struct bg_parquet_file;
+
+/* Takes over `input`, also on failure, and reads the footer. Encryption is BERGY_UNSUPPORTED. */
+BG_NODISCARD bergy_status bg_parquet_open(struct bg_input *input, struct bg_parquet_file **out,
+                                          bergy_error *err);
+
+/* Accepts NULL. */
+void bg_parquet_close(struct bg_parquet_file *file);
+
+struct bg_parquet_group {
+    uint64_t first_row; /* Its position in the file. */
+    uint64_t row_count;
+    uint64_t offset; /* Where its first column starts: its split offset. */
+    uint64_t size_bytes;
+};
+
+/* What the footer says. It lives as long as the file. */
+struct bg_parquet_info {
+    /*
+     * The struct that holds the file's values without loss: uint64 as decimal(20, 0), float16 as
+     * float, milliseconds and INT96 as microseconds, an unknown annotation as the physical type.
+     * Its ids are the file's if each field has a distinct one, and otherwise are made up.
+     */
+    const struct bg_type *type;
+    bool has_field_ids; /* At least one field has an id in the file. */
+    uint64_t row_count; /* The sum of the groups', which some writers' totals contradict. */
+    size_t group_count;
+    const struct bg_parquet_group *groups;
+    bergy_properties key_values; /* A key without a value has "". */
+};
+
+const struct bg_parquet_info *bg_parquet_info(const struct bg_parquet_file *file);
+
+/* A request, matched to one file's columns. */
+struct bg_parquet_read;
+
+/*
+ * Copies the request, and borrows what it points to. Reads nothing. BERGY_INVALID if a column
+ * cannot be read as the type that is asked for, or a required one is absent and has no default.
+ */
+BG_NODISCARD bergy_status bg_parquet_prepare(const struct bg_parquet_file *file,
+                                             const struct bg_read_request *request,
+                                             struct bg_parquet_read **out, bergy_error *err);
+
+/* The same, for a request whose ids are those of the file's own type, made up or not. */
+BG_NODISCARD bergy_status bg_parquet_prepare_own(const struct bg_parquet_file *file,
+                                                 const struct bg_read_request *request,
+                                                 struct bg_parquet_read **out, bergy_error *err);
+
+/* Accepts NULL. */
+void bg_parquet_read_free(struct bg_parquet_read *read);
+
+/*
+ * Starts on one row group, from any thread. `*out` is NULL if statistics, bloom filters, the page
+ * index or dictionaries show that no row matches; consulting the last three reads from the file.
+ */
+BG_NODISCARD bergy_status bg_parquet_read_group(const struct bg_parquet_read *read, size_t group,
+                                                struct bg_source **out, bergy_error *err);
+
+/* Every row of a bare file, in its own type. Takes over `input`, also on failure. */
+BG_NODISCARD bergy_status bg_parquet_source(struct bg_input *input, size_t threads,
+                                            struct bg_source **out, bergy_error *err);
+
+/*
+ * The footer's statistics for the fields of `type` outside lists and maps, in the table's units and
+ * untruncated, in `arena`. Fails as bg_parquet_prepare would if the file cannot be read as `type`,
+ * except that absent columns are left out. `mapping` may be NULL.
+ */
+BG_NODISCARD bergy_status bg_parquet_metrics(const struct bg_parquet_file *file,
+                                             const struct bg_type *type,
+                                             const struct bg_name_mapping *mapping,
+                                             struct bg_arena *arena, struct bg_file_metrics *out,
+                                             bergy_error *err);
+
+#endif
