@@ -1,0 +1,30 @@
+/* Writing position deletes (table spec, "Position Delete Files" and "Deletion Vectors"). */
+#ifndef BG_WRITE_DELETES_H
+#define BG_WRITE_DELETES_H
+
+#include "bergy/io.h"
+#include "metadata/data_file.h"
+
+struct bg_roaring;
+struct bg_table_metadata;
+
+/* The rows to delete from one data file. */
+struct bg_deleted_rows {
+    const struct bg_data_file *file;
+    /* In format 3 a file has one vector, so these must include the rows of the one it replaces. */
+    const struct bg_roaring *positions;
+};
+
+/*
+ * Writes a Parquet position-delete file for each data file in format 2, or one Puffin file with a
+ * vector for each in format 3. Format 1 is BERGY_UNSUPPORTED. A data file may be listed only once.
+ *
+ * Gives a record in `arena` for each item that has positions, in order, under its data file's spec
+ * and partition. A failure leaves no file. `runtime` may be NULL.
+ */
+BG_NODISCARD bergy_status bg_write_position_deletes(
+    bergy_io *io, const struct bg_table_metadata *table, const bergy_runtime *runtime,
+    const struct bg_deleted_rows *items, size_t item_count, struct bg_arena *arena,
+    struct bg_data_file **files, size_t *count, bergy_error *err);
+
+#endif
