@@ -1,0 +1,57 @@
+/* What the layers above need of a catalog besides bergy/catalog.h: a table's metadata, by name. */
+#ifndef BG_CATALOG_H
+#define BG_CATALOG_H
+
+#include "catalog/identifier.h"
+#include "metadata/update.h"
+
+/* A table at one moment, and the storage that reaches its files. Both are owned. */
+struct bg_table_state {
+    struct bg_metadata *metadata;
+    bergy_io *io;
+};
+
+/* Accepts a zeroed state, which is what a failed call leaves. */
+void bg_table_state_dispose(struct bg_table_state *state);
+
+/*
+ * `known` is NULL, or what the caller last saw of the table. It is reused if it is still current,
+ * and if the name has since gone to another table, by UUID, that is BERGY_NO_SUCH_TABLE.
+ */
+BG_NODISCARD bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
+                                          const struct bg_metadata *known,
+                                          struct bg_table_state *out, bergy_error *err);
+
+/*
+ * Commits two lists (see metadata/update.h). `known` is as above, and saves reading it again.
+ *
+ * BERGY_CONFLICT if a requirement does not hold, except that a failed `assert-create` is
+ * BERGY_EXISTS. After BERGY_COMMIT_UNKNOWN the commit may have landed; after any other failure it
+ * has not. On success `out` is the state that this commit made.
+ */
+BG_NODISCARD bergy_status bg_catalog_commit(bergy_catalog *catalog, bergy_identifier name,
+                                            const struct bg_metadata *known,
+                                            struct bg_str requirements, struct bg_str updates,
+                                            struct bg_table_state *out, bergy_error *err);
+
+/* Gives a name to an existing metadata file. BERGY_EXISTS if the name is taken. */
+BG_NODISCARD bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
+                                              const char *metadata_location,
+                                              struct bg_table_state *out, bergy_error *err);
+
+/*
+ * Prepares a new table and writes nothing: appends the updates that create it to `updates`, and
+ * gives the state that they lead to. Commit them, with any that follow, under the requirements that
+ * bg_require_for_updates gives for no base. Fails at once if the name is taken or the namespace is
+ * absent.
+ *
+ * The catalog's `table-default.*` and `table-override.*` properties are applied. A NULL location
+ * becomes `<warehouse>/<namespace>/<table>`, or a folder under the namespace's `location`, with a
+ * UUID added if that holds any file.
+ */
+BG_NODISCARD bergy_status bg_catalog_stage_create(bergy_catalog *catalog, bergy_identifier name,
+                                                  const struct bg_table_definition *table,
+                                                  struct bg_buf *updates,
+                                                  struct bg_table_state *out, bergy_error *err);
+
+#endif

@@ -1,0 +1,19 @@
+/* Finding a table's current metadata file without a catalog (table spec, "File System Tables"). */
+#ifndef BG_LOCATE_H
+#define BG_LOCATE_H
+
+#include "base/buf.h"
+#include "bergy/io.h"
+
+/*
+ * Appends the location of the metadata file that `location` stands for: itself if it is a file, or
+ * the current one of a table's folder or of its `metadata` folder. BERGY_NOT_FOUND if there is
+ * none, and BERGY_INVALID if several could be the current one.
+ */
+BG_NODISCARD bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_buf *out,
+                                             bergy_error *err);
+
+/* The number in `v12.metadata.json` or `00012-<uuid>.metadata.json`, or -1. */
+int64_t bg_metadata_file_version(const char *location);
+
+#endif
