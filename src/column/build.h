@@ -42,6 +42,26 @@ BG_NODISCARD bergy_status bg_column_append_default(struct bg_column *column,
 BG_NODISCARD bergy_status bg_column_append_validity(struct bg_column *column, const uint8_t *bits,
                                                     size_t start, size_t count, bergy_error *err);
 
+/*
+ * For those kernels too, before they add the validity. The first makes room for `count` more
+ * offsets and points `*out` at the last one so far, where the new rows begin. The second makes room
+ * for `count` more values of a boolean or fixed-width column. Neither changes the length.
+ */
+BG_NODISCARD bergy_status bg_column_extend_offsets(struct bg_column *column, size_t count,
+                                                   int32_t **out, bergy_error *err);
+BG_NODISCARD bergy_status bg_column_extend_values(struct bg_column *column, size_t count,
+                                                  bergy_error *err);
+
+/* BERGY_LIMIT if offsets cannot reach `end`. */
+BG_NODISCARD bergy_status bg_column_check_offset(size_t end, bergy_error *err);
+
+/*
+ * Makes null the rows whose bit in `valid` is clear, with all that the layout asks for below them.
+ * `valid` must not be the column's own validity.
+ */
+BG_NODISCARD bergy_status bg_column_mask(struct bg_column *column, const uint8_t *valid,
+                                         bergy_error *err);
+
 /* Makes a struct's children null where it is, for code that built them apart. */
 BG_NODISCARD bergy_status bg_column_push_down_nulls(struct bg_column *column, bergy_error *err);
 

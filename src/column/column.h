@@ -11,8 +11,8 @@
  *   index `values` and need not start at 0. For lists and maps they start at 0 and end at the
  *   children's length. A map's two children are its keys and its values.
  * - Under a null, a fixed-width value is junk, a string may span junk bytes, and a list or map
- * spans nothing. Where a struct is null so are its children, required or not: the nulls of a nested
- *   field can be read without looking at its parents.
+ *   spans nothing. Where a struct is null so are its children, required or not: the nulls of a
+ *   nested field can be read without looking at its parents.
  */
 #ifndef BG_COLUMN_H
 #define BG_COLUMN_H
@@ -63,6 +63,11 @@ BG_INLINE bool bg_column_is_null(const struct bg_column *column, size_t row)
 {
     return column->null_count > 0 &&
            (column->null_count == column->length || !bg_bit_get(column->validity.data, row));
+}
+
+BG_INLINE bool bg_type_has_offsets(const struct bg_type *type)
+{
+    return type->rep == BG_REP_BYTES || type->rep == BG_REP_LIST || type->rep == BG_REP_MAP;
 }
 
 BG_INLINE const int32_t *bg_column_offsets(const struct bg_column *column)
