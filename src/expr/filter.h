@@ -35,9 +35,10 @@ struct bg_filter {
     enum bg_op op;
     size_t count;                            /* Of children, or of values. */
     const struct bg_filter *const *children; /* Two or more, none of them a constant. */
-    const struct bg_value *values; /* Never null or NaN. A set's are sorted and distinct. */
-    int32_t field_id;              /* Never inside a list or a map. */
-    const struct bg_type *type;    /* Primitive, except under the two null tests. */
+    const struct bg_value *values;    /* Never null or NaN. A set's are sorted and distinct. */
+    int32_t field_id;                 /* Never inside a list or a map. */
+    const struct bg_type *type;       /* Primitive, except under the two null tests. */
+    const struct bg_set_index *index; /* Speeds up a large set; may be NULL. */
 };
 
 extern const struct bg_filter bg_filter_true;
@@ -47,6 +48,17 @@ BG_INLINE bool bg_filter_is_leaf(const struct bg_filter *filter)
 {
     return filter->op >= BG_IS_NULL;
 }
+
+/*
+ * Makes a leaf. It copies `values`, but borrows their bytes. A set of one or more values is sorted
+ * and indexed, and becomes a comparison if they are all equal. NULL when memory is short.
+ */
+const struct bg_filter *bg_leaf_new(enum bg_op op, int32_t field_id, const struct bg_type *type,
+                                    const struct bg_value *values, size_t count,
+                                    struct bg_arena *arena);
+
+/* The leaf test that holds for the values, other than null and NaN, for which `op` does not. */
+enum bg_op bg_op_opposite(enum bg_op op);
 
 /* Which of a set of rows match. BG_MATCH_SOME also stands for "not known". */
 enum bg_match {
@@ -68,10 +80,20 @@ const struct bg_filter *bg_filter_residual(const struct bg_filter *filter, bg_ju
 const struct bg_filter *bg_filter_join(enum bg_op op, const struct bg_filter *a,
                                        const struct bg_filter *b, struct bg_arena *arena);
 
+/* The same for any number of terms. Use it for long chains: each join copies its terms' lists. */
+const struct bg_filter *bg_filter_join_all(enum bg_op op, const struct bg_filter *const *terms,
+                                           size_t count, struct bg_arena *arena);
+
 /* Appends each field id that the filter tests and `ids`, an array of int32_t, lacks. */
 void bg_filter_field_ids(const struct bg_filter *filter, struct bg_buf *ids);
 
 /* Whether one value, which may be null, satisfies a leaf. */
 bool bg_leaf_test_value(const struct bg_filter *leaf, const struct bg_value *value);
+
+/* The order in which filters compare values that are neither null nor NaN: the zeros are equal. */
+int bg_leaf_compare(const struct bg_type *type, const struct bg_value *a, const struct bg_value *b);
+
+/* The index of the leaf's first value that is not below `value`, or its count. */
+size_t bg_leaf_search(const struct bg_filter *leaf, const struct bg_value *value);
 
 #endif

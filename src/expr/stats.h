@@ -18,6 +18,8 @@ struct bg_stats {
     /* In the leaf's type. They enclose all that is neither null nor NaN, and need not occur. */
     bool has_lower, has_upper;
     struct bg_value lower, upper;
+    /* UUID bounds are surely in unsigned order, as Parquet's are and a manifest's need not be. */
+    bool unsigned_uuids;
 };
 
 /* `count` of `total`, where a negative number is one that is not known. */
