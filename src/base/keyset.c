@@ -55,10 +55,13 @@ bergy_status bg_keyset_add(struct bg_keyset *set, struct bg_str key, size_t *ind
     uint64_t hash = bg_hash_bytes(key) & HASH_MASK;
     uint64_t *slot = find_slot(set, key, hash);
     if (*slot == 0) {
+        if (!bg_buf_reserve(&set->bytes, key.len) || !bg_buf_reserve(&set->ends, sizeof(size_t))) {
+            /* The set is unchanged, and stays usable. */
+            set->bytes.failure = set->ends.failure = BERGY_OK;
+            return bg_no_memory(err);
+        }
         bg_buf_append_str(&set->bytes, key);
-        BG_TRY(bg_buf_status(&set->bytes, err));
         bg_buf_append(&set->ends, &set->bytes.len, sizeof(size_t));
-        BG_TRY(bg_buf_status(&set->ends, err));
         *slot = hash | ++set->count;
     }
     if (index != NULL) {

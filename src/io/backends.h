@@ -1,0 +1,15 @@
+/* The storage back ends that every `bergy_io` starts with. */
+#ifndef BG_BACKENDS_H
+#define BG_BACKENDS_H
+
+#include "bergy/sys/storage.h"
+
+/* It needs no context. */
+extern const bergy_storage bg_local_storage;
+
+extern const bergy_storage bg_memory_storage;
+
+/* The context for bg_memory_storage; NULL when memory is short. */
+void *bg_memory_store_new(void);
+
+#endif

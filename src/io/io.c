@@ -1,0 +1,360 @@
+/* File operations, as calls on the back end that the router picks. */
+#include "io/io.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "io/location.h"
+#include "io/router.h"
+
+struct bg_input {
+    bergy_io *io;
+    const struct bg_mount *mount;
+    void *file;
+    uint64_t size;
+    char location[];
+};
+
+struct bg_output {
+    bergy_io *io;
+    const struct bg_mount *mount; /* NULL for an output to a function. */
+    bergy_status (*function)(void *context, const void *data, size_t len, bergy_error *err);
+    void *file; /* Or the function's context. */
+    uint64_t size;
+    bool is_open;
+    bool has_failed; /* After a lost write the file must never pass for complete. */
+    char location[];
+};
+
+/* One call on a back end, which is promised an error buffer of its own. */
+struct call {
+    const struct bg_mount *mount;
+    struct bg_buf actual;
+    bergy_error error;
+};
+
+static bergy_status start(struct call *call, const bergy_io *io, const char *location)
+{
+    call->actual = (struct bg_buf){ 0 };
+    call->error.message[0] = '\0';
+    return bg_io_route(io, location, &call->mount, &call->actual, &call->error);
+}
+
+static bergy_status require(bool has_method, struct call *call)
+{
+    return has_method ? BERGY_OK
+                      : bg_fail(&call->error, BERGY_UNSUPPORTED, "its storage cannot do that");
+}
+
+static bergy_status explain(bergy_status status, const bergy_error *cause, const char *verb,
+                            const char *location, bergy_error *err)
+{
+    if (status != BERGY_OK) {
+        bg_error_set(err, status, "%.1000s", cause->message);
+        bg_error_prefix(err, "cannot %s %s", verb, location);
+    }
+    return status;
+}
+
+static bergy_status end(struct call *call, bergy_status status, const char *verb,
+                        const char *location, bergy_error *err)
+{
+    bg_buf_dispose(&call->actual);
+    return explain(status, &call->error, verb, location, err);
+}
+
+bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input **out,
+                           bergy_error *err)
+{
+    struct bg_input *input = bg_alloc(1, sizeof *input + strlen(location) + 1);
+    struct call call;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(start(&call, io, location));
+    BG_TRY(bg_allocated(input, &call.error));
+    BG_TRY(require(call.mount->storage.open != NULL, &call));
+    BG_TRY(call.mount->storage.open(call.mount->context, bg_buf_text(&call.actual), &input->file,
+                                    &input->size, &call.error));
+    input->io = bergy_io_retain(io);
+    input->mount = call.mount;
+    memcpy(input->location, location, strlen(location) + 1);
+    *out = input;
+    input = NULL;
+done:
+    bg_free(input);
+    return end(&call, rc, "open", location, err);
+}
+
+uint64_t bg_input_size(const struct bg_input *input)
+{
+    return input->size;
+}
+
+const char *bg_input_location(const struct bg_input *input)
+{
+    return input->location;
+}
+
+static bergy_status check_range(const struct bg_input *input, uint64_t offset, uint64_t len,
+                                bergy_error *err)
+{
+    if (offset <= input->size && len <= input->size - offset) {
+        return BERGY_OK;
+    }
+    return bg_fail(err, BERGY_CORRUPT,
+                   "%s is damaged or cut short: %" PRIu64 " bytes at %" PRIu64
+                   " pass its end at %" PRIu64,
+                   input->location, len, offset, input->size);
+}
+
+bergy_status bg_input_read(struct bg_input *input, uint64_t offset, void *out, size_t len,
+                           bergy_error *err)
+{
+    bergy_error cause;
+    bergy_status rc = check_range(input, offset, len, err);
+    if (rc != BERGY_OK || len == 0) {
+        return rc;
+    }
+    atomic_fetch_add_explicit(&input->io->read_requests, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&input->io->read_bytes, len, memory_order_relaxed);
+    cause.message[0] = '\0';
+    rc = input->mount->storage.read(input->mount->context, input->file, offset, out, len, &cause);
+    return explain(rc, &cause, "read", input->location, err);
+}
+
+bergy_status bg_input_read_into(struct bg_input *input, uint64_t offset, uint64_t len,
+                                struct bg_buf *out, bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(check_range(input, offset, len, err));
+    if (!bg_buf_reserve(out, len)) {
+        return bg_buf_status(out, err);
+    }
+    BG_TRY(bg_input_read(input, offset, out->data + out->len, len, err));
+    out->len += len;
+done:
+    return rc;
+}
+
+void bg_input_close(struct bg_input *input)
+{
+    if (input != NULL) {
+        input->mount->storage.close(input->mount->context, input->file);
+        bergy_io_release(input->io);
+        bg_free(input);
+    }
+}
+
+static struct bg_output *new_output(const char *location)
+{
+    struct bg_output *output = bg_alloc(1, sizeof *output + strlen(location) + 1);
+    if (output != NULL) {
+        memcpy(output->location, location, strlen(location) + 1);
+    }
+    return output;
+}
+
+bergy_status bg_output_create(bergy_io *io, const char *location, struct bg_output **out,
+                              bergy_error *err)
+{
+    struct bg_output *output = new_output(location);
+    struct call call;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(start(&call, io, location));
+    BG_TRY(bg_allocated(output, &call.error));
+    BG_TRY(require(call.mount->storage.create != NULL, &call));
+    BG_TRY(call.mount->storage.create(call.mount->context, bg_buf_text(&call.actual), &output->file,
+                                      &call.error));
+    output->io = bergy_io_retain(io);
+    output->mount = call.mount;
+    output->is_open = true;
+    *out = output;
+    output = NULL;
+done:
+    bg_free(output);
+    return end(&call, rc, "create", location, err);
+}
+
+bergy_status bg_output_to_function(const char *name,
+                                   bergy_status (*write)(void *context, const void *data,
+                                                         size_t len, bergy_error *err),
+                                   void *context, struct bg_output **out, bergy_error *err)
+{
+    *out = new_output(name);
+    if (*out == NULL) {
+        return bg_no_memory(err);
+    }
+    (*out)->function = write;
+    (*out)->file = context;
+    return BERGY_OK;
+}
+
+bergy_status bg_output_write(struct bg_output *output, struct bg_str bytes, bergy_error *err)
+{
+    const struct bg_mount *mount = output->mount;
+    bergy_error cause;
+    if (bytes.len == 0) {
+        return BERGY_OK;
+    }
+    cause.message[0] = '\0';
+    bergy_status rc = mount != NULL ? mount->storage.write(mount->context, output->file, bytes.data,
+                                                           bytes.len, &cause)
+                                    : output->function(output->file, bytes.data, bytes.len, &cause);
+    output->size += bytes.len;
+    output->has_failed |= rc != BERGY_OK;
+    return explain(rc, &cause, "write", output->location, err);
+}
+
+uint64_t bg_output_size(const struct bg_output *output)
+{
+    return output->size;
+}
+
+const char *bg_output_location(const struct bg_output *output)
+{
+    return output->location;
+}
+
+bergy_status bg_output_finish(struct bg_output *output, bergy_error *err)
+{
+    bergy_error cause;
+    bergy_status rc = BERGY_OK;
+    cause.message[0] = '\0';
+    if (output->has_failed) {
+        rc = bg_fail(&cause, BERGY_IO, "an earlier write failed");
+    } else if (output->is_open) {
+        rc = output->mount->storage.finish(output->mount->context, output->file, &cause);
+        output->is_open = output->has_failed = rc != BERGY_OK;
+    }
+    return explain(rc, &cause, "finish", output->location, err);
+}
+
+void bg_output_close(struct bg_output *output)
+{
+    if (output == NULL) {
+        return;
+    }
+    if (output->is_open) {
+        output->mount->storage.abort(output->mount->context, output->file);
+    }
+    bergy_io_release(output->io);
+    bg_free(output);
+}
+
+bergy_status bg_io_read_all(bergy_io *io, const char *location, uint64_t max_bytes,
+                            struct bg_buf *out, bergy_error *err)
+{
+    struct bg_input *input = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_input_open(io, location, &input, err));
+    if (input->size > max_bytes) {
+        BG_TRY(bg_fail(err, BERGY_LIMIT, "%s has %" PRIu64 " bytes, and the limit is %" PRIu64,
+                       location, input->size, max_bytes));
+    }
+    BG_TRY(bg_input_read_into(input, 0, input->size, out, err));
+done:
+    bg_input_close(input);
+    return rc;
+}
+
+bergy_status bg_io_write_all(bergy_io *io, const char *location, struct bg_str bytes,
+                             bergy_error *err)
+{
+    struct bg_output *output = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_output_create(io, location, &output, err));
+    BG_TRY(bg_output_write(output, bytes, err));
+    BG_TRY(bg_output_finish(output, err));
+done:
+    bg_output_close(output);
+    return rc;
+}
+
+bergy_status bg_io_exists(bergy_io *io, const char *location, bool *out, bergy_error *err)
+{
+    struct bg_input *input = NULL;
+    bergy_status rc = bg_input_open(io, location, &input, err);
+    *out = rc == BERGY_OK;
+    bg_input_close(input);
+    return rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
+}
+
+bergy_status bg_io_remove(bergy_io *io, const char *location, bergy_error *err)
+{
+    struct call call;
+    bergy_status rc;
+
+    BG_TRY(start(&call, io, location));
+    BG_TRY(require(call.mount->storage.remove != NULL, &call));
+    BG_TRY(call.mount->storage.remove(call.mount->context, bg_buf_text(&call.actual), &call.error));
+done:
+    return end(&call, rc, "delete", location, err);
+}
+
+void bg_io_discard(bergy_io *io, const char *location)
+{
+    /* A file that stays is an orphan, which harms no reader. */
+    bergy_status ignored = bg_io_remove(io, location, NULL);
+    (void)ignored;
+}
+
+struct listing {
+    size_t actual_len, asked_len;
+    struct bg_buf location; /* Starts with the folder as it was asked for. */
+    bergy_file_visitor visit;
+    void *context;
+    bool visitor_failed;
+};
+
+static bergy_status visit_as_asked(void *context, const bergy_file_info *file, bergy_error *err)
+{
+    struct listing *listing = context;
+    bergy_file_info respelt = *file;
+    listing->location.len = listing->asked_len;
+    bg_buf_append_text(&listing->location,
+                       file->location + strnlen(file->location, listing->actual_len));
+    respelt.location = bg_buf_text(&listing->location);
+    bergy_status rc = bg_buf_status(&listing->location, err);
+    if (rc == BERGY_OK) {
+        rc = listing->visit(listing->context, &respelt, err);
+        listing->visitor_failed = rc != BERGY_OK;
+    }
+    return rc;
+}
+
+bergy_status bg_io_list(bergy_io *io, const char *folder, bergy_file_visitor visit, void *context,
+                        bergy_error *err)
+{
+    struct listing listing = { .visit = visit, .context = context };
+    struct call call;
+    bergy_status rc;
+
+    /* The slash keeps `orders` from seeing the files of `orders_v2`. */
+    bg_buf_append_str(&listing.location, bg_location_trim(folder));
+    bg_buf_append_byte(&listing.location, '/');
+    listing.asked_len = listing.location.len;
+    BG_TRY(start(&call, io, bg_buf_text(&listing.location)));
+    BG_TRY(bg_buf_status(&listing.location, &call.error));
+    BG_TRY(require(call.mount->storage.list != NULL, &call));
+    listing.actual_len = call.actual.len;
+    BG_TRY(call.mount->storage.list(call.mount->context, bg_buf_text(&call.actual), visit_as_asked,
+                                    &listing, &call.error));
+done:
+    bg_buf_dispose(&listing.location);
+    rc = end(&call, rc, "list", folder, err);
+    if (listing.visitor_failed) {
+        bg_error_set(err, rc, "%s", call.error.message);
+    }
+    return rc;
+}
+
+struct bg_io_counts bg_io_read_counts(const bergy_io *io)
+{
+    return (struct bg_io_counts){ atomic_load(&io->read_requests), atomic_load(&io->read_bytes) };
+}

@@ -1,0 +1,271 @@
+/* Storage on the local disk. A finished file is synced, and so is every folder entry above it. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "io/backends.h"
+#include "io/location.h"
+#include "io/posix.h"
+
+/* Writeback starts after each such stretch, which leaves the last sync little to wait for. */
+#define WRITEBACK_BYTES (4 * BG_MIB)
+
+struct local_file {
+    int descriptor;
+    uint64_t size;
+    uint64_t flushed;
+    char path[];
+};
+
+static struct local_file *new_file(const char *location)
+{
+    const char *path = bg_location_local_path(location);
+    struct local_file *file = bg_alloc(1, sizeof *file + strlen(path) + 1);
+    if (file != NULL) {
+        file->descriptor = -1;
+        memcpy(file->path, path, strlen(path) + 1);
+    }
+    return file;
+}
+
+static void local_close(void *context, void *handle)
+{
+    struct local_file *file = handle;
+    (void)context;
+    if (file->descriptor >= 0) {
+        close(file->descriptor);
+    }
+    bg_free(file);
+}
+
+static bergy_status local_open(void *context, const char *location, void **handle,
+                               uint64_t *size_bytes, bergy_error *err)
+{
+    struct local_file *file = new_file(location);
+    struct stat info;
+    bergy_status rc;
+    if (file == NULL) {
+        return bg_no_memory(err);
+    }
+    /* O_NONBLOCK keeps a named pipe from hanging the call. */
+    file->descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->descriptor < 0 || fstat(file->descriptor, &info) != 0) {
+        rc = bg_posix_fail(errno == ENOTDIR ? ENOENT : errno, err);
+    } else if (S_ISDIR(info.st_mode)) {
+        /* As on an object store, where a folder is no file. */
+        rc = bg_fail(err, BERGY_NOT_FOUND, "it is a folder");
+    } else if (!S_ISREG(info.st_mode)) {
+        rc = bg_fail(err, BERGY_UNSUPPORTED, "it is not a regular file");
+    } else {
+        *handle = file;
+        *size_bytes = (uint64_t)info.st_size;
+        return BERGY_OK;
+    }
+    local_close(context, file);
+    return rc;
+}
+
+static bergy_status local_read(void *context, void *handle, uint64_t offset, void *out, size_t len,
+                               bergy_error *err)
+{
+    (void)context;
+    return bg_posix_read(((struct local_file *)handle)->descriptor, offset, out, len, err);
+}
+
+/* Runs `action` on the folder that holds `path`. These three return 0 or an errno. */
+static int on_parent(char *path, int (*action)(char *folder))
+{
+    char *slash = strrchr(path, '/');
+    if (slash == NULL || slash == path) {
+        char top[] = { slash == NULL ? '.' : '/', '\0' };
+        return action(top);
+    }
+    *slash = '\0';
+    int code = action(path);
+    *slash = '/';
+    return code;
+}
+
+static int sync_folder(char *folder)
+{
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) {
+        /* One may be allowed to write in a folder that one cannot open. */
+        return errno == EACCES ? 0 : errno;
+    }
+    /* Some network file systems cannot sync a folder. */
+    int code = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+    close(descriptor);
+    return code;
+}
+
+static int make_folder(char *folder)
+{
+    int code = mkdir(folder, 0777) == 0 ? 0 : errno;
+    if (code == ENOENT && strchr(folder + 1, '/') != NULL) {
+        code = on_parent(folder, make_folder);
+        if (code == 0 && mkdir(folder, 0777) != 0) {
+            code = errno;
+        }
+    }
+    /* Another writer that won the race may not have synced the new folder yet. */
+    return code == 0 || code == EEXIST ? on_parent(folder, sync_folder) : code;
+}
+
+static int create_exclusively(struct local_file *file)
+{
+    file->descriptor = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file->descriptor >= 0 ? 0 : errno;
+}
+
+static bergy_status local_create(void *context, const char *location, void **handle,
+                                 bergy_error *err)
+{
+    struct local_file *file = new_file(location);
+    if (file == NULL) {
+        return bg_no_memory(err);
+    }
+    int code = create_exclusively(file);
+    if (code == ENOENT && file->path[0] != '\0') {
+        code = on_parent(file->path, make_folder);
+        code = code == 0 ? create_exclusively(file) : code;
+    }
+    if (code != 0) {
+        local_close(context, file);
+        return bg_posix_fail(code, err);
+    }
+    *handle = file;
+    return BERGY_OK;
+}
+
+static bergy_status local_write(void *context, void *handle, const void *data, size_t len,
+                                bergy_error *err)
+{
+    struct local_file *file = handle;
+    bergy_status rc = bg_posix_write(file->descriptor, file->size, data, len, err);
+    (void)context;
+    file->size += len;
+#ifdef SYNC_FILE_RANGE_WRITE
+    if (file->size - file->flushed >= WRITEBACK_BYTES) {
+        sync_file_range(file->descriptor, (off_t)file->flushed, (off_t)(file->size - file->flushed),
+                        SYNC_FILE_RANGE_WRITE);
+        file->flushed = file->size;
+    }
+#endif
+    return rc;
+}
+
+static bergy_status local_finish(void *context, void *handle, bergy_error *err)
+{
+    struct local_file *file = handle;
+    int code = fdatasync(file->descriptor) == 0 ? 0 : errno;
+    if (close(file->descriptor) != 0 && code == 0 && errno != EINTR) {
+        code = errno;
+    }
+    file->descriptor = -1;
+    code = code == 0 ? on_parent(file->path, sync_folder) : code;
+    if (code != 0) {
+        return bg_posix_fail(code, err);
+    }
+    local_close(context, file);
+    return BERGY_OK;
+}
+
+static void local_abort(void *context, void *handle)
+{
+    unlink(((struct local_file *)handle)->path);
+    local_close(context, handle);
+}
+
+static bergy_status local_remove(void *context, const char *location, bergy_error *err)
+{
+    (void)context;
+    bool gone = unlink(bg_location_local_path(location)) == 0 || errno == ENOENT;
+    return gone ? BERGY_OK : bg_posix_fail(errno, err);
+}
+
+struct walk {
+    struct bg_buf location;
+    bergy_file_visitor visit;
+    void *context;
+};
+
+static bergy_status walk_folder(struct walk *walk, bergy_error *err);
+
+/* Links to files are listed; links to folders are not followed, so a listing stays in its tree. */
+static bergy_status walk_entry(struct walk *walk, DIR *folder, const char *name, bergy_error *err)
+{
+    struct stat info;
+    if (fstatat(dirfd(folder), name, &info, AT_SYMLINK_NOFOLLOW) != 0) {
+        return errno == ENOENT ? BERGY_OK : bg_posix_fail(errno, err);
+    }
+    bg_buf_append_text(&walk->location, name);
+    if (S_ISDIR(info.st_mode)) {
+        bg_buf_append_byte(&walk->location, '/');
+        return walk_folder(walk, err);
+    }
+    if ((S_ISLNK(info.st_mode) && fstatat(dirfd(folder), name, &info, 0) != 0) ||
+        !S_ISREG(info.st_mode)) {
+        return BERGY_OK;
+    }
+    bergy_file_info file = { bg_buf_text(&walk->location), (uint64_t)info.st_size,
+                             info.st_mtim.tv_sec * 1000 + info.st_mtim.tv_nsec / 1000000 };
+    bergy_status rc = bg_buf_status(&walk->location, err);
+    return rc == BERGY_OK ? walk->visit(walk->context, &file, err) : rc;
+}
+
+static bergy_status walk_folder(struct walk *walk, bergy_error *err)
+{
+    const char *path = bg_location_local_path(bg_buf_text(&walk->location));
+    size_t len = walk->location.len;
+    bergy_status rc = bg_buf_status(&walk->location, err);
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    DIR *folder = opendir(path);
+    if (folder == NULL) {
+        return errno == ENOENT || errno == ENOTDIR ? BERGY_OK : bg_posix_fail(errno, err);
+    }
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (entry == NULL) {
+            BG_TRY(errno == 0 ? BERGY_OK : bg_posix_fail(errno, err));
+            break;
+        }
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
+            walk->location.len = len;
+            BG_TRY(walk_entry(walk, folder, entry->d_name, err));
+        }
+    }
+done:
+    closedir(folder);
+    return rc;
+}
+
+static bergy_status local_list(void *context, const char *folder, bergy_file_visitor visit,
+                               void *visit_context, bergy_error *err)
+{
+    struct walk walk = { .visit = visit, .context = visit_context };
+    (void)context;
+    bg_buf_append_text(&walk.location, folder);
+    bergy_status rc = walk_folder(&walk, err);
+    bg_buf_dispose(&walk.location);
+    return rc;
+}
+
+const bergy_storage bg_local_storage = {
+    .struct_size = sizeof(bergy_storage),
+    .open = local_open,
+    .read = local_read,
+    .close = local_close,
+    .create = local_create,
+    .write = local_write,
+    .finish = local_finish,
+    .abort = local_abort,
+    .remove = local_remove,
+    .list = local_list,
+};

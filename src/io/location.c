@@ -1,0 +1,93 @@
+/* Locations are literal text, not URLs: nothing here decodes or normalises them. */
+#include "io/location.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+struct bg_str bg_location_scheme(const char *location)
+{
+    size_t len = 0;
+    while (bg_is_alpha(location[len]) ||
+           (len > 0 && (bg_is_digit(location[len]) || location[len] == '+' ||
+                        location[len] == '-' || location[len] == '.'))) {
+        len++;
+    }
+    /* Without the slash, the colon belongs to a file's name, as in `report:2024.csv`. */
+    return bg_str_of(location, location[len] == ':' && location[len + 1] == '/' ? len : 0);
+}
+
+const char *bg_location_local_path(const char *location)
+{
+    struct bg_str scheme = bg_location_scheme(location);
+    if (scheme.len == 0) {
+        return location;
+    }
+    if (!bg_str_is_fold(scheme, "file")) {
+        return NULL;
+    }
+    const char *path = location + scheme.len + 1;
+    if (strncmp(path, "//localhost/", 12) == 0) {
+        return path + 11;
+    }
+    /* PyIceberg users write `file://warehouse` for a relative folder. */
+    return path[1] == '/' ? path + 2 : path;
+}
+
+struct bg_str bg_location_trim(const char *location)
+{
+    struct bg_str text = bg_str_c(location);
+    while (text.len > 0 && text.data[text.len - 1] == '/' &&
+           !bg_str_ends_with(text, bg_str_c("://"))) {
+        text.len--;
+    }
+    return text;
+}
+
+const char *bg_location_name(const char *location)
+{
+    const char *slash = strrchr(location, '/');
+    return slash != NULL ? slash + 1 : location;
+}
+
+bergy_status bg_location_absolute(const char *location, struct bg_buf *out, bergy_error *err)
+{
+    const char *path = bg_location_local_path(location);
+    char folder[PATH_MAX];
+    if (path == NULL || (path != location && path[0] == '/')) {
+        bg_buf_append_text(out, location);
+        return bg_buf_status(out, err);
+    }
+    bg_buf_append_text(out, "file://");
+    if (path[0] != '/') {
+        if (getcwd(folder, sizeof folder) == NULL) {
+            int code = errno;
+            bg_error_set(err, BERGY_IO, "cannot tell the current folder");
+            bg_error_append_errno(err, code);
+            return BERGY_IO;
+        }
+        while (path[0] == '.' && (path[1] == '/' || path[1] == '\0')) {
+            path += 1 + strspn(path + 1, "/");
+        }
+        bg_buf_append_str(out, bg_location_trim(folder));
+        bg_buf_append_text(out, path[0] != '\0' || folder[1] == '\0' ? "/" : "");
+    }
+    bg_buf_append_text(out, path);
+    return bg_buf_status(out, err);
+}
+
+void bg_location_append_escaped(struct bg_buf *out, struct bg_str name)
+{
+    bool only_dots = bg_str_is(name, ".") || bg_str_is(name, "..");
+    for (size_t i = 0; i < name.len; i++) {
+        uint8_t c = name.data[i];
+        if (bg_is_alpha(c) || bg_is_digit(c) || c == '-' || c == '_' || c == '*' ||
+            (c == '.' && !only_dots)) {
+            bg_buf_append_byte(out, c);
+        } else if (c == ' ') {
+            bg_buf_append_byte(out, '+');
+        } else {
+            bg_buf_printf(out, "%%%02X", c);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+/* The `bergy_io` handle: its back ends and relocations. */
+#include "io/router.h"
+
+#include "base/alloc.h"
+#include "base/options.h"
+#include "base/properties.h"
+#include "io/backends.h"
+#include "io/location.h"
+
+struct bg_relocation {
+    const struct bg_relocation *older;
+    struct bg_str from, to;
+};
+
+static void destroy(struct bg_ref *ref)
+{
+    bergy_io *io = (bergy_io *)ref;
+    for (const struct bg_mount *mount = io->mounts; mount != NULL; mount = mount->older) {
+        if (mount->storage.destroy != NULL) {
+            mount->storage.destroy(mount->context);
+        }
+    }
+    bg_arena_dispose(&io->arena);
+    bg_free(io);
+}
+
+bergy_status bergy_io_new(bergy_properties properties, bergy_io **out, bergy_error *err)
+{
+    bergy_io *io = BG_NEW(bergy_io);
+    void *store = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_allocated(io, err));
+    bg_ref_init(&io->ref, destroy);
+    BG_TRY(
+        bg_properties_merge(properties, (bergy_properties){ 0 }, &io->arena, &io->properties, err));
+    BG_TRY(bergy_io_mount(io, "file", &bg_local_storage, NULL, err));
+    store = bg_memory_store_new();
+    BG_TRY(bg_allocated(store, err));
+    BG_TRY(bergy_io_mount(io, "memory", &bg_memory_storage, store, err));
+    *out = io;
+    return BERGY_OK;
+done:
+    bg_memory_storage.destroy(store);
+    bergy_io_release(io);
+    return rc;
+}
+
+bergy_io *bergy_io_retain(bergy_io *io)
+{
+    return (bergy_io *)bg_ref_retain((struct bg_ref *)io);
+}
+
+void bergy_io_release(bergy_io *io)
+{
+    bg_ref_release((struct bg_ref *)io);
+}
+
+bergy_status bergy_io_mount(bergy_io *io, const char *scheme, const bergy_storage *storage,
+                            void *context, bergy_error *err)
+{
+    struct bg_mount *mount = BG_ARENA_NEW(&io->arena, struct bg_mount);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(mount, err));
+    *mount = (struct bg_mount){ io->mounts, bg_arena_strdup(&io->arena, scheme), { 0 }, context };
+    BG_TRY(bg_allocated(mount->scheme, err));
+    BG_TRY(bg_options_copy(storage, &mount->storage, sizeof mount->storage, err));
+    const bergy_storage *methods = &mount->storage;
+    if ((methods->open != NULL && (methods->read == NULL || methods->close == NULL)) ||
+        (methods->create != NULL &&
+         (methods->write == NULL || methods->finish == NULL || methods->abort == NULL))) {
+        return bg_fail(err, BERGY_INVALID,
+                       "storage that opens files must read and close them, and storage that "
+                       "creates files must write, finish and abort them");
+    }
+    io->mounts = mount;
+done:
+    return rc;
+}
+
+bergy_status bergy_io_relocate(bergy_io *io, const char *from, const char *to, bergy_error *err)
+{
+    if (from[0] == '\0' || to[0] == '\0') {
+        return bg_fail(err, BERGY_INVALID, "a relocation needs an old and a new folder");
+    }
+    struct bg_relocation *relocation = BG_ARENA_NEW(&io->arena, struct bg_relocation);
+    from = bg_arena_strdup(&io->arena, from);
+    to = bg_arena_strdup(&io->arena, to);
+    if (relocation == NULL || from == NULL || to == NULL) {
+        return bg_no_memory(err);
+    }
+    *relocation =
+        (struct bg_relocation){ io->relocations, bg_location_trim(from), bg_location_trim(to) };
+    io->relocations = relocation;
+    return BERGY_OK;
+}
+
+static void relocate(const bergy_io *io, struct bg_str location, struct bg_buf *out)
+{
+    const struct bg_relocation *best = NULL;
+    for (const struct bg_relocation *at = io->relocations; at != NULL; at = at->older) {
+        bool inside = bg_str_starts_with(location, at->from) &&
+                      (location.len == at->from.len || location.data[at->from.len] == '/');
+        if (inside && (best == NULL || at->from.len > best->from.len)) {
+            best = at;
+        }
+    }
+    if (best != NULL) {
+        bg_buf_append_str(out, best->to);
+    }
+    bg_buf_append_str(out, bg_str_from(location, best != NULL ? best->from.len : 0));
+}
+
+bergy_status bg_io_route(const bergy_io *io, const char *location, const struct bg_mount **mount,
+                         struct bg_buf *actual, bergy_error *err)
+{
+    relocate(io, bg_str_c(location), actual);
+    struct bg_str scheme = bg_location_scheme(bg_buf_text(actual));
+    if (actual->failure != BERGY_OK) {
+        return bg_no_memory(err);
+    }
+    scheme = scheme.len > 0 ? scheme : bg_str_c("file");
+    for (*mount = io->mounts; *mount != NULL; *mount = (*mount)->older) {
+        if (bg_str_is_fold(scheme, (*mount)->scheme)) {
+            return BERGY_OK;
+        }
+    }
+    return bg_fail(err, BERGY_UNSUPPORTED,
+                   "there is no storage for %.*s: locations; to read a copy of the files, "
+                   "relocate them (--relocate OLD=NEW)",
+                   BG_STR_ARG(scheme));
+}

@@ -1,0 +1,30 @@
+/* Inside a `bergy_io`: which back end serves a location, and under what name. */
+#ifndef BG_ROUTER_H
+#define BG_ROUTER_H
+
+#include "base/arena.h"
+#include "base/ref.h"
+#include "bergy/sys/storage.h"
+
+struct bg_mount {
+    const struct bg_mount *older;
+    const char *scheme;
+    bergy_storage storage;
+    void *context;
+};
+
+struct bergy_io {
+    struct bg_ref ref;
+    struct bg_arena arena;
+    bergy_properties properties;
+    const struct bg_mount *mounts;
+    const struct bg_relocation *relocations;
+    atomic_uint_fast64_t read_requests, read_bytes;
+};
+
+/* Finds the back end, and appends to `actual` the location to hand it. */
+BG_NODISCARD bergy_status bg_io_route(const bergy_io *io, const char *location,
+                                      const struct bg_mount **mount, struct bg_buf *actual,
+                                      bergy_error *err);
+
+#endif
