@@ -62,23 +62,30 @@ void bg_column_clear(struct bg_column *column)
     column->null_count = 0;
 }
 
-size_t bg_column_bytes(const struct bg_column *column)
+size_t bg_column_range_bytes(const struct bg_column *column, size_t start, size_t rows)
 {
-    size_t rows = column->length;
     if (rows == 0 || column->type->rep == BG_REP_NONE) {
         return 0;
     }
     size_t total = rows * (size_t)column->type->width;
     total += column->null_count > 0 ? bg_bits_bytes(rows) : 0;
     total += column->type->rep == BG_REP_BOOL ? bg_bits_bytes(rows) : 0;
-    total += bg_type_has_offsets(column->type) ? rows * sizeof(int32_t) : 0;
-    if (column->type->rep == BG_REP_BYTES) {
-        total += (size_t)(bg_column_offsets(column)[rows] - bg_column_offsets(column)[0]);
+    if (bg_type_has_offsets(column->type)) {
+        const int32_t *offsets = bg_column_offsets(column) + start;
+        total += rows * sizeof(int32_t);
+        start = (size_t)offsets[0];
+        rows = (size_t)(offsets[rows] - offsets[0]);
+        total += column->type->rep == BG_REP_BYTES ? rows : 0;
     }
     for (size_t i = 0; i < column->child_count; i++) {
-        total += bg_column_bytes(&column->children[i]);
+        total += bg_column_range_bytes(&column->children[i], start, rows);
     }
     return total;
+}
+
+size_t bg_column_bytes(const struct bg_column *column)
+{
+    return bg_column_range_bytes(column, 0, column->length);
 }
 
 struct bg_value bg_column_value(const struct bg_column *column, size_t row)

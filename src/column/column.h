@@ -58,6 +58,7 @@ BG_INLINE struct bg_column bg_column_move(struct bg_column *column)
 
 /* The bytes that its rows occupy. */
 size_t bg_column_bytes(const struct bg_column *column);
+size_t bg_column_range_bytes(const struct bg_column *column, size_t start, size_t rows);
 
 BG_INLINE bool bg_column_is_null(const struct bg_column *column, size_t row)
 {

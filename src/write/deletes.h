@@ -2,11 +2,9 @@
 #ifndef BG_WRITE_DELETES_H
 #define BG_WRITE_DELETES_H
 
-#include "bergy/io.h"
+#include "encoding/roaring.h"
 #include "metadata/data_file.h"
-
-struct bg_roaring;
-struct bg_table_metadata;
+#include "metadata/table_metadata.h"
 
 /* The rows to delete from one data file. */
 struct bg_deleted_rows {
@@ -22,9 +20,11 @@ struct bg_deleted_rows {
  * Gives a record in `arena` for each item that has positions, in order, under its data file's spec
  * and partition. A failure leaves no file. `runtime` may be NULL.
  */
-BG_NODISCARD bergy_status bg_write_position_deletes(
-    bergy_io *io, const struct bg_table_metadata *table, const bergy_runtime *runtime,
-    const struct bg_deleted_rows *items, size_t item_count, struct bg_arena *arena,
-    struct bg_data_file **files, size_t *count, bergy_error *err);
+BG_NODISCARD bergy_status bg_write_position_deletes(bergy_io *io, const struct bg_metadata *table,
+                                                    const bergy_runtime *runtime,
+                                                    const struct bg_deleted_rows *items,
+                                                    size_t item_count, struct bg_arena *arena,
+                                                    struct bg_data_file **files, size_t *count,
+                                                    bergy_error *err);
 
 #endif

@@ -5,12 +5,10 @@
 #ifndef BG_WRITER_H
 #define BG_WRITER_H
 
-#include "bergy/io.h"
 #include "column/column.h"
 #include "metadata/data_file.h"
-#include "schema/spec.h"
+#include "metadata/table_metadata.h"
 
-struct bg_table_metadata;
 struct bg_writer;
 
 /* Zero is the default. What the members point to is borrowed until the writer is closed. */
@@ -40,15 +38,14 @@ struct bg_writer_options {
  * yet. BERGY_UNSUPPORTED for an unknown transform, an encrypted table, or a format other than
  * Parquet.
  */
-BG_NODISCARD bergy_status bg_writer_open(bergy_io *io, const struct bg_table_metadata *table,
+BG_NODISCARD bergy_status bg_writer_open(bergy_io *io, const struct bg_metadata *table,
                                          const bergy_runtime *runtime,
                                          const struct bg_writer_options *options,
                                          struct bg_writer **out, bergy_error *err);
 
 /*
- * Takes over `batch`, also on failure, and may hold it until bg_writer_finish: its buffers must be
- * its own or shared (bg_column_share), while its type need only last the call. It has the layout of
- * the writer's type. After a failure the writer can only be closed.
+ * Disposes of `batch`, also on failure, and keeps nothing that it borrows. It has the layout of the
+ * writer's type, and any length. After a failure the writer can only be closed.
  */
 BG_NODISCARD bergy_status bg_writer_push(struct bg_writer *writer, struct bg_column *batch,
                                          bergy_error *err);
