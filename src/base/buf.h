@@ -122,4 +122,11 @@ BG_NODISCARD bergy_status bg_buf_finish_text(struct bg_buf *buf, char **out, ber
 
 void bg_buf_dispose(struct bg_buf *buf);
 
+/* Disposes of a scratch buffer that helped to fill `out`, which fails if the scratch did. */
+static inline void bg_buf_dispose_into(struct bg_buf *scratch, struct bg_buf *out)
+{
+    out->failure = out->failure != BERGY_OK ? out->failure : scratch->failure;
+    bg_buf_dispose(scratch);
+}
+
 #endif

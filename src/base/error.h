@@ -37,6 +37,16 @@ static inline bergy_status bg_error_copy(bergy_error *err, const bergy_error *fr
     return from->status;
 }
 
+/* Returns `status`, as `to` if it is `from`: one fault is the caller's here and a file's there. */
+static inline bergy_status bg_error_recast(bergy_error *err, bergy_status status, bergy_status from,
+                                           bergy_status to)
+{
+    if (status == from && err != NULL) {
+        err->status = to;
+    }
+    return status == from ? to : status;
+}
+
 static inline bergy_status bg_no_memory(bergy_error *err)
 {
     return bg_fail(err, BERGY_NO_MEMORY, "out of memory");

@@ -35,6 +35,9 @@ BG_NODISCARD bergy_status bg_schema_new(int32_t id, const struct bg_type *type,
 BG_NODISCARD bergy_status bg_schema_renumber(const bergy_schema *schema, struct bg_arena *arena,
                                              const bergy_schema **out, bergy_error *err);
 
+/* The id in `to`, a renumbered copy of `from`, of the field that has `id` there. */
+int32_t bg_type_counterpart_id(const struct bg_type *from, const struct bg_type *to, int32_t id);
+
 /* Makes a handle for bergy_schema_free() that takes over, and empties, the schema's arena. */
 BG_NODISCARD bergy_status bg_schema_own(const bergy_schema *schema, struct bg_arena *arena,
                                         bergy_schema **out, bergy_error *err);

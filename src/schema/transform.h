@@ -22,6 +22,14 @@ struct bg_transform {
     const char *text;  /* As the spec spells it, such as "bucket[16]". */
 };
 
+/* Without the parameter: "bucket". */
+const char *bg_transform_name(enum bg_transform_kind kind);
+
+BG_INLINE bool bg_transform_has_parameter(enum bg_transform_kind kind)
+{
+    return kind == BG_BUCKET || kind == BG_TRUNCATE;
+}
+
 /* Borrows `text`. Whatever is not understood becomes BG_UNKNOWN_TRANSFORM. */
 struct bg_transform bg_transform_parse(const char *text);
 

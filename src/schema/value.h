@@ -76,6 +76,11 @@ BG_NODISCARD bergy_status bg_value_from_json(const struct bg_type *type, const s
                                              struct bg_arena *arena, struct bg_value *out,
                                              bergy_error *err);
 
+/* Turns a default, given as text, into the JSON that a field keeps. */
+BG_NODISCARD bergy_status bg_default_parse(const struct bg_type *type, const char *text,
+                                           struct bg_arena *arena, const struct bg_json **out,
+                                           bergy_error *err);
+
 /* The first `width` characters of a string or bytes of anything else: also a lower bound. */
 struct bg_str bg_truncate_bytes(const struct bg_type *type, struct bg_str value, size_t width);
 

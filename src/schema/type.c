@@ -1,0 +1,323 @@
+/* Making, comparing and searching types. */
+#include "schema/type.h"
+
+#include "base/number.h"
+
+static const struct bg_type simple_types[BERGY_VARIANT + 1];
+
+static const bergy_field variant_fields[] = {
+    { BG_NO_FIELD_ID, true, "metadata", &simple_types[BERGY_BINARY], NULL, NULL, NULL },
+    { BG_NO_FIELD_ID, true, "value", &simple_types[BERGY_BINARY], NULL, NULL, NULL },
+};
+
+#define SIMPLE(kind_, rep_, width_) [kind_] = { .kind = (kind_), .rep = (rep_), .width = (width_) }
+
+static const struct bg_type simple_types[BERGY_VARIANT + 1] = {
+    SIMPLE(BERGY_UNKNOWN, BG_REP_NONE, 0),
+    SIMPLE(BERGY_BOOLEAN, BG_REP_BOOL, 0),
+    SIMPLE(BERGY_INT, BG_REP_I32, 4),
+    SIMPLE(BERGY_LONG, BG_REP_I64, 8),
+    SIMPLE(BERGY_FLOAT, BG_REP_F32, 4),
+    SIMPLE(BERGY_DOUBLE, BG_REP_F64, 8),
+    SIMPLE(BERGY_DECIMAL, BG_REP_I128, 16),
+    SIMPLE(BERGY_DATE, BG_REP_I32, 4),
+    SIMPLE(BERGY_TIME, BG_REP_I64, 8),
+    SIMPLE(BERGY_TIMESTAMP, BG_REP_I64, 8),
+    SIMPLE(BERGY_TIMESTAMPTZ, BG_REP_I64, 8),
+    SIMPLE(BERGY_TIMESTAMP_NS, BG_REP_I64, 8),
+    SIMPLE(BERGY_TIMESTAMPTZ_NS, BG_REP_I64, 8),
+    SIMPLE(BERGY_STRING, BG_REP_BYTES, 0),
+    SIMPLE(BERGY_UUID, BG_REP_FIXED, 16),
+    SIMPLE(BERGY_FIXED, BG_REP_FIXED, 0),
+    SIMPLE(BERGY_BINARY, BG_REP_BYTES, 0),
+    SIMPLE(BERGY_GEOMETRY, BG_REP_BYTES, 0),
+    SIMPLE(BERGY_GEOGRAPHY, BG_REP_BYTES, 0),
+    [BERGY_VARIANT] = { .kind = BERGY_VARIANT,
+                        .rep = BG_REP_STRUCT,
+                        .field_count = 2,
+                        .fields = variant_fields },
+};
+
+const char *bg_kind_name(bergy_kind kind)
+{
+    static const char *const names[] = {
+        "unknown",        "boolean", "int",    "long",      "float",       "double",
+        "decimal",        "date",    "time",   "timestamp", "timestamptz", "timestamp_ns",
+        "timestamptz_ns", "string",  "uuid",   "fixed",     "binary",      "geometry",
+        "geography",      "variant", "struct", "list",      "map",
+    };
+    return names[kind];
+}
+
+const struct bg_type *bg_type_of(bergy_kind kind)
+{
+    return &simple_types[kind];
+}
+
+static const struct bg_type *keep(struct bg_arena *arena, struct bg_type type)
+{
+    return bg_arena_copy(arena, &type, sizeof type);
+}
+
+const struct bg_type *bg_type_decimal(struct bg_arena *arena, int32_t precision, int32_t scale)
+{
+    struct bg_type type = simple_types[BERGY_DECIMAL];
+    type.precision = precision;
+    type.scale = scale;
+    return keep(arena, type);
+}
+
+const struct bg_type *bg_type_fixed(struct bg_arena *arena, int32_t length)
+{
+    struct bg_type type = simple_types[BERGY_FIXED];
+    type.width = length;
+    return keep(arena, type);
+}
+
+static bool keep_unless_default(struct bg_str text, const char *default_text,
+                                struct bg_arena *arena, const char **out)
+{
+    if (text.len == 0 || bg_str_is_fold(text, default_text)) {
+        return true;
+    }
+    *out = bg_arena_copy(arena, text.data, text.len);
+    return *out != NULL;
+}
+
+const struct bg_type *bg_type_geo(struct bg_arena *arena, bergy_kind kind, struct bg_str crs,
+                                  struct bg_str algorithm)
+{
+    struct bg_type type = simple_types[kind];
+    bool kept = keep_unless_default(crs, "OGC:CRS84", arena, &type.crs) &&
+                keep_unless_default(algorithm, "spherical", arena, &type.algorithm);
+    return kept ? keep(arena, type) : NULL;
+}
+
+const struct bg_type *bg_type_nested(struct bg_arena *arena, bergy_kind kind,
+                                     const bergy_field *fields, size_t field_count)
+{
+    for (size_t i = 0; i < field_count; i++) {
+        if (fields == NULL || fields[i].type == NULL || fields[i].name == NULL) {
+            return NULL;
+        }
+    }
+    enum bg_rep rep = kind == BERGY_LIST ? BG_REP_LIST : BG_REP_MAP;
+    return keep(arena, (struct bg_type){ .kind = kind,
+                                         .rep = kind == BERGY_STRUCT ? BG_REP_STRUCT : rep,
+                                         .field_count = field_count,
+                                         .fields = fields });
+}
+
+static bool copy_text(const char **text, struct bg_arena *arena)
+{
+    return *text == NULL || (*text = bg_arena_strdup(arena, *text)) != NULL;
+}
+
+static bool copy_json(const struct bg_json **json, struct bg_arena *arena)
+{
+    return *json == NULL || (*json = bg_json_copy(*json, arena)) != NULL;
+}
+
+const struct bg_type *bg_type_copy(const struct bg_type *type, int32_t *last_id,
+                                   struct bg_arena *arena)
+{
+    struct bg_type copy = *type;
+    if (!bg_type_is_nested(type)) {
+        return copy_text(&copy.crs, arena) && copy_text(&copy.algorithm, arena) ? keep(arena, copy)
+                                                                                : NULL;
+    }
+    bergy_field *fields = bg_arena_copy(arena, type->fields, type->field_count * sizeof *fields);
+    if (fields == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; last_id != NULL && i < type->field_count; i++) {
+        fields[i].id = ++*last_id;
+    }
+    for (bergy_field *field = fields; field < fields + type->field_count; field++) {
+        field->type = bg_type_copy(field->type, last_id, arena);
+        if (field->type == NULL || !copy_text(&field->name, arena) ||
+            !copy_text(&field->doc, arena) || !copy_json(&field->initial_default, arena) ||
+            !copy_json(&field->write_default, arena)) {
+            return NULL;
+        }
+    }
+    copy.fields = fields;
+    return keep(arena, copy);
+}
+
+int32_t bg_decimal_bytes(int32_t precision)
+{
+    int32_t bytes = 1;
+    while (bytes < 16 && bg_power_of_ten(precision) > (bg_i128)1 << (8 * bytes - 1)) {
+        bytes++;
+    }
+    return bytes;
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+static bool same_field(const bergy_field *a, const bergy_field *b)
+{
+    return a->id == b->id && a->required == b->required && same_text(a->name, b->name) &&
+           same_text(a->doc, b->doc) && bg_json_equal(a->initial_default, b->initial_default) &&
+           bg_json_equal(a->write_default, b->write_default) && bg_type_equal(a->type, b->type);
+}
+
+bool bg_type_equal(const struct bg_type *a, const struct bg_type *b)
+{
+    bool equal = a->kind == b->kind && a->width == b->width && a->precision == b->precision &&
+                 a->scale == b->scale && same_text(a->crs, b->crs) &&
+                 same_text(a->algorithm, b->algorithm) && a->field_count == b->field_count;
+    for (size_t i = 0; equal && a != b && i < a->field_count; i++) {
+        equal = same_field(&a->fields[i], &b->fields[i]);
+    }
+    return equal;
+}
+
+bool bg_type_can_promote(const struct bg_type *from, const struct bg_type *to,
+                         int32_t format_version)
+{
+    if (bg_type_equal(from, to)) {
+        return true;
+    }
+    switch (from->kind) {
+    case BERGY_UNKNOWN:
+        return format_version >= 3;
+    case BERGY_INT:
+        return to->kind == BERGY_LONG;
+    case BERGY_FLOAT:
+        return to->kind == BERGY_DOUBLE;
+    case BERGY_DATE:
+        return format_version >= 3 && bg_type_is_timestamp(to) && !bg_type_has_zone(to);
+    case BERGY_DECIMAL:
+        return to->kind == BERGY_DECIMAL && to->scale == from->scale &&
+               to->precision >= from->precision;
+    default:
+        return false;
+    }
+}
+
+int32_t bg_type_min_format_version(const struct bg_type *type)
+{
+    bool needs_3 = type->kind == BERGY_UNKNOWN || type->kind == BERGY_VARIANT ||
+                   type->kind == BERGY_TIMESTAMP_NS || type->kind == BERGY_TIMESTAMPTZ_NS ||
+                   bg_type_is_geo(type);
+    for (size_t i = 0; !needs_3 && i < type->field_count; i++) {
+        /* Older readers are not misled by a write default, so it alone needs no upgrade. */
+        needs_3 = type->fields[i].initial_default != NULL ||
+                  bg_type_min_format_version(type->fields[i].type) == 3;
+    }
+    return needs_3 ? 3 : 1;
+}
+
+int32_t bg_type_max_id(const struct bg_type *type)
+{
+    int32_t highest = 0;
+    for (size_t i = 0; i < type->field_count; i++) {
+        int32_t below = bg_type_max_id(type->fields[i].type);
+        highest = BG_MAX(highest, BG_MAX(below, type->fields[i].id));
+    }
+    return highest;
+}
+
+const bergy_field *bg_type_child_by_id(const struct bg_type *type, int32_t id)
+{
+    /* Most structs number their fields in a row, so wide ones seldom need the search. */
+    size_t guess = type->field_count > 0 ? (size_t)((int64_t)id - type->fields[0].id) : 0;
+    if (guess < type->field_count && type->fields[guess].id == id) {
+        return &type->fields[guess];
+    }
+    for (size_t i = 0; i < type->field_count; i++) {
+        if (type->fields[i].id == id) {
+            return &type->fields[i];
+        }
+    }
+    return NULL;
+}
+
+const bergy_field *bg_type_child_by_name(const struct bg_type *type, struct bg_str name,
+                                         bool ignore_case)
+{
+    const bergy_field *loose = NULL;
+    for (size_t i = 0; i < type->field_count; i++) {
+        struct bg_str candidate = bg_str_c(type->fields[i].name);
+        if (bg_str_equal(name, candidate)) {
+            return &type->fields[i];
+        }
+        if (ignore_case && loose == NULL && bg_str_equal_fold(name, candidate)) {
+            loose = &type->fields[i];
+        }
+    }
+    return loose;
+}
+
+static const bergy_field *find_below(const struct bg_type *type, int32_t id, size_t depth,
+                                     struct bg_path *path)
+{
+    if (!bg_type_is_nested(type) || depth >= BG_MAX_TYPE_DEPTH) {
+        return NULL;
+    }
+    const bergy_field *found = bg_type_child_by_id(type, id);
+    const bergy_field *step = found;
+    path->depth = depth + 1;
+    for (size_t i = 0; found == NULL && i < type->field_count; i++) {
+        step = &type->fields[i];
+        found = find_below(step->type, id, depth + 1, path);
+    }
+    if (found != NULL) {
+        path->steps[depth] = (uint32_t)(step - type->fields);
+        path->repeated |= type->kind != BERGY_STRUCT;
+        path->nullable |= !step->required;
+    }
+    return found;
+}
+
+const bergy_field *bg_type_find(const struct bg_type *type, int32_t id, struct bg_path *path)
+{
+    struct bg_path unused;
+    path = path != NULL ? path : &unused;
+    path->depth = 0;
+    path->repeated = path->nullable = false;
+    return find_below(type, id, 0, path);
+}
+
+static bool is_listed(int32_t id, const int32_t *ids, size_t count)
+{
+    bool listed = false;
+    for (size_t i = 0; i < count; i++) {
+        listed |= ids[i] == id;
+    }
+    return listed;
+}
+
+static bool holds_any(const struct bg_type *type, const int32_t *ids, size_t count)
+{
+    for (size_t i = 0; bg_type_is_nested(type) && i < type->field_count; i++) {
+        if (is_listed(type->fields[i].id, ids, count) ||
+            holds_any(type->fields[i].type, ids, count)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct bg_type *bg_type_select(const struct bg_type *type, const int32_t *ids, size_t count,
+                                     struct bg_arena *arena)
+{
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, type->field_count);
+    size_t kept = 0;
+    for (size_t i = 0; fields != NULL && i < type->field_count; i++) {
+        bergy_field field = type->fields[i];
+        bool whole = is_listed(field.id, ids, count) || (type->kind == BERGY_MAP && i == 0);
+        if (!whole && holds_any(field.type, ids, count)) {
+            field.type = bg_type_select(field.type, ids, count, arena);
+        } else if (!whole && type->kind == BERGY_STRUCT) {
+            continue;
+        }
+        fields[kept++] = field;
+    }
+    return fields != NULL ? bg_type_nested(arena, type->kind, fields, kept) : NULL;
+}

@@ -1,0 +1,55 @@
+/* Types as text. */
+#include "schema/type_text.h"
+
+#include "base/utf8.h"
+#include "schema/words.h"
+
+static void format_fields(struct bg_buf *out, const struct bg_type *type)
+{
+    bg_buf_append_byte(out, '<');
+    for (size_t i = 0; i < type->field_count; i++) {
+        const bergy_field *field = &type->fields[i];
+        bool is_key = type->kind == BERGY_MAP && i == 0;
+        bg_buf_append_text(out, i > 0 ? ", " : "");
+        if (type->kind == BERGY_STRUCT) {
+            bg_words_append_name(out, field->name, false);
+            bg_buf_append_byte(out, ' ');
+        }
+        bg_type_format(out, field->type);
+        bg_buf_append_text(out, field->required && !is_key ? " not null" : "");
+    }
+    bg_buf_append_byte(out, '>');
+}
+
+void bg_type_format(struct bg_buf *out, const struct bg_type *type)
+{
+    bg_buf_append_text(out, bg_kind_name(type->kind));
+    if (type->kind == BERGY_DECIMAL) {
+        bg_buf_printf(out, "(%d, %d)", type->precision, type->scale);
+    } else if (type->kind == BERGY_FIXED) {
+        bg_buf_printf(out, "[%d]", type->width);
+    } else if (type->kind == BERGY_GEOMETRY && type->crs != NULL) {
+        bg_buf_printf(out, "(%s)", type->crs);
+    } else if (type->crs != NULL || type->algorithm != NULL) {
+        bg_buf_printf(out, "(%s, %s)", type->crs != NULL ? type->crs : "OGC:CRS84",
+                      type->algorithm != NULL ? type->algorithm : "spherical");
+    } else if (bg_type_is_nested(type)) {
+        format_fields(out, type);
+    }
+}
+
+struct bg_label bg_type_label(const struct bg_type *type)
+{
+    struct bg_label label = { { 0 } };
+    struct bg_buf buf = { 0 };
+    bg_type_format(&buf, type);
+    struct bg_str text =
+        buf.failure == BERGY_OK ? bg_buf_view(&buf) : bg_str_c(bg_kind_name(type->kind));
+    if (text.len >= sizeof label.text) {
+        text.len = bg_utf8_valid_prefix(bg_str_of(text.data, sizeof label.text - sizeof "..."));
+        memcpy(label.text + text.len, "...", sizeof "...");
+    }
+    bg_copy(label.text, text.data, text.len);
+    bg_buf_dispose(&buf);
+    return label;
+}
