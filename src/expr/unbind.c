@@ -1,0 +1,99 @@
+/* Turning bound filters back into names and literals, to show them or hand them to a caller. */
+#include "expr/bind.h"
+#include "expr/tree.h"
+
+static bergy_status name_field(struct bg_buf *name, const bergy_schema *schema, int32_t field_id,
+                               bergy_error *err)
+{
+    const bergy_field *found;
+    bergy_status rc;
+
+    if (bg_schema_entry(schema, field_id) == NULL) {
+        return bg_fail(err, BERGY_INVALID, "the filter's field %d is not in the schema", field_id);
+    }
+    bg_schema_format_name(name, schema, field_id);
+    const char *text = bg_buf_text(name);
+    BG_TRY(bg_buf_status(name, err));
+    BG_TRY(bg_schema_lookup(schema, text, false, &found, err));
+    if (found->id != field_id) {
+        rc = bg_fail(err, BERGY_INVALID, "two columns go by the name '%.200s'", text);
+    }
+done:
+    return rc;
+}
+
+static bergy_status spell_value(const struct bg_type *type, const struct bg_value *value,
+                                struct bg_arena *arena, struct bg_literal *out, bergy_error *err)
+{
+    if (type->kind == BERGY_BOOLEAN) {
+        *out = (struct bg_literal){ BG_LITERAL_BOOL, bg_str_c(value->i ? "TRUE" : "FALSE") };
+        return BERGY_OK;
+    }
+    if (type->rep == BG_REP_BYTES || type->kind == BERGY_FIXED) {
+        out->kind = type->kind == BERGY_STRING ? BG_LITERAL_STRING : BG_LITERAL_BYTES;
+        out->text = value->s;
+        return BERGY_OK;
+    }
+    struct bg_buf text = { 0 };
+    bg_value_format(&text, type, value);
+    out->kind = type->kind <= BERGY_DECIMAL ? BG_LITERAL_NUMBER : BG_LITERAL_STRING;
+    out->text.len = text.len;
+    out->text.data = bg_arena_take(arena, &text);
+    return bg_allocated(out->text.data, err);
+}
+
+static bergy_status unbind_leaf(const struct bg_filter *leaf, const bergy_schema *schema,
+                                bergy_expr **out, bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    struct bg_buf name = { 0 };
+    bergy_status rc;
+
+    BG_TRY(name_field(&name, schema, leaf->field_id, err));
+    struct bg_literal *literals = BG_ARENA_ARRAY(&arena, struct bg_literal, leaf->count);
+    BG_TRY(bg_allocated(literals, err));
+    for (size_t i = 0; i < leaf->count; i++) {
+        BG_TRY(spell_value(leaf->type, &leaf->values[i], &arena, &literals[i], err));
+    }
+    BG_TRY(bg_expr_test(bg_buf_view(&name), leaf->op, literals, leaf->count, out, err));
+done:
+    bg_buf_dispose(&name);
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+bergy_status bg_filter_unbind(const struct bg_filter *filter, const bergy_schema *schema,
+                              bergy_expr **out, bergy_error *err)
+{
+    struct bg_terms terms = { 0 };
+    bergy_status rc;
+
+    *out = NULL;
+    if (bg_filter_is_leaf(filter)) {
+        return unbind_leaf(filter, schema, out, err);
+    }
+    if (filter->op == BG_TRUE || filter->op == BG_FALSE) {
+        return bergy_expr_constant(filter->op == BG_TRUE, out, err);
+    }
+    for (size_t i = 0; i < filter->count; i++) {
+        bergy_expr *term;
+        BG_TRY(bg_filter_unbind(filter->children[i], schema, &term, err));
+        BG_TRY(bg_terms_add(&terms, term, err));
+    }
+    BG_TRY(bg_terms_join(&terms, filter->op, out, err));
+done:
+    bg_terms_dispose(&terms);
+    return rc;
+}
+
+bergy_status bg_filter_format(struct bg_buf *out, const struct bg_filter *filter,
+                              const bergy_schema *schema, bergy_error *err)
+{
+    bergy_expr *expr;
+    bergy_status rc = bg_filter_unbind(filter, schema, &expr, err);
+    if (rc == BERGY_OK) {
+        rc = bg_expr_format(out, expr, err);
+    }
+    bergy_expr_release(expr);
+    return rc;
+}

@@ -1,0 +1,35 @@
+/* Filters and values written as text, for the tests of this folder. */
+#ifndef TEST_FILTERS_H
+#define TEST_FILTERS_H
+
+#include "expr/bind.h"
+#include "support/rows.h"
+
+static inline const struct bg_filter *bound(const bergy_schema *schema, const char *text)
+{
+    bergy_expr *expr;
+    const struct bg_filter *filter;
+    assert_ok(bergy_expr_parse(text, &expr, &test_error));
+    assert_ok(bg_expr_bind(expr, schema, false, test_arena(), &filter, &test_error));
+    bergy_expr_release(expr);
+    return filter;
+}
+
+static inline const char *shown(const bergy_schema *schema, const struct bg_filter *filter)
+{
+    struct bg_buf text = { 0 };
+    assert_ok(bg_filter_format(&text, filter, schema, &test_error));
+    return test_text(&text);
+}
+
+/* NULL gives null. */
+static inline struct bg_value value_of(const struct bg_type *type, const char *text)
+{
+    struct bg_value value = BG_NULL_VALUE;
+    if (text != NULL) {
+        assert_ok(bg_value_parse(type, bg_str_c(text), test_arena(), &value, &test_error));
+    }
+    return value;
+}
+
+#endif
