@@ -71,13 +71,13 @@ BG_INLINE bool number_in_keys(const struct bg_filter *leaf, const struct bg_colu
 {
     struct bg_value value = number_at(column, row);
     size_t len = column->type->rep == BG_REP_I128 ? sizeof value.d : sizeof value.i;
-    return bg_keyset_has(&leaf->index->keys, bg_str_of(&value.d, len));
+    return bg_set_has_key(leaf->index, bg_str_of(&value.d, len));
 }
 
 BG_INLINE bool bytes_in_keys(const struct bg_filter *leaf, const struct bg_column *column,
                              size_t row)
 {
-    return bg_keyset_has(&leaf->index->keys, bytes_at(column, row));
+    return bg_set_has_key(leaf->index, bytes_at(column, row));
 }
 
 /* Compares the first `len` bytes. Most are short, or differ at an end, and need no call. */

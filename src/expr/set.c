@@ -1,11 +1,11 @@
 /* Building the index of a large IN set. */
 #include "expr/set.h"
 
-#include "base/bits.h"
-
 /* A bitmap is used while it is small, or no larger than a hash table would be. */
 #define FREE_BITS ((uint64_t)1 << 18)
 #define BITS_PER_VALUE 256
+
+#define SIEVE_BITS_PER_KEY 32
 
 static struct bg_str key_of(const struct bg_type *type, const struct bg_value *value)
 {
@@ -25,9 +25,18 @@ static bool index_keys(struct bg_set_index *index, const struct bg_type *type,
                        const struct bg_value *values, size_t count, struct bg_arena *arena)
 {
     struct bg_keyset keys = { 0 };
-    bool ok = true;
+    size_t sieve_bits = 4096;
+    while (sieve_bits < count * SIEVE_BITS_PER_KEY) {
+        sieve_bits *= 2;
+    }
+    uint8_t *sieve = bg_arena_alloc(arena, sieve_bits / 8, 1);
+    index->sieve = sieve;
+    index->sieve_mask = sieve_bits - 1;
+    bool ok = sieve != NULL;
     for (size_t i = 0; i < count && ok; i++) {
-        ok = bg_keyset_add(&keys, key_of(type, &values[i]), NULL, NULL) == BERGY_OK;
+        struct bg_str key = key_of(type, &values[i]);
+        bg_bit_put(sieve, bg_hash_bytes(key) & index->sieve_mask, true);
+        ok = bg_keyset_add(&keys, key, NULL, NULL) == BERGY_OK;
     }
     index->keys.count = keys.count;
     ok = ok && move_to_arena(&keys.slots, &index->keys.slots, arena) &&

@@ -2,6 +2,8 @@
 #ifndef BG_SET_H
 #define BG_SET_H
 
+#include "base/bits.h"
+#include "base/hash.h"
 #include "base/keyset.h"
 #include "schema/value.h"
 
@@ -15,7 +17,16 @@ struct bg_set_index {
     uint64_t span;
     /* Otherwise the bytes of each value's member of bg_value. The buffers are the arena's. */
     struct bg_keyset keys;
+    /* A bit for each key's hash. Few are set, so most rows are turned away without a search. */
+    const uint8_t *sieve;
+    uint64_t sieve_mask;
 };
+
+BG_INLINE bool bg_set_has_key(const struct bg_set_index *index, struct bg_str key)
+{
+    return bg_bit_get(index->sieve, bg_hash_bytes(key) & index->sieve_mask) &&
+           bg_keyset_has(&index->keys, key);
+}
 
 /* `values` are sorted and distinct, and a zero is positive. NULL when memory is short. */
 const struct bg_set_index *bg_set_index_new(const struct bg_type *type,
