@@ -1,0 +1,17 @@
+/** bergy: Apache Iceberg in C. This header brings in the whole API but for `bergy/sys/`. */
+#ifndef BERGY_H
+#define BERGY_H
+
+#include "bergy/arrow.h"
+#include "bergy/catalog.h"
+#include "bergy/common.h"
+#include "bergy/data_file.h"
+#include "bergy/expr.h"
+#include "bergy/files.h"
+#include "bergy/io.h"
+#include "bergy/scan.h"
+#include "bergy/schema.h"
+#include "bergy/table.h"
+#include "bergy/transaction.h"
+
+#endif

@@ -1,0 +1,152 @@
+/**
+ * Tables: creating and opening them, and what their metadata says.
+ *
+ * A `bergy_table` is a table at one moment. It never changes, and threads may share it: a commit or
+ * a refresh gives a new handle. Every `out` table is owned, for bergy_table_release(), and is NULL
+ * after a failure. What the getters lend lasts as long as the handle.
+ */
+#ifndef BERGY_TABLE_H
+#define BERGY_TABLE_H
+
+#include "bergy/catalog.h"
+#include "bergy/schema.h"
+
+BERGY_BEGIN_DECLS
+
+typedef struct bergy_table bergy_table;
+typedef struct bergy_snapshot bergy_snapshot;
+
+/** The id of no snapshot. */
+#define BERGY_NO_SNAPSHOT INT64_C(-1)
+
+/** A new table. Only `schema` is needed. Nothing here is kept. */
+typedef struct bergy_table_definition {
+    uint64_t struct_size;
+    /** Its fields get new ids, from 1. */
+    const bergy_schema *schema;
+    /** Such as `day(ts), bucket(16, id) as shard, region`, or the table spec's JSON. */
+    const char *partition_by;
+    /** Such as `region, day(ts) desc nulls first`, or the table spec's JSON. */
+    const char *sort_by;
+    /** Default: a folder of its own in the catalog's warehouse. */
+    const char *location;
+    bergy_properties properties;
+    /** Default: 2, or 3 if the schema needs it. */
+    int64_t format_version;
+} bergy_table_definition;
+
+/** BERGY_EXISTS if the name is taken. To add the first rows too, see bergy_transaction_create(). */
+BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_create_table(
+    bergy_catalog *catalog, bergy_identifier name, const bergy_table_definition *definition,
+    bergy_table **out, bergy_error *err);
+
+BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_load_table(bergy_catalog *catalog,
+                                                                bergy_identifier name,
+                                                                bergy_table **out,
+                                                                bergy_error *err);
+
+/** Gives a name to an existing metadata file, or to the current one of a table's folder. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_register_table(bergy_catalog *catalog,
+                                                                    bergy_identifier name,
+                                                                    const char *location,
+                                                                    bergy_table **out,
+                                                                    bergy_error *err);
+
+/**
+ * Opens a read-only table from a metadata file or a table's folder, without a catalog.
+ *
+ * @param io Retained. NULL is the local disk.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_open(bergy_io *io, const char *location,
+                                                        bergy_table **out, bergy_error *err);
+
+/** Gives the table as it is now. BERGY_NO_SUCH_TABLE if its name has gone to another table. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_refresh(const bergy_table *table,
+                                                           bergy_table **out, bergy_error *err);
+
+/**
+ * Commits the REST catalog spec's updates, if its requirements hold, with no retry. Both are JSON
+ * arrays; `requirements` may be NULL. That it is still the same table is always required.
+ *
+ * @param out May be NULL.
+ * @return BERGY_CONFLICT if a requirement fails; BERGY_COMMIT_UNKNOWN if the reply was lost.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_commit(const bergy_table *table,
+                                                          const char *requirements,
+                                                          const char *updates, bergy_table **out,
+                                                          bergy_error *err);
+
+/** Adds a reference, and returns `table`. */
+BERGY_API bergy_table *bergy_table_retain(const bergy_table *table);
+
+/** Drops one reference. Accepts NULL. */
+BERGY_API void bergy_table_release(bergy_table *table);
+
+/** A table opened without a catalog has a NULL one, and a name of no parts. */
+BERGY_API bergy_catalog *bergy_table_catalog(const bergy_table *table);
+BERGY_API bergy_identifier bergy_table_name(const bergy_table *table);
+BERGY_API bergy_io *bergy_table_io(const bergy_table *table);
+
+BERGY_API int32_t bergy_table_format_version(const bergy_table *table);
+BERGY_API const char *bergy_table_location(const bergy_table *table);
+BERGY_API int64_t bergy_table_last_updated_ms(const bergy_table *table);
+BERGY_API bergy_properties bergy_table_properties(const bergy_table *table);
+
+/** NULL for a format 1 table that has none. */
+BERGY_API const char *bergy_table_uuid(const bergy_table *table);
+
+/** NULL for a transaction's view, which no file holds. */
+BERGY_API const char *bergy_table_metadata_location(const bergy_table *table);
+
+/** Gives all of the metadata as the table spec's JSON, for bergy_free(). */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_metadata_json(const bergy_table *table,
+                                                                 char **out, bergy_error *err);
+
+/** The current schema. */
+BERGY_API const bergy_schema *bergy_table_schema(const bergy_table *table);
+
+/** Every schema that the table has had, counting from 0; NULL past the last. */
+BERGY_API const bergy_schema *bergy_table_schema_at(const bergy_table *table, size_t index);
+
+/** These give text as in bergy_table_definition, empty for none, for bergy_free(). */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_partition_by(const bergy_table *table,
+                                                                char **out, bergy_error *err);
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_sort_by(const bergy_table *table, char **out,
+                                                           bergy_error *err);
+
+/** The head of the main branch; NULL for a table that has never had rows. */
+BERGY_API const bergy_snapshot *bergy_table_current_snapshot(const bergy_table *table);
+
+/** Every snapshot that is kept, oldest first, counting from 0; NULL past the last. */
+BERGY_API const bergy_snapshot *bergy_table_snapshot_at(const bergy_table *table, size_t index);
+
+/** NULL if there is no such snapshot. */
+BERGY_API const bergy_snapshot *bergy_table_find_snapshot(const bergy_table *table, int64_t id);
+
+BERGY_API int64_t bergy_snapshot_id(const bergy_snapshot *snapshot);
+BERGY_API int64_t bergy_snapshot_sequence_number(const bergy_snapshot *snapshot);
+BERGY_API int64_t bergy_snapshot_timestamp_ms(const bergy_snapshot *snapshot);
+
+/** BERGY_NO_SNAPSHOT if it has none. The parent may have expired. */
+BERGY_API int64_t bergy_snapshot_parent_id(const bergy_snapshot *snapshot);
+
+/** `operation`, counts such as `added-records`, and whatever the writer added. */
+BERGY_API bergy_properties bergy_snapshot_summary(const bergy_snapshot *snapshot);
+
+/** A branch or a tag. A retention setting of 0 is not set. */
+typedef struct bergy_ref {
+    uint64_t struct_size;
+    const char *name;
+    int64_t snapshot_id;
+    uint64_t is_tag;
+    int64_t max_ref_age_ms;
+    int64_t max_snapshot_age_ms;   /**< For a branch only. */
+    int64_t min_snapshots_to_keep; /**< For a branch only. */
+} bergy_ref;
+
+/** Fills `out`, which starts from BERGY_INIT, counting from 0. Returns false past the last ref. */
+BERGY_API bool bergy_table_ref_at(const bergy_table *table, size_t index, bergy_ref *out);
+
+BERGY_END_DECLS
+
+#endif

@@ -1,0 +1,201 @@
+/**
+ * Changing a table. A transaction is a list of steps that become one catalog commit.
+ *
+ * Each step sees those before it. A step that fails leaves the transaction as it was, and a write
+ * that changes no row adds no snapshot. Rows are matched to the table's columns by name, and each
+ * `rows` stream is taken over and released, also on failure. A transaction belongs to one thread at
+ * a time.
+ */
+#ifndef BERGY_TRANSACTION_H
+#define BERGY_TRANSACTION_H
+
+#include "bergy/data_file.h"
+#include "bergy/expr.h"
+
+BERGY_BEGIN_DECLS
+
+typedef struct bergy_transaction bergy_transaction;
+
+/** Zero or NULL in any field after `struct_size` selects the default. */
+typedef struct bergy_transaction_options {
+    uint64_t struct_size;
+    /** Retries of a commit that lost a race, unless the table sets `commit.retry.num-retries`. */
+    uint64_t default_retries; /**< Default: 4. */
+    /** Copied. Its callback is called from the transaction's steps and its commit. */
+    const bergy_runtime *runtime;
+} bergy_transaction_options;
+
+/**
+ * Starts from the table as the handle has it.
+ *
+ * @param options May be NULL.
+ * @param out     Owned; see bergy_transaction_free().
+ */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_transaction_begin(const bergy_table *table, const bergy_transaction_options *options,
+                        bergy_transaction **out, bergy_error *err);
+
+/** Starts on a new table, which appears, with all that the steps put in it, at the commit. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_create(
+    bergy_catalog *catalog, bergy_identifier name, const bergy_table_definition *definition,
+    const bergy_transaction_options *options, bergy_transaction **out, bergy_error *err);
+
+/** Lends a read-only view of the table after the steps so far, until the next call. */
+BERGY_API const bergy_table *bergy_transaction_table(const bergy_transaction *transaction);
+
+/**
+ * Commits. If others have committed meanwhile and their changes do not conflict, the steps are
+ * applied on top of theirs, reusing the data files. Afterwards the transaction can only be freed.
+ *
+ * @param out The table after the commit; owned. May be NULL.
+ * @return BERGY_CONFLICT if nothing changed because of another commit; BERGY_COMMIT_UNKNOWN if it
+ *         cannot be told whether the commit landed, in which case every file is kept.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_commit(bergy_transaction *transaction,
+                                                                bergy_table **out,
+                                                                bergy_error *err);
+
+/** Unless it was or may have been committed, removes the files that it wrote. Accepts NULL. */
+BERGY_API void bergy_transaction_free(bergy_transaction *transaction);
+
+/** What a write did. Start from BERGY_INIT. */
+typedef struct bergy_change_report {
+    uint64_t struct_size;
+    int64_t snapshot_id; /**< BERGY_NO_SNAPSHOT if nothing changed. */
+    uint64_t rows_inserted;
+    uint64_t rows_updated;
+    /** Not counting what equality deletes remove, which is not known until it is read. */
+    uint64_t rows_deleted;
+    uint64_t files_added, files_removed, bytes_added; /**< Data and delete files. */
+} bergy_change_report;
+
+/** Options of a write. Zero or NULL selects the default, as does NULL for the whole. */
+typedef struct bergy_change_options {
+    uint64_t struct_size;
+    /** Default: `main`. A branch that does not exist starts from the head of `main`. */
+    const char *branch;
+    /** Added to the snapshot's summary. */
+    bergy_properties snapshot_properties;
+    /** Floor timestamps to the column's unit, where losing a digit would be an error. */
+    uint32_t truncate_timestamps;
+    /** Match the names in a filter or a key without regard to case. */
+    uint32_t ignore_case;
+    /** For an upsert: leave the rows that have a match as they are, or drop those that have none.
+     */
+    uint32_t no_updates, no_inserts;
+    /** For adding files: do not check whether the table already has them. */
+    uint64_t no_duplicate_check;
+    /** Filled on success. */
+    bergy_change_report *report;
+} bergy_change_options;
+
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_append(bergy_transaction *transaction,
+                                                                struct ArrowArrayStream *rows,
+                                                                const bergy_change_options *options,
+                                                                bergy_error *err);
+
+/** Begins, appends and commits. `runtime` and `out` may be NULL. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_append(const bergy_table *table,
+                                                          struct ArrowArrayStream *rows,
+                                                          const bergy_change_options *options,
+                                                          const bergy_runtime *runtime,
+                                                          bergy_table **out, bergy_error *err);
+
+/**
+ * Removes exactly the rows that a scan with `filter` returns: whole files where it can, and the
+ * rest as `write.delete.mode` says. `write.delete.isolation-level` decides whether rows that
+ * another writer adds meanwhile, and that may match, are a conflict (the default) or stay.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_delete(bergy_transaction *transaction,
+                                                                const bergy_expr *filter,
+                                                                const bergy_change_options *options,
+                                                                bergy_error *err);
+
+/** Deletes as above, everything if `filter` is NULL, and adds `rows`, in one snapshot. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_overwrite(
+    bergy_transaction *transaction, struct ArrowArrayStream *rows, const bergy_expr *filter,
+    const bergy_change_options *options, bergy_error *err);
+
+/** Replaces each partition of the current spec that `rows` touch, in files of older specs too. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_overwrite_partitions(
+    bergy_transaction *transaction, struct ArrowArrayStream *rows,
+    const bergy_change_options *options, bergy_error *err);
+
+/**
+ * Replaces the rows whose key is in `rows`, and adds the others, as `write.merge.mode` and
+ * `write.merge.isolation-level` say. In a key, null equals null. The input's keys are held in
+ * memory, and one that comes twice is BERGY_INVALID.
+ *
+ * @param key Column names. With none, the schema's identifier fields.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_upsert(
+    bergy_transaction *transaction, struct ArrowArrayStream *rows, const char *const *key,
+    size_t key_count, const bergy_change_options *options, bergy_error *err);
+
+/**
+ * For change-data capture, from format 2: without reading the table, deletes each earlier row whose
+ * key is in `deletes`, and adds `rows`. Either stream may be NULL. `deletes` has the key's columns;
+ * its other columns are ignored.
+ *
+ * @param key As for an upsert.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_row_delta(
+    bergy_transaction *transaction, struct ArrowArrayStream *rows, struct ArrowArrayStream *deletes,
+    const char *const *key, size_t key_count, const bergy_change_options *options,
+    bergy_error *err);
+
+/** Records of data files that are in no snapshot yet. They never change. */
+typedef struct bergy_data_files bergy_data_files;
+
+/**
+ * Writes rows as the table's data files, and commits nothing. The files are the caller's to add to
+ * a transaction, or to delete. Of `options`, only `truncate_timestamps` counts.
+ *
+ * @param out Owned; see bergy_data_files_free().
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_data_files_write(
+    const bergy_table *table, struct ArrowArrayStream *rows, const bergy_change_options *options,
+    const bergy_runtime *runtime, bergy_data_files **out, bergy_error *err);
+
+/** Counting from 0; NULL past the last. */
+BERGY_API const bergy_data_file *bergy_data_files_at(const bergy_data_files *files, size_t index);
+
+/** Frees the records, and deletes no file. Accepts NULL. */
+BERGY_API void bergy_data_files_free(bergy_data_files *files);
+
+/** Data files that leave and join a table in one snapshot. Any of the lists may be empty. */
+typedef struct bergy_file_swap {
+    uint64_t struct_size;
+    /** Paths as the table records them. Each must be in the table. */
+    const char *const *remove;
+    size_t remove_count;
+    /**
+     * Existing Parquet files, or folders of them, which stay where they are and are never deleted
+     * by the transaction. Metrics and partition come from each footer, so a file must lie in one
+     * partition. Files without field ids give the table a name mapping.
+     */
+    const char *const *add_paths;
+    size_t add_path_count;
+    /** Records from bergy_data_files_write() or a plan, of this table. They are copied. */
+    const bergy_data_file *const *add_files;
+    size_t add_file_count;
+} bergy_file_swap;
+
+/** BERGY_EXISTS if the table already has a file that is to be added. */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_transaction_swap_files(bergy_transaction *transaction, const bergy_file_swap *swap,
+                             const bergy_change_options *options, bergy_error *err);
+
+/** Sets and removes table properties. Removing one that is absent is no error. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_properties(
+    bergy_transaction *transaction, bergy_properties updates, const char *const *removals,
+    size_t removal_count, bergy_error *err);
+
+/** Adds a JSON array of the REST catalog spec's updates, with the requirements that they imply. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update(bergy_transaction *transaction,
+                                                                const char *updates,
+                                                                bergy_error *err);
+
+BERGY_END_DECLS
+
+#endif
