@@ -4,8 +4,11 @@
 #include "format/parquet/write/bloom_filter.h"
 #include "format/parquet/write/rle.h"
 
-/* A dictionary is judged on a 64th of the values to come, but on no fewer than these. */
-#define MIN_SAMPLE_VALUES ((size_t)2048)
+/* A dictionary is judged on a 64th of the values to come, or on the usual number if that is more.
+ */
+#define USUAL_SAMPLE_VALUES ((size_t)2048)
+/* Small or sparse pages may hold fewer. Below this many the trial goes on. */
+#define MIN_SAMPLE_VALUES ((size_t)256)
 /* The characters or bytes of a bound that the column index keeps. */
 #define INDEX_BOUND_LENGTH 64
 
@@ -85,7 +88,7 @@ static bergy_status try_dictionary(struct pqw_chunk *chunk, const struct pqw_rou
         (size_t)((double)values->count * (double)round->expected_rows / (double)page->rows);
     bergy_status rc;
 
-    *sampled = BG_MIN(values->count, BG_MAX(MIN_SAMPLE_VALUES, total / 64));
+    *sampled = BG_MIN(values->count, BG_MAX(USUAL_SAMPLE_VALUES, total / 64));
     BG_TRY(pqw_dictionary_encode(&chunk->dictionary, chunk->leaf, values, &page->stats, 0, *sampled,
                                  codes, err));
     if (chunk->dictionary.is_full || *sampled == 0) {

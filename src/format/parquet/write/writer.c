@@ -15,6 +15,8 @@
 /* The row group's size is checked between rounds, so these bound how far it can overshoot. */
 #define MAX_ROUND_BYTES (32 * BG_MIB)
 #define MIN_ROUNDS_PER_GROUP 4
+/* For guessing how many rows a row group of a given size will hold. */
+#define USUAL_COMPRESSION_RATIO 4
 
 struct pq_writer {
     const struct pq_settings *settings;
@@ -137,11 +139,13 @@ static struct pqw_round plan_round(const struct pq_writer *writer, const struct 
     size_t rows = even_share(left, limit);
     /* A file that has had many rows is likely to get as many again. */
     uint64_t before = ends_group ? writer->group.rows : writer->encoded_rows;
+    uint64_t expected = BG_MIN(before + left, settings->row_group_rows);
+    size_t fitting = settings->row_group_bytes / (row_bytes / USUAL_COMPRESSION_RATIO + 1);
     return (struct pqw_round){
         .batch = batch,
         .start = start,
         .end = start + rows,
-        .expected_rows = BG_MIN(before + left, settings->row_group_rows),
+        .expected_rows = BG_MIN(expected, fitting),
         .is_last = rows == room || (ends_group && rows == left),
     };
 }
