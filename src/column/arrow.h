@@ -17,11 +17,18 @@ BG_NODISCARD bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream,
 BG_NODISCARD bergy_status bg_source_to_arrow(struct bg_source *source, bergy_layout layout,
                                              struct ArrowArrayStream *out, bergy_error *err);
 
+/* BERGY_INVALID for a number that names no layout. */
+BG_NODISCARD bergy_status bg_layout_check(bergy_layout layout, bergy_error *err);
+
 BG_NODISCARD bergy_status bg_type_to_arrow(const struct bg_type *type, bergy_layout layout,
                                            struct ArrowSchema *out, bergy_error *err);
 
 /* Takes over `batch`, also on failure. */
 BG_NODISCARD bergy_status bg_column_to_arrow(struct bg_column *batch, bergy_layout layout,
                                              struct ArrowArray *out, bergy_error *err);
+
+/* Reads every batch into memory. Takes over `source`, also on failure, which leaves `out` zeroed. */
+BG_NODISCARD bergy_status bg_source_drain(struct bg_source *source, bergy_layout layout,
+                                          bergy_batches *out, bergy_error *err);
 
 #endif

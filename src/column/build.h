@@ -62,6 +62,14 @@ BG_NODISCARD bergy_status bg_column_check_offset(size_t end, bergy_error *err);
 BG_NODISCARD bergy_status bg_column_mask(struct bg_column *column, const uint8_t *valid,
                                          bergy_error *err);
 
+/*
+ * For a list or map whose nulls may still span elements. The first fills the empty `out` with a bit
+ * for each element, clear under a null, unless there is no such element. The second removes them.
+ */
+BG_NODISCARD bergy_status bg_column_live_elements(const struct bg_column *list, struct bg_buf *out,
+                                                  bergy_error *err);
+BG_NODISCARD bergy_status bg_column_drop_null_spans(struct bg_column *list, bergy_error *err);
+
 /* Makes a struct's children null where it is, for code that built them apart. */
 BG_NODISCARD bergy_status bg_column_push_down_nulls(struct bg_column *column, bergy_error *err);
 

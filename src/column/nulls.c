@@ -2,34 +2,41 @@
 #include "column/build.h"
 #include "column/select.h"
 
-static bool spans_under_null(const struct bg_column *list)
+bergy_status bg_column_live_elements(const struct bg_column *list, struct bg_buf *out,
+                                     bergy_error *err)
 {
+    bergy_status rc = BERGY_OK;
     const int32_t *offsets = bg_column_offsets(list);
-    size_t row = 0;
-    while ((row = bg_bits_next(list->validity.data, row, list->length, false)) < list->length) {
-        if (offsets[row + 1] != offsets[row]) {
-            return true;
+    size_t rows = list->null_count > 0 ? list->length : 0;
+
+    for (size_t row = 0; (row = bg_bits_next(list->validity.data, row, rows, false)) < rows; row++) {
+        size_t span = (size_t)(offsets[row + 1] - offsets[row]);
+        if (span > 0 && out->data == NULL) {
+            BG_TRY(bg_buf_resize(out, bg_bits_bytes((size_t)offsets[rows]), err));
+            memset(out->data, 0xFF, out->len);
         }
-        row++;
+        bg_bits_fill(out->data, (size_t)offsets[row], span, false);
     }
-    return false;
+done:
+    return rc;
 }
 
-static bergy_status drop_elements_under_nulls(struct bg_column *list, bergy_error *err)
+bergy_status bg_column_drop_null_spans(struct bg_column *list, bergy_error *err)
 {
     struct bg_buf keep = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_buf_resize(&keep, bg_bits_bytes(list->children[0].length), err));
+    BG_TRY(bg_column_live_elements(list, &keep, err));
+    if (keep.data == NULL) {
+        return BERGY_OK;
+    }
     BG_TRY(bg_buf_resize(&list->offsets, list->offsets.len, err));
     int32_t *offsets = BG_BUF_ITEMS(&list->offsets, int32_t);
     int32_t start = 0;
     for (size_t row = 0; row < list->length; row++) {
         int32_t span = offsets[row + 1] - start;
-        bool valid = bg_bit_get(list->validity.data, row);
-        bg_bits_fill(keep.data, (size_t)start, (size_t)span, valid);
         start += span;
-        offsets[row + 1] = offsets[row] + (valid ? span : 0);
+        offsets[row + 1] = offsets[row] + (bg_bit_get(list->validity.data, row) ? span : 0);
     }
     for (size_t i = 0; i < list->child_count; i++) {
         BG_TRY(bg_column_keep(&list->children[i], keep.data, err));
@@ -72,8 +79,8 @@ bergy_status bg_column_mask(struct bg_column *column, const uint8_t *valid, berg
         for (size_t i = 0; i < column->child_count; i++) {
             BG_TRY(bg_column_mask(&column->children[i], column->validity.data, err));
         }
-    } else if (column->child_count > 0 && spans_under_null(column)) {
-        BG_TRY(drop_elements_under_nulls(column, err));
+    } else if (column->child_count > 0) {
+        BG_TRY(bg_column_drop_null_spans(column, err));
     }
 done:
     return rc;

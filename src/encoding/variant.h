@@ -2,7 +2,6 @@
 #ifndef BG_VARIANT_H
 #define BG_VARIANT_H
 
-#include "base/keyset.h"
 #include "encoding/json.h"
 
 #define BG_VARIANT_MAX_DEPTH BG_JSON_MAX_DEPTH
@@ -34,7 +33,7 @@ enum bg_variant_kind {
     BG_VARIANT_ARRAY
 };
 
-/* Checks a whole variant, in time linear in its size. A fault is BERGY_CORRUPT. */
+/* Checks a whole variant, the order of its keys included. A fault is BERGY_CORRUPT. */
 BG_NODISCARD bergy_status bg_variant_validate(struct bg_str metadata, struct bg_str value,
                                               bergy_error *err);
 
@@ -52,5 +51,72 @@ BG_NODISCARD bergy_status bg_variant_to_json(struct bg_buf *out, struct bg_str m
  */
 BG_NODISCARD bergy_status bg_variant_from_json(const struct bg_json *json, struct bg_buf *metadata,
                                                struct bg_buf *value, bergy_error *err);
+
+/* Reading, a level at a time. Everything borrows from the bytes, and faults are BERGY_CORRUPT. */
+
+struct bg_variant_keys {
+    size_t count;
+    size_t offset_width;
+    const uint8_t *offsets;
+    const uint8_t *bytes;
+};
+
+BG_NODISCARD bergy_status bg_variant_read_keys(struct bg_str metadata, struct bg_variant_keys *out,
+                                               bergy_error *err);
+struct bg_str bg_variant_key(const struct bg_variant_keys *keys, size_t id);
+
+struct bg_variant {
+    enum bg_variant_kind kind;
+    struct bg_str encoded; /* All of the value, and nothing after it. */
+    struct bg_str data;    /* A primitive's own bytes, or the values of the members. */
+    size_t count;          /* The rest is for objects and arrays. */
+    size_t id_width, offset_width;
+    const uint8_t *ids, *offsets;
+};
+
+/* Reads the value that `bytes` starts with, without looking at its members. */
+BG_NODISCARD bergy_status bg_variant_read(struct bg_str bytes, struct bg_variant *out,
+                                          bergy_error *err);
+
+/* A member of an object or an array; `index` is below its count. */
+BG_NODISCARD bergy_status bg_variant_member(const struct bg_variant *parent, size_t index,
+                                            struct bg_variant *out, bergy_error *err);
+BG_NODISCARD bergy_status bg_variant_member_id(const struct bg_variant *object, size_t index,
+                                               const struct bg_variant_keys *keys, size_t *out,
+                                               bergy_error *err);
+
+/* The bytes after the header of a kind whose size is fixed, a decimal's scale included. */
+size_t bg_variant_width(enum bg_variant_kind kind);
+
+/* Building. Set `out` and zero the rest. */
+
+struct bg_variant_builder {
+    struct bg_buf *out;
+    struct bg_buf members; /* Of all the objects and arrays that are open. */
+};
+
+struct bg_variant_mark {
+    size_t start;
+    size_t first_member;
+};
+
+/* Appends a primitive. `data` is a string's or binary's bytes, or starts with the value's. */
+void bg_variant_put(struct bg_buf *out, enum bg_variant_kind kind, struct bg_str data);
+void bg_variant_put_decimal(struct bg_buf *out, enum bg_variant_kind kind, bg_i128 unscaled,
+                            int32_t scale);
+
+/* The narrowest kind for decimals of this precision. */
+enum bg_variant_kind bg_variant_decimal_kind(int32_t precision);
+
+/* Open an object or array; announce each member, then append its value; close it. */
+struct bg_variant_mark bg_variant_open(const struct bg_variant_builder *builder);
+
+/* Members may come in any order. An array's need no key or id. */
+void bg_variant_begin_member(struct bg_variant_builder *builder, struct bg_str key, size_t id);
+
+/* A key that repeats is BERGY_INVALID. */
+BG_NODISCARD bergy_status bg_variant_close(struct bg_variant_builder *builder,
+                                           struct bg_variant_mark mark, enum bg_variant_kind kind,
+                                           bergy_error *err);
 
 #endif

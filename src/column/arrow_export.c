@@ -1,0 +1,318 @@
+/* Exporting types and columns. Each node owns its own part, so that any child may be moved out. */
+#include "column/arrow.h"
+
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "column/arrow_geo.h"
+#include "column/arrow_plan.h"
+#include "schema/schema.h"
+
+struct schema_holder {
+    char format[32];
+    char *name;
+    struct bg_buf metadata;
+    struct ArrowSchema *children;
+    struct ArrowSchema **pointers;
+};
+
+static void release_schema(struct ArrowSchema *schema)
+{
+    struct schema_holder *holder = schema->private_data;
+    for (int64_t i = 0; i < schema->n_children; i++) {
+        if (holder->children[i].release != NULL) {
+            holder->children[i].release(&holder->children[i]);
+        }
+    }
+    bg_free(holder->children);
+    bg_free(holder->pointers);
+    bg_free(holder->name);
+    bg_buf_dispose(&holder->metadata);
+    bg_free(holder);
+    schema->release = NULL;
+}
+
+static void write_format(char *out, size_t size, const struct bg_type *type, bergy_layout layout)
+{
+    static const char *const formats[][2] = {
+        [BERGY_UNKNOWN] = { "n" },
+        [BERGY_BOOLEAN] = { "b" },
+        [BERGY_INT] = { "i" },
+        [BERGY_LONG] = { "l" },
+        [BERGY_FLOAT] = { "f" },
+        [BERGY_DOUBLE] = { "g" },
+        [BERGY_DATE] = { "tdD" },
+        [BERGY_TIME] = { "ttu" },
+        [BERGY_TIMESTAMP] = { "tsu:" },
+        [BERGY_TIMESTAMPTZ] = { "tsu:UTC" },
+        [BERGY_TIMESTAMP_NS] = { "tsn:" },
+        [BERGY_TIMESTAMPTZ_NS] = { "tsn:UTC" },
+        [BERGY_STRING] = { "u", "U" },
+        [BERGY_BINARY] = { "z", "Z" },
+        [BERGY_GEOMETRY] = { "z", "Z" },
+        [BERGY_GEOGRAPHY] = { "z", "Z" },
+        [BERGY_VARIANT] = { "+s" },
+        [BERGY_STRUCT] = { "+s" },
+        [BERGY_LIST] = { "+l", "+L" },
+        [BERGY_MAP] = { "+m" },
+    };
+    if (type->kind == BERGY_DECIMAL) {
+        snprintf(out, size, "d:%d,%d", type->precision, type->scale);
+    } else if (type->rep == BG_REP_FIXED) {
+        snprintf(out, size, "w:%d", type->width);
+    } else {
+        bool large = layout == BERGY_LAYOUT_LARGE && formats[type->kind][1] != NULL;
+        snprintf(out, size, "%s", formats[type->kind][large]);
+    }
+}
+
+static void add_metadata(struct bg_buf *out, const char *key, struct bg_str value)
+{
+    struct bg_str pair[] = { bg_str_c(key), value };
+    bg_buf_append_repeated(out, 0, out->len == 0 ? sizeof(int32_t) : 0);
+    for (size_t i = 0; i < 2; i++) {
+        bg_buf_append(out, &pair[i].len, sizeof(int32_t));
+        bg_buf_append_str(out, pair[i]);
+    }
+    if (out->failure == BERGY_OK) {
+        bg_store_i32(out->data, bg_load_i32(out->data) + 1);
+    }
+}
+
+static bergy_status write_metadata(struct bg_buf *out, const bergy_field *field, bergy_error *err)
+{
+    static const char *const extensions[BERGY_MAP + 1] = {
+        [BERGY_UUID] = "arrow.uuid",
+        [BERGY_GEOMETRY] = "geoarrow.wkb",
+        [BERGY_GEOGRAPHY] = "geoarrow.wkb",
+        [BERGY_VARIANT] = "arrow.parquet.variant",
+    };
+    struct bg_buf details = { 0 };
+    bergy_status rc;
+
+    if (field->id != BG_NO_FIELD_ID) {
+        char id[16];
+        snprintf(id, sizeof id, "%d", field->id);
+        add_metadata(out, BG_ARROW_FIELD_ID, bg_str_c(id));
+    }
+    if (field->doc != NULL) {
+        add_metadata(out, BG_ARROW_DOC, bg_str_c(field->doc));
+    }
+    if (bg_type_is_geo(field->type)) {
+        BG_TRY(bg_geoarrow_write(&details, field->type, err));
+    }
+    if (extensions[field->type->kind] != NULL) {
+        add_metadata(out, BG_ARROW_EXTENSION, bg_str_c(extensions[field->type->kind]));
+        add_metadata(out, BG_ARROW_EXTENSION_METADATA, bg_buf_view(&details));
+    }
+    BG_TRY(bg_buf_status(out, err));
+done:
+    bg_buf_dispose(&details);
+    return rc;
+}
+
+/* Arrow puts a struct between a map and its keys and values. */
+static struct bg_type entries_of(const struct bg_type *map)
+{
+    return (struct bg_type){
+        .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT, .field_count = 2, .fields = map->fields
+    };
+}
+
+/* After a failure `out` is to be released, if it can be. */
+static bergy_status export_field(const bergy_field *field, bergy_layout layout,
+                                 struct ArrowSchema *out, bergy_error *err)
+{
+    const struct bg_type *type = field->type;
+    struct bg_type entries = entries_of(type);
+    bergy_field entry = {
+        .id = BG_NO_FIELD_ID, .required = true, .name = "entries", .type = &entries
+    };
+    size_t count = type->kind == BERGY_MAP ? 1 : type->field_count;
+    struct schema_holder *holder = BG_NEW(struct schema_holder);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(holder, err));
+    *out = (struct ArrowSchema){ .format = holder->format,
+                                 .flags = field->required ? 0 : ARROW_FLAG_NULLABLE,
+                                 .release = release_schema,
+                                 .private_data = holder };
+    write_format(holder->format, sizeof holder->format, type, layout);
+    out->name = holder->name = bg_strdup(field->name);
+    BG_TRY(bg_allocated(holder->name, err));
+    BG_TRY(write_metadata(&holder->metadata, field, err));
+    out->metadata = (const char *)holder->metadata.data;
+    if (count > 0) {
+        holder->children = bg_alloc(count, sizeof *holder->children);
+        out->children = holder->pointers = bg_alloc(count, sizeof *holder->pointers);
+        BG_TRY(bg_allocated(holder->children, err));
+        BG_TRY(bg_allocated(holder->pointers, err));
+        out->n_children = (int64_t)count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        out->children[i] = &holder->children[i];
+        BG_TRY(export_field(type->kind == BERGY_MAP ? &entry : &type->fields[i], layout,
+                            out->children[i], err));
+    }
+done:
+    return rc;
+}
+
+bergy_status bg_layout_check(bergy_layout layout, bergy_error *err)
+{
+    if (layout != BERGY_LAYOUT_DEFAULT && layout != BERGY_LAYOUT_LARGE) {
+        return bg_fail(err, BERGY_INVALID, "%d is no Arrow layout", (int)layout);
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_type_to_arrow(const struct bg_type *type, bergy_layout layout,
+                              struct ArrowSchema *out, bergy_error *err)
+{
+    bergy_field root = {
+        .id = BG_NO_FIELD_ID, .required = type->kind == BERGY_STRUCT, .name = "", .type = type
+    };
+    bergy_status rc;
+
+    *out = (struct ArrowSchema){ 0 };
+    BG_TRY(bg_layout_check(layout, err));
+    BG_TRY(export_field(&root, layout, out, err));
+done:
+    if (rc != BERGY_OK && out->release != NULL) {
+        out->release(out);
+    }
+    return rc;
+}
+
+bergy_status bergy_schema_to_arrow(const bergy_schema *schema, bergy_layout layout,
+                                   struct ArrowSchema *out, bergy_error *err)
+{
+    return bg_type_to_arrow(schema->type, layout, out, err);
+}
+
+struct array_holder {
+    struct bg_column column; /* Without its children. */
+    const void *buffers[3];
+    struct ArrowArray *children;
+    struct ArrowArray **pointers;
+};
+
+static void release_array(struct ArrowArray *array)
+{
+    struct array_holder *holder = array->private_data;
+    for (int64_t i = 0; i < array->n_children; i++) {
+        if (holder->children[i].release != NULL) {
+            holder->children[i].release(&holder->children[i]);
+        }
+    }
+    bg_free(holder->children);
+    bg_free(holder->pointers);
+    bg_column_dispose(&holder->column);
+    bg_free(holder);
+    array->release = NULL;
+}
+
+static bergy_status widen_offsets(struct bg_column *column, bergy_error *err)
+{
+    struct bg_buf wide = { 0 };
+    const int32_t *from = bg_column_offsets(column);
+    int64_t *to = bg_buf_extend(&wide, (column->length + 1) * sizeof *to);
+    if (to == NULL) {
+        return bg_buf_status(&wide, err);
+    }
+    for (size_t i = 0, count = column->length; i <= count; i++) {
+        to[i] = from[i];
+    }
+    bg_buf_dispose(&column->offsets);
+    column->offsets = wide;
+    return BERGY_OK;
+}
+
+/* Consumers may read the first offset of an empty array, and some refuse a NULL for no bytes. */
+static const void *buffer_of(const struct bg_column *column, const struct bg_buf *buf)
+{
+    static const _Alignas(64) int64_t zeros[8];
+    return column->length > 0 && buf->data != NULL ? (const void *)buf->data : zeros;
+}
+
+/* `hidden_nulls` is how many nulls need not be shown, because they are all the parent's. */
+static bergy_status export_buffers(struct array_holder *holder, size_t hidden_nulls,
+                                   bergy_layout layout, struct ArrowArray *out, bergy_error *err)
+{
+    struct bg_column *column = &holder->column;
+    enum bg_rep rep = column->type->rep;
+    bergy_status rc = BERGY_OK;
+
+    if (rep == BG_REP_NONE) {
+        out->null_count = out->length;
+        return BERGY_OK;
+    }
+    out->null_count = column->null_count > hidden_nulls ? (int64_t)column->null_count : 0;
+    holder->buffers[out->n_buffers++] = out->null_count > 0 ? column->validity.data : NULL;
+    if (bg_type_has_offsets(column->type)) {
+        if (layout == BERGY_LAYOUT_LARGE && rep != BG_REP_MAP && column->length > 0) {
+            BG_TRY(widen_offsets(column, err));
+        }
+        holder->buffers[out->n_buffers++] = buffer_of(column, &column->offsets);
+    }
+    if (bg_type_is_primitive(column->type)) {
+        holder->buffers[out->n_buffers++] = buffer_of(column, &column->values);
+    }
+done:
+    return rc;
+}
+
+/* Takes the column's buffers, and leaves the rest. After a failure `out` is to be released. */
+static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
+                                  bergy_layout layout, struct ArrowArray *out, bergy_error *err)
+{
+    const struct bg_type *type = column->type;
+    size_t count = type->kind == BERGY_MAP ? 1 : column->child_count;
+    size_t nulls = type->rep == BG_REP_STRUCT ? column->null_count : 0;
+    struct array_holder *holder = BG_NEW(struct array_holder);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(holder, err));
+    *out = (struct ArrowArray){ .length = (int64_t)column->length,
+                                .buffers = holder->buffers,
+                                .release = release_array,
+                                .private_data = holder };
+    holder->column = *column;
+    holder->column.children = NULL;
+    holder->column.child_count = 0;
+    *column = (struct bg_column){ .children = column->children, .child_count = column->child_count };
+    BG_TRY(export_buffers(holder, hidden_nulls, layout, out, err));
+    if (count > 0) {
+        holder->children = bg_alloc(count, sizeof *holder->children);
+        out->children = holder->pointers = bg_alloc(count, sizeof *holder->pointers);
+        BG_TRY(bg_allocated(holder->children, err));
+        BG_TRY(bg_allocated(holder->pointers, err));
+        out->n_children = (int64_t)count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        out->children[i] = &holder->children[i];
+        if (type->kind == BERGY_MAP) {
+            struct bg_type entries = entries_of(type);
+            column->type = &entries;
+            column->length = column->children[0].length;
+            BG_TRY(export_column(column, 0, layout, out->children[i], err));
+        } else {
+            BG_TRY(export_column(&column->children[i], type->fields[i].required ? nulls : 0, layout,
+                                 out->children[i], err));
+        }
+    }
+done:
+    return rc;
+}
+
+bergy_status bg_column_to_arrow(struct bg_column *batch, bergy_layout layout,
+                                struct ArrowArray *out, bergy_error *err)
+{
+    *out = (struct ArrowArray){ 0 };
+    bergy_status rc = export_column(batch, 0, layout, out, err);
+    if (rc != BERGY_OK && out->release != NULL) {
+        out->release(out);
+    }
+    bg_column_dispose(batch);
+    return rc;
+}

@@ -1,0 +1,95 @@
+/* GeoArrow's "Extension metadata", to and from Iceberg's geometry and geography. */
+#include "column/arrow_geo.h"
+
+#include "column/convert.h"
+
+#define SRID_PREFIX "srid:"
+
+static bool is_text(const struct bg_json *json)
+{
+    return bg_json_is(json, BG_JSON_STRING) || bg_json_is(json, BG_JSON_NUMBER);
+}
+
+/* A PROJJSON definition goes by its identifier, if it has one. */
+static void format_crs(struct bg_buf *out, const struct bg_json *metadata)
+{
+    const struct bg_json *crs = bg_json_get(metadata, "crs");
+    const struct bg_json *form = bg_json_get(metadata, "crs_type");
+    const struct bg_json *authority = bg_json_get(bg_json_get(crs, "id"), "authority");
+    const struct bg_json *code = bg_json_get(bg_json_get(crs, "id"), "code");
+    if (is_text(crs)) {
+        bool is_srid = is_text(form) && bg_str_is(bg_json_str(form), "srid");
+        bg_buf_append_text(out, is_srid ? SRID_PREFIX : "");
+        bg_buf_append_str(out, bg_json_str(crs));
+    } else if (is_text(authority) && is_text(code)) {
+        bg_buf_printf(out, "%.*s:%.*s", BG_STR_ARG(bg_json_str(authority)),
+                      BG_STR_ARG(bg_json_str(code)));
+        /* GeoArrow always puts longitude first, which makes this the default. */
+        out->len = bg_str_is(bg_buf_view(out), "EPSG:4326") ? 0 : out->len;
+    } else if (crs != NULL) {
+        bg_json_put(out, NULL, crs);
+    }
+}
+
+bergy_status bg_geoarrow_read(struct bg_str metadata, struct bg_arena *arena,
+                              const struct bg_type **out, bergy_error *err)
+{
+    static const char *const algorithms[] = { "spherical", "vincenty", "thomas", "andoyer",
+                                              "karney" };
+    const struct bg_json *json = NULL;
+    const char *edges = "planar";
+    struct bg_buf crs = { 0 };
+    bergy_status rc;
+
+    if (metadata.len > 0) {
+        BG_TRY(bg_json_parse(metadata, arena, &json, err));
+        BG_TRY(bg_json_get_text(json, "edges", BG_OPTIONAL, &edges, err));
+    }
+    bool planar = strcmp(edges, "planar") == 0;
+    bool known = planar;
+    for (size_t i = 0; i < BG_COUNT(algorithms); i++) {
+        known |= strcmp(edges, algorithms[i]) == 0;
+    }
+    if (!known) {
+        return bg_fail(err, BERGY_UNSUPPORTED, "Iceberg has no edges called '%.40s'", edges);
+    }
+    format_crs(&crs, json);
+    BG_TRY(bg_buf_status(&crs, err));
+    *out = bg_type_geo(arena, planar ? BERGY_GEOMETRY : BERGY_GEOGRAPHY, bg_buf_view(&crs),
+                       bg_str_c(planar ? "" : edges));
+    BG_TRY(bg_allocated(*out, err));
+done:
+    if (rc == BERGY_CORRUPT) {
+        bg_error_prefix(err, "its GeoArrow metadata");
+    }
+    bg_buf_dispose(&crs);
+    return bg_blame_input(err, rc);
+}
+
+bergy_status bg_geoarrow_write(struct bg_buf *out, const struct bg_type *type, bergy_error *err)
+{
+    const char *crs = type->crs != NULL ? type->crs : "OGC:CRS84";
+    const struct bg_json *definition = NULL;
+    struct bg_arena arena = { 0 };
+    bergy_status rc = BERGY_CORRUPT;
+
+    if (crs[0] == '{') {
+        rc = bg_json_parse(bg_str_c(crs), &arena, &definition, err);
+    }
+    bg_json_begin_object(out, NULL);
+    if (rc == BERGY_OK) {
+        bg_json_put(out, "crs", definition);
+        bg_json_put_text(out, "crs_type", "projjson");
+    } else if (bg_str_starts_with(bg_str_c(crs), bg_str_c(SRID_PREFIX))) {
+        bg_json_put_text(out, "crs", crs + strlen(SRID_PREFIX));
+        bg_json_put_text(out, "crs_type", "srid");
+    } else {
+        bg_json_put_text(out, "crs", crs);
+    }
+    if (type->kind == BERGY_GEOGRAPHY) {
+        bg_json_put_text(out, "edges", type->algorithm != NULL ? type->algorithm : "spherical");
+    }
+    bg_json_end_object(out);
+    bg_arena_dispose(&arena);
+    return rc == BERGY_NO_MEMORY ? rc : bg_buf_status(out, err);
+}
