@@ -280,7 +280,8 @@ static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
     holder->column = *column;
     holder->column.children = NULL;
     holder->column.child_count = 0;
-    *column = (struct bg_column){ .children = column->children, .child_count = column->child_count };
+    *column =
+        (struct bg_column){ .children = column->children, .child_count = column->child_count };
     BG_TRY(export_buffers(holder, hidden_nulls, layout, out, err));
     if (count > 0) {
         holder->children = bg_alloc(count, sizeof *holder->children);

@@ -17,7 +17,8 @@ struct bg_import {
  * under a null: it becomes null, and is not checked. `live` may be NULL. BERGY_LIMIT means that
  * fewer rows might fit. After a failure, `out` is still to be disposed of.
  */
-BG_NODISCARD bergy_status bg_import_array(struct bg_import *import, const struct bg_arrow_plan *plan,
+BG_NODISCARD bergy_status bg_import_array(struct bg_import *import,
+                                          const struct bg_arrow_plan *plan,
                                           const struct ArrowArray *array, size_t start,
                                           size_t count, const uint8_t *live, struct bg_column *out);
 

@@ -135,7 +135,8 @@ bergy_status bg_import_offsets(struct bg_import *import, const uint8_t *offsets,
     if (start < 0 || !rising) {
         return bg_import_malformed(import, "its offsets are negative or go backwards");
     }
-    BG_TRY(bg_column_check_offset((size_t)(load_offset(offsets, count, width) - start), import->err));
+    BG_TRY(
+        bg_column_check_offset((size_t)(load_offset(offsets, count, width) - start), import->err));
 done:
     return rc;
 }

@@ -9,7 +9,8 @@
 
 struct planner {
     struct bg_arena *arena;
-    /* A new table's types, which may hold less than the arrays can. The plan is then not for use. */
+    /* A new table's types, which may hold less than the arrays can. The plan is then not for use.
+     */
     bool for_table;
     bool keep_nanos;
     bool in_variant;
@@ -178,7 +179,8 @@ static bergy_status plan_field(struct planner *planner, const struct ArrowSchema
     field->id = BG_NO_FIELD_ID;
     field->name = bg_arena_strdup(arena, name != NULL ? name : "");
     BG_TRY(bg_allocated(field->name, planner->err));
-    const char *path = bg_arena_printf(arena, "%.200s%s%s", parent, depth > 1 ? "." : "", field->name);
+    const char *path =
+        bg_arena_printf(arena, "%.200s%s%s", parent, depth > 1 ? "." : "", field->name);
     BG_TRY(bg_allocated(path, planner->err));
     BG_TRY(plan_type(planner, schema, path, depth, out));
     field->type = out->type;

@@ -6,7 +6,8 @@
 #include "base/alloc.h"
 #include "column/arrow_import.h"
 
-/* Larger batches from elsewhere are cut up, so that copies stay small and threads share the work. */
+/* Larger batches from elsewhere are cut up, so that copies stay small and threads share the work.
+ */
 #define MAX_PIECE_ROWS (4 * BG_BATCH_ROWS)
 
 static const struct {

@@ -66,8 +66,8 @@ static bergy_status match_folded(struct step *step, const struct bg_type *from, 
         if (step->children[i].input != MISSING) {
             taken = &step->children[i];
         } else if (match != NULL) {
-            return bg_fail(err, BERGY_INVALID, "the input's column '%s' could be '%s' or '%s'", name,
-                           match->path, step->children[i].path);
+            return bg_fail(err, BERGY_INVALID, "the input's column '%s' could be '%s' or '%s'",
+                           name, match->path, step->children[i].path);
         } else {
             match = &step->children[i];
         }

@@ -169,8 +169,9 @@ static bergy_status scale_column(struct conversion *conversion, bool truncate,
     BG_TRY(start_fixed(conversion, out));
     conversion->row = bg_convert_ints(out, from->values.data, scaling);
     if (conversion->row != BG_NO_ROW) {
-        const char *loss = to_date ? ": its time of day would be lost"
-                                   : ": its nanoseconds would be lost, so ask to truncate timestamps";
+        const char *loss = to_date
+                               ? ": its time of day would be lost"
+                               : ": its nanoseconds would be lost, so ask to truncate timestamps";
         return misfit(conversion, scaling.per > 1 ? loss : "");
     }
 done:
@@ -199,7 +200,8 @@ static bool store_float(const struct bg_type *to, double number, uint8_t *out)
     return (double)(float)number == number || isnan(number);
 }
 
-/* A float stands for the shortest decimal that reads back as it: 0.1, and not 0.1000000000000000055. */
+/* A float stands for the shortest decimal that reads back as it: 0.1, and not
+ * 0.1000000000000000055. */
 static bool shortest_decimal(struct conversion *conversion, bergy_kind kind, double number,
                              bg_i128 *unscaled, int32_t *scale)
 {

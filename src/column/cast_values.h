@@ -9,8 +9,8 @@ BG_NODISCARD bergy_status bg_cast_check(const struct bg_type *from, const struct
                                         bergy_error *err);
 
 /*
- * Replaces the column by its values in the type `to`, which passed that check. A value that does not
- * fit is quoted in the message, and its row is put in `*bad_row`.
+ * Replaces the column by its values in the type `to`, which passed that check. A value that does
+ * not fit is quoted in the message, and its row is put in `*bad_row`.
  */
 BG_NODISCARD bergy_status bg_cast_values(struct bg_column *column, const struct bg_type *to,
                                          bool truncate_timestamps, size_t *bad_row,

@@ -105,8 +105,8 @@ size_t bg_find_bad_utf8(const struct bg_column *column)
     if (column->length == 0 || offsets[0] == offsets[column->length]) {
         return BG_NO_ROW;
     }
-    struct bg_str all = bg_str_of(column->values.data + offsets[0],
-                                  (size_t)(offsets[column->length] - offsets[0]));
+    struct bg_str all =
+        bg_str_of(column->values.data + offsets[0], (size_t)(offsets[column->length] - offsets[0]));
     if ((bg_cpu_avx2() ? is_ascii_avx2(all) : is_ascii(all)) ||
         (bg_utf8_is_valid(all) && starts_are_whole(column))) {
         return BG_NO_ROW;

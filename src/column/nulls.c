@@ -9,7 +9,8 @@ bergy_status bg_column_live_elements(const struct bg_column *list, struct bg_buf
     const int32_t *offsets = bg_column_offsets(list);
     size_t rows = list->null_count > 0 ? list->length : 0;
 
-    for (size_t row = 0; (row = bg_bits_next(list->validity.data, row, rows, false)) < rows; row++) {
+    for (size_t row = 0; (row = bg_bits_next(list->validity.data, row, rows, false)) < rows;
+         row++) {
         size_t span = (size_t)(offsets[row + 1] - offsets[row]);
         if (span > 0 && out->data == NULL) {
             BG_TRY(bg_buf_resize(out, bg_bits_bytes((size_t)offsets[rows]), err));

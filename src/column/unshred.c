@@ -239,7 +239,8 @@ static bergy_status put_object(struct assembly *assembly, const struct bg_shredd
     for (size_t i = 0; i < plan->member_count; i++) {
         const struct bg_shredding *field = &plan->members[i];
         const struct bg_column *group = &typed->children[field->index];
-        if (part_at(group, field->value, row) == NULL && part_at(group, field->typed, row) == NULL) {
+        if (part_at(group, field->value, row) == NULL &&
+            part_at(group, field->typed, row) == NULL) {
             continue;
         }
         size_t name = bg_keyset_find(&assembly->names, field->name);

@@ -109,4 +109,7 @@ void bg_json_put(struct bg_buf *out, const char *key, const struct bg_json *valu
 /* Writes the comma and the key, for a caller that then appends a value's text itself. */
 void bg_json_begin_value(struct bg_buf *out, const char *key);
 
+/* Appends a quoted string, and no comma. */
+void bg_json_append_string(struct bg_buf *out, struct bg_str text);
+
 #endif

@@ -28,7 +28,7 @@ BG_INLINE bool needs_escape(uint8_t byte)
     return (byte < ' ') | (byte == '"') | (byte == '\\');
 }
 
-static void put_quoted(struct bg_buf *out, struct bg_str text)
+void bg_json_append_string(struct bg_buf *out, struct bg_str text)
 {
     /* Escapes are rare, and a loop that does not stop at one vectorises. */
     uint8_t any = 0;
@@ -51,7 +51,7 @@ static void put_quoted(struct bg_buf *out, struct bg_str text)
 void bg_json_put_key(struct bg_buf *out, struct bg_str key)
 {
     put_comma(out);
-    put_quoted(out, key);
+    bg_json_append_string(out, key);
     bg_buf_append_byte(out, ':');
 }
 
@@ -107,7 +107,7 @@ void bg_json_put_int(struct bg_buf *out, const char *key, int64_t value)
 void bg_json_put_str(struct bg_buf *out, const char *key, struct bg_str value)
 {
     bg_json_begin_value(out, key);
-    put_quoted(out, value);
+    bg_json_append_string(out, value);
 }
 
 void bg_json_put_text(struct bg_buf *out, const char *key, const char *value)

@@ -8,6 +8,7 @@
 #include "base/cursor.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "encoding/base64.h"
 
 static bergy_status malformed(bergy_error *err, const char *cause)
 {
@@ -64,14 +65,14 @@ bergy_status bg_variant_read_keys(struct bg_str metadata, struct bg_variant_keys
 size_t bg_variant_width(enum bg_variant_kind kind)
 {
     static const uint8_t widths[BG_VARIANT_ARRAY + 1] = {
-        [BG_VARIANT_INT8] = 1,           [BG_VARIANT_INT16] = 2,
-        [BG_VARIANT_INT32] = 4,          [BG_VARIANT_INT64] = 8,
-        [BG_VARIANT_DOUBLE] = 8,         [BG_VARIANT_DECIMAL4] = 5,
-        [BG_VARIANT_DECIMAL8] = 9,       [BG_VARIANT_DECIMAL16] = 17,
-        [BG_VARIANT_DATE] = 4,           [BG_VARIANT_TIMESTAMPTZ] = 8,
-        [BG_VARIANT_TIMESTAMP] = 8,      [BG_VARIANT_FLOAT] = 4,
-        [BG_VARIANT_TIME] = 8,           [BG_VARIANT_TIMESTAMPTZ_NS] = 8,
-        [BG_VARIANT_TIMESTAMP_NS] = 8,   [BG_VARIANT_UUID] = 16,
+        [BG_VARIANT_INT8] = 1,         [BG_VARIANT_INT16] = 2,
+        [BG_VARIANT_INT32] = 4,        [BG_VARIANT_INT64] = 8,
+        [BG_VARIANT_DOUBLE] = 8,       [BG_VARIANT_DECIMAL4] = 5,
+        [BG_VARIANT_DECIMAL8] = 9,     [BG_VARIANT_DECIMAL16] = 17,
+        [BG_VARIANT_DATE] = 4,         [BG_VARIANT_TIMESTAMPTZ] = 8,
+        [BG_VARIANT_TIMESTAMP] = 8,    [BG_VARIANT_FLOAT] = 4,
+        [BG_VARIANT_TIME] = 8,         [BG_VARIANT_TIMESTAMPTZ_NS] = 8,
+        [BG_VARIANT_TIMESTAMP_NS] = 8, [BG_VARIANT_UUID] = 16,
     };
     return widths[kind];
 }

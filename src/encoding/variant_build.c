@@ -179,8 +179,8 @@ static bool put_double(struct bg_buf *out, struct bg_str text, struct decimal wr
         return false;
     }
     bg_format_double(out, number);
-    bool parsed = bg_parse_decimal(bg_str_from(bg_buf_view(out), start), &printed.unscaled,
-                                   &printed.scale);
+    bool parsed =
+        bg_parse_decimal(bg_str_from(bg_buf_view(out), start), &printed.unscaled, &printed.scale);
     out->len = start;
     if (!parsed) {
         return false;
@@ -220,9 +220,9 @@ static bergy_status put_json(struct bg_variant_builder *builder, struct bg_keyse
                              const struct bg_json *json, bergy_error *err)
 {
     static const enum bg_variant_kind kinds[] = {
-        [BG_JSON_NULL] = BG_VARIANT_NULL,     [BG_JSON_FALSE] = BG_VARIANT_FALSE,
-        [BG_JSON_TRUE] = BG_VARIANT_TRUE,     [BG_JSON_STRING] = BG_VARIANT_STRING,
-        [BG_JSON_ARRAY] = BG_VARIANT_ARRAY,   [BG_JSON_OBJECT] = BG_VARIANT_OBJECT,
+        [BG_JSON_NULL] = BG_VARIANT_NULL,   [BG_JSON_FALSE] = BG_VARIANT_FALSE,
+        [BG_JSON_TRUE] = BG_VARIANT_TRUE,   [BG_JSON_STRING] = BG_VARIANT_STRING,
+        [BG_JSON_ARRAY] = BG_VARIANT_ARRAY, [BG_JSON_OBJECT] = BG_VARIANT_OBJECT,
     };
     bergy_status rc;
     bool is_object = json->kind == BG_JSON_OBJECT;
