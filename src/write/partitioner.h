@@ -1,0 +1,51 @@
+/* Grouping rows by typed partition tuple (table spec, "Partitioning"). One thread at a time. */
+#ifndef BG_WRITE_PARTITIONER_H
+#define BG_WRITE_PARTITIONER_H
+
+#include "column/keys.h"
+#include "schema/spec.h"
+#include "write/store.h"
+
+/* Set the first two members and zero the rest. Partitions are numbered as they first appear. */
+struct bg_partitioner {
+    const struct bg_spec *spec;
+    size_t threads;
+
+    struct bg_keys keys;
+    struct bg_buf tuples; /* const struct bg_value *, in `arena`. */
+    struct bg_arena arena;
+    struct bg_buf numbers, positions, order, spans;
+    struct bg_column grouped;
+};
+
+/* A batch in which each partition's rows lie together, in the order that they had. */
+struct bg_groups {
+    const struct bg_column *batch;
+    const struct bg_span *spans; /* By partition number. */
+    size_t span_count;
+};
+
+/*
+ * `batch` has rows, and the spec's sources. The result lasts until the next call, and may be
+ * `batch` itself. Every batch must have the same type, which outlives the partitioner.
+ */
+BG_NODISCARD bergy_status bg_partitioner_group(struct bg_partitioner *partitioner,
+                                               const struct bg_column *batch, struct bg_groups *out,
+                                               bergy_error *err);
+
+BG_INLINE size_t bg_partitioner_count(const struct bg_partitioner *partitioner)
+{
+    return BG_BUF_COUNT(&partitioner->tuples, const struct bg_value *);
+}
+
+BG_INLINE const struct bg_value *bg_partitioner_tuple(const struct bg_partitioner *partitioner,
+                                                      size_t partition)
+{
+    return BG_BUF_ITEMS(&partitioner->tuples, const struct bg_value *)[partition];
+}
+
+/* Frees all but the tuples, once no more rows will come. */
+void bg_partitioner_trim(struct bg_partitioner *partitioner);
+void bg_partitioner_dispose(struct bg_partitioner *partitioner);
+
+#endif
