@@ -6,9 +6,9 @@
 #include "bergy/io.h"
 
 /*
- * Appends the location of the metadata file that `location` stands for: itself if it is a file, or
- * the current one of a table's folder or of its `metadata` folder. BERGY_NOT_FOUND if there is
- * none, and BERGY_INVALID if several could be the current one.
+ * Appends the location of the metadata file that `location` stands for: itself if it is named
+ * *.json, or the current one of a table's folder or of its `metadata` folder. BERGY_NOT_FOUND if
+ * there is none, and BERGY_INVALID if several could be the current one.
  */
 BG_NODISCARD bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_buf *out,
                                              bergy_error *err);

@@ -18,6 +18,10 @@
 BG_NODISCARD bergy_status bg_requirements_check(const struct bg_metadata *base,
                                                 struct bg_str requirements, bergy_error *err);
 
+/* Tells whether the list holds `assert-create`. */
+BG_NODISCARD bergy_status bg_requirements_create(struct bg_str requirements, bool *out,
+                                                 bergy_error *err);
+
 /*
  * Makes new metadata, with no file, from `base` (NULL to create a table), which it retains and
  * shares its values with. If nothing changes, the result is `base` itself, retained.
