@@ -18,7 +18,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET
-  libzstd libdeflate snappy liblz4 libbrotlidec libbrotlienc sqlite3 zlib)
+  libzstd libdeflate snappy liblz4 libbrotlidec libbrotlienc sqlite3 yaml-0.1 zlib)
 
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-add would make floating-point results depend on the CPU.

@@ -12,4 +12,7 @@ extern const bergy_storage bg_memory_storage;
 /* The context for bg_memory_storage; NULL when memory is short. */
 void *bg_memory_store_new(void);
 
+/* Makes the folders above a local path, durably, for a file that something else will write. */
+BG_NODISCARD bergy_status bg_local_make_parent(const char *path, bergy_error *err);
+
 #endif

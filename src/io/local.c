@@ -115,6 +115,17 @@ static int make_folder(char *folder)
     return code == 0 || code == EEXIST ? on_parent(folder, sync_folder) : code;
 }
 
+bergy_status bg_local_make_parent(const char *path, bergy_error *err)
+{
+    char *copy = bg_strdup(path);
+    if (copy == NULL) {
+        return bg_no_memory(err);
+    }
+    int code = on_parent(copy, make_folder);
+    bg_free(copy);
+    return code == 0 ? BERGY_OK : bg_posix_fail(code, err);
+}
+
 static int create_exclusively(struct local_file *file)
 {
     file->descriptor = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

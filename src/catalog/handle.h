@@ -1,0 +1,52 @@
+/* The catalog handle, and what every call into its back end needs. For this folder alone. */
+#ifndef BG_CATALOG_HANDLE_H
+#define BG_CATALOG_HANDLE_H
+
+#include "bergy/sys/catalog.h"
+#include "catalog/catalog.h"
+
+struct bergy_catalog {
+    struct bg_ref ref;
+    struct bg_arena arena;
+    const char *name;
+    bergy_properties properties;
+    const char *warehouse; /* As an absolute location; NULL if it is not set. */
+    bergy_io *io;
+    bergy_catalog_backend backend;
+    bool is_open;
+};
+
+/* Calls a method, with `cause` as its error. The result must go through bg_catalog_explain. */
+#define BG_CALL(catalog, method, cause, ...)                                                       \
+    ((cause)->message[0] = '\0',                                                                   \
+     (catalog)->backend.method != NULL                                                             \
+         ? (catalog)->backend.method((catalog)->backend.context, __VA_ARGS__, cause)               \
+         : bg_fail(cause, BERGY_UNSUPPORTED, "this kind of catalog has no " #method))
+
+enum bg_name_kind {
+    BG_NAMESPACE_NAME,
+    BG_TABLE_NAME
+};
+
+/*
+ * Words the failure of a method that was called for `name`, and returns `status`. For a name that
+ * is missing it asks the back end for the nearest one.
+ */
+BG_NODISCARD bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
+                                             const bergy_error *cause, enum bg_name_kind kind,
+                                             bergy_identifier name, bergy_error *err);
+
+/* Start zeroed. */
+struct bergy_table_reply {
+    struct bg_buf location;
+    struct bg_buf json;
+    bergy_io *io;
+};
+
+/* Turns a reply into a state. `known` may be NULL, and is reused if it is the same file. */
+BG_NODISCARD bergy_status bg_reply_to_state(bergy_catalog *catalog, bergy_table_reply *reply,
+                                            const struct bg_metadata *known,
+                                            struct bg_table_state *out, bergy_error *err);
+void bg_reply_dispose(bergy_table_reply *reply);
+
+#endif

@@ -1,0 +1,102 @@
+/* From a back end's reply to a table's state. */
+#include "catalog/handle.h"
+
+/* How often a load starts again because a commit deleted the file that it was about to read. */
+#define MAX_LOAD_ATTEMPTS 10
+
+void bergy_table_reply_set(bergy_table_reply *reply, const char *metadata_location,
+                           const char *metadata_json, size_t metadata_len, bergy_io *io)
+{
+    bg_reply_dispose(reply);
+    if (metadata_location != NULL) {
+        bg_buf_append(&reply->location, metadata_location, strlen(metadata_location) + 1);
+    }
+    if (metadata_json != NULL) {
+        bg_buf_append(&reply->json, metadata_json, metadata_len);
+    }
+    reply->io = io != NULL ? bergy_io_retain(io) : NULL;
+}
+
+void bg_reply_dispose(bergy_table_reply *reply)
+{
+    bg_buf_dispose(&reply->location);
+    bg_buf_dispose(&reply->json);
+    bergy_io_release(reply->io);
+    *reply = (bergy_table_reply){ 0 };
+}
+
+void bg_table_state_dispose(struct bg_table_state *state)
+{
+    bg_metadata_release(state->metadata);
+    bergy_io_release(state->io);
+    *state = (struct bg_table_state){ 0 };
+}
+
+bergy_status bg_reply_to_state(bergy_catalog *catalog, bergy_table_reply *reply,
+                               const struct bg_metadata *known, struct bg_table_state *out,
+                               bergy_error *err)
+{
+    const char *location = (const char *)reply->location.data;
+    bergy_io *io = reply->io != NULL ? reply->io : catalog->io;
+    bergy_status rc;
+
+    BG_TRY(bg_buf_status(&reply->location, err));
+    BG_TRY(bg_buf_status(&reply->json, err));
+    if (reply->json.len > 0) {
+        BG_TRY(bg_metadata_parse(bg_buf_view(&reply->json), location, &out->metadata, err));
+    } else if (location == NULL) {
+        BG_TRY(bg_fail(err, BERGY_CORRUPT, "the catalog has no metadata location for the table"));
+    } else if (known != NULL && known->file_location != NULL &&
+               strcmp(known->file_location, location) == 0) {
+        out->metadata = bg_metadata_retain(known);
+    } else {
+        BG_TRY(bg_metadata_read(io, location, &out->metadata, err));
+    }
+    out->io = bergy_io_retain(io);
+done:
+    return rc;
+}
+
+static bergy_status check_same_table(bergy_identifier name, const struct bg_metadata *known,
+                                     const struct bg_metadata *found, bergy_error *err)
+{
+    if (known == NULL || known->uuid == NULL || found->uuid == NULL ||
+        bg_str_is_fold(bg_str_c(known->uuid), found->uuid)) {
+        return BERGY_OK;
+    }
+    return bg_fail(err, BERGY_NO_SUCH_TABLE,
+                   "table '%s' was dropped and made again: its UUID is %s, not %s",
+                   bg_identifier_label(name).text, found->uuid, known->uuid);
+}
+
+bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
+                             const struct bg_metadata *known, struct bg_table_state *out,
+                             bergy_error *err)
+{
+    /* Only where we name the files is it sure that one name is never given to two. */
+    const struct bg_metadata *reusable = catalog->backend.swap_table != NULL ? known : NULL;
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    *out = (struct bg_table_state){ 0 };
+    BG_TRY(bg_identifier_check(name, 1, err));
+    rc = BERGY_NOT_FOUND;
+    for (int attempt = 0; attempt < MAX_LOAD_ATTEMPTS && rc == BERGY_NOT_FOUND; attempt++) {
+        rc = BG_CALL(catalog, load_table, &cause, name, &reply);
+        rc = rc == BERGY_NO_SUCH_NAMESPACE ? BERGY_NO_SUCH_TABLE : rc;
+        BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err));
+        rc = bg_reply_to_state(catalog, &reply, reusable, out, err);
+    }
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "cannot load table '%s'", bg_identifier_label(name).text);
+        goto done;
+    }
+    BG_TRY(check_same_table(name, known, out->metadata, err));
+done:
+    if (rc != BERGY_OK) {
+        bg_table_state_dispose(out);
+    }
+    bg_reply_dispose(&reply);
+    return rc;
+}

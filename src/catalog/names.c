@@ -1,0 +1,236 @@
+/* The public calls on namespaces and on the names of tables. */
+#include "base/alloc.h"
+#include "base/properties.h"
+#include "base/utf8.h"
+#include "catalog/handle.h"
+
+/* Copies properties, each key once, and refuses what no catalog could store. */
+static bergy_status tidy_properties(bergy_properties given, struct bg_arena *arena,
+                                    bergy_properties *out, bergy_error *err)
+{
+    bergy_status rc = bg_properties_merge((bergy_properties){ 0 }, given, arena, out, err);
+
+    for (size_t i = 0; rc == BERGY_OK && i < out->count; i++) {
+        if (!bg_utf8_is_valid(bg_str_c(out->items[i].key)) ||
+            !bg_utf8_is_valid(bg_str_c(out->items[i].value))) {
+            rc = bg_fail(err, BERGY_INVALID, "a property's key or value is not UTF-8");
+        }
+    }
+    return rc;
+}
+
+bergy_status bergy_catalog_create_namespace(bergy_catalog *catalog, bergy_identifier name,
+                                            bergy_properties properties, bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    BG_TRY(bg_identifier_check(name, 1, err));
+    BG_TRY(tidy_properties(properties, &arena, &properties, err));
+    rc = BG_CALL(catalog, create_namespace, &cause, name, properties);
+    rc = bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, name, err);
+done:
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+bergy_status bergy_catalog_drop_namespace(bergy_catalog *catalog, bergy_identifier name,
+                                          bergy_error *err)
+{
+    bergy_error cause;
+    bergy_status rc = bg_identifier_check(name, 1, err);
+
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    rc = BG_CALL(catalog, drop_namespace, &cause, name);
+    return bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, name, err);
+}
+
+/* Appends the key and the value, each with its NUL. */
+static bergy_status collect_property(void *context, bergy_property property, bergy_error *err)
+{
+    bg_buf_append(context, property.key, strlen(property.key) + 1);
+    bg_buf_append(context, property.value, strlen(property.value) + 1);
+    return bg_buf_status(context, err);
+}
+
+static bergy_status pack_properties(struct bg_str texts, bergy_properties **out, bergy_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < texts.len; i++) {
+        count += texts.data[i] == '\0';
+    }
+    count /= 2;
+    *out = bg_alloc(1, sizeof **out + count * sizeof(bergy_property) + texts.len);
+    if (*out == NULL) {
+        return bg_no_memory(err);
+    }
+    bergy_property *items = (bergy_property *)(*out + 1);
+    char *text = (char *)(items + count);
+    bg_copy(text, texts.data, texts.len);
+    for (size_t i = 0; i < count; i++) {
+        items[i].key = text;
+        text += strlen(text) + 1;
+        items[i].value = text;
+        text += strlen(text) + 1;
+    }
+    **out = (bergy_properties){ items, count };
+    return BERGY_OK;
+}
+
+bergy_status bergy_catalog_namespace_properties(bergy_catalog *catalog, bergy_identifier name,
+                                                bergy_properties **out, bergy_error *err)
+{
+    struct bg_buf texts = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_identifier_check(name, 1, err));
+    rc = BG_CALL(catalog, load_namespace, &cause, name, collect_property, &texts);
+    BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, name, err));
+    BG_TRY(pack_properties(bg_buf_view(&texts), out, err));
+done:
+    bg_buf_dispose(&texts);
+    return rc;
+}
+
+bergy_status bergy_catalog_namespace_exists(bergy_catalog *catalog, bergy_identifier name,
+                                            bool *out, bergy_error *err)
+{
+    struct bg_buf texts = { 0 };
+    bergy_error cause;
+    bergy_status rc = bg_identifier_check(name, 0, err);
+
+    *out = rc == BERGY_OK;
+    if (rc != BERGY_OK || name.count == 0) {
+        return rc;
+    }
+    rc = BG_CALL(catalog, load_namespace, &cause, name, collect_property, &texts);
+    bg_buf_dispose(&texts);
+    *out = rc == BERGY_OK;
+    rc = rc == BERGY_NO_SUCH_NAMESPACE ? BERGY_OK : rc;
+    return bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, name, err);
+}
+
+bergy_status bergy_catalog_update_namespace(bergy_catalog *catalog, bergy_identifier name,
+                                            bergy_properties updates, const char *const *removals,
+                                            size_t removal_count, bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    BG_TRY(bg_identifier_check(name, 1, err));
+    BG_TRY(tidy_properties(updates, &arena, &updates, err));
+    for (size_t i = 0; i < removal_count; i++) {
+        if (removals[i] == NULL) {
+            BG_TRY(bg_fail(err, BERGY_INVALID, "a key to remove is NULL"));
+        }
+        if (bergy_properties_get(updates, removals[i]) != NULL) {
+            BG_TRY(bg_fail(err, BERGY_INVALID, "property %s is both set and removed", removals[i]));
+        }
+    }
+    rc = BG_CALL(catalog, update_namespace, &cause, name, updates, removals, removal_count);
+    rc = bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, name, err);
+done:
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+/* Keeps a visitor's own failure apart from the back end's, so that it goes back as it was given. */
+struct listing {
+    bergy_name_visitor visit;
+    void *context;
+    bergy_error failure;
+};
+
+static bergy_status visit_name(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct listing *listing = context;
+    (void)err;
+    listing->failure.message[0] = '\0';
+    listing->failure.status = listing->visit(listing->context, name, &listing->failure);
+    return listing->failure.status;
+}
+
+static bergy_status list(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier parent,
+                         struct listing *listing, bergy_error *err)
+{
+    bergy_error cause;
+    bergy_status rc = bg_identifier_check(parent, 0, err);
+
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    rc = kind == BG_TABLE_NAME
+             ? BG_CALL(catalog, list_tables, &cause, parent, visit_name, listing)
+             : BG_CALL(catalog, list_namespaces, &cause, parent, visit_name, listing);
+    if (listing->failure.status != BERGY_OK) {
+        return bg_error_copy(err, &listing->failure);
+    }
+    return bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, parent, err);
+}
+
+bergy_status bergy_catalog_list_namespaces(bergy_catalog *catalog, bergy_identifier parent,
+                                           bergy_name_visitor visit, void *context,
+                                           bergy_error *err)
+{
+    struct listing listing = { .visit = visit, .context = context };
+    return list(catalog, BG_NAMESPACE_NAME, parent, &listing, err);
+}
+
+bergy_status bergy_catalog_list_tables(bergy_catalog *catalog, bergy_identifier parent,
+                                       bergy_name_visitor visit, void *context, bergy_error *err)
+{
+    struct listing listing = { .visit = visit, .context = context };
+    return list(catalog, BG_TABLE_NAME, parent, &listing, err);
+}
+
+bergy_status bergy_catalog_table_exists(bergy_catalog *catalog, bergy_identifier name, bool *out,
+                                        bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc = bg_identifier_check(name, 1, err);
+
+    *out = false;
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    rc = BG_CALL(catalog, load_table, &cause, name, &reply);
+    bg_reply_dispose(&reply);
+    *out = rc == BERGY_OK;
+    rc = rc == BERGY_NO_SUCH_TABLE || rc == BERGY_NO_SUCH_NAMESPACE ? BERGY_OK : rc;
+    return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
+}
+
+bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, bergy_identifier from,
+                                        bergy_identifier to, bergy_error *err)
+{
+    bergy_error cause;
+    bergy_status rc;
+
+    BG_TRY(bg_identifier_check(from, 1, err));
+    BG_TRY(bg_identifier_check(to, 1, err));
+    rc = BG_CALL(catalog, rename_table, &cause, from, to);
+    rc = bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME,
+                            rc == BERGY_NO_SUCH_TABLE ? from : to, err);
+done:
+    return rc;
+}
+
+bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, bergy_identifier name,
+                                      bergy_error *err)
+{
+    bergy_error cause;
+    bergy_status rc = bg_identifier_check(name, 1, err);
+
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    rc = BG_CALL(catalog, drop_table, &cause, name);
+    return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
+}

@@ -1,0 +1,164 @@
+/* Opening a catalog: choosing its back end, and the life of the handle. */
+#include "base/alloc.h"
+#include "base/options.h"
+#include "base/properties.h"
+#include "catalog/config.h"
+#include "catalog/handle.h"
+#include "catalog/sql/sql.h"
+#include "io/location.h"
+
+static const bergy_catalog_backend *const BUILT_IN[] = { &bg_sql_backend, &bg_memory_backend };
+
+static bool has_word(const char *words, struct bg_str word)
+{
+    while (words != NULL && *words != '\0') {
+        size_t len = strcspn(words, " ");
+        if (len > 0 && bg_str_equal_fold(bg_str_of(words, len), word)) {
+            return true;
+        }
+        words += len + (words[len] == ' ');
+    }
+    return false;
+}
+
+/* SQLAlchemy names its driver after a plus sign. A bare path is a file. */
+static struct bg_str scheme_of(const char *uri)
+{
+    struct bg_str scheme = bg_location_scheme(uri);
+    size_t plain_len = strcspn(uri, "+:");
+    return scheme.len > 0 ? bg_str_of(uri, BG_MIN(scheme.len, plain_len)) : bg_str_c("file");
+}
+
+/* Only the scheme of a URI is quoted, since the rest may hold a password. */
+static bergy_status fail_no_backend(const char *type, const char *uri, bergy_error *err)
+{
+    if (type != NULL) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "catalogs of type '%s' are not supported; the types are sql and memory",
+                       type);
+    }
+    struct bg_str scheme = scheme_of(uri);
+    return bg_fail(err, BERGY_UNSUPPORTED,
+                   "no supported type of catalog has a uri that starts with '%.*s:'; the types are "
+                   "sql and memory",
+                   BG_STR_ARG(scheme));
+}
+
+static bergy_status choose_backend(bergy_catalog *catalog, const bergy_catalog_options *options,
+                                   bergy_error *err)
+{
+    const char *type = bergy_properties_get(catalog->properties, "type");
+    const char *uri = bg_property_text(catalog->properties, "uri", "");
+    size_t own = options->backend_count;
+
+    for (size_t i = 0; i < own + BG_COUNT(BUILT_IN); i++) {
+        bergy_catalog_backend *backend = &catalog->backend;
+        bergy_status rc = bg_options_copy(i < own ? options->backends[i] : BUILT_IN[i - own],
+                                          backend, sizeof *backend, err);
+        if (rc != BERGY_OK || (type != NULL ? has_word(backend->types, bg_str_c(type))
+                                            : has_word(backend->schemes, scheme_of(uri)))) {
+            return rc;
+        }
+    }
+    return fail_no_backend(type, uri, err);
+}
+
+/* Now, because the process may change its folder later. */
+static bergy_status resolve_warehouse(bergy_catalog *catalog, bergy_error *err)
+{
+    bool in_memory = catalog->backend.open == bg_memory_backend.open;
+    const char *given =
+        bg_property_text(catalog->properties, "warehouse", in_memory ? "memory://warehouse" : "");
+    struct bg_buf location = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    if (given[0] != '\0') {
+        BG_TRY(bg_location_absolute(given, &location, err));
+        catalog->warehouse = bg_arena_take(&catalog->arena, &location);
+        BG_TRY(bg_allocated(catalog->warehouse, err));
+    }
+done:
+    bg_buf_dispose(&location);
+    return rc;
+}
+
+static bergy_status open_backend(bergy_catalog *catalog, bergy_error *err)
+{
+    bergy_catalog_backend *backend = &catalog->backend;
+    bergy_error cause = { 0 };
+
+    if (backend->open != NULL) {
+        cause.status = backend->open(&backend->context, catalog->name, catalog->properties,
+                                     catalog->io, &cause);
+    }
+    catalog->is_open = cause.status == BERGY_OK;
+    return catalog->is_open ? BERGY_OK : bg_error_copy(err, &cause);
+}
+
+static void destroy(struct bg_ref *ref)
+{
+    bergy_catalog *catalog = (bergy_catalog *)ref;
+
+    if (catalog->is_open && catalog->backend.destroy != NULL) {
+        catalog->backend.destroy(catalog->backend.context);
+    }
+    bergy_io_release(catalog->io);
+    bg_arena_dispose(&catalog->arena);
+    bg_free(catalog);
+}
+
+bergy_status bergy_catalog_open(const bergy_catalog_options *options, bergy_catalog **out,
+                                bergy_error *err)
+{
+    bergy_catalog *catalog = BG_NEW(bergy_catalog);
+    bergy_catalog_options given;
+    bergy_status rc;
+
+    *out = NULL;
+    if (catalog == NULL) {
+        return bg_no_memory(err);
+    }
+    bg_ref_init(&catalog->ref, destroy);
+    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
+    BG_TRY(bg_config_resolve(&given, &catalog->arena, &catalog->name, &catalog->properties, err));
+    BG_TRY(choose_backend(catalog, &given, err));
+    BG_TRY(resolve_warehouse(catalog, err));
+    if (given.io != NULL) {
+        catalog->io = bergy_io_retain(given.io);
+    } else {
+        BG_TRY(bergy_io_new(catalog->properties, &catalog->io, err));
+    }
+    BG_TRY(open_backend(catalog, err));
+    *out = bergy_catalog_retain(catalog);
+done:
+    if (rc != BERGY_OK && catalog->name != NULL) {
+        bg_error_prefix(err, "cannot open catalog '%s'", catalog->name);
+    }
+    bergy_catalog_release(catalog);
+    return rc;
+}
+
+bergy_catalog *bergy_catalog_retain(bergy_catalog *catalog)
+{
+    return (bergy_catalog *)bg_ref_retain((struct bg_ref *)catalog);
+}
+
+void bergy_catalog_release(bergy_catalog *catalog)
+{
+    bg_ref_release((struct bg_ref *)catalog);
+}
+
+const char *bergy_catalog_name(const bergy_catalog *catalog)
+{
+    return catalog->name;
+}
+
+bergy_properties bergy_catalog_properties(const bergy_catalog *catalog)
+{
+    return catalog->properties;
+}
+
+bergy_io *bergy_catalog_io(const bergy_catalog *catalog)
+{
+    return catalog->io;
+}

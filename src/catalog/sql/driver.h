@@ -1,0 +1,51 @@
+/* What the SQL catalog needs of a database. Every value is text, and is bound, never spliced. */
+#ifndef BG_SQL_DRIVER_H
+#define BG_SQL_DRIVER_H
+
+#include "base/error.h"
+
+#define BG_SQL_MAX_COLUMNS 4
+
+enum bg_sql_access {
+    BG_SQL_READ,
+    BG_SQL_WRITE, /* What it reads stays true until it ends, as far as the database can see to it.
+                   */
+    BG_SQL_CREATE /* As for writing, and a database that is one file is made if it is absent. */
+};
+
+/* Gets a row, with NULL for SQL's null. BERGY_CANCELLED ends the statement, without a failure. */
+typedef bergy_status (*bg_sql_row_visitor)(void *context, const char *const *row, bergy_error *err);
+
+struct bg_sql_statement {
+    const char *sql;           /* With a `?` for each parameter. */
+    const char *const *params; /* At least as many as it needs. */
+    bg_sql_row_visitor visit;  /* May be NULL. */
+    void *context;
+};
+
+/* Threads and forked children share a database. A transaction belongs to one thread. */
+struct bg_sql_driver {
+    bool (*accepts)(const char *uri);
+    /* Touches nothing yet. */
+    bergy_status (*open)(const char *uri, bergy_properties properties, void **database,
+                         bergy_error *err);
+    void (*destroy)(void *database);
+
+    /* BERGY_NOT_FOUND if the database is a file that has not been made. */
+    bergy_status (*begin)(void *database, enum bg_sql_access access, void **transaction,
+                          bergy_error *err);
+    /* False also if the table is absent. */
+    bergy_status (*has_column)(void *transaction, const char *table, const char *column, bool *out,
+                               bergy_error *err);
+    /* Gives the count of rows returned or changed. BERGY_EXISTS if a key is taken. */
+    bergy_status (*execute)(void *transaction, const struct bg_sql_statement *statement,
+                            size_t *row_count, bergy_error *err);
+    /* Durable when it returns. BERGY_COMMIT_UNKNOWN if it cannot tell whether it happened. */
+    bergy_status (*commit)(void *transaction, bergy_error *err);
+    /* Rolls back whatever was not committed, and frees the transaction. */
+    void (*end)(void *transaction);
+};
+
+extern const struct bg_sql_driver bg_sqlite_driver;
+
+#endif

@@ -1,0 +1,89 @@
+/* The SQL and memory back ends: choosing a driver, and the table of methods. */
+#include "catalog/sql/sql.h"
+
+#include "base/alloc.h"
+#include "base/properties.h"
+#include "catalog/sql/session.h"
+
+static const struct bg_sql_driver *const DRIVERS[] = { &bg_sqlite_driver };
+
+static bergy_status find_driver(const char *uri, const struct bg_sql_driver **out, bergy_error *err)
+{
+    if (uri[0] == '\0') {
+        return bg_fail(err, BERGY_INVALID, "it needs a uri, such as sqlite:///catalog.db");
+    }
+    for (size_t i = 0; i < BG_COUNT(DRIVERS); i++) {
+        if (DRIVERS[i]->accepts(uri)) {
+            *out = DRIVERS[i];
+            return BERGY_OK;
+        }
+    }
+    /* The rest of a URI may hold a password. */
+    const char *scheme = strncmp(uri, "jdbc:", 5) == 0 ? uri + 5 : uri;
+    return bg_fail(err, BERGY_UNSUPPORTED, "the database '%.*s' is not supported; SQLite is",
+                   (int)strcspn(scheme, ":+/@;"), scheme);
+}
+
+static bergy_status open_at(const char *uri, void **context, const char *name,
+                            bergy_properties properties, bergy_error *err)
+{
+    struct bg_sql_catalog *catalog = BG_NEW(struct bg_sql_catalog);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(catalog, err));
+    *catalog = (struct bg_sql_catalog){ .name = name, .may_create_tables = true };
+    BG_TRY(bg_property_bool(properties, "init_catalog_tables", &catalog->may_create_tables, err));
+    BG_TRY(bg_property_bool(properties, "init-catalog-tables", &catalog->may_create_tables, err));
+    BG_TRY(
+        bg_property_bool(properties, "jdbc.init-catalog-tables", &catalog->may_create_tables, err));
+    BG_TRY(find_driver(uri, &catalog->driver, err));
+    BG_TRY(catalog->driver->open(uri, properties, &catalog->database, err));
+    *context = catalog;
+    catalog = NULL;
+done:
+    bg_free(catalog);
+    return rc;
+}
+
+static bergy_status open_sql(void **context, const char *name, bergy_properties properties,
+                             bergy_io *io, bergy_error *err)
+{
+    (void)io;
+    return open_at(bg_property_text(properties, "uri", ""), context, name, properties, err);
+}
+
+static bergy_status open_memory(void **context, const char *name, bergy_properties properties,
+                                bergy_io *io, bergy_error *err)
+{
+    (void)io;
+    return open_at("sqlite://", context, name, properties, err);
+}
+
+static void destroy(void *context)
+{
+    struct bg_sql_catalog *catalog = context;
+    catalog->driver->destroy(catalog->database);
+    bg_free(catalog);
+}
+
+#define SQL_METHODS                                                                                \
+    .struct_size = sizeof(bergy_catalog_backend), .destroy = destroy,                              \
+    .create_namespace = bg_sql_create_namespace, .load_namespace = bg_sql_load_namespace,          \
+    .update_namespace = bg_sql_update_namespace, .drop_namespace = bg_sql_drop_namespace,          \
+    .list_namespaces = bg_sql_list_namespaces, .list_tables = bg_sql_list_tables,                  \
+    .load_table = bg_sql_load_table, .swap_table = bg_sql_swap_table,                              \
+    .rename_table = bg_sql_rename_table, .drop_table = bg_sql_drop_table
+
+const bergy_catalog_backend bg_sql_backend = {
+    SQL_METHODS,
+    .types = "sql jdbc",
+    .schemes = "sqlite file jdbc postgres postgresql mysql mariadb mssql oracle",
+    .open = open_sql,
+};
+
+const bergy_catalog_backend bg_memory_backend = {
+    SQL_METHODS,
+    .types = "memory in-memory",
+    .schemes = "memory",
+    .open = open_memory,
+};

@@ -1,0 +1,100 @@
+/* The ways that SQLAlchemy, JDBC and SQLite itself spell where a database is. */
+#include "catalog/sql/sqlite_uri.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "io/location.h"
+
+/* Steps over `prefix`, if the text starts with it. */
+static bool skip(const char **text, const char *prefix)
+{
+    size_t len = strlen(prefix);
+    bool found = strnlen(*text, len) == len && bg_str_is_fold(bg_str_of(*text, len), prefix);
+    *text += found ? len : 0;
+    return found;
+}
+
+bool bg_sqlite_uri_accepts(const char *uri)
+{
+    return bg_location_scheme(uri).len == 0 || skip(&uri, "sqlite:") || skip(&uri, "sqlite+") ||
+           skip(&uri, "jdbc:sqlite:") || skip(&uri, "file:");
+}
+
+static bool has_option(const char *query, const char *option)
+{
+    while (*query != '\0') {
+        size_t len = strcspn(++query, "&");
+        if (bg_str_is(bg_str_of(query, len), option)) {
+            return true;
+        }
+        query += len;
+    }
+    return false;
+}
+
+static void append_decoded(struct bg_buf *out, struct bg_str text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        bool escape = text.data[i] == '%' && i + 2 < text.len;
+        int high = escape ? bg_hex_digit(text.data[i + 1]) : -1;
+        int low = escape ? bg_hex_digit(text.data[i + 2]) : -1;
+        if (high >= 0 && low >= 0 && high + low > 0) {
+            bg_buf_append_byte(out, (uint8_t)(high * 16 + low));
+            i += 2;
+        } else {
+            bg_buf_append_byte(out, text.data[i]);
+        }
+    }
+}
+
+/* SQLAlchemy has three slashes before a relative path, and so four before an absolute one. */
+static bergy_status skip_wrapper(const char **uri, bergy_error *err)
+{
+    if (skip(uri, "jdbc:sqlite:") || bg_location_scheme(*uri).len == 0 || !skip(uri, "sqlite")) {
+        return BERGY_OK;
+    }
+    *uri += strcspn(*uri, ":") + 1;
+    if (!skip(uri, "///") && skip(uri, "//") && **uri != '\0' && **uri != '?') {
+        return bg_fail(err, BERGY_INVALID,
+                       "write a SQLite uri as sqlite:///relative.db or sqlite:////absolute.db");
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_sqlite_uri_parse(const char *uri, struct bg_buf *path, bool *read_only,
+                                 bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(skip_wrapper(&uri, err));
+    bool is_url = skip(&uri, "file:");
+    if (is_url && skip(&uri, "//") && *uri != '/' && !(skip(&uri, "localhost") && *uri == '/')) {
+        return bg_fail(err, BERGY_INVALID,
+                       "write a file uri as file:relative.db or file:///absolute.db");
+    }
+    struct bg_str name = bg_str_of(uri, strcspn(uri, "?"));
+    *read_only = has_option(uri + name.len, "mode=ro");
+    if (name.len == 0 || bg_str_is(name, ":memory:") || has_option(uri + name.len, "mode=memory")) {
+        return BERGY_OK;
+    }
+    if (uri[0] != '/') {
+        char folder[PATH_MAX];
+        if (getcwd(folder, sizeof folder) == NULL) {
+            int code = errno;
+            bg_error_set(err, BERGY_IO, "cannot tell the current folder");
+            bg_error_append_errno(err, code);
+            return BERGY_IO;
+        }
+        bg_buf_printf(path, "%s/", folder);
+    }
+    if (is_url) {
+        append_decoded(path, name);
+    } else {
+        bg_buf_append_str(path, name);
+    }
+    BG_TRY(bg_buf_status(path, err));
+done:
+    return rc;
+}

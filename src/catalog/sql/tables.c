@@ -1,0 +1,274 @@
+/* The SQL catalog's tables: one row each, which points at a metadata file. */
+#include "catalog/sql/session.h"
+
+#define PAGE_ROWS 1000
+#define IN_NAMESPACE " WHERE catalog_name = ? AND table_namespace = ?"
+#define IS_NAMED IN_NAMESPACE " AND table_name = ?"
+/* Rows from before the column was added hold null there, and are tables. */
+#define IS_TABLE " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
+/* A statement that sees only tables, with or without that column. */
+#define FOR_TABLES(session, sql, tail) ((session)->has_type ? sql IS_TABLE tail : sql tail)
+
+/* The three columns of a row's key, in the order of IS_NAMED. */
+struct row_key {
+    const char *catalog, *space, *table;
+};
+
+#define KEY(key) (key).catalog, (key).space, (key).table
+
+static bergy_status make_key(const struct bg_sql_catalog *catalog, struct bg_sql_session *session,
+                             bergy_identifier name, struct row_key *out, bergy_error *err)
+{
+    *out = (struct row_key){ catalog->name, "", bg_identifier_last(name) };
+    return bg_sql_namespace_key(session, bg_identifier_parent(name), &out->space, err);
+}
+
+struct page {
+    struct bg_buf names; /* Each with its NUL. */
+    size_t count;
+};
+
+static bergy_status add_to_page(void *context, const char *const *row, bergy_error *err)
+{
+    struct page *page = context;
+
+    if (row[0] != NULL) {
+        bg_buf_append(&page->names, row[0], strlen(row[0]) + 1);
+        page->count++;
+    }
+    bergy_status rc = bg_buf_status(&page->names, err);
+    return rc == BERGY_OK && page->count == PAGE_ROWS ? BERGY_CANCELLED : rc;
+}
+
+static bergy_status fetch_page(const struct bg_sql_catalog *catalog, bergy_identifier parent,
+                               const char *after, struct page *page, bergy_error *err)
+{
+    struct bg_sql_session session = { 0 };
+    const char *key = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_sql_namespace_key(&session, parent, &key, err));
+    BG_TRY(bg_sql_begin(catalog, BG_SQL_READ, &session, err));
+    if (after[0] == '\0') {
+        BG_TRY(bg_sql_need_namespace(&session, key, err));
+    }
+    BG_TRY(bg_sql_query(&session,
+                        FOR_TABLES(&session, "SELECT table_name FROM iceberg_tables" IN_NAMESPACE,
+                                   " AND table_name > ? ORDER BY table_name"),
+                        BG_SQL_PARAMS(catalog->name, key, after), add_to_page, page, err));
+done:
+    bg_sql_dispose(&session);
+    return rc;
+}
+
+/* Each page is a transaction of its own, so a slow visitor holds no lock. */
+bergy_status bg_sql_list_tables(void *context, bergy_identifier parent, bergy_name_visitor visit,
+                                void *visit_context, bergy_error *err)
+{
+    const char *parts[BG_MAX_NAME_PARTS + 1];
+    struct page page = { .count = PAGE_ROWS };
+    struct page next = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    bg_copy((void *)parts, (const void *)parent.parts, parent.count * sizeof *parts);
+    parts[parent.count] = "";
+    while (page.count == PAGE_ROWS) {
+        BG_TRY(fetch_page(context, parent, parts[parent.count], &next, err));
+        bg_buf_dispose(&page.names);
+        page = next;
+        next = (struct page){ 0 };
+        for (size_t at = 0; at < page.names.len; at += strlen(parts[parent.count]) + 1) {
+            parts[parent.count] = (const char *)page.names.data + at;
+            BG_TRY(visit(visit_context, (bergy_identifier){ parts, parent.count + 1 }, err));
+        }
+    }
+done:
+    bg_buf_dispose(&page.names);
+    bg_buf_dispose(&next.names);
+    return rc;
+}
+
+static bergy_status note_catalog(void *context, const char *const *row, bergy_error *err)
+{
+    const struct row_key *key = context;
+
+    if (row[0] == NULL || strcmp(row[0], key->catalog) == 0) {
+        bg_error_set(err, BERGY_NO_SUCH_TABLE, "it is a view");
+    } else {
+        bg_error_set(err, BERGY_NO_SUCH_TABLE,
+                     "the database has one under the catalog name '%s', and this catalog is '%s'",
+                     row[0], key->catalog);
+    }
+    return BERGY_NO_SUCH_TABLE;
+}
+
+/* The commonest cause is that another program opened the same database under another name. */
+static bergy_status fail_no_table(struct bg_sql_session *session, struct row_key *key,
+                                  bergy_error *err)
+{
+    bergy_status rc = bg_sql_query(
+        session,
+        "SELECT catalog_name FROM iceberg_tables WHERE table_namespace = ? AND table_name = ?",
+        BG_SQL_PARAMS(key->space, key->table), note_catalog, key, err);
+    return rc != BERGY_OK ? rc : bg_sql_refuse(session, BERGY_NO_SUCH_TABLE, err);
+}
+
+static bergy_status reply_with_location(void *reply, const char *const *row, bergy_error *err)
+{
+    (void)err;
+    if (reply != NULL) {
+        bergy_table_reply_set(reply, row[0], NULL, 0, NULL);
+    }
+    return BERGY_OK;
+}
+
+/* `reply` may be NULL. */
+static bergy_status find_table(struct bg_sql_session *session, struct row_key *key,
+                               bergy_table_reply *reply, bergy_error *err)
+{
+    bergy_status rc = bg_sql_query(
+        session, FOR_TABLES(session, "SELECT metadata_location FROM iceberg_tables" IS_NAMED, ""),
+        BG_SQL_PARAMS(KEY(*key)), reply_with_location, reply, err);
+    return rc == BERGY_OK && session->row_count == 0 ? fail_no_table(session, key, err) : rc;
+}
+
+bergy_status bg_sql_load_table(void *context, bergy_identifier name, bergy_table_reply *reply,
+                               bergy_error *err)
+{
+    struct bg_sql_session session = { 0 };
+    struct row_key key;
+    bergy_status rc;
+
+    BG_TRY(make_key(context, &session, name, &key, err));
+    BG_TRY(bg_sql_begin(context, BG_SQL_READ, &session, err));
+    BG_TRY(find_table(&session, &key, reply, err));
+done:
+    bg_sql_dispose(&session);
+    return rc;
+}
+
+/* Tables and views share their names. PyIceberg cannot reach a table outside every namespace. */
+static bergy_status need_free_name(struct bg_sql_session *session, const struct row_key *key,
+                                   bergy_error *err)
+{
+    bergy_status rc;
+
+    if (key->space[0] == '\0') {
+        return bg_fail(err, BERGY_INVALID, "a table needs a namespace, as in 'default.%s'",
+                       key->table);
+    }
+    BG_TRY(bg_sql_need_namespace(session, key->space, err));
+    BG_TRY(bg_sql_run(session, "SELECT 1 FROM iceberg_tables" IS_NAMED, BG_SQL_PARAMS(KEY(*key)),
+                      err));
+    if (session->row_count > 0) {
+        rc = bg_sql_refuse(session, BERGY_EXISTS, err);
+    }
+done:
+    return rc;
+}
+
+#define INSERT "INSERT INTO iceberg_tables (catalog_name, table_namespace, table_name, "
+
+static bergy_status insert_table(struct bg_sql_session *session, const struct row_key *key,
+                                 const char *location, bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(need_free_name(session, key, err));
+    BG_TRY(bg_sql_ensure_tables(session, err));
+    BG_TRY(bg_sql_run(session,
+                      session->has_type ? INSERT
+                          "metadata_location, iceberg_type) VALUES (?, ?, ?, ?, 'TABLE')"
+                                        : INSERT "metadata_location) VALUES (?, ?, ?, ?)",
+                      BG_SQL_PARAMS(KEY(*key), location), err));
+done:
+    return rc;
+}
+
+static bergy_status need_one_row(const struct bg_sql_session *session, bergy_error *err)
+{
+    if (session->row_count == 0) {
+        return bg_fail(err, BERGY_CONFLICT, "another commit changed the table first");
+    }
+    if (session->row_count > 1) {
+        return bg_fail(err, BERGY_CORRUPT, "iceberg_tables has %zu rows for one table",
+                       session->row_count);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status update_table(struct bg_sql_session *session, const struct row_key *key,
+                                 const bergy_table_swap *swap, bergy_error *err)
+{
+    const char *expected = swap->expected_location;
+    bergy_status rc =
+        bg_sql_run(session,
+                   FOR_TABLES(session,
+                              "UPDATE iceberg_tables "
+                              "SET metadata_location = ?, previous_metadata_location = ?" IS_NAMED,
+                              " AND metadata_location = ?"),
+                   BG_SQL_PARAMS(swap->metadata_location, expected, KEY(*key), expected), err);
+    return rc == BERGY_OK ? need_one_row(session, err) : rc;
+}
+
+bergy_status bg_sql_swap_table(void *context, bergy_identifier name, const bergy_table_swap *swap,
+                               bergy_error *err)
+{
+    struct bg_sql_session session = { 0 };
+    struct row_key key;
+    bergy_status rc;
+
+    BG_TRY(make_key(context, &session, name, &key, err));
+    BG_TRY(bg_sql_begin(context, BG_SQL_WRITE, &session, err));
+    BG_TRY(swap->expected_location == NULL
+               ? insert_table(&session, &key, swap->metadata_location, err)
+               : update_table(&session, &key, swap, err));
+    BG_TRY(bg_sql_commit(&session, err));
+done:
+    bg_sql_dispose(&session);
+    return rc;
+}
+
+bergy_status bg_sql_rename_table(void *context, bergy_identifier from, bergy_identifier to,
+                                 bergy_error *err)
+{
+    struct bg_sql_session session = { 0 };
+    struct row_key old;
+    struct row_key renamed;
+    bergy_status rc;
+
+    BG_TRY(make_key(context, &session, from, &old, err));
+    BG_TRY(make_key(context, &session, to, &renamed, err));
+    BG_TRY(bg_sql_begin(context, BG_SQL_WRITE, &session, err));
+    BG_TRY(find_table(&session, &old, NULL, err));
+    BG_TRY(need_free_name(&session, &renamed, err));
+    BG_TRY(bg_sql_run(
+        &session,
+        FOR_TABLES(&session,
+                   "UPDATE iceberg_tables SET table_namespace = ?, table_name = ?" IS_NAMED, ""),
+        BG_SQL_PARAMS(renamed.space, renamed.table, KEY(old)), err));
+    BG_TRY(need_one_row(&session, err));
+    BG_TRY(bg_sql_commit(&session, err));
+done:
+    bg_sql_dispose(&session);
+    return rc;
+}
+
+bergy_status bg_sql_drop_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct bg_sql_session session = { 0 };
+    struct row_key key;
+    bergy_status rc;
+
+    BG_TRY(make_key(context, &session, name, &key, err));
+    BG_TRY(bg_sql_begin(context, BG_SQL_WRITE, &session, err));
+    BG_TRY(bg_sql_run(&session, FOR_TABLES(&session, "DELETE FROM iceberg_tables" IS_NAMED, ""),
+                      BG_SQL_PARAMS(KEY(key)), err));
+    if (session.row_count == 0) {
+        BG_TRY(fail_no_table(&session, &key, err));
+    }
+    BG_TRY(bg_sql_commit(&session, err));
+done:
+    bg_sql_dispose(&session);
+    return rc;
+}

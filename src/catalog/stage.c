@@ -1,0 +1,145 @@
+/* Preparing a new table: its folder, its properties, and the updates that create it. */
+#include "base/clock.h"
+#include "base/properties.h"
+#include "catalog/handle.h"
+#include "io/io.h"
+#include "io/location.h"
+
+static bergy_status stop_at_first(void *context, const bergy_file_info *file, bergy_error *err)
+{
+    (void)file;
+    *(bool *)context = true;
+    return bg_fail(err, BERGY_CANCELLED, "the folder holds a file");
+}
+
+/* A renamed or dropped table leaves its files behind, and cleaning up one must not harm another. */
+static bergy_status make_unique(bergy_io *io, struct bg_buf *location, bergy_error *err)
+{
+    const char *folder = bg_buf_text(location);
+    bool occupied = false;
+    bergy_status rc;
+
+    BG_TRY(bg_buf_status(location, err));
+    rc = bg_io_list(io, folder, stop_at_first, &occupied, err);
+    if (occupied || rc == BERGY_UNSUPPORTED) {
+        char uuid[BG_UUID_TEXT_SIZE];
+        bg_uuid_new(uuid);
+        bg_buf_printf(location, "-%s", uuid);
+        rc = BERGY_OK;
+    }
+done:
+    return rc;
+}
+
+/* A namespace is one folder, however deep, so that no table's folder lies inside another's. */
+static bergy_status default_location(bergy_catalog *catalog, bergy_identifier name,
+                                     bergy_properties namespace_properties, struct bg_buf *out,
+                                     bergy_error *err)
+{
+    const char *folder = bergy_properties_get(namespace_properties, "location");
+    bergy_status rc;
+
+    if (folder != NULL && folder[0] != '\0') {
+        BG_TRY(bg_location_absolute(folder, out, err));
+        while (out->len > 0 && out->data[out->len - 1] == '/') {
+            out->len--;
+        }
+    } else if (catalog->warehouse != NULL) {
+        bg_buf_append_str(out, bg_location_trim(catalog->warehouse));
+        for (size_t i = 0; i + 1 < name.count; i++) {
+            bg_buf_append_byte(out, i == 0 ? '/' : '.');
+            bg_location_append_escaped(out, bg_str_c(name.parts[i]));
+        }
+    } else {
+        return bg_fail(err, BERGY_INVALID,
+                       "there is nowhere to put table '%s': set the catalog's warehouse, or give "
+                       "the table or its namespace a location",
+                       bg_identifier_label(name).text);
+    }
+    bg_buf_append_byte(out, '/');
+    bg_location_append_escaped(out, bg_str_c(bg_identifier_last(name)));
+    BG_TRY(make_unique(catalog->io, out, err));
+done:
+    return rc;
+}
+
+/* The catalog's properties that start with `prefix`, without it. */
+static bergy_status select_prefixed(const bergy_catalog *catalog, const char *prefix,
+                                    struct bg_arena *arena, bergy_properties *out, bergy_error *err)
+{
+    bergy_property *items = BG_ARENA_ARRAY(arena, bergy_property, catalog->properties.count);
+
+    *out = (bergy_properties){ items, 0 };
+    for (size_t i = 0; items != NULL && i < catalog->properties.count; i++) {
+        bergy_property item = catalog->properties.items[i];
+        if (bg_str_starts_with(bg_str_c(item.key), bg_str_c(prefix))) {
+            items[out->count++] = (bergy_property){ item.key + strlen(prefix), item.value };
+        }
+    }
+    return bg_allocated(items, err);
+}
+
+static bergy_status layer_properties(const bergy_catalog *catalog, struct bg_arena *arena,
+                                     bergy_properties *properties, bergy_error *err)
+{
+    bergy_properties defaults;
+    bergy_properties overrides;
+    bergy_status rc;
+
+    BG_TRY(select_prefixed(catalog, "table-default.", arena, &defaults, err));
+    BG_TRY(select_prefixed(catalog, "table-override.", arena, &overrides, err));
+    BG_TRY(bg_properties_merge(defaults, *properties, arena, properties, err));
+    BG_TRY(bg_properties_merge(*properties, overrides, arena, properties, err));
+done:
+    return rc;
+}
+
+static bergy_status check_name_is_free(bergy_catalog *catalog, bergy_identifier name,
+                                       bergy_error *err)
+{
+    bool exists = false;
+    bergy_status rc = bergy_catalog_table_exists(catalog, name, &exists, err);
+
+    if (rc == BERGY_OK && exists) {
+        return bg_fail(err, BERGY_EXISTS, "table '%s' already exists",
+                       bg_identifier_label(name).text);
+    }
+    if (rc == BERGY_OK && name.count == 1) {
+        return bg_fail(err, BERGY_INVALID, "a table needs a namespace, as in 'default.%s'",
+                       bg_identifier_label(name).text);
+    }
+    return rc;
+}
+
+bergy_status bg_catalog_stage_create(bergy_catalog *catalog, bergy_identifier name,
+                                     const struct bg_table_definition *table,
+                                     struct bg_buf *updates, struct bg_table_state *out,
+                                     bergy_error *err)
+{
+    struct bg_table_definition resolved = *table;
+    struct bg_arena arena = { 0 };
+    struct bg_buf location = { 0 };
+    bergy_properties *namespace_properties = NULL;
+    bergy_status rc;
+
+    *out = (struct bg_table_state){ 0 };
+    BG_TRY(check_name_is_free(catalog, name, err));
+    BG_TRY(bergy_catalog_namespace_properties(catalog, bg_identifier_parent(name),
+                                              &namespace_properties, err));
+    if (table->location != NULL && table->location[0] != '\0') {
+        BG_TRY(bg_location_absolute(table->location, &location, err));
+    } else {
+        BG_TRY(default_location(catalog, name, *namespace_properties, &location, err));
+    }
+    resolved.location = bg_buf_text(&location);
+    BG_TRY(bg_buf_status(&location, err));
+    BG_TRY(layer_properties(catalog, &arena, &resolved.properties, err));
+    BG_TRY(bg_update_create(updates, &resolved, err));
+    BG_TRY(bg_updates_apply(NULL, bg_buf_view(updates), &out->metadata, err));
+    out->io = bergy_io_retain(catalog->io);
+done:
+    bergy_free(namespace_properties);
+    bg_buf_dispose(&location);
+    bg_arena_dispose(&arena);
+    return rc;
+}
