@@ -1,0 +1,331 @@
+/*
+ * One row group as a source of batches. It goes in steps: find which of the next rows are wanted,
+ * from the deletes and the filter's columns, and then decode only those of the other columns.
+ */
+#include "base/alloc.h"
+#include "format/parquet/read/prune.h"
+#include "format/parquet/read/sieve.h"
+
+/* What a batch should take, by the footer's sizes, and what one column may before it is redone. */
+#define BATCH_BYTES (32 * BG_MIB)
+#define MAX_COLUMN_BYTES (64 * BG_MIB)
+#define SHRINK_FACTOR 8
+/* A filter's steps are joined until the batch has this many rows: more would mean regrowing. */
+#define ENOUGH_ROWS 8192
+
+struct group_reader {
+    struct bg_source source;
+    const struct bg_parquet_read *read;
+    size_t group;
+    struct bg_arena arena;
+    struct pqr_page_plan pages;
+    struct pqr_batcher projection;
+    struct pqr_sieve sieve;
+    struct pqr_scratch *scratches;
+    struct bg_buf leaves; /* struct pqr_leaf *: every one, once. */
+    struct bg_buf keep, picks;
+    size_t batch_rows;
+    size_t range; /* The first that `row` has not passed. */
+    uint64_t row, horizon;
+    uint64_t index_bytes;
+    bool is_pruned;
+};
+
+static size_t leaf_count(const struct group_reader *reader)
+{
+    return BG_BUF_COUNT(&reader->leaves, struct pqr_leaf *);
+}
+
+static struct pqr_leaf *leaf_at(const struct group_reader *reader, size_t index)
+{
+    return BG_BUF_ITEMS(&reader->leaves, struct pqr_leaf *)[index];
+}
+
+static void count_work(const struct group_reader *reader)
+{
+    const struct bg_parquet_read *read = reader->read;
+    const struct pqr_chunk *chunks = read->file->footer.groups[reader->group].chunks;
+    struct bg_read_counts *counts = read->request.counts;
+    uint64_t bytes_read = reader->index_bytes;
+    uint64_t skipped = 0;
+
+    for (size_t i = 0; reader->leaves.len == 0 && i < read->projected->leaf_count; i++) {
+        skipped += (uint64_t)chunks[read->projected->leaves[i]->node->column].pages.length;
+    }
+    for (size_t i = 0; i < leaf_count(reader); i++) {
+        const struct pqr_leaf *leaf = leaf_at(reader, i);
+        uint64_t size = (uint64_t)leaf->chunk->pages.length;
+        bytes_read += leaf->pages.bytes_read;
+        skipped += size - BG_MIN(size, leaf->pages.bytes_read);
+    }
+    atomic_fetch_add(reader->is_pruned ? &counts->row_groups_skipped : &counts->row_groups_read, 1);
+    atomic_fetch_add(&counts->bytes_read, bytes_read);
+    atomic_fetch_add(&counts->bytes_skipped, skipped);
+}
+
+static void close_group(struct bg_source *source)
+{
+    struct group_reader *reader = (struct group_reader *)source;
+
+    if (reader->read->request.counts != NULL) {
+        count_work(reader);
+    }
+    pqr_sieve_dispose(&reader->sieve);
+    pqr_batcher_dispose(&reader->projection);
+    for (size_t i = 0; reader->scratches != NULL && i < reader->read->request.threads; i++) {
+        bg_codecs_dispose(&reader->scratches[i].codecs);
+    }
+    bg_free(reader->scratches);
+    bg_buf_dispose(&reader->leaves);
+    bg_buf_dispose(&reader->keep);
+    bg_buf_dispose(&reader->picks);
+    bg_arena_dispose(&reader->arena);
+    bg_free(reader);
+}
+
+/* Moves to the next row that may match, and returns its range; NULL at the end. */
+static const struct pqr_range *next_range(struct group_reader *reader)
+{
+    const struct pqr_range *ranges = reader->pages.ranges;
+    size_t count = reader->pages.range_count;
+
+    while (reader->range < count && ranges[reader->range].end <= reader->row) {
+        reader->range++;
+    }
+    if (reader->range == count) {
+        return NULL;
+    }
+    reader->row = BG_MAX(reader->row, ranges[reader->range].first);
+    if (reader->row >= reader->horizon) {
+        size_t last = reader->range;
+        while (last + 1 < count && ranges[last + 1].first == ranges[last].end) {
+            last++;
+        }
+        reader->horizon = ranges[last].end;
+        for (size_t i = 0; i < leaf_count(reader); i++) {
+            pqr_leaf_set_horizon(leaf_at(reader, i), reader->horizon);
+        }
+    }
+    return &ranges[reader->range];
+}
+
+static bergy_status pick(struct group_reader *reader, struct pqr_rows *rows, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    rows->picks = NULL;
+    rows->picked = bg_bits_count(rows->keep, 0, rows->count);
+    if (rows->picked > 0 && rows->picked < rows->count) {
+        reader->picks.len = 0;
+        BG_TRY(bg_buf_resize(&reader->picks, rows->picked * sizeof(uint32_t), err));
+        bg_bits_to_indices(rows->keep, rows->count, BG_BUF_ITEMS(&reader->picks, uint32_t));
+        rows->picks = BG_BUF_ITEMS(&reader->picks, uint32_t);
+    }
+done:
+    return rc;
+}
+
+/* Decides how many rows the step covers, and which of them are wanted. */
+static bergy_status choose_rows(struct group_reader *reader, bool all_match, struct pqr_rows *rows,
+                                bergy_error *err)
+{
+    const struct bg_read_request *request = &reader->read->request;
+    struct pqr_sieve *sieve = &reader->sieve;
+    bool hopeless = false;
+    bergy_status rc = BERGY_OK;
+
+    if (!all_match) {
+        BG_TRY(pqr_sieve_fit(sieve, rows, &hopeless, err));
+    }
+    rows->picked = hopeless ? 0 : rows->count;
+    if (hopeless || (all_match && request->mask_deleted == NULL)) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_buf_resize(&reader->keep, bg_bits_bytes(rows->count), err));
+    uint8_t *keep = memset(reader->keep.data, 0xFF, reader->keep.len);
+    rows->keep = keep;
+    if (request->mask_deleted != NULL) {
+        request->mask_deleted(request->mask_context,
+                              reader->projection.first_position + rows->first, rows->count, keep);
+    }
+    if (!all_match) {
+        BG_TRY(pqr_sieve_probe(sieve, rows, reader->scratches, keep, err));
+    }
+    BG_TRY(pick(reader, rows, err));
+    if (!all_match && sieve->rest != NULL && rows->picked > 0) {
+        BG_TRY(pqr_sieve_rest(sieve, rows, reader->scratches, keep, err));
+        BG_TRY(pick(reader, rows, err));
+    }
+done:
+    return rc;
+}
+
+static bergy_status fill_batch(struct group_reader *reader, struct bg_column *batch,
+                               bergy_error *err)
+{
+    size_t enough = BG_MIN((reader->batch_rows + 1) / 2, ENOUGH_ROWS);
+    const struct pqr_range *range;
+    bergy_status rc = BERGY_OK;
+
+    while (batch->length < enough && (range = next_range(reader)) != NULL) {
+        struct pqr_rows rows = {
+            .first = reader->row,
+            .count = BG_MIN(reader->batch_rows - batch->length, range->end - reader->row),
+            .byte_limit = reader->batch_rows > 1 ? MAX_COLUMN_BYTES : BG_MAX_OFFSET,
+        };
+        BG_TRY(choose_rows(reader, range->all_match, &rows, err));
+        if (rows.picked > 0 && batch->type == NULL) {
+            BG_TRY(pqr_batcher_begin(&reader->projection, batch, err));
+        }
+        if (rows.picked > 0) {
+            BG_TRY(pqr_batcher_add(&reader->projection, &rows, reader->scratches,
+                                   reader->read->request.threads, err));
+        }
+        reader->row += rows.count;
+    }
+    if (batch->length > 0) {
+        rc = pqr_batcher_finish(&reader->projection, err);
+    }
+done:
+    return rc;
+}
+
+static bergy_status next_batch(struct bg_source *source, struct bg_column *batch, bergy_error *err)
+{
+    struct group_reader *reader = (struct group_reader *)source;
+    size_t range = reader->range;
+    uint64_t row = reader->row;
+    bergy_status rc;
+
+    /* The footer cannot tell how far a dictionary or a few long values will expand. */
+    while ((rc = fill_batch(reader, batch, err)) == BERGY_LIMIT && reader->batch_rows > 1) {
+        bg_column_dispose(batch);
+        reader->batch_rows = BG_MAX(reader->batch_rows / SHRINK_FACTOR, 1);
+        reader->range = range;
+        reader->row = reader->horizon = row;
+        for (size_t i = 0; i < leaf_count(reader); i++) {
+            pqr_leaf_rewind(leaf_at(reader, i));
+        }
+    }
+    if (rc != BERGY_OK) {
+        bg_column_dispose(batch);
+        reader->range = reader->pages.range_count;
+    }
+    source->progress.rows += batch->length;
+    return pqr_file_blame(reader->read->file, rc, err);
+}
+
+static void add_leaf(struct group_reader *reader, struct pqr_leaf *leaf)
+{
+    if (reader->pages.locations != NULL) {
+        leaf->locations = reader->pages.locations[leaf->node->column];
+    }
+    bg_buf_append(&reader->leaves, &leaf, sizeof leaf);
+}
+
+static bergy_status collect_leaves(struct group_reader *reader, bergy_error *err)
+{
+    const struct pqr_batcher *batchers[] = { &reader->projection, &reader->sieve.rest_batcher };
+    for (size_t b = 0; b < BG_COUNT(batchers); b++) {
+        for (size_t i = 0; batchers[b]->plan != NULL && i < batchers[b]->plan->leaf_count; i++) {
+            add_leaf(reader, &batchers[b]->leaves[i]);
+        }
+    }
+    for (size_t i = 0; i < reader->sieve.probe_count; i++) {
+        struct pqr_probe *probe = &reader->sieve.probes[i];
+        if (probe->leaf == &probe->own) {
+            add_leaf(reader, probe->leaf);
+        }
+    }
+    return bg_buf_status(&reader->leaves, err);
+}
+
+static size_t choose_batch_rows(const struct group_reader *reader, uint64_t row_count)
+{
+    double bytes = 1;
+    for (size_t i = 0; i < reader->projection.plan->leaf_count; i++) {
+        bytes += (double)BG_MAX(reader->projection.leaves[i].chunk->decoded_bytes, 0);
+    }
+    double fitting = 1 + (double)row_count * BATCH_BYTES / bytes;
+    size_t most = reader->read->request.batch_rows;
+    return fitting < (double)most ? (size_t)fitting : most;
+}
+
+/* Leaves in `reader->pages` the rows that may match, which may be none. */
+static bergy_status prune(struct group_reader *reader, const struct bg_filter **filter,
+                          bergy_error *err)
+{
+    const struct bg_parquet_read *read = reader->read;
+    struct pqr_pruner pruner = { read->file, reader->group, read->tested, &reader->arena, 0 };
+    struct pqr_range all = { 0, read->file->info.groups[reader->group].row_count, false };
+    bool prunes = read->tested != NULL && !read->request.no_pruning;
+    bergy_status rc = BERGY_OK;
+
+    if (all.end > 0 && prunes) {
+        BG_TRY(pqr_prune_chunks(&pruner, filter, err));
+    }
+    if (all.end == 0 || (*filter)->op == BG_FALSE) {
+        goto done;
+    }
+    all.all_match = (*filter)->op == BG_TRUE;
+    if (prunes && !all.all_match) {
+        rc = pqr_prune_pages(&pruner, *filter, read->projected, &reader->pages, err);
+    } else {
+        reader->pages.ranges = bg_arena_copy(&reader->arena, &all, sizeof all);
+        reader->pages.range_count = 1;
+        rc = bg_allocated(reader->pages.ranges, err);
+    }
+done:
+    reader->index_bytes = pruner.bytes_read;
+    return rc;
+}
+
+static bergy_status start(struct group_reader *reader, bergy_error *err)
+{
+    const struct bg_parquet_read *read = reader->read;
+    const struct bg_filter *filter = read->request.filter;
+    bergy_status rc;
+
+    BG_TRY(prune(reader, &filter, err));
+    if (reader->pages.range_count == 0) {
+        reader->is_pruned = true;
+        return BERGY_OK;
+    }
+    reader->scratches = bg_alloc(read->request.threads, sizeof *reader->scratches);
+    BG_TRY(bg_allocated(reader->scratches, err));
+    BG_TRY(pqr_batcher_init(&reader->projection, read->projected, read->file, reader->group,
+                            &reader->arena, err));
+    if (filter->op != BG_TRUE) {
+        BG_TRY(pqr_sieve_init(&reader->sieve, read, reader->group, filter, &reader->projection,
+                              &reader->arena, err));
+    }
+    BG_TRY(collect_leaves(reader, err));
+    reader->batch_rows =
+        choose_batch_rows(reader, read->file->info.groups[reader->group].row_count);
+    rc = pqr_sieve_rules_out(&reader->sieve, reader->scratches, &reader->is_pruned, err);
+done:
+    return rc;
+}
+
+bergy_status bg_parquet_read_group(const struct bg_parquet_read *read, size_t group,
+                                   struct bg_source **out, bergy_error *err)
+{
+    struct group_reader *reader = BG_NEW(struct group_reader);
+
+    *out = NULL;
+    if (reader == NULL) {
+        return bg_no_memory(err);
+    }
+    reader->source = (struct bg_source){ .type = read->request.projection,
+                                         .next = next_batch,
+                                         .close = close_group };
+    reader->read = read;
+    reader->group = group;
+    bergy_status rc = start(reader, err);
+    if (rc != BERGY_OK || reader->is_pruned) {
+        close_group(&reader->source);
+    } else {
+        *out = &reader->source;
+    }
+    return pqr_file_blame(read->file, rc, err);
+}

@@ -1,0 +1,295 @@
+/* Matching fields to a file's columns: by id, constant, name mapping, then default. */
+#include "format/parquet/read/plan.h"
+
+#include "schema/schema.h"
+#include "schema/type_text.h"
+
+struct planner {
+    const struct pqr_matching *matching;
+    struct bg_arena *arena;
+    struct bg_buf leaves; /* const struct pqr_field * */
+    size_t field_count;
+};
+
+static const struct bg_value *find_constant(const struct pqr_matching *matching, int32_t id)
+{
+    for (size_t i = 0; i < matching->constant_count; i++) {
+        if (matching->constants[i].field_id == id) {
+            return &matching->constants[i].value;
+        }
+    }
+    return NULL;
+}
+
+static bool holds_constant(const struct pqr_matching *matching, const struct bg_type *type)
+{
+    for (size_t i = 0; type->kind == BERGY_STRUCT && i < matching->constant_count; i++) {
+        const struct bg_constant *constant = &matching->constants[i];
+        if (!constant->value.is_null && bg_type_find(type, constant->field_id, NULL) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const struct bg_name_mapping *mapping_of(const struct bg_name_mapping *parent,
+                                                const struct pqr_node *node)
+{
+    return node != NULL ? bg_name_mapping_child(parent, bg_str_c(node->field->name)) : NULL;
+}
+
+/* The ids of a group's children, and where the last search ended: fields mostly come in order. */
+struct lookup {
+    const struct pqr_node *group;
+    int32_t *ids;
+    size_t count, next;
+};
+
+static bergy_status lookup_init(struct planner *planner, const struct pqr_node *group,
+                                const struct bg_name_mapping *mapping, struct lookup *out,
+                                bergy_error *err)
+{
+    size_t count = group != NULL ? group->child_count : 0;
+    *out = (struct lookup){ group, BG_ARENA_ARRAY(planner->arena, int32_t, count), count, 0 };
+    for (size_t i = 0; out->ids != NULL && i < count; i++) {
+        const struct pqr_node *child = &group->children[i];
+        out->ids[i] = planner->matching->own_ids ? child->field->id : child->stored_id;
+        const struct bg_name_mapping *mapped =
+            out->ids[i] == BG_NO_FIELD_ID ? mapping_of(mapping, child) : NULL;
+        if (mapped != NULL) {
+            out->ids[i] = mapped->field_id;
+        }
+    }
+    return bg_allocated(out->ids, err);
+}
+
+static const struct pqr_node *lookup_find(struct lookup *lookup, const bergy_field *field)
+{
+    const struct pqr_node *mapped = NULL;
+    for (size_t tried = 0, start = lookup->next; tried < lookup->count; tried++) {
+        size_t i = (start + tried) % lookup->count;
+        const struct pqr_node *child = &lookup->group->children[i];
+        /* What lies inside a variant has no ids. */
+        bool by_name = field->id == BG_NO_FIELD_ID;
+        if (by_name ? strcmp(child->field->name, field->name) == 0 : lookup->ids[i] == field->id) {
+            lookup->next = i + 1;
+            if (by_name || child->stored_id == field->id) {
+                return child;
+            }
+            mapped = mapped != NULL ? mapped : child;
+        }
+    }
+    return mapped;
+}
+
+static bergy_status plan_field(struct planner *planner, const struct bg_name_mapping *mapping,
+                               struct pqr_field *out, bergy_error *err);
+
+static bergy_status add_leaf(struct planner *planner, struct pqr_field *leaf, bergy_error *err)
+{
+    bergy_status rc = pqr_conversion_find(leaf->node, leaf->field->type, &leaf->conversion, err);
+    if (rc != BERGY_OK) {
+        pqr_node_blame(leaf->node, err);
+        return rc;
+    }
+    bg_buf_append(&planner->leaves, &leaf, sizeof leaf);
+    return bg_buf_status(&planner->leaves, err);
+}
+
+static struct pqr_field child_of(struct planner *planner, const struct pqr_field *parent,
+                                 const bergy_field *field, const struct pqr_node *node)
+{
+    return (struct pqr_field){
+        .index = planner->field_count++, .field = field, .node = node, .parent = parent
+    };
+}
+
+/* A group's nulls and lengths are stored only in the levels of the leaves below it. */
+static bergy_status choose_driver(struct planner *planner, size_t first_leaf,
+                                  struct pqr_field *group, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    if (first_leaf == BG_BUF_COUNT(&planner->leaves, struct pqr_field *)) {
+        const struct pqr_node *leaf = pqr_node_first_leaf(group->node);
+        if (leaf == NULL && group->field->type->rep == BG_REP_STRUCT) {
+            return BERGY_OK;
+        }
+        if (leaf == NULL) {
+            rc = bg_fail(err, BERGY_CORRUPT, "its elements have no columns");
+            pqr_node_blame(group->node, err);
+            return rc;
+        }
+        struct pqr_field *levels = BG_ARENA_NEW(planner->arena, struct pqr_field);
+        BG_TRY(bg_allocated(levels, err));
+        *levels = child_of(planner, group, leaf->field, leaf);
+        levels->kind = PQ_FROM_LEVELS;
+        BG_TRY(add_leaf(planner, levels, err));
+    }
+    group->driver = BG_BUF_ITEMS(&planner->leaves, const struct pqr_field *)[first_leaf];
+done:
+    return rc;
+}
+
+static bergy_status plan_children(struct planner *planner, const struct bg_name_mapping *mapping,
+                                  struct pqr_field *group, bergy_error *err)
+{
+    const struct bg_type *type = group->field->type;
+    size_t first_leaf = BG_BUF_COUNT(&planner->leaves, struct pqr_field *);
+    struct lookup lookup;
+    bergy_status rc;
+
+    group->kind = PQ_FROM_CHILDREN;
+    group->children = BG_ARENA_ARRAY(planner->arena, struct pqr_field, type->field_count);
+    BG_TRY(bg_allocated(group->children, err));
+    BG_TRY(lookup_init(planner, group->node, mapping, &lookup, err));
+    group->child_count = type->field_count;
+    for (size_t i = 0; i < type->field_count; i++) {
+        const bergy_field *field = &type->fields[i];
+        const struct pqr_node *node =
+            type->rep == BG_REP_STRUCT ? lookup_find(&lookup, field) : &group->node->children[i];
+        bool needs_mapping = mapping != NULL && bg_type_is_nested(field->type);
+        group->children[i] = child_of(planner, group, field, node);
+        BG_TRY(plan_field(planner, needs_mapping ? mapping_of(mapping, node) : NULL,
+                          &group->children[i], err));
+    }
+    if (group->node != NULL && group->parent != NULL) {
+        rc = choose_driver(planner, first_leaf, group, err);
+    }
+done:
+    return rc;
+}
+
+static bergy_status plan_shredded(struct planner *planner, struct pqr_field *variant,
+                                  bergy_error *err)
+{
+    bergy_field *stored = bg_arena_copy(planner->arena, variant->field, sizeof *stored);
+    bergy_status rc;
+
+    variant->kind = PQ_FROM_SHREDDED;
+    variant->children = BG_ARENA_NEW(planner->arena, struct pqr_field);
+    BG_TRY(bg_allocated(stored, err));
+    BG_TRY(bg_allocated(variant->children, err));
+    stored->type = variant->node->stored_type;
+    variant->children[0] = child_of(planner, variant, stored, variant->node);
+    variant->child_count = 1;
+    BG_TRY(plan_children(planner, NULL, variant->children, err));
+    variant->driver = variant->children[0].driver;
+done:
+    return rc;
+}
+
+static bergy_status plan_group(struct planner *planner, const struct bg_name_mapping *mapping,
+                               struct pqr_field *out, bergy_error *err)
+{
+    const struct bg_type *wanted = out->field->type;
+    const struct bg_type *stored = out->node->field->type;
+
+    if (stored->rep != wanted->rep) {
+        bg_error_set(err, BERGY_INVALID, "it holds %s, which cannot be read as %s",
+                     bg_type_label(stored).text, bg_type_label(wanted).text);
+        pqr_node_blame(out->node, err);
+        return BERGY_INVALID;
+    }
+    if (wanted->kind == BERGY_VARIANT &&
+        bg_type_child_by_name(out->node->stored_type, bg_str_c("typed_value"), false) != NULL) {
+        return plan_shredded(planner, out, err);
+    }
+    return plan_children(planner, mapping, out, err);
+}
+
+static bergy_status plan_absent(struct planner *planner, struct pqr_field *out, bergy_error *err)
+{
+    const struct pqr_matching *matching = planner->matching;
+    const bergy_field *field = out->field;
+
+    if (holds_constant(matching, field->type)) {
+        return plan_children(planner, NULL, out, err);
+    }
+    if (!matching->own_ids && !matching->file->info.has_field_ids && matching->mapping == NULL &&
+        field->id <= BG_MAX_FIELD_ID) {
+        return bg_fail(err, BERGY_INVALID,
+                       "it has no field ids, and the table has no name mapping (%s) to find "
+                       "column %s by",
+                       BG_NAME_MAPPING_PROPERTY, field->name);
+    }
+    if (field->required && field->initial_default == NULL && !matching->allow_missing) {
+        return bg_fail(err, BERGY_INVALID, "the required column %s is missing", field->name);
+    }
+    out->kind = PQ_FROM_DEFAULT;
+    return BERGY_OK;
+}
+
+static bergy_status plan_field(struct planner *planner, const struct bg_name_mapping *mapping,
+                               struct pqr_field *out, bergy_error *err)
+{
+    static const struct bg_value null = { .is_null = true };
+    const bergy_field *field = out->field;
+    const struct pqr_node *node = out->node;
+
+    if (field->id == BG_ID_POS && out->parent->parent == NULL) {
+        out->kind = PQ_FROM_POSITION;
+        return BERGY_OK;
+    }
+    if (field->type->kind == BERGY_UNKNOWN ||
+        (node != NULL && node->field->type->kind == BERGY_UNKNOWN)) {
+        out->constant = &null;
+    } else if (out->parent->field->type->kind == BERGY_STRUCT &&
+               (node == NULL || node->stored_id != field->id)) {
+        out->constant = find_constant(planner->matching, field->id);
+    }
+    if (out->constant != NULL) {
+        out->kind = PQ_FROM_CONSTANT;
+        return BERGY_OK;
+    }
+    if (node == NULL) {
+        return plan_absent(planner, out, err);
+    }
+    if (!bg_type_is_primitive(field->type)) {
+        return plan_group(planner, mapping, out, err);
+    }
+    out->kind = PQ_FROM_VALUES;
+    return add_leaf(planner, out, err);
+}
+
+bergy_status pqr_plan_build(const struct pqr_matching *matching, const struct bg_type *type,
+                            struct bg_arena *arena, const struct pqr_plan **out, bergy_error *err)
+{
+    struct planner planner = { .matching = matching, .arena = arena };
+    struct pqr_plan *plan = BG_ARENA_NEW(arena, struct pqr_plan);
+    bergy_field *root = BG_ARENA_NEW(arena, bergy_field);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(plan, err));
+    BG_TRY(bg_allocated(root, err));
+    *root = (bergy_field){ .id = BG_NO_FIELD_ID, .name = "", .type = type };
+    plan->root = child_of(&planner, NULL, root, matching->file->tree.root);
+    BG_TRY(plan_children(&planner, matching->mapping, &plan->root, err));
+    plan->field_count = planner.field_count;
+    plan->leaf_count = BG_BUF_COUNT(&planner.leaves, struct pqr_field *);
+    plan->leaves = bg_arena_take(arena, &planner.leaves);
+    BG_TRY(bg_allocated(plan->leaves, err));
+    *out = plan;
+done:
+    bg_buf_dispose(&planner.leaves);
+    return rc;
+}
+
+static const struct pqr_field *find_below(const struct pqr_field *group, int32_t field_id)
+{
+    const struct pqr_field *found = NULL;
+    for (size_t i = 0; found == NULL && i < group->child_count; i++) {
+        const struct pqr_field *child = &group->children[i];
+        if (child->field->id == field_id) {
+            found = child;
+        } else if (child->field->type->kind == BERGY_STRUCT) {
+            found = find_below(child, field_id);
+        }
+    }
+    return found;
+}
+
+const struct pqr_field *pqr_plan_find(const struct pqr_plan *plan, int32_t field_id)
+{
+    return find_below(&plan->root, field_id);
+}

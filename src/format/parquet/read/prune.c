@@ -1,0 +1,160 @@
+/* Pruning by a chunk's statistics, and by its bloom filter (Parquet, BloomFilter.md). */
+#include "format/parquet/read/prune.h"
+
+#include "base/hash.h"
+#include "encoding/thrift_read.h"
+#include "format/parquet/bloom.h"
+#include "format/parquet/read/stats.h"
+
+#define BLOOM_HEADER_BYTES 64
+#define MAX_BLOOM_BYTES (128 * BG_MIB)
+/* A larger filter is read a block at a time, if there are few values to look for. */
+#define SMALL_BLOOM_BYTES (64 * BG_KIB)
+#define FEW_VALUES 4
+
+/* A chunk's filter, kept because a long OR asks about one column many times. */
+struct bloom {
+    bool is_known;
+    uint64_t offset;
+    size_t size; /* 0 if there is none that we can use. */
+    size_t probes;
+    struct bg_buf whole;
+};
+
+struct judge {
+    struct pqr_pruner *pruner;
+    struct bloom *blooms; /* By the fields' indices. */
+    struct bg_buf bytes;
+    bergy_status status;
+    bergy_error *err;
+};
+
+static const struct pqr_chunk *chunk_of(const struct pqr_pruner *pruner,
+                                        const struct pqr_field *field)
+{
+    return &pruner->file->footer.groups[pruner->group].chunks[field->node->column];
+}
+
+static enum bg_match judge_statistics(void *context, const struct bg_filter *leaf)
+{
+    const struct pqr_pruner *pruner = context;
+    const struct pqr_field *field = pqr_plan_find(pruner->tested, leaf->field_id);
+    if (field == NULL || field->kind != PQ_FROM_VALUES) {
+        return BG_MATCH_SOME;
+    }
+    const struct pqr_chunk *chunk = chunk_of(pruner, field);
+    struct bg_stats stats =
+        pqr_stats_of(&field->conversion, &chunk->statistics, chunk->value_count);
+    return bg_leaf_match_stats(leaf, &stats);
+}
+
+static bergy_status read_bytes(struct judge *judge, uint64_t offset, size_t len, struct bg_buf *out)
+{
+    out->len = 0;
+    judge->pruner->bytes_read += len;
+    return pqr_file_read(judge->pruner->file, offset, len, out, judge->err);
+}
+
+static bergy_status find_bloom(struct judge *judge, uint64_t offset, struct bloom *out)
+{
+    uint64_t left = judge->pruner->file->size - offset;
+    int64_t size = 0;
+    int known_parts = 0;
+    bergy_status rc;
+
+    BG_TRY(read_bytes(judge, offset, BG_MIN(left, BLOOM_HEADER_BYTES), &judge->bytes));
+    struct bg_cursor in = bg_cursor_of(bg_buf_view(&judge->bytes));
+    for (struct bg_thrift_field field = { 0 }; bg_thrift_next(&in, &field);) {
+        if (field.id == 1) {
+            size = bg_thrift_i32(&in, field, 0);
+        } else {
+            /* The algorithm, the hash and the compression each have one defined member. */
+            known_parts += bg_thrift_union_member(&in, field) == 1 && field.id <= 4;
+        }
+    }
+    size_t header_bytes = (size_t)(in.at - judge->bytes.data);
+    out->is_known = true;
+    out->offset = offset + header_bytes;
+    if (!in.failed && known_parts == 3 && size % PQ_BLOOM_BLOCK_BYTES == 0 &&
+        (uint64_t)size <= BG_MIN(left - header_bytes, MAX_BLOOM_BYTES)) {
+        out->size = (size_t)size;
+    }
+done:
+    return rc;
+}
+
+static bergy_status may_contain(struct judge *judge, struct bloom *bloom, uint64_t hash, bool *out)
+{
+    size_t block = pq_bloom_block_offset(hash, bloom->size);
+    bergy_status rc = BERGY_OK;
+
+    if (bloom->size > SMALL_BLOOM_BYTES && bloom->probes++ < FEW_VALUES) {
+        BG_TRY(read_bytes(judge, bloom->offset + block, PQ_BLOOM_BLOCK_BYTES, &judge->bytes));
+        *out = pq_bloom_may_contain(judge->bytes.data, hash);
+        return BERGY_OK;
+    }
+    if (bloom->whole.len == 0) {
+        BG_TRY(read_bytes(judge, bloom->offset, bloom->size, &bloom->whole));
+    }
+    *out = pq_bloom_may_contain(bloom->whole.data + block, hash);
+done:
+    return rc;
+}
+
+static bergy_status ask_bloom(struct judge *judge, const struct pqr_field *field,
+                              const struct bg_filter *leaf, bool *may_match)
+{
+    struct pqr_extent extent = chunk_of(judge->pruner, field)->bloom;
+    struct bloom *bloom = &judge->blooms[field->index];
+    bergy_status rc = BERGY_OK;
+
+    if (!bloom->is_known && pqr_file_holds(judge->pruner->file, extent)) {
+        BG_TRY(find_bloom(judge, (uint64_t)extent.offset, bloom));
+    }
+    *may_match = bloom->size == 0;
+    for (size_t i = 0; i < leaf->count && !*may_match; i++) {
+        judge->bytes.len = 0;
+        *may_match = !pqr_convert_back(&field->conversion, &leaf->values[i], &judge->bytes);
+        BG_TRY(bg_buf_status(&judge->bytes, judge->err));
+        if (!*may_match) {
+            BG_TRY(may_contain(judge, bloom, bg_xxh64(bg_buf_view(&judge->bytes)), may_match));
+        }
+    }
+done:
+    return rc;
+}
+
+static enum bg_match judge_bloom(void *context, const struct bg_filter *leaf)
+{
+    struct judge *judge = context;
+    const struct pqr_field *field = pqr_plan_find(judge->pruner->tested, leaf->field_id);
+    bool may_match = true;
+
+    if (judge->status == BERGY_OK && (leaf->op == BG_EQ || leaf->op == BG_IN) && field != NULL &&
+        field->kind == PQ_FROM_VALUES) {
+        judge->status = ask_bloom(judge, field, leaf, &may_match);
+    }
+    return may_match ? BG_MATCH_SOME : BG_MATCH_NONE;
+}
+
+bergy_status pqr_prune_chunks(struct pqr_pruner *pruner, const struct bg_filter **filter,
+                              bergy_error *err)
+{
+    size_t count = pruner->tested->field_count;
+    struct judge judge = { .pruner = pruner, .err = err };
+    bergy_status rc;
+
+    *filter = bg_filter_residual(*filter, judge_statistics, pruner, pruner->arena);
+    BG_TRY(bg_allocated(*filter, err));
+    judge.blooms = BG_ARENA_ARRAY(pruner->arena, struct bloom, count);
+    BG_TRY(bg_allocated(judge.blooms, err));
+    *filter = bg_filter_residual(*filter, judge_bloom, &judge, pruner->arena);
+    BG_TRY(judge.status);
+    BG_TRY(bg_allocated(*filter, err));
+done:
+    for (size_t i = 0; judge.blooms != NULL && i < count; i++) {
+        bg_buf_dispose(&judge.blooms[i].whole);
+    }
+    bg_buf_dispose(&judge.bytes);
+    return rc;
+}

@@ -1,0 +1,255 @@
+/*
+ * Copying byte arrays. A short one is copied as a whole vector, whose excess the next value
+ * overwrites: both buffers have the slack for it.
+ */
+#include "format/parquet/read/strings.h"
+
+#include "base/cpu.h"
+#include "base/utf8.h"
+
+#define SHORT_BYTES BG_BUF_SLACK
+
+/* Makes room for this block, and at the same rate for the rest, so as not to grow again. */
+static bergy_status reserve(struct bg_buf *out, size_t bytes, const struct pqr_block *block,
+                            bergy_error *err)
+{
+    if (out->len + bytes > block->byte_limit) {
+        return bg_fail(err, BERGY_LIMIT, "one row holds more than 2 GiB");
+    }
+    if (out->capacity > 0 && bytes <= out->capacity - out->len) {
+        return BERGY_OK;
+    }
+    size_t rest = bytes * (block->expected - block->slots) / block->slots;
+    size_t wanted = BG_MIN(bytes + rest + rest / 16, block->byte_limit - out->len);
+    return bg_buf_reserve(out, wanted) ? BERGY_OK : bg_buf_status(out, err);
+}
+
+BG_INLINE void copy_value(uint8_t *to, const uint8_t *from, size_t len, size_t longest)
+{
+    if (longest <= SHORT_BYTES) {
+        memcpy(to, from, longest);
+    } else if (len <= SHORT_BYTES) {
+        memcpy(to, from, SHORT_BYTES);
+    } else {
+        memcpy(to, from, len);
+    }
+}
+
+BG_INLINE void gather(const struct bg_column *dictionary, const uint32_t *codes, size_t count,
+                      size_t longest, int32_t *offsets, uint8_t *out)
+{
+    const uint32_t *starts = BG_BUF_ITEMS(&dictionary->offsets, const uint32_t);
+    const uint8_t *bytes = dictionary->values.data;
+    size_t end = (size_t)offsets[0];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *start = &starts[codes[i]];
+        uint32_t len = start[1] - start[0];
+        copy_value(out + end, bytes + start[0], len, longest);
+        end += len;
+        offsets[i + 1] = (int32_t)end;
+    }
+}
+
+/* Flags and one-letter codes. */
+BG_INLINE void gather_letters(const uint8_t *letters, const uint32_t *codes, size_t count,
+                              int32_t *offsets, uint8_t *out)
+{
+    int32_t start = offsets[0];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        out[(size_t)start + i] = letters[codes[i]];
+    }
+    for (int32_t i = 1; i <= (int32_t)count; i++) {
+        offsets[i] = start + i;
+    }
+}
+
+BG_INLINE void gather_any(const struct pqr_dictionary *dictionary, const uint32_t *codes,
+                          size_t count, int32_t *offsets, uint8_t *out)
+{
+    if (dictionary->shortest == 1 && dictionary->longest == 1) {
+        gather_letters(dictionary->column.values.data, codes, count, offsets, out);
+    } else if (dictionary->longest <= 8) {
+        gather(&dictionary->column, codes, count, 8, offsets, out);
+    } else if (dictionary->longest <= 16) {
+        gather(&dictionary->column, codes, count, 16, offsets, out);
+    } else if (dictionary->longest <= 32) {
+        gather(&dictionary->column, codes, count, 32, offsets, out);
+    } else {
+        gather(&dictionary->column, codes, count, SIZE_MAX, offsets, out);
+    }
+}
+
+BG_AVX2 static void gather_avx2(const struct pqr_dictionary *dictionary, const uint32_t *codes,
+                                size_t count, int32_t *offsets, uint8_t *out)
+{
+    gather_any(dictionary, codes, count, offsets, out);
+}
+
+static size_t coded_bytes(const struct pqr_dictionary *dictionary, const uint32_t *codes,
+                          size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int32_t *start = bg_column_offsets(&dictionary->column) + codes[i];
+        total += (size_t)(start[1] - start[0]);
+    }
+    return total;
+}
+
+/* Whether `bytes` more need no growth, which saves measuring them exactly. */
+static bool surely_fits(const struct bg_buf *out, size_t bytes, const struct pqr_block *block)
+{
+    return out->capacity > 0 && out->len + bytes <= BG_MIN(out->capacity, block->byte_limit);
+}
+
+bergy_status pqr_strings_gather(const struct pqr_dictionary *dictionary, const uint32_t *codes,
+                                const struct pqr_block *block, int32_t *offsets, struct bg_buf *out,
+                                bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    if (!surely_fits(out, block->taken * dictionary->longest, block)) {
+        BG_TRY(reserve(out, coded_bytes(dictionary, codes, block->taken), block, err));
+    }
+    if (bg_cpu_avx2()) {
+        gather_avx2(dictionary, codes, block->taken, offsets, out->data);
+    } else {
+        gather_any(dictionary, codes, block->taken, offsets, out->data);
+    }
+    out->len = (size_t)offsets[block->taken];
+done:
+    return rc;
+}
+
+static bergy_status cut_short(bergy_error *err)
+{
+    return bg_fail(err, BERGY_CORRUPT, "a value runs past the end of its page");
+}
+
+/*
+ * Copies from value `index` on, until the output is full or the input fails. Returns where it
+ * stopped. Each length is loaded from an address that depends on the last, so that is kept short.
+ */
+BG_INLINE size_t copy_all(struct bg_cursor *in, size_t index, size_t count, size_t room_end,
+                          int32_t *offsets, uint8_t *out)
+{
+    const uint8_t *at = in->at;
+    const uint8_t *in_end = in->end;
+    size_t end = (size_t)offsets[index];
+    for (; index < count; index++) {
+        size_t len = bg_load_u32(at);
+        if (BG_UNLIKELY(len + 4 > (size_t)(in_end - at) || end + len > room_end)) {
+            break;
+        }
+        copy_value(out + end, at + 4, len, SIZE_MAX);
+        at += len + 4;
+        end += len;
+        offsets[index + 1] = (int32_t)end;
+    }
+    in->at = at;
+    return index;
+}
+
+BG_AVX2 static size_t copy_all_avx2(struct bg_cursor *in, size_t index, size_t count,
+                                    size_t room_end, int32_t *offsets, uint8_t *out)
+{
+    return copy_all(in, index, count, room_end, offsets, out);
+}
+
+static size_t plain_bytes(struct bg_cursor in, size_t count, bool *failed)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += bg_cursor_take(&in, bg_cursor_u32(&in)).len;
+    }
+    *failed = in.failed;
+    return total;
+}
+
+static bergy_status copy_picked(struct bg_cursor *source, const struct pqr_block *block,
+                                int32_t *offsets, struct bg_buf *out, bergy_error *err)
+{
+    struct bg_str picked[PQ_BLOCK + 1];
+    struct bg_cursor in = *source;
+    size_t found = 0;
+    size_t total = 0;
+    bergy_status rc;
+
+    for (size_t i = 0; i < block->stored; i++) {
+        bool wanted = found < block->taken && block->picks[found] - block->base == i;
+        picked[found] = bg_cursor_take(&in, bg_cursor_u32(&in));
+        total += wanted ? picked[found].len : 0;
+        found += wanted;
+    }
+    *source = in;
+    BG_TRY(in.failed ? cut_short(err) : reserve(out, total, block, err));
+    uint8_t *bytes = out->data;
+    size_t end = out->len;
+    for (size_t i = 0; i < found; i++) {
+        copy_value(bytes + end, picked[i].data, picked[i].len, SIZE_MAX);
+        end += picked[i].len;
+        offsets[i + 1] = (int32_t)end;
+    }
+    out->len = end;
+done:
+    return rc;
+}
+
+bergy_status pqr_strings_copy(struct bg_cursor *in, const struct pqr_block *block, int32_t *offsets,
+                              struct bg_buf *out, bergy_error *err)
+{
+    size_t index = 0;
+    bergy_status rc = BERGY_OK;
+
+    if (block->picks != NULL) {
+        return copy_picked(in, block, offsets, out, err);
+    }
+    /* The values are measured only when the room runs out: as a rule, once in a batch. */
+    for (bool failed;;) {
+        if (out->capacity > 0) {
+            size_t room_end = BG_MIN(out->capacity, block->byte_limit);
+            index = bg_cpu_avx2()
+                        ? copy_all_avx2(in, index, block->taken, room_end, offsets, out->data)
+                        : copy_all(in, index, block->taken, room_end, offsets, out->data);
+            out->len = (size_t)offsets[index];
+            if (index == block->taken) {
+                break;
+            }
+        }
+        size_t bytes = plain_bytes(*in, block->taken - index, &failed);
+        BG_TRY(failed ? cut_short(err) : reserve(out, bytes, block, err));
+    }
+done:
+    return rc;
+}
+
+BG_INLINE bool is_ascii(struct bg_str text)
+{
+    uint8_t any = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        any |= text.data[i];
+    }
+    return any < 0x80;
+}
+
+BG_AVX2 static bool is_ascii_avx2(struct bg_str text)
+{
+    return is_ascii(text);
+}
+
+bergy_status pqr_strings_check(const uint8_t *bytes, const int32_t *offsets, size_t count,
+                               bergy_error *err)
+{
+    struct bg_str text = bg_str_of(bytes + offsets[0], (size_t)(offsets[count] - offsets[0]));
+    if (bg_cpu_avx2() ? is_ascii_avx2(text) : is_ascii(text)) {
+        return BERGY_OK;
+    }
+    /* If the whole is valid, so is each value that starts on a character. */
+    bool valid = bg_utf8_is_valid(text);
+    for (size_t i = 1; i < count && offsets[i] < offsets[count]; i++) {
+        valid &= !bg_utf8_is_continuation(bytes[offsets[i]]);
+    }
+    return valid ? BERGY_OK : bg_fail(err, BERGY_CORRUPT, "a string is not valid UTF-8");
+}
