@@ -4,6 +4,7 @@
 #include <brotli/encode.h>
 #include <libdeflate.h>
 #include <lz4.h>
+#include <lz4frame.h>
 #include <snappy-c.h>
 #include <zstd.h>
 
@@ -73,6 +74,13 @@ static size_t lz4_hadoop(struct bg_str input, uint8_t *out, size_t room)
     return len > 0 ? len + HADOOP_HEADER_BYTES : 0;
 }
 
+static size_t lz4_frame(struct bg_str input, uint8_t *out, size_t room)
+{
+    LZ4F_preferences_t preferences = { .frameInfo.contentSize = input.len };
+    size_t len = LZ4F_compressFrame(out, room, input.data, input.len, &preferences);
+    return LZ4F_isError(len) ? 0 : len;
+}
+
 static size_t compress_into(struct bg_codecs *codecs, enum bg_codec codec, int32_t level,
                             struct bg_str input, uint8_t *out, size_t room)
 {
@@ -92,6 +100,8 @@ static size_t compress_into(struct bg_codecs *codecs, enum bg_codec codec, int32
         return lz4(input, out, room);
     case BG_CODEC_LZ4_HADOOP:
         return lz4_hadoop(input, out, room);
+    case BG_CODEC_LZ4_FRAME:
+        return lz4_frame(input, out, room);
     default:
         return deflate(codecs, codec == BG_CODEC_GZIP, clamp_level(level, 6, 0, 12), input, out,
                        room);

@@ -12,7 +12,8 @@ enum bg_codec {
     BG_CODEC_DEFLATE, /* With no wrapper, as in Avro. */
     BG_CODEC_BROTLI,
     BG_CODEC_LZ4_RAW,
-    BG_CODEC_LZ4_HADOOP /* Reading also takes the bare blocks and frames that went by this name. */
+    BG_CODEC_LZ4_HADOOP, /* Reading also takes the bare blocks and frames that went by this name. */
+    BG_CODEC_LZ4_FRAME   /* With its content size, as in Puffin. */
 };
 
 #define BG_LEVEL_DEFAULT INT32_MIN
@@ -37,7 +38,7 @@ BG_NODISCARD bergy_status bg_decompress_exact(struct bg_codecs *codecs, enum bg_
                                               struct bg_str input, uint8_t *out, size_t len,
                                               bergy_error *err);
 
-/* Appends the result, whose size is not known, to `out`. Not for brotli and LZ4. */
+/* Appends the result, whose size is not known, to `out`. Not for brotli and LZ4 blocks. */
 BG_NODISCARD bergy_status bg_decompress(struct bg_codecs *codecs, enum bg_codec codec,
                                         struct bg_str input, size_t max_bytes, struct bg_buf *out,
                                         bergy_error *err);

@@ -150,6 +150,8 @@ static bergy_status decode(struct bg_codecs *codecs, enum bg_codec codec, struct
         return lz4_block(input, out) ? BERGY_OK : BERGY_CORRUPT;
     case BG_CODEC_LZ4_HADOOP:
         return lz4_any(input, out);
+    case BG_CODEC_LZ4_FRAME:
+        return lz4_frame(input, out);
     default:
         if (input.len > out->room) {
             return BERGY_LIMIT;
@@ -162,8 +164,8 @@ static bergy_status decode(struct bg_codecs *codecs, enum bg_codec codec, struct
 
 static bergy_status report(bergy_status status, enum bg_codec codec, bergy_error *err)
 {
-    static const char *const names[] = { "uncompressed", "zstd",   "snappy", "gzip",
-                                         "deflate",      "brotli", "lz4",    "lz4" };
+    static const char *const names[] = { "uncompressed", "zstd", "snappy", "gzip", "deflate",
+                                         "brotli",       "lz4",  "lz4",    "lz4" };
     if (status == BERGY_NO_MEMORY) {
         return bg_no_memory(err);
     }

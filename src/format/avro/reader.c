@@ -1,0 +1,174 @@
+/*
+ * Records are taken a stretch at a time. Under a filter, a first pass decodes only the fields that
+ * it tests, and a second decodes the rows that are kept.
+ */
+#include "format/avro/reader.h"
+
+#include "base/alloc.h"
+#include "column/build.h"
+#include "expr/evaluate.h"
+#include "format/avro/container.h"
+#include "format/avro/plan.h"
+
+#define STRETCH_ROWS 1024
+#define BATCH_BYTES (64 * BG_MIB) /* A batch ends after the stretch that passes this. */
+
+struct avro_source {
+    struct bg_source source;
+    struct bg_read_request request;
+    struct bg_arena arena;
+    struct bg_avro_file file;
+    const struct bg_avro_type *record;
+    struct bg_avro_plan *plan;
+    struct bg_avro_plan *filter_plan; /* NULL if every row matches. */
+    struct bg_column tested;          /* The stretch's fields that the filter tests. */
+    struct bg_buf keep;
+    uint64_t position; /* Of the stretch's first row. */
+    bool is_done;
+};
+
+static bergy_status test_rows(struct avro_source *avro, size_t count, bergy_error *err)
+{
+    struct bg_cursor start = avro->file.block;
+    bergy_status rc;
+
+    bg_column_clear(&avro->tested);
+    for (size_t i = 0; i < count; i++) {
+        BG_TRY(bg_avro_plan_read(avro->filter_plan, &avro->file.block, avro->position + i,
+                                 &avro->tested, err));
+        BG_TRY(bg_avro_file_check(&avro->file, err));
+    }
+    avro->file.block = start;
+    BG_TRY(bg_filter_evaluate(avro->request.filter, &avro->tested, &avro->keep, err));
+done:
+    return rc;
+}
+
+/* Adds those of the block's next `count` rows that match and are not deleted. */
+static bergy_status read_stretch(struct avro_source *avro, size_t count, struct bg_column *batch,
+                                 bergy_error *err)
+{
+    const struct bg_read_request *request = &avro->request;
+    bergy_status rc;
+
+    if (avro->filter_plan != NULL) {
+        BG_TRY(test_rows(avro, count, err));
+    } else {
+        BG_TRY(bg_buf_resize(&avro->keep, bg_bits_bytes(count), err));
+        bg_bits_fill(avro->keep.data, 0, count, true);
+    }
+    if (request->mask_deleted != NULL) {
+        request->mask_deleted(request->mask_context, avro->position, count, avro->keep.data);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (bg_bit_get(avro->keep.data, i)) {
+            BG_TRY(
+                bg_avro_plan_read(avro->plan, &avro->file.block, avro->position + i, batch, err));
+        } else {
+            bg_avro_skip(&avro->file.block, avro->record);
+        }
+        BG_TRY(bg_avro_file_check(&avro->file, err));
+    }
+    avro->position += count;
+    avro->file.records_left -= count;
+done:
+    return rc;
+}
+
+static void report_progress(struct avro_source *avro)
+{
+    bergy_progress *progress = &avro->source.progress;
+    uint64_t bytes = bg_avro_file_position(&avro->file);
+    if (avro->request.counts != NULL) {
+        atomic_fetch_add(&avro->request.counts->bytes_read, bytes - progress->bytes);
+    }
+    progress->bytes = bytes;
+    progress->rows = avro->position;
+}
+
+static bergy_status next_batch(struct bg_source *source, struct bg_column *batch, bergy_error *err)
+{
+    struct avro_source *avro = (struct avro_source *)source;
+    size_t most = avro->request.batch_rows > 0 ? avro->request.batch_rows : BG_BATCH_ROWS;
+    bergy_status rc;
+
+    BG_TRY(bg_column_init(batch, source->type, err));
+    while (!avro->is_done && batch->length < most && bg_column_bytes(batch) < BATCH_BYTES) {
+        BG_TRY(bg_avro_file_advance(&avro->file, err));
+        size_t count = BG_MIN(avro->file.records_left, BG_MIN(most - batch->length, STRETCH_ROWS));
+        avro->is_done = count == 0;
+        if (count > 0) {
+            BG_TRY(read_stretch(avro, count, batch, err));
+        }
+    }
+    report_progress(avro);
+done:
+    if (rc != BERGY_OK) {
+        avro->is_done = true;
+        bg_error_prefix(err, "cannot read %s", bg_input_location(avro->file.input));
+    }
+    if (rc != BERGY_OK || batch->length == 0) {
+        bg_column_dispose(batch);
+    }
+    return rc;
+}
+
+static void close_source(struct bg_source *source)
+{
+    struct avro_source *avro = (struct avro_source *)source;
+    bg_column_dispose(&avro->tested);
+    bg_buf_dispose(&avro->keep);
+    bg_avro_file_dispose(&avro->file);
+    bg_arena_dispose(&avro->arena);
+    bg_free(avro);
+}
+
+static bergy_status plan_filter(struct avro_source *avro, bergy_error *err)
+{
+    const struct bg_read_request *request = &avro->request;
+    struct bg_buf ids = { 0 };
+    bergy_status rc;
+
+    bg_filter_field_ids(request->filter, &ids);
+    BG_TRY(bg_buf_status(&ids, err));
+    const struct bg_type *type = bg_type_select(request->filter_fields, BG_BUF_ITEMS(&ids, int32_t),
+                                                BG_BUF_COUNT(&ids, int32_t), &avro->arena);
+    BG_TRY(bg_allocated(type, err));
+    BG_TRY(bg_avro_plan_new(avro->record, type, request, &avro->arena, &avro->filter_plan, err));
+    BG_TRY(bg_column_init(&avro->tested, type, err));
+done:
+    bg_buf_dispose(&ids);
+    return rc;
+}
+
+bergy_status bg_avro_source_open(struct bg_input *input, const struct bg_read_request *request,
+                                 struct bg_source **out, bergy_error *err)
+{
+    struct avro_source *avro = BG_NEW(struct avro_source);
+    enum bg_op op = request->filter != NULL ? request->filter->op : BG_TRUE;
+    bergy_status rc;
+
+    *out = NULL;
+    if (avro == NULL) {
+        return bg_no_memory(err);
+    }
+    avro->source = (struct bg_source){
+        request->projection, next_batch, close_source, { .total_bytes = bg_input_size(input) }
+    };
+    avro->request = *request;
+    avro->is_done = op == BG_FALSE;
+    BG_TRY(bg_avro_file_open(&avro->file, input, err));
+    BG_TRY(bg_avro_file_schema(&avro->file, &avro->arena, &avro->record, err));
+    BG_TRY(bg_avro_plan_new(avro->record, request->projection, request, &avro->arena, &avro->plan,
+                            err));
+    if (op != BG_TRUE && op != BG_FALSE) {
+        BG_TRY(plan_filter(avro, err));
+    }
+    *out = &avro->source;
+done:
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "cannot read %s", bg_input_location(input));
+        close_source(&avro->source);
+    }
+    return rc;
+}
