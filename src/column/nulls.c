@@ -12,7 +12,10 @@ bergy_status bg_column_live_elements(const struct bg_column *list, struct bg_buf
     for (size_t row = 0; (row = bg_bits_next(list->validity.data, row, rows, false)) < rows;
          row++) {
         size_t span = (size_t)(offsets[row + 1] - offsets[row]);
-        if (span > 0 && out->data == NULL) {
+        if (span == 0) {
+            continue;
+        }
+        if (out->len == 0) {
             BG_TRY(bg_buf_resize(out, bg_bits_bytes((size_t)offsets[rows]), err));
             memset(out->data, 0xFF, out->len);
         }

@@ -97,7 +97,7 @@ bergy_status bg_variant_read(struct bg_str bytes, struct bg_variant *out, bergy_
     unsigned header = first >> 2;
     size_t len = header;
 
-    *out = (struct bg_variant){ .kind = BG_VARIANT_STRING };
+    *out = (struct bg_variant){ .kind = BG_VARIANT_STRING, .data = bg_cursor_rest(&cursor) };
     if ((first & 3) >= 2) {
         out->kind = (first & 3) == 2 ? BG_VARIANT_OBJECT : BG_VARIANT_ARRAY;
         len = read_tables(&cursor, header, out);
