@@ -77,6 +77,30 @@ size_t bg_keyset_find(const struct bg_keyset *set, struct bg_str key)
     return slot != 0 ? (uint32_t)slot - 1 : BG_KEY_ABSENT;
 }
 
+void bg_keyset_find_many(const struct bg_keyset *set, const struct bg_str *keys, size_t count,
+                         size_t *indices)
+{
+    const uint64_t *slots = BG_BUF_ITEMS(&set->slots, uint64_t);
+    size_t mask = BG_BUF_COUNT(&set->slots, uint64_t) - 1;
+    size_t warmed = set->count > 0 ? count : 0;
+
+    /* Each pass fetches what the next will read; `indices` holds the likely slot, then its key. */
+    for (size_t i = 0; i < warmed; i++) {
+        indices[i] = (bg_hash_bytes(keys[i]) >> 32) & mask;
+        __builtin_prefetch(&slots[indices[i]]);
+    }
+    for (size_t i = 0; i < warmed; i++) {
+        indices[i] = BG_MAX((uint32_t)slots[indices[i]], 1) - 1;
+        __builtin_prefetch(BG_BUF_ITEMS(&set->ends, size_t) + indices[i]);
+    }
+    for (size_t i = 0; i < warmed; i++) {
+        __builtin_prefetch(bg_keyset_key(set, indices[i]).data);
+    }
+    for (size_t i = 0; i < count; i++) {
+        indices[i] = bg_keyset_find(set, keys[i]);
+    }
+}
+
 void bg_keyset_dispose(struct bg_keyset *set)
 {
     bg_buf_dispose(&set->slots);

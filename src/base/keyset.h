@@ -24,6 +24,10 @@ BG_NODISCARD bergy_status bg_keyset_add(struct bg_keyset *set, struct bg_str key
 /* Returns the key's number, or BG_KEY_ABSENT. */
 size_t bg_keyset_find(const struct bg_keyset *set, struct bg_str key);
 
+/* bg_keyset_find for each key. In a large set it is quicker, as the waits for memory overlap. */
+void bg_keyset_find_many(const struct bg_keyset *set, const struct bg_str *keys, size_t count,
+                         size_t *indices);
+
 BG_INLINE bool bg_keyset_has(const struct bg_keyset *set, struct bg_str key)
 {
     return bg_keyset_find(set, key) != BG_KEY_ABSENT;

@@ -10,10 +10,11 @@
 #define CHUNK_ROWS 1024
 #define KEYS_PER_FILTER_WORD 4 /* At most; with three bits each, under 1% of absent rows pass. */
 #define MIN_FILTER_WORDS 64
+#define LOOKUPS_AT_ONCE 32
 #define RECENT_SLOTS 1024
 #define NULL_WORD UINT64_C(0x6A09E667F3BCC908)
 
-/* The key columns of one batch, and room to spell one row's key. */
+/* The key columns of one batch, and room to spell keys. */
 struct rows {
     struct bg_buf columns; /* const struct bg_column * */
     size_t column_count;
@@ -106,14 +107,14 @@ static void spell_value(struct bg_buf *key, const struct bg_column *column, size
     }
 }
 
-/* The result means nothing once `rows->key` has failed. */
-static struct bg_str spell_row(struct rows *rows, size_t row)
+/* Appends the row's key to `rows->key`, and returns its length. */
+static size_t spell_row(struct rows *rows, size_t row)
 {
-    rows->key.len = 0;
+    size_t start = rows->key.len;
     for (size_t i = 0; i < rows->column_count; i++) {
         spell_value(&rows->key, column_at(rows, i), row);
     }
-    return bg_buf_view(&rows->key);
+    return rows->key.len - start;
 }
 
 BG_INLINE void load_words(const uint8_t *values, enum bg_rep rep, size_t start, size_t count,
@@ -225,13 +226,14 @@ struct adder {
 static bergy_status add_row(struct adder *adder, size_t row, uint32_t *number, bergy_error *err)
 {
     struct bg_keys *keys = adder->keys;
-    struct bg_str key = spell_row(&adder->rows, row);
     size_t known = keys->set.count;
     size_t index;
     bergy_status rc;
 
+    adder->rows.key.len = 0;
+    spell_row(&adder->rows, row);
     BG_TRY(bg_buf_status(&adder->rows.key, err));
-    BG_TRY(bg_keyset_add(&keys->set, key, &index, err));
+    BG_TRY(bg_keyset_add(&keys->set, bg_buf_view(&adder->rows.key), &index, err));
     if (index == known) {
         if (row >= adder->hashed_end) {
             size_t start = row - row % CHUNK_ROWS;
@@ -308,18 +310,56 @@ static size_t find_candidates(const struct bg_keys *keys, const struct rows *row
                               size_t count, uint16_t *candidates)
 {
     uint64_t hashes[CHUNK_ROWS];
+    struct bg_buf filter = keys->filter;
     size_t passed = 0;
     hash_rows(rows, start, count, hashes);
     for (size_t i = 0; i < count; i++) {
+        hashes[i] = filter_bits(hashes[i]) & ~*filter_word(&filter, hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
         candidates[passed] = (uint16_t)i;
-        passed += (filter_bits(hashes[i]) & ~*filter_word(&keys->filter, hashes[i])) == 0;
+        passed += hashes[i] == 0;
     }
     return passed;
 }
 
-/* Touches only the results of the rows that are in the set. Either result may be NULL. */
+/* Where a probe puts what it finds. Either may be NULL. Absent rows are left untouched. */
+struct results {
+    uint32_t *numbers;
+    uint8_t *found;
+};
+
+static bergy_status look_up(const struct bg_keys *keys, struct rows *rows, size_t start,
+                            const uint16_t *candidates, size_t count, struct results results,
+                            bergy_error *err)
+{
+    struct bg_str spelled[LOOKUPS_AT_ONCE] = { 0 };
+    size_t indices[LOOKUPS_AT_ONCE];
+    bergy_status rc;
+
+    BG_TRY(bg_buf_resize(&rows->key, 0, err));
+    for (size_t i = 0; i < count; i++) {
+        spelled[i].len = spell_row(rows, start + candidates[i]);
+    }
+    BG_TRY(bg_buf_status(&rows->key, err));
+    for (size_t i = 0, at = 0; i < count; at += spelled[i++].len) {
+        spelled[i].data = rows->key.data + at;
+    }
+    bg_keyset_find_many(&keys->set, spelled, count, indices);
+    for (size_t i = 0; i < count; i++) {
+        if (indices[i] != BG_KEY_ABSENT && results.numbers != NULL) {
+            results.numbers[start + candidates[i]] = (uint32_t)indices[i];
+        }
+        if (indices[i] != BG_KEY_ABSENT && results.found != NULL) {
+            bg_bit_put(results.found, start + candidates[i], true);
+        }
+    }
+done:
+    return rc;
+}
+
 static bergy_status probe(const struct bg_keys *keys, const struct bg_column *batch,
-                          uint32_t *numbers, uint8_t *found, bergy_error *err)
+                          struct results results, bergy_error *err)
 {
     struct rows rows = { 0 };
     uint16_t candidates[CHUNK_ROWS] = { 0 };
@@ -329,18 +369,11 @@ static bergy_status probe(const struct bg_keys *keys, const struct bg_column *ba
     for (size_t start = 0; keys->set.count > 0 && start < batch->length; start += CHUNK_ROWS) {
         size_t count = BG_MIN(batch->length - start, CHUNK_ROWS);
         size_t passed = find_candidates(keys, &rows, start, count, candidates);
-        for (size_t i = 0; i < passed; i++) {
-            size_t row = start + candidates[i];
-            size_t index = bg_keyset_find(&keys->set, spell_row(&rows, row));
-            if (index != BG_KEY_ABSENT && numbers != NULL) {
-                numbers[row] = (uint32_t)index;
-            }
-            if (index != BG_KEY_ABSENT && found != NULL) {
-                bg_bit_put(found, row, true);
-            }
+        for (size_t i = 0; i < passed; i += LOOKUPS_AT_ONCE) {
+            BG_TRY(look_up(keys, &rows, start, candidates + i, BG_MIN(passed - i, LOOKUPS_AT_ONCE),
+                           results, err));
         }
     }
-    rc = bg_buf_status(&rows.key, err);
 done:
     rows_dispose(&rows);
     return rc;
@@ -352,7 +385,7 @@ bergy_status bg_keys_find(const struct bg_keys *keys, const struct bg_column *ba
     for (size_t row = 0; row < batch->length; row++) {
         numbers[row] = BG_NO_KEY;
     }
-    return probe(keys, batch, numbers, NULL, err);
+    return probe(keys, batch, (struct results){ .numbers = numbers }, err);
 }
 
 bergy_status bg_keys_match(const struct bg_keys *keys, const struct bg_column *batch,
@@ -361,7 +394,7 @@ bergy_status bg_keys_match(const struct bg_keys *keys, const struct bg_column *b
     for (size_t row = 0; row < batch->length; row += 64) {
         bg_store_u64(found + row / 8, 0);
     }
-    return probe(keys, batch, NULL, found, err);
+    return probe(keys, batch, (struct results){ .found = found }, err);
 }
 
 size_t bg_keys_bytes(const struct bg_keys *keys)
