@@ -1,6 +1,7 @@
 /*
- * Blocks lie in arenas in the order that they came, chained by partition. A spill writes them out
- * partition by partition, so that reading one back takes few, long reads.
+ * Blocks lie in arenas in the order that they came, chained by partition. A spill writes the oldest
+ * out partition by partition, so that reading one back takes few, long reads. It writes no more
+ * than that needs, since input that only just passes the limit should cost only a little more.
  */
 #include "write/store.h"
 
@@ -14,6 +15,7 @@
 struct block {
     struct block *next;
     size_t len;
+    size_t generation;
     uint8_t bytes[];
 };
 
@@ -45,6 +47,39 @@ static struct partition *partition_at(const struct bg_store *store, size_t index
     return BG_BUF_ITEMS(&store->partitions, struct partition) + index;
 }
 
+static size_t generation_count(const struct bg_store *store)
+{
+    return BG_BUF_COUNT(&store->generations, struct bg_arena);
+}
+
+static struct bg_arena *generation_at(const struct bg_store *store, size_t index)
+{
+    return BG_BUF_ITEMS(&store->generations, struct bg_arena) + index;
+}
+
+static size_t newest_bytes(const struct bg_store *store)
+{
+    size_t total = 0;
+    for (size_t i = 0; store->workers != NULL && i < store->threads; i++) {
+        total += store->workers[i].blocks.total_bytes;
+    }
+    return total;
+}
+
+static bergy_status end_generation(struct bg_store *store, bergy_error *err)
+{
+    bergy_status rc;
+
+    bg_buf_append_repeated(&store->generations, 0, sizeof(struct bg_arena));
+    BG_TRY(bg_buf_status(&store->generations, err));
+    for (size_t i = 0; i < store->threads; i++) {
+        bg_arena_adopt(generation_at(store, generation_count(store) - 1),
+                       &store->workers[i].blocks);
+    }
+done:
+    return rc;
+}
+
 struct addition {
     struct bg_store *store;
     const struct bg_column *batch;
@@ -65,6 +100,7 @@ static bergy_status add_span(const struct addition *work, struct bg_store_worker
     struct block *block = bg_arena_copy(&worker->blocks, packed->data, packed->len);
     BG_TRY(bg_allocated(block, err));
     block->next = NULL;
+    block->generation = work->store->spilled_generations + generation_count(work->store);
     block->len = packed->len - sizeof *block;
     *(partition->last != NULL ? &partition->last->next : &partition->first) = block;
     partition->last = block;
@@ -110,16 +146,19 @@ bergy_status bg_store_add(struct bg_store *store, const struct bg_column *batch,
         }
     }
     BG_TRY(bg_buf_status(&store->partitions, err));
-    rc = bg_parallel_for(work.task_count, threads, add_spans, &work, err);
+    BG_TRY(bg_parallel_for(work.task_count, threads, add_spans, &work, err));
+    if (newest_bytes(store) >= store->generation_bytes) {
+        rc = end_generation(store, err);
+    }
 done:
     return rc;
 }
 
 size_t bg_store_memory_bytes(const struct bg_store *store)
 {
-    size_t total = 0;
-    for (size_t i = 0; store->workers != NULL && i < store->threads; i++) {
-        total += store->workers[i].blocks.total_bytes;
+    size_t total = newest_bytes(store);
+    for (size_t i = 0; i < generation_count(store); i++) {
+        total += generation_at(store, i)->total_bytes;
     }
     return total;
 }
@@ -134,14 +173,19 @@ static bergy_status write_pending(struct bg_store *store, struct bg_buf *pending
     return rc;
 }
 
+static bool is_due(const struct bg_store *store, const struct block *block)
+{
+    return block != NULL && block->generation < store->spilled_generations;
+}
+
 static bergy_status spill_partition(struct bg_store *store, struct partition *partition,
                                     struct bg_buf *pending, bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
 
-    while (partition->first != NULL) {
+    while (is_due(store, partition->first)) {
         struct extent extent = { .offset = store->spill.size + pending->len };
-        while (partition->first != NULL && extent.len < SPILL_WRITE_BYTES) {
+        while (is_due(store, partition->first) && extent.len < SPILL_WRITE_BYTES) {
             bg_buf_append(pending, partition->first->bytes, partition->first->len);
             extent.len += partition->first->len;
             partition->first = partition->first->next;
@@ -152,25 +196,49 @@ static bergy_status spill_partition(struct bg_store *store, struct partition *pa
             BG_TRY(write_pending(store, pending, err));
         }
     }
-    partition->last = NULL;
+    partition->last = partition->first != NULL ? partition->last : NULL;
 done:
     return rc;
 }
 
-bergy_status bg_store_spill(struct bg_store *store, bergy_error *err)
+static bergy_status spill_generations(struct bg_store *store, size_t count, bergy_error *err)
 {
     struct bg_buf pending = { 0 };
     bergy_status rc;
 
+    store->spilled_generations += count;
     for (size_t i = 0; i < partition_count(store); i++) {
         BG_TRY(spill_partition(store, partition_at(store, i), &pending, err));
     }
     BG_TRY(write_pending(store, &pending, err));
-    for (size_t i = 0; store->workers != NULL && i < store->threads; i++) {
-        bg_arena_dispose(&store->workers[i].blocks);
+    for (size_t i = 0; i < count; i++) {
+        bg_arena_dispose(generation_at(store, i));
     }
+    store->generations.len -= count * sizeof(struct bg_arena);
+    memmove(store->generations.data, generation_at(store, count), store->generations.len);
 done:
     bg_buf_dispose(&pending);
+    return rc;
+}
+
+bergy_status bg_store_shrink(struct bg_store *store, size_t max_bytes, bergy_error *err)
+{
+    size_t held = bg_store_memory_bytes(store);
+    size_t count = 0;
+    bergy_status rc;
+
+    if (held <= max_bytes) {
+        return BERGY_OK;
+    }
+    size_t wanted = BG_MAX(held - max_bytes, partition_count(store) * SPILL_WRITE_BYTES);
+    if (wanted > held - newest_bytes(store)) {
+        BG_TRY(end_generation(store, err));
+    }
+    for (size_t freed = 0; freed < wanted && count < generation_count(store); count++) {
+        freed += generation_at(store, count)->total_bytes;
+    }
+    rc = spill_generations(store, count, err);
+done:
     return rc;
 }
 
@@ -238,6 +306,10 @@ void bg_store_dispose(struct bg_store *store)
         bg_arena_dispose(&store->workers[i].blocks);
         bg_buf_dispose(&store->workers[i].packed);
     }
+    for (size_t i = 0; i < generation_count(store); i++) {
+        bg_arena_dispose(generation_at(store, i));
+    }
+    bg_buf_dispose(&store->generations);
     bg_buf_dispose(&store->partitions);
     bg_free(store->workers);
     bg_spill_dispose(&store->spill);

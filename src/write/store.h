@@ -11,13 +11,16 @@ struct bg_span {
     uint32_t start, count;
 };
 
-/* Set the first two members and zero the rest. */
+/* Set the first three members and zero the rest. */
 struct bg_store {
     const struct bg_type *type;
     size_t threads;
+    size_t generation_bytes; /* Memory is given back in portions of about this size. */
 
     struct bg_buf partitions;
     struct bg_store_worker *workers; /* One for each thread. */
+    struct bg_buf generations; /* struct bg_arena: the blocks that workers gave up, oldest first. */
+    size_t spilled_generations;
     struct bg_spill spill;
 };
 
@@ -26,9 +29,11 @@ BG_NODISCARD bergy_status bg_store_add(struct bg_store *store, const struct bg_c
                                        const struct bg_span *spans, size_t span_count,
                                        bergy_error *err);
 
-/* The memory that bg_store_spill would give back. */
 size_t bg_store_memory_bytes(const struct bg_store *store);
-BG_NODISCARD bergy_status bg_store_spill(struct bg_store *store, bergy_error *err);
+
+/* Spills the oldest rows, if need be, until the memory is within `max_bytes`. */
+BG_NODISCARD bergy_status bg_store_shrink(struct bg_store *store, size_t max_bytes,
+                                          bergy_error *err);
 
 /* Each is the most that any one partition has. */
 struct bg_store_peaks {

@@ -21,6 +21,7 @@
 
 #define MIN_BUDGET_BYTES (256 * BG_KIB)
 #define MAX_WINDOW_BYTES (64 * BG_MIB)
+#define STORE_GENERATIONS 16
 #define WINDOW_ROWS_PER_PARTITION 64
 #define USUAL_ROW_GROUP_BYTES (128 * BG_MIB)
 #define LANE_OVERHEAD_BYTES (4 * BG_MIB)
@@ -135,7 +136,10 @@ static void take_options(struct bg_writer *writer, const struct bg_metadata *tab
     }
     writer->is_partitioned = options->partition == NULL && !bg_spec_is_unpartitioned(spec);
     writer->partitioner = (struct bg_partitioner){ .spec = spec, .threads = threads };
-    writer->store = (struct bg_store){ .type = writer->shared.type, .threads = threads };
+    writer->store =
+        (struct bg_store){ .type = writer->shared.type,
+                           .threads = threads,
+                           .generation_bytes = share(writer, SHARE_STORE) / STORE_GENERATIONS };
 }
 
 static void start_partition(const struct bg_writer *writer, struct bg_lane *lane, size_t partition)
@@ -235,9 +239,7 @@ static bergy_status route(struct bg_writer *writer, const struct bg_column *batc
     }
     BG_TRY(bg_store_add(&writer->store, groups.batch, groups.spans, groups.span_count, err));
     size_t limit = share(writer, SHARE_STORE - (writer->first_streams ? SHARE_FIRST_PARTITION : 0));
-    if (bg_store_memory_bytes(&writer->store) > limit) {
-        rc = bg_store_spill(&writer->store, err);
-    }
+    rc = bg_store_shrink(&writer->store, limit, err);
 done:
     return rc;
 }
@@ -359,7 +361,7 @@ static bergy_status write_stored_partitions(struct bg_writer *writer, bergy_erro
     bergy_status rc;
 
     if (writer->store.spill.size > 0 && lanes_that_fit(writer, memory) < wanted) {
-        BG_TRY(bg_store_spill(&writer->store, err));
+        BG_TRY(bg_store_shrink(&writer->store, 0, err));
         memory = final_share(writer);
     }
     size_t fitting = lanes_that_fit(writer, memory);

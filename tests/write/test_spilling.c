@@ -54,7 +54,7 @@ static void pieces_fit_their_bytes_however_rows_differ(void **state)
 static void the_store_keeps_each_partition_in_order_across_spills(void **state)
 {
     const struct bg_type *type = test_schema("l long, s string")->type;
-    struct bg_store store = { .type = type, .threads = 3 };
+    struct bg_store store = { .type = type, .threads = 3, .generation_bytes = 400000 };
     struct bg_column expected[3];
     struct bg_column scratch = { 0 };
     uint64_t seed = 7;
@@ -62,17 +62,18 @@ static void the_store_keeps_each_partition_in_order_across_spills(void **state)
     for (size_t i = 0; i < 3; i++) {
         assert_ok(bg_column_init(&expected[i], type, &test_error));
     }
-    for (uint32_t round = 0; round < 8; round++) {
-        struct bg_column batch = test_edge_batch(type, 9000, 9999, &seed);
-        struct bg_span spans[] = { { 2, 0, 8990 }, { round % 2, 8990, 10 } };
+    for (uint32_t round = 0; round < 11; round++) {
+        struct bg_column batch = test_edge_batch(type, 20000, 9999, &seed);
+        struct bg_span spans[] = { { 2, 0, 19990 }, { round % 2, 19990, 10 } };
         assert_ok(bg_store_add(&store, &batch, spans, 2, &test_error));
         for (size_t i = 0; i < 2; i++) {
             assert_ok(bg_column_append_rows(&expected[spans[i].partition], &batch, spans[i].start,
                                             spans[i].count, &test_error));
         }
-        if (round == 0 || round == 5) {
-            assert_ok(bg_store_spill(&store, &test_error));
-            assert_int_equal(bg_store_memory_bytes(&store), 0);
+        if (round % 8 == 0) {
+            size_t limit = round == 0 ? 0 : bg_store_memory_bytes(&store) - 1;
+            assert_ok(bg_store_shrink(&store, limit, &test_error));
+            assert_in_range(bg_store_memory_bytes(&store), round == 8, limit);
         }
         bg_column_dispose(&batch);
     }
