@@ -6,7 +6,7 @@
 
 #define MAX_COMPARED_BYTES 128
 
-static uint32_t fold(uint32_t c)
+uint32_t bg_fold_case(uint32_t c)
 {
     bool latin = (c >= 'A' && c <= 'Z') || (c >= 0xC0 && c <= 0xDE && c != 0xD7);
     bool greek = c >= 0x391 && c <= 0x3AB;
@@ -29,7 +29,7 @@ static uint32_t fold(uint32_t c)
 
 bool bg_str_equal_fold(struct bg_str a, struct bg_str b)
 {
-    /* No pair that `fold` joins differs in its encoded length. */
+    /* No pair that folding joins differs in its encoded length. */
     if (a.len != b.len) {
         return false;
     }
@@ -38,7 +38,7 @@ bool bg_str_equal_fold(struct bg_str a, struct bg_str b)
         uint32_t y;
         size_t len = bg_utf8_decode(bg_str_from(a, at), &x);
         if (len != bg_utf8_decode(bg_str_from(b, at), &y) ||
-            (len == 0 ? a.data[at] != b.data[at] : fold(x) != fold(y))) {
+            (len == 0 ? a.data[at] != b.data[at] : bg_fold_case(x) != bg_fold_case(y))) {
             return false;
         }
         at += BG_MAX(len, 1);

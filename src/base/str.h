@@ -90,7 +90,10 @@ BG_INLINE int bg_hex_digit(int c)
     return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
-/* Equality without regard to case, in the Latin, Greek and Cyrillic alphabets. */
+/* The small form of a Latin, Greek or Cyrillic letter; any other code point is itself. */
+uint32_t bg_fold_case(uint32_t c);
+
+/* Equality without regard to case, in those alphabets. */
 bool bg_str_equal_fold(struct bg_str a, struct bg_str b);
 
 BG_INLINE bool bg_str_is_fold(struct bg_str str, const char *text)

@@ -4,13 +4,16 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "base/ref.h"
 #include "io/location.h"
 #include "io/router.h"
 
 struct bg_input {
+    struct bg_ref ref;
     bergy_io *io;
-    const struct bg_mount *mount;
+    const struct bg_mount *mount; /* NULL for an input from a spill. */
     void *file;
+    struct bg_spill spill;
     uint64_t size;
     char location[];
 };
@@ -63,6 +66,17 @@ static bergy_status end(struct call *call, bergy_status status, const char *verb
     return explain(status, &call->error, verb, location, err);
 }
 
+static void destroy_input(struct bg_ref *ref)
+{
+    struct bg_input *input = (struct bg_input *)ref;
+    if (input->mount != NULL && input->mount->storage.close != NULL) {
+        input->mount->storage.close(input->mount->context, input->file);
+    }
+    bg_spill_dispose(&input->spill);
+    bergy_io_release(input->io);
+    bg_free(input);
+}
+
 bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input **out,
                            bergy_error *err)
 {
@@ -76,6 +90,7 @@ bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input *
     BG_TRY(require(call.mount->storage.open != NULL, &call));
     BG_TRY(call.mount->storage.open(call.mount->context, bg_buf_text(&call.actual), &input->file,
                                     &input->size, &call.error));
+    bg_ref_init(&input->ref, destroy_input);
     input->io = bergy_io_retain(io);
     input->mount = call.mount;
     memcpy(input->location, location, strlen(location) + 1);
@@ -84,6 +99,27 @@ bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input *
 done:
     bg_free(input);
     return end(&call, rc, "open", location, err);
+}
+
+bergy_status bg_input_from_spill(const char *name, struct bg_spill *spill, struct bg_input **out,
+                                 bergy_error *err)
+{
+    struct bg_input *input = *out = bg_alloc(1, sizeof *input + strlen(name) + 1);
+    if (input == NULL) {
+        return bg_no_memory(err);
+    }
+    bg_ref_init(&input->ref, destroy_input);
+    input->spill = *spill;
+    input->size = spill->size;
+    *spill = (struct bg_spill){ 0 };
+    memcpy(input->location, name, strlen(name) + 1);
+    return BERGY_OK;
+}
+
+struct bg_input *bg_input_retain(struct bg_input *input)
+{
+    bg_ref_retain(&input->ref);
+    return input;
 }
 
 uint64_t bg_input_size(const struct bg_input *input)
@@ -116,6 +152,9 @@ bergy_status bg_input_read(struct bg_input *input, uint64_t offset, void *out, s
     if (rc != BERGY_OK || len == 0) {
         return rc;
     }
+    if (input->mount == NULL) {
+        return bg_spill_read(&input->spill, offset, out, len, err);
+    }
     atomic_fetch_add_explicit(&input->io->read_requests, 1, memory_order_relaxed);
     atomic_fetch_add_explicit(&input->io->read_bytes, len, memory_order_relaxed);
     cause.message[0] = '\0';
@@ -140,11 +179,7 @@ done:
 
 void bg_input_close(struct bg_input *input)
 {
-    if (input != NULL) {
-        input->mount->storage.close(input->mount->context, input->file);
-        bergy_io_release(input->io);
-        bg_free(input);
-    }
+    bg_ref_release(input != NULL ? &input->ref : NULL);
 }
 
 static struct bg_output *new_output(const char *location)

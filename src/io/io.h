@@ -4,12 +4,20 @@
 
 #include "base/buf.h"
 #include "bergy/sys/storage.h"
+#include "io/spill.h"
 
 /* A file open for reading. Threads may share it. It keeps its `bergy_io` alive. */
 struct bg_input;
 
 BG_NODISCARD bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input **out,
                                         bergy_error *err);
+
+/* An input of what was spilled, for pipes. On success it takes over and zeroes `spill`. */
+BG_NODISCARD bergy_status bg_input_from_spill(const char *name, struct bg_spill *spill,
+                                              struct bg_input **out, bergy_error *err);
+
+/* Makes the input last for one more bg_input_close, and returns it. */
+struct bg_input *bg_input_retain(struct bg_input *input);
 
 /* The true size, which manifests sometimes record wrongly. */
 uint64_t bg_input_size(const struct bg_input *input);

@@ -1,0 +1,184 @@
+/* Writing a stream as one file, and showing it as text. */
+#include "api/files_format.h"
+#include "api/files_output.h"
+#include "base/options.h"
+#include "column/arrow.h"
+#include "format/csv/csv.h"
+#include "format/jsonl/jsonl.h"
+#include "format/parquet/writer.h"
+#include "format/text/render.h"
+#include "format/text/writer.h"
+
+struct job {
+    struct bg_source *source;
+    struct bg_column batch;
+    bergy_runtime runtime;
+    uint64_t rows;
+    enum bg_file_format format;
+    struct bg_csv_style style;
+    bool has_header, gzip;
+};
+
+static bergy_status advance(struct job *job, bergy_error *err)
+{
+    job->rows += job->batch.length;
+    bergy_progress progress = job->source->progress;
+    progress.rows = job->rows;
+    bergy_status rc = bg_runtime_report(&job->runtime, &progress, err);
+    return rc == BERGY_OK ? bg_source_next(job->source, &job->batch, err) : rc;
+}
+
+static bergy_status write_text(struct job *job, struct bg_output *output, bergy_error *err)
+{
+    bool is_json = job->format == BG_FILE_JSONL;
+    struct bg_text_writer writer = { .output = output,
+                                     .print = is_json ? bg_jsonl_print_rows : bg_csv_print_rows,
+                                     .style = &job->style,
+                                     .gzip = job->gzip,
+                                     .threads = job->runtime.threads };
+    struct bg_buf header = { 0 };
+    bergy_status rc;
+
+    if (!is_json && job->has_header) {
+        bg_csv_print_header(&job->style, job->source->type, &header);
+    }
+    BG_TRY(bg_buf_status(&header, err));
+    /* A stream that fails at once then leaves nothing in a pipe. */
+    BG_TRY(advance(job, err));
+    if (header.len > 0 || job->batch.length == 0) {
+        BG_TRY(bg_text_writer_put(&writer, bg_buf_view(&header), err));
+    }
+    while (job->batch.length > 0) {
+        BG_TRY(bg_text_writer_write(&writer, &job->batch, err));
+        BG_TRY(advance(job, err));
+    }
+done:
+    bg_text_writer_dispose(&writer);
+    bg_buf_dispose(&header);
+    return rc;
+}
+
+/* Keeps the stream's field ids if they make a schema, as a scan's do. */
+static bergy_status schema_of(const struct bg_type *type, struct bg_arena *arena,
+                              const bergy_schema **out, bergy_error *err)
+{
+    bergy_status rc = bg_schema_new(0, type, NULL, 0, arena, out, err);
+    if (rc == BERGY_OK || rc == BERGY_NO_MEMORY) {
+        return rc;
+    }
+    int32_t last_id = 0;
+    type = bg_type_copy(type, &last_id, arena);
+    return type != NULL ? bg_schema_new(0, type, NULL, 0, arena, out, err) : bg_no_memory(err);
+}
+
+static bergy_status write_parquet(struct job *job, struct bg_output *output, bergy_error *err)
+{
+    const bergy_properties none = { 0 };
+    struct bg_arena arena = { 0 };
+    const bergy_schema *schema = NULL;
+    const struct pq_settings *settings = NULL;
+    struct pq_scratch *scratch = NULL;
+    struct pq_writer *writer = NULL;
+    struct bg_file_metrics metrics;
+    bergy_status rc;
+
+    BG_TRY(schema_of(job->source->type, &arena, &schema, err));
+    BG_TRY(pq_settings_new(schema, none, none, &arena, &settings, err));
+    BG_TRY(pq_scratch_new(job->runtime.threads, &scratch, err));
+    BG_TRY(advance(job, err));
+    BG_TRY(pq_writer_new(settings, output, &writer, err));
+    while (job->batch.length > 0) {
+        BG_TRY(pq_writer_write(writer, &job->batch, scratch, err));
+        BG_TRY(advance(job, err));
+    }
+    rc = pq_writer_finish(writer, scratch, &arena, &metrics, err);
+done:
+    pq_writer_free(writer);
+    pq_scratch_free(scratch);
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+static bergy_status choose_format(struct job *job, const char *location,
+                                  const bergy_write_options *options, bergy_error *err)
+{
+    bergy_status rc = bg_file_format_parse(options->format, "--format", &job->format, err);
+    if (rc == BERGY_OK && job->format == BG_FILE_UNKNOWN) {
+        job->format = strcmp(location, "-") == 0 ? BG_FILE_CSV : bg_file_format_by_name(location);
+    }
+    if (rc == BERGY_OK && job->format == BG_FILE_UNKNOWN) {
+        return bg_fail(
+            err, BERGY_INVALID,
+            "the name %s does not show a format: end it in .parquet, .csv, .tsv or .jsonl, "
+            "or pass --format",
+            location);
+    }
+    job->gzip = bg_file_is_named_gzip(location);
+    if (rc == BERGY_OK && job->gzip && job->format == BG_FILE_PARQUET) {
+        return bg_fail(err, BERGY_INVALID,
+                       "a Parquet file is already compressed: leave .gz off the name %s", location);
+    }
+    return rc;
+}
+
+static bergy_status choose_style(struct job *job, const bergy_write_options *options,
+                                 bergy_error *err)
+{
+    struct bg_csv_style *style = &job->style;
+    const char *null_text = options->null_text != NULL ? options->null_text : "";
+    bergy_status rc = bg_delimiter_parse(options->delimiter, &style->delimiter, err);
+    if (style->delimiter == 0) {
+        style->delimiter = job->format == BG_FILE_TSV ? '\t' : ',';
+    }
+    style->null_text = bg_str_c(null_text);
+    style->escape_formulas = options->escape_formulas != 0;
+    job->has_header = options->no_header == 0;
+    if (rc == BERGY_OK &&
+        (strpbrk(null_text, "\"\r\n") != NULL || strchr(null_text, style->delimiter) != NULL)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "--null cannot hold a quote, a line end or the delimiter");
+    }
+    return rc;
+}
+
+bergy_status bergy_files_write(struct ArrowArrayStream *rows, const char *location,
+                               const bergy_write_options *options, uint64_t *row_count,
+                               bergy_error *err)
+{
+    struct job job = { 0 };
+    struct bg_destination destination = { 0 };
+    bergy_write_options given;
+    bergy_status rc;
+
+    BG_TRY(bg_source_from_arrow(rows, &job.source, err));
+    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
+    BG_TRY(bg_runtime_resolve(given.runtime, &job.runtime, err));
+    BG_TRY(choose_format(&job, location, &given, err));
+    BG_TRY(choose_style(&job, &given, err));
+    BG_TRY(bg_destination_open(&destination, location, &given, err));
+    BG_TRY((job.format == BG_FILE_PARQUET ? write_parquet : write_text)(&job, destination.output,
+                                                                        err));
+    rc = bg_destination_finish(&destination, err);
+done:
+    if (row_count != NULL) {
+        *row_count = rc == BERGY_OK ? job.rows : 0;
+    }
+    bg_destination_close(&destination);
+    bg_column_dispose(&job.batch);
+    bg_source_close(job.source);
+    return rc;
+}
+
+bergy_status bergy_stream_as_text(struct ArrowArrayStream *rows, struct ArrowArrayStream *out,
+                                  bergy_error *err)
+{
+    struct bg_source *source = NULL;
+    struct bg_source *text = NULL;
+    bergy_status rc = bg_source_from_arrow(rows, &source, err);
+
+    *out = (struct ArrowArrayStream){ 0 };
+    if (rc == BERGY_OK) {
+        rc = bg_source_as_text(source, &text, err);
+    }
+    return rc == BERGY_OK ? bg_source_to_arrow(text, BERGY_LAYOUT_DEFAULT, out, err) : rc;
+}

@@ -1,0 +1,327 @@
+#include "format/csv/cells.h"
+
+#include "column/build.h"
+#include "format/text/append.h"
+#include "format/text/dates.h"
+
+#define SHORT_COPY_BYTES 32
+
+/* Notes a number whose like has been seen before, so that only its size is news. */
+BG_INLINE bool survey_number(struct bg_str text, uint8_t mark, struct bg_profile *profile,
+                             struct bg_number_range *range, const struct bg_number_range *other)
+{
+    struct bg_simple_number number;
+    if (!bg_scan_simple_number(text, mark, &number) ||
+        number.whole_digits + number.scale > BG_DOUBLE_DIGITS) {
+        return false;
+    }
+    profile->seen |= number.starts_with_zero && number.whole_digits > 1 ? BG_SEEN_CODE : 0;
+    bool is_news = number.whole_digits > range->whole_digits || number.scale > range->scale;
+    if (number.scale == 0) {
+        return !is_news && (other->is_broken || number.whole_digits <= other->whole_digits);
+    }
+    return !is_news && range->has_fraction && other->is_broken;
+}
+
+void csv_survey_cells(const struct csv_cells *cells, const struct bg_text_options *options,
+                      struct bg_profile *profile, struct bg_buf *scratch)
+{
+    for (size_t row = 0; row < cells->count && (profile->seen & BG_SEEN_TEXT) == 0; row++) {
+        struct bg_str text = csv_cell_text(cells->text, csv_cell_at(cells, row));
+        struct bg_moment moment;
+        bool is_known = text.len == 0;
+        if (is_known) {
+            continue;
+        }
+        if ((profile->seen & BG_SEEN_NUMBER) != 0) {
+            is_known =
+                profile->by_point.is_broken
+                    ? survey_number(text, ',', profile, &profile->by_comma, &profile->by_point)
+                    : survey_number(text, '.', profile, &profile->by_point, &profile->by_comma);
+        } else if ((profile->seen & BG_SEEN_NO_ZONE) != 0 && bg_scan_iso_moment(text, &moment)) {
+            is_known = !moment.has_time || (profile->seen & BG_SEEN_CLOCK) != 0;
+        }
+        if (!is_known) {
+            bg_profile_add_cell(profile, text, options, scratch);
+        }
+    }
+}
+
+/* What the quick ways need to know of a column. */
+struct quick {
+    uint8_t mark;
+    bool mark_is_open; /* 1.234 is then left to the general way, unless the point may be assumed. */
+    bool may_assume, has_assumed;
+    int32_t precision, scale;
+};
+
+BG_INLINE bool quick_number(struct quick *quick, struct bg_str text,
+                            struct bg_simple_number *number)
+{
+    if (!bg_scan_simple_number(text, quick->mark, number)) {
+        return false;
+    }
+    bool is_assumed = quick->mark_is_open && bg_simple_number_is_two_faced(number);
+    quick->has_assumed |= is_assumed && quick->may_assume;
+    return !is_assumed || quick->may_assume;
+}
+
+BG_INLINE bool quick_double(struct quick *quick, struct bg_str text, uint8_t *to)
+{
+    static const double powers[] = { 1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14 };
+    struct bg_simple_number number;
+    double value;
+    if (!quick_number(quick, text, &number)) {
+        return false;
+    }
+    if (number.whole_digits + number.scale <= BG_DOUBLE_DIGITS) {
+        /* Both are exact, so their quotient is correctly rounded. */
+        value = (double)(int64_t)number.digits / powers[number.scale];
+        value = number.negative ? -value : value;
+    } else if (number.scale == 0 || !bg_parse_double(text, &value)) {
+        return false;
+    }
+    bg_store_f64(to, value);
+    return true;
+}
+
+BG_INLINE bool quick_decimal(struct quick *quick, struct bg_str text, uint8_t *to)
+{
+    struct bg_simple_number number;
+    if (!quick_number(quick, text, &number) || number.scale > quick->scale ||
+        number.whole_digits + number.scale > BG_LONG_DIGITS ||
+        number.whole_digits + quick->scale > quick->precision) {
+        return false;
+    }
+    bg_i128 value = number.negative ? -(int64_t)number.digits : (int64_t)number.digits;
+    bg_store_i128(to, number.scale == quick->scale
+                          ? value
+                          : value * bg_power_of_ten(quick->scale - number.scale));
+    return true;
+}
+
+BG_INLINE bool quick_whole(bergy_kind kind, struct bg_str text, uint8_t *to)
+{
+    struct bg_simple_number number;
+    if (!bg_scan_simple_number(text, '.', &number) || number.scale > 0 ||
+        number.whole_digits > BG_LONG_DIGITS) {
+        return false;
+    }
+    int64_t value = number.negative ? -(int64_t)number.digits : (int64_t)number.digits;
+    if (kind == BERGY_LONG) {
+        bg_store_i64(to, value);
+        return true;
+    }
+    bg_store_i32(to, (int32_t)value);
+    return value == (int32_t)value;
+}
+
+BG_INLINE bool quick_value(bergy_kind kind, struct quick *quick, struct bg_str text, uint8_t *to)
+{
+    struct bg_moment moment;
+    int32_t days;
+    switch (kind) {
+    case BERGY_INT:
+    case BERGY_LONG:
+        return quick_whole(kind, text, to);
+    case BERGY_DOUBLE:
+        return quick_double(quick, text, to);
+    case BERGY_DECIMAL:
+        return quick_decimal(quick, text, to);
+    case BERGY_DATE:
+        if (text.len != BG_ISO_DATE_BYTES || !bg_scan_iso_date(text.data, &days)) {
+            return false;
+        }
+        bg_store_i32(to, days);
+        return true;
+    case BERGY_TIMESTAMP:
+        if (!bg_scan_iso_moment(text, &moment)) {
+            return false;
+        }
+        bg_store_i64(to, moment.days * BG_SECONDS_PER_DAY * BG_MICROS +
+                             moment.nanos_of_day / (BG_NANOS / BG_MICROS));
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void store(const struct bg_type *type, const struct bg_value *value, uint8_t *to)
+{
+    if (value->is_null) {
+        memset(to, 0, (size_t)type->width);
+    } else if (type->rep == BG_REP_I32) {
+        bg_store_i32(to, (int32_t)value->i);
+    } else if (type->rep == BG_REP_I64) {
+        bg_store_i64(to, value->i);
+    } else if (type->rep == BG_REP_F32) {
+        bg_store_f32(to, (float)value->f);
+    } else if (type->rep == BG_REP_F64) {
+        bg_store_f64(to, value->f);
+    } else {
+        bg_store_i128(to, value->d);
+    }
+}
+
+/* One column of one block, on its way. */
+struct task {
+    const struct csv_cells *cells;
+    struct bg_converter *converter;
+    const struct bg_binding *binding;
+    struct bg_column *column;
+    uint8_t validity[CSV_BLOCK_ROWS / 8];
+    size_t row;
+};
+
+static bergy_status convert_slowly(struct task *task, size_t row, struct bg_str text, uint8_t *to,
+                                   bergy_error *err)
+{
+    struct bg_value value;
+    task->row = row;
+    bergy_status rc = bg_convert_text(task->converter, task->binding, text, &value, err);
+    if (rc == BERGY_OK) {
+        bg_bit_put(task->validity, row, !value.is_null);
+        store(task->column->type, &value, to);
+    }
+    return rc;
+}
+
+/* `kind` is a constant in each caller, which leaves a loop for that type alone. */
+BG_INLINE bergy_status convert_fixed(bergy_kind kind, struct task *task, bergy_error *err)
+{
+    const struct csv_cells cells = *task->cells;
+    const struct bg_type *type = task->column->type;
+    uint8_t mark = task->binding->spelling.mark;
+    struct quick quick = { .mark = mark != 0 ? mark : '.',
+                           .mark_is_open = mark == 0,
+                           .may_assume =
+                               task->converter->point_is_usual && !task->converter->is_surveyed,
+                           .precision = type->precision,
+                           .scale = type->scale };
+    size_t width = (size_t)type->width;
+    bergy_status rc;
+
+    BG_TRY(bg_column_extend_values(task->column, cells.count, err));
+    uint8_t *to = task->column->values.data + task->column->length * width;
+    for (size_t row = 0; row < cells.count; row++, to += width) {
+        struct bg_str text = csv_cell_text(cells.text, csv_cell_at(&cells, row));
+        if (BG_UNLIKELY(!quick_value(kind, &quick, text, to))) {
+            BG_TRY(convert_slowly(task, row, text, to, err));
+        }
+    }
+    task->converter->assumed.data[task->binding->number] |= quick.has_assumed;
+    rc = bg_column_append_validity(task->column, task->validity, 0, cells.count, err);
+done:
+    return rc;
+}
+
+static bergy_status convert_strings(struct task *task, bergy_error *err)
+{
+    const struct csv_cells cells = *task->cells;
+    struct bg_buf *values = &task->column->values;
+    size_t bytes = 0;
+    int32_t *offsets = NULL;
+    bergy_status rc;
+
+    for (size_t row = 0; row < cells.count; row++) {
+        bytes += csv_cell_text(cells.text, csv_cell_at(&cells, row)).len;
+    }
+    BG_TRY(bg_column_extend_offsets(task->column, cells.count, &offsets, err));
+    if (!bg_buf_reserve(values, bytes)) {
+        return bg_buf_status(values, err);
+    }
+    uint8_t *data = values->data;
+    size_t len = values->len;
+    for (size_t row = 0; row < cells.count; row++) {
+        struct csv_cell cell = csv_cell_at(&cells, row);
+        struct bg_str text = csv_cell_text(cells.text, cell);
+        if (BG_UNLIKELY(cell.size == 0)) {
+            task->row = row;
+            BG_TRY(bg_convert_check_null(task->binding, err));
+            bg_bit_put(task->validity, row, false);
+        } else if (BG_UNLIKELY(cell.size & CSV_ESCAPED)) {
+            values->len = len;
+            csv_append_cell(values, cells.text, cell);
+            text.len = values->len - len;
+        } else if (text.len <= SHORT_COPY_BYTES) {
+            /* Both buffers have slack, and a copy of fixed size needs no call. */
+            memcpy(data + len, text.data, SHORT_COPY_BYTES);
+        } else {
+            memcpy(data + len, text.data, text.len);
+        }
+        len += text.len;
+        offsets[row + 1] = (int32_t)len;
+    }
+    values->len = len;
+    rc = bg_column_append_validity(task->column, task->validity, 0, cells.count, err);
+done:
+    return rc;
+}
+
+static bergy_status convert_one_by_one(struct task *task, bergy_error *err)
+{
+    struct bg_buf unescaped = { 0 };
+    bergy_status rc = BERGY_OK;
+    for (task->row = 0; task->row < task->cells->count; task->row++) {
+        struct csv_cell cell = csv_cell_at(task->cells, task->row);
+        struct bg_str text = csv_cell_text(task->cells->text, cell);
+        if (cell.size == 0) {
+            BG_TRY(bg_convert_check_null(task->binding, err));
+            BG_TRY(bg_column_append_nulls(task->column, 1, err));
+            continue;
+        }
+        if ((cell.size & CSV_ESCAPED) != 0) {
+            unescaped.len = 0;
+            csv_append_cell(&unescaped, task->cells->text, cell);
+            BG_TRY(bg_buf_status(&unescaped, err));
+            text = bg_buf_view(&unescaped);
+        }
+        BG_TRY(bg_append_text(task->converter, task->binding, text, task->column, err));
+        bg_arena_reset(&task->converter->arena);
+    }
+done:
+    bg_buf_dispose(&unescaped);
+    return rc;
+}
+
+static bergy_status convert(struct task *task, bergy_error *err)
+{
+    switch (task->column->type->kind) {
+    case BERGY_INT:
+        return convert_fixed(BERGY_INT, task, err);
+    case BERGY_LONG:
+        return convert_fixed(BERGY_LONG, task, err);
+    case BERGY_DOUBLE:
+        return convert_fixed(BERGY_DOUBLE, task, err);
+    case BERGY_DECIMAL:
+        return convert_fixed(BERGY_DECIMAL, task, err);
+    case BERGY_DATE:
+        return convert_fixed(BERGY_DATE, task, err);
+    case BERGY_TIMESTAMP:
+    case BERGY_TIMESTAMPTZ:
+        return convert_fixed(BERGY_TIMESTAMP, task, err);
+    case BERGY_FLOAT:
+    case BERGY_TIME:
+    case BERGY_TIMESTAMP_NS:
+    case BERGY_TIMESTAMPTZ_NS:
+        return convert_fixed(BERGY_UNKNOWN, task, err);
+    case BERGY_STRING:
+        return convert_strings(task, err);
+    default:
+        return convert_one_by_one(task, err);
+    }
+}
+
+bergy_status csv_convert_cells(const struct csv_cells *cells, struct bg_converter *converter,
+                               const struct bg_binding *binding, struct bg_column *column,
+                               size_t *row, bergy_error *err)
+{
+    struct task task = {
+        .cells = cells, .converter = converter, .binding = binding, .column = column
+    };
+    memset(task.validity, 0xFF, sizeof task.validity);
+    bergy_status rc = convert(&task, err);
+    *row = task.row;
+    return rc;
+}

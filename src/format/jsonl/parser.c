@@ -1,0 +1,216 @@
+/* Reading JSON: finding each record's text, which the JSON parser then reads whole. */
+#include "base/alloc.h"
+#include "base/utf8.h"
+#include "format/jsonl/jsonl.h"
+#include "format/text/append.h"
+#include "format/text/lines.h"
+
+#define SHOWN_CHARACTERS 50
+
+enum framing {
+    BY_LINE,
+    BY_BRACES,
+    IN_ARRAY
+};
+
+struct json_parser {
+    struct bg_parser base;
+    const struct bg_text_options *options;
+    enum framing framing;
+    const struct bg_binding *columns;
+};
+
+/* The offset of the quote that closes the one at `open`, or the text's length. */
+static size_t string_end(struct bg_str text, size_t open)
+{
+    size_t at = open + 1;
+    while (at < text.len && text.data[at] != '"') {
+        at += text.data[at] == '\\' ? 2 : 1;
+    }
+    return BG_MIN(at, text.len);
+}
+
+/* The offset after the brace that closes the first one from `start` on, or 0 if there is none. */
+static size_t object_end(struct bg_str text, size_t start)
+{
+    size_t depth = 0;
+    for (size_t at = start; at < text.len; at++) {
+        if (text.data[at] == '"') {
+            at = string_end(text, at);
+        } else if (text.data[at] == '{') {
+            depth++;
+        } else if (text.data[at] == '}' && depth-- <= 1) {
+            return at + 1;
+        }
+    }
+    return 0;
+}
+
+static size_t cut(const struct bg_parser *base, struct bg_str text)
+{
+    if (((const struct json_parser *)base)->framing == BY_LINE) {
+        return bg_last_line_end(text);
+    }
+    size_t last = 0;
+    for (size_t end = object_end(text, 0); end != 0; end = object_end(text, end)) {
+        last = end;
+    }
+    return last;
+}
+
+/* Python writes NaN and Infinity bare, which JSON does not allow. Appends them in quotes. */
+static bool quote_non_finite(struct bg_str text, struct bg_buf *out)
+{
+    static const char *const words[] = { "NaN", "Infinity", "-Infinity" };
+    bool found = false;
+    for (size_t at = 0; at < text.len;) {
+        size_t len = text.data[at] == '"' ? BG_MIN(string_end(text, at) + 1, text.len) - at : 1;
+        size_t quotes = 0;
+        for (size_t i = 0; i < BG_COUNT(words); i++) {
+            if (bg_str_starts_with(bg_str_from(text, at), bg_str_c(words[i]))) {
+                len = strlen(words[i]);
+                quotes = 1;
+            }
+        }
+        bg_buf_append(out, "\"", quotes);
+        bg_buf_append(out, text.data + at, len);
+        bg_buf_append(out, "\"", quotes);
+        found |= quotes > 0;
+        at += len;
+    }
+    return found;
+}
+
+static bergy_status parse_record(struct bg_converter *converter, struct bg_str text,
+                                 const struct bg_json **out, bergy_error *err)
+{
+    bg_arena_reset(&converter->arena);
+    bergy_status rc = bg_json_parse(text, &converter->arena, out, err);
+    converter->scratch.len = 0;
+    if (rc == BERGY_CORRUPT && quote_non_finite(text, &converter->scratch)) {
+        rc = bg_json_parse(bg_buf_view(&converter->scratch), &converter->arena, out, err);
+    }
+    if (rc == BERGY_OK && (*out)->kind == BG_JSON_OBJECT) {
+        return BERGY_OK;
+    }
+    if (rc != BERGY_OK && rc != BERGY_CORRUPT) {
+        return rc;
+    }
+    if (rc == BERGY_OK) {
+        bg_error_set(err, BERGY_INVALID, "a row must be a JSON object");
+    }
+    struct bg_str line = bg_str_trim(bg_str_of(text.data, bg_skip_line(text, 0)));
+    struct bg_str shown = bg_utf8_truncate(line, SHOWN_CHARACTERS);
+    bg_error_append(err, ", in %.*s%s", BG_STR_ARG(shown),
+                    shown.len < bg_str_trim(text).len ? "…" : "");
+    return BERGY_INVALID;
+}
+
+static bool lies_between_records(uint8_t byte, enum framing framing)
+{
+    return bg_is_space(byte) ||
+           (framing == IN_ARRAY && (byte == ',' || byte == '[' || byte == ']'));
+}
+
+/* Reads the record from `*position` on, which is NULL at the end, and moves `stop` to its start. */
+static bergy_status next_record(const struct json_parser *parser, struct bg_chunk *chunk,
+                                size_t *position, const struct bg_json **out, bergy_error *err)
+{
+    struct bg_str text = bg_buf_view(&chunk->text);
+    size_t start = *position;
+    while (start < text.len && lies_between_records(text.data[start], parser->framing)) {
+        start++;
+    }
+    *out = NULL;
+    chunk->stop = *position = start;
+    if (start == text.len) {
+        bool is_open = parser->framing == IN_ARRAY && chunk->is_last &&
+                       !bg_str_ends_with(bg_str_trim(text), bg_str_c("]"));
+        return is_open
+                   ? bg_fail(err, BERGY_INVALID, "the array never closes: is the file cut short?")
+                   : BERGY_OK;
+    }
+    bool is_line = parser->framing == BY_LINE || text.data[start] != '{';
+    size_t end = is_line ? bg_skip_line(text, start) : object_end(text, start);
+    *position = end != 0 ? end : text.len;
+    return parse_record(&chunk->converter, bg_str_of(text.data + start, *position - start), out,
+                        err);
+}
+
+static bergy_status survey(const struct bg_parser *base, struct bg_chunk *chunk,
+                           struct bg_profile *profile, bergy_error *err)
+{
+    const struct json_parser *parser = (const struct json_parser *)base;
+    const struct bg_json *record = NULL;
+    size_t position = chunk->start;
+    bergy_status rc;
+
+    BG_TRY(next_record(parser, chunk, &position, &record, err));
+    while (record != NULL) {
+        BG_TRY(
+            bg_profile_add_json(profile, record, parser->options, &chunk->converter.scratch, err));
+        BG_TRY(next_record(parser, chunk, &position, &record, err));
+    }
+done:
+    return rc;
+}
+
+static bergy_status convert(const struct bg_parser *base, struct bg_chunk *chunk, size_t max_rows,
+                            struct bg_column *batch, bergy_error *err)
+{
+    const struct json_parser *parser = (const struct json_parser *)base;
+    const struct bg_json *record = NULL;
+    size_t position = chunk->start;
+    bergy_status rc;
+
+    BG_TRY(next_record(parser, chunk, &position, &record, err));
+    while (record != NULL && batch->length < max_rows) {
+        BG_TRY(bg_append_json(&chunk->converter, parser->columns, record, batch, err));
+        BG_TRY(next_record(parser, chunk, &position, &record, err));
+    }
+done:
+    return rc;
+}
+
+static bergy_status bind(struct bg_parser *base, const struct bg_binding *columns, bergy_error *err)
+{
+    (void)err;
+    ((struct json_parser *)base)->columns = columns;
+    return BERGY_OK;
+}
+
+static void close_parser(struct bg_parser *base)
+{
+    bg_free(base);
+}
+
+/* Lines are quicker to find than braces, and confine a fault to its own record. */
+static enum framing find_framing(struct bg_str head)
+{
+    head = bg_str_trim(head);
+    if (head.len == 0 || head.data[0] != '{') {
+        return head.len > 0 && head.data[0] == '[' ? IN_ARRAY : BY_LINE;
+    }
+    struct bg_str line = bg_str_trim(bg_str_of(head.data, bg_skip_line(head, 0)));
+    return object_end(line, 0) == line.len ? BY_LINE : BY_BRACES;
+}
+
+bergy_status bg_jsonl_open(struct bg_text_head *head, const struct bg_text_options *options,
+                           struct bg_parser **out, bergy_error *err)
+{
+    struct json_parser *parser = BG_NEW(struct json_parser);
+    if (parser == NULL) {
+        return bg_no_memory(err);
+    }
+    parser->base =
+        (struct bg_parser){ .hints = { .point_is_usual = true, .commas_are_lists = true },
+                            .cut = cut,
+                            .survey = survey,
+                            .bind = bind,
+                            .convert = convert,
+                            .close = close_parser };
+    parser->options = options;
+    parser->framing = find_framing(head->text);
+    *out = &parser->base;
+    return BERGY_OK;
+}

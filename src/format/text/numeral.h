@@ -1,0 +1,74 @@
+/* Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, 1'234.5, (12.50). */
+#ifndef BG_TEXT_NUMERAL_H
+#define BG_TEXT_NUMERAL_H
+
+#include "base/number.h"
+
+/* Every double holds this many digits, and every long this many. */
+#define BG_DOUBLE_DIGITS 15
+#define BG_LONG_DIGITS 18
+
+#define BG_MAX_NUMERAL_BYTES 128
+
+/* The common case: perhaps a minus, digits, and perhaps the mark and more digits. */
+struct bg_simple_number {
+    uint64_t digits; /* Meaningful up to 19 of them. */
+    int32_t whole_digits, scale;
+    bool negative;
+    bool starts_with_zero;
+};
+
+/* May read past `text`, up to the first byte that is no part of a number: there must be one. */
+BG_INLINE bool bg_scan_simple_number(struct bg_str text, uint8_t mark, struct bg_simple_number *out)
+{
+    const uint8_t *p = text.data;
+    out->negative = *p == '-';
+    p += out->negative;
+    const uint8_t *start = p;
+    uint64_t digits = 0;
+    for (; bg_is_digit(*p); p++) {
+        digits = digits * 10 + (uint64_t)(*p - '0');
+    }
+    out->starts_with_zero = *start == '0';
+    out->whole_digits = (int32_t)(p - start);
+    out->scale = 0;
+    if (*p == mark && bg_is_digit(p[1])) {
+        for (start = ++p; bg_is_digit(*p); p++) {
+            digits = digits * 10 + (uint64_t)(*p - '0');
+        }
+        out->scale = (int32_t)(p - start);
+    }
+    out->digits = digits;
+    return p == text.data + text.len && out->whole_digits > 0;
+}
+
+/* Whether its mark could as well separate thousands, as in 1.234. */
+BG_INLINE bool bg_simple_number_is_two_faced(const struct bg_simple_number *number)
+{
+    return number->scale == 3 && number->whole_digits <= 3 && !number->starts_with_zero;
+}
+
+/* A number spelled as base/number.h reads it, and what its first spelling was like. */
+struct bg_numeral {
+    uint8_t text[BG_MAX_NUMERAL_BYTES];
+    size_t len;
+    bool is_whole;    /* It has neither a mark nor an exponent. */
+    bool is_code;     /* As 01234 or +41446681800: as a number it would lose something. */
+    bool is_doubtful; /* As 044 668, (12) or 192.168.100.200: it may well be no number. */
+};
+
+BG_INLINE struct bg_str bg_numeral_str(const struct bg_numeral *numeral)
+{
+    return bg_str_of(numeral->text, numeral->len);
+}
+
+/* Reads a finite number whose decimal mark is `mark`. */
+bool bg_numeral_read(struct bg_str text, uint8_t mark, struct bg_numeral *out);
+
+/* Whether the text is "nan", "inf" or "infinity", signed or not. */
+bool bg_is_non_finite(struct bg_str text);
+
+/* Whether the nearest double, printed to as many digits, gives this plain number again. */
+bool bg_double_holds(struct bg_str plain, struct bg_buf *scratch);
+
+#endif

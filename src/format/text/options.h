@@ -1,0 +1,35 @@
+/* How to read text files: what the caller has said, where the rest is left to the files. */
+#ifndef BG_TEXT_OPTIONS_H
+#define BG_TEXT_OPTIONS_H
+
+#include "base/str.h"
+
+#define BG_TEXT_MAX_RECORD_BYTES (256 * BG_MIB)
+#define BG_TEXT_MAX_COLUMNS ((size_t)100000) /* Nested ones included. */
+
+enum bg_date_order {
+    BG_ORDER_UNKNOWN,
+    BG_DAY_FIRST,
+    BG_MONTH_FIRST
+};
+
+/* The two habits that one value cannot always show. Zero is "not known". */
+struct bg_spelling {
+    enum bg_date_order order;
+    uint8_t mark; /* The decimal mark: '.' or ','. */
+};
+
+/* Zero is the default throughout. Text is borrowed. */
+struct bg_text_options {
+    const char *encoding;
+    struct bg_str null_text;
+    struct bg_spelling spelling;
+    uint8_t delimiter;
+    bool no_header;
+    bool truncate_timestamps;
+    uint64_t skip_rows;
+    size_t threads;
+    size_t chunk_bytes; /* How much text one job takes. */
+};
+
+#endif
