@@ -1,0 +1,41 @@
+/* A data or delete file of any format, as parts that threads can read side by side. */
+#ifndef BG_FILE_READER_H
+#define BG_FILE_READER_H
+
+#include "format/read.h"
+#include "io/io.h"
+#include "metadata/data_file.h"
+#include "metadata/table_metadata.h"
+
+/* Start zeroed. */
+struct bg_file_reader {
+    size_t part_count;
+    struct bg_read_request request;
+    struct bg_input *avro;
+    struct bg_parquet_file *parquet;
+    struct bg_parquet_read *parquet_read;
+};
+
+/*
+ * Copies the request, adding the name mapping of `table` (which may be NULL) if the file needs one.
+ * ORC and encrypted files are BERGY_UNSUPPORTED. Close the reader also after a failure.
+ */
+BG_NODISCARD bergy_status bg_file_reader_open(struct bg_file_reader *reader, bergy_io *io,
+                                              const struct bg_metadata *table,
+                                              const struct bg_data_file *file,
+                                              const struct bg_read_request *request,
+                                              bergy_error *err);
+
+/* `*out` is NULL if the part has no row to give. Close it before the reader. */
+BG_NODISCARD bergy_status bg_file_reader_part(const struct bg_file_reader *reader, size_t part,
+                                              struct bg_source **out, bergy_error *err);
+void bg_file_reader_close(struct bg_file_reader *reader);
+
+/* Hands each batch of a file to `visit`, on the caller's thread. */
+BG_NODISCARD bergy_status
+bg_file_visit(bergy_io *io, const struct bg_metadata *table, const struct bg_data_file *file,
+              const struct bg_read_request *request,
+              bergy_status (*visit)(void *context, const struct bg_column *batch, bergy_error *err),
+              void *context, bergy_error *err);
+
+#endif
