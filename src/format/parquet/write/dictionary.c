@@ -4,7 +4,6 @@
  */
 #include "format/parquet/write/dictionary.h"
 
-#include "base/cpu.h"
 #include "base/hash.h"
 
 /* Values are encoded a block at a time; limits are checked, and loops chosen, between blocks. */
@@ -255,6 +254,18 @@ BG_INLINE struct key any_key(struct bg_str value, bool has_room)
     return key;
 }
 
+/* Zero if they are equal, as they nearly always are, so it does not stop early. */
+BG_INLINE uint64_t long_difference(const uint8_t *known, struct bg_str value)
+{
+    size_t last = value.len - 8;
+    uint64_t difference = bg_load_u64(known + last) ^ bg_load_u64(value.data + last);
+
+    for (size_t at = 0; at < last; at += 8) {
+        difference |= bg_load_u64(known + at) ^ bg_load_u64(value.data + at);
+    }
+    return difference;
+}
+
 /*
  * Returns the index of the first value that the dictionary lacks, or `end`. Every string fits in
  * `words` words and can be read as such, or else `words` is 0.
@@ -284,11 +295,10 @@ BG_INLINE size_t find_strings(const struct pqw_dictionary *dictionary,
                 difference |= known->words[word] ^ key.words[word];
             }
             if (words == 0 && difference == 0 && value.len > KEY_BYTES) {
-                difference =
-                    memcmp(dictionary->plain.data + known->start, value.data, key.len) != 0;
+                difference = long_difference(dictionary->plain.data + known->start, value);
             }
-            codes[i] = slot - 1;
             if (!BG_UNLIKELY(difference != 0)) {
+                codes[i] = slot - 1;
                 break;
             }
         }
@@ -314,12 +324,46 @@ static bool add_string(struct pqw_dictionary *dictionary, const struct pqw_leaf 
     return finish_entry(dictionary, leaf, hash_key(&key));
 }
 
-BG_INLINE void encode_strings_of(struct pqw_dictionary *dictionary, const struct pqw_leaf *leaf,
-                                 const struct pqw_values *values, size_t start, size_t end,
-                                 uint32_t *codes, size_t words)
+typedef size_t (*string_finder)(const struct pqw_dictionary *dictionary,
+                                const struct pqw_values *values, size_t start, size_t end,
+                                uint32_t *codes);
+
+/* Each loop is a function of its own, so that it has the registers to itself. */
+#define DEFINE_FINDER(name, words)                                                                 \
+    static size_t name(const struct pqw_dictionary *dictionary, const struct pqw_values *values,   \
+                       size_t start, size_t end, uint32_t *codes)                                  \
+    {                                                                                              \
+        return find_strings(dictionary, values, start, end, codes, words);                         \
+    }
+
+DEFINE_FINDER(find_any_strings, 0)
+DEFINE_FINDER(find_tiny_strings, 1)
+DEFINE_FINDER(find_short_strings, KEY_WORDS)
+
+static string_finder choose_finder(const struct pqw_values *values, size_t start, size_t end)
 {
-    for (size_t i = start; (i = find_strings(dictionary, values, i, end, codes, words)) < end;
-         i++) {
+    /* A string that does not fit sets the sign bit. */
+    int32_t word_room = 0;
+    int32_t key_room = 0;
+
+    for (size_t i = start; i < end; i++) {
+        int32_t len = values->ends[i] - values->starts[i];
+        word_room |= 8 - len;
+        key_room |= (int32_t)KEY_BYTES - len;
+    }
+    if (key_room < 0 || (size_t)values->starts[end - 1] + KEY_BYTES > values->data_len) {
+        return find_any_strings;
+    }
+    return word_room < 0 ? find_short_strings : find_tiny_strings;
+}
+
+static void encode_strings(struct pqw_dictionary *dictionary, const struct pqw_leaf *leaf,
+                           const struct pqw_values *values, size_t start, size_t end,
+                           uint32_t *codes)
+{
+    string_finder find = choose_finder(values, start, end);
+
+    for (size_t i = start; (i = find(dictionary, values, i, end, codes)) < end; i++) {
         codes[i] = (uint32_t)dictionary->count;
         if (!add_string(dictionary, leaf, pqw_values_str(values, i))) {
             return;
@@ -327,28 +371,8 @@ BG_INLINE void encode_strings_of(struct pqw_dictionary *dictionary, const struct
     }
 }
 
-BG_INLINE void encode_strings(struct pqw_dictionary *dictionary, const struct pqw_leaf *leaf,
-                              const struct pqw_values *values, size_t start, size_t end,
-                              uint32_t *codes)
-{
-    int32_t longest = 0;
-    for (size_t i = start; i < end; i++) {
-        int32_t len = values->ends[i] - values->starts[i];
-        longest = BG_MAX(longest, len);
-    }
-    if (longest > (int32_t)KEY_BYTES ||
-        (size_t)values->starts[end - 1] + KEY_BYTES > values->data_len) {
-        encode_strings_of(dictionary, leaf, values, start, end, codes, 0);
-    } else if (longest <= 8) {
-        encode_strings_of(dictionary, leaf, values, start, end, codes, 1);
-    } else {
-        encode_strings_of(dictionary, leaf, values, start, end, codes, KEY_WORDS);
-    }
-}
-
-BG_INLINE void encode_block(struct pqw_dictionary *dictionary, const struct pqw_leaf *leaf,
-                            const struct pqw_values *values, size_t start, size_t end,
-                            uint32_t *codes)
+static void encode_block(struct pqw_dictionary *dictionary, const struct pqw_leaf *leaf,
+                         const struct pqw_values *values, size_t start, size_t end, uint32_t *codes)
 {
     if (pqw_leaf_has_strings(leaf)) {
         encode_strings(dictionary, leaf, values, start, end, codes);
@@ -361,13 +385,6 @@ BG_INLINE void encode_block(struct pqw_dictionary *dictionary, const struct pqw_
     } else {
         encode_hashed(dictionary, leaf, values->data, start, end, codes, 8);
     }
-}
-
-BG_AVX2 static void encode_block_avx2(struct pqw_dictionary *dictionary,
-                                      const struct pqw_leaf *leaf, const struct pqw_values *values,
-                                      size_t start, size_t end, uint32_t *codes)
-{
-    encode_block(dictionary, leaf, values, start, end, codes);
 }
 
 bergy_status pqw_dictionary_encode(struct pqw_dictionary *dictionary, const struct pqw_leaf *leaf,
@@ -384,12 +401,7 @@ bergy_status pqw_dictionary_encode(struct pqw_dictionary *dictionary, const stru
         build_hash_table(dictionary, leaf);
     }
     for (size_t at = start; at < end && !dictionary->is_full; at += BLOCK_VALUES) {
-        size_t block_end = BG_MIN(at + BLOCK_VALUES, end);
-        if (bg_cpu_avx2()) {
-            encode_block_avx2(dictionary, leaf, values, at, block_end, codes);
-        } else {
-            encode_block(dictionary, leaf, values, at, block_end, codes);
-        }
+        encode_block(dictionary, leaf, values, at, BG_MIN(at + BLOCK_VALUES, end), codes);
     }
     BG_TRY(bg_buf_status(&dictionary->plain, err));
     BG_TRY(bg_buf_status(&dictionary->slots, err));

@@ -112,29 +112,53 @@ static void widen_by_string(struct pqw_stats *stats, struct bg_str value)
     }
 }
 
-/* The first 8 bytes as a number that orders as they do. It reads 8 whatever the length. */
-BG_INLINE uint64_t prefix_of(struct bg_str value)
+/* The 8 bytes from `start`, as a number that orders as they do. It reads 8 whatever the length. */
+BG_INLINE uint64_t word_at(struct bg_str value, size_t start)
 {
-    size_t half = 4 * BG_MIN(value.len, 8);
-    return bg_load_u64_be(value.data) & ~(UINT64_MAX >> half >> half);
+    size_t half = 4 * BG_MIN(value.len - start, 8);
+    return bg_load_u64_be(value.data + start) & ~(UINT64_MAX >> half >> half);
 }
 
-/* Most strings lie strictly between the bounds by their prefix alone. */
+/* Reads up to 7 bytes past `len`. */
+BG_INLINE bool start_alike(const uint8_t *a, const uint8_t *b, size_t len)
+{
+    uint64_t difference = 0;
+    size_t at = 0;
+
+    for (; at + 8 < len; at += 8) {
+        difference |= bg_load_u64(a + at) ^ bg_load_u64(b + at);
+    }
+    return (difference | (bg_load_u64(a + at) ^ bg_load_u64(b + at)) << (8 * (at + 8 - len))) == 0;
+}
+
+/*
+ * Most strings lie strictly between the bounds by one word: the first after the prefix that all so
+ * far have shared, which in URLs and paths is long.
+ */
 BG_INLINE void measure_strings(const struct pqw_values *values, struct pqw_stats *stats)
 {
     const struct pqw_values local = *values;
-    size_t roomy = pqw_values_with_room(values, values->starts, 8);
-    uint64_t low = UINT64_MAX;
+    size_t roomy = pqw_values_with_room(values, values->ends, 8);
+    struct bg_str first = pqw_values_str(values, 0);
+    size_t shared = first.len;
+    uint64_t low = 0;
     uint64_t high = 0;
 
-    stats->min.s = stats->max.s = pqw_values_str(values, 0);
+    stats->min.s = stats->max.s = first;
     for (size_t i = 0; i < roomy; i++) {
         struct bg_str value = pqw_values_str(&local, i);
-        uint64_t prefix = prefix_of(value);
-        if (BG_UNLIKELY(prefix <= low || prefix >= high)) {
+        if (shared > 0 && (value.len < shared || !start_alike(value.data, first.data, shared))) {
+            shared = 0;
+            while (shared < value.len && value.data[shared] == first.data[shared]) {
+                shared++;
+            }
+            low = high = word_at(first, shared);
+        }
+        uint64_t word = word_at(value, shared);
+        if (BG_UNLIKELY(word <= low || word >= high)) {
             widen_by_string(stats, value);
-            low = BG_MIN(low, prefix);
-            high = BG_MAX(high, prefix);
+            low = BG_MIN(low, word);
+            high = BG_MAX(high, word);
         }
     }
     for (size_t i = roomy; i < local.count; i++) {
