@@ -204,14 +204,17 @@ done:
     return rc;
 }
 
-static bergy_status rebuild_variant(const struct pqr_field *field, const struct bg_column *stored,
+static bergy_status rebuild_variant(const struct pqr_field *field, struct bg_column *stored,
                                     struct bg_column *out, bergy_error *err)
 {
-    (void)stored;
-    (void)out;
-    bg_error_set(err, BERGY_UNSUPPORTED, "shredded variants are not supported");
-    pqr_node_blame(field->node, err);
-    return BERGY_UNSUPPORTED;
+    bergy_status rc = bg_column_unshred(stored, field->shredding, err);
+    if (rc != BERGY_OK) {
+        pqr_node_blame(field->node, err);
+        return rc;
+    }
+    bg_column_dispose(out);
+    *out = bg_column_move(stored);
+    return BERGY_OK;
 }
 
 static bergy_status finish_field(struct pqr_batcher *batcher, const struct pqr_field *field,

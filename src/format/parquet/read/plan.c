@@ -160,6 +160,48 @@ done:
     return rc;
 }
 
+/* The annotation and the physical type tell a variant's int8 from its int32, and so on. */
+static uint8_t stored_width(const struct pqr_node *leaf)
+{
+    const struct pqr_element *element = leaf->element;
+    if (element->is_unsigned) {
+        return BG_WIDTH_UNSUITABLE;
+    }
+    if (leaf->field->type->kind == BERGY_DECIMAL) {
+        return element->physical == PQ_INT32 ? 4 : element->physical == PQ_INT64 ? 8 : 16;
+    }
+    bool is_narrow = element->bit_width == 8 || element->bit_width == 16;
+    return is_narrow ? (uint8_t)(element->bit_width / 8) : BG_WIDTH_OF_TYPE;
+}
+
+static void list_widths(struct bg_buf *widths, const struct pqr_node *node)
+{
+    if (pqr_node_is_leaf(node)) {
+        bg_buf_append_byte(widths, stored_width(node));
+    }
+    for (size_t i = 0; !pqr_node_is_leaf(node) && i < node->child_count; i++) {
+        list_widths(widths, &node->children[i]);
+    }
+}
+
+static bergy_status find_shredding(struct planner *planner, struct pqr_field *variant,
+                                   bergy_error *err)
+{
+    struct bg_buf widths = { 0 };
+    bergy_status rc;
+
+    list_widths(&widths, variant->node);
+    BG_TRY(bg_buf_status(&widths, err));
+    BG_TRY(bg_shredding_new(variant->node->stored_type, widths.data, planner->arena,
+                            &variant->shredding, err));
+done:
+    if (rc != BERGY_OK) {
+        pqr_node_blame(variant->node, err);
+    }
+    bg_buf_dispose(&widths);
+    return rc;
+}
+
 static bergy_status plan_shredded(struct planner *planner, struct pqr_field *variant,
                                   bergy_error *err)
 {
@@ -170,6 +212,7 @@ static bergy_status plan_shredded(struct planner *planner, struct pqr_field *var
     variant->children = BG_ARENA_NEW(planner->arena, struct pqr_field);
     BG_TRY(bg_allocated(stored, err));
     BG_TRY(bg_allocated(variant->children, err));
+    BG_TRY(find_shredding(planner, variant, err));
     stored->type = variant->node->stored_type;
     variant->children[0] = child_of(planner, variant, stored, variant->node);
     variant->child_count = 1;
@@ -191,8 +234,7 @@ static bergy_status plan_group(struct planner *planner, const struct bg_name_map
         pqr_node_blame(out->node, err);
         return BERGY_INVALID;
     }
-    if (wanted->kind == BERGY_VARIANT &&
-        bg_type_child_by_name(out->node->stored_type, bg_str_c("typed_value"), false) != NULL) {
+    if (wanted->kind == BERGY_VARIANT) {
         return plan_shredded(planner, out, err);
     }
     return plan_children(planner, mapping, out, err);

@@ -2,12 +2,13 @@
 #ifndef BG_PARQUET_READ_PLAN_H
 #define BG_PARQUET_READ_PLAN_H
 
+#include "column/unshred.h"
 #include "format/parquet/read/convert.h"
 #include "format/parquet/read/file.h"
 
 enum pqr_source_kind {
     PQ_FROM_VALUES,
-    PQ_FROM_CHILDREN, /* A struct, list, map or plain variant, shaped by its driver's levels. */
+    PQ_FROM_CHILDREN, /* A struct, list or map, shaped by its driver's levels. */
     PQ_FROM_SHREDDED, /* A variant, rebuilt from its one child: the struct that is stored. */
     PQ_FROM_LEVELS, /* No field: a column read only to drive a group of which no leaf is wanted. */
     PQ_FROM_POSITION,
@@ -26,6 +27,7 @@ struct pqr_field {
     const struct pqr_field *driver; /* The first leaf below it, if there is one. */
     struct pqr_conversion conversion;
     const struct bg_value *constant;
+    const struct bg_shredding *shredding;
 };
 
 struct pqr_plan {
