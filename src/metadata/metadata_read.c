@@ -81,8 +81,9 @@ static bergy_status read_scalars(struct bg_metadata *m, bergy_error *err)
     BG_TRY(bg_json_get_i32(json, "last-column-id", BG_REQUIRED, &m->last_column_id, err));
     BG_TRY(
         bg_json_get_i32(json, "last-partition-id", from_format(m, 2), &m->last_partition_id, err));
+    /* Early writers of format 3 left it out, and assigned no row ids. */
     if (m->format_version >= 3) {
-        BG_TRY(bg_get_counter(json, "next-row-id", BG_REQUIRED, &m->next_row_id, err));
+        BG_TRY(bg_get_counter(json, "next-row-id", BG_OPTIONAL, &m->next_row_id, err));
     }
     BG_TRY(bg_json_get_properties(json, "properties", &m->arena, &m->properties, err));
 done:
@@ -197,6 +198,9 @@ static bergy_status read_snapshots(struct bg_metadata *m, bergy_error *err)
     BG_TRY(bg_allocated(m->snapshots, err));
     for (size_t i = 0; i < list.count; i++) {
         BG_TRY(bg_snapshot_from_json(&list.items[i], &m->arena, &m->snapshots[i], err));
+        if (m->snapshots[i].added_rows > 0 && m->format_version >= 3) {
+            BG_TRY(bg_get_counter(m->json, "next-row-id", BG_REQUIRED, &m->next_row_id, err));
+        }
     }
     m->snapshot_count = list.count;
 done:
