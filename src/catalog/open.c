@@ -5,6 +5,7 @@
 #include "catalog/config.h"
 #include "catalog/handle.h"
 #include "catalog/sql/sql.h"
+#include "catalog/uri.h"
 #include "io/location.h"
 
 static const bergy_catalog_backend *const BUILT_IN[] = { &bg_sql_backend, &bg_memory_backend };
@@ -21,12 +22,10 @@ static bool has_word(const char *words, struct bg_str word)
     return false;
 }
 
-/* SQLAlchemy names its driver after a plus sign. A bare path is a file. */
 static struct bg_str scheme_of(const char *uri)
 {
-    struct bg_str scheme = bg_location_scheme(uri);
-    size_t plain_len = strcspn(uri, "+:");
-    return scheme.len > 0 ? bg_str_of(uri, BG_MIN(scheme.len, plain_len)) : bg_str_c("file");
+    struct bg_str scheme = bg_uri_scheme(uri);
+    return scheme.len > 0 ? scheme : bg_str_c("file");
 }
 
 /* Only the scheme of a URI is quoted, since the rest may hold a password. */

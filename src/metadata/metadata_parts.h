@@ -27,6 +27,10 @@ BG_NODISCARD bergy_status bg_get_snapshot_id(const struct bg_json *object, const
                                              enum bg_presence presence, int64_t *out,
                                              bergy_error *err);
 
+/* Adds an id to those seen, unless it is one of them or they pass BG_MAX_TABLE_VERSIONS. */
+BG_NODISCARD bergy_status bg_claim_id(struct bg_keyset *seen, const char *plural, int32_t id,
+                                      bergy_error *err);
+
 /* An array of strings, copied to an array of pointers. `json` may be NULL. */
 BG_NODISCARD bergy_status bg_texts_from_json(const struct bg_json *json, const char *what,
                                              struct bg_arena *arena, const char *const **out,

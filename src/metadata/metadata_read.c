@@ -34,21 +34,6 @@ static bergy_status get_list(const struct bg_metadata *m, const char *key,
     return BERGY_OK;
 }
 
-static bergy_status claim_id(struct bg_keyset *seen, const char *plural, int32_t id,
-                             bergy_error *err)
-{
-    size_t count = seen->count;
-    bergy_status rc = bg_keyset_add(seen, bg_str_of(&id, sizeof id), NULL, err);
-
-    if (rc == BERGY_OK && seen->count == count) {
-        return bg_fail(err, BERGY_CORRUPT, "two %s have the id %" PRId32, plural, id);
-    }
-    if (seen->count > BG_MAX_TABLE_VERSIONS) {
-        return bg_fail(err, BERGY_LIMIT, "it has more than %d %s", BG_MAX_TABLE_VERSIONS, plural);
-    }
-    return rc;
-}
-
 static bergy_status read_version(struct bg_metadata *m, bergy_error *err)
 {
     bergy_status rc;
@@ -121,7 +106,7 @@ static bergy_status read_schemas(struct bg_metadata *m, bergy_error *err)
     for (size_t i = 0; i < list.count; i++) {
         m->schema_json[i] = &list.items[i];
         BG_TRY(bg_schema_from_json(&list.items[i], &m->arena, &m->schemas[i], err));
-        BG_TRY(claim_id(&seen, "schemas", m->schemas[i]->id, err));
+        BG_TRY(bg_claim_id(&seen, "schemas", m->schemas[i]->id, err));
         bg_metadata_cover_schema(m, m->schemas[i]);
     }
     m->schema_count = list.count;
@@ -149,7 +134,7 @@ static bergy_status read_specs(struct bg_metadata *m, bergy_error *err)
     for (size_t i = 0; i < list.count; i++) {
         m->spec_json[i] = &list.items[i];
         BG_TRY(bg_spec_from_json(&list.items[i], &m->arena, &m->specs[i], err));
-        BG_TRY(claim_id(&seen, "partition specs", m->specs[i].id, err));
+        BG_TRY(bg_claim_id(&seen, "partition specs", m->specs[i].id, err));
         bg_metadata_cover_spec(m, &m->specs[i]);
         m->spec_id = BG_MAX(m->spec_id, m->specs[i].id);
     }
@@ -174,7 +159,7 @@ static bergy_status read_sort_orders(struct bg_metadata *m, bergy_error *err)
     for (size_t i = 0; i < list.count; i++) {
         m->sort_order_json[i] = &list.items[i];
         BG_TRY(bg_sort_order_from_json(&list.items[i], &m->arena, &m->sort_orders[i], err));
-        BG_TRY(claim_id(&seen, "sort orders", m->sort_orders[i].id, err));
+        BG_TRY(bg_claim_id(&seen, "sort orders", m->sort_orders[i].id, err));
     }
     m->sort_order_count = list.count;
     BG_TRY(bg_json_get_i32(m->json, "default-sort-order-id", from_format(m, 2), &m->sort_order_id,

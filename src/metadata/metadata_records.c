@@ -35,6 +35,20 @@ bergy_status bg_get_snapshot_id(const struct bg_json *object, const char *key,
     return bg_json_get_i64(object, key, presence, out, err);
 }
 
+bergy_status bg_claim_id(struct bg_keyset *seen, const char *plural, int32_t id, bergy_error *err)
+{
+    size_t count = seen->count;
+    bergy_status rc = bg_keyset_add(seen, bg_str_of(&id, sizeof id), NULL, err);
+
+    if (rc == BERGY_OK && seen->count == count) {
+        return bg_fail(err, BERGY_CORRUPT, "two %s have the id %" PRId32, plural, id);
+    }
+    if (seen->count > BG_MAX_TABLE_VERSIONS) {
+        return bg_fail(err, BERGY_LIMIT, "it has more than %d %s", BG_MAX_TABLE_VERSIONS, plural);
+    }
+    return rc;
+}
+
 bergy_status bg_texts_from_json(const struct bg_json *json, const char *what,
                                 struct bg_arena *arena, const char *const **out, size_t *count,
                                 bergy_error *err)

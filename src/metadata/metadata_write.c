@@ -60,6 +60,10 @@ static void put_other_members(struct bg_buf *out, const struct bg_json *object,
 static void put_schema(struct bg_buf *out, const char *key, const struct bg_metadata *m,
                        size_t index)
 {
+    if (m->schema_json[index] == NULL) {
+        bg_schema_to_json(out, key, m->schemas[index]);
+        return;
+    }
     bg_json_begin_object(out, key);
     bg_json_put_int(out, "schema-id", m->schemas[index]->id);
     put_other_members(out, m->schema_json[index], SCHEMA_KEYS);

@@ -95,7 +95,7 @@ struct bg_metadata {
     const struct bg_sort_order *sort_order;
     const struct bg_snapshot *snapshot;
 
-    /* Lists, in the file's order. Arrays that share a count are parallel. */
+    /* Lists, in the file's order. Those of one count are parallel; a `_json` may hold NULLs. */
     size_t schema_count;
     const bergy_schema **schemas;
     const struct bg_json **schema_json;

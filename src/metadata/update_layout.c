@@ -103,7 +103,8 @@ bergy_status bg_apply_add_schema(struct bg_draft *draft, const struct bg_json *u
     BG_TRY(next_id(highest, m->schema_count, "schemas", &draft->added_schema_id, err));
     BG_TRY(bg_schema_new(draft->added_schema_id, schema->type, schema->identifier_ids,
                          schema->identifier_count, &m->arena, &schema, err));
-    m->schema_json[m->schema_count] = json;
+    /* Written afresh: we read spellings, such as "bigint", that other readers would refuse. */
+    m->schema_json[m->schema_count] = NULL;
     m->schemas[m->schema_count++] = schema;
     bg_metadata_cover_schema(m, schema);
     draft->changed = true;
@@ -236,7 +237,7 @@ bergy_status bg_apply_add_sort_order(struct bg_draft *draft, const struct bg_jso
     if (order.field_count == 0 && bg_metadata_sort_order(m, 0) == NULL) {
         order.id = 0;
     }
-    m->sort_order_json[m->sort_order_count] = json;
+    m->sort_order_json[m->sort_order_count] = NULL;
     m->sort_orders[m->sort_order_count++] = order;
     draft->added_order_id = order.id;
     draft->changed = true;
@@ -333,15 +334,20 @@ bergy_status bg_draft_finish_layout(struct bg_draft *draft, bergy_error *err)
     const struct bg_metadata *m = draft->next;
     const struct bg_metadata *base = draft->base;
     bool new_schema = base == NULL || base->schema != m->schema;
+    const char *subject = "partition spec";
     bergy_status rc = BERGY_OK;
 
     /* What another writer left unsuitable must not block a commit that does not touch it. */
     if (new_schema || base->spec_id != m->spec_id) {
         BG_TRY(bg_spec_validate(m->spec, m->schema, err));
     }
+    subject = "sort order";
     if (new_schema || base->sort_order_id != m->sort_order_id) {
         BG_TRY(bg_sort_order_validate(m->sort_order, m->schema, err));
     }
 done:
+    if (rc == BERGY_INVALID) {
+        bg_error_prefix(err, "the table's %s would not suit its schema", subject);
+    }
     return rc;
 }

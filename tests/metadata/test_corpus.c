@@ -3,6 +3,7 @@
 #include "io/io.h"
 #include "metadata/locate.h"
 #include "metadata/metadata_parts.h"
+#include "metadata/view_metadata.h"
 #include "support/metadata.h"
 
 static bergy_io *io;
@@ -83,6 +84,38 @@ static void samples_are_accepted_or_refused(void **state)
     assert_int_equal(count, 19);
 }
 
+static void view_samples_are_accepted_or_refused(void **state)
+{
+    const struct bg_json *index = read_json(test_corpus_path("metadata/index.json"));
+    size_t count = 0;
+
+    (void)state;
+    for (const struct bg_json *entry = index->items; entry < index->items + index->count; entry++) {
+        if (strcmp(text_of(entry, "kind"), "view") != 0) {
+            continue;
+        }
+        const char *path = bg_arena_printf(test_arena(), "%s/%s", test_corpus_path("metadata"),
+                                           text_of(entry, "file"));
+        struct bg_view_metadata view;
+        struct bg_buf bytes = { 0 };
+        assert_ok(bg_io_read_all(io, path, BG_MIB, &bytes, &test_error));
+        bergy_status rc =
+            bg_view_metadata_parse(bg_str_c(test_text(&bytes)), test_arena(), &view, &test_error);
+        if (!bg_json_is(bg_json_get(entry, "valid"), BG_JSON_FALSE)) {
+            assert_ok(rc);
+            assert_int_equal(view.version->id, number_of(view.json, "current-version-id"));
+            assert_int_equal(view.schema->id, view.version->schema_id);
+            assert_true(view.version->sql_count > 0 && view.log_count > 0);
+        } else if (strstr(path, "UnsupportedVersion") != NULL) {
+            assert_fails(rc, BERGY_UNSUPPORTED, "format version 2");
+        } else {
+            assert_fails(rc, BERGY_CORRUPT, "view metadata");
+        }
+        count++;
+    }
+    assert_int_equal(count, 9);
+}
+
 static void every_table_is_found_and_loads(void **state)
 {
     const struct bg_json *index = read_json(test_corpus_path("tables/index.json"));
@@ -112,6 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_are_accepted_or_refused),
+        cmocka_unit_test(view_samples_are_accepted_or_refused),
         cmocka_unit_test(every_table_is_found_and_loads),
     };
     assert_ok(bergy_io_new((bergy_properties){ 0 }, &io, &test_error));

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "io/location.h"
+#include "catalog/uri.h"
 
 /* Steps over `prefix`, if the text starts with it. */
 static bool skip(const char **text, const char *prefix)
@@ -18,7 +18,11 @@ static bool skip(const char **text, const char *prefix)
 
 bool bg_sqlite_uri_accepts(const char *uri)
 {
-    return bg_location_scheme(uri).len == 0 || skip(&uri, "sqlite:") || skip(&uri, "sqlite+") ||
+    /* As in a misspelt server's URI, which must not become the name of a new file. */
+    if (bg_uri_scheme(uri).len == 0 && strstr(uri, "://") != NULL) {
+        return false;
+    }
+    return bg_uri_scheme(uri).len == 0 || skip(&uri, "sqlite:") || skip(&uri, "sqlite+") ||
            skip(&uri, "jdbc:sqlite:") || skip(&uri, "file:");
 }
 
@@ -52,7 +56,7 @@ static void append_decoded(struct bg_buf *out, struct bg_str text)
 /* SQLAlchemy has three slashes before a relative path, and so four before an absolute one. */
 static bergy_status skip_wrapper(const char **uri, bergy_error *err)
 {
-    if (skip(uri, "jdbc:sqlite:") || bg_location_scheme(*uri).len == 0 || !skip(uri, "sqlite")) {
+    if (skip(uri, "jdbc:sqlite:") || bg_uri_scheme(*uri).len == 0 || !skip(uri, "sqlite")) {
         return BERGY_OK;
     }
     *uri += strcspn(*uri, ":") + 1;
