@@ -14,7 +14,7 @@
 
 /* Shares of the budget, in 32nds. Unsorted writes gain little from more than half of it. */
 #define SHARE_WINDOW 1 /* Up to four times over: collected and grouped, in buffers that grow. */
-#define SHARE_STORE 10
+#define SHARE_STORE 8
 #define SHARE_FIRST_PARTITION 4 /* Taken from the store's. */
 #define SHARE_UNSORTED 14       /* For the store and the lanes together. */
 #define SHARE_SORTED 24
@@ -24,6 +24,7 @@
 #define STORE_GENERATIONS 16
 #define WINDOW_ROWS_PER_PARTITION 64
 #define USUAL_ROW_GROUP_BYTES (128 * BG_MIB)
+#define SORT_BYTES_PER_ROW 64 /* A usual key, and the entries that sort it. */
 #define LANE_OVERHEAD_BYTES (4 * BG_MIB)
 #define LANE_BATCH_BYTES_PER_THREAD (2 * BG_MIB)
 
@@ -347,8 +348,8 @@ static size_t lanes_that_fit(const struct bg_writer *writer, size_t memory_bytes
     uint64_t need = BG_MIN(peaks.packed_bytes, USUAL_ROW_GROUP_BYTES) + 2 * peaks.block_bytes +
                     LANE_OVERHEAD_BYTES;
     if (writer->shared.order != NULL) {
-        need =
-            3 * BG_MAX(need, BG_MIN(peaks.column_bytes + peaks.rows * 64, USUAL_ROW_GROUP_BYTES));
+        need = 3 * BG_MAX(need, BG_MIN(peaks.column_bytes + peaks.rows * SORT_BYTES_PER_ROW,
+                                       USUAL_ROW_GROUP_BYTES));
     }
     return (size_t)BG_MAX(memory_bytes / need, 1);
 }
