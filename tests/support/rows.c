@@ -141,9 +141,11 @@ static void put_row(struct bg_buf *out, const struct bg_column *column, size_t r
 
 static void put_rows(struct bg_buf *out, const struct bg_column *column)
 {
-    if (column->type != NULL) {
-        check_column(column);
+    if (column->type == NULL) {
+        assert_int_equal(column->length, 0);
+        return;
     }
+    check_column(column);
     for (size_t row = 0; row < column->length; row++) {
         put_row(out, column, row);
     }
