@@ -63,7 +63,7 @@ struct bg_manifest_entry {
 
 enum bg_metrics_choice {
     BG_METRICS_NONE,
-    BG_METRICS_SOME, /* Counts and bounds, but not sizes, of the columns in `field_ids`. */
+    BG_METRICS_SOME, /* A record, without the size, for each of `field_ids`, known or not. */
     BG_METRICS_ALL   /* Needed to copy an entry to another manifest. */
 };
 

@@ -269,9 +269,9 @@ static bergy_status end_block(struct bg_avro_writer *writer, bergy_error *err)
                            &writer->compressed, err));
         if (writer->codec == BG_CODEC_SNAPPY) {
             uint32_t checksum = __builtin_bswap32(bg_crc32(0, bytes));
-            bg_buf_append(&writer->compressed, &checksum, sizeof checksum);
+            BG_TRY(bg_buf_resize(&writer->compressed, writer->compressed.len + 4, err));
+            bg_store_u32(writer->compressed.data + writer->compressed.len - 4, checksum);
         }
-        BG_TRY(bg_buf_status(&writer->compressed, err));
         bytes = bg_buf_view(&writer->compressed);
     }
     bg_buf_append_zigzag(&writer->pending, writer->record_count);
