@@ -120,8 +120,9 @@ static bergy_status read_settings(struct reader *reader, const yaml_node_t *node
     BG_TRY(count_pairs(node, &count, err));
     /* What `<<` merges in comes first, so that the mapping's own keys win. */
     for (size_t i = 0; i < 2 * count; i++) {
-        struct bg_str key = key_at(reader, node, i % count);
-        const yaml_node_t *value = value_at(reader, node, i % count);
+        size_t index = i < count ? i : i - count;
+        struct bg_str key = key_at(reader, node, index);
+        const yaml_node_t *value = value_at(reader, node, index);
         bool merges = bg_str_is(key, "<<");
         if (merges != (i < count)) {
             continue;

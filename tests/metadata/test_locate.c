@@ -43,8 +43,7 @@ static void a_hint_is_only_a_hint(void **state)
 {
     static const char *const hints[] = { "9",
                                          "9\r\n",
-                                         "\xEF\xBB\xBF"
-                                         "10",
+                                         "\357\273\27710",
                                          "",
                                          "77",
                                          "junk",

@@ -18,7 +18,7 @@ typedef bergy_status (*bg_sql_row_visitor)(void *context, const char *const *row
 
 struct bg_sql_statement {
     const char *sql;           /* With a `?` for each parameter. */
-    const char *const *params; /* At least as many as it needs. */
+    const char *const *params; /* Ends in NULL. May be NULL if there are none. */
     bg_sql_row_visitor visit;  /* May be NULL. */
     void *context;
 };

@@ -47,7 +47,7 @@ static bergy_status find_children(struct bg_sql_session *session, const char *ke
                                   struct children *children, bergy_error *err)
 {
     const char *prefix = bg_arena_printf(&session->arena, "%s%s", key, key[0] != '\0' ? "." : "");
-    const char *params[] = { session->catalog->name, NULL };
+    const char *params[] = { session->catalog->name, NULL, NULL };
     bergy_status rc;
 
     BG_TRY(bg_allocated(prefix, err));

@@ -24,7 +24,7 @@ struct bg_sql_session {
     struct bg_arena arena;
 };
 
-#define BG_SQL_PARAMS(...) ((const char *const[]){ __VA_ARGS__ })
+#define BG_SQL_PARAMS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 BG_NODISCARD bergy_status bg_sql_begin(const struct bg_sql_catalog *catalog,
                                        enum bg_sql_access access, struct bg_sql_session *session,

@@ -245,7 +245,7 @@ static bergy_status execute(void *context, const struct bg_sql_statement *statem
 
     *row_count = 0;
     BG_TRY(check(transaction, code, err));
-    for (int i = 0; i < sqlite3_bind_parameter_count(prepared); i++) {
+    for (int i = 0; statement->params != NULL && statement->params[i] != NULL; i++) {
         code = sqlite3_bind_text(prepared, i + 1, statement->params[i], -1, SQLITE_STATIC);
         BG_TRY(check(transaction, code, err));
     }
@@ -269,7 +269,7 @@ static bergy_status has_column(void *transaction, const char *table, const char 
 {
     struct bg_sql_statement statement = {
         .sql = "SELECT 1 FROM pragma_table_info(?) WHERE name = ? COLLATE NOCASE",
-        .params = (const char *[]){ table, column },
+        .params = (const char *[]){ table, column, NULL },
     };
     size_t count = 0;
     bergy_status rc = execute(transaction, &statement, &count, err);
