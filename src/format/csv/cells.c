@@ -6,44 +6,83 @@
 
 #define SHORT_COPY_BYTES 32
 
-/* Notes a number whose like has been seen before, so that only its size is news. */
-BG_INLINE bool survey_number(struct bg_str text, uint8_t mark, struct bg_profile *profile,
-                             struct bg_number_range *range, const struct bg_number_range *other)
+/* 1 for "true" or "TRUE" or any mixture, 0 likewise for "false", and otherwise -1. */
+BG_INLINE int scan_boolean(struct bg_str text)
 {
+    uint32_t word = bg_load_u32(text.data) | UINT32_C(0x20202020);
+    bool is_true = text.len == 4 && word == bg_load_u32("true");
+    bool is_false = text.len == 5 && word == bg_load_u32("fals") && (text.data[4] | 0x20) == 'e';
+    return is_true || is_false ? is_true : -1;
+}
+
+/* Whether a simple number would add nothing to what has been seen. */
+BG_INLINE bool is_known_number(struct bg_str text, const struct bg_profile *profile,
+                               struct bg_buf *scratch)
+{
+    bool by_comma = profile->by_point.is_broken;
+    const struct bg_number_range *range = by_comma ? &profile->by_comma : &profile->by_point;
+    const struct bg_number_range *other = by_comma ? &profile->by_point : &profile->by_comma;
     struct bg_simple_number number;
-    if (!bg_scan_simple_number(text, mark, &number) ||
-        number.whole_digits + number.scale > BG_DOUBLE_DIGITS) {
+    if (!bg_scan_simple_number(text, by_comma ? ',' : '.', &number)) {
         return false;
     }
-    profile->seen |= number.starts_with_zero && number.whole_digits > 1 ? BG_SEEN_CODE : 0;
-    bool is_news = number.whole_digits > range->whole_digits || number.scale > range->scale;
-    if (number.scale == 0) {
-        return !is_news && (other->is_broken || number.whole_digits <= other->whole_digits);
+    bool is_short = number.whole_digits + number.scale <= BG_DOUBLE_DIGITS;
+    if (number.starts_with_zero && number.whole_digits > 1) {
+        return number.scale == 0 && (profile->seen & BG_SEEN_CODE) != 0;
     }
-    return !is_news && range->has_fraction && other->is_broken;
+    if (number.whole_digits - number.starts_with_zero > range->whole_digits ||
+        number.scale > range->scale) {
+        return false;
+    }
+    if (number.scale == 0) {
+        bool is_plain = is_short || (number.whole_digits <= BG_LONG_DIGITS && range->passes_double);
+        return is_plain && (other->is_broken || number.whole_digits <= other->whole_digits);
+    }
+    if (!other->is_broken) {
+        return bg_simple_number_is_two_faced(&number) && range->has_fraction &&
+               (profile->seen & BG_SEEN_TWO_FACED) != 0 &&
+               number.whole_digits + number.scale <= other->whole_digits;
+    }
+    return range->has_fraction &&
+           (is_short || range->passes_double || (!by_comma && bg_double_holds(text, scratch)));
+}
+
+BG_INLINE bool is_known_moment(struct bg_str text, uint32_t seen)
+{
+    struct bg_moment moment;
+    return bg_scan_iso_moment(text, &moment) && (!moment.has_time || (seen & BG_SEEN_CLOCK) != 0) &&
+           (seen & (moment.has_zone ? BG_SEEN_ZONE : BG_SEEN_NO_ZONE)) != 0;
+}
+
+/* The first row from `row` on that may show something new. */
+static size_t skip_known(const struct csv_cells *cells, size_t row,
+                         const struct bg_profile *profile, struct bg_buf *scratch)
+{
+    uint32_t family = profile->seen & BG_SEEN_FAMILIES;
+    for (; row < cells->count; row++) {
+        struct bg_str text = csv_cell_text(cells->text, csv_cell_at(cells, row));
+        bool is_known =
+            text.len == 0 ||
+            (family == BG_SEEN_NUMBER ? is_known_number(text, profile, scratch)
+             : family == BG_SEEN_DATE ? is_known_moment(text, profile->seen)
+                                      : family == BG_SEEN_BOOLEAN && scan_boolean(text) >= 0);
+        if (!is_known) {
+            break;
+        }
+    }
+    return row;
 }
 
 void csv_survey_cells(const struct csv_cells *cells, const struct bg_text_options *options,
                       struct bg_profile *profile, struct bg_buf *scratch)
 {
-    for (size_t row = 0; row < cells->count && (profile->seen & BG_SEEN_TEXT) == 0; row++) {
-        struct bg_str text = csv_cell_text(cells->text, csv_cell_at(cells, row));
-        struct bg_moment moment;
-        bool is_known = text.len == 0;
-        if (is_known) {
-            continue;
+    for (size_t row = 0; (profile->seen & BG_SEEN_TEXT) == 0; row++) {
+        row = skip_known(cells, row, profile, scratch);
+        if (row == cells->count) {
+            break;
         }
-        if ((profile->seen & BG_SEEN_NUMBER) != 0) {
-            is_known =
-                profile->by_point.is_broken
-                    ? survey_number(text, ',', profile, &profile->by_comma, &profile->by_point)
-                    : survey_number(text, '.', profile, &profile->by_point, &profile->by_comma);
-        } else if ((profile->seen & BG_SEEN_NO_ZONE) != 0 && bg_scan_iso_moment(text, &moment)) {
-            is_known = !moment.has_time || (profile->seen & BG_SEEN_CLOCK) != 0;
-        }
-        if (!is_known) {
-            bg_profile_add_cell(profile, text, options, scratch);
-        }
+        bg_profile_add_cell(profile, csv_cell_text(cells->text, csv_cell_at(cells, row)), options,
+                            scratch);
     }
 }
 
@@ -136,7 +175,8 @@ BG_INLINE bool quick_value(bergy_kind kind, struct quick *quick, struct bg_str t
         bg_store_i32(to, days);
         return true;
     case BERGY_TIMESTAMP:
-        if (!bg_scan_iso_moment(text, &moment)) {
+    case BERGY_TIMESTAMPTZ:
+        if (!bg_scan_iso_moment(text, &moment) || (moment.has_zone && kind == BERGY_TIMESTAMP)) {
             return false;
         }
         bg_store_i64(to, moment.days * BG_SECONDS_PER_DAY * BG_MICROS +
@@ -177,9 +217,11 @@ struct task {
 static bergy_status convert_slowly(struct task *task, size_t row, struct bg_str text, uint8_t *to,
                                    bergy_error *err)
 {
-    struct bg_value value;
+    struct bg_value value = BG_NULL_VALUE;
     task->row = row;
-    bergy_status rc = bg_convert_text(task->converter, task->binding, text, &value, err);
+    bergy_status rc = text.len > 0
+                          ? bg_convert_text(task->converter, task->binding, text, &value, err)
+                          : bg_convert_check_null(task->binding, err);
     if (rc == BERGY_OK) {
         bg_bit_put(task->validity, row, !value.is_null);
         store(task->column->type, &value, to);
@@ -212,6 +254,26 @@ BG_INLINE bergy_status convert_fixed(bergy_kind kind, struct task *task, bergy_e
     }
     task->converter->assumed.data[task->binding->number] |= quick.has_assumed;
     rc = bg_column_append_validity(task->column, task->validity, 0, cells.count, err);
+done:
+    return rc;
+}
+
+static bergy_status convert_booleans(struct task *task, bergy_error *err)
+{
+    struct bg_column *column = task->column;
+    bergy_status rc;
+
+    BG_TRY(bg_column_extend_values(column, task->cells->count, err));
+    for (task->row = 0; task->row < task->cells->count; task->row++) {
+        struct bg_str text = csv_cell_text(task->cells->text, csv_cell_at(task->cells, task->row));
+        struct bg_value value = { .i = scan_boolean(text) };
+        if (value.i < 0) {
+            BG_TRY(bg_convert_text(task->converter, task->binding, text, &value, err));
+            bg_bit_put(task->validity, task->row, !value.is_null);
+        }
+        bg_bit_put(column->values.data, column->length + task->row, value.i == 1);
+    }
+    rc = bg_column_append_validity(column, task->validity, 0, task->cells->count, err);
 done:
     return rc;
 }
@@ -299,8 +361,11 @@ static bergy_status convert(struct task *task, bergy_error *err)
     case BERGY_DATE:
         return convert_fixed(BERGY_DATE, task, err);
     case BERGY_TIMESTAMP:
-    case BERGY_TIMESTAMPTZ:
         return convert_fixed(BERGY_TIMESTAMP, task, err);
+    case BERGY_TIMESTAMPTZ:
+        return convert_fixed(BERGY_TIMESTAMPTZ, task, err);
+    case BERGY_BOOLEAN:
+        return convert_booleans(task, err);
     case BERGY_FLOAT:
     case BERGY_TIME:
     case BERGY_TIMESTAMP_NS:

@@ -124,7 +124,8 @@ static bool follows_title(const struct sample *sample, size_t index, bool is_usu
     }
     /* A header such as ",name" lacks only the name of an index. */
     bool is_title = sample->records[0].starts_with_name || header->filled > 2;
-    return is_sparse && is_title && (has_values || (is_usual && header->filled > 2));
+    return is_sparse && is_title &&
+           (has_values || (is_usual && widest_title == 1 && header->filled > 2));
 }
 
 static void take_sample(struct sample *sample, struct bg_str text, size_t start, bool has_title,

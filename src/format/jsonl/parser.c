@@ -88,7 +88,10 @@ static bergy_status parse_record(struct bg_converter *converter, struct bg_str t
     bergy_status rc = bg_json_parse(text, &converter->arena, out, err);
     converter->scratch.len = 0;
     if (rc == BERGY_CORRUPT && quote_non_finite(text, &converter->scratch)) {
-        rc = bg_json_parse(bg_buf_view(&converter->scratch), &converter->arena, out, err);
+        rc = bg_buf_status(&converter->scratch, err);
+        if (rc == BERGY_OK) {
+            rc = bg_json_parse(bg_buf_view(&converter->scratch), &converter->arena, out, err);
+        }
     }
     if (rc == BERGY_OK && (*out)->kind == BG_JSON_OBJECT) {
         return BERGY_OK;
@@ -130,8 +133,7 @@ static bergy_status next_record(const struct json_parser *parser, struct bg_chun
                    ? bg_fail(err, BERGY_INVALID, "the array never closes: is the file cut short?")
                    : BERGY_OK;
     }
-    bool is_line = parser->framing == BY_LINE || text.data[start] != '{';
-    size_t end = is_line ? bg_skip_line(text, start) : object_end(text, start);
+    size_t end = parser->framing == BY_LINE ? bg_skip_line(text, start) : object_end(text, start);
     *position = end != 0 ? end : text.len;
     return parse_record(&chunk->converter, bg_str_of(text.data + start, *position - start), out,
                         err);

@@ -31,7 +31,8 @@ bergy_status bg_convert_refuse(const struct bg_binding *binding, struct bg_str t
 {
     static const char *const null_words[] = { "null", "na",  "n/a", "#n/a", "none",
                                               "nil",  "nan", "nat", "\\N",  "-" };
-    const char *advice = "";
+    const char *advice =
+        bg_is_total_label(text) ? "; a row of totals is not data, so remove it" : "";
     for (size_t i = 0; i < BG_COUNT(null_words); i++) {
         advice = bg_str_is_fold(text, null_words[i])
                      ? "; if it stands for no value, name it with --null"

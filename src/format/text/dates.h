@@ -52,8 +52,7 @@ BG_INLINE bool bg_scan_iso_date(const uint8_t *text, int32_t *days)
     return true;
 }
 
-/* Likewise that date, perhaps with "T12:30:45" or " 12:30:45" and up to six more digits after it.
- */
+/* Likewise that date, perhaps with a time of at most microseconds, without a zone or in UTC. */
 BG_INLINE bool bg_scan_iso_moment(struct bg_str text, struct bg_moment *out)
 {
     const uint8_t *p = text.data;
@@ -67,6 +66,10 @@ BG_INLINE bool bg_scan_iso_moment(struct bg_str text, struct bg_moment *out)
     if (!out->has_time) {
         return true;
     }
+    size_t zone_len =
+        p[text.len - 1] == 'Z' ? 1 : (bg_str_ends_with(text, bg_str_c("+00:00")) ? 6 : 0);
+    out->has_zone = zone_len > 0;
+    text.len -= zone_len;
     if (text.len < 19 || text.len == 20 || text.len > 26 || (p[10] != 'T' && p[10] != ' ') ||
         p[13] != ':' || p[16] != ':' || (text.len > 19 && p[19] != '.')) {
         return false;

@@ -110,8 +110,13 @@ static void settle(struct bg_profile *profile, struct settling *settling)
          (profile->seen & BOTH_ORDERS_BROKEN) == BOTH_ORDERS_BROKEN)) {
         profile->seen |= BG_SEEN_CODE;
     }
+    if ((profile->seen & BG_SEEN_TOTAL) != 0) {
+        bool is_typed = family_of(profile) == BG_SEEN_NUMBER || family_of(profile) == BG_SEEN_DATE;
+        profile->seen |= is_typed ? 0 : BG_SEEN_CODE;
+        settling->verdict.has_fault |= (profile->seen & BG_SEEN_CODE) == 0;
+    }
     if ((profile->seen & (BG_SEEN_TWO_FACED | BG_SEEN_CODE)) == BG_SEEN_TWO_FACED) {
-        settling->verdict.is_ambiguous |=
+        settling->verdict.has_fault |=
             (family_of(profile) == BG_SEEN_NUMBER && spelling.mark == 0) ||
             (family_of(profile) == BG_SEEN_DATE && spelling.order == BG_ORDER_UNKNOWN);
     }
@@ -205,5 +210,5 @@ const struct bg_type *bg_profile_type(const struct bg_profile *file, struct bg_a
             return NULL;
         }
     }
-    return bg_type_nested(arena, BERGY_STRUCT, fields, count);
+    return fields != NULL ? bg_type_nested(arena, BERGY_STRUCT, fields, count) : NULL;
 }

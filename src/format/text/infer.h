@@ -13,7 +13,7 @@ struct bg_mark_hints {
 
 struct bg_verdict {
     bool has_decimal_comma;
-    bool is_ambiguous; /* Some value has two readings, and nothing chooses between them. */
+    bool has_fault; /* A value has two readings that nothing chooses between, or labels totals. */
 };
 
 /*

@@ -119,6 +119,13 @@ bool bg_is_non_finite(struct bg_str text)
             bg_str_is_fold(text, "infinity"));
 }
 
+bool bg_is_total_label(struct bg_str text)
+{
+    text.len -= bg_str_ends_with(text, bg_str_c(":"));
+    return bg_str_is_fold(text, "total") || bg_str_is_fold(text, "totals") ||
+           bg_str_is_fold(text, "grand total");
+}
+
 /* Copies the digits before any exponent, less the zeros at both ends, and counts them. */
 static size_t significant_digits(struct bg_str text, uint8_t *out)
 {

@@ -68,6 +68,9 @@ bool bg_numeral_read(struct bg_str text, uint8_t mark, struct bg_numeral *out);
 /* Whether the text is "nan", "inf" or "infinity", signed or not. */
 bool bg_is_non_finite(struct bg_str text);
 
+/* Whether the text is what reports put before their sums, such as "Total". */
+bool bg_is_total_label(struct bg_str text);
+
 /* Whether the nearest double, printed to as many digits, gives this plain number again. */
 bool bg_double_holds(struct bg_str plain, struct bg_buf *scratch);
 

@@ -94,6 +94,8 @@ void bg_profile_add_cell(struct bg_profile *profile, struct bg_str text,
     }
     if (bg_str_is_fold(text, "true") || bg_str_is_fold(text, "false")) {
         profile->seen |= BG_SEEN_BOOLEAN;
+    } else if (bg_is_total_label(text)) {
+        profile->seen |= BG_SEEN_TOTAL;
     } else if (bg_is_non_finite(text)) {
         profile->seen |= BG_SEEN_NON_FINITE;
     } else if (!add_number(profile, text, options->spelling.mark, scratch) &&

@@ -197,8 +197,8 @@ done:
 }
 
 /* Converting the file finds the line and the value that the survey only knows to exist. */
-static bergy_status report_ambiguity(const struct bg_text_file *file,
-                                     const struct bg_profile *profile, bergy_error *err)
+static bergy_status report_fault(const struct bg_text_file *file, const struct bg_profile *profile,
+                                 bergy_error *err)
 {
     struct bg_arena arena = { 0 };
     struct bg_source *source = NULL;
@@ -222,5 +222,5 @@ bergy_status bg_text_infer(const struct bg_text_file *file, const bergy_runtime 
                            struct bg_verdict *verdict, bergy_error *err)
 {
     bergy_status rc = survey(file, runtime, progress, profile, verdict, err);
-    return rc == BERGY_OK && verdict->is_ambiguous ? report_ambiguity(file, profile, err) : rc;
+    return rc == BERGY_OK && verdict->has_fault ? report_fault(file, profile, err) : rc;
 }
