@@ -4,6 +4,7 @@
 #include "column/select.h"
 #include "expr/evaluate.h"
 #include "format/parquet/read/rle.h"
+#include "format/parquet/read/spread.h"
 #include "format/reading.h"
 #include "format/written.h"
 #include "support/edge_rows.h"
@@ -55,6 +56,17 @@ static void values_follow_ids_and_not_names(void **state)
     assert_string_equal(read_rows(file, request_for("b int, a int", "b = 3")), "[[3,4]]");
 }
 
+/* A default in a schema's text is only for writing; this makes it the initial one too. */
+static struct bg_read_request with_defaults(const char *columns, const char *where)
+{
+    struct bg_read_request request = request_for(columns, where);
+    for (size_t i = 0; i < request.projection->field_count; i++) {
+        bergy_field *field = (bergy_field *)&request.projection->fields[i];
+        field->initial_default = field->write_default;
+    }
+    return request;
+}
+
 static void an_absent_column_is_its_constant_or_its_default(void **state)
 {
     (void)state;
@@ -62,10 +74,10 @@ static void an_absent_column_is_its_constant_or_its_default(void **state)
     const char *columns = "a int default 9, c int default 7, n int";
     struct bg_constant constants[] = { { 1, { .i = 4 } }, { 2, { .i = 0 } } };
 
-    assert_string_equal(read_rows(file, request_for(columns, "c = 7 and n is null")),
+    assert_string_equal(read_rows(file, with_defaults(columns, "c = 7 and n is null")),
                         "[[1,7,null],[null,7,null]]");
-    assert_string_equal(read_rows(file, request_for(columns, "c is null or n = 1")), "[]");
-    struct bg_read_request request = request_for(columns, "c = 0 and a = 1");
+    assert_string_equal(read_rows(file, with_defaults(columns, "c is null or n = 1")), "[]");
+    struct bg_read_request request = with_defaults(columns, "c = 0 and a = 1");
     request.constants = constants;
     request.constant_count = BG_COUNT(constants);
     assert_string_equal(read_rows(file, request), "[[1,0,null]]");
@@ -391,6 +403,34 @@ static void packed_values_of_every_width_unpack_alike(void **state)
     bg_cpu_use_avx2(had_avx2);
 }
 
+static void both_spreads_give_each_slot_the_next_value(void **state)
+{
+    (void)state;
+    uint8_t dense[101 * 16];
+    uint8_t values[sizeof dense];
+    uint8_t validity[16] = { 0 };
+    bool had_avx2 = bg_cpu_avx2();
+    uint64_t seed = 3;
+
+    for (size_t round = 0; round < 2000; round++) {
+        size_t width = (size_t[]){ 1, 3, 4, 8, 16 }[round % 5];
+        size_t slots = test_random(&seed) % 100;
+        uint64_t nulls_in_ten = test_random(&seed) % 11;
+        for (size_t i = 0; i < sizeof dense; i++) {
+            dense[i] = (uint8_t)test_random(&seed);
+            bg_bit_put(validity, i % 128, test_random(&seed) % 10 >= nulls_in_ten);
+        }
+        memcpy(values, dense, sizeof dense);
+        bg_cpu_use_avx2(round % 2 == 0);
+        pqr_spread(values, width, bg_bits_count(validity, 0, slots), slots, validity);
+        for (size_t i = 0; i < slots; i++) {
+            assert_memory_equal(values + i * width, dense + bg_bits_count(validity, 0, i) * width,
+                                width);
+        }
+    }
+    bg_cpu_use_avx2(had_avx2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -406,6 +446,7 @@ int main(void)
         cmocka_unit_test(a_dictionary_of_long_values_shortens_batches),
         cmocka_unit_test(every_allocation_may_fail),
         cmocka_unit_test(packed_values_of_every_width_unpack_alike),
+        cmocka_unit_test(both_spreads_give_each_slot_the_next_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -314,15 +314,6 @@ bool pqr_convert_bound(const struct pqr_conversion *conversion, struct bg_str by
     return bg_value_decode(target, bg_str_of(value, (size_t)target->width), out);
 }
 
-static bool append_integer(const struct pqr_conversion *conversion, bg_i128 value,
-                           struct bg_buf *out)
-{
-    /* A value out of range wraps to another, which at worst keeps a group that has no match. */
-    uint64_t low = (uint64_t)value;
-    bg_buf_append(out, &low, conversion->stored_width);
-    return true;
-}
-
 bool pqr_convert_back(const struct pqr_conversion *conversion, const struct bg_value *value,
                       struct bg_buf *out)
 {
@@ -336,8 +327,10 @@ bool pqr_convert_back(const struct pqr_conversion *conversion, const struct bg_v
     }
     if (physical == PQ_INT32 || physical == PQ_INT64) {
         bg_i128 whole = rep == BG_REP_I128 ? value->d : value->i;
-        return append_integer(conversion, whole / conversion->multiplier * conversion->divisor,
-                              out);
+        /* A value out of range wraps to another, which at worst keeps a group with no match. */
+        uint64_t low = (uint64_t)(whole / conversion->multiplier * conversion->divisor);
+        bg_buf_append(out, &low, width);
+        return true;
     }
     if (rep == BG_REP_I128 && width > 0 && width <= 16) {
         uint8_t bytes[16];

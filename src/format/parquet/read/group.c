@@ -3,6 +3,7 @@
  * from the deletes and the filter's columns, and then decode only those of the other columns.
  */
 #include "base/alloc.h"
+#include "base/pool.h"
 #include "format/parquet/read/prune.h"
 #include "format/parquet/read/sieve.h"
 
@@ -10,6 +11,7 @@
 #define BATCH_BYTES (32 * BG_MIB)
 #define MAX_COLUMN_BYTES (64 * BG_MIB)
 #define SHRINK_FACTOR 8
+#define LARGE_CHUNK_BYTES (512 * BG_KIB)
 /* A filter's steps are joined until the batch has this many rows: more would mean regrowing. */
 #define ENOUGH_ROWS 8192
 
@@ -280,6 +282,50 @@ done:
     return rc;
 }
 
+/* The check of the filter's dictionaries, and what other threads do in the meantime. */
+struct vetting {
+    struct group_reader *reader;
+    atomic_bool is_over;
+};
+
+static bergy_status vet(void *context, size_t index, size_t worker, bergy_error *err)
+{
+    struct vetting *vetting = context;
+    struct group_reader *reader = vetting->reader;
+    struct pqr_scratch *scratch = &reader->scratches[worker];
+    bergy_status rc = BERGY_OK;
+
+    if (index == 0) {
+        rc = pqr_sieve_rules_out(&reader->sieve, scratch, &reader->is_pruned, err);
+        atomic_store(&vetting->is_over, true);
+        return rc;
+    }
+    struct pqr_leaf *leaf = &reader->projection.leaves[reader->projection.jobs[index - 1].leaf];
+    if (!atomic_load(&vetting->is_over) && leaf->test == NULL && leaf->chunk->all_coded &&
+        leaf->mode != PQ_LEVELS_ONLY) {
+        rc = pqr_leaf_load_dictionary(leaf, scratch, err);
+    }
+    /* Damage is reported if a row needs the dictionary, so that timing decides no result. */
+    return rc == BERGY_NO_MEMORY ? rc : BERGY_OK;
+}
+
+/*
+ * A look-up spends most of its time inflating dictionaries. While the filter's large one is
+ * checked, idle threads load those that any matching row will need.
+ */
+static bergy_status vet_dictionaries(struct group_reader *reader, bergy_error *err)
+{
+    const struct bg_parquet_read *read = reader->read;
+    const struct pqr_chunk *chunk =
+        reader->sieve.probe_count > 0 ? reader->sieve.probes[0].leaf->chunk : NULL;
+    struct vetting vetting = { .reader = reader };
+    bool is_slow = chunk != NULL && chunk->all_coded && !read->file->is_remote &&
+                   chunk->decoded_bytes >= (int64_t)LARGE_CHUNK_BYTES;
+
+    return bg_parallel_for(1 + (is_slow ? read->projected->leaf_count : 0), read->request.threads,
+                           vet, &vetting, err);
+}
+
 static bergy_status start(struct group_reader *reader, bergy_error *err)
 {
     const struct bg_parquet_read *read = reader->read;
@@ -302,7 +348,7 @@ static bergy_status start(struct group_reader *reader, bergy_error *err)
     BG_TRY(collect_leaves(reader, err));
     reader->batch_rows =
         choose_batch_rows(reader, read->file->info.groups[reader->group].row_count);
-    rc = pqr_sieve_rules_out(&reader->sieve, reader->scratches, &reader->is_pruned, err);
+    rc = vet_dictionaries(reader, err);
 done:
     return rc;
 }

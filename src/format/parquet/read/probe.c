@@ -3,6 +3,7 @@
 
 #include "base/cpu.h"
 #include "expr/evaluate.h"
+#include "format/parquet/read/spread.h"
 #include "format/parquet/read/stats.h"
 
 #if BG_X86
@@ -105,6 +106,20 @@ BG_AVX2 static void look_up_avx2(const uint8_t *table, size_t table_bits, const 
 #define look_up_avx2(table, table_bits, codes, count, out) look_up(table, codes, count, out)
 #endif
 
+/* Looks only at the rows that are still kept. */
+static void look_up_kept(const uint8_t *table, const uint32_t *codes, size_t count,
+                         const uint8_t *keep, uint8_t *out)
+{
+    for (size_t start = 0; start < count; start += 64) {
+        uint64_t bits = 0;
+        for (uint64_t left = bg_bits_word(keep, start, count); left != 0; left &= left - 1) {
+            size_t row = (size_t)__builtin_ctzll(left);
+            bits |= (uint64_t)bg_bit_get(table, codes[start + row]) << row;
+        }
+        bg_store_u64(out + start / 8, bits);
+    }
+}
+
 static bergy_status test_coded_block(struct pqr_probe *probe, size_t count,
                                      struct pqr_scratch *scratch, uint8_t *keep, bergy_error *err)
 {
@@ -117,12 +132,15 @@ static bergy_status test_coded_block(struct pqr_probe *probe, size_t count,
     BG_TRY(pqr_values_codes(&leaf->at.values, &block, scratch, err));
     if (stored < count) {
         bg_bits_copy(scratch->validity, 0, leaf->validity.data, leaf->at.entry, count);
+        scratch->codes[stored] = 0;
         pqr_spread((uint8_t *)scratch->codes, sizeof(uint32_t), stored, count, scratch->validity);
     }
     memset(scratch->codes + count, 0, PQ_RLE_OVERRUN * sizeof(uint32_t));
-    if (bg_cpu_avx2()) {
-        look_up_avx2(probe->table.data, leaf->dictionary.column.length, scratch->codes, count,
-                     matches);
+    size_t table_bits = leaf->dictionary.column.length;
+    if (table_bits > REGISTER_BITS && bg_bits_count(keep, 0, count) < count / 5) {
+        look_up_kept(probe->table.data, scratch->codes, count, keep, matches);
+    } else if (bg_cpu_avx2()) {
+        look_up_avx2(probe->table.data, table_bits, scratch->codes, count, matches);
     } else {
         look_up(probe->table.data, scratch->codes, count, matches);
     }

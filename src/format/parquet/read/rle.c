@@ -11,8 +11,9 @@
 #define GROUP 8
 #define MAX_VECTOR_WIDTH 25 /* With its offset in a byte, a value still lies within four bytes. */
 #define BYTES_BLOCK 512
+#define BITS_AT_ONCE 56
 
-static bool next_run(struct pqr_rle *rle)
+BG_INLINE bool next_run(struct pqr_rle *rle)
 {
     uint64_t header = bg_cursor_varint(&rle->in);
     size_t count = header >> 1;
@@ -150,20 +151,26 @@ bool pqr_rle_skip(struct pqr_rle *rle, size_t count)
     return true;
 }
 
+/* Runs are short where nulls are scattered, so the last, partial byte stays in a register. */
 bool pqr_rle_read_bits(struct pqr_rle *rle, size_t count, uint8_t *out)
 {
+    struct pqr_rle runs = *rle;
+    uint64_t pending = 0;
+
     for (size_t done = 0, take; done < count; done += take) {
-        take = available(rle, count - done);
-        if (take == 0 || (rle->packed == NULL && rle->value > 1)) {
+        take = available(&runs, BG_MIN(count - done, BITS_AT_ONCE));
+        if (take == 0 || (runs.packed == NULL && runs.value > 1)) {
             return false;
         }
-        if (rle->packed == NULL) {
-            bg_bits_fill(out, done, take, rle->value);
-        } else {
-            bg_bits_copy(out, done, rle->packed, rle->index, take);
-        }
-        advance(rle, take);
+        uint64_t bits = runs.packed == NULL
+                            ? 0 - (uint64_t)runs.value
+                            : bg_load_u64(runs.packed + runs.index / 8) >> (runs.index % 8);
+        pending |= (bits & ((UINT64_C(1) << take) - 1)) << (done % 8);
+        bg_store_u64(out + done / 8, pending);
+        pending >>= (done % 8 + take) / 8 * 8;
+        advance(&runs, take);
     }
+    *rle = runs;
     return true;
 }
 

@@ -41,7 +41,7 @@ BG_INLINE struct pqr_rle pqr_rle_of(struct bg_str bytes, unsigned width)
 bool pqr_rle_read(struct pqr_rle *rle, size_t count, uint32_t *out);
 bool pqr_rle_skip(struct pqr_rle *rle, size_t count);
 
-/* For a width of 1: reads into a bitmap. */
+/* For a width of 1: reads into the bitmap that a bg_buf holds. */
 bool pqr_rle_read_bits(struct pqr_rle *rle, size_t count, uint8_t *out);
 
 /* For a width up to 8: reads into the bytes of a bg_buf. */

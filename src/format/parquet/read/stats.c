@@ -64,7 +64,9 @@ int64_t pqr_null_count(const struct pqr_node *leaf, const struct pqr_statistics 
     if (leaf->definition == 0) {
         return 0;
     }
-    return stored->null_count >= 0 && stored->null_count <= value_count ? stored->null_count : -1;
+    /* Bounds show that there is a value, whatever the count says. */
+    int64_t most = value_count - (stored->max.len > 0 || stored->legacy_max.len > 0);
+    return stored->null_count >= 0 && stored->null_count <= most ? stored->null_count : -1;
 }
 
 struct bg_stats pqr_stats_of(const struct pqr_conversion *conversion,

@@ -14,7 +14,7 @@ static bergy_status reserve(struct bg_buf *out, size_t bytes, const struct pqr_b
                             bergy_error *err)
 {
     if (out->len + bytes > block->byte_limit) {
-        return bg_fail(err, BERGY_LIMIT, "one row holds more than 2 GiB");
+        return pqr_too_large(err);
     }
     if (out->capacity > 0 && bytes <= out->capacity - out->len) {
         return BERGY_OK;
@@ -123,103 +123,99 @@ done:
     return rc;
 }
 
-static bergy_status cut_short(bergy_error *err)
-{
-    return bg_fail(err, BERGY_CORRUPT, "a value runs past the end of its page");
-}
+/* How far the copying of a block has come. */
+struct copy {
+    const uint8_t *wanted; /* A byte for each stored value; NULL if all are. */
+    size_t index, count;   /* Of the stored values. */
+    int32_t *offset;       /* The end of the last value taken. */
+};
 
 /*
- * Copies from value `index` on, until the output is full or the input fails. Returns where it
- * stopped. Each length is loaded from an address that depends on the last, so that is kept short.
+ * Copies until the output is full or the input fails. A short value that is not wanted is copied
+ * too, and then overwritten, which costs less than a branch that cannot be predicted.
  */
-BG_INLINE size_t copy_all(struct bg_cursor *in, size_t index, size_t count, size_t room_end,
-                          int32_t *offsets, uint8_t *out)
+BG_INLINE void copy_values(struct bg_cursor *in, struct copy *copy, const uint8_t *wanted,
+                           size_t room_end, uint8_t *out)
 {
     const uint8_t *at = in->at;
     const uint8_t *in_end = in->end;
-    size_t end = (size_t)offsets[index];
-    for (; index < count; index++) {
-        size_t len = bg_load_u32(at);
-        if (BG_UNLIKELY(len + 4 > (size_t)(in_end - at) || end + len > room_end)) {
+    int32_t *offset = copy->offset;
+    size_t end = (size_t)*offset;
+    size_t index = copy->index;
+
+    for (size_t count = copy->count; index < count; index++) {
+        size_t takes = wanted == NULL || wanted[index];
+        size_t stored_len = bg_load_u32(at);
+        size_t len = stored_len & -takes;
+        if (BG_UNLIKELY(stored_len + 4 > (size_t)(in_end - at) || end + len > room_end)) {
             break;
         }
         copy_value(out + end, at + 4, len, SIZE_MAX);
-        at += len + 4;
+        at += stored_len + 4;
         end += len;
-        offsets[index + 1] = (int32_t)end;
+        offset += takes;
+        *offset = (int32_t)end;
     }
     in->at = at;
-    return index;
+    copy->index = index;
+    copy->offset = offset;
 }
 
-BG_AVX2 static size_t copy_all_avx2(struct bg_cursor *in, size_t index, size_t count,
-                                    size_t room_end, int32_t *offsets, uint8_t *out)
+BG_INLINE void copy_any(struct bg_cursor *in, struct copy *copy, size_t room_end, uint8_t *out)
 {
-    return copy_all(in, index, count, room_end, offsets, out);
+    if (copy->wanted == NULL) {
+        copy_values(in, copy, NULL, room_end, out);
+    } else {
+        copy_values(in, copy, copy->wanted, room_end, out);
+    }
 }
 
-static size_t plain_bytes(struct bg_cursor in, size_t count, bool *failed)
+BG_AVX2 static void copy_avx2(struct bg_cursor *in, struct copy *copy, size_t room_end,
+                              uint8_t *out)
+{
+    copy_any(in, copy, room_end, out);
+}
+
+static bergy_status reserve_rest(struct bg_cursor in, const struct copy *copy,
+                                 const struct pqr_block *block, struct bg_buf *out,
+                                 bergy_error *err)
 {
     size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += bg_cursor_take(&in, bg_cursor_u32(&in)).len;
+    for (size_t i = copy->index; i < copy->count; i++) {
+        size_t len = bg_cursor_take(&in, bg_cursor_u32(&in)).len;
+        total += copy->wanted == NULL || copy->wanted[i] ? len : 0;
     }
-    *failed = in.failed;
-    return total;
-}
-
-static bergy_status copy_picked(struct bg_cursor *source, const struct pqr_block *block,
-                                int32_t *offsets, struct bg_buf *out, bergy_error *err)
-{
-    struct bg_str picked[PQ_BLOCK + 1];
-    struct bg_cursor in = *source;
-    size_t found = 0;
-    size_t total = 0;
-    bergy_status rc;
-
-    for (size_t i = 0; i < block->stored; i++) {
-        bool wanted = found < block->taken && block->picks[found] - block->base == i;
-        picked[found] = bg_cursor_take(&in, bg_cursor_u32(&in));
-        total += wanted ? picked[found].len : 0;
-        found += wanted;
+    if (in.failed) {
+        return bg_fail(err, BERGY_CORRUPT, "a value runs past the end of its page");
     }
-    *source = in;
-    BG_TRY(in.failed ? cut_short(err) : reserve(out, total, block, err));
-    uint8_t *bytes = out->data;
-    size_t end = out->len;
-    for (size_t i = 0; i < found; i++) {
-        copy_value(bytes + end, picked[i].data, picked[i].len, SIZE_MAX);
-        end += picked[i].len;
-        offsets[i + 1] = (int32_t)end;
-    }
-    out->len = end;
-done:
-    return rc;
+    return reserve(out, total, block, err);
 }
 
 bergy_status pqr_strings_copy(struct bg_cursor *in, const struct pqr_block *block, int32_t *offsets,
                               struct bg_buf *out, bergy_error *err)
 {
-    size_t index = 0;
+    uint8_t wanted[PQ_BLOCK];
+    struct copy copy = { .count = block->stored, .offset = offsets };
     bergy_status rc = BERGY_OK;
 
     if (block->picks != NULL) {
-        return copy_picked(in, block, offsets, out, err);
+        copy.wanted = memset(wanted, 0, block->stored);
+        for (size_t i = 0, count = block->taken; i < count; i++) {
+            wanted[block->picks[i] - block->base] = 1;
+        }
     }
     /* The values are measured only when the room runs out: as a rule, once in a batch. */
-    for (bool failed;;) {
-        if (out->capacity > 0) {
-            size_t room_end = BG_MIN(out->capacity, block->byte_limit);
-            index = bg_cpu_avx2()
-                        ? copy_all_avx2(in, index, block->taken, room_end, offsets, out->data)
-                        : copy_all(in, index, block->taken, room_end, offsets, out->data);
-            out->len = (size_t)offsets[index];
-            if (index == block->taken) {
-                break;
-            }
+    for (bool has_room = out->capacity > 0; copy.index < copy.count; has_room = false) {
+        if (!has_room) {
+            BG_TRY(reserve_rest(*in, &copy, block, out, err));
         }
-        size_t bytes = plain_bytes(*in, block->taken - index, &failed);
-        BG_TRY(failed ? cut_short(err) : reserve(out, bytes, block, err));
+        size_t room_end = BG_MIN(out->capacity, block->byte_limit);
+        if (bg_cpu_avx2()) {
+            copy_avx2(in, &copy, room_end, out->data);
+        } else {
+            copy_any(in, &copy, room_end, out->data);
+        }
+        out->len = (size_t)*copy.offset;
     }
 done:
     return rc;

@@ -3,7 +3,16 @@
 
 #include "base/cpu.h"
 #include "column/build.h"
+#include "format/parquet/read/spread.h"
 #include "format/parquet/read/strings.h"
+
+#if BG_X86
+#include <immintrin.h>
+#endif
+
+#define LINE_BYTES 64
+/* A batch is larger than the L2 cache, so its lines are asked for this far ahead of the stores. */
+#define PREFETCH_BYTES 2048
 
 static bergy_status too_few(bergy_error *err)
 {
@@ -41,8 +50,16 @@ bergy_status pqr_values_skip(struct pqr_values *values, size_t count, bergy_erro
 BG_INLINE void gather_width(const uint8_t *from, const uint32_t *indices, uint32_t base,
                             size_t count, size_t width, uint8_t *out)
 {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
+    size_t in_line = LINE_BYTES / width;
+    size_t i = 0;
+    for (; i + in_line <= count; i += in_line) {
+        __builtin_prefetch(out + i * width + PREFETCH_BYTES, 1);
+#pragma GCC unroll 16
+        for (size_t j = 0; j < in_line; j++) {
+            memcpy(out + (i + j) * width, from + (size_t)(indices[i + j] - base) * width, width);
+        }
+    }
+    for (; i < count; i++) {
         memcpy(out + i * width, from + (size_t)(indices[i] - base) * width, width);
     }
 }
@@ -78,6 +95,39 @@ BG_AVX2 static uint32_t highest_avx2(const uint32_t *codes, size_t count)
     return highest(codes, count);
 }
 
+/* In place, which is safe because no pick lies before its own index. */
+BG_INLINE void pick_codes(uint32_t *codes, const uint32_t *picks, uint32_t base, size_t start,
+                          size_t end)
+{
+    for (size_t i = start; i < end; i++) {
+        codes[i] = codes[picks[i] - base];
+    }
+}
+
+/* Where few rows are dropped, as by deletes, eight picks lie within two vectors of codes. */
+BG_AVX2 static void pick_codes_avx2(uint32_t *codes, const uint32_t *picks, uint32_t base,
+                                    size_t count)
+{
+    size_t done = 0;
+#if BG_X86
+    for (; done + 8 <= count; done += 8) {
+        uint32_t first = picks[done];
+        if (picks[done + 7] - first >= 16) {
+            pick_codes(codes, picks, base, done, done + 8);
+            continue;
+        }
+        const float *from = (const float *)codes + (first - base);
+        __m256i places = _mm256_sub_epi32(_mm256_loadu_si256((const void *)(picks + done)),
+                                          _mm256_set1_epi32((int)first));
+        __m256 low = _mm256_permutevar8x32_ps(_mm256_loadu_ps(from), places);
+        __m256 high = _mm256_permutevar8x32_ps(_mm256_loadu_ps(from + 8), places);
+        __m256 is_high = _mm256_castsi256_ps(_mm256_slli_epi32(places, 28));
+        _mm256_storeu_ps((float *)codes + done, _mm256_blendv_ps(low, high, is_high));
+    }
+#endif
+    pick_codes(codes, picks, base, done, count);
+}
+
 bergy_status pqr_values_codes(struct pqr_values *values, const struct pqr_block *block,
                               struct pqr_scratch *scratch, bergy_error *err)
 {
@@ -87,9 +137,10 @@ bergy_status pqr_values_codes(struct pqr_values *values, const struct pqr_block 
     if (!pqr_rle_read(&values->codes, block->stored, codes)) {
         return too_few(err);
     }
-    if (block->picks != NULL) {
-        gather_width((uint8_t *)codes, block->picks, block->base, count, 4, scratch->picked);
-        bg_copy(codes, scratch->picked, count * 4);
+    if (block->picks != NULL && bg_cpu_avx2()) {
+        pick_codes_avx2(codes, block->picks, block->base, count);
+    } else if (block->picks != NULL) {
+        pick_codes(codes, block->picks, block->base, 0, count);
     }
     uint32_t most = bg_cpu_avx2() ? highest_avx2(codes, count) : highest(codes, count);
     if (count > 0 && most >= values->dictionary->column.length) {
@@ -98,46 +149,15 @@ bergy_status pqr_values_codes(struct pqr_values *values, const struct pqr_block 
     return BERGY_OK;
 }
 
-BG_INLINE void spread_width(uint8_t *values, size_t width, size_t taken, size_t slots,
-                            const uint8_t *validity)
-{
-    /* From the end, until what is left is all in place or all null. */
-    while (taken > 0 && taken < slots) {
-        slots--;
-        memcpy(values + slots * width, values + (taken - 1) * width, width);
-        taken -= bg_bit_get(validity, slots);
-    }
-    memset(values + taken * width, 0, (slots - taken) * width);
-}
-
-void pqr_spread(uint8_t *values, size_t width, size_t taken, size_t slots, const uint8_t *validity)
-{
-    if (width == 4) {
-        spread_width(values, 4, taken, slots, validity);
-    } else if (width == 8) {
-        spread_width(values, 8, taken, slots, validity);
-    } else if (width == 16) {
-        spread_width(values, 16, taken, slots, validity);
-    } else {
-        spread_width(values, width, taken, slots, validity);
-    }
-}
-
-static void spread_offsets(int32_t *offsets, const struct pqr_block *block)
-{
-    const uint8_t *validity = block->validity;
-    for (size_t taken = block->taken, slots = block->slots; taken < slots; slots--) {
-        offsets[slots] = offsets[taken];
-        taken -= bg_bit_get(validity, slots - 1);
-    }
-}
-
 static bergy_status append_bytes(struct pqr_values *values, const struct pqr_block *block,
                                  const uint32_t *codes, struct bg_column *out, bergy_error *err)
 {
     int32_t *offsets;
     bergy_status rc;
 
+    if (out->offsets.len > block->byte_limit) {
+        return pqr_too_large(err);
+    }
     /* Room for the whole batch; the length then comes back to this block's. */
     BG_TRY(bg_column_extend_offsets(out, block->expected, &offsets, err));
     out->offsets.len -= (block->expected - block->slots) * sizeof(int32_t);
@@ -149,30 +169,56 @@ static bergy_status append_bytes(struct pqr_values *values, const struct pqr_blo
             BG_TRY(pqr_strings_check(out->values.data, offsets, block->taken, err));
         }
     }
-    spread_offsets(offsets, block);
+    if (block->taken < block->slots) {
+        offsets[block->slots] = offsets[block->taken];
+        pqr_spread((uint8_t *)offsets, sizeof *offsets, block->taken, block->slots,
+                   block->validity);
+    }
 done:
     return rc;
 }
 
-static bergy_status append_bits(struct pqr_values *values, const struct pqr_block *block,
-                                const uint32_t *codes, struct bg_column *out, bergy_error *err)
+/* Picking and spreading work on bytes, so that is what the booleans become for a moment. */
+static void pick_bits(const struct pqr_values *values, const struct pqr_block *block,
+                      struct pqr_scratch *scratch, uint8_t *out)
 {
-    const struct pqr_dictionary *dictionary = values->dictionary;
-    const uint8_t *from = dictionary != NULL ? dictionary->column.values.data : values->plain.at;
-    bool has_nulls = block->taken < block->slots;
+    uint8_t *bytes = scratch->slot_levels;
+    const uint8_t *plain = values->plain.at;
+    size_t count = block->taken;
+    size_t first = values->bit;
+
+    if (values->dictionary != NULL) {
+        for (size_t i = 0; i < count; i++) {
+            bytes[i] = bg_bit_get(values->dictionary->column.values.data, scratch->codes[i]);
+        }
+    } else if (block->picks != NULL) {
+        for (size_t i = 0; i < count; i++) {
+            bytes[i] = bg_bit_get(plain, first + block->picks[i] - block->base);
+        }
+    } else {
+        for (size_t i = 0; i < count; i += 8) {
+            /* Each byte of the product keeps one bit of the eight. */
+            uint64_t bits = (uint8_t)(bg_load_u16(plain + (first + i) / 8) >> (first % 8));
+            bg_store_u64(bytes + i, bits * 0x0101010101010101U & 0x8040201008040201U);
+        }
+    }
+    pqr_spread(bytes, 1, count, block->slots, block->validity);
+    pqr_levels_reach(bytes, block->slots, 1, out);
+}
+
+static bergy_status append_bits(struct pqr_values *values, const struct pqr_block *block,
+                                struct pqr_scratch *scratch, struct bg_column *out,
+                                bergy_error *err)
+{
+    uint8_t picked[PQ_BLOCK / 8];
     bergy_status rc;
 
     BG_TRY(bg_column_extend_values(out, block->slots, err));
-    if (dictionary == NULL && block->picks == NULL && !has_nulls) {
-        bg_bits_copy(out->values.data, out->length, from, values->bit, block->slots);
+    if (values->dictionary == NULL && block->picks == NULL && block->taken == block->slots) {
+        bg_bits_copy(out->values.data, out->length, values->plain.at, values->bit, block->slots);
     } else {
-        bg_bits_fill(out->values.data, out->length, block->slots, false);
-        for (size_t slot = 0, i = 0; i < block->taken; slot++) {
-            size_t index = values->bit + (block->picks != NULL ? block->picks[i] - block->base : i);
-            bg_bit_put(out->values.data, out->length + slot,
-                       bg_bit_get(from, dictionary != NULL ? codes[i] : index));
-            i += !has_nulls || bg_bit_get(block->validity, slot);
-        }
+        pick_bits(values, block, scratch, picked);
+        bg_bits_copy(out->values.data, out->length, picked, 0, block->slots);
     }
     values->bit += block->stored;
 done:
@@ -234,7 +280,7 @@ static bergy_status append_fixed(struct pqr_values *values, const struct pqr_blo
     bergy_status rc = BERGY_OK;
 
     if (start + block->slots * width > block->byte_limit) {
-        return bg_fail(err, BERGY_LIMIT, "one row holds more than 2 GiB");
+        return pqr_too_large(err);
     }
     if (!bg_buf_reserve(&out->values, BG_MIN(block->expected * width, block->byte_limit - start))) {
         return bg_buf_status(&out->values, err);
@@ -247,6 +293,7 @@ static bergy_status append_fixed(struct pqr_values *values, const struct pqr_blo
         BG_TRY(decode_plain(values, block, scratch, to, err));
     }
     if (block->taken < block->slots) {
+        memset(to + block->taken * width, 0, width);
         pqr_spread(to, width, block->taken, block->slots, block->validity);
     }
 done:
@@ -267,7 +314,7 @@ bergy_status pqr_values_append(struct pqr_values *values, const struct pqr_block
     if (values->conversion->kind == PQ_AS_BYTES) {
         BG_TRY(append_bytes(values, block, scratch->codes, out, err));
     } else if (values->conversion->kind == PQ_AS_BITS) {
-        BG_TRY(append_bits(values, block, scratch->codes, out, err));
+        BG_TRY(append_bits(values, block, scratch, out, err));
     } else {
         BG_TRY(append_fixed(values, block, scratch, out, err));
     }

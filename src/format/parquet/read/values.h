@@ -14,7 +14,7 @@
 /* One thread's working memory. Start zeroed. */
 struct pqr_scratch {
     struct bg_codecs codecs;
-    uint32_t codes[PQ_BLOCK + PQ_RLE_OVERRUN];
+    uint32_t codes[PQ_BLOCK + 16];
     uint32_t picks[PQ_BLOCK + 1];
     uint8_t picked[(PQ_BLOCK + 1) * PQ_MAX_PICKED_WIDTH];
     uint8_t repetitions[PQ_BLOCK + 16], definitions[PQ_BLOCK + 16];
@@ -49,6 +49,12 @@ struct pqr_block {
     size_t byte_limit;       /* BERGY_LIMIT if the column's values would pass it. */
 };
 
+/* Only seen when the batch is already down to one row. */
+static inline bergy_status pqr_too_large(bergy_error *err)
+{
+    return bg_fail(err, BERGY_LIMIT, "one row holds more than 2 GiB");
+}
+
 /* Starts on `count` plain values, after checking that the bytes can hold them. */
 BG_NODISCARD bergy_status pqr_values_start_plain(const struct pqr_conversion *conversion,
                                                  struct bg_str bytes, size_t count,
@@ -65,8 +71,5 @@ BG_NODISCARD bergy_status pqr_values_append(struct pqr_values *values,
 /* Leaves the codes taken in `scratch->codes`, checked against the dictionary. */
 BG_NODISCARD bergy_status pqr_values_codes(struct pqr_values *values, const struct pqr_block *block,
                                            struct pqr_scratch *scratch, bergy_error *err);
-
-/* Moves `taken` values apart to the valid ones of `slots` places. The others get junk. */
-void pqr_spread(uint8_t *values, size_t width, size_t taken, size_t slots, const uint8_t *validity);
 
 #endif
