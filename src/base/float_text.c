@@ -1,6 +1,7 @@
 /*
- * Floats to and from text. Short numbers need one exact multiplication or division. The rest go
- * through the C library, spelt without a decimal point so that the locale has no say.
+ * Floats to and from text. Short numbers need one exact multiplication or division, and most others
+ * one in 128-bit integers. The rest go through the C library, spelt without a decimal point so that
+ * the locale has no say.
  */
 #include <float.h>
 #include <math.h>
@@ -13,6 +14,7 @@
 /* No double needs more digits than this to be rounded correctly. */
 #define MAX_DECIDING_DIGITS 770
 #define MAX_EXACT_POWER 22
+#define MAX_WIDE_POWER 27 /* The last power of five that fits in 63 bits. */
 
 static const double exact_powers[] = { 1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                        1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
@@ -35,6 +37,32 @@ static bool convert_exactly(struct scaled number, bool single, double *out)
     *out = number.exponent < 0 ? digits / exact_powers[power] : digits * exact_powers[power];
     /* One operation on two exact floats may be rounded twice without harm. */
     *out = single ? (float)*out : *out;
+    return true;
+}
+
+static uint64_t power_of_five(int64_t power)
+{
+    return (uint64_t)(bg_power_of_ten((int32_t)power) >> power);
+}
+
+/* 10^n is 5^n and a shift. The one rounding is that of the integer to a float. */
+static bool convert_widely(struct scaled number, bool single, double *out)
+{
+    if (number.digits == 0 || llabs(number.exponent) > MAX_WIDE_POWER) {
+        return false;
+    }
+    uint64_t factor = power_of_five(llabs(number.exponent));
+    bg_u128 whole = (bg_u128)number.digits * factor;
+    int shift = 0;
+    if (number.exponent < 0) {
+        /* The quotient gets 63 or 64 bits, and a remainder sets the last, to break a false tie. */
+        shift = 63 + __builtin_clzll(number.digits) - __builtin_clzll(factor);
+        bg_u128 dividend = (bg_u128)number.digits << shift;
+        whole = dividend / factor;
+        whole |= whole * factor != dividend;
+    }
+    int scale = (int)number.exponent - shift;
+    *out = single ? ldexpf((float)whole, scale) : ldexp((double)whole, scale);
     return true;
 }
 
@@ -80,10 +108,12 @@ BG_INLINE bool parse(struct bg_str text, bool single, double *out)
     }
     size_t count = numeral.whole.len + numeral.fraction.len;
     struct scaled number = { 0, numeral.exponent - (int64_t)numeral.fraction.len };
-    for (size_t i = 0; i < BG_MIN(count, 19); i++) {
-        number.digits = number.digits * 10 + bg_numeral_digit(&numeral, i);
+    size_t taken = 0;
+    for (; taken < count && number.digits < UINT64_MAX / 10; taken++) {
+        number.digits = number.digits * 10 + bg_numeral_digit(&numeral, taken);
     }
-    if (count > 19 || !convert_exactly(number, single, out)) {
+    if (taken < count ||
+        !(convert_exactly(number, single, out) || convert_widely(number, single, out))) {
         *out = convert_slowly(&numeral, single);
     }
     *out = numeral.negative ? -*out : *out;
@@ -103,9 +133,32 @@ bool bg_parse_float(struct bg_str text, float *out)
     return parsed;
 }
 
+/* Rounds a positive value to `count` digits exactly, or returns false if 128 bits will not do. */
+static bool round_widely(double value, int count, struct scaled *out)
+{
+    int exponent;
+    uint64_t mantissa = (uint64_t)(frexp(value, &exponent) * 0x1p53);
+    int places = count - 1 - (int)floor(log10(value));
+    int shift = DBL_MANT_DIG - exponent - places;
+    if (places < 0 || places > MAX_WIDE_POWER || shift < 1 || shift > 127) {
+        return false;
+    }
+    bg_u128 product = (bg_u128)mantissa * power_of_five(places);
+    uint64_t digits = (uint64_t)(product >> shift);
+    bg_u128 rest = product - ((bg_u128)digits << shift);
+    bg_u128 half = (bg_u128)1 << (shift - 1);
+    *out = (struct scaled){ digits + (rest > half || (rest == half && digits % 2 == 1)), -places };
+    /* Beside a power of ten the logarithm may be off by one. */
+    return digits >= bg_power_of_ten(count - 1) && digits < bg_power_of_ten(count);
+}
+
 /* Rounds a positive value to `count` digits, and says whether they read back as the value. */
 static bool round_slowly(double value, int count, bool single, struct scaled *out)
 {
+    double back;
+    if (round_widely(value, count, out) && convert_widely(*out, single, &back)) {
+        return back == value;
+    }
     char text[48];
     (void)snprintf(text, sizeof text, "%.*e", count - 1, value);
     const char *at = text;
