@@ -2,7 +2,7 @@
 
 #include "column/build.h"
 #include "format/text/append.h"
-#include "format/text/dates.h"
+#include "format/text/known.h"
 
 #define SHORT_COPY_BYTES 32
 
@@ -15,45 +15,6 @@ BG_INLINE int scan_boolean(struct bg_str text)
     return is_true || is_false ? is_true : -1;
 }
 
-/* Whether a simple number would add nothing to what has been seen. */
-BG_INLINE bool is_known_number(struct bg_str text, const struct bg_profile *profile,
-                               struct bg_buf *scratch)
-{
-    bool by_comma = profile->by_point.is_broken;
-    const struct bg_number_range *range = by_comma ? &profile->by_comma : &profile->by_point;
-    const struct bg_number_range *other = by_comma ? &profile->by_point : &profile->by_comma;
-    struct bg_simple_number number;
-    if (!bg_scan_simple_number(text, by_comma ? ',' : '.', &number)) {
-        return false;
-    }
-    bool is_short = number.whole_digits + number.scale <= BG_DOUBLE_DIGITS;
-    if (number.starts_with_zero && number.whole_digits > 1) {
-        return number.scale == 0 && (profile->seen & BG_SEEN_CODE) != 0;
-    }
-    if (number.whole_digits - number.starts_with_zero > range->whole_digits ||
-        number.scale > range->scale) {
-        return false;
-    }
-    if (number.scale == 0) {
-        bool is_plain = is_short || (number.whole_digits <= BG_LONG_DIGITS && range->passes_double);
-        return is_plain && (other->is_broken || number.whole_digits <= other->whole_digits);
-    }
-    if (!other->is_broken) {
-        return bg_simple_number_is_two_faced(&number) && range->has_fraction &&
-               (profile->seen & BG_SEEN_TWO_FACED) != 0 &&
-               number.whole_digits + number.scale <= other->whole_digits;
-    }
-    return range->has_fraction &&
-           (is_short || range->passes_double || (!by_comma && bg_double_holds(text, scratch)));
-}
-
-BG_INLINE bool is_known_moment(struct bg_str text, uint32_t seen)
-{
-    struct bg_moment moment;
-    return bg_scan_iso_moment(text, &moment) && (!moment.has_time || (seen & BG_SEEN_CLOCK) != 0) &&
-           (seen & (moment.has_zone ? BG_SEEN_ZONE : BG_SEEN_NO_ZONE)) != 0;
-}
-
 /* The first row from `row` on that may show something new. */
 static size_t skip_known(const struct csv_cells *cells, size_t row,
                          const struct bg_profile *profile, struct bg_buf *scratch)
@@ -63,8 +24,8 @@ static size_t skip_known(const struct csv_cells *cells, size_t row,
         struct bg_str text = csv_cell_text(cells->text, csv_cell_at(cells, row));
         bool is_known =
             text.len == 0 ||
-            (family == BG_SEEN_NUMBER ? is_known_number(text, profile, scratch)
-             : family == BG_SEEN_DATE ? is_known_moment(text, profile->seen)
+            (family == BG_SEEN_NUMBER ? bg_profile_knows_number(text, profile, scratch)
+             : family == BG_SEEN_DATE ? bg_profile_knows_moment(text, profile->seen)
                                       : family == BG_SEEN_BOOLEAN && scan_boolean(text) >= 0);
         if (!is_known) {
             break;

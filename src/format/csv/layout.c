@@ -25,9 +25,9 @@ struct sample {
 
 static bool is_value(struct bg_str text)
 {
-    struct bg_numeral numeral;
+    struct bg_figure figure;
     struct bg_date_readings readings;
-    return bg_numeral_read(text, '.', &numeral) || bg_numeral_read(text, ',', &numeral) ||
+    return bg_figure_read(text, '.', &figure) || bg_figure_read(text, ',', &figure) ||
            bg_date_read(text, &readings);
 }
 
@@ -161,7 +161,7 @@ static bool is_better(const struct sample *sample, const struct sample *best)
 /* Takes Excel's `sep=;` line, and returns the delimiter that it names, or 0. */
 static uint8_t take_hint(struct bg_str text, size_t *start)
 {
-    size_t at = text.data[0] == '"';
+    size_t at = bg_str_starts_with(text, bg_str_c("\""));
     if (text.len < at + 6 || !bg_str_is_fold(bg_str_of(text.data + at, 4), "sep=")) {
         return 0;
     }
@@ -181,7 +181,7 @@ static void choose_sample(struct bg_str text, size_t start, uint8_t given, uint8
     best->dialect = (struct csv_dialect){ .delimiter = given != 0 ? given : usual };
     take_sample(best, text, start, has_title, true);
     for (const char *other = ",\t;|"; given == 0 && *other != '\0'; other++) {
-        if (*other != usual && memchr(text.data, *other, text.len) != NULL) {
+        if ((uint8_t)*other != usual && memchr(text.data, *other, text.len) != NULL) {
             struct sample sample = { .dialect.delimiter = (uint8_t)*other };
             take_sample(&sample, text, start, has_title, false);
             *best = is_better(&sample, best) ? sample : *best;

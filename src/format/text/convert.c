@@ -74,30 +74,30 @@ static bergy_status to_boolean(const struct bg_binding *binding, struct bg_str t
 
 /* A fraction is rounded, as that is what the type is for. A whole number may be an identifier. */
 static bool to_floating(struct bg_converter *converter, const struct bg_type *type,
-                        const struct bg_numeral *numeral, struct bg_value *out)
+                        const struct bg_figure *figure, struct bg_value *out)
 {
-    struct bg_str plain = bg_numeral_str(numeral);
+    struct bg_str plain = bg_figure_str(figure);
     if (!bg_parse_double(plain, &out->f) ||
-        (numeral->is_whole && !bg_double_holds(plain, &converter->scratch))) {
+        (figure->is_whole && !bg_double_holds(plain, &converter->scratch))) {
         return false;
     }
     if (type->kind == BERGY_DOUBLE) {
         return true;
     }
     float narrow;
-    if (!bg_parse_float(plain, &narrow) || (numeral->is_whole && (double)narrow != out->f)) {
+    if (!bg_parse_float(plain, &narrow) || (figure->is_whole && (double)narrow != out->f)) {
         return false;
     }
     out->f = narrow;
     return true;
 }
 
-static bool to_exact(const struct bg_type *type, const struct bg_numeral *numeral,
+static bool to_exact(const struct bg_type *type, const struct bg_figure *figure,
                      struct bg_value *out)
 {
     bg_i128 unscaled;
     int32_t scale;
-    if (!bg_parse_decimal(bg_numeral_str(numeral), &unscaled, &scale) ||
+    if (!bg_parse_decimal(bg_figure_str(figure), &unscaled, &scale) ||
         !bg_decimal_rescale(&unscaled, scale, type->kind == BERGY_DECIMAL ? type->scale : 0)) {
         return false;
     }
@@ -109,23 +109,23 @@ static bool to_exact(const struct bg_type *type, const struct bg_numeral *numera
     return type->kind == BERGY_LONG ? unscaled == out->i : unscaled == (int32_t)unscaled;
 }
 
-static bergy_status fit_numeral(struct bg_converter *converter, const struct bg_binding *binding,
-                                struct bg_str text, const struct bg_numeral *numeral,
-                                struct bg_value *out, bergy_error *err)
+static bergy_status fit_figure(struct bg_converter *converter, const struct bg_binding *binding,
+                               struct bg_str text, const struct bg_figure *figure,
+                               struct bg_value *out, bergy_error *err)
 {
     const struct bg_type *type = binding->field->type;
-    bool fits = bg_type_is_float(type) ? to_floating(converter, type, numeral, out)
-                                       : to_exact(type, numeral, out);
+    bool fits = bg_type_is_float(type) ? to_floating(converter, type, figure, out)
+                                       : to_exact(type, figure, out);
     return fits ? BERGY_OK : misfit(binding, text, "does not fit the type", "", err);
 }
 
 /* Chooses the mark for a number that can be read with a comma as its mark. */
 static bergy_status choose_mark(struct bg_converter *converter, const struct bg_binding *binding,
-                                struct bg_str text, const struct bg_numeral *by_comma,
-                                uint8_t *mark, bergy_error *err)
+                                struct bg_str text, const struct bg_figure *by_comma, uint8_t *mark,
+                                bergy_error *err)
 {
-    struct bg_numeral by_point;
-    bool has_both = bg_numeral_read(text, '.', &by_point);
+    struct bg_figure by_point;
+    bool has_both = bg_figure_read(text, '.', &by_point);
     *mark = has_both ? '.' : ',';
     if (has_both && by_point.is_whole == by_comma->is_whole) {
         return BERGY_OK;
@@ -150,24 +150,24 @@ static bergy_status choose_mark(struct bg_converter *converter, const struct bg_
 static bergy_status to_number(struct bg_converter *converter, const struct bg_binding *binding,
                               struct bg_str text, struct bg_value *out, bergy_error *err)
 {
-    struct bg_numeral numeral;
+    struct bg_figure figure;
     uint8_t mark = binding->spelling.mark;
-    if (mark == 0 && bg_numeral_read(text, ',', &numeral)) {
-        bergy_status rc = choose_mark(converter, binding, text, &numeral, &mark, err);
+    if (mark == 0 && bg_figure_read(text, ',', &figure)) {
+        bergy_status rc = choose_mark(converter, binding, text, &figure, &mark, err);
         if (rc != BERGY_OK) {
             return rc;
         }
     }
-    if (bg_numeral_read(text, mark == ',' ? ',' : '.', &numeral)) {
-        return fit_numeral(converter, binding, text, &numeral, out, err);
+    if (bg_figure_read(text, mark == ',' ? ',' : '.', &figure)) {
+        return fit_figure(converter, binding, text, &figure, out, err);
     }
-    /* These take NaN, the infinities, and more digits than a numeral has room for. */
+    /* These take NaN, the infinities, and more digits than a figure has room for. */
     if (bg_type_is_float(binding->field->type) &&
-        (bg_is_non_finite(text) || text.len >= BG_MAX_NUMERAL_BYTES) &&
+        (bg_is_non_finite(text) || text.len >= BG_MAX_FIGURE_BYTES) &&
         bg_value_parse(binding->field->type, text, &converter->arena, out, NULL) == BERGY_OK) {
         return BERGY_OK;
     }
-    if (bg_numeral_read(text, mark == ',' ? '.' : ',', &numeral)) {
+    if (bg_figure_read(text, mark == ',' ? '.' : ',', &figure)) {
         return refuse(binding, text,
                       "does not have the decimal mark of --decimal-mark or of the other rows", err);
     }
@@ -288,13 +288,17 @@ bergy_status bg_convert_json_number(struct bg_converter *converter,
                                     struct bg_value *out, bergy_error *err)
 {
     const struct bg_type *type = binding->field->type;
-    struct bg_numeral numeral;
+    struct bg_figure figure;
     *out = (struct bg_value){ 0 };
     if (type->kind == BERGY_LONG && bg_parse_int(text, &out->i)) {
         return BERGY_OK;
     }
-    if (is_number(type) && bg_numeral_read(text, '.', &numeral)) {
-        return fit_numeral(converter, binding, text, &numeral, out, err);
+    if (type->kind == BERGY_DOUBLE && memchr(text.data, '.', text.len) != NULL &&
+        bg_parse_double(text, &out->f)) {
+        return BERGY_OK;
+    }
+    if (is_number(type) && bg_figure_read(text, '.', &figure)) {
+        return fit_figure(converter, binding, text, &figure, out, err);
     }
     /* Its digits would pass for hexadecimal. */
     if (type->kind > BERGY_STRING) {

@@ -157,7 +157,8 @@ bool bg_date_read(struct bg_str text, struct bg_date_readings *out)
     if (text.len > MAX_DATE_BYTES) {
         return false;
     }
-    if (bg_parse_moment(text, &out->day_first) || read_time(text, &out->day_first)) {
+    if (bg_scan_iso_moment(text, &out->day_first) || bg_parse_moment(text, &out->day_first) ||
+        read_time(text, &out->day_first)) {
         out->month_first = out->day_first;
         return true;
     }

@@ -1,4 +1,4 @@
-#include "format/text/numeral.h"
+#include "format/text/figure.h"
 
 #include <stdio.h>
 
@@ -12,7 +12,7 @@ static bool take(struct bg_str *text, const char *prefix)
     return found;
 }
 
-static size_t copy_digits(struct bg_str *text, struct bg_numeral *out)
+static size_t copy_digits(struct bg_str *text, struct bg_figure *out)
 {
     size_t count = 0;
     for (; count < text->len && bg_is_digit(text->data[count]); count++) {
@@ -23,7 +23,7 @@ static size_t copy_digits(struct bg_str *text, struct bg_numeral *out)
 }
 
 /* Takes the sign, from either end. Returns whether it was a plus. */
-static bool read_sign(struct bg_str *text, struct bg_numeral *out)
+static bool read_sign(struct bg_str *text, struct bg_figure *out)
 {
     uint8_t last = text->data[text->len - 1];
     if (take(text, "-") || take(text, "\xE2\x88\x92")) {
@@ -39,7 +39,7 @@ static bool read_sign(struct bg_str *text, struct bg_numeral *out)
 }
 
 /* Takes the groups of three digits that follow the first group. */
-static bool read_groups(struct bg_str *text, uint8_t mark, struct bg_numeral *out)
+static bool read_groups(struct bg_str *text, uint8_t mark, struct bg_figure *out)
 {
     const char *const separators[] = {
         mark == '.' ? "," : ".", " ",           "'", "\xC2\xA0", "\xE2\x80\xAF",
@@ -61,7 +61,7 @@ static bool read_groups(struct bg_str *text, uint8_t mark, struct bg_numeral *ou
     return true;
 }
 
-static bool read_exponent(struct bg_str *text, struct bg_numeral *out)
+static bool read_exponent(struct bg_str *text, struct bg_figure *out)
 {
     if (!take(text, "e") && !take(text, "E")) {
         return true;
@@ -76,12 +76,12 @@ static bool read_exponent(struct bg_str *text, struct bg_numeral *out)
     return copy_digits(text, out) > 0;
 }
 
-bool bg_numeral_read(struct bg_str text, uint8_t mark, struct bg_numeral *out)
+bool bg_figure_read(struct bg_str text, uint8_t mark, struct bg_figure *out)
 {
     out->len = 0;
     out->is_whole = true;
     out->is_doubtful = false;
-    if (text.len == 0 || text.len >= BG_MAX_NUMERAL_BYTES) {
+    if (text.len == 0 || text.len >= BG_MAX_FIGURE_BYTES) {
         return false;
     }
     bool plus = read_sign(&text, out);
@@ -143,14 +143,14 @@ static size_t significant_digits(struct bg_str text, uint8_t *out)
 
 static bool has_digits(struct bg_str text, struct bg_str digits)
 {
-    uint8_t own[2 * BG_MAX_NUMERAL_BYTES];
+    uint8_t own[2 * BG_MAX_FIGURE_BYTES];
     return text.len <= sizeof own &&
            bg_str_equal(bg_str_of(own, significant_digits(text, own)), digits);
 }
 
 bool bg_double_holds(struct bg_str plain, struct bg_buf *scratch)
 {
-    uint8_t bytes[BG_MAX_NUMERAL_BYTES];
+    uint8_t bytes[BG_MAX_FIGURE_BYTES];
     double value;
     if (plain.len > sizeof bytes || !bg_parse_double(plain, &value)) {
         return false;
@@ -169,7 +169,7 @@ bool bg_double_holds(struct bg_str plain, struct bg_buf *scratch)
     }
     /* Programs that print "%.17g" give more digits than the fewest. The locale's mark is skipped.
      */
-    char printed[2 * BG_MAX_NUMERAL_BYTES];
+    char printed[2 * BG_MAX_FIGURE_BYTES];
     int len = snprintf(printed, sizeof printed, "%.*e", (int)digits.len - 1, value);
     return len > 0 && has_digits(bg_str_of(printed, (size_t)len), digits);
 }

@@ -1,6 +1,6 @@
 /* Numbers as people write them: 1234.5, 1,234.5, 1.234,5, 1 234,5, 1'234.5, (12.50). */
-#ifndef BG_TEXT_NUMERAL_H
-#define BG_TEXT_NUMERAL_H
+#ifndef BG_TEXT_FIGURE_H
+#define BG_TEXT_FIGURE_H
 
 #include "base/number.h"
 
@@ -8,7 +8,7 @@
 #define BG_DOUBLE_DIGITS 15
 #define BG_LONG_DIGITS 18
 
-#define BG_MAX_NUMERAL_BYTES 128
+#define BG_MAX_FIGURE_BYTES 128
 
 /* The common case: perhaps a minus, digits, and perhaps the mark and more digits. */
 struct bg_simple_number {
@@ -49,21 +49,21 @@ BG_INLINE bool bg_simple_number_is_two_faced(const struct bg_simple_number *numb
 }
 
 /* A number spelled as base/number.h reads it, and what its first spelling was like. */
-struct bg_numeral {
-    uint8_t text[BG_MAX_NUMERAL_BYTES];
+struct bg_figure {
+    uint8_t text[BG_MAX_FIGURE_BYTES];
     size_t len;
     bool is_whole;    /* It has neither a mark nor an exponent. */
     bool is_code;     /* As 01234 or +41446681800: as a number it would lose something. */
     bool is_doubtful; /* As 044 668, (12) or 192.168.100.200: it may well be no number. */
 };
 
-BG_INLINE struct bg_str bg_numeral_str(const struct bg_numeral *numeral)
+BG_INLINE struct bg_str bg_figure_str(const struct bg_figure *figure)
 {
-    return bg_str_of(numeral->text, numeral->len);
+    return bg_str_of(figure->text, figure->len);
 }
 
 /* Reads a finite number whose decimal mark is `mark`. */
-bool bg_numeral_read(struct bg_str text, uint8_t mark, struct bg_numeral *out);
+bool bg_figure_read(struct bg_str text, uint8_t mark, struct bg_figure *out);
 
 /* Whether the text is "nan", "inf" or "infinity", signed or not. */
 bool bg_is_non_finite(struct bg_str text);

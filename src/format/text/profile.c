@@ -1,16 +1,16 @@
 #include "format/text/profile.h"
 
 #include "base/alloc.h"
-#include "format/text/dates.h"
+#include "format/text/known.h"
 #include "schema/type.h"
 
 /* Values below this depth are kept as JSON text. */
 #define MAX_DEPTH (BG_MAX_TYPE_DEPTH / 2)
 
-static void add_numeral(struct bg_number_range *range, const struct bg_numeral *numeral,
-                        struct bg_buf *scratch)
+static void add_figure(struct bg_number_range *range, const struct bg_figure *figure,
+                       struct bg_buf *scratch)
 {
-    struct bg_str plain = bg_numeral_str(numeral);
+    struct bg_str plain = bg_figure_str(figure);
     bg_i128 unscaled = 0;
     int32_t scale = 0;
     int32_t digits = 1;
@@ -25,28 +25,28 @@ static void add_numeral(struct bg_number_range *range, const struct bg_numeral *
     } else {
         range->whole_digits = BG_MAX_DECIMAL_DIGITS + 1;
     }
-    range->has_fraction |= !numeral->is_whole;
-    range->has_doubtful |= numeral->is_doubtful;
-    range->passes_long |= numeral->is_whole && !bg_parse_int(plain, &whole);
+    range->has_fraction |= !figure->is_whole;
+    range->has_doubtful |= figure->is_doubtful;
+    range->passes_long |= figure->is_whole && !bg_parse_int(plain, &whole);
     range->passes_double = range->passes_double || !bg_double_holds(plain, scratch);
 }
 
 static bool add_number(struct bg_profile *profile, struct bg_str text, uint8_t mark,
                        struct bg_buf *scratch)
 {
-    struct bg_numeral point, comma;
-    bool by_point = mark != ',' && bg_numeral_read(text, '.', &point);
-    bool by_comma = mark != '.' && bg_numeral_read(text, ',', &comma);
+    struct bg_figure point, comma;
+    bool by_point = mark != ',' && bg_figure_read(text, '.', &point);
+    bool by_comma = mark != '.' && bg_figure_read(text, ',', &comma);
     if (!by_point && !by_comma) {
         return false;
     }
     profile->by_point.is_broken |= !by_point;
     profile->by_comma.is_broken |= !by_comma;
     if (!profile->by_point.is_broken) {
-        add_numeral(&profile->by_point, &point, scratch);
+        add_figure(&profile->by_point, &point, scratch);
     }
     if (!profile->by_comma.is_broken) {
-        add_numeral(&profile->by_comma, &comma, scratch);
+        add_figure(&profile->by_comma, &comma, scratch);
     }
     profile->seen |= BG_SEEN_NUMBER;
     profile->seen |= (by_point ? point.is_code : comma.is_code) ? BG_SEEN_CODE : 0;
@@ -178,11 +178,18 @@ done:
 
 static void add_json_number(struct bg_profile *profile, struct bg_str text, struct bg_buf *scratch)
 {
-    struct bg_numeral numeral;
+    struct bg_figure figure;
+    if ((profile->seen & BG_SEEN_NUMBER) != 0 && text.len < sizeof figure.text) {
+        memcpy(figure.text, text.data, text.len);
+        figure.text[text.len] = '\0';
+        if (bg_profile_knows_number(bg_str_of(figure.text, text.len), profile, scratch)) {
+            return;
+        }
+    }
     profile->by_comma.is_broken = true;
-    if (bg_numeral_read(text, '.', &numeral)) {
+    if (bg_figure_read(text, '.', &figure)) {
         profile->seen |= BG_SEEN_NUMBER;
-        add_numeral(&profile->by_point, &numeral, scratch);
+        add_figure(&profile->by_point, &figure, scratch);
     } else {
         profile->seen |= BG_SEEN_TEXT;
     }

@@ -6,8 +6,8 @@
 #define BG_TEXT_PROFILE_H
 
 #include "encoding/json.h"
+#include "format/text/figure.h"
 #include "format/text/names.h"
-#include "format/text/numeral.h"
 #include "format/text/options.h"
 
 /* Nested objects with more keys than this are data, not columns, and are kept as JSON text. */

@@ -128,7 +128,7 @@ bergy_status bg_text_stream_read(struct bg_text_stream *stream, size_t len, stru
     for (;;) {
         struct bg_str waiting = bg_text_stream_peek(stream);
         size_t count = BG_MIN(len, waiting.len);
-        bg_buf_append(out, waiting.data, count);
+        bg_buf_append_str(out, bg_str_of(waiting.data, count));
         BG_TRY(bg_buf_status(out, err));
         stream->position += count;
         len -= count;
