@@ -32,6 +32,15 @@ bergy_status bg_options_copy(const void *given, void *out, size_t out_size, berg
     return BERGY_OK;
 }
 
+void bg_report_copy(const void *report, void *out)
+{
+    size_t skipped = sizeof(uint64_t);
+    uint64_t size = BG_MIN(bg_load_u64(report), bg_load_u64(out));
+    if (size > skipped) {
+        memcpy((char *)out + skipped, (const char *)report + skipped, size - skipped);
+    }
+}
+
 bergy_status bg_runtime_resolve(const bergy_runtime *given, bergy_runtime *out, bergy_error *err)
 {
     bergy_status rc = bg_options_copy(given, out, sizeof *out, err);

@@ -16,6 +16,7 @@ struct bg_constant {
 
 /* What pruning saved. Readers on many threads add to one of these. */
 struct bg_read_counts {
+    atomic_uint_fast64_t files_read;
     atomic_uint_fast64_t row_groups_read, row_groups_skipped;
     atomic_uint_fast64_t bytes_read, bytes_skipped;
 };

@@ -39,6 +39,12 @@ BG_NODISCARD bergy_status bg_updates_apply(const struct bg_metadata *base, struc
 /* Appends a list of either form as a JSON array. */
 void bg_list_to_array(struct bg_buf *out, struct bg_str list);
 
+/* Adds to a list the items of another, which has no brackets. */
+void bg_list_extend(struct bg_buf *list, struct bg_str items);
+
+/* Adds to a list the items of one that a user wrote, in either form. */
+BG_NODISCARD bergy_status bg_list_add_text(struct bg_buf *out, const char *text, bergy_error *err);
+
 /* Parses a list of either form into an array. Malformed text is BERGY_INVALID. */
 BG_NODISCARD bergy_status bg_list_parse(struct bg_str list, struct bg_arena *arena,
                                         const struct bg_json **out, bergy_error *err);

@@ -233,3 +233,27 @@ bergy_status bg_update_create(struct bg_buf *out, const struct bg_table_definiti
 done:
     return rc;
 }
+
+void bg_list_extend(struct bg_buf *list, struct bg_str items)
+{
+    if (items.len > 0) {
+        bg_json_begin_value(list, NULL);
+        bg_buf_append_str(list, items);
+    }
+}
+
+bergy_status bg_list_add_text(struct bg_buf *out, const char *text, bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    const struct bg_json *list = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_list_parse(bg_str_c(text), &arena, &list, err));
+    for (size_t i = 0; i < list->count; i++) {
+        bg_json_put(out, NULL, &list->items[i]);
+    }
+    BG_TRY(bg_buf_status(out, err));
+done:
+    bg_arena_dispose(&arena);
+    return rc;
+}

@@ -68,6 +68,13 @@ BG_INLINE bool bg_task_has_deletes(const struct bg_task *task)
            task->deletes[BG_SCOPE_PARTITION_POSITIONS] != NULL || bg_task_has_key_deletes(task);
 }
 
+/* Whether the task gives every row of its file. */
+BG_INLINE bool bg_task_is_whole(const struct bg_task *task)
+{
+    return task->residual->op == BG_TRUE && !bg_task_has_deletes(task) && task->excluded == NULL &&
+           task->only == NULL;
+}
+
 /* The delete files that apply to the task, counting from 0; NULL past the last. */
 const struct bg_data_file *bg_task_delete_file(const struct bg_task *task, size_t index);
 

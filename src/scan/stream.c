@@ -375,8 +375,7 @@ static bool measure(struct stream *stream)
         const struct bg_task *task = &stream->tasks[i];
         progress->total_bytes += (uint64_t)task->file->metrics.size_bytes;
         progress->total_rows += (uint64_t)task->file->metrics.record_count;
-        is_exact &= task->residual->op == BG_TRUE && !bg_task_has_deletes(task) &&
-                    task->excluded == NULL && task->only == NULL;
+        is_exact &= bg_task_is_whole(task);
     }
     progress->total_rows = is_exact ? BG_MIN(progress->total_rows, stream->rows_left) : 0;
     return is_exact;

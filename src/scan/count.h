@@ -1,0 +1,19 @@
+/* Counting the rows of tasks. */
+#ifndef BG_COUNT_H
+#define BG_COUNT_H
+
+#include "scan/stream.h"
+
+/* Stops at `limit`. Reads only the files whose count a filter or a delete may change. */
+BG_NODISCARD bergy_status bg_count_rows(const struct bg_plan *plan, const struct bg_task *tasks,
+                                        size_t task_count, uint64_t limit,
+                                        const bergy_runtime *runtime, uint64_t *out,
+                                        bergy_error *err);
+
+/* Reads as `options` says, and drops the rows. */
+BG_NODISCARD bergy_status bg_read_and_count(const struct bg_plan *plan, const struct bg_task *tasks,
+                                            size_t task_count,
+                                            const struct bg_stream_options *options, uint64_t *out,
+                                            bergy_error *err);
+
+#endif

@@ -1,0 +1,154 @@
+/* Creating a table: a transaction whose first step makes it. */
+#include "base/options.h"
+#include "io/location.h"
+#include "table/transaction.h"
+
+/* A definition in the library's own terms, with the new field ids. */
+struct layout {
+    struct bg_arena arena;
+    const bergy_schema *given;
+    const bergy_schema *schema;
+    struct bg_spec spec;
+    struct bg_sort_order order;
+};
+
+static bool is_json(const char *text)
+{
+    struct bg_str trimmed = bg_str_trim(bg_str_c(text));
+    return trimmed.len > 0 && (trimmed.data[0] == '{' || trimmed.data[0] == '[');
+}
+
+/* JSON names its sources by the ids of the schema as it was given. */
+static bergy_status renumber_source(const struct layout *layout, int32_t *id,
+                                    struct bg_transform transform, bergy_error *err)
+{
+    int32_t given = *id;
+    if (transform.kind == BG_UNKNOWN_TRANSFORM) {
+        return bg_fail(err, BERGY_INVALID, "there is no transform '%s'", transform.text);
+    }
+    *id = bg_type_counterpart_id(layout->given->type, layout->schema->type, given);
+    if (*id == BG_NO_FIELD_ID) {
+        return bg_fail(err, BERGY_INVALID, "source id %d is not in the schema", given);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status read_spec(struct layout *layout, const char *text, bergy_error *err)
+{
+    const struct bg_json *json = NULL;
+    bergy_status rc;
+
+    if (!is_json(text)) {
+        return bg_spec_parse(text, layout->schema, &layout->arena, &layout->spec, err);
+    }
+    BG_TRY(bg_json_parse(bg_str_c(text), &layout->arena, &json, err));
+    BG_TRY(bg_spec_from_json(json, &layout->arena, &layout->spec, err));
+    layout->spec.id = 0;
+    for (size_t i = 0; i < layout->spec.field_count; i++) {
+        struct bg_partition_field *field = (struct bg_partition_field *)&layout->spec.fields[i];
+        field->field_id = BG_FIRST_PARTITION_FIELD_ID + (int32_t)i;
+        BG_TRY(renumber_source(layout, &field->source_id, field->transform, err));
+    }
+    BG_TRY(bg_spec_validate(&layout->spec, layout->schema, err));
+done:
+    return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
+}
+
+static bergy_status read_order(struct layout *layout, const char *text, bergy_error *err)
+{
+    const struct bg_json *json = NULL;
+    bergy_status rc;
+
+    if (!is_json(text)) {
+        return bg_sort_order_parse(text, layout->schema, &layout->arena, &layout->order, err);
+    }
+    BG_TRY(bg_json_parse(bg_str_c(text), &layout->arena, &json, err));
+    BG_TRY(bg_sort_order_from_json(json, &layout->arena, &layout->order, err));
+    layout->order.id = layout->order.field_count > 0;
+    for (size_t i = 0; i < layout->order.field_count; i++) {
+        struct bg_sort_field *field = (struct bg_sort_field *)&layout->order.fields[i];
+        BG_TRY(renumber_source(layout, &field->source_id, field->transform, err));
+    }
+    BG_TRY(bg_sort_order_validate(&layout->order, layout->schema, err));
+done:
+    return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
+}
+
+static bergy_status stage(const bergy_table_definition *given, bergy_table *table,
+                          struct bg_buf *updates, bergy_error *err)
+{
+    bergy_table_definition definition;
+    struct layout layout = { 0 };
+    struct bg_buf location = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_options_copy(given, &definition, sizeof definition, err));
+    if (definition.schema == NULL) {
+        return bg_fail(err, BERGY_INVALID, "a new table needs a schema");
+    }
+    if (definition.format_version < 0 || definition.format_version > BG_MAX_FORMAT_VERSION) {
+        return bg_fail(err, BERGY_UNSUPPORTED, "there is no table format %lld; use 1, 2 or 3",
+                       (long long)definition.format_version);
+    }
+    layout.given = definition.schema;
+    BG_TRY(bg_schema_renumber(definition.schema, &layout.arena, &layout.schema, err));
+    BG_TRY(read_spec(&layout, definition.partition_by != NULL ? definition.partition_by : "", err));
+    BG_TRY(read_order(&layout, definition.sort_by != NULL ? definition.sort_by : "", err));
+    if (definition.location != NULL) {
+        BG_TRY(bg_location_absolute(definition.location, &location, err));
+    }
+    struct bg_table_definition resolved = {
+        .schema = layout.schema,
+        .spec = &layout.spec,
+        .sort_order = &layout.order,
+        .properties = definition.properties,
+        .location = definition.location != NULL ? bg_buf_text(&location) : NULL,
+        .format_version = (int32_t)definition.format_version,
+    };
+    BG_TRY(bg_catalog_stage_create(table->catalog, table->name, &resolved, updates, &table->state,
+                                   err));
+done:
+    bg_buf_dispose(&location);
+    bg_arena_dispose(&layout.arena);
+    return rc;
+}
+
+bergy_status bergy_transaction_create(bergy_catalog *catalog, bergy_identifier name,
+                                      const bergy_table_definition *definition,
+                                      const bergy_transaction_options *options,
+                                      bergy_transaction **out, bergy_error *err)
+{
+    struct bg_buf updates = { 0 };
+    bergy_table *staged = NULL;
+    bergy_transaction *transaction = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_table_new(catalog, name, &staged, err));
+    BG_TRY(stage(definition, staged, &updates, err));
+    BG_TRY(bergy_transaction_begin(staged, options, &transaction, err));
+    transaction->creates = true;
+    BG_TRY(bg_transaction_add_updates(transaction, &updates, err));
+    *out = transaction;
+    transaction = NULL;
+done:
+    bergy_transaction_free(transaction);
+    bergy_table_release(staged);
+    bg_buf_dispose(&updates);
+    return rc;
+}
+
+bergy_status bergy_catalog_create_table(bergy_catalog *catalog, bergy_identifier name,
+                                        const bergy_table_definition *definition, bergy_table **out,
+                                        bergy_error *err)
+{
+    bergy_transaction *transaction = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bergy_transaction_create(catalog, name, definition, NULL, &transaction, err));
+    BG_TRY(bergy_transaction_commit(transaction, out, err));
+done:
+    bergy_transaction_free(transaction);
+    return rc;
+}

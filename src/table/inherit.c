@@ -1,0 +1,198 @@
+/* Finding the entries that a change touches, and rewriting just the manifests that hold them. */
+#include "table/inherit.h"
+
+#include "io/location.h"
+#include "scan/walk.h"
+
+struct inheritance {
+    const struct bg_attempt *attempt;
+    const struct bg_change *change;
+    /* Identities: the removed files first, then the targets. */
+    struct bg_keyset needed;
+    size_t removed_count;
+    bool *is_found;
+    struct bg_keyset added_paths;
+    struct bg_keyset doomed;
+    bool *is_touched; /* By manifest. */
+    struct bg_buf key;
+};
+
+static bergy_status add_identity(struct bg_keyset *set, const struct bg_data_file *file,
+                                 struct bg_buf *key, bergy_error *err)
+{
+    key->len = 0;
+    bg_data_file_identity(key, file);
+    bergy_status rc = bg_buf_status(key, err);
+    return rc == BERGY_OK ? bg_keyset_add(set, bg_buf_view(key), NULL, err) : rc;
+}
+
+/* `/a`, `file:/a` and `file:///a` are one file. */
+static struct bg_str plain_path(const char *location)
+{
+    const char *path = bg_location_local_path(location);
+    return bg_str_c(path != NULL ? path : location);
+}
+
+static bergy_status index_change(struct inheritance *state, bergy_error *err)
+{
+    struct bg_file_list removed = bg_file_list_of(&state->change->removed);
+    struct bg_file_list targets = bg_file_list_of(&state->change->targets);
+    struct bg_file_list added = bg_file_list_of(&state->change->added);
+    bergy_status rc;
+
+    for (size_t i = 0; i < removed.count; i++) {
+        BG_TRY(add_identity(&state->needed, removed.items[i], &state->key, err));
+    }
+    state->removed_count = state->needed.count;
+    for (size_t i = 0; i < targets.count; i++) {
+        BG_TRY(add_identity(&state->needed, targets.items[i], &state->key, err));
+    }
+    for (size_t i = 0; state->change->refuses_duplicates && i < added.count; i++) {
+        BG_TRY(bg_keyset_add(&state->added_paths, plain_path(added.items[i]->path), NULL, err));
+    }
+    state->is_found = BG_ARENA_ARRAY(state->attempt->arena, bool, state->needed.count);
+    BG_TRY(bg_allocated(state->is_found, err));
+done:
+    return rc;
+}
+
+static bool is_of_interest(const void *context, const struct bg_manifest *manifest,
+                           const struct bg_manifest_entry *entry)
+{
+    const struct inheritance *state = context;
+    if (manifest->content == BG_MANIFEST_DELETES) {
+        return state->removed_count > 0;
+    }
+    return bg_keyset_has(&state->needed, bg_str_c(entry->file.path)) ||
+           bg_keyset_has(&state->added_paths, plain_path(entry->file.path));
+}
+
+static bergy_status doom(struct inheritance *state, const struct bg_found *found,
+                         struct bg_buf *removed, bergy_error *err)
+{
+    const struct bg_data_file *file = &found->entry.file;
+    state->is_touched[found->manifest_index] = true;
+    bg_buf_append(removed, &file, sizeof file);
+    return add_identity(&state->doomed, file, &state->key, err);
+}
+
+static bergy_status judge(struct inheritance *state, const struct bg_found *found,
+                          bool no_data_left, struct bg_buf *removed, bergy_error *err)
+{
+    const struct bg_data_file *file = &found->entry.file;
+    state->key.len = 0;
+    bg_data_file_identity(&state->key, file);
+    if (state->key.failure != BERGY_OK) {
+        return bg_no_memory(err);
+    }
+    size_t index = bg_keyset_find(&state->needed, bg_buf_view(&state->key));
+    if (index != BG_KEY_ABSENT) {
+        state->is_found[index] = true;
+    }
+    bool is_orphaned =
+        file->content != BG_CONTENT_DATA &&
+        (no_data_left || (file->referenced_data_file != NULL &&
+                          bg_keyset_find(&state->needed, bg_str_c(file->referenced_data_file)) <
+                              state->removed_count));
+    if (index < state->removed_count || is_orphaned) {
+        return doom(state, found, removed, err);
+    }
+    if (file->content == BG_CONTENT_DATA &&
+        bg_keyset_has(&state->added_paths, plain_path(file->path))) {
+        return bg_fail(err, BERGY_EXISTS, "%s is already in the table", file->path);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status check_found(const struct inheritance *state, bergy_error *err)
+{
+    for (size_t i = 0; i < state->needed.count; i++) {
+        if (!state->is_found[i]) {
+            return bg_fail(err, BERGY_CONFLICT, "another commit has removed or rewritten %.*s",
+                           BG_STR_ARG(bg_keyset_key(&state->needed, i)));
+        }
+    }
+    return BERGY_OK;
+}
+
+/* Carries over the manifests of one content, and says whether any of their files is still live. */
+static bergy_status carry_over(const struct inheritance *state, struct bg_manifest_list parent,
+                               enum bg_manifest_content content, struct bg_buf *manifests,
+                               bool *any_live, bergy_error *err)
+{
+    struct bg_manifest_run run = { .attempt = state->attempt, .out = manifests };
+    size_t first = BG_BUF_COUNT(manifests, struct bg_manifest);
+    bergy_status rc;
+
+    for (size_t i = 0; i < parent.count; i++) {
+        if (parent.items[i].content != content) {
+            continue;
+        }
+        if (state->is_touched[i]) {
+            BG_TRY(bg_manifest_run_copy(&run, &parent.items[i], &state->doomed, err));
+            BG_TRY(bg_manifest_run_finish(&run, err));
+        } else if (bg_manifest_may_have_live_files(&parent.items[i])) {
+            bg_buf_append(manifests, &parent.items[i], sizeof parent.items[i]);
+        }
+    }
+    BG_TRY(bg_buf_status(manifests, err));
+    struct bg_manifest_list all = bg_manifest_list_of(manifests);
+    for (size_t i = first; i < all.count; i++) {
+        *any_live |= bg_manifest_may_have_live_files(&all.items[i]);
+    }
+done:
+    bg_manifest_run_dispose(&run);
+    return rc;
+}
+
+static bergy_status find_entries(const struct inheritance *state, struct bg_manifest_list parent,
+                                 struct bg_findings *out, bergy_error *err)
+{
+    const struct bg_attempt *attempt = state->attempt;
+    struct bg_walk walk = {
+        .io = attempt->io,
+        .metadata = attempt->metadata,
+        .runtime = attempt->runtime,
+        .filter = state->added_paths.count == 0 ? state->change->scope : NULL,
+        .schema = state->change->scope_schema,
+        .wants = is_of_interest,
+        .context = state,
+        .with_all_deletes = true,
+    };
+    if (state->needed.count == 0 && state->added_paths.count == 0) {
+        return BERGY_OK;
+    }
+    return bg_walk_manifests(&walk, parent, attempt->arena, out, err);
+}
+
+bergy_status bg_inherit_manifests(const struct bg_attempt *attempt, const struct bg_change *change,
+                                  struct bg_manifest_list parent, struct bg_buf *manifests,
+                                  struct bg_buf *removed, bergy_error *err)
+{
+    struct inheritance state = { .attempt = attempt, .change = change };
+    struct bg_findings findings = { 0 };
+    /* Added files are newer than every delete, unless they keep an old sequence number. */
+    bool any_live = change->keeps_sequence_number;
+    bergy_status rc;
+
+    state.is_touched = BG_ARENA_ARRAY(attempt->arena, bool, parent.count);
+    BG_TRY(bg_allocated(state.is_touched, err));
+    BG_TRY(index_change(&state, err));
+    BG_TRY(find_entries(&state, parent, &findings, err));
+    for (int content = BG_MANIFEST_DATA; content <= BG_MANIFEST_DELETES; content++) {
+        for (const struct bg_found *found = findings.first; found != NULL; found = found->next) {
+            if ((int)parent.items[found->manifest_index].content == content) {
+                BG_TRY(judge(&state, found, !any_live, removed, err));
+            }
+        }
+        BG_TRY(carry_over(&state, parent, content, manifests, &any_live, err));
+    }
+    BG_TRY(bg_buf_status(removed, err));
+    BG_TRY(check_found(&state, err));
+done:
+    bg_keyset_dispose(&state.needed);
+    bg_keyset_dispose(&state.added_paths);
+    bg_keyset_dispose(&state.doomed);
+    bg_buf_dispose(&state.key);
+    return rc;
+}

@@ -1,0 +1,235 @@
+/* The public scan calls. */
+#include "table/scan.h"
+
+#include "base/options.h"
+#include "column/arrow.h"
+#include "expr/bind.h"
+#include "scan/columns.h"
+#include "scan/count.h"
+
+#define MAX_BATCH_ROWS ((uint64_t)1 << 24)
+
+static bergy_status choose_snapshot(struct bg_plan *plan, const bergy_scan_options *options,
+                                    bergy_error *err)
+{
+    const struct bg_metadata *metadata = plan->metadata;
+    const struct bg_snapshot_ref *ref = NULL;
+    bergy_status rc;
+
+    if ((options->snapshot_id != 0) + (options->as_of_ms != 0) + (options->ref != NULL) > 1) {
+        return bg_fail(err, BERGY_INVALID, "give only one of a snapshot, a time and a ref");
+    }
+    plan->snapshot = metadata->snapshot;
+    if (options->snapshot_id != 0) {
+        BG_TRY(bg_metadata_find_snapshot(metadata, options->snapshot_id, &plan->snapshot, err));
+    } else if (options->as_of_ms != 0) {
+        BG_TRY(bg_metadata_snapshot_as_of(metadata, options->as_of_ms, &plan->snapshot, err));
+    } else if (options->ref != NULL && strcmp(options->ref, BG_MAIN_BRANCH) != 0) {
+        BG_TRY(bg_metadata_find_ref(metadata, options->ref, &ref, err));
+        BG_TRY(bg_metadata_find_snapshot(metadata, ref->snapshot_id, &plan->snapshot, err));
+    } else {
+        return BERGY_OK;
+    }
+    if (ref == NULL || ref->is_tag) {
+        plan->schema = bg_metadata_snapshot_schema(metadata, plan->snapshot);
+    }
+done:
+    return rc;
+}
+
+static bergy_status describe_output(bergy_plan *handle, const bergy_scan_options *options,
+                                    bergy_error *err)
+{
+    struct bg_plan *plan = handle->plan;
+    bergy_status rc;
+
+    handle->layout = (bergy_layout)options->layout;
+    handle->schema = plan->schema;
+    handle->stream = (struct bg_stream_options){
+        .runtime = &handle->runtime,
+        .has_limit = options->has_limit != 0,
+        .limit = options->limit,
+        .batch_rows = BG_MIN(options->batch_rows, MAX_BATCH_ROWS),
+    };
+    BG_TRY(bg_layout_check(handle->layout, err));
+    BG_TRY(bg_runtime_resolve(options->runtime, &handle->runtime, err));
+    BG_TRY(bg_select_columns(plan->metadata, plan->schema, options->columns, options->column_count,
+                             options->ignore_case, &plan->arena, &handle->stream.type, err));
+    if (handle->stream.type != plan->schema->type) {
+        BG_TRY(bg_schema_new(plan->schema->id, handle->stream.type, NULL, 0, &plan->arena,
+                             &handle->schema, err));
+    }
+done:
+    return rc;
+}
+
+bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options *given,
+                             bergy_scan_options *options, bergy_plan **out, bergy_error *err)
+{
+    struct bg_plan *plan = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_options_copy(given, options, sizeof *options, err));
+    BG_TRY(bg_plan_new(table->state.io, table->state.metadata, &plan, err));
+    bergy_plan *handle = BG_ARENA_NEW(&plan->arena, bergy_plan);
+    BG_TRY(bg_allocated(handle, err));
+    handle->plan = plan;
+    plan->no_pruning = options->no_pruning != 0;
+    BG_TRY(choose_snapshot(plan, options, err));
+    BG_TRY(bg_expr_bind(options->filter, plan->schema, options->ignore_case, &plan->arena,
+                        &plan->filter, err));
+    BG_TRY(describe_output(handle, options, err));
+    *out = handle;
+    plan = NULL;
+done:
+    bg_plan_release(plan);
+    return rc;
+}
+
+bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options *options,
+                              bergy_plan **out, bergy_error *err)
+{
+    bergy_scan_options resolved;
+    bergy_plan *handle = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_scan_prepare(table, options, &resolved, &handle, err));
+    if (resolved.appended_after != 0) {
+        BG_TRY(bg_plan_fill_appended(handle->plan, resolved.appended_after, &handle->runtime, err));
+    } else {
+        BG_TRY(bg_plan_fill(handle->plan, &handle->runtime, err));
+    }
+    *out = handle;
+    handle = NULL;
+done:
+    bergy_plan_release(handle);
+    return rc;
+}
+
+void bergy_plan_release(bergy_plan *plan)
+{
+    if (plan != NULL) {
+        bg_plan_release(plan->plan);
+    }
+}
+
+const bergy_schema *bergy_plan_schema(const bergy_plan *plan)
+{
+    return plan->schema;
+}
+
+const bergy_snapshot *bergy_plan_snapshot(const bergy_plan *plan)
+{
+    return bg_snapshot_handle(plan->plan->snapshot);
+}
+
+size_t bergy_plan_task_count(const bergy_plan *plan)
+{
+    return plan->plan->task_count;
+}
+
+const bergy_data_file *bergy_plan_file(const bergy_plan *plan, size_t task)
+{
+    return task < plan->plan->task_count ? bg_data_file_handle(plan->plan->tasks[task].file) : NULL;
+}
+
+const bergy_data_file *bergy_plan_delete_file(const bergy_plan *plan, size_t task, size_t index)
+{
+    return task < plan->plan->task_count
+               ? bg_data_file_handle(bg_task_delete_file(&plan->plan->tasks[task], index))
+               : NULL;
+}
+
+bergy_status bergy_plan_read(const bergy_plan *plan, const size_t *tasks, size_t task_count,
+                             struct ArrowArrayStream *out, bergy_error *err)
+{
+    const struct bg_plan *inner = plan->plan;
+    struct bg_buf chosen = { 0 };
+    struct bg_source *source = NULL;
+    bergy_status rc;
+
+    *out = (struct ArrowArrayStream){ 0 };
+    if (tasks == NULL) {
+        chosen = bg_buf_borrow(inner->tasks, inner->task_count * sizeof(struct bg_task));
+    }
+    for (size_t i = 0; tasks != NULL && i < task_count; i++) {
+        if (tasks[i] >= inner->task_count) {
+            BG_TRY(bg_fail(err, BERGY_INVALID, "there is no task %zu in a plan of %zu", tasks[i],
+                           inner->task_count));
+        }
+        bg_buf_append(&chosen, &inner->tasks[tasks[i]], sizeof(struct bg_task));
+    }
+    BG_TRY(bg_buf_status(&chosen, err));
+    BG_TRY(bg_stream_open(inner, BG_BUF_ITEMS(&chosen, struct bg_task),
+                          BG_BUF_COUNT(&chosen, struct bg_task), &plan->stream, &source, err));
+    BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));
+done:
+    bg_buf_dispose(&chosen);
+    return rc;
+}
+
+bergy_status bergy_table_scan(const bergy_table *table, const bergy_scan_options *options,
+                              struct ArrowArrayStream *out, bergy_error *err)
+{
+    bergy_plan *plan = NULL;
+    bergy_status rc;
+
+    *out = (struct ArrowArrayStream){ 0 };
+    BG_TRY(bergy_table_plan(table, options, &plan, err));
+    BG_TRY(bergy_plan_read(plan, NULL, 0, out, err));
+done:
+    bergy_plan_release(plan);
+    return rc;
+}
+
+bergy_status bergy_plan_read_all(const bergy_plan *plan, bergy_batches *out, bergy_error *err)
+{
+    struct bg_stream_options options = plan->stream;
+    struct bg_source *source = NULL;
+    bergy_status rc;
+
+    *out = (bergy_batches){ 0 };
+    options.keeps_all = true;
+    BG_TRY(bg_stream_open(plan->plan, plan->plan->tasks, plan->plan->task_count, &options, &source,
+                          err));
+    BG_TRY(bg_source_drain(source, plan->layout, out, err));
+done:
+    return rc;
+}
+
+bergy_status bergy_plan_count(const bergy_plan *plan, uint64_t *out, bergy_error *err)
+{
+    uint64_t limit = plan->stream.has_limit ? plan->stream.limit : UINT64_MAX;
+    return bg_count_rows(plan->plan, plan->plan->tasks, plan->plan->task_count, limit,
+                         &plan->runtime, out, err);
+}
+
+bergy_status bergy_plan_explain(const bergy_plan *plan, bergy_scan_report *out, bergy_error *err)
+{
+    const struct bg_plan *inner = plan->plan;
+    struct bg_read_counts counts = { 0 };
+    struct bg_stream_options options = plan->stream;
+    uint64_t rows = 0;
+    bergy_status rc;
+
+    options.counts = &counts;
+    BG_TRY(bg_read_and_count(inner, inner->tasks, inner->task_count, &options, &rows, err));
+    bergy_scan_report report = {
+        .struct_size = sizeof report,
+        .manifests_read = inner->counts.manifests_read,
+        .manifests_skipped = inner->counts.manifests_skipped,
+        .files_read = counts.files_read,
+        .files_skipped = inner->counts.files_skipped + inner->task_count - counts.files_read,
+        .delete_files = inner->delete_file_count,
+        .row_groups_read = counts.row_groups_read,
+        .row_groups_skipped = counts.row_groups_skipped,
+        .bytes_read = counts.bytes_read,
+        .bytes_skipped = counts.bytes_skipped + inner->counts.bytes_skipped,
+        .rows = rows,
+    };
+    bg_report_copy(&report, out);
+done:
+    return rc;
+}

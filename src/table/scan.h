@@ -1,0 +1,25 @@
+/* From the public scan options to a plan. */
+#ifndef BG_TABLE_SCAN_H
+#define BG_TABLE_SCAN_H
+
+#include "bergy/scan.h"
+#include "scan/stream.h"
+#include "table/table.h"
+
+struct bergy_plan {
+    struct bg_plan *plan; /* This struct lives in its arena. */
+    const bergy_schema *schema;
+    bergy_runtime runtime;
+    struct bg_stream_options stream;
+    bergy_layout layout;
+};
+
+/*
+ * Takes in the options, chooses the snapshot and the schema, and binds the filter and the columns,
+ * but finds no tasks. `options` gets a full copy of `given`.
+ */
+BG_NODISCARD bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options *given,
+                                          bergy_scan_options *options, bergy_plan **out,
+                                          bergy_error *err);
+
+#endif

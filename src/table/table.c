@@ -1,0 +1,168 @@
+/* Getting a table handle: by name, from a file, or from a commit. */
+#include "table/table.h"
+
+#include "base/alloc.h"
+#include "io/location.h"
+#include "metadata/locate.h"
+
+static void destroy(struct bg_ref *ref)
+{
+    bergy_table *table = (bergy_table *)ref;
+    bg_table_state_dispose(&table->state);
+    bergy_catalog_release(table->catalog);
+    bg_arena_dispose(&table->arena);
+    bg_free(table);
+}
+
+bergy_status bg_table_new(bergy_catalog *catalog, bergy_identifier name, bergy_table **out,
+                          bergy_error *err)
+{
+    bergy_table *table = BG_NEW(bergy_table);
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_allocated(table, err));
+    bg_ref_init(&table->ref, destroy);
+    table->catalog = catalog != NULL ? bergy_catalog_retain(catalog) : NULL;
+    BG_TRY(bg_identifier_check(name, 0, err));
+    BG_TRY(bg_identifier_copy(name, &table->arena, &table->name, err));
+    bg_table_give(&table, out);
+done:
+    bergy_table_release(table);
+    return rc;
+}
+
+bergy_table *bergy_table_retain(const bergy_table *table)
+{
+    return (bergy_table *)bg_ref_retain((struct bg_ref *)table);
+}
+
+void bergy_table_release(bergy_table *table)
+{
+    bg_ref_release((struct bg_ref *)table);
+}
+
+bergy_status bg_table_check_writable(const bergy_table *table, bergy_error *err)
+{
+    if (table->catalog == NULL) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "the table was not loaded from a catalog, so it is read-only; register it "
+                       "in one to change it");
+    }
+    if (table->state.metadata->is_encrypted) {
+        return bg_fail(err, BERGY_UNSUPPORTED, "the table is encrypted, which bergy cannot write");
+    }
+    return BERGY_OK;
+}
+
+static bergy_status load(bergy_catalog *catalog, bergy_identifier name,
+                         const struct bg_metadata *known, bergy_table **out, bergy_error *err)
+{
+    bergy_table *table = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_table_new(catalog, name, &table, err));
+    BG_TRY(bg_catalog_load(catalog, name, known, &table->state, err));
+    bg_table_give(&table, out);
+done:
+    bergy_table_release(table);
+    return rc;
+}
+
+bergy_status bergy_catalog_load_table(bergy_catalog *catalog, bergy_identifier name,
+                                      bergy_table **out, bergy_error *err)
+{
+    return load(catalog, name, NULL, out, err);
+}
+
+bergy_status bergy_catalog_register_table(bergy_catalog *catalog, bergy_identifier name,
+                                          const char *location, bergy_table **out, bergy_error *err)
+{
+    struct bg_buf absolute = { 0 };
+    struct bg_buf file = { 0 };
+    bergy_table *table = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_table_new(catalog, name, &table, err));
+    BG_TRY(bg_location_absolute(location, &absolute, err));
+    /* A catalog's server may be able to read a file that we cannot. */
+    if (bg_str_ends_with(bg_buf_view(&absolute), bg_str_c(".json"))) {
+        bg_buf_append_str(&file, bg_buf_view(&absolute));
+    } else {
+        BG_TRY(bg_metadata_locate(bergy_catalog_io(catalog), bg_buf_text(&absolute), &file, err));
+    }
+    BG_TRY(bg_buf_status(&file, err));
+    BG_TRY(bg_catalog_register(catalog, name, bg_buf_text(&file), &table->state, err));
+    bg_table_give(&table, out);
+done:
+    bergy_table_release(table);
+    bg_buf_dispose(&file);
+    bg_buf_dispose(&absolute);
+    return rc;
+}
+
+bergy_status bergy_table_open(bergy_io *io, const char *location, bergy_table **out,
+                              bergy_error *err)
+{
+    struct bg_buf file = { 0 };
+    bergy_table *table = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_table_new(NULL, (bergy_identifier){ 0 }, &table, err));
+    table->opened_from = bg_arena_strdup(&table->arena, location);
+    BG_TRY(bg_allocated(table->opened_from, err));
+    table->state.io = bergy_io_retain(io);
+    BG_TRY(io == NULL ? bergy_io_new((bergy_properties){ 0 }, &table->state.io, err) : BERGY_OK);
+    BG_TRY(bg_metadata_locate(table->state.io, location, &file, err));
+    BG_TRY(bg_metadata_read(table->state.io, bg_buf_text(&file), &table->state.metadata, err));
+    bg_table_give(&table, out);
+done:
+    bergy_table_release(table);
+    bg_buf_dispose(&file);
+    return rc;
+}
+
+bergy_status bergy_table_refresh(const bergy_table *table, bergy_table **out, bergy_error *err)
+{
+    const char *uuid = table->state.metadata->uuid;
+    if (table->catalog != NULL) {
+        return load(table->catalog, table->name, table->state.metadata, out, err);
+    }
+    if (table->opened_from == NULL) {
+        *out = bergy_table_retain(table);
+        return BERGY_OK;
+    }
+    bergy_status rc = bergy_table_open(table->state.io, table->opened_from, out, err);
+    if (rc == BERGY_OK && uuid != NULL && (*out)->state.metadata->uuid != NULL &&
+        !bg_str_is_fold(bg_str_c(uuid), (*out)->state.metadata->uuid)) {
+        bergy_table_release(*out);
+        *out = NULL;
+        return bg_fail(err, BERGY_NO_SUCH_TABLE, "%s now holds another table", table->opened_from);
+    }
+    return rc;
+}
+
+bergy_status bergy_table_commit(const bergy_table *table, const char *requirements,
+                                const char *updates, bergy_table **out, bergy_error *err)
+{
+    const struct bg_metadata *base = table->state.metadata;
+    struct bg_buf required = { 0 };
+    bergy_table *result = NULL;
+    bergy_status rc;
+
+    bg_table_give(&result, out);
+    BG_TRY(bg_table_check_writable(table, err));
+    BG_TRY(bg_require_for_updates(&required, base, bg_str_c(""), err));
+    BG_TRY(bg_list_add_text(&required, requirements != NULL ? requirements : "", err));
+    BG_TRY(bg_table_new(table->catalog, table->name, &result, err));
+    BG_TRY(bg_catalog_commit(table->catalog, table->name, base, bg_buf_view(&required),
+                             bg_str_c(updates), &result->state, err));
+    bg_table_give(&result, out);
+done:
+    bergy_table_release(result);
+    bg_buf_dispose(&required);
+    return rc;
+}
