@@ -289,10 +289,12 @@ bergy_status csv_layout_find(struct bg_text_head *head, const struct bg_text_opt
     struct sample sample;
     bergy_status rc;
 
-    bg_buf_append_str(&copy, head->text);
-    bg_buf_append_byte(&copy, '\n');
-    BG_TRY(bg_buf_status(&copy, err));
-    struct bg_str text = bg_buf_view(&copy);
+    /* The scanner needs a line end after the last byte. */
+    uint8_t *bytes = bg_buf_extend(&copy, head->text.len + 1);
+    BG_TRY(bg_allocated(bytes, err));
+    bg_copy(bytes, head->text.data, head->text.len);
+    bytes[head->text.len] = '\n';
+    struct bg_str text = bg_str_of(bytes, copy.len);
     size_t start = 0;
     uint8_t hint = take_hint(text, &start);
     bool has_title = options->skip_rows == 0 && !options->no_header;

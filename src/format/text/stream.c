@@ -127,7 +127,7 @@ bergy_status bg_text_stream_read(struct bg_text_stream *stream, size_t len, stru
     bergy_status rc = BERGY_OK;
     for (;;) {
         struct bg_str waiting = bg_text_stream_peek(stream);
-        size_t count = BG_MIN(len, waiting.len);
+        size_t count = waiting.data != NULL ? BG_MIN(len, waiting.len) : 0;
         bg_buf_append_str(out, bg_str_of(waiting.data, count));
         BG_TRY(bg_buf_status(out, err));
         stream->position += count;
