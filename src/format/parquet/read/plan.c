@@ -136,6 +136,7 @@ static bergy_status plan_children(struct planner *planner, const struct bg_name_
 {
     const struct bg_type *type = group->field->type;
     size_t first_leaf = BG_BUF_COUNT(&planner->leaves, struct pqr_field *);
+    bool by_position = group->node != NULL && type->rep != BG_REP_STRUCT;
     struct lookup lookup;
     bergy_status rc;
 
@@ -147,7 +148,7 @@ static bergy_status plan_children(struct planner *planner, const struct bg_name_
     for (size_t i = 0; i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
         const struct pqr_node *node =
-            type->rep == BG_REP_STRUCT ? lookup_find(&lookup, field) : &group->node->children[i];
+            by_position ? &group->node->children[i] : lookup_find(&lookup, field);
         bool needs_mapping = mapping != NULL && bg_type_is_nested(field->type);
         group->children[i] = child_of(planner, group, field, node);
         BG_TRY(plan_field(planner, needs_mapping ? mapping_of(mapping, node) : NULL,

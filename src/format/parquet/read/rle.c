@@ -176,7 +176,7 @@ bool pqr_rle_read_bits(struct pqr_rle *rle, size_t count, uint8_t *out)
 
 bool pqr_rle_read_bytes(struct pqr_rle *rle, size_t count, uint8_t *out)
 {
-    uint32_t block[BYTES_BLOCK + PQ_RLE_OVERRUN];
+    uint32_t block[BYTES_BLOCK + PQ_RLE_OVERRUN] = { 0 };
     for (size_t done = 0; done < count; done += BYTES_BLOCK) {
         size_t take = BG_MIN(count - done, BYTES_BLOCK);
         if (!pqr_rle_read(rle, take, block)) {

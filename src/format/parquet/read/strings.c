@@ -5,7 +5,7 @@
 #include "format/parquet/read/strings.h"
 
 #include "base/cpu.h"
-#include "base/utf8.h"
+#include "column/convert.h"
 
 #define SHORT_BYTES BG_BUF_SLACK
 
@@ -221,31 +221,15 @@ done:
     return rc;
 }
 
-BG_INLINE bool is_ascii(struct bg_str text)
-{
-    uint8_t any = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        any |= text.data[i];
-    }
-    return any < 0x80;
-}
-
-BG_AVX2 static bool is_ascii_avx2(struct bg_str text)
-{
-    return is_ascii(text);
-}
-
 bergy_status pqr_strings_check(const uint8_t *bytes, const int32_t *offsets, size_t count,
                                bergy_error *err)
 {
-    struct bg_str text = bg_str_of(bytes + offsets[0], (size_t)(offsets[count] - offsets[0]));
-    if (bg_cpu_avx2() ? is_ascii_avx2(text) : is_ascii(text)) {
-        return BERGY_OK;
+    struct bg_column view = { .type = bg_type_of(BERGY_STRING),
+                              .length = count,
+                              .offsets = bg_buf_borrow(offsets, (count + 1) * sizeof *offsets),
+                              .values = bg_buf_borrow(bytes, (size_t)offsets[count]) };
+    if (bg_find_bad_utf8(&view) != BG_NO_ROW) {
+        return bg_fail(err, BERGY_CORRUPT, "a string is not valid UTF-8");
     }
-    /* If the whole is valid, so is each value that starts on a character. */
-    bool valid = bg_utf8_is_valid(text);
-    for (size_t i = 1; i < count && offsets[i] < offsets[count]; i++) {
-        valid &= !bg_utf8_is_continuation(bytes[offsets[i]]);
-    }
-    return valid ? BERGY_OK : bg_fail(err, BERGY_CORRUPT, "a string is not valid UTF-8");
+    return BERGY_OK;
 }
