@@ -48,6 +48,14 @@ set_target_properties(bergy PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # The pool's threads outlive any one call, so their code must outlive dlclose.
 target_link_options(bergy PRIVATE LINKER:-z,nodelete)
 
+# The command sees only the public headers, and finds the library relative to itself.
+file(GLOB COMMAND_SOURCES CONFIGURE_DEPENDS cli/*.c)
+add_executable(bergy_cli ${COMMAND_SOURCES})
+target_link_libraries(bergy_cli PRIVATE bergy)
+file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(bergy_cli PROPERTIES
+  OUTPUT_NAME bergy BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/${BIN_TO_LIB}")
+
 if(BERGY_TESTS)
   enable_testing()
   add_subdirectory(tests)

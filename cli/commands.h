@@ -1,0 +1,14 @@
+/* The lists that make up the command table in main.c, each from the file of its name. */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "cli.h"
+
+extern const struct command write_commands[];
+extern const struct command scan_commands[];
+extern const struct command describe_commands[];
+extern const struct command history_commands[];
+extern const struct command catalog_commands[];
+extern const struct command property_commands[];
+
+#endif

@@ -1,0 +1,41 @@
+/* From flags and names to a catalog, a table or a transaction. All last until cli_dispose(). */
+#ifndef CLI_CONNECT_H
+#define CLI_CONNECT_H
+
+#include "cli.h"
+
+/* The flags of a command that drops or deletes: `--yes`, for confirm(), and `--dry-run`. */
+extern const struct flag danger_flags[];
+
+/* Sets `cli->catalog`, unless that is done. */
+bergy_status open_catalog(struct cli *cli);
+
+/* The storage for locations that belong to no catalog's table. */
+bergy_status open_storage(struct cli *cli, bergy_io **out);
+
+/* Whether an operand is a path or a URI, and not a name. */
+bool is_location(const char *operand);
+
+/* Parses the name of something in the catalog, which it opens. */
+bergy_status parse_name(struct cli *cli, const char *operand, bergy_identifier *out);
+
+/* Whether a status says that the table or its namespace does not exist. */
+bool is_missing(bergy_status status);
+
+/* Opens a table by name or location, to read it. */
+bergy_status open_table(struct cli *cli, const char *operand, const bergy_table **out);
+
+/* Opens a table by name, to change it. */
+bergy_status load_table(struct cli *cli, const char *operand, const bergy_table **out);
+
+/* Opens a table, or sets `*table` to NULL and fills `*space` if a namespace has that name. */
+bergy_status open_table_or_namespace(struct cli *cli, const char *operand,
+                                     const bergy_table **table, bergy_identifier *space);
+
+bergy_transaction_options transaction_options(struct cli *cli);
+bergy_status begin_transaction(struct cli *cli, const bergy_table *table, bergy_transaction **out);
+
+/* Commits, unless a signal has asked to stop. */
+bergy_status commit_transaction(struct cli *cli, bergy_transaction *transaction);
+
+#endif

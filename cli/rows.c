@@ -1,0 +1,204 @@
+#include "rows.h"
+
+#include <string.h>
+
+#include "connect.h"
+#include "console.h"
+#include "grid.h"
+#include "results.h"
+
+const struct flag input_flags[] = {
+    { .name = "input-format", "FORMAT", "parquet, csv, tsv or jsonl (default: detected)" },
+    { .name = "delimiter", "CHARACTER", "between cells; 'tab' for a tab (default: detected)" },
+    { .name = "encoding", "NAME", "utf-8, utf-16le, utf-16be, windows-1252 or latin-1" },
+    { .name = "date-order", "ORDER", "dmy or mdy, for dates such as 03/04/2025" },
+    { .name = "decimal-mark", "MARK", "'.' or ',', for numbers such as 1,250" },
+    { .name = "null", "TEXT", "a cell that stands for null, as an empty one does" },
+    { .name = "skip-rows", "N", "lines before the header (default: detected)" },
+    { .name = "no-header", NULL, "the first line is a row: columns go by position" },
+    { .name = "truncate-timestamps", NULL, "drop the digits that a column cannot hold" },
+    { 0 },
+};
+
+const struct flag output_flags[] = {
+    { .name = "count", NULL, "print only the number of rows" },
+    { .name = "format", "FORMAT", "table, csv, tsv, jsonl or parquet" },
+    { .name = "output", "FILE", "write to FILE, in the format of its extension", 'o' },
+    { .name = "delimiter", "CHARACTER", "between the cells of CSV" },
+    { .name = "null", "TEXT", "what to write for a null in CSV or a table" },
+    { .name = "no-header", NULL, "leave out the header of CSV" },
+    { .name = "escape-formulas", NULL, "keep a spreadsheet from running cells of CSV" },
+    { 0 },
+};
+
+bergy_status read_rows(struct cli *cli, struct texts files, const bergy_schema *schema,
+                       struct ArrowArrayStream **out)
+{
+    bergy_read_options options = BERGY_INIT(bergy_read_options);
+    options.schema = schema;
+    options.format = flag_text(cli, "input-format");
+    options.delimiter = flag_text(cli, "delimiter");
+    options.encoding = flag_text(cli, "encoding");
+    options.date_order = flag_text(cli, "date-order");
+    options.decimal_mark = flag_text(cli, "decimal-mark");
+    options.null_text = flag_text(cli, "null");
+    options.no_header = flag_given(cli, "no-header");
+    options.truncate_timestamps = flag_given(cli, "truncate-timestamps");
+    options.read = console_read;
+    options.runtime = &cli->runtime;
+    TRY(flag_count(cli, "skip-rows", &options.skip_rows));
+    TRY(open_storage(cli, &options.io));
+    *out = new_stream(cli);
+    return bergy_files_read(files.items, files.count, &options, *out, &cli->err);
+}
+
+static const char *output_file(const struct cli *cli)
+{
+    const char *file = flag_text(cli, "output");
+    return file != NULL && strcmp(file, "-") != 0 ? file : NULL;
+}
+
+/* NULL leaves it to the file's extension. */
+static const char *output_format(const struct cli *cli)
+{
+    if (flag_given(cli, "format") || output_file(cli) != NULL) {
+        return flag_text(cli, "format");
+    }
+    if (cli->json) {
+        return "jsonl";
+    }
+    bool about_csv = flag_given(cli, "delimiter") || flag_given(cli, "no-header") ||
+                     flag_given(cli, "escape-formulas");
+    return output_is_terminal() && !about_csv ? "table" : "csv";
+}
+
+bergy_status check_output_flags(struct cli *cli)
+{
+    static const char *const formats[] = { "table", "csv", "tsv", "jsonl", "parquet" };
+    const char *format = flag_text(cli, "format");
+    TRY(flags_exclude(cli, (const char *[]){ "count", "output", NULL }));
+    if (format == NULL) {
+        return BERGY_OK;
+    }
+    size_t i = 0;
+    while (i < COUNT(formats) && strcmp(format, formats[i]) != 0) {
+        i++;
+    }
+    if (i == COUNT(formats)) {
+        return misuse(cli, "--format must be table, csv, tsv, jsonl or parquet, not '%s'%s", format,
+                      suggestion(cli, format, formats, COUNT(formats)));
+    }
+    if (output_file(cli) != NULL) {
+        return strcmp(format, "table") == 0
+                   ? misuse(cli, "--format table is for the screen: use > to keep it in a file")
+                   : BERGY_OK;
+    }
+    if (cli->json && strcmp(format, "jsonl") != 0) {
+        return misuse(cli, "--json and --format %s cannot be used together", format);
+    }
+    if (strcmp(format, "parquet") == 0 && output_is_terminal()) {
+        return misuse(cli, "Parquet is not for a terminal: add -o FILE");
+    }
+    return BERGY_OK;
+}
+
+static bool is_number(const struct ArrowSchema *column)
+{
+    const char *format = column->format;
+    return column->dictionary == NULL &&
+           (format[0] == 'd' || (format[1] == '\0' && strchr("cCsSiIlLefg", format[0]) != NULL));
+}
+
+static bergy_status start_grid(struct cli *cli, struct ArrowArrayStream *rows, struct grid **grid,
+                               bool **numbers)
+{
+    struct ArrowSchema schema;
+    if (rows->get_schema(rows, &schema) != 0) {
+        return fail(cli, BERGY_IO, "cannot read the columns: %s", rows->get_last_error(rows));
+    }
+    size_t count = (size_t)schema.n_children;
+    const char **names = allocate(cli, count, sizeof *names);
+    *numbers = allocate(cli, count, sizeof **numbers);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = schema.children[i]->name;
+        (*numbers)[i] = is_number(schema.children[i]);
+    }
+    *grid = grid_new(cli, names, count, flag_given(cli, "format") ? 0 : output_columns());
+    grid_show_nulls_as(*grid, flag_given(cli, "null") ? flag_text(cli, "null") : "null");
+    schema.release(&schema);
+    return BERGY_OK;
+}
+
+static void show_string(struct grid *grid, const struct ArrowArray *strings, int64_t row,
+                        bool as_number)
+{
+    const uint8_t *validity = strings->buffers[0];
+    const int32_t *offsets = strings->buffers[1];
+    const char *data = strings->buffers[2];
+    int64_t at = strings->offset + row;
+    if (validity != NULL && (validity[at / 8] >> (at % 8) & 1) == 0) {
+        grid_cell(grid, NULL, 0, as_number);
+    } else {
+        size_t len = (size_t)(offsets[at + 1] - offsets[at]);
+        grid_cell(grid, len > 0 ? data + offsets[at] : "", len, as_number);
+    }
+}
+
+static bergy_status show_rows(struct cli *cli, struct ArrowArrayStream *rows)
+{
+    struct grid *grid = NULL;
+    bool *numbers = NULL;
+    uint64_t count = 0;
+    TRY(start_grid(cli, rows, &grid, &numbers));
+    TRY(bergy_stream_as_text(rows, rows, &cli->err));
+    for (;;) {
+        struct ArrowArray batch;
+        TRY(bergy_stream_next(rows, &batch, &cli->err));
+        if (batch.release == NULL) {
+            break;
+        }
+        for (int64_t row = 0; row < batch.length && output_status(NULL) == BERGY_OK; row++) {
+            for (int64_t i = 0; i < batch.n_children; i++) {
+                show_string(grid, batch.children[i], batch.offset + row, numbers[i]);
+            }
+        }
+        count += (uint64_t)batch.length;
+        batch.release(&batch);
+        TRY(output_status(&cli->err));
+    }
+    bool cut = grid_finish(grid);
+    if (output_is_terminal() && !flag_given(cli, "quiet")) {
+        report_note("%s%s", counted(cli, count, "row"),
+                    cut ? "; --format table shows long cells whole" : "");
+    }
+    return BERGY_OK;
+}
+
+bergy_status write_rows(struct cli *cli, struct ArrowArrayStream *rows)
+{
+    const char *file = output_file(cli);
+    bergy_write_options options = BERGY_INIT(bergy_write_options);
+    options.format = output_format(cli);
+    if (options.format != NULL && strcmp(options.format, "table") == 0) {
+        return show_rows(cli, rows);
+    }
+    options.delimiter = flag_text(cli, "delimiter");
+    options.null_text = flag_text(cli, "null");
+    options.no_header = flag_given(cli, "no-header");
+    options.escape_formulas = flag_given(cli, "escape-formulas");
+    options.write = console_write;
+    /* The stream reports progress already, and knows the total. */
+    bergy_runtime runtime = cli->runtime;
+    runtime.progress = NULL;
+    options.runtime = &runtime;
+    uint64_t count;
+    TRY(open_storage(cli, &options.io));
+    TRY(bergy_files_write(rows, file != NULL ? file : "-", &options, &count, &cli->err));
+    if (file != NULL) {
+        struct named_cell entries[] = { { "file", text_cell(file) },
+                                        { "rows", count_cell(count) } };
+        print_outcome(cli, format_text(cli, "Wrote %s to %s", counted(cli, count, "row"), file),
+                      entries, COUNT(entries));
+    }
+    return BERGY_OK;
+}

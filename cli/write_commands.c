@@ -1,0 +1,342 @@
+/* The commands that change a table's rows. Each is one step of one transaction. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "commands.h"
+#include "connect.h"
+#include "define.h"
+#include "results.h"
+#include "rows.h"
+#include "text.h"
+
+struct change {
+    const char *table_name;
+    struct texts files;
+    bergy_table_definition definition;
+    const bergy_expr *filter;
+    struct texts key;
+    bergy_change_options options;
+    bergy_change_report report;
+    bergy_transaction *transaction;
+    struct ArrowArrayStream *rows; /* NULL until the files are opened. */
+    bool creates;
+};
+
+typedef bergy_status (*change_step)(struct cli *cli, struct change *change);
+
+static const struct flag commit_flags[] = {
+    { .name = "branch", "NAME", "commit to this branch (default: main)" },
+    { .name = "snapshot-property", "KEY=VALUE", "add to the snapshot's summary", .repeats = true },
+    { 0 },
+};
+
+static const struct flag create_flags[] = {
+    { .name = "create", NULL, "make the namespace and the table if they are missing" },
+    { 0 },
+};
+
+static bergy_status read_change(struct cli *cli, struct change *change)
+{
+    *change = (struct change){
+        .table_name = cli->operands[0],
+        .files = { cli->operands + 1, cli->operand_count - 1 },
+        .options = BERGY_INIT(bergy_change_options),
+        .report = BERGY_INIT(bergy_change_report),
+    };
+    bergy_change_options *options = &change->options;
+    options->branch = flag_text(cli, "branch");
+    options->truncate_timestamps = flag_given(cli, "truncate-timestamps");
+    options->ignore_case = flag_given(cli, "ignore-case");
+    options->no_updates = flag_given(cli, "no-updates");
+    options->no_inserts = flag_given(cli, "no-inserts");
+    options->no_duplicate_check = flag_given(cli, "no-duplicate-check");
+    options->report = &change->report;
+    TRY(flag_pairs(cli, "snapshot-property", &options->snapshot_properties));
+    TRY(flag_columns(cli, "on", &change->key));
+    TRY(flag_filter(cli, "where", &change->filter));
+    return read_definition(cli, &change->definition);
+}
+
+static bool can_create(const struct command *command)
+{
+    for (size_t i = 0; i < MAX_FLAG_LISTS; i++) {
+        if (command->flags[i] == create_flags) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bergy_status begin_change(struct cli *cli, struct change *change)
+{
+    const bergy_table *table;
+    bergy_status status = load_table(cli, change->table_name, &table);
+    change->creates = false;
+    change->rows = NULL;
+    if (status == BERGY_OK) {
+        TRY(check_definition(cli, change->table_name, table, &change->definition));
+        return begin_transaction(cli, table, &change->transaction);
+    }
+    if (!is_missing(status) || !can_create(cli->command)) {
+        return status;
+    }
+    if (!flag_given(cli, "create")) {
+        return fail(cli, status, "%s\nTo make the table, add --create.", cli->err.message);
+    }
+    bergy_table_definition definition = change->definition;
+    TRY(read_rows(cli, change->files, definition.schema, &change->rows));
+    if (definition.schema == NULL) {
+        TRY(infer_schema(cli, change->rows, &definition));
+    }
+    change->creates = true;
+    return begin_creation(cli, change->table_name, &definition, &change->transaction);
+}
+
+static bergy_status open_rows(struct cli *cli, struct change *change)
+{
+    if (change->rows != NULL) {
+        return BERGY_OK;
+    }
+    const bergy_table *table = bergy_transaction_table(change->transaction);
+    return read_rows(cli, change->files, bergy_table_schema(table), &change->rows);
+}
+
+static bergy_status attempt(struct cli *cli, struct change *change, change_step step)
+{
+    TRY(begin_change(cli, change));
+    TRY(step(cli, change));
+    return commit_transaction(cli, change->transaction);
+}
+
+/* Standard input and pipes give their bytes only once. */
+static bool can_read_again(struct texts files)
+{
+    for (size_t i = 0; i < files.count; i++) {
+        struct stat info;
+        if (strcmp(files.items[i], "-") == 0 ||
+            (stat(files.items[i], &info) == 0 && !S_ISREG(info.st_mode) &&
+             !S_ISDIR(info.st_mode))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool lost_creation(struct cli *cli, const struct change *change, bergy_status status)
+{
+    const bergy_table *table;
+    bergy_error err = cli->err;
+    bool lost = change->creates && (status == BERGY_EXISTS || status == BERGY_CONFLICT) &&
+                load_table(cli, change->table_name, &table) == BERGY_OK;
+    cli->err = err;
+    return lost;
+}
+
+static const char *describe_change(struct cli *cli, const struct change *change)
+{
+    const bergy_change_report *report = &change->report;
+    const uint64_t counts[] = { report->rows_inserted, report->rows_updated, report->rows_deleted };
+    static const char *const verbs[] = { "added", "updated", "deleted" };
+    const char *text =
+        format_text(cli, "%s:%s", change->table_name, change->creates ? " created," : "");
+    if (report->snapshot_id == BERGY_NO_SNAPSHOT) {
+        return format_text(cli, "%s no rows changed", text);
+    }
+    for (size_t i = 0; i < COUNT(counts); i++) {
+        if (counts[i] > 0) {
+            text = format_text(cli, "%s %s %s,", text, verbs[i], counted(cli, counts[i], "row"));
+        }
+    }
+    return format_text(cli, "%s snapshot %" PRId64, text, report->snapshot_id);
+}
+
+static bergy_status run_change(struct cli *cli, change_step step)
+{
+    struct change change;
+    TRY(read_change(cli, &change));
+    bergy_status status = attempt(cli, &change, step);
+    if (lost_creation(cli, &change, status)) {
+        status = can_read_again(change.files)
+                     ? attempt(cli, &change, step)
+                     : fail(cli, BERGY_CONFLICT, "another writer created %s meanwhile",
+                            change.table_name);
+    }
+    TRY(status);
+    struct named_cell entries[] = {
+        { "table", text_cell(change.table_name) },
+        { "created", bool_cell(change.creates) },
+        { "snapshot_id", id_cell(change.report.snapshot_id) },
+        { "rows_inserted", count_cell(change.report.rows_inserted) },
+        { "rows_updated", count_cell(change.report.rows_updated) },
+        { "rows_deleted", count_cell(change.report.rows_deleted) },
+        { "files_added", count_cell(change.report.files_added) },
+        { "files_removed", count_cell(change.report.files_removed) },
+        { "bytes_added", bytes_cell(change.report.bytes_added) },
+    };
+    print_outcome(cli, describe_change(cli, &change), entries, COUNT(entries));
+    return BERGY_OK;
+}
+
+static bergy_status append_step(struct cli *cli, struct change *change)
+{
+    TRY(open_rows(cli, change));
+    return bergy_transaction_append(change->transaction, change->rows, &change->options, &cli->err);
+}
+
+static bergy_status run_append(struct cli *cli)
+{
+    return run_change(cli, append_step);
+}
+
+static bergy_status overwrite_step(struct cli *cli, struct change *change)
+{
+    TRY(open_rows(cli, change));
+    if (flag_given(cli, "dynamic")) {
+        return bergy_transaction_overwrite_partitions(change->transaction, change->rows,
+                                                      &change->options, &cli->err);
+    }
+    return bergy_transaction_overwrite(change->transaction, change->rows, change->filter,
+                                       &change->options, &cli->err);
+}
+
+static bergy_status run_overwrite(struct cli *cli)
+{
+    TRY(flags_exclude(cli, (const char *[]){ "where", "dynamic", NULL }));
+    return run_change(cli, overwrite_step);
+}
+
+static bergy_status upsert_step(struct cli *cli, struct change *change)
+{
+    TRY(open_rows(cli, change));
+    return bergy_transaction_upsert(change->transaction, change->rows, change->key.items,
+                                    change->key.count, &change->options, &cli->err);
+}
+
+static bergy_status run_upsert(struct cli *cli)
+{
+    TRY(flags_exclude(cli, (const char *[]){ "no-updates", "no-inserts", NULL }));
+    return run_change(cli, upsert_step);
+}
+
+static bergy_status delete_step(struct cli *cli, struct change *change)
+{
+    return bergy_transaction_delete(change->transaction, change->filter, &change->options,
+                                    &cli->err);
+}
+
+static bergy_status run_delete(struct cli *cli)
+{
+    if (!flag_given(cli, "where")) {
+        return misuse(cli, "'delete' needs --where FILTER; --where true deletes every row");
+    }
+    return run_change(cli, delete_step);
+}
+
+static bergy_status add_files_step(struct cli *cli, struct change *change)
+{
+    bergy_file_swap swap = BERGY_INIT(bergy_file_swap);
+    swap.add_paths = change->files.items;
+    swap.add_path_count = change->files.count;
+    return bergy_transaction_swap_files(change->transaction, &swap, &change->options, &cli->err);
+}
+
+static bergy_status run_add_files(struct cli *cli)
+{
+    return run_change(cli, add_files_step);
+}
+
+static const struct flag overwrite_flags[] = {
+    { .name = "where", "FILTER", "replace only the rows that match" },
+    { .name = "dynamic", NULL, "replace only the partitions that the input has rows for" },
+    { .name = "ignore-case", NULL, "match the filter's column names in any letter case" },
+    { 0 },
+};
+
+static const struct flag upsert_flags[] = {
+    { .name = "on", "COL,COL", "the key (default: the table's primary key)", .repeats = true },
+    { .name = "no-updates", NULL, "only add the rows whose key is new" },
+    { .name = "no-inserts", NULL, "only replace the rows whose key is there" },
+    { .name = "ignore-case", NULL, "match the key's column names in any letter case" },
+    { 0 },
+};
+
+static const struct flag delete_flags[] = {
+    { .name = "where", "FILTER", "the rows to delete" },
+    { .name = "ignore-case", NULL, "match the filter's column names in any letter case" },
+    { 0 },
+};
+
+static const struct flag add_files_flags[] = {
+    { .name = "no-duplicate-check", NULL, "do not check whether the table has a file already" },
+    { 0 },
+};
+
+#define ABOUT_FILES                                                                                \
+    "FILE is Parquet, CSV, TSV or JSON Lines, plain or gzipped; a folder of them; or - for\n"      \
+    "standard input. Columns are matched by name. Either every row is committed or none is."
+
+const struct command write_commands[] = {
+    {
+        .name = "append",
+        .operands = "TABLE FILE...",
+        .min_operands = 2,
+        .max_operands = ANY_NUMBER,
+        .summary = "add the rows of files to a table",
+        .details = ABOUT_FILES,
+        .examples =
+            "bergy append sales.orders orders.parquet --create --partition-by 'month(ordered_at)'\n"
+            "bergy append sales.orders more.csv --date-order dmy",
+        .flags = { create_flags, definition_flags, commit_flags, input_flags },
+        .run = run_append,
+    },
+    {
+        .name = "overwrite",
+        .operands = "TABLE FILE...",
+        .min_operands = 2,
+        .max_operands = ANY_NUMBER,
+        .summary = "replace a table's rows, or some of them",
+        .details = ABOUT_FILES,
+        .examples = "bergy overwrite sales.orders orders.parquet\n"
+                    "bergy overwrite sales.orders eu.csv --where \"region = 'eu'\"\n"
+                    "bergy overwrite sales.orders march.csv --dynamic",
+        .flags = { overwrite_flags, create_flags, definition_flags, commit_flags, input_flags },
+        .run = run_overwrite,
+    },
+    {
+        .name = "upsert",
+        .operands = "TABLE FILE...",
+        .min_operands = 2,
+        .max_operands = ANY_NUMBER,
+        .summary = "replace rows by their key, and add the others",
+        .details = ABOUT_FILES,
+        .examples = "bergy upsert sales.orders corrections.csv --on id",
+        .flags = { upsert_flags, create_flags, definition_flags, commit_flags, input_flags },
+        .run = run_upsert,
+    },
+    {
+        .name = "delete",
+        .operands = "TABLE --where FILTER",
+        .min_operands = 1,
+        .max_operands = 1,
+        .summary = "delete the rows that match a filter",
+        .details = "These are exactly the rows that 'scan' shows for the same filter. Earlier\n"
+                   "snapshots keep them.",
+        .examples = "bergy delete sales.orders --where \"ordered_at < '2020-01-01'\"",
+        .flags = { delete_flags, commit_flags },
+        .run = run_delete,
+    },
+    {
+        .name = "add-files",
+        .operands = "TABLE FILE...",
+        .min_operands = 2,
+        .max_operands = ANY_NUMBER,
+        .summary = "take Parquet files into a table without copying them",
+        .details = "FILE is a Parquet file or a folder of them. The table then depends on the\n"
+                   "files staying where they are. Each must lie within one partition.",
+        .examples = "bergy add-files sales.archive exports/ --create",
+        .flags = { add_files_flags, create_flags, definition_flags, commit_flags },
+        .run = run_add_files,
+    },
+    { 0 },
+};
