@@ -8,6 +8,7 @@
 #include "bergy/data_file.h"
 #include "bergy/expr.h"
 #include "bergy/files.h"
+#include "bergy/inspect.h"
 #include "bergy/io.h"
 #include "bergy/scan.h"
 #include "bergy/schema.h"
