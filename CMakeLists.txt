@@ -41,6 +41,7 @@ target_include_directories(bergy_core PUBLIC include src)
 target_link_libraries(bergy_core PUBLIC PkgConfig::DEPS Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_library(bergy SHARED $<TARGET_OBJECTS:bergy_core>)
+add_library(bergy::bergy ALIAS bergy)
 target_include_directories(bergy PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(bergy PRIVATE PkgConfig::DEPS Threads::Threads m ${CMAKE_DL_LIBS})
@@ -56,7 +57,10 @@ file(RELATIVE_PATH BIN_TO_LIB ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(bergy_cli PROPERTIES
   OUTPUT_NAME bergy BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/${BIN_TO_LIB}")
 
+include(cmake/install.cmake)
+
 if(BERGY_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()

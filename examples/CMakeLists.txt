@@ -1,0 +1,10 @@
+# Builds the example on its own, against an installed bergy, or as a part of bergy's tests.
+cmake_minimum_required(VERSION 3.20)
+project(bergy_examples LANGUAGES C)
+
+if(NOT TARGET bergy::bergy)
+  find_package(bergy 0.1 REQUIRED)
+endif()
+
+add_executable(append_and_scan append_and_scan.c)
+target_link_libraries(append_and_scan PRIVATE bergy::bergy)

@@ -1,0 +1,61 @@
+#!/bin/sh
+# Usage: packages.sh [--check] GROUP...
+# Installs the system packages that these groups lack. With --check, or on anything but Debian 12,
+# it only names them, and fails.
+set -eu
+
+# Group, Debian's package, and a command that succeeds when it is there.
+needs() {
+    cat <<'END'
+build build-essential  command -v "${CC:-cc}"
+build cmake            command -v cmake
+build ninja-build      command -v ninja
+build pkgconf          command -v pkg-config
+build libbrotli-dev    pkg-config libbrotlidec libbrotlienc
+build libdeflate-dev   pkg-config libdeflate
+build liblz4-dev       pkg-config liblz4
+build libsnappy-dev    pkg-config snappy
+build libsqlite3-dev   pkg-config sqlite3
+build libyaml-dev      pkg-config yaml-0.1
+build libzstd-dev      pkg-config libzstd
+build zlib1g-dev       pkg-config zlib
+test  g++              command -v c++
+test  libcmocka-dev    pkg-config cmocka
+test  python3-venv     "${PYTHON:-python3}" -c 'import ensurepip, venv'
+lint  clang-format     command -v clang-format
+lint  clang-tidy       command -v run-clang-tidy
+END
+}
+
+missing() {
+    needs | while read -r group package probe; do
+        case " $* " in
+        *" $group "*) eval "$probe" </dev/null >/dev/null 2>&1 || printf ' %s' "$package" ;;
+        esac
+    done
+}
+
+is_debian_12() {
+    [ -r /etc/os-release ] && (. /etc/os-release && [ "${ID:-} ${VERSION_ID:-}" = "debian 12" ])
+}
+
+give_up() {
+    echo "Please install these packages (these are Debian's names):$packages" >&2
+    exit 1
+}
+
+packages=$(missing "$@")
+[ -n "$packages" ] || exit 0
+if [ "$1" = --check ] || ! is_debian_12; then
+    give_up
+fi
+sudo=
+if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || give_up
+    sudo=sudo
+fi
+echo "Installing:$packages" >&2
+$sudo apt-get update -qq
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages
+packages=$(missing "$@")
+[ -z "$packages" ] || give_up
