@@ -1,0 +1,120 @@
+/**
+ * Evolution: changing a table's schema, partition spec, sort order and format. No file is
+ * rewritten.
+ *
+ * Each call is one step of a transaction, keeps nothing that it is given, and adds no step if it
+ * changes nothing. A change that breaks a rule is BERGY_INVALID. If another writer changes the same
+ * thing meanwhile, the commit is BERGY_CONFLICT.
+ */
+#ifndef BERGY_EVOLVE_H
+#define BERGY_EVOLVE_H
+
+#include "bergy/transaction.h"
+
+BERGY_BEGIN_DECLS
+
+/** Each names the members of bergy_schema_edit that it reads, besides `column`. */
+typedef enum bergy_schema_action {
+    /**
+     * Adds `name` at the end of the struct `column`, or of the table if that is NULL. A list or a
+     * map stands for its struct of elements or values. Reads `type`, `required`, `doc` and `value`,
+     * the default, which old rows read too and which needs format 3.
+     */
+    BERGY_ADD_COLUMN = 1,
+    BERGY_DROP_COLUMN = 2,
+    BERGY_RENAME_COLUMN = 3, /**< To `name`, within its struct. */
+    BERGY_SET_TYPE = 4,      /**< To `type`, which must be a promotion that the spec allows. */
+    BERGY_SET_REQUIRED = 5, /**< Reads the column, on every branch, to prove that it has no null. */
+    BERGY_SET_OPTIONAL = 6,
+    BERGY_SET_DOC = 7,     /**< To `doc`; NULL removes it. */
+    BERGY_SET_DEFAULT = 8, /**< To `value`, for rows written from now on; NULL removes it. */
+    BERGY_MOVE_FIRST = 9,
+    BERGY_MOVE_BEFORE = 10, /**< Before the column `name`, of the same struct. */
+    BERGY_MOVE_AFTER = 11,
+    BERGY_CLEAR_IDENTIFIER = 12, /**< Leaves no identifier fields. Does not read `column`. */
+    BERGY_ADD_IDENTIFIER = 13,
+    /**
+     * Makes room for rows of `schema`, matching by name at every depth: adds what is new, as
+     * optional, promotes what is wider, and takes over comments. A narrower type changes nothing,
+     * nor does a column that `schema` lacks. Does not read `column`.
+     */
+    BERGY_UNION_BY_NAME = 14
+} bergy_schema_action;
+
+/**
+ * Start from BERGY_INIT. Columns have dotted names, as in bergy_schema_find(). A name means a
+ * column that an earlier edit of the call added; failing that, the column that had it before the
+ * call, so that two renames can swap names; failing that, the column that has it now.
+ */
+typedef struct bergy_schema_edit {
+    uint64_t struct_size;
+    uint32_t action; /**< A bergy_schema_action. */
+    uint32_t required;
+    const char *column;
+    const char *name;
+    /** As in bergy_schema_parse(), such as `list<string>`, or the table spec's JSON. */
+    const char *type;
+    const char *doc;
+    /** As text with no quotes: `7`, `2026-01-31`, `n/a`; hexadecimal for bytes. */
+    const char *value;
+    const bergy_schema *schema;
+} bergy_schema_edit;
+
+/** Zero selects the default, as does NULL for the whole. */
+typedef struct bergy_evolve_options {
+    uint64_t struct_size;
+    uint32_t ignore_case;
+    /** Make or add a required column without proof. Rows that have no value may not be readable. */
+    uint32_t allow_incompatible;
+    /** In a union: keep a required column so where `schema` has it optional. */
+    uint32_t keep_required;
+    /** In a union: keep the type of a column, and do not fail, where `schema` has another kind. */
+    uint32_t keep_mismatched;
+} bergy_evolve_options;
+
+/**
+ * Applies `edits` in order, making one new schema. Column properties and the name mapping follow.
+ * A column that the current spec, the sort order or the identifier uses cannot be dropped.
+ *
+ * Where a proof was needed, rows that another writer adds before the commit are a conflict.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_schema(
+    bergy_transaction *transaction, const bergy_schema_edit *edits, size_t edit_count,
+    const bergy_evolve_options *options, bergy_error *err);
+
+typedef enum bergy_spec_action {
+    BERGY_ADD_PARTITION = 1,
+    BERGY_DROP_PARTITION = 2,
+    BERGY_RENAME_PARTITION = 3
+} bergy_spec_action;
+
+/** Start from BERGY_INIT. */
+typedef struct bergy_spec_edit {
+    uint64_t struct_size;
+    uint64_t action; /**< A bergy_spec_action. */
+    /** A term such as `day(ts)` or `bucket(16, id)`. To drop or rename, also a field's name. */
+    const char *field;
+    /** The new name. In adding, NULL selects the usual one, such as `ts_day`. */
+    const char *name;
+} bergy_spec_edit;
+
+/**
+ * Applies `edits` in order, making one new partition spec for the files written from now on. A
+ * field that the table had before gets its id again. In format 1, a dropped field stays as `void`.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_spec(
+    bergy_transaction *transaction, const bergy_spec_edit *edits, size_t edit_count,
+    const bergy_evolve_options *options, bergy_error *err);
+
+/** Replaces the sort order. `sort_by` is as in bergy_table_definition; empty or NULL for none. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_sort_order(
+    bergy_transaction *transaction, const char *sort_by, bergy_error *err);
+
+/** Moves the table to a later format version. There is no way back. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_upgrade(bergy_transaction *transaction,
+                                                                 int32_t format_version,
+                                                                 bergy_error *err);
+
+BERGY_END_DECLS
+
+#endif

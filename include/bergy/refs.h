@@ -1,0 +1,61 @@
+/**
+ * History: branches, tags, rollback, fast-forward and cherry-pick. bergy_table_ref_at() lists refs.
+ *
+ * Each call is one step of a transaction, and keeps nothing that it is given. A NULL `branch` is
+ * `main`. A ref or snapshot that does not exist is BERGY_NOT_FOUND, and a change that breaks a rule
+ * BERGY_INVALID. If another writer moves the same ref meanwhile, the commit is BERGY_CONFLICT.
+ */
+#ifndef BERGY_REFS_H
+#define BERGY_REFS_H
+
+#include "bergy/transaction.h"
+
+BERGY_BEGIN_DECLS
+
+/**
+ * Creates a branch or a tag. A `snapshot_id` of 0 or BERGY_NO_SNAPSHOT is the head of `main`, which
+ * itself is never a tag.
+ *
+ * @param replace If the name is taken by a ref of the same kind, moves it to any snapshot, and does
+ *                not fail with BERGY_EXISTS. A retention setting of 0 then stays as it was, and
+ *                one of -1 is removed.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_ref(bergy_transaction *transaction,
+                                                                 const bergy_ref *ref, bool replace,
+                                                                 bergy_error *err);
+
+/** Removes a ref of the given kind, other than `main`. Its snapshots stay until they expire. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_remove_ref(bergy_transaction *transaction,
+                                                                    const char *name, bool is_tag,
+                                                                    bergy_error *err);
+
+/** Moves a branch back to one of its ancestors. For any other, see bergy_transaction_set_ref(). */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_rollback(bergy_transaction *transaction,
+                                                                  const char *branch,
+                                                                  int64_t snapshot_id,
+                                                                  bergy_error *err);
+
+/** Moves a branch back to its latest ancestor that was made at or before `timestamp_ms`. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_rollback_to_time(
+    bergy_transaction *transaction, const char *branch, int64_t timestamp_ms, bergy_error *err);
+
+/** Moves a branch, or creates it, at the ref `to`, which must descend from the branch's head. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_fast_forward(
+    bergy_transaction *transaction, const char *branch, const char *to, bergy_error *err);
+
+/**
+ * Brings one snapshot's change to a branch. If its parent is the head, the branch moves to it.
+ * Otherwise it must be an append, or an overwrite of partitions that have not changed since, and is
+ * made again with `source-snapshot-id` and `published-wap-id` in its summary, sharing its files.
+ *
+ * @param options Of these, `branch`, `snapshot_properties` and `report` count. May be NULL.
+ * @return BERGY_EXISTS if the branch has the snapshot, a pick of it, or its `wap.id` already;
+ *         BERGY_CONFLICT if the partitions have changed.
+ */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_transaction_cherry_pick(bergy_transaction *transaction, int64_t snapshot_id,
+                              const bergy_change_options *options, bergy_error *err);
+
+BERGY_END_DECLS
+
+#endif
