@@ -107,6 +107,15 @@ struct ArrowArrayStream *new_stream(struct cli *cli)
     return stream;
 }
 
+bergy_status stream_schema(struct cli *cli, struct ArrowArrayStream *stream,
+                           struct ArrowSchema *out)
+{
+    if (stream->get_schema(stream, out) != 0) {
+        return fail(cli, BERGY_IO, "cannot read the columns: %s", stream->get_last_error(stream));
+    }
+    return BERGY_OK;
+}
+
 static void release_table(void *table)
 {
     bergy_table_release(table);

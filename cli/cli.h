@@ -93,6 +93,10 @@ void keep_catalog(struct cli *cli, bergy_catalog *catalog);
 void keep_schema(struct cli *cli, bergy_schema *schema);
 void keep_transaction(struct cli *cli, bergy_transaction *transaction);
 
+/* As `stream->get_schema`, with a status. The caller releases `out`. */
+bergy_status stream_schema(struct cli *cli, struct ArrowArrayStream *stream,
+                           struct ArrowSchema *out);
+
 void cli_dispose(struct cli *cli);
 
 #endif

@@ -89,6 +89,7 @@ bool is_location(const char *operand)
 
 bergy_status parse_name(struct cli *cli, const char *operand, bergy_identifier *out)
 {
+    *out = (bergy_identifier){ 0 };
     if (is_location(operand)) {
         return fail(cli, BERGY_INVALID,
                     "%s is a location, and a table opened by its location is read-only: use a "

@@ -57,10 +57,7 @@ bergy_status infer_schema(struct cli *cli, struct ArrowArrayStream *rows,
 {
     struct ArrowSchema arrow;
     bergy_schema *schema;
-    if (rows->get_schema(rows, &arrow) != 0) {
-        return fail(cli, BERGY_IO, "cannot read the input's columns: %s",
-                    rows->get_last_error(rows));
-    }
+    TRY(stream_schema(cli, rows, &arrow));
     bergy_status status =
         bergy_schema_from_arrow(&arrow, (int32_t)definition->format_version, &schema, &cli->err);
     arrow.release(&arrow);

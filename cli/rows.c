@@ -113,9 +113,7 @@ static bergy_status start_grid(struct cli *cli, struct ArrowArrayStream *rows, s
                                bool **numbers)
 {
     struct ArrowSchema schema;
-    if (rows->get_schema(rows, &schema) != 0) {
-        return fail(cli, BERGY_IO, "cannot read the columns: %s", rows->get_last_error(rows));
-    }
+    TRY(stream_schema(cli, rows, &schema));
     size_t count = (size_t)schema.n_children;
     const char **names = allocate(cli, count, sizeof *names);
     *numbers = allocate(cli, count, sizeof **numbers);

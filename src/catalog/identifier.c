@@ -43,7 +43,8 @@ done:
 
 static void format_part(struct bg_buf *out, const char *part)
 {
-    if (strpbrk(part, ".\"`") == NULL) {
+    /* With a bare slash, the command would take the name for a path. */
+    if (strpbrk(part, "./\"`") == NULL) {
         bg_buf_append_text(out, part);
         return;
     }

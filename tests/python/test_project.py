@@ -1,0 +1,106 @@
+"""The install, the example, the demo and the layer check."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+
+def run(*args, **options):
+    done = subprocess.run(list(map(str, args)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(root, tmp_path_factory):
+    """The optimised build, installed and then moved."""
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", root / "build", "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def check_example(program, folder, library):
+    (folder / "in.csv").write_text("id,total\n1,50\n2,150\n")
+    env = {**os.environ, "LD_LIBRARY_PATH": str(library)}
+    for count in (1, 2):
+        said = run(program, "lake", "in.csv", "total > 100", cwd=folder, env=env)
+        assert said == f"{count} rows match\n"
+
+
+def test_the_installed_command_finds_its_own_library(prefix):
+    assert re.search(rf"libbergy\.so\.0 => {prefix}/", run("ldd", prefix / "bin/bergy"))
+    assert run(prefix / "bin/bergy", "--version").startswith("bergy ")
+
+
+def test_the_library_exports_what_the_headers_declare(prefix):
+    headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
+    declared = set(re.findall(r"^BERGY_API[^;(]*\b(bergy_\w+)\(", headers, re.MULTILINE))
+    symbols = run("nm", "-DP", "--defined-only", next(prefix.rglob("libbergy.so")))
+    assert {line.split()[0] for line in symbols.splitlines()} == declared
+
+
+def test_the_example_builds_with_pkg_config(root, prefix, tmp_path):
+    folder = next(prefix.rglob("bergy.pc")).parent
+    env = {**os.environ, "PKG_CONFIG_PATH": str(folder)}
+    flags = run("pkg-config", "--cflags", "--libs", "bergy", env=env).split()
+    run("cc", "-std=c11", root / "examples/append_and_scan.c", *flags, "-o", tmp_path / "example")
+    check_example(tmp_path / "example", tmp_path, folder.parent)
+
+
+def test_the_example_builds_with_cmake(root, prefix, tmp_path):
+    run("cmake", "-S", root / "examples", "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path)
+    check_example(tmp_path / "append_and_scan", tmp_path, "")
+
+
+@pytest.mark.parametrize("compiler", [("cc", "-xc", "-std=c11"), ("c++", "-xc++", "-std=c++11")])
+def test_each_header_compiles_alone(prefix, compiler):
+    strict = ("-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only")
+    use = "int main(void) { bergy_runtime r = BERGY_INIT(bergy_runtime); return (int)r.threads; }"
+    headers = list((prefix / "include").rglob("*.h"))
+    assert headers
+    for header in headers:
+        run(*compiler, *strict, "-I", prefix / "include", "-include", header, "-", input=use)
+
+
+def test_the_demo_leaves_the_configured_catalog_alone(root, bergy):
+    env = bergy.environment({"BERGY_CATALOG__DEFAULT__URI": f"sqlite:///{bergy.folder}/mine.db"})
+    said = run(root / "examples/demo.sh", bergy.program, "demo", cwd=bergy.folder, env=env)
+    assert "Wrote 120,000 rows to before.parquet" in said
+    assert [path.name for path in bergy.folder.iterdir()] == ["demo"]
+
+
+def test_the_layer_check_finds_each_kind_of_fault(root, tmp_path):
+    sources = {
+        "src/base/low.c": '#include "scan/high.h"\nint low(void) { return high(); }',
+        "src/scan/high.h": "int high(void);",
+        "src/scan/high.c": "int other(void); int high(void) { return other(); }",
+        "src/scan/other.c": '#include "high.h"\nint other(void) { return high(); }',
+        "cli/main.c": '#include "../src/scan/high.h"\nint main(void) { return high(); }',
+    }
+    for name, text in sources.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    commands = [
+        {"directory": str(tmp_path), "file": name, "command": f"cc -Isrc -o {name}.o -c {name}"}
+        for name in sources
+        if name.endswith(".c")
+    ]
+    for entry in commands:
+        run(*entry["command"].split(), cwd=tmp_path)
+    (tmp_path / "compile_commands.json").write_text(json.dumps(commands))
+    check = [sys.executable, root / "tools/check_layers.py", "."]
+    done = subprocess.run(check, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    *faults, circle = done.stdout.splitlines()
+    assert faults == [
+        "src/base/low.c includes src/scan/high.h",
+        "cli/main.c includes src/scan/high.h",
+        "src/base/low.c uses high of src/scan/high.c",
+        "cli/main.c uses high of src/scan/high.c",
+    ]
+    assert "src/scan/high.c (other)" in circle and "src/scan/other.c (high)" in circle
