@@ -2,28 +2,20 @@
 #include "column/arrow_geo.h"
 
 #include "column/convert.h"
+#include "column/crs.h"
 
 #define SRID_PREFIX "srid:"
-
-static bool is_text(const struct bg_json *json)
-{
-    return bg_json_is(json, BG_JSON_STRING) || bg_json_is(json, BG_JSON_NUMBER);
-}
 
 /* A PROJJSON definition goes by its identifier, if it has one. */
 static void format_crs(struct bg_buf *out, const struct bg_json *metadata)
 {
     const struct bg_json *crs = bg_json_get(metadata, "crs");
     const struct bg_json *form = bg_json_get(metadata, "crs_type");
-    const struct bg_json *authority = bg_json_get(bg_json_get(crs, "id"), "authority");
-    const struct bg_json *code = bg_json_get(bg_json_get(crs, "id"), "code");
-    if (is_text(crs)) {
-        bool is_srid = is_text(form) && bg_str_is(bg_json_str(form), "srid");
+    if (bg_json_is(crs, BG_JSON_STRING) || bg_json_is(crs, BG_JSON_NUMBER)) {
+        bool is_srid = bg_json_is(form, BG_JSON_STRING) && bg_str_is(bg_json_str(form), "srid");
         bg_buf_append_text(out, is_srid ? SRID_PREFIX : "");
         bg_buf_append_str(out, bg_json_str(crs));
-    } else if (is_text(authority) && is_text(code)) {
-        bg_buf_printf(out, "%.*s:%.*s", BG_STR_ARG(bg_json_str(authority)),
-                      BG_STR_ARG(bg_json_str(code)));
+    } else if (bg_crs_format_id(out, crs)) {
         /* GeoArrow always puts longitude first, which makes this the default. */
         out->len = bg_str_is(bg_buf_view(out), "EPSG:4326") ? 0 : out->len;
     } else if (crs != NULL) {

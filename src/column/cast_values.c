@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "column/build.h"
+#include "column/crs.h"
 #include "encoding/variant.h"
 #include "schema/type_text.h"
 
@@ -35,19 +36,10 @@ static bool is_moment(const struct bg_type *type)
     return type->kind == BERGY_DATE || bg_type_is_timestamp(type);
 }
 
-/* Strips what differs between spellings of one CRS. In WKB, longitude always comes first. */
-static struct bg_str crs_name(const struct bg_type *type)
-{
-    struct bg_str name = bg_str_c(type->crs != NULL ? type->crs : "4326");
-    struct bg_str prefix = bg_str_of(name.data, BG_MIN(name.len, 5));
-    bool numbered = bg_str_is_fold(prefix, "srid:") || bg_str_is_fold(prefix, "epsg:");
-    return numbered ? bg_str_from(name, prefix.len) : name;
-}
-
 static enum method bytes_method(const struct bg_type *from, const struct bg_type *to)
 {
     if (bg_type_is_geo(from)) {
-        bool same_crs = bg_type_is_geo(to) && bg_str_equal_fold(crs_name(from), crs_name(to));
+        bool same_crs = bg_type_is_geo(to) && bg_crs_same(from, to);
         return same_crs || to->kind == BERGY_BINARY ? RELABEL : IMPOSSIBLE;
     }
     if (bg_type_is_geo(to)) {

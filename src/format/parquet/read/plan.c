@@ -63,14 +63,25 @@ static bergy_status lookup_init(struct planner *planner, const struct pqr_node *
     return bg_allocated(out->ids, err);
 }
 
-static const struct pqr_node *lookup_find(struct lookup *lookup, const bergy_field *field)
+/*
+ * What lies inside a variant goes by name. Where the file does not annotate the group, as Trino's
+ * do not, its parts were numbered like a struct's, and those ids mean nothing in the table.
+ */
+static bool is_in_variant(const struct pqr_field *field)
+{
+    while (field != NULL && field->kind != PQ_FROM_SHREDDED) {
+        field = field->parent;
+    }
+    return field != NULL;
+}
+
+static const struct pqr_node *lookup_find(struct lookup *lookup, const bergy_field *field,
+                                          bool by_name)
 {
     const struct pqr_node *mapped = NULL;
     for (size_t tried = 0, start = lookup->next; tried < lookup->count; tried++) {
         size_t i = (start + tried) % lookup->count;
         const struct pqr_node *child = &lookup->group->children[i];
-        /* What lies inside a variant has no ids. */
-        bool by_name = field->id == BG_NO_FIELD_ID;
         if (by_name ? strcmp(child->field->name, field->name) == 0 : lookup->ids[i] == field->id) {
             lookup->next = i + 1;
             if (by_name || child->stored_id == field->id) {
@@ -137,6 +148,7 @@ static bergy_status plan_children(struct planner *planner, const struct bg_name_
     const struct bg_type *type = group->field->type;
     size_t first_leaf = BG_BUF_COUNT(&planner->leaves, struct pqr_field *);
     bool by_position = group->node != NULL && type->rep != BG_REP_STRUCT;
+    bool by_name = is_in_variant(group);
     struct lookup lookup;
     bergy_status rc;
 
@@ -148,7 +160,7 @@ static bergy_status plan_children(struct planner *planner, const struct bg_name_
     for (size_t i = 0; i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
         const struct pqr_node *node =
-            by_position ? &group->node->children[i] : lookup_find(&lookup, field);
+            by_position ? &group->node->children[i] : lookup_find(&lookup, field, by_name);
         bool needs_mapping = mapping != NULL && bg_type_is_nested(field->type);
         group->children[i] = child_of(planner, group, field, node);
         BG_TRY(plan_field(planner, needs_mapping ? mapping_of(mapping, node) : NULL,
@@ -277,7 +289,7 @@ static bergy_status plan_field(struct planner *planner, const struct bg_name_map
     if (field->type->kind == BERGY_UNKNOWN ||
         (node != NULL && node->field->type->kind == BERGY_UNKNOWN)) {
         out->constant = &null;
-    } else if (out->parent->field->type->kind == BERGY_STRUCT &&
+    } else if (out->parent->field->type->kind == BERGY_STRUCT && !is_in_variant(out->parent) &&
                (node == NULL || node->stored_id != field->id)) {
         out->constant = find_constant(planner->matching, field->id);
     }
