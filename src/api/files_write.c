@@ -73,7 +73,6 @@ static bergy_status schema_of(const struct bg_type *type, struct bg_arena *arena
 
 static bergy_status write_parquet(struct job *job, struct bg_output *output, bergy_error *err)
 {
-    const bergy_properties none = { 0 };
     struct bg_arena arena = { 0 };
     const bergy_schema *schema = NULL;
     const struct pq_settings *settings = NULL;
@@ -83,7 +82,7 @@ static bergy_status write_parquet(struct job *job, struct bg_output *output, ber
     bergy_status rc;
 
     BG_TRY(schema_of(job->source->type, &arena, &schema, err));
-    BG_TRY(pq_settings_new(schema, none, none, &arena, &settings, err));
+    BG_TRY(pq_settings_new_bare(schema, &arena, &settings, err));
     BG_TRY(pq_scratch_new(job->runtime.threads, &scratch, err));
     BG_TRY(advance(job, err));
     BG_TRY(pq_writer_new(settings, output, &writer, err));

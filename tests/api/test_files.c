@@ -226,6 +226,15 @@ static void a_file_is_replaced_only_by_a_whole_one(void **state)
     assert_int_equal(count_entries(folder), 1);
 }
 
+static void parquet_keeps_a_column_of_unknown_type(void **state)
+{
+    const char *path = path_of("unknown.parquet");
+    (void)state;
+    write_file(path, "u unknown, id int, s struct<x int, u unknown>", "[[null,1,[2,null]]]");
+    assert_string_equal(read_file(path, typed(NULL)),
+                        "u unknown, id int, s struct<x int, u unknown>: [[null,1,[2,null]]]");
+}
+
 static bergy_status copy_files(void *context)
 {
     const char *const *paths = context;
@@ -256,6 +265,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_infers_nested_types_in_every_framing),
         cmocka_unit_test(bad_json_names_its_place),
+        cmocka_unit_test(parquet_keeps_a_column_of_unknown_type),
         cmocka_unit_test(a_folder_is_one_stream_of_one_schema),
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(text_is_spelled_exactly),

@@ -19,6 +19,11 @@ BG_NODISCARD bergy_status pq_settings_new(const bergy_schema *schema, bergy_prop
                                           bergy_properties key_values, struct bg_arena *arena,
                                           const struct pq_settings **out, bergy_error *err);
 
+/* The defaults, for a file of no table. Nothing else tells its columns, so unknown ones are kept.
+ */
+BG_NODISCARD bergy_status pq_settings_new_bare(const bergy_schema *schema, struct bg_arena *arena,
+                                               const struct pq_settings **out, bergy_error *err);
+
 /*
  * Codec contexts and buffers for a call that uses up to `threads` threads. It is lent to one call
  * at a time, of any writer, and nothing of a file stays in it. To drive several writers at once,

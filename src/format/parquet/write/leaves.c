@@ -11,6 +11,7 @@ struct walk {
     struct bg_buf leaves;
     struct bg_buf elements;
     size_t element_count;
+    bool stores_unknown;
     struct pqw_step steps[MAX_STEPS];
     const char *path[2 * MAX_STEPS];
 };
@@ -202,20 +203,20 @@ static size_t count_known(const struct bg_type *type)
 }
 
 /*
- * Unknown fields are left out, unless their parent could not be stored without them: only a leaf's
- * levels can say where a list is empty or a struct is null.
+ * A table's files leave unknown fields out, unless their parent could not be stored without them:
+ * only a leaf's levels can say where a list is empty or a struct is null.
  */
-static bool is_stored(const struct bg_type *parent, size_t index)
+static bool is_stored(const struct walk *walk, const struct bg_type *parent, size_t index)
 {
-    return parent->fields[index].type->kind != BERGY_UNKNOWN || parent->kind != BERGY_STRUCT ||
-           (index == 0 && count_known(parent) == 0);
+    return walk->stores_unknown || parent->fields[index].type->kind != BERGY_UNKNOWN ||
+           parent->kind != BERGY_STRUCT || (index == 0 && count_known(parent) == 0);
 }
 
-static size_t count_stored(const struct bg_type *type)
+static size_t count_stored(const struct walk *walk, const struct bg_type *type)
 {
     size_t count = 0;
     for (size_t i = 0; i < type->field_count; i++) {
-        count += is_stored(type, i);
+        count += is_stored(walk, type, i);
     }
     return count;
 }
@@ -238,7 +239,7 @@ static bergy_status add_field(struct walk *walk, const bergy_field *field, struc
                        "Parquet cannot store column %s, a struct with no fields", field->name);
     }
     if (type->rep == BG_REP_STRUCT) {
-        add_element(walk, field, NULL, count_stored(type));
+        add_element(walk, field, NULL, count_stored(walk, type));
         place.variant_id = type->kind == BERGY_VARIANT ? field->id : BG_NO_FIELD_ID;
     } else {
         const char *middle = type->kind == BERGY_LIST ? "list" : "key_value";
@@ -258,7 +259,7 @@ static bergy_status add_children(struct walk *walk, const struct bg_type *type, 
     size_t depth = place.step_count++;
 
     for (size_t i = 0; i < type->field_count; i++) {
-        if (is_stored(type, i)) {
+        if (is_stored(walk, type, i)) {
             walk->steps[depth] = (struct pqw_step){ .child = (uint32_t)i,
                                                     .repeated = type->rep != BG_REP_STRUCT,
                                                     .optional = !type->fields[i].required };
@@ -269,16 +270,16 @@ done:
     return rc;
 }
 
-bergy_status pqw_layout_build(const bergy_schema *schema, struct bg_arena *arena,
-                              struct pqw_layout *out, bergy_error *err)
+bergy_status pqw_layout_build(const bergy_schema *schema, bool stores_unknown,
+                              struct bg_arena *arena, struct pqw_layout *out, bergy_error *err)
 {
-    struct walk walk = { .arena = arena };
+    struct walk walk = { .arena = arena, .stores_unknown = stores_unknown };
     bergy_status rc;
 
     if (schema->type->field_count == 0) {
         return bg_fail(err, BERGY_UNSUPPORTED, "Parquet cannot store rows that have no columns");
     }
-    add_bare_group(&walk, "table", false, count_stored(schema->type));
+    add_bare_group(&walk, "table", false, count_stored(&walk, schema->type));
     BG_TRY(add_children(&walk, schema->type, (struct place){ .variant_id = BG_NO_FIELD_ID }, err));
     out->leaf_count = BG_BUF_COUNT(&walk.leaves, struct pqw_leaf);
     out->leaves = bg_arena_take(arena, &walk.leaves);

@@ -52,8 +52,9 @@ struct pqw_layout {
 };
 
 /* The result lives in `arena` and borrows `schema`. A struct with no fields is refused. */
-BG_NODISCARD bergy_status pqw_layout_build(const bergy_schema *schema, struct bg_arena *arena,
-                                           struct pqw_layout *out, bergy_error *err);
+BG_NODISCARD bergy_status pqw_layout_build(const bergy_schema *schema, bool stores_unknown,
+                                           struct bg_arena *arena, struct pqw_layout *out,
+                                           bergy_error *err);
 
 /* Whether values are runs of bytes, as opposed to machine numbers or bits. */
 BG_INLINE bool pqw_leaf_has_strings(const struct pqw_leaf *leaf)

@@ -192,9 +192,10 @@ done:
     return rc;
 }
 
-bergy_status pq_settings_new(const bergy_schema *schema, bergy_properties properties,
-                             bergy_properties key_values, struct bg_arena *arena,
-                             const struct pq_settings **out, bergy_error *err)
+static bergy_status new_settings(const bergy_schema *schema, bool stores_unknown,
+                                 bergy_properties properties, bergy_properties key_values,
+                                 struct bg_arena *arena, const struct pq_settings **out,
+                                 bergy_error *err)
 {
     struct pq_settings *settings = BG_ARENA_NEW(arena, struct pq_settings);
     bergy_status rc;
@@ -205,10 +206,24 @@ bergy_status pq_settings_new(const bergy_schema *schema, bergy_properties proper
     BG_TRY(read_limits(settings, properties, err));
     BG_TRY(read_codec(settings, properties, err));
     BG_TRY(read_page_version(settings, properties, err));
-    BG_TRY(pqw_layout_build(schema, arena, &settings->layout, err));
+    BG_TRY(pqw_layout_build(schema, stores_unknown, arena, &settings->layout, err));
     BG_TRY(configure_leaves(settings, properties, err));
     BG_TRY(gather_key_values(settings, key_values, arena, err));
     *out = settings;
 done:
     return rc;
+}
+
+bergy_status pq_settings_new(const bergy_schema *schema, bergy_properties properties,
+                             bergy_properties key_values, struct bg_arena *arena,
+                             const struct pq_settings **out, bergy_error *err)
+{
+    return new_settings(schema, false, properties, key_values, arena, out, err);
+}
+
+bergy_status pq_settings_new_bare(const bergy_schema *schema, struct bg_arena *arena,
+                                  const struct pq_settings **out, bergy_error *err)
+{
+    const bergy_properties none = { 0 };
+    return new_settings(schema, true, none, none, arena, out, err);
 }
