@@ -32,6 +32,7 @@ struct bg_manifest_reader {
     struct bg_buf schema_text;
     struct bg_arena schema_arena;
     struct bg_buf steps;
+    const struct bg_avro_type *stored_entry;
     const struct bg_avro_type *stored_partition; /* May be NULL. */
     bool stores_sequence_numbers;
 
@@ -41,6 +42,7 @@ struct bg_manifest_reader {
     int64_t next_row_id;
     int64_t entries_read;
     struct bg_buf partition_steps;
+    bool fixeds_have_lengths; /* In the current block. */
     struct bg_metrics_decoder metrics;
 
     /* The current entry. */
@@ -108,7 +110,6 @@ done:
 static bergy_status compile(struct bg_manifest_reader *reader, bergy_error *err)
 {
     struct bg_str text = bg_avro_file_header(&reader->file, "avro.schema");
-    const struct bg_avro_type *schema = NULL;
     bergy_status rc;
 
     if (text.len > 0 && bg_str_equal(text, bg_buf_view(&reader->schema_text))) {
@@ -122,8 +123,8 @@ static bergy_status compile(struct bg_manifest_reader *reader, bergy_error *err)
         reader->raw.strings[i] = (struct bg_str){ 0 };
     }
     bg_arena_reset(&reader->schema_arena);
-    BG_TRY(bg_avro_file_schema(&reader->file, &reader->schema_arena, &schema, err));
-    BG_TRY(compile_record(reader, &bg_entry_fields, BG_FIELD_STATUS, schema, err));
+    BG_TRY(bg_avro_file_schema(&reader->file, &reader->schema_arena, &reader->stored_entry, err));
+    BG_TRY(compile_record(reader, &bg_entry_fields, BG_FIELD_STATUS, reader->stored_entry, err));
     bg_buf_append_str(&reader->schema_text, text);
     BG_TRY(bg_buf_status(&reader->schema_text, err));
 done:
@@ -227,6 +228,30 @@ struct bg_str bg_manifest_reader_header(const struct bg_manifest_reader *reader,
     return bg_avro_file_header(&reader->file, key);
 }
 
+static bool is_plain_fixed(const struct bg_avro_type *type)
+{
+    return type->kind == BG_AVRO_FIXED && type->logical[0] == '\0';
+}
+
+/*
+ * Java 1.12 puts a length before a partition value of the type fixed, against Avro's spec. Nothing
+ * in the header says so, but the block that starts here is then unsound as it is declared.
+ */
+static bool fixeds_have_lengths(const struct bg_manifest_reader *reader)
+{
+    const struct bg_avro_type *partition = reader->stored_partition;
+    struct bg_cursor cursor = reader->file.block;
+    bool has_fixed = false;
+
+    for (size_t i = 0; partition != NULL && i < partition->field_count; i++) {
+        has_fixed |= is_plain_fixed(partition->fields[i].type);
+    }
+    for (uint64_t i = 0; has_fixed && i <= reader->file.records_left && !cursor.failed; i++) {
+        bg_avro_skip(&cursor, reader->stored_entry);
+    }
+    return has_fixed && (cursor.failed || bg_cursor_left(&cursor) > 0);
+}
+
 static bergy_status read_partition(struct bg_manifest_reader *reader, bergy_error *err)
 {
     struct bg_cursor *cursor = &reader->file.block;
@@ -235,10 +260,15 @@ static bergy_status read_partition(struct bg_manifest_reader *reader, bergy_erro
     for (size_t i = 0; i < reader->stored_partition->field_count; i++) {
         const struct bg_avro_field *field = &reader->stored_partition->fields[i];
         struct partition_step *step = &steps[i];
-        if (step->value == NULL) {
-            bg_avro_skip_field(cursor, field);
-        } else if (!bg_avro_present(cursor, field)) {
-            *step->value = BG_NULL_VALUE;
+        if (!bg_avro_present(cursor, field)) {
+            if (step->value != NULL) {
+                *step->value = BG_NULL_VALUE;
+            }
+        } else if (reader->fixeds_have_lengths && is_plain_fixed(field->type) &&
+                   bg_avro_long(cursor) != field->type->size) {
+            bg_cursor_fail(cursor);
+        } else if (step->value == NULL) {
+            bg_avro_skip(cursor, field->type);
         } else if (!step->conversion.is_possible) {
             /* Not refused sooner, since writers disagree on the type of a void field. */
             bergy_status rc =
@@ -464,10 +494,14 @@ bergy_status bg_manifest_reader_next(struct bg_manifest_reader *reader,
 
     *out = NULL;
     do {
+        bool starts_block = reader->file.records_left == 0;
         BG_TRY(bg_avro_file_next(&reader->file, &found, err));
         if (!found) {
             rc = check_whole(reader, err);
             goto done;
+        }
+        if (starts_block) {
+            reader->fixeds_have_lengths = fixeds_have_lengths(reader);
         }
         BG_TRY(read_fields(reader, err));
         reader->entries_read++;

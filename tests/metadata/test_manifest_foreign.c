@@ -104,6 +104,39 @@ static bergy_status read_foreign(struct bg_manifest manifest, const struct bg_ty
     return read_entries(test_io(), &manifest, everything(type), test_arena(), &entries);
 }
 
+/* A manifest whose partition values take four bytes, though it declares `size`. */
+static struct bg_manifest with_fixed_partition(char size)
+{
+    struct bg_manifest manifest =
+        foreign("{'name':'a','field-id':1000,'type':['null',{'type':'fixed','name':'x','size':4}]}",
+                "[[['x','ORC',1,1,[null]],1], [['y','ORC',1,1,['06616263']],1]]", false);
+    struct bg_str bytes = test_file_bytes(manifest.path);
+    struct bg_buf copy = { 0 };
+    bg_buf_append_str(&copy, bytes);
+    for (size_t i = 0; i + 8 <= copy.len; i++) {
+        if (memcmp(copy.data + i, "\"size\":4", 8) == 0) {
+            copy.data[i + 7] = (uint8_t)size;
+        }
+    }
+    manifest.path = test_file_of(bg_buf_view(&copy));
+    bg_buf_dispose(&copy);
+    return manifest;
+}
+
+static void a_length_before_a_fixed_partition_value_is_tolerated(void **state)
+{
+    (void)state;
+    const struct bg_type *three = setup_of(2, "a fixed[3]", "a").partition_type;
+    const struct bg_type *four = setup_of(2, "a fixed[4]", "a").partition_type;
+    const struct bg_type *two = setup_of(2, "a fixed[2]", "a").partition_type;
+    struct bg_manifest manifest = with_fixed_partition('3');
+    assert_non_null(strstr(file_text(&entries_of(&manifest, three).items[1].file), "\"616263\""));
+    assert_ok(read_foreign(manifest, NULL));
+    manifest = with_fixed_partition('4');
+    assert_non_null(strstr(file_text(&entries_of(&manifest, four).items[1].file), "\"06616263\""));
+    assert_fails(read_foreign(with_fixed_partition('2'), two), BERGY_CORRUPT, "malformed");
+}
+
 static void entries_that_cannot_be_trusted_are_refused(void **state)
 {
     (void)state;
@@ -263,6 +296,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_found_by_id_and_metrics_in_any_order),
         cmocka_unit_test(partition_values_take_the_tables_types),
+        cmocka_unit_test(a_length_before_a_fixed_partition_value_is_tolerated),
         cmocka_unit_test(entries_that_cannot_be_trusted_are_refused),
         cmocka_unit_test(sample_lists_read_whatever_their_names_and_headers),
         cmocka_unit_test(every_corpus_tables_manifests_read_and_copy),
