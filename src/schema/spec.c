@@ -59,8 +59,8 @@ void bg_spec_to_json(struct bg_buf *out, const char *key, const struct bg_spec *
     bg_json_end_object(out);
 }
 
-static void append_default_name(struct bg_buf *out, const struct bg_partition_field *field,
-                                const bergy_schema *schema)
+void bg_partition_default_name(struct bg_buf *out, const struct bg_partition_field *field,
+                               const bergy_schema *schema)
 {
     static const char *const suffixes[] = { "",     "_bucket", "_trunc", "_year", "_month",
                                             "_day", "_hour",   "_null",  "" };
@@ -79,7 +79,7 @@ static bergy_status take_field(struct bg_words *words, const bergy_schema *schem
     if (bg_words_accept_keyword(words, "as")) {
         return bg_words_name(words, true, &field->name, err);
     }
-    append_default_name(&name, field, schema);
+    bg_partition_default_name(&name, field, schema);
     field->name = bg_arena_take(words->arena, &name);
     return bg_allocated(field->name, err);
 }
@@ -118,7 +118,7 @@ void bg_spec_format(struct bg_buf *out, const struct bg_spec *spec, const bergy_
         bg_buf_append_text(out, i > 0 ? ", " : "");
         bg_term_format(out, schema, field->source_id, field->transform);
         usual.len = 0;
-        append_default_name(&usual, field, schema);
+        bg_partition_default_name(&usual, field, schema);
         if (!bg_str_is(bg_buf_view(&usual), field->name)) {
             bg_buf_append_text(out, " as ");
             bg_words_append_name(out, field->name, true);

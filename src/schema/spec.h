@@ -50,6 +50,10 @@ BG_NODISCARD bergy_status bg_spec_parse(const char *text, const bergy_schema *sc
                                         bergy_error *err);
 void bg_spec_format(struct bg_buf *out, const struct bg_spec *spec, const bergy_schema *schema);
 
+/* Appends the name that a field of a new table gets unless it is given one, such as `ts_day`. */
+void bg_partition_default_name(struct bg_buf *out, const struct bg_partition_field *field,
+                               const bergy_schema *schema);
+
 /* Checks sources, transforms and names against the schema. Unknown transforms pass. */
 BG_NODISCARD bergy_status bg_spec_validate(const struct bg_spec *spec, const bergy_schema *schema,
                                            bergy_error *err);

@@ -1,0 +1,467 @@
+/* Editing a schema (table spec, "Schema Evolution" and "Default values"). */
+#include "schema/schema_draft.h"
+
+#include "schema/type_text.h"
+#include "schema/value.h"
+
+#define SECONDS_PER_DAY 86400
+
+/* A field of the draft and its surroundings. Adding, dropping or moving a sibling outdates it. */
+struct place {
+    bergy_field *field;
+    struct bg_type *parent;
+    size_t depth;
+    bool in_key;
+};
+
+static struct place child_place(struct place above, struct bg_type *parent, size_t index)
+{
+    return (struct place){ (bergy_field *)&parent->fields[index], parent, above.depth + 1,
+                           above.in_key || (parent->kind == BERGY_MAP && index == 0) };
+}
+
+/* The place of no field stands for the table itself. */
+static struct bg_type *type_at(const struct bg_schema_draft *draft, struct place place)
+{
+    return place.field != NULL ? (struct bg_type *)place.field->type : draft->root;
+}
+
+static bergy_status locate(const struct bg_schema_draft *draft, const char *name, struct place *out,
+                           bergy_error *err)
+{
+    bool ignore_case = draft->options.ignore_case != 0;
+    struct bg_path path;
+
+    *out = (struct place){ 0 };
+    if (name == NULL) {
+        return bg_fail(err, BERGY_INVALID, "the edit names no column");
+    }
+    const bergy_field *now =
+        bergy_schema_find(&(bergy_schema){ .type = draft->root }, name, ignore_case);
+    const bergy_field *before = bergy_schema_find(draft->base, name, ignore_case);
+    bool is_new = now != NULL && bg_schema_entry(draft->base, now->id) == NULL;
+    bool is_kept = before != NULL && bg_type_find(draft->root, before->id, NULL) != NULL;
+    const bergy_field *meant = is_kept && !is_new ? before : now;
+    if (meant == NULL || bg_type_find(draft->root, meant->id, &path) == NULL) {
+        bergy_status rc = bg_schema_lookup(draft->base, name, ignore_case, &before, err);
+        return rc != BERGY_OK ? rc
+                              : bg_fail(err, BERGY_INVALID, "an earlier edit dropped '%s'", name);
+    }
+    for (size_t i = 0; i < path.depth; i++) {
+        *out = child_place(*out, type_at(draft, *out), path.steps[i]);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status check_not_key(struct place place, bergy_error *err)
+{
+    return place.in_key ? bg_fail(err, BERGY_INVALID, "the keys of a map cannot be changed")
+                        : BERGY_OK;
+}
+
+static bergy_status check_in_struct(struct place place, bergy_error *err)
+{
+    if (place.parent->kind != BERGY_STRUCT) {
+        return bg_fail(err, BERGY_INVALID, "it is a fixed part of its %s",
+                       bg_kind_name(place.parent->kind));
+    }
+    return BERGY_OK;
+}
+
+static bergy_status check_name(const char *name, bergy_error *err)
+{
+    return name == NULL || name[0] == '\0' ? bg_fail(err, BERGY_INVALID, "a column needs a name")
+                                           : BERGY_OK;
+}
+
+static bergy_status read_type(struct bg_schema_draft *draft, const char *text,
+                              const struct bg_type **out, bergy_error *err)
+{
+    const struct bg_json *json = NULL;
+    int32_t last_id = 0;
+    bergy_status rc;
+
+    struct bg_str trimmed = bg_str_trim(bg_str_c(text != NULL ? text : ""));
+    if (trimmed.len == 0 || (trimmed.data[0] != '{' && trimmed.data[0] != '"')) {
+        return bg_type_parse(trimmed, &last_id, draft->arena, out, err);
+    }
+    BG_TRY(bg_json_parse(trimmed, draft->arena, &json, err));
+    BG_TRY(bg_type_from_json(json, draft->arena, out, err));
+done:
+    return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
+}
+
+/* Counts the fields below `type`, and raises `*deepest` to the depth of the lowest. */
+static size_t measure(const struct bg_type *type, size_t depth, size_t *deepest)
+{
+    size_t count = 0;
+    *deepest = BG_MAX(*deepest, depth);
+    for (size_t i = 0; bg_type_is_nested(type) && i < type->field_count; i++) {
+        count += 1 + measure(type->fields[i].type, depth + 1, deepest);
+    }
+    return count;
+}
+
+/* Gives a field at `depth` a copy of `type` with new ids, and an id of its own if it has none. */
+static bergy_status adopt_type(struct bg_schema_draft *draft, bergy_field *field,
+                               const struct bg_type *type, size_t depth, bergy_error *err)
+{
+    size_t deepest = 0;
+    size_t count = 1 + measure(type, depth, &deepest);
+    if (deepest >= BG_MAX_TYPE_DEPTH) {
+        return bg_fail(err, BERGY_LIMIT, "a type is nested more than %d deep", BG_MAX_TYPE_DEPTH);
+    }
+    if ((int64_t)count > (int64_t)BG_MAX_FIELD_ID - draft->last_id) {
+        return bg_fail(err, BERGY_LIMIT, "the table has used up its column ids");
+    }
+    if (field->id == BG_NO_FIELD_ID) {
+        field->id = ++draft->last_id;
+    }
+    field->type = bg_type_copy(type, &draft->last_id, draft->arena);
+    return bg_allocated(field->type, err);
+}
+
+static bergy_status append_field(struct bg_schema_draft *draft, struct place above,
+                                 bergy_field field, bergy_error *err)
+{
+    struct bg_type *parent = type_at(draft, above);
+    bergy_field *fields = BG_ARENA_ARRAY(draft->arena, bergy_field, parent->field_count + 1);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(fields, err));
+    BG_TRY(check_not_key(above, err));
+    field.id = BG_NO_FIELD_ID;
+    BG_TRY(adopt_type(draft, &field, field.type, above.depth + 1, err));
+    bg_copy(fields, parent->fields, parent->field_count * sizeof field);
+    fields[parent->field_count++] = field;
+    parent->fields = fields;
+done:
+    return rc;
+}
+
+static bergy_status locate_struct(const struct bg_schema_draft *draft, const char *name,
+                                  struct place *out, bergy_error *err)
+{
+    *out = (struct place){ 0 };
+    bergy_status rc = name != NULL ? locate(draft, name, out, err) : BERGY_OK;
+    struct bg_type *type = type_at(draft, *out);
+    if (type->kind == BERGY_LIST || type->kind == BERGY_MAP) {
+        *out = child_place(*out, type, type->field_count - 1);
+    }
+    if (rc == BERGY_OK && type_at(draft, *out)->kind != BERGY_STRUCT) {
+        return bg_fail(err, BERGY_INVALID, "'%s' holds no struct: it is %s", name,
+                       bg_type_label(type).text);
+    }
+    return rc;
+}
+
+static bergy_status add_column(struct bg_schema_draft *draft, const bergy_schema_edit *edit,
+                               bergy_error *err)
+{
+    bergy_field field = { .required = edit->required != 0, .name = edit->name, .doc = edit->doc };
+    struct place above;
+    bergy_status rc;
+
+    BG_TRY(check_name(edit->name, err));
+    BG_TRY(locate_struct(draft, edit->column, &above, err));
+    if (bg_type_child_by_name(type_at(draft, above), bg_str_c(edit->name),
+                              draft->options.ignore_case != 0) != NULL) {
+        return bg_fail(err, BERGY_INVALID, "there is a column of that name already");
+    }
+    BG_TRY(read_type(draft, edit->type, &field.type, err));
+    if (edit->value != NULL && draft->format_version < 3) {
+        return bg_fail(err, BERGY_INVALID,
+                       "a default for the rows already written needs format version 3, and the "
+                       "table has %d: upgrade it, or add the column and then set its default, "
+                       "which only new rows get",
+                       draft->format_version);
+    }
+    if (edit->value != NULL) {
+        BG_TRY(bg_default_parse(field.type, edit->value, draft->arena, &field.write_default, err));
+        field.initial_default = field.write_default;
+    }
+    BG_TRY(append_field(draft, above, field, err));
+done:
+    return rc;
+}
+
+/* A default must read as the value that a file holding it would give after the promotion. */
+static bergy_status promote_default(struct bg_schema_draft *draft, const struct bg_type *from,
+                                    const struct bg_type *to, const struct bg_json **json,
+                                    bergy_error *err)
+{
+    struct bg_buf text = { 0 };
+    struct bg_value value;
+    bergy_status rc;
+
+    if (*json == NULL) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_value_from_json(from, *json, draft->arena, &value, err));
+    if (from->kind == BERGY_DATE && !value.is_null &&
+        __builtin_mul_overflow(value.i, SECONDS_PER_DAY * bg_type_units_per_second(to), &value.i)) {
+        return bg_fail(err, BERGY_INVALID, "its default does not fit %s", bg_kind_name(to->kind));
+    }
+    bg_value_to_json(&text, NULL, to, &value);
+    BG_TRY(bg_buf_status(&text, err));
+    BG_TRY(bg_json_parse(bg_buf_view(&text), draft->arena, json, err));
+done:
+    bg_buf_dispose(&text);
+    return rc;
+}
+
+static bergy_status refuse_type(const struct bg_type *from, const struct bg_type *to,
+                                bergy_error *err)
+{
+    const char *reason = "the promotions are int to long, float to double, a decimal to more "
+                         "digits at the same scale, and date to timestamp";
+    if (bg_type_is_nested(from)) {
+        reason = "change the fields inside it, one by one";
+    } else if (bg_type_can_promote(from, to, 3)) {
+        reason = "that needs format version 3";
+    } else if (!bg_type_is_nested(to) && bg_type_can_promote(to, from, 3)) {
+        reason = "a type is never narrowed";
+    }
+    return bg_fail(err, BERGY_INVALID, "%s cannot become %s: %s", bg_type_label(from).text,
+                   bg_type_label(to).text, reason);
+}
+
+static bergy_status promote(struct bg_schema_draft *draft, struct place place,
+                            const struct bg_type *to, bergy_error *err)
+{
+    bergy_field *field = place.field;
+    bergy_status rc;
+
+    if (bg_type_equal(field->type, to)) {
+        return BERGY_OK;
+    }
+    if (bg_type_is_nested(field->type) ||
+        !bg_type_can_promote(field->type, to, draft->format_version)) {
+        return refuse_type(field->type, to, err);
+    }
+    BG_TRY(check_not_key(place, err));
+    BG_TRY(promote_default(draft, field->type, to, &field->initial_default, err));
+    BG_TRY(promote_default(draft, field->type, to, &field->write_default, err));
+    BG_TRY(adopt_type(draft, field, to, place.depth, err));
+done:
+    return rc;
+}
+
+static size_t index_of(struct place place)
+{
+    return (size_t)(place.field - place.parent->fields);
+}
+
+static void move_to(struct place place, size_t to)
+{
+    bergy_field *fields = (bergy_field *)place.parent->fields;
+    bergy_field moved = *place.field;
+    size_t at = index_of(place);
+    for (; at < to; at++) {
+        fields[at] = fields[at + 1];
+    }
+    for (; at > to; at--) {
+        fields[at] = fields[at - 1];
+    }
+    fields[to] = moved;
+}
+
+static bergy_status move_beside(const struct bg_schema_draft *draft, struct place place,
+                                const bergy_schema_edit *edit, bergy_error *err)
+{
+    struct place other;
+    bergy_status rc;
+
+    BG_TRY(locate(draft, edit->name, &other, err));
+    if (other.parent != place.parent || other.field == place.field) {
+        return bg_fail(err, BERGY_INVALID, "'%s' is not another column of the same struct",
+                       edit->name);
+    }
+    move_to(place, index_of(other) + (edit->action == BERGY_MOVE_AFTER) -
+                       (index_of(place) < index_of(other)));
+done:
+    return rc;
+}
+
+static bergy_status unite_children(struct bg_schema_draft *draft, struct place above,
+                                   const struct bg_type *incoming, bergy_error *err);
+
+static bergy_status unite_field(struct bg_schema_draft *draft, struct place place,
+                                const bergy_field *incoming, bergy_error *err)
+{
+    bergy_field *field = place.field;
+    const struct bg_type *type = incoming->type;
+
+    if (!place.in_key) {
+        field->required &= incoming->required || draft->options.keep_required != 0;
+        field->doc = incoming->doc != NULL ? incoming->doc : field->doc;
+    }
+    if (bg_type_is_nested(type) && type->kind == field->type->kind) {
+        return unite_children(draft, place, type, err);
+    }
+    bool fits = !bg_type_is_nested(type) && bg_type_can_promote(type, field->type, 3);
+    bool may_grow = !bg_type_is_nested(field->type) && !place.in_key &&
+                    bg_type_can_promote(field->type, type, draft->format_version);
+    return fits || (!may_grow && draft->options.keep_mismatched != 0)
+               ? BERGY_OK
+               : promote(draft, place, type, err);
+}
+
+static bergy_status unite_children(struct bg_schema_draft *draft, struct place above,
+                                   const struct bg_type *incoming, bergy_error *err)
+{
+    struct bg_type *type = type_at(draft, above);
+    for (size_t i = 0; i < incoming->field_count; i++) {
+        bergy_field field = incoming->fields[i];
+        const bergy_field *match = type->kind != BERGY_STRUCT
+                                       ? &type->fields[i]
+                                       : bg_type_child_by_name(type, bg_str_c(field.name),
+                                                               draft->options.ignore_case != 0);
+        bergy_status rc;
+        if (match != NULL) {
+            rc = unite_field(draft, child_place(above, type, (size_t)(match - type->fields)),
+                             &field, err);
+        } else {
+            field.required = false;
+            rc = append_field(draft, above, field, err);
+        }
+        if (rc != BERGY_OK) {
+            bg_error_prefix(err, "column '%s'", field.name);
+            return rc;
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status edit_field(struct bg_schema_draft *draft, const bergy_schema_edit *edit,
+                               bergy_error *err)
+{
+    const struct bg_type *type = NULL;
+    struct place place;
+    bergy_status rc;
+
+    BG_TRY(locate(draft, edit->column, &place, err));
+    BG_TRY(check_not_key(place, err));
+    if (edit->action == BERGY_SET_TYPE) {
+        BG_TRY(read_type(draft, edit->type, &type, err));
+        return promote(draft, place, type, err);
+    }
+    if (edit->action == BERGY_SET_REQUIRED || edit->action == BERGY_SET_OPTIONAL) {
+        place.field->required = edit->action == BERGY_SET_REQUIRED;
+        return BERGY_OK;
+    }
+    BG_TRY(check_in_struct(place, err));
+    switch (edit->action) {
+    case BERGY_DROP_COLUMN:
+        move_to(place, --place.parent->field_count);
+        return BERGY_OK;
+    case BERGY_RENAME_COLUMN:
+        place.field->name = edit->name;
+        return check_name(edit->name, err);
+    case BERGY_SET_DOC:
+        place.field->doc = edit->doc;
+        return BERGY_OK;
+    case BERGY_SET_DEFAULT:
+        place.field->write_default = NULL;
+        return edit->value != NULL ? bg_default_parse(place.field->type, edit->value, draft->arena,
+                                                      &place.field->write_default, err)
+                                   : BERGY_OK;
+    case BERGY_MOVE_FIRST:
+        move_to(place, 0);
+        return BERGY_OK;
+    case BERGY_ADD_IDENTIFIER:
+        bg_buf_append(&draft->identifier_ids, &place.field->id, sizeof place.field->id);
+        return BERGY_OK;
+    default:
+        return move_beside(draft, place, edit, err);
+    }
+done:
+    return rc;
+}
+
+bergy_status bg_schema_draft_start(struct bg_schema_draft *draft, bergy_error *err)
+{
+    const bergy_schema *base = draft->base;
+    bg_buf_append(&draft->identifier_ids, base->identifier_ids,
+                  base->identifier_count * sizeof *base->identifier_ids);
+    draft->root = (struct bg_type *)bg_type_copy(base->type, NULL, draft->arena);
+    return bg_allocated(draft->root, err);
+}
+
+bergy_status bg_schema_draft_edit(struct bg_schema_draft *draft, const bergy_schema_edit *edit,
+                                  bergy_error *err)
+{
+    const char *verb = edit->action == BERGY_DROP_COLUMN ? "drop" : "change";
+    const char *subject = edit->column;
+    bergy_status rc;
+
+    if (edit->action < BERGY_ADD_COLUMN || edit->action > BERGY_UNION_BY_NAME) {
+        return bg_fail(err, BERGY_INVALID, "%u is not a schema edit's action", edit->action);
+    }
+    if (edit->action == BERGY_CLEAR_IDENTIFIER) {
+        draft->identifier_ids.len = 0;
+        return BERGY_OK;
+    }
+    if (edit->action == BERGY_UNION_BY_NAME) {
+        return edit->schema != NULL
+                   ? unite_children(draft, (struct place){ 0 }, edit->schema->type, err)
+                   : bg_fail(err, BERGY_INVALID, "a union needs a schema");
+    }
+    if (edit->action == BERGY_ADD_COLUMN) {
+        verb = "add";
+        subject = edit->name;
+        rc = add_column(draft, edit, err);
+    } else {
+        rc = edit_field(draft, edit, err);
+    }
+    if (rc != BERGY_OK && subject != NULL) {
+        bg_error_prefix(err, "cannot %s column '%.200s'", verb, subject);
+    }
+    return rc;
+}
+
+/* No Parquet file can hold a struct without fields. */
+static bergy_status check_nothing_emptied(const bergy_schema *base, const bergy_schema *schema,
+                                          bergy_error *err)
+{
+    if (schema->type->field_count == 0 && base->type->field_count > 0) {
+        return bg_fail(err, BERGY_INVALID, "cannot drop the table's last column");
+    }
+    for (size_t i = 0; i < schema->entry_count; i++) {
+        const bergy_field *field = schema->entries[i].field;
+        const struct bg_schema_entry *old = bg_schema_entry(base, field->id);
+        if (field->type->kind == BERGY_STRUCT && field->type->field_count == 0 &&
+            (old == NULL || old->field->type->field_count > 0)) {
+            return bg_fail(err, BERGY_INVALID, "the struct '%s' would be left with no field",
+                           field->name);
+        }
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_schema_draft_finish(struct bg_schema_draft *draft, const bergy_schema **out,
+                                    bergy_error *err)
+{
+    const int32_t *ids = BG_BUF_ITEMS(&draft->identifier_ids, int32_t);
+    size_t count = BG_BUF_COUNT(&draft->identifier_ids, int32_t);
+    bergy_status rc;
+
+    BG_TRY(bg_buf_status(&draft->identifier_ids, err));
+    for (size_t i = 0; i < count; i++) {
+        const struct bg_schema_entry *old = bg_schema_entry(draft->base, ids[i]);
+        if (old != NULL && bg_type_find(draft->root, ids[i], NULL) == NULL) {
+            return bg_fail(err, BERGY_INVALID,
+                           "cannot drop column '%s': it is an identifier field; set others first",
+                           old->field->name);
+        }
+    }
+    BG_TRY(bg_schema_new(draft->base->id, draft->root, ids, count, draft->arena, out, err));
+    BG_TRY(check_nothing_emptied(draft->base, *out, err));
+done:
+    return rc;
+}
+
+void bg_schema_draft_dispose(struct bg_schema_draft *draft)
+{
+    bg_buf_dispose(&draft->identifier_ids);
+}

@@ -1,0 +1,30 @@
+/* A schema that is being edited. It knows the rules of types, and nothing of a table's rows. */
+#ifndef BG_SCHEMA_DRAFT_H
+#define BG_SCHEMA_DRAFT_H
+
+#include "bergy/evolve.h"
+#include "schema/schema.h"
+
+/* Set the first five members, zero the rest, and start it. All that it makes is in the arena. */
+struct bg_schema_draft {
+    const bergy_schema *base;
+    int32_t last_id;
+    int32_t format_version;
+    bergy_evolve_options options;
+    struct bg_arena *arena;
+    struct bg_type *root;         /* A deep copy, changed in place. */
+    struct bg_buf identifier_ids; /* int32_t */
+};
+
+BG_NODISCARD bergy_status bg_schema_draft_start(struct bg_schema_draft *draft, bergy_error *err);
+
+/* The draft borrows the edit's text. After a failure it can only be disposed of. */
+BG_NODISCARD bergy_status bg_schema_draft_edit(struct bg_schema_draft *draft,
+                                               const bergy_schema_edit *edit, bergy_error *err);
+
+BG_NODISCARD bergy_status bg_schema_draft_finish(struct bg_schema_draft *draft,
+                                                 const bergy_schema **out, bergy_error *err);
+
+void bg_schema_draft_dispose(struct bg_schema_draft *draft);
+
+#endif
