@@ -1,5 +1,6 @@
 /* The proof that a column may become required. */
-#include "scan/stream.h"
+#include "expr/bind.h"
+#include "scan/count.h"
 #include "table/evolve.h"
 
 /*
