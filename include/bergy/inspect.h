@@ -37,7 +37,7 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_inspect(
  * chosen columns are followed by `_change_type` ("DELETE" or "INSERT"), `_change_ordinal` (the
  * snapshot's place in the range, from 0, not counting `replace` snapshots) and
  * `_commit_snapshot_id`. A row that a snapshot both removed and added, equal in all the table's
- * columns, is no change.
+ * columns (and in `_row_id`, if that is chosen), is no change.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_changes(const bergy_table *table,
                                                            int64_t from_snapshot_id,

@@ -4,8 +4,10 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/keyset.h"
 #include "column/arrow_geo.h"
 #include "column/arrow_plan.h"
+#include "column/build.h"
 #include "schema/schema.h"
 
 struct schema_holder {
@@ -14,11 +16,15 @@ struct schema_holder {
     struct bg_buf metadata;
     struct ArrowSchema *children;
     struct ArrowSchema **pointers;
+    struct ArrowSchema dictionary;
 };
 
 static void release_schema(struct ArrowSchema *schema)
 {
     struct schema_holder *holder = schema->private_data;
+    if (holder->dictionary.release != NULL) {
+        holder->dictionary.release(&holder->dictionary);
+    }
     for (int64_t i = 0; i < schema->n_children; i++) {
         if (holder->children[i].release != NULL) {
             holder->children[i].release(&holder->children[i]);
@@ -56,7 +62,12 @@ static void write_format(char *out, size_t size, const struct bg_type *type, ber
         [BERGY_LIST] = { "+l", "+L" },
         [BERGY_MAP] = { "+m" },
     };
-    if (type->kind == BERGY_DECIMAL) {
+    static const char *const unusual[BG_EXPORT_LARGE + 1] = {
+        [BG_EXPORT_INT8] = "c", [BG_EXPORT_MILLIS] = "tsm:", [BG_EXPORT_DICTIONARY] = "i"
+    };
+    if (unusual[type->export_as] != NULL) {
+        snprintf(out, size, "%s", unusual[type->export_as]);
+    } else if (type->kind == BERGY_DECIMAL) {
         snprintf(out, size, "d:%d,%d", type->precision, type->scale);
     } else if (type->rep == BG_REP_FIXED) {
         snprintf(out, size, "w:%d", type->width);
@@ -137,11 +148,16 @@ static bergy_status export_field(const bergy_field *field, bergy_layout layout,
                                  .flags = field->required ? 0 : ARROW_FLAG_NULLABLE,
                                  .release = release_schema,
                                  .private_data = holder };
+    layout = type->export_as == BG_EXPORT_LARGE ? BERGY_LAYOUT_LARGE : layout;
     write_format(holder->format, sizeof holder->format, type, layout);
     out->name = holder->name = bg_strdup(field->name);
     BG_TRY(bg_allocated(holder->name, err));
     BG_TRY(write_metadata(&holder->metadata, field, err));
     out->metadata = (const char *)holder->metadata.data;
+    if (type->export_as == BG_EXPORT_DICTIONARY) {
+        out->dictionary = &holder->dictionary;
+        BG_TRY(bg_type_to_arrow(bg_type_of(type->kind), layout, out->dictionary, err));
+    }
     if (count > 0) {
         holder->children = bg_alloc(count, sizeof *holder->children);
         out->children = holder->pointers = bg_alloc(count, sizeof *holder->pointers);
@@ -195,11 +211,15 @@ struct array_holder {
     const void *buffers[3];
     struct ArrowArray *children;
     struct ArrowArray **pointers;
+    struct ArrowArray dictionary;
 };
 
 static void release_array(struct ArrowArray *array)
 {
     struct array_holder *holder = array->private_data;
+    if (holder->dictionary.release != NULL) {
+        holder->dictionary.release(&holder->dictionary);
+    }
     for (int64_t i = 0; i < array->n_children; i++) {
         if (holder->children[i].release != NULL) {
             holder->children[i].release(&holder->children[i]);
@@ -226,6 +246,50 @@ static bergy_status widen_offsets(struct bg_column *column, bergy_error *err)
     bg_buf_dispose(&column->offsets);
     column->offsets = wide;
     return BERGY_OK;
+}
+
+/* Rewrites the values of a BG_EXPORT_INT8 or BG_EXPORT_MILLIS column. */
+static bergy_status shrink_values(struct bg_column *column, bergy_error *err)
+{
+    struct bg_buf shrunk = { 0 };
+    for (size_t row = 0; row < column->length; row++) {
+        if (column->type->export_as == BG_EXPORT_INT8) {
+            bg_buf_append_byte(&shrunk, (uint8_t)bg_load_i32(column->values.data + row * 4));
+        } else {
+            int64_t millis = bg_load_i64(column->values.data + row * 8) / 1000;
+            bg_buf_append(&shrunk, &millis, sizeof millis);
+        }
+    }
+    bg_buf_dispose(&column->values);
+    column->values = shrunk;
+    return bg_buf_status(&shrunk, err);
+}
+
+/* Replaces strings by their indices in `dictionary`, which it exports. */
+static bergy_status encode_dictionary(struct bg_column *column, bergy_layout layout,
+                                      struct ArrowArray *dictionary, bergy_error *err)
+{
+    struct bg_keyset seen = { 0 };
+    struct bg_column indices = { 0 };
+    struct bg_column words = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_column_init(&indices, bg_type_of(BERGY_INT), err));
+    BG_TRY(bg_column_init(&words, bg_type_of(column->type->kind), err));
+    for (size_t row = 0; row < column->length; row++) {
+        size_t index = 0;
+        BG_TRY(bg_keyset_add(&seen, bg_column_str(column, row), &index, err));
+        BG_TRY(bg_column_append_rows(&words, column, row, seen.count - words.length, err));
+        BG_TRY(bg_column_append(&indices, &(struct bg_value){ .i = (int64_t)index }, err));
+    }
+    BG_TRY(bg_column_to_arrow(&words, layout, dictionary, err));
+    bg_column_dispose(column);
+    *column = bg_column_move(&indices);
+done:
+    bg_column_dispose(&words);
+    bg_column_dispose(&indices);
+    bg_keyset_dispose(&seen);
+    return rc;
 }
 
 /* Consumers may read the first offset of an empty array, and some refuse a NULL for no bytes. */
@@ -282,6 +346,13 @@ static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
     holder->column.child_count = 0;
     *column =
         (struct bg_column){ .children = column->children, .child_count = column->child_count };
+    layout = type->export_as == BG_EXPORT_LARGE ? BERGY_LAYOUT_LARGE : layout;
+    if (type->export_as == BG_EXPORT_DICTIONARY) {
+        out->dictionary = &holder->dictionary;
+        BG_TRY(encode_dictionary(&holder->column, layout, out->dictionary, err));
+    } else if (type->export_as == BG_EXPORT_INT8 || type->export_as == BG_EXPORT_MILLIS) {
+        BG_TRY(shrink_values(&holder->column, err));
+    }
     BG_TRY(export_buffers(holder, hidden_nulls, layout, out, err));
     if (count > 0) {
         holder->children = bg_alloc(count, sizeof *holder->children);

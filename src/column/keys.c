@@ -79,7 +79,7 @@ BG_INLINE struct bg_str fixed_at(const struct bg_column *column, size_t row)
 }
 
 /* A value starts with a number that is 0 only for null, and that tells where the value ends. */
-static void spell_value(struct bg_buf *key, const struct bg_column *column, size_t row)
+void bg_key_spell(struct bg_buf *key, const struct bg_column *column, size_t row)
 {
     enum bg_rep rep = column->type->rep;
     if (bg_column_is_null(column, row)) {
@@ -101,7 +101,7 @@ static void spell_value(struct bg_buf *key, const struct bg_column *column, size
         bg_buf_append_varint(key, end - start + 1);
         for (size_t at = start; at < end; at++) {
             for (size_t i = 0; i < column->child_count; i++) {
-                spell_value(key, &column->children[i], at);
+                bg_key_spell(key, &column->children[i], at);
             }
         }
     }
@@ -112,7 +112,7 @@ static size_t spell_row(struct rows *rows, size_t row)
 {
     size_t start = rows->key.len;
     for (size_t i = 0; i < rows->column_count; i++) {
-        spell_value(&rows->key, column_at(rows, i), row);
+        bg_key_spell(&rows->key, column_at(rows, i), row);
     }
     return rows->key.len - start;
 }

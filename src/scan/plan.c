@@ -69,7 +69,7 @@ done:
     return rc;
 }
 
-static struct bg_walk walk_for(const struct bg_plan *plan, const bergy_runtime *runtime)
+struct bg_walk bg_plan_walk(const struct bg_plan *plan, const bergy_runtime *runtime)
 {
     return (struct bg_walk){ .io = plan->io,
                              .metadata = plan->metadata,
@@ -82,7 +82,7 @@ static struct bg_walk walk_for(const struct bg_plan *plan, const bergy_runtime *
 
 bergy_status bg_plan_fill(struct bg_plan *plan, const bergy_runtime *runtime, bergy_error *err)
 {
-    struct bg_walk walk = walk_for(plan, runtime);
+    struct bg_walk walk = bg_plan_walk(plan, runtime);
     struct bg_arena scratch = { 0 };
     struct bg_manifest_list manifests;
     struct bg_findings findings;
@@ -111,7 +111,7 @@ static bool is_new_data(const void *context, const struct bg_manifest *manifest,
 bergy_status bg_plan_fill_appended(struct bg_plan *plan, int64_t after_id,
                                    const bergy_runtime *runtime, bergy_error *err)
 {
-    struct bg_walk walk = walk_for(plan, runtime);
+    struct bg_walk walk = bg_plan_walk(plan, runtime);
     struct bg_arena scratch = { 0 };
     struct bg_history history;
     struct bg_manifest_list manifests;

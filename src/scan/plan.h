@@ -41,6 +41,9 @@ struct bg_plan {
 BG_NODISCARD bergy_status bg_plan_new(bergy_io *io, const struct bg_metadata *metadata,
                                       struct bg_plan **out, bergy_error *err);
 
+/* A walk with the plan's filter and flags. `runtime` is resolved. */
+struct bg_walk bg_plan_walk(const struct bg_plan *plan, const bergy_runtime *runtime);
+
 /* Finds the snapshot's files that may hold matching rows. `runtime` is resolved. */
 BG_NODISCARD bergy_status bg_plan_fill(struct bg_plan *plan, const bergy_runtime *runtime,
                                        bergy_error *err);

@@ -3,7 +3,6 @@
 
 #include "base/options.h"
 #include "base/pool.h"
-#include "expr/project.h"
 #include "metadata/match.h"
 
 /* One manifest's share of the work. */
@@ -31,7 +30,7 @@ struct run {
 };
 
 struct evidence {
-    const struct visit *visit;
+    const struct bg_projection *projection;
     const struct bg_walk *walk;
     const struct bg_data_file *file;
 };
@@ -40,6 +39,13 @@ static enum bg_match judge_summary(void *context, const struct bg_filter *leaf)
 {
     const struct visit *visit = context;
     return bg_manifest_match(visit->manifest, visit->partition_type, leaf);
+}
+
+bool bg_walk_opens(const struct bg_projection *projection, const struct bg_manifest *manifest,
+                   const struct bg_type *partition_type)
+{
+    struct visit visit = { .manifest = manifest, .partition_type = partition_type };
+    return bg_filter_match(projection->inclusive, judge_summary, &visit) != BG_MATCH_NONE;
 }
 
 static bool metrics_speak_for(const struct bg_walk *walk, const struct bg_data_file *file,
@@ -57,12 +63,19 @@ static enum bg_match judge_file(void *context, const struct bg_filter *leaf)
 {
     const struct evidence *evidence = context;
     const struct bg_data_file *file = evidence->file;
-    enum bg_match match =
-        bg_projection_match_leaf(evidence->visit->projection, file->partition, leaf);
+    enum bg_match match = bg_projection_match_leaf(evidence->projection, file->partition, leaf);
     if (match == BG_MATCH_SOME && metrics_speak_for(evidence->walk, file, leaf->field_id)) {
         return bg_data_file_match(file, evidence->walk->schema, leaf);
     }
     return match;
+}
+
+bool bg_walk_keeps(const struct bg_walk *walk, const struct bg_projection *projection,
+                   const struct bg_data_file *file)
+{
+    struct evidence evidence = { projection, walk, file };
+    return walk->filter == NULL ||
+           bg_filter_match(walk->filter, judge_file, &evidence) != BG_MATCH_NONE;
 }
 
 static bergy_status infer_target(const struct bg_data_file *read, struct bg_arena *arena,
@@ -85,7 +98,7 @@ static bergy_status consider(const struct run *run, struct visit *visit,
                              bergy_error *err)
 {
     const struct bg_walk *walk = run->walk;
-    struct evidence evidence = { visit, walk, &entry->file };
+    struct evidence evidence = { visit->projection, walk, &entry->file };
     bool is_data = entry->file.content == BG_CONTENT_DATA;
     bergy_status rc;
 
@@ -96,7 +109,7 @@ static bergy_status consider(const struct run *run, struct visit *visit,
     if (walk->wants != NULL && !walk->wants(walk->context, visit->manifest, entry)) {
         return BERGY_OK;
     }
-    if (bg_filter_match(run->filter, judge_file, &evidence) == BG_MATCH_NONE) {
+    if (!bg_walk_keeps(walk, visit->projection, &entry->file)) {
         visit->findings.counts.files_skipped += is_data;
         visit->findings.counts.bytes_skipped +=
             is_data ? (uint64_t)entry->file.metrics.size_bytes : 0;
@@ -191,7 +204,7 @@ static bergy_status choose_visits(struct run *run, struct bg_arena *scratch,
         struct visit visit = { .manifest = manifest,
                                .partition_type = metadata->partition_types[spec - metadata->specs],
                                .projection = projection };
-        if (bg_filter_match(projection->inclusive, judge_summary, &visit) == BG_MATCH_NONE) {
+        if (!bg_walk_opens(projection, manifest, visit.partition_type)) {
             count_skipped(manifest, counts);
         } else {
             run->visits[run->visit_count++] = visit;

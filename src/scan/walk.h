@@ -2,7 +2,7 @@
 #ifndef BG_WALK_H
 #define BG_WALK_H
 
-#include "expr/filter.h"
+#include "expr/project.h"
 #include "metadata/manifest_list.h"
 #include "metadata/table_metadata.h"
 
@@ -48,5 +48,12 @@ BG_NODISCARD bergy_status bg_walk_manifests(const struct bg_walk *walk,
                                             struct bg_manifest_list manifests,
                                             struct bg_arena *arena, struct bg_findings *out,
                                             bergy_error *err);
+
+/* The walk's two tests, for those who stream entries. `projection` is of its filter, by the spec.
+ */
+bool bg_walk_opens(const struct bg_projection *projection, const struct bg_manifest *manifest,
+                   const struct bg_type *partition_type);
+bool bg_walk_keeps(const struct bg_walk *walk, const struct bg_projection *projection,
+                   const struct bg_data_file *file);
 
 #endif

@@ -25,6 +25,15 @@ enum bg_rep {
     BG_REP_MAP
 };
 
+/* An Arrow type other than the usual one, which a metadata table's column takes when exported. */
+enum bg_export {
+    BG_EXPORT_USUAL,
+    BG_EXPORT_INT8,       /* Of an int. */
+    BG_EXPORT_MILLIS,     /* Of a timestamp. */
+    BG_EXPORT_DICTIONARY, /* Of a string that is never null. */
+    BG_EXPORT_LARGE       /* In BERGY_LAYOUT_LARGE, with all below it. */
+};
+
 struct bg_type {
     bergy_kind kind;
     enum bg_rep rep;
@@ -38,6 +47,7 @@ struct bg_type {
      */
     size_t field_count;
     const bergy_field *fields;
+    enum bg_export export_as;
 };
 
 struct bergy_field {
