@@ -7,7 +7,7 @@
 
 static const struct {
     const char *name;
-    enum bg_file_format format;
+    enum bg_file_kind format;
 } names[] = {
     { "parquet", BG_FILE_PARQUET }, { "parq", BG_FILE_PARQUET }, { "pq", BG_FILE_PARQUET },
     { "csv", BG_FILE_CSV },         { "tsv", BG_FILE_TSV },      { "tab", BG_FILE_TSV },
@@ -28,7 +28,7 @@ static const struct {
     { "ARROW1", "an Arrow file: convert it to Parquet" },
 };
 
-static enum bg_file_format find(struct bg_str name)
+static enum bg_file_kind find(struct bg_str name)
 {
     for (size_t i = 0; i < BG_COUNT(names); i++) {
         if (bg_str_is_fold(name, names[i].name)) {
@@ -38,8 +38,8 @@ static enum bg_file_format find(struct bg_str name)
     return BG_FILE_UNKNOWN;
 }
 
-bergy_status bg_file_format_parse(const char *name, const char *setting, enum bg_file_format *out,
-                                  bergy_error *err)
+bergy_status bg_file_kind_parse(const char *name, const char *setting, enum bg_file_kind *out,
+                                bergy_error *err)
 {
     *out = name != NULL ? find(bg_str_c(name)) : BG_FILE_UNKNOWN;
     if (name != NULL && *out == BG_FILE_UNKNOWN) {
@@ -63,7 +63,7 @@ struct bg_str bg_file_extension(const char *location)
     return dot != NULL ? bg_str_of(dot + 1, len - (size_t)(dot + 1 - name)) : bg_str_c("");
 }
 
-enum bg_file_format bg_file_format_by_name(const char *location)
+enum bg_file_kind bg_file_kind_by_name(const char *location)
 {
     return find(bg_file_extension(location));
 }
@@ -90,8 +90,7 @@ static bool starts_like_parquet(struct bg_str head)
            head.len > 4 && head.data[4] < ' ' && !bg_is_space(head.data[4]);
 }
 
-bergy_status bg_file_format_detect(struct bg_input *input, enum bg_file_format *out,
-                                   bergy_error *err)
+bergy_status bg_file_kind_detect(struct bg_input *input, enum bg_file_kind *out, bergy_error *err)
 {
     struct bg_inflater inflater = { .input = input };
     struct bg_buf bytes = { 0 };
@@ -106,7 +105,7 @@ bergy_status bg_file_format_detect(struct bg_input *input, enum bg_file_format *
         }
     }
     *out = starts_like_parquet(head) ? BG_FILE_PARQUET
-                                     : bg_file_format_by_name(bg_input_location(input));
+                                     : bg_file_kind_by_name(bg_input_location(input));
     if (*out == BG_FILE_UNKNOWN) {
         *out = starts_like_json(head) ? BG_FILE_JSONL : BG_FILE_CSV;
     }

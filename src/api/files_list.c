@@ -1,9 +1,7 @@
 #include "api/files_list.h"
 
-#include <stdlib.h>
-
 #include "api/files_spool.h"
-#include "io/location.h"
+#include "io/expand.h"
 
 /* Takes over `file.spooled`, also on failure. */
 static bergy_status add(struct bg_file_list *list, struct bg_listed_file file, bergy_error *err)
@@ -18,64 +16,36 @@ static bergy_status add(struct bg_file_list *list, struct bg_listed_file file, b
     return BERGY_OK;
 }
 
-struct folder {
-    struct bg_file_list *list;
-    size_t prefix_len;
-    enum bg_file_format format;
-    size_t seen;
-};
-
-static bergy_status visit(void *context, const bergy_file_info *info, bergy_error *err)
+/* Skipping such a file in a folder might lose rows, and reading it as CSV might add nonsense. */
+static bergy_status check_name(const char *location, bergy_error *err)
 {
-    struct folder *folder = context;
-    const char *relative = info->location + folder->prefix_len;
-    folder->seen++;
-    if (strstr(relative, "/.") != NULL || strstr(relative, "/_") != NULL || info->size_bytes == 0) {
-        return BERGY_OK;
-    }
-    /* Skipping it might lose rows, and reading it as CSV might add nonsense. */
-    struct bg_str extension = bg_file_extension(relative);
-    if (folder->format == BG_FILE_UNKNOWN && bg_file_format_by_name(relative) == BG_FILE_UNKNOWN &&
-        extension.len > 0) {
+    if (bg_file_kind_by_name(location) == BG_FILE_UNKNOWN && bg_file_extension(location).len > 0) {
         return bg_fail(err, BERGY_INVALID,
                        "%s does not look like a file of rows: name the files to read, or their "
                        "format with --input-format",
-                       info->location);
-    }
-    return add(folder->list,
-               (struct bg_listed_file){ .location = info->location,
-                                        .size_bytes = info->size_bytes,
-                                        .format = folder->format },
-               err);
-}
-
-static int by_location(const void *a, const void *b)
-{
-    return strcmp(((const struct bg_listed_file *)a)->location,
-                  ((const struct bg_listed_file *)b)->location);
-}
-
-/* `absent` tells why the location is no file, which is the news if it is no folder either. */
-static bergy_status add_folder(struct bg_file_list *list, const char *location,
-                               enum bg_file_format format, const bergy_error *absent,
-                               bergy_error *err)
-{
-    struct folder folder = { list, bg_location_trim(location).len, format, 0 };
-    size_t before = BG_BUF_COUNT(&list->files, struct bg_listed_file);
-    bergy_status rc =
-        location[0] != '\0' ? bg_io_list(list->io, location, visit, &folder, err) : BERGY_OK;
-    size_t count = BG_BUF_COUNT(&list->files, struct bg_listed_file) - before;
-    if (folder.seen == 0 && rc != BERGY_NO_MEMORY) {
-        return bg_error_copy(err, absent);
-    }
-    if (rc == BERGY_OK && count == 0) {
-        return bg_fail(err, BERGY_NOT_FOUND, "the folder %s holds only hidden or empty files",
                        location);
     }
-    if (rc == BERGY_OK) {
-        qsort(BG_BUF_ITEMS(&list->files, struct bg_listed_file) + before, count,
-              sizeof(struct bg_listed_file), by_location);
+    return BERGY_OK;
+}
+
+static bergy_status add_stored(struct bg_file_list *list, struct bg_listed_file file,
+                               bergy_error *err)
+{
+    const char *given = file.location;
+    struct bg_buf found = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_io_expand(list->io, given, &list->arena, &found, err));
+    for (size_t i = 0; i < BG_BUF_COUNT(&found, bergy_file_info); i++) {
+        file.location = BG_BUF_ITEMS(&found, bergy_file_info)[i].location;
+        file.size_bytes = BG_BUF_ITEMS(&found, bergy_file_info)[i].size_bytes;
+        if (file.format == BG_FILE_UNKNOWN && strcmp(file.location, given) != 0) {
+            BG_TRY(check_name(file.location, err));
+        }
+        BG_TRY(add(list, file, err));
     }
+done:
+    bg_buf_dispose(&found);
     return rc;
 }
 
@@ -83,11 +53,9 @@ bergy_status bg_file_list_add(struct bg_file_list *list, const char *location,
                               const bergy_read_options *options, bergy_error *err)
 {
     struct bg_listed_file file = { .location = location };
-    struct bg_input *input = NULL;
-    bergy_error failure;
     bergy_status rc;
 
-    BG_TRY(bg_file_format_parse(options->format, "--input-format", &file.format, err));
+    BG_TRY(bg_file_kind_parse(options->format, "--input-format", &file.format, err));
     if (strcmp(location, "-") != 0) {
         BG_TRY(bg_spool_if_pipe(location, &file.spooled, err));
     } else if (options->read != NULL) {
@@ -96,13 +64,10 @@ bergy_status bg_file_list_add(struct bg_file_list *list, const char *location,
     } else {
         return bg_fail(err, BERGY_INVALID, "the location \"-\" needs a read callback");
     }
-    if (file.spooled == NULL && bg_input_open(list->io, location, &input, &failure) != BERGY_OK) {
-        return failure.status == BERGY_NOT_FOUND
-                   ? add_folder(list, location, file.format, &failure, err)
-                   : bg_error_copy(err, &failure);
+    if (file.spooled == NULL) {
+        return add_stored(list, file, err);
     }
-    file.size_bytes = bg_input_size(input != NULL ? input : file.spooled);
-    bg_input_close(input);
+    file.size_bytes = bg_input_size(file.spooled);
     rc = add(list, file, err);
 done:
     return rc;
@@ -118,7 +83,7 @@ bergy_status bg_file_list_open(struct bg_file_list *list, struct bg_listed_file 
         BG_TRY(bg_input_open(list->io, file->location, out, err));
     }
     if (file->format == BG_FILE_UNKNOWN) {
-        BG_TRY(bg_file_format_detect(*out, &file->format, err));
+        BG_TRY(bg_file_kind_detect(*out, &file->format, err));
     }
     if (file->format == BG_FILE_PARQUET) {
         BG_TRY(bg_spool_if_gzip(out, err));

@@ -9,8 +9,8 @@
 struct bg_listed_file {
     const char *location;
     uint64_t size_bytes;
-    enum bg_file_format format; /* May be unknown until it is first opened. */
-    struct bg_input *spooled;   /* What a pipe held. Other files are open only while in use. */
+    enum bg_file_kind format; /* May be unknown until it is first opened. */
+    struct bg_input *spooled; /* What a pipe held. Other files are open only while in use. */
     bool has_decimal_comma;
 };
 

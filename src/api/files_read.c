@@ -33,7 +33,7 @@ static size_t file_count(const struct files_source *source)
     return BG_BUF_COUNT(&source->list.files, struct bg_listed_file);
 }
 
-static struct bg_text_file text_file(const struct files_source *source, enum bg_file_format format,
+static struct bg_text_file text_file(const struct files_source *source, enum bg_file_kind format,
                                      struct bg_input *input)
 {
     bg_parser_opener csv = format == BG_FILE_TSV ? bg_tsv_open : bg_csv_open;
@@ -56,7 +56,8 @@ static bergy_status open_next_file(struct files_source *source, bergy_error *err
                               err);
     }
     const char *origin = file->spooled != NULL ? bg_input_location(file->spooled) : file->location;
-    struct bg_cast_options cast = { origin, source->options.truncate_timestamps };
+    struct bg_cast_options cast = { .origin = origin,
+                                    .truncate_timestamps = source->options.truncate_timestamps };
     BG_TRY(bg_parquet_source(input, source->options.threads, &own, err));
     rc = bg_source_cast(own, source->base.type, &cast, &source->rows, err);
 done:

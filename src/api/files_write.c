@@ -14,7 +14,7 @@ struct job {
     struct bg_column batch;
     bergy_runtime runtime;
     uint64_t rows;
-    enum bg_file_format format;
+    enum bg_file_kind format;
     struct bg_csv_style style;
     bool has_header, gzip;
 };
@@ -101,9 +101,9 @@ done:
 static bergy_status choose_format(struct job *job, const char *location,
                                   const bergy_write_options *options, bergy_error *err)
 {
-    bergy_status rc = bg_file_format_parse(options->format, "--format", &job->format, err);
+    bergy_status rc = bg_file_kind_parse(options->format, "--format", &job->format, err);
     if (rc == BERGY_OK && job->format == BG_FILE_UNKNOWN) {
-        job->format = strcmp(location, "-") == 0 ? BG_FILE_CSV : bg_file_format_by_name(location);
+        job->format = strcmp(location, "-") == 0 ? BG_FILE_CSV : bg_file_kind_by_name(location);
     }
     if (rc == BERGY_OK && job->format == BG_FILE_UNKNOWN) {
         return bg_fail(

@@ -12,7 +12,8 @@
 struct step {
     const bergy_field *field;
     const char *path;
-    size_t input; /* The index among the input's fields, or MISSING. */
+    size_t input;      /* The index among the input's fields, or MISSING. */
+    bool drops_others; /* Whether the input may have fields that this struct lacks. */
     struct step *children;
 };
 
@@ -71,6 +72,9 @@ static bergy_status match_folded(struct step *step, const struct bg_type *from, 
         } else {
             match = &step->children[i];
         }
+    }
+    if (match == NULL && step->drops_others) {
+        return BERGY_OK;
     }
     if (match == NULL && taken != NULL) {
         return bg_fail(err, BERGY_INVALID, "the input has column '%s' twice, as '%s' and '%s'",
@@ -296,6 +300,7 @@ bergy_status bg_source_cast(struct bg_source *source, const struct bg_type *targ
     self->options = options != NULL ? *options : (struct bg_cast_options){ 0 };
     self->root_field = (bergy_field){ .name = "", .type = target };
     self->root = (struct step){ .field = &self->root_field, .path = "" };
+    self->root.drops_others = self->options.drop_other_columns;
     if (self->options.origin != NULL) {
         self->options.origin = bg_arena_strdup(&self->arena, self->options.origin);
         BG_TRY(bg_allocated(self->options.origin, err));

@@ -57,7 +57,7 @@ done:
 }
 
 /* Fails if a new delete file of a scope before `scope_end` applies to any of the data files. */
-static bergy_status check_new_deletes(struct bg_delete_index *index, struct bg_file_list files,
+static bergy_status check_new_deletes(struct bg_delete_index *index, struct bg_records files,
                                       int scope_end, bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
@@ -86,16 +86,15 @@ static bergy_status check_deletes(const struct bg_change *change, const struct b
                                   const struct bg_found *first, struct bg_arena *arena,
                                   bergy_error *err)
 {
-    bool adds_rows = bg_file_list_data_count(bg_file_list_of(&change->added)) > 0;
+    bool adds_rows = bg_records_data_count(bg_records_of(&change->added)) > 0;
     int feared = change->keeps_sequence_number ? BG_SCOPE_PARTITION_KEYS : BG_SCOPE_COUNT;
     int feared_by_vector = now->format_version >= 3 ? BG_SCOPE_PARTITION_KEYS : 0;
     struct bg_delete_index index = { 0 };
     bergy_status rc;
 
     BG_TRY(bg_delete_index_build(&index, now, first, arena, err));
-    BG_TRY(
-        check_new_deletes(&index, bg_file_list_of(&change->removed), adds_rows ? feared : 0, err));
-    BG_TRY(check_new_deletes(&index, bg_file_list_of(&change->targets),
+    BG_TRY(check_new_deletes(&index, bg_records_of(&change->removed), adds_rows ? feared : 0, err));
+    BG_TRY(check_new_deletes(&index, bg_records_of(&change->targets),
                              adds_rows ? feared : feared_by_vector, err));
 done:
     bg_delete_index_dispose(&index);

@@ -14,6 +14,7 @@ struct bg_edit {
     bergy_io *io;
     const struct bg_metadata *metadata;
     const bergy_runtime *runtime;
+    bool merges_on_read;
     struct bg_change change;
     bergy_change_report report;
 };

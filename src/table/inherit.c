@@ -35,9 +35,9 @@ static struct bg_str plain_path(const char *location)
 
 static bergy_status index_change(struct inheritance *state, bergy_error *err)
 {
-    struct bg_file_list removed = bg_file_list_of(&state->change->removed);
-    struct bg_file_list targets = bg_file_list_of(&state->change->targets);
-    struct bg_file_list added = bg_file_list_of(&state->change->added);
+    struct bg_records removed = bg_records_of(&state->change->removed);
+    struct bg_records targets = bg_records_of(&state->change->targets);
+    struct bg_records added = bg_records_of(&state->change->added);
     bergy_status rc;
 
     for (size_t i = 0; i < removed.count; i++) {

@@ -27,7 +27,7 @@ static bergy_status write_added(struct bg_change *change, struct bg_attempt atte
                                 bergy_error *err)
 {
     const struct bg_metadata *metadata = attempt.metadata;
-    struct bg_file_list added = bg_file_list_of(&change->added);
+    struct bg_records added = bg_records_of(&change->added);
     struct bg_buf manifests = { 0 };
     struct bg_manifest_run run = { .attempt = &attempt, .out = &manifests };
     size_t written = 0;
@@ -61,8 +61,8 @@ done:
 
 static const char *name_operation(const struct bg_change *change)
 {
-    struct bg_file_list added = bg_file_list_of(&change->added);
-    size_t added_data = bg_file_list_data_count(added);
+    struct bg_records added = bg_records_of(&change->added);
+    size_t added_data = bg_records_data_count(added);
     if (change->operation != NULL) {
         return change->operation;
     }
@@ -139,7 +139,7 @@ static bergy_status write_snapshot(const struct bg_change *change, const struct 
 {
     struct bg_summary_facts facts = { .metadata = attempt->metadata,
                                       .parent = parent,
-                                      .added = bg_file_list_of(&change->added),
+                                      .added = bg_records_of(&change->added),
                                       .extra = change->properties };
     struct bg_manifest_list inherited;
     struct bg_buf manifests = { 0 };
@@ -152,7 +152,7 @@ static bergy_status write_snapshot(const struct bg_change *change, const struct 
     BG_TRY(bg_snapshot_manifests(parent, attempt->io, attempt->arena, &inherited, err));
     BG_TRY(bg_inherit_manifests(attempt, change, inherited, &manifests, &removed, err));
     BG_TRY(bg_merge_manifests(attempt, &manifests, err));
-    facts.removed = bg_file_list_of(&removed);
+    facts.removed = bg_records_of(&removed);
     count_manifests(inherited, bg_manifest_list_of(&manifests), &facts);
     BG_TRY(bg_summary_make(&facts, attempt->arena, &out->summary, err));
     BG_TRY(write_list(attempt, bg_manifest_list_of(&manifests), out, err));

@@ -1,0 +1,207 @@
+/* Adding and removing whole data files that the caller names. */
+#include "base/options.h"
+#include "base/pool.h"
+#include "io/expand.h"
+#include "io/location.h"
+#include "table/removal.h"
+#include "write/import.h"
+
+struct importing {
+    struct bg_import import;
+    const bergy_runtime *runtime;
+    struct bg_buf paths;     /* bergy_file_info */
+    struct bg_arena *arenas; /* By worker. */
+    struct bg_data_file *records;
+    atomic_bool needs_mapping;
+};
+
+static bergy_status import_one(void *context, size_t index, size_t worker, bergy_error *err)
+{
+    struct importing *importing = context;
+    const char *location = BG_BUF_ITEMS(&importing->paths, bergy_file_info)[index].location;
+    bool needs_mapping = false;
+    bergy_status rc;
+
+    BG_TRY(worker == 0 ? bg_runtime_report(importing->runtime, &(bergy_progress){ 0 }, err)
+                       : BERGY_OK);
+    BG_TRY(bg_import_file(&importing->import, location, &importing->arenas[worker],
+                          &importing->records[index], &needs_mapping, err));
+    if (needs_mapping) {
+        atomic_store(&importing->needs_mapping, true);
+    }
+done:
+    return rc;
+}
+
+static bergy_status list_paths(struct bg_edit *edit, const bergy_file_swap *swap,
+                               struct bg_buf *out, bergy_error *err)
+{
+    struct bg_buf absolute = { 0 };
+    bergy_status rc = BERGY_OK;
+    for (size_t i = 0; i < swap->add_path_count; i++) {
+        absolute.len = 0;
+        BG_TRY(bg_location_absolute(swap->add_paths[i], &absolute, err));
+        BG_TRY(bg_io_expand(edit->io, bg_buf_text(&absolute), &edit->change.arena, out, err));
+    }
+done:
+    bg_buf_dispose(&absolute);
+    return rc;
+}
+
+static bergy_status store_mapping(struct bg_edit *edit, const struct bg_name_mapping *mapping,
+                                  bergy_error *err)
+{
+    const char *old = bergy_properties_get(edit->metadata->properties, BG_NAME_MAPPING_PROPERTY);
+    struct bg_buf text = { 0 };
+    struct bg_buf update = { 0 };
+    bergy_status rc;
+
+    /* Were a column renamed meanwhile, this mapping would replace the one that knows it. */
+    bg_require_current_schema(&edit->transaction->guards,
+                              edit->transaction->origin->state.metadata->schema->id);
+    bg_name_mapping_format(&text, mapping);
+    bergy_property property = { BG_NAME_MAPPING_PROPERTY, bg_buf_text(&text) };
+    BG_TRY(bg_buf_status(&text, err));
+    if (old == NULL || strcmp(old, property.value) != 0) {
+        bg_update_set_properties(&update, (bergy_properties){ &property, 1 });
+        BG_TRY(bg_edit_update(edit, &update, err));
+    }
+done:
+    bg_buf_dispose(&text);
+    bg_buf_dispose(&update);
+    return rc;
+}
+
+static bergy_status import_paths(struct bg_edit *edit, const bergy_file_swap *swap,
+                                 bergy_error *err)
+{
+    const struct bg_metadata *table = edit->metadata;
+    struct bg_arena *arena = &edit->change.arena;
+    struct importing importing = { .import = { .io = edit->io, .table = table },
+                                   .runtime = edit->runtime };
+    struct bg_import *import = &importing.import;
+    size_t threads = edit->runtime->threads;
+    bergy_status rc;
+
+    BG_TRY(list_paths(edit, swap, &importing.paths, err));
+    size_t count = BG_BUF_COUNT(&importing.paths, bergy_file_info);
+    BG_TRY(bg_metadata_name_mapping(table, &import->mapping, err));
+    BG_TRY(bg_metrics_modes_new(table->schema, table->sort_order, table->properties, arena,
+                                &import->modes, err));
+    import->mapping = bg_name_mapping_update(import->mapping, table->schema->type, arena);
+    importing.arenas = BG_ARENA_ARRAY(arena, struct bg_arena, threads);
+    importing.records = BG_ARENA_ARRAY(arena, struct bg_data_file, count);
+    if (import->mapping == NULL || importing.arenas == NULL || importing.records == NULL) {
+        BG_TRY(bg_no_memory(err));
+    }
+    BG_TRY(bg_parallel_for(count, threads, import_one, &importing, err));
+    for (size_t i = 0; i < count; i++) {
+        const struct bg_data_file *record = &importing.records[i];
+        if (record->metrics.record_count > 0) {
+            bg_buf_append(&edit->change.added, &record, sizeof record);
+        }
+    }
+    BG_TRY(bg_buf_status(&edit->change.added, err));
+    BG_TRY(importing.needs_mapping ? store_mapping(edit, import->mapping, err) : BERGY_OK);
+done:
+    for (size_t i = 0; importing.arenas != NULL && i < threads; i++) {
+        bg_arena_adopt(arena, &importing.arenas[i]);
+    }
+    bg_buf_dispose(&importing.paths);
+    return rc;
+}
+
+static bergy_status add_record(struct bg_edit *edit, const struct bg_data_file *given,
+                               bergy_error *err)
+{
+    struct bg_data_file file = *given;
+    file.partition_type = bg_metadata_partition_type(edit->metadata, file.spec_id);
+    bool fits = file.content == BG_CONTENT_DATA && file.partition_type != NULL &&
+                file.partition_type->field_count == given->partition_type->field_count;
+    for (size_t i = 0; fits && i < file.partition_type->field_count; i++) {
+        const bergy_field *from = &given->partition_type->fields[i];
+        const bergy_field *to = &file.partition_type->fields[i];
+        fits = from->id == to->id && bg_type_can_promote(from->type, to->type, 2);
+    }
+    if (!fits) {
+        return bg_fail(err, BERGY_INVALID, "%s is not a data file of this table's partition specs",
+                       file.path);
+    }
+    file.data_sequence_number = file.file_sequence_number = file.first_row_id = BG_UNSET;
+    return bg_change_list(&edit->change, &edit->change.added, &file, err);
+}
+
+/* A path may be live only once, so two in one call are refused even without the table's check. */
+static bergy_status check_added(struct bg_edit *edit, bergy_error *err)
+{
+    struct bg_records added = bg_records_of(&edit->change.added);
+    struct bg_keyset paths = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < added.count; i++) {
+        BG_TRY(bg_keyset_add(&paths, bg_str_c(added.items[i]->path), NULL, err));
+        if (paths.count == i) {
+            BG_TRY(bg_fail(err, BERGY_EXISTS, "%s is named twice", added.items[i]->path));
+        }
+        edit->report.rows_inserted += (uint64_t)added.items[i]->metrics.record_count;
+    }
+done:
+    bg_keyset_dispose(&paths);
+    return rc;
+}
+
+static bergy_status remove_paths(struct bg_edit *edit, const bergy_file_swap *swap,
+                                 bergy_error *err)
+{
+    struct bg_keyset live = { 0 };
+    struct bg_keyset seen = { 0 };
+    struct bg_buf tasks = { 0 };
+    struct bg_plan *plan = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_edit_plan(edit, &bg_filter_true, &plan, err));
+    for (size_t i = 0; i < swap->remove_count; i++) {
+        BG_TRY(bg_keyset_add(&seen, bg_str_c(swap->remove[i]), NULL, err));
+    }
+    for (const struct bg_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
+        if (bg_keyset_has(&seen, bg_str_c(task->file->path))) {
+            BG_TRY(bg_keyset_add(&live, bg_str_c(task->file->path), NULL, err));
+            bg_buf_append(&tasks, task, sizeof *task);
+        }
+    }
+    for (size_t i = 0; i < swap->remove_count; i++) {
+        if (!bg_keyset_has(&live, bg_str_c(swap->remove[i]))) {
+            BG_TRY(bg_fail(err, BERGY_NOT_FOUND, "the table has no data file %s", swap->remove[i]));
+        }
+    }
+    BG_TRY(bg_buf_status(&tasks, err));
+    BG_TRY(bg_edit_remove_rows(edit, plan, BG_BUF_ITEMS(&tasks, struct bg_task),
+                               BG_BUF_COUNT(&tasks, struct bg_task), NULL, err));
+done:
+    bg_plan_release(plan);
+    bg_buf_dispose(&tasks);
+    bg_keyset_dispose(&seen);
+    bg_keyset_dispose(&live);
+    return rc;
+}
+
+bergy_status bergy_transaction_swap_files(bergy_transaction *transaction,
+                                          const bergy_file_swap *swap,
+                                          const bergy_change_options *options, bergy_error *err)
+{
+    bergy_file_swap lists;
+    struct bg_edit edit;
+    bergy_status rc;
+
+    BG_TRY(bg_edit_begin(&edit, transaction, options, err));
+    BG_TRY(bg_options_copy(swap, &lists, sizeof lists, err));
+    edit.change.refuses_duplicates = !edit.options.no_duplicate_check;
+    BG_TRY(lists.remove_count > 0 ? remove_paths(&edit, &lists, err) : BERGY_OK);
+    BG_TRY(lists.add_path_count > 0 ? import_paths(&edit, &lists, err) : BERGY_OK);
+    for (size_t i = 0; i < lists.add_file_count; i++) {
+        BG_TRY(add_record(&edit, bg_data_file_of(lists.add_files[i]), err));
+    }
+    BG_TRY(check_added(&edit, err));
+done:
+    return bg_edit_end(&edit, rc, err);
+}

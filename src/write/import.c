@@ -1,0 +1,265 @@
+/* The footer answers where it can; a column is read only where its statistics prove too little. */
+#include "write/import.h"
+
+#include "format/parquet/reader.h"
+#include "scan/file_reader.h"
+
+struct candidate {
+    const struct bg_import *import;
+    const struct bg_parquet_info *info;
+    struct bg_arena *arena;
+    struct bg_data_file *record;
+    struct bg_keyset present; /* The ids of the table's fields that the file has. */
+};
+
+static bool ever_had_name(const struct bg_metadata *table, int32_t id, const char *name)
+{
+    for (size_t i = 0; i < table->schema_count; i++) {
+        const bergy_field *field = bergy_schema_find_id(table->schemas[i], id);
+        if (field != NULL && bg_str_is_fold(bg_str_c(field->name), name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_present(const struct candidate *file, int32_t id)
+{
+    return bg_keyset_has(&file->present, bg_str_of(&id, sizeof id));
+}
+
+/* A column that the table would not see, or would take for another, is rows lost silently. */
+static bergy_status check_columns(struct candidate *file, const struct bg_type *stored,
+                                  const struct bg_name_mapping *mapping, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    for (size_t i = 0; bg_type_is_nested(stored) && i < stored->field_count; i++) {
+        const bergy_field *field = &stored->fields[i];
+        const struct bg_name_mapping *mapped =
+            bg_name_mapping_child(mapping, bg_str_c(field->name));
+        int32_t id = file->info->has_field_ids
+                         ? field->id
+                         : (mapped != NULL ? mapped->field_id : BG_NO_FIELD_ID);
+        if (id > BG_MAX_FIELD_ID) {
+            return bg_fail(err, BERGY_INVALID, "its column '%s' is another table's metadata",
+                           field->name);
+        }
+        if (id == BG_NO_FIELD_ID) {
+            return bg_fail(err, BERGY_INVALID, "the table has no column '%s'", field->name);
+        }
+        if (file->info->has_field_ids && stored->kind == BERGY_STRUCT &&
+            !ever_had_name(file->import->table, id, field->name)) {
+            return bg_fail(err, BERGY_INVALID,
+                           "its column '%s' has field id %d, which is not that column's in the "
+                           "table; append the file instead",
+                           field->name, id);
+        }
+        BG_TRY(bg_keyset_add(&file->present, bg_str_of(&id, sizeof id), NULL, err));
+        BG_TRY(check_columns(file, field->type, mapped, err));
+    }
+done:
+    return rc;
+}
+
+static bergy_status read_column(const struct candidate *file, int32_t id,
+                                bergy_status (*visit)(void *context, const struct bg_column *batch,
+                                                      bergy_error *err),
+                                void *context, bergy_error *err)
+{
+    const struct bg_type *type =
+        bg_type_select(file->import->table->schema->type, &id, 1, file->arena);
+    struct bg_read_request request = { .projection = type,
+                                       .filter_fields = type,
+                                       .name_mapping = file->import->mapping };
+    return type != NULL
+               ? bg_file_visit(file->import->io, NULL, file->record, &request, visit, context, err)
+               : bg_no_memory(err);
+}
+
+/* The one value of a partition field, as the file's values are offered to it. */
+struct inference {
+    const struct bg_partition_field *field;
+    const struct bg_type *source, *result;
+    struct bg_arena *arena;
+    bool is_set;
+    struct bg_value value;
+};
+
+static bergy_status offer(struct inference *inference, struct bg_value value, bergy_error *err)
+{
+    if (!bg_transform_apply(inference->field->transform, inference->source, &value, &value)) {
+        return bg_fail(err, BERGY_INVALID, "a value is out of range for partition field '%s'",
+                       inference->field->name);
+    }
+    if (!inference->is_set) {
+        inference->is_set = true;
+        inference->value = value;
+        return bg_value_keep(inference->result, &inference->value, inference->arena, err);
+    }
+    if (bg_value_compare(inference->result, &value, &inference->value) != 0) {
+        return bg_fail(err, BERGY_INVALID,
+                       "its rows lie in more than one partition of '%s'; append the file instead",
+                       inference->field->name);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status offer_rows(void *context, const struct bg_column *batch, bergy_error *err)
+{
+    struct inference *inference = context;
+    const struct bg_column *column = bg_column_find(batch, inference->field->source_id);
+    bergy_status rc = BERGY_OK;
+    for (size_t row = 0; row < column->length && rc == BERGY_OK; row++) {
+        rc = offer(inference, bg_column_value(column, row), err);
+    }
+    return rc;
+}
+
+/* Bounds leave NaN out and blur the zeros, and a bucket says nothing of the values between two. */
+static bool bounds_decide(const struct bg_column_metrics *metrics, struct inference *inference)
+{
+    struct bg_value lower;
+    struct bg_value upper;
+    return metrics != NULL && metrics->null_count == 0 && metrics->has_lower &&
+           metrics->has_upper && !bg_type_is_float(inference->source) &&
+           (inference->field->transform.kind != BG_BUCKET ||
+            bg_str_equal(metrics->lower, metrics->upper)) &&
+           bg_value_decode(inference->source, metrics->lower, &lower) &&
+           bg_value_decode(inference->source, metrics->upper, &upper) &&
+           offer(inference, lower, NULL) == BERGY_OK && offer(inference, upper, NULL) == BERGY_OK;
+}
+
+/* Hive keeps a partition's value in a folder named `column=value`, and not in the files. */
+static bergy_status offer_folder(const struct candidate *file, const char *name,
+                                 struct inference *inference, bool *found, bergy_error *err)
+{
+    const char *marker = bg_arena_printf(file->arena, "/%s=", name);
+    const char *start = NULL;
+    struct bg_value value = BG_NULL_VALUE;
+    struct bg_buf text = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(marker, err));
+    for (const char *at = file->record->path; (at = strstr(at, marker)) != NULL; at++) {
+        start = strchr(at + 1, '/') != NULL ? at + strlen(marker) : start;
+    }
+    *found = start != NULL;
+    for (const char *at = start; at != NULL && *at != '/'; at++) {
+        bool escaped = *at == '%' && bg_hex_digit(at[1]) >= 0 && bg_hex_digit(at[2]) >= 0;
+        bg_buf_append_byte(
+            &text, (uint8_t)(escaped ? bg_hex_digit(at[1]) * 16 + bg_hex_digit(at[2]) : *at));
+        at += escaped ? 2 : 0;
+    }
+    BG_TRY(bg_buf_status(&text, err));
+    if (*found && !bg_str_is(bg_buf_view(&text), "__HIVE_DEFAULT_PARTITION__")) {
+        BG_TRY(bg_value_parse(inference->source, bg_buf_view(&text), file->arena, &value, err));
+    }
+    BG_TRY(*found ? offer(inference, value, err) : BERGY_OK);
+done:
+    bg_buf_dispose(&text);
+    return rc;
+}
+
+static bergy_status infer_value(struct candidate *file, size_t index, struct bg_value *out,
+                                bergy_error *err)
+{
+    const struct bg_metadata *table = file->import->table;
+    const struct bg_partition_field *field = &table->spec->fields[index];
+    const bergy_field *source = bergy_schema_find_id(table->schema, field->source_id);
+    bool is_known = false;
+    bergy_status rc = BERGY_OK;
+
+    *out = BG_NULL_VALUE;
+    if (field->transform.kind == BG_VOID) {
+        return BERGY_OK;
+    }
+    if (source == NULL || !bg_transform_accepts(field->transform, source->type)) {
+        return bg_fail(err, BERGY_UNSUPPORTED, "partition transform %s is not known",
+                       field->transform.text);
+    }
+    struct inference inference = {
+        field,       source->type, table->partition_type->fields[index].type,
+        file->arena, false,        BG_NULL_VALUE
+    };
+    if (is_present(file, source->id)) {
+        is_known = bounds_decide(bg_data_file_column(file->record, source->id), &inference);
+        inference.is_set = is_known;
+    } else if (field->transform.kind == BG_IDENTITY) {
+        BG_TRY(offer_folder(file, source->name, &inference, &is_known, err));
+    }
+    BG_TRY(is_known ? BERGY_OK : read_column(file, source->id, offer_rows, &inference, err));
+    *out = inference.value;
+done:
+    return rc;
+}
+
+/* The reader itself refuses a null, or no column, where the table requires a value. */
+static bergy_status accept_rows(void *context, const struct bg_column *batch, bergy_error *err)
+{
+    (void)context, (void)batch, (void)err;
+    return BERGY_OK;
+}
+
+static bool has_partition_value(const struct candidate *file, int32_t id)
+{
+    const struct bg_spec *spec = file->import->table->spec;
+    bool found = false;
+    for (size_t i = 0; i < spec->field_count; i++) {
+        found |= spec->fields[i].source_id == id && spec->fields[i].transform.kind == BG_IDENTITY &&
+                 !file->record->partition[i].is_null;
+    }
+    return found;
+}
+
+static bergy_status check_required(const struct candidate *file, bergy_error *err)
+{
+    const bergy_schema *schema = file->import->table->schema;
+    bergy_status rc = BERGY_OK;
+    for (size_t i = 0; i < schema->entry_count && rc == BERGY_OK; i++) {
+        const bergy_field *field = schema->entries[i].field;
+        const struct bg_column_metrics *metrics = bg_data_file_column(file->record, field->id);
+        if (field->required && (metrics == NULL || metrics->null_count != 0) &&
+            !has_partition_value(file, field->id)) {
+            rc = read_column(file, field->id, accept_rows, NULL, err);
+        }
+    }
+    return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
+}
+
+bergy_status bg_import_file(const struct bg_import *import, const char *location,
+                            struct bg_arena *arena, struct bg_data_file *out, bool *needs_mapping,
+                            bergy_error *err)
+{
+    const struct bg_metadata *table = import->table;
+    struct bg_value *tuple = BG_ARENA_ARRAY(arena, struct bg_value, table->spec->field_count);
+    struct candidate file = { .import = import, .arena = arena, .record = out };
+    struct bg_parquet_file *parquet = NULL;
+    struct bg_input *input = NULL;
+    bergy_status rc;
+
+    *out = BG_DATA_FILE_INIT;
+    out->path = bg_arena_strdup(arena, location);
+    out->spec_id = table->spec->id;
+    out->partition_type = table->partition_type;
+    out->partition = tuple;
+    BG_TRY(bg_allocated(tuple != NULL ? out->path : NULL, err));
+    BG_TRY(bg_input_open(import->io, location, &input, err));
+    BG_TRY(bg_parquet_open(input, &parquet, err));
+    file.info = bg_parquet_info(parquet);
+    *needs_mapping = !file.info->has_field_ids;
+    BG_TRY(check_columns(&file, file.info->type, import->mapping, err));
+    BG_TRY(bg_parquet_metrics(parquet, table->schema->type, import->mapping, arena, &out->metrics,
+                              err));
+    for (size_t i = 0; i < table->spec->field_count; i++) {
+        BG_TRY(infer_value(&file, i, &tuple[i], err));
+    }
+    BG_TRY(check_required(&file, err));
+    BG_TRY(bg_metrics_modes_apply(import->modes, &out->metrics, arena, err));
+done:
+    if (rc != BERGY_OK && parquet != NULL) {
+        bg_error_prefix(err, "cannot add %s", location);
+    }
+    bg_keyset_dispose(&file.present);
+    bg_parquet_close(parquet);
+    return rc;
+}
