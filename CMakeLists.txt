@@ -3,6 +3,7 @@ project(bergy VERSION 0.1.0 DESCRIPTION "Apache Iceberg in C" LANGUAGES C)
 
 option(BERGY_TESTS "Build the unit tests" OFF)
 option(BERGY_WERROR "Treat warnings as errors" OFF)
+option(BERGY_LINK_OPTIONAL "Link the optional libraries, and load none on first use" OFF)
 set(BERGY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -17,8 +18,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET
-  libzstd libdeflate snappy liblz4 libbrotlidec libbrotlienc sqlite3 yaml-0.1 zlib)
+set(LINKED libzstd libdeflate snappy liblz4 libbrotlidec libbrotlienc sqlite3 yaml-0.1 expat zlib)
+# These are loaded on first use, so the build needs only their headers.
+set(LATE_LOADED libcurl libcrypto libpq libmariadb odbc geos)
+pkg_check_modules(LATE REQUIRED ${LATE_LOADED})
+if(BERGY_LINK_OPTIONAL)
+  list(APPEND LINKED ${LATE_LOADED})
+  set_property(DIRECTORY APPEND PROPERTY COMPILE_DEFINITIONS BG_LINK_OPTIONAL)
+endif()
+pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET ${LINKED})
+include_directories(SYSTEM ${LATE_INCLUDE_DIRS})
 
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-add would make floating-point results depend on the CPU.

@@ -12,12 +12,19 @@ build cmake            command -v cmake
 build ninja-build      command -v ninja
 build pkgconf          command -v pkg-config
 build libbrotli-dev    pkg-config libbrotlidec libbrotlienc
+build libcurl4-openssl-dev pkg-config libcurl
 build libdeflate-dev   pkg-config libdeflate
+build libexpat1-dev    pkg-config expat
+build libgeos-dev      pkg-config geos
 build liblz4-dev       pkg-config liblz4
+build libmariadb-dev   pkg-config libmariadb
+build libpq-dev        pkg-config libpq
 build libsnappy-dev    pkg-config snappy
 build libsqlite3-dev   pkg-config sqlite3
+build libssl-dev       pkg-config libcrypto
 build libyaml-dev      pkg-config yaml-0.1
 build libzstd-dev      pkg-config libzstd
+build unixodbc-dev     pkg-config odbc
 build zlib1g-dev       pkg-config zlib
 test  g++              command -v c++
 test  libcmocka-dev    pkg-config cmocka
