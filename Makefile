@@ -9,7 +9,8 @@ VENV := .venv
 C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
-.PHONY: all sanitized demo test lint format install clean packages-build packages-test packages-lint
+.PHONY: all sanitized demo test interop lint format install clean
+.PHONY: packages-build packages-test packages-interop packages-lint
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
 
@@ -31,6 +32,10 @@ demo: packages-build all
 test: sanitized all $(VENV)/installed
 	ctest --test-dir build-test -j $(JOBS) --output-on-failure --no-tests=error
 	BERGY_COMMAND=build-test/bergy $(VENV)/bin/pytest -n $(JOBS)
+
+# Against Spark, PyIceberg and iceberg-go. ARGS go to pytest: make interop ARGS='-k upsert'
+interop: packages-interop all
+	@PYTHON='$(PYTHON)' tests/interop/run $(ARGS)
 
 lint: packages-lint sanitized $(VENV)/installed
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
@@ -56,6 +61,9 @@ packages-build:
 
 packages-test:
 	@PYTHON='$(PYTHON)' tools/packages.sh build test
+
+packages-interop:
+	@PYTHON='$(PYTHON)' tools/packages.sh build test interop
 
 packages-lint:
 	@PYTHON='$(PYTHON)' tools/packages.sh build test lint

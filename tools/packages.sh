@@ -31,6 +31,8 @@ test  libcmocka-dev    pkg-config cmocka
 test  python3-venv     "${PYTHON:-python3}" -c 'import ensurepip, venv'
 lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
+interop default-jdk-headless command -v java
+interop maven          command -v mvn
 END
 }
 

@@ -1,0 +1,124 @@
+// Command gopeer reads and writes one table through iceberg-go, with rows as Arrow IPC streams.
+//
+//	gopeer CATALOG DATABASE TABLE scan [REF]      rows to standard output
+//	gopeer CATALOG DATABASE TABLE append          rows from standard input
+//	gopeer CATALOG DATABASE TABLE delete FILTER   the filter is the REST spec's JSON
+//	gopeer CATALOG DATABASE TABLE delete-keys     equality deletes, from standard input
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/catalog"
+	sqlcatalog "github.com/apache/iceberg-go/catalog/sql"
+	"github.com/apache/iceberg-go/table"
+	_ "github.com/mattn/go-sqlite3"
+)
+
+func load(ctx context.Context, catalogName, database, name string) (*table.Table, error) {
+	db, err := sql.Open("sqlite3", database)
+	if err != nil {
+		return nil, err
+	}
+	cat, err := sqlcatalog.NewCatalog(catalogName, db, sqlcatalog.SQLite, iceberg.Properties{})
+	if err != nil {
+		return nil, err
+	}
+	return cat.LoadTable(ctx, catalog.ToIdentifier(name))
+}
+
+func scan(ctx context.Context, tbl *table.Table, refs []string) (err error) {
+	rows := tbl.Scan()
+	if len(refs) > 0 {
+		if rows, err = rows.UseRef(refs[0]); err != nil {
+			return err
+		}
+	}
+	schema, batches, err := rows.ToArrowRecords(ctx)
+	if err != nil {
+		return err
+	}
+	out := ipc.NewWriter(os.Stdout, ipc.WithSchema(schema))
+	for batch, err := range batches {
+		if err != nil {
+			return err
+		}
+		if err := out.Write(batch); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+func appendRows(ctx context.Context, tbl *table.Table) error {
+	rows, err := ipc.NewReader(os.Stdin)
+	if err != nil {
+		return err
+	}
+	_, err = tbl.Append(ctx, rows, nil)
+	return err
+}
+
+func deleteRows(ctx context.Context, tbl *table.Table, text string) error {
+	filter, err := iceberg.ParseExpr([]byte(text), tbl.Schema())
+	if err != nil {
+		return err
+	}
+	_, err = tbl.Delete(ctx, filter, nil)
+	return err
+}
+
+func deleteKeys(ctx context.Context, tbl *table.Table) error {
+	keys, err := ipc.NewReader(os.Stdin)
+	if err != nil {
+		return err
+	}
+	var ids []int
+	for _, column := range keys.Schema().Fields() {
+		field, found := tbl.Schema().FindFieldByName(column.Name)
+		if !found {
+			return fmt.Errorf("no column %q", column.Name)
+		}
+		ids = append(ids, field.ID)
+	}
+	transaction := tbl.NewTransaction()
+	if err := transaction.CommitEqualityDeletes(ctx, ids, array.IterFromReader(keys), nil); err != nil {
+		return err
+	}
+	_, err = transaction.Commit(ctx)
+	return err
+}
+
+func run(ctx context.Context, args []string) error {
+	if len(args) < 4 {
+		return fmt.Errorf("usage: gopeer CATALOG DATABASE TABLE ACTION [ARGUMENT]")
+	}
+	tbl, err := load(ctx, args[0], args[1], args[2])
+	if err != nil {
+		return err
+	}
+	switch action, rest := args[3], args[4:]; {
+	case action == "scan":
+		return scan(ctx, tbl, rest)
+	case action == "append":
+		return appendRows(ctx, tbl)
+	case action == "delete" && len(rest) == 1:
+		return deleteRows(ctx, tbl, rest[0])
+	case action == "delete-keys":
+		return deleteKeys(ctx, tbl)
+	}
+	return fmt.Errorf("unknown action %q", args[3:])
+}
+
+func main() {
+	if err := run(context.Background(), os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "gopeer:", err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,64 @@
+# For `install` and for the suites' own scripts, which run in their folders: `. ../installing.sh`.
+# Everything goes into $cache, from the registries that pip, mvn, go and micromamba are set up for.
+cache=$BERGY_INTEROP_CACHE
+venv=$cache/interop-venv
+mkdir -p "$cache/stamps"
+
+# locked NAME COMMAND... keeps two runs on one machine from installing the same thing at once.
+locked() (
+    exec 9>"$cache/stamps/$1.lock"
+    shift
+    flock 9
+    "$@"
+)
+
+# once KEY COMMAND... runs the command unless it has succeeded with this key and these arguments.
+once() {
+    stamp=$cache/stamps/$(echo "$*" | cksum | tr ' ' -)
+    shift
+    [ -f "$stamp" ] || locked "$1" stamped "$stamp" "$@"
+}
+
+stamped() {
+    [ -f "$1" ] && return
+    (shift && "$@")
+    touch "$1"
+}
+
+# daily COMMAND FILE follows the latest releases, and the file's changes.
+daily() {
+    once "$(date +%F) $(cksum <"$2")" "$1" "$2"
+}
+
+# jars FOLDER GROUP:ARTIFACT:VERSION... leaves just these jars in $cache/FOLDER. Spark loads those
+# of every folder in spark-jars/.
+jars() {
+    [ "$(cat "$cache/$1/installed" 2>/dev/null)" = "$*" ] || locked jars copy_jars "$@"
+}
+
+copy_jars() {
+    folder=$cache/$1
+    wanted=$*
+    shift
+    rm -rf "$folder"
+    for artifact; do
+        (cd "$cache" && mvn -q -B dependency:copy -Dartifact="$artifact" -DoutputDirectory="$folder")
+    done
+    echo "$wanted" >"$folder/installed"
+}
+
+# conda FOLDER PACKAGE... installs programs from conda-forge into $cache/FOLDER/bin.
+conda() {
+    once "" conda_create "$@"
+}
+
+conda_create() {
+    folder=$cache/$1
+    shift
+    if ! command -v micromamba >/dev/null; then
+        echo "Please install micromamba, which fetches these from conda-forge: $*" >&2
+        exit 1
+    fi
+    rm -rf "$folder"
+    micromamba create -q -y -p "$folder" -c conda-forge "$@"
+}
