@@ -187,6 +187,13 @@ bergy_status begin_transaction(struct cli *cli, const bergy_table *table, bergy_
     return BERGY_OK;
 }
 
+bergy_status begin_on(struct cli *cli, const char *operand, bergy_transaction **out)
+{
+    const bergy_table *table;
+    TRY(load_table(cli, operand, &table));
+    return begin_transaction(cli, table, out);
+}
+
 bergy_status commit_transaction(struct cli *cli, bergy_transaction *transaction)
 {
     if (console_signal() != 0) {

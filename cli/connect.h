@@ -35,6 +35,9 @@ bergy_status open_table_or_namespace(struct cli *cli, const char *operand,
 bergy_transaction_options transaction_options(struct cli *cli);
 bergy_status begin_transaction(struct cli *cli, const bergy_table *table, bergy_transaction **out);
 
+/* Loads a table by name, and begins a transaction on it. */
+bergy_status begin_on(struct cli *cli, const char *operand, bergy_transaction **out);
+
 /* Commits, unless a signal has asked to stop. */
 bergy_status commit_transaction(struct cli *cli, bergy_transaction *transaction);
 

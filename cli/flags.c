@@ -132,6 +132,25 @@ bergy_status flag_time_ms(struct cli *cli, const char *name, int64_t *out)
     return BERGY_OK;
 }
 
+bergy_status flag_duration_ms(struct cli *cli, const char *name, int64_t *out)
+{
+    static const char *const units[] = { "ms", "s", "m", "h", "d", "w" };
+    static const int64_t unit_ms[] = { 1, 1000, 60000, 3600000, 86400000, 604800000 };
+    const char *text = flag_text(cli, name);
+    int64_t value = 0;
+    if (text == NULL) {
+        return BERGY_OK;
+    }
+    const char *unit = read_integer(text, &value);
+    for (size_t i = 0; unit != NULL && i < COUNT(units); i++) {
+        if (strcmp(unit, units[i]) == 0 && value >= 0 && value <= INT64_MAX / unit_ms[i]) {
+            *out = value * unit_ms[i];
+            return BERGY_OK;
+        }
+    }
+    return misuse(cli, "--%s needs a length of time such as 90m, 72h or 7d, not '%s'", name, text);
+}
+
 /* Copies one name, without its quotes or the spaces around it. Returns its end, or NULL. */
 static const char *read_column(const char *text, char *name)
 {

@@ -27,6 +27,9 @@ bergy_status flag_snapshot_id(struct cli *cli, const char *name, int64_t *out);
 /* An ISO 8601 date or time, in UTC unless it has an offset, or milliseconds since 1970. */
 bergy_status flag_time_ms(struct cli *cli, const char *name, int64_t *out);
 
+/* A length of time such as 90m, 72h or 7d. */
+bergy_status flag_duration_ms(struct cli *cli, const char *name, int64_t *out);
+
 /* Names between commas. One in double quotes or backticks may hold a comma. */
 bergy_status flag_columns(struct cli *cli, const char *name, struct texts *out);
 

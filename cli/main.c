@@ -23,6 +23,8 @@ static const struct topic topics[] = {
     { "Read changes and metadata", inspect_commands },
     { "Look at a table", describe_commands },
     { "History", history_commands },
+    { "Branches and tags", ref_commands },
+    { "Change a table", alter_commands },
     { "Tables and namespaces", catalog_commands },
     { "Properties", property_commands },
     { 0 },

@@ -44,6 +44,7 @@ bergy_status read_rows(struct cli *cli, struct texts files, const bergy_schema *
     options.null_text = flag_text(cli, "null");
     options.no_header = flag_given(cli, "no-header");
     options.truncate_timestamps = flag_given(cli, "truncate-timestamps");
+    options.widen_schema = flag_given(cli, "evolve");
     options.read = console_read;
     options.runtime = &cli->runtime;
     TRY(flag_count(cli, "skip-rows", &options.skip_rows));

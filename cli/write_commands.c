@@ -36,6 +36,11 @@ static const struct flag create_flags[] = {
     { 0 },
 };
 
+static const struct flag evolve_flags[] = {
+    { .name = "evolve", NULL, "add the input's new columns, and widen those too narrow for it" },
+    { 0 },
+};
+
 static bergy_status read_change(struct cli *cli, struct change *change)
 {
     *change = (struct change){
@@ -93,13 +98,27 @@ static bergy_status begin_change(struct cli *cli, struct change *change)
     return begin_creation(cli, change->table_name, &definition, &change->transaction);
 }
 
+/* A required column stays so, and a value that no promotion makes room for is an error. */
+static bergy_status evolve(struct cli *cli, struct change *change)
+{
+    bergy_table_definition input = BERGY_INIT(bergy_table_definition);
+    bergy_evolve_options options = BERGY_INIT(bergy_evolve_options);
+    bergy_schema_edit edit = BERGY_INIT(bergy_schema_edit);
+    input.format_version = bergy_table_format_version(bergy_transaction_table(change->transaction));
+    TRY(infer_schema(cli, change->rows, &input));
+    edit.action = BERGY_UNION_BY_NAME;
+    edit.schema = input.schema;
+    options.keep_required = options.keep_mismatched = true;
+    return bergy_transaction_update_schema(change->transaction, &edit, 1, &options, &cli->err);
+}
+
 static bergy_status open_rows(struct cli *cli, struct change *change)
 {
-    if (change->rows != NULL) {
-        return BERGY_OK;
+    if (change->rows == NULL) {
+        const bergy_table *table = bergy_transaction_table(change->transaction);
+        TRY(read_rows(cli, change->files, bergy_table_schema(table), &change->rows));
     }
-    const bergy_table *table = bergy_transaction_table(change->transaction);
-    return read_rows(cli, change->files, bergy_table_schema(table), &change->rows);
+    return flag_given(cli, "evolve") ? evolve(cli, change) : BERGY_OK;
 }
 
 static bergy_status attempt(struct cli *cli, struct change *change, change_step step)
@@ -236,6 +255,9 @@ static bergy_status run_delete(struct cli *cli)
 static bergy_status add_files_step(struct cli *cli, struct change *change)
 {
     bergy_file_swap swap = BERGY_INIT(bergy_file_swap);
+    struct texts replaced = flag_texts(cli, "replace");
+    swap.remove = replaced.items;
+    swap.remove_count = replaced.count;
     swap.add_paths = change->files.items;
     swap.add_path_count = change->files.count;
     return bergy_transaction_swap_files(change->transaction, &swap, &change->options, &cli->err);
@@ -244,6 +266,19 @@ static bergy_status add_files_step(struct cli *cli, struct change *change)
 static bergy_status run_add_files(struct cli *cli)
 {
     return run_change(cli, add_files_step);
+}
+
+static bergy_status remove_files_step(struct cli *cli, struct change *change)
+{
+    bergy_file_swap swap = BERGY_INIT(bergy_file_swap);
+    swap.remove = change->files.items;
+    swap.remove_count = change->files.count;
+    return bergy_transaction_swap_files(change->transaction, &swap, &change->options, &cli->err);
+}
+
+static bergy_status run_remove_files(struct cli *cli)
+{
+    return run_change(cli, remove_files_step);
 }
 
 static const struct flag overwrite_flags[] = {
@@ -268,6 +303,7 @@ static const struct flag delete_flags[] = {
 };
 
 static const struct flag add_files_flags[] = {
+    { .name = "replace", "PATH", "take this data file out in the same snapshot", .repeats = true },
     { .name = "no-duplicate-check", NULL, "do not check whether the table has a file already" },
     { 0 },
 };
@@ -287,7 +323,7 @@ const struct command write_commands[] = {
         .examples =
             "bergy append sales.orders orders.parquet --create --partition-by 'month(ordered_at)'\n"
             "bergy append sales.orders more.csv --date-order dmy",
-        .flags = { create_flags, definition_flags, commit_flags, input_flags },
+        .flags = { create_flags, definition_flags, commit_flags, evolve_flags, input_flags },
         .run = run_append,
     },
     {
@@ -300,7 +336,8 @@ const struct command write_commands[] = {
         .examples = "bergy overwrite sales.orders orders.parquet\n"
                     "bergy overwrite sales.orders eu.csv --where \"region = 'eu'\"\n"
                     "bergy overwrite sales.orders march.csv --dynamic",
-        .flags = { overwrite_flags, create_flags, definition_flags, commit_flags, input_flags },
+        .flags = { overwrite_flags, create_flags, definition_flags, commit_flags, evolve_flags,
+                   input_flags },
         .run = run_overwrite,
     },
     {
@@ -311,7 +348,8 @@ const struct command write_commands[] = {
         .summary = "replace rows by their key, and add the others",
         .details = ABOUT_FILES,
         .examples = "bergy upsert sales.orders corrections.csv --on id",
-        .flags = { upsert_flags, create_flags, definition_flags, commit_flags, input_flags },
+        .flags = { upsert_flags, create_flags, definition_flags, commit_flags, evolve_flags,
+                   input_flags },
         .run = run_upsert,
     },
     {
@@ -337,6 +375,17 @@ const struct command write_commands[] = {
         .examples = "bergy add-files sales.archive exports/ --create",
         .flags = { add_files_flags, create_flags, definition_flags, commit_flags },
         .run = run_add_files,
+    },
+    {
+        .name = "remove-files",
+        .operands = "TABLE PATH...",
+        .min_operands = 2,
+        .max_operands = ANY_NUMBER,
+        .summary = "take data files, and so their rows, out of a table",
+        .details = "PATH is as 'files' lists it. No file is deleted: earlier snapshots need them.",
+        .examples = "bergy remove-files sales.archive /data/exports/2019.parquet",
+        .flags = { commit_flags },
+        .run = run_remove_files,
     },
     { 0 },
 };

@@ -40,6 +40,11 @@ typedef struct bergy_read_options {
     void *read_context;
     bergy_io *io;                 /**< Retained. Default: the local disk. */
     const bergy_runtime *runtime; /**< Its callback hears of first passes, not of the rows. */
+    /**
+     * `--evolve`: add to `schema` the columns that only the input has, and promote those that are
+     * too narrow: for Parquet's type, or for the values of a text. Takes a first pass over text.
+     */
+    uint64_t widen_schema;
 } bergy_read_options;
 
 /**

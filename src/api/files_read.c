@@ -1,6 +1,7 @@
 /* Reading files one after another as a single stream. */
 #include "api/files_list.h"
 #include "api/files_unify.h"
+#include "api/files_widen.h"
 #include "base/alloc.h"
 #include "base/options.h"
 #include "column/arrow.h"
@@ -164,7 +165,7 @@ static bergy_status infer_file(struct files_source *source, struct bg_listed_fil
         BG_TRY(bg_text_infer(&text, inference->runtime, &inference->progress, &profile, &verdict,
                              err));
         BG_TRY(bg_profile_merge(&inference->texts, &profile, true, err));
-        file->has_decimal_comma = verdict.has_decimal_comma;
+        file->has_decimal_comma = verdict.has_decimal_comma || verdict.has_fault;
         inference->text_count++;
     }
 done:
@@ -174,8 +175,9 @@ done:
     return rc;
 }
 
-static bergy_status infer_type(struct files_source *source, const bergy_runtime *runtime,
-                               bergy_error *err)
+/* Starts from `known`, unless that is NULL. */
+static bergy_status infer_type(struct files_source *source, const struct bg_type *known,
+                               const bergy_runtime *runtime, bergy_error *err)
 {
     struct inference inference = { .runtime = runtime,
                                    .progress.total_bytes = source->list.total_bytes };
@@ -186,13 +188,18 @@ static bergy_status infer_type(struct files_source *source, const bergy_runtime 
     for (size_t i = 0; i < file_count(source); i++) {
         BG_TRY(infer_file(source, file_at(source, i), &inference, err));
     }
+    if (known != NULL && inference.typed != NULL) {
+        BG_TRY(bg_type_widen(known, inference.typed, NULL, &arena, &known, err));
+    }
     if (inference.text_count > 0) {
         const struct bg_type *type = bg_profile_type(&inference.texts, &arena);
         BG_TRY(bg_allocated(type, err));
-        BG_TRY(add_type(&inference, type, err));
+        BG_TRY(known != NULL ? bg_type_widen(known, type, &inference.texts, &arena, &known, err)
+                             : add_type(&inference, type, err));
     } else {
         source->base.progress.total_rows = inference.typed_rows;
     }
+    inference.typed = known != NULL ? known : inference.typed;
     if (inference.typed == NULL || inference.typed->field_count == 0) {
         BG_TRY(bg_fail(err, BERGY_INVALID, "%s is empty: there are no columns to infer",
                        file_at(source, 0)->location));
@@ -274,10 +281,13 @@ bergy_status bergy_files_read(const char *const *locations, size_t count,
         BG_TRY(bg_file_list_add(&source->list, locations[i], &given, err));
     }
     source->base.progress.total_bytes = source->list.total_bytes;
-    if (given.schema != NULL) {
+    if (given.schema != NULL && given.widen_schema == 0) {
         source->base.type = bg_type_copy(given.schema->type, NULL, &source->arena);
+    } else if (given.schema != NULL && given.no_header != 0) {
+        BG_TRY(bg_fail(err, BERGY_INVALID, "--evolve needs a header, to name the columns"));
     } else {
-        BG_TRY(infer_type(source, &runtime, err));
+        source->options.defers_faults = given.schema != NULL;
+        BG_TRY(infer_type(source, given.schema != NULL ? given.schema->type : NULL, &runtime, err));
     }
     BG_TRY(bg_allocated(source->base.type, err));
     BG_TRY(open_next_file(source, err));

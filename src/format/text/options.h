@@ -27,6 +27,7 @@ struct bg_text_options {
     uint8_t delimiter;
     bool no_header;
     bool truncate_timestamps;
+    bool defers_faults; /* Inference leaves a value of two readings to the column that reads it. */
     uint64_t skip_rows;
     size_t threads;
     size_t chunk_bytes; /* How much text one job takes. */

@@ -14,7 +14,7 @@ static void add_figure(struct bg_number_range *range, const struct bg_figure *fi
     bg_i128 unscaled = 0;
     int32_t scale = 0;
     int32_t digits = 1;
-    int64_t whole;
+    int64_t whole = 0;
     if (bg_parse_decimal(plain, &unscaled, &scale)) {
         while (digits < BG_MAX_DECIMAL_DIGITS && !bg_decimal_fits(unscaled, digits)) {
             digits++;
@@ -28,6 +28,7 @@ static void add_figure(struct bg_number_range *range, const struct bg_figure *fi
     range->has_fraction |= !figure->is_whole;
     range->has_doubtful |= figure->is_doubtful;
     range->passes_long |= figure->is_whole && !bg_parse_int(plain, &whole);
+    range->passes_int |= whole < INT32_MIN || whole > INT32_MAX;
     range->passes_double = range->passes_double || !bg_double_holds(plain, scratch);
 }
 
@@ -242,6 +243,7 @@ static void merge_range(struct bg_number_range *range, const struct bg_number_ra
     range->is_broken |= other->is_broken;
     range->has_fraction |= other->has_fraction;
     range->has_doubtful |= other->has_doubtful;
+    range->passes_int |= other->passes_int;
     range->passes_long |= other->passes_long;
     range->passes_double |= other->passes_double;
 }

@@ -40,7 +40,7 @@ enum bg_seen {
 struct bg_number_range {
     int32_t whole_digits, scale;
     bool is_broken; /* One did not read so. */
-    bool has_fraction, has_doubtful, passes_long, passes_double;
+    bool has_fraction, has_doubtful, passes_int, passes_long, passes_double;
 };
 
 /* A zeroed profile has seen only nulls. */

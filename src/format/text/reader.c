@@ -222,5 +222,6 @@ bergy_status bg_text_infer(const struct bg_text_file *file, const bergy_runtime 
                            struct bg_verdict *verdict, bergy_error *err)
 {
     bergy_status rc = survey(file, runtime, progress, profile, verdict, err);
-    return rc == BERGY_OK && verdict->has_fault ? report_fault(file, profile, err) : rc;
+    bool is_faulty = rc == BERGY_OK && verdict->has_fault && !file->options->defers_faults;
+    return is_faulty ? report_fault(file, profile, err) : rc;
 }
