@@ -9,7 +9,7 @@ void bg_lane_init(struct bg_lane *lane, struct bg_lanes_shared *shared, size_t i
     size_t all_threads = (size_t)shared->runtime.threads;
     size_t threads = all_threads / count;
     size_t memory = memory_bytes / count;
-    size_t sort_memory = shared->order != NULL ? memory / 3 * 2 : 0;
+    size_t sort_memory = bg_lanes_sort(shared) ? memory / 3 * 2 : 0;
     /* A thread that waits for a disk leaves its core free, so syncs get threads of their own. */
     size_t pool_threads = BG_MIN(all_threads + count * BG_ROLLER_SYNCS, BG_MAX_THREADS);
 
@@ -17,6 +17,7 @@ void bg_lane_init(struct bg_lane *lane, struct bg_lanes_shared *shared, size_t i
     lane->reports = index == 0;
     lane->sorter = (struct bg_sorter){ .type = shared->type,
                                        .order = shared->order,
+                                       .cluster = shared->cluster,
                                        .threads = threads,
                                        .memory_bytes = sort_memory };
     lane->roller.layout = &shared->layout;
@@ -54,7 +55,7 @@ static bergy_status hold_for_sorting(void *context, const struct bg_column *batc
 
 struct bg_sink bg_lane_sink(struct bg_lane *lane)
 {
-    return (struct bg_sink){ lane->shared->order != NULL ? hold_for_sorting : write_in_order,
+    return (struct bg_sink){ bg_lanes_sort(lane->shared) ? hold_for_sorting : write_in_order,
                              lane };
 }
 

@@ -10,17 +10,23 @@
 #include "write/roller.h"
 #include "write/sorter.h"
 
-/* Set the first three members and zero the rest. `layout` is for the caller to fill. */
+/* Set the first four members and zero the rest. `layout` is for the caller to fill. */
 struct bg_lanes_shared {
     bergy_runtime runtime;
     const struct bg_type *type;
-    const struct bg_sort_order *order; /* NULL keeps the rows' order. */
+    const struct bg_sort_order *order; /* Rows keep their order if both of these are NULL. */
+    const bergy_field *cluster;
 
     struct bg_file_layout layout;
     uint64_t total_rows; /* Progress is reported once this is set. */
     atomic_uint_fast64_t rows_written;
     atomic_bool stopping; /* Some lane failed or was cancelled. */
 };
+
+BG_INLINE bool bg_lanes_sort(const struct bg_lanes_shared *shared)
+{
+    return shared->order != NULL || shared->cluster != NULL;
+}
 
 struct bg_lane {
     struct bg_lanes_shared *shared;

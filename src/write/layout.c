@@ -2,6 +2,7 @@
 #include "write/layout.h"
 
 #include "base/properties.h"
+#include "write/spatial.h"
 
 #define DEFAULT_DATA_FILE_BYTES (512 * BG_MIB)
 #define DEFAULT_DELETE_FILE_BYTES (64 * BG_MIB)
@@ -69,6 +70,15 @@ done:
     return rc;
 }
 
+/* Parquet has boxes only for row groups, so theirs is the size of the least that a query reads. */
+static bergy_status prefer_small_groups(bergy_properties *properties, struct bg_arena *arena,
+                                        bergy_error *err)
+{
+    static const bergy_property limit = { "write.parquet.row-group-limit", "20000" };
+    return bg_properties_merge((bergy_properties){ &limit, 1 }, *properties, arena, properties,
+                               err);
+}
+
 bergy_status bg_file_layout_init(struct bg_file_layout *layout, bergy_io *io,
                                  const struct bg_metadata *table, const struct bg_type *type,
                                  enum bg_content content, struct bg_arena *arena, bergy_error *err)
@@ -95,6 +105,8 @@ bergy_status bg_file_layout_init(struct bg_file_layout *layout, bergy_io *io,
     }
     if (!is_data) {
         BG_TRY(prefer_delete_properties(&properties, arena, err));
+    } else if (bg_cluster_field(table) != NULL) {
+        BG_TRY(prefer_small_groups(&properties, arena, err));
     }
     BG_TRY(pq_settings_new(schema, properties, footer, arena, &layout->settings, err));
     if (!is_positions) {

@@ -9,6 +9,7 @@
 #include "column/build.h"
 #include "column/sort.h"
 #include "write/pack.h"
+#include "write/spatial.h"
 
 #define LENGTH_BYTES 8 /* Before each block of a run. */
 #define MAX_MERGED_RUNS 64
@@ -57,7 +58,21 @@ static bergy_status init_columns(const struct bg_sorter *sorter, struct bg_colum
 static bergy_status append_keys(const struct bg_sorter *sorter, const struct bg_column *batch,
                                 struct bg_column *keys, bergy_error *err)
 {
-    return bg_sort_keys_append(keys, batch, sorter->order, err);
+    struct bg_column prefixes = { 0 };
+    bergy_status rc;
+
+    if (sorter->cluster == NULL) {
+        return bg_sort_keys_append(keys, batch, sorter->order, err);
+    }
+    if (sorter->order != NULL) {
+        BG_TRY(bg_column_init(&prefixes, keys->type, err));
+        BG_TRY(bg_sort_keys_append(&prefixes, batch, sorter->order, err));
+    }
+    rc = bg_cluster_keys_append(keys, sorter->order != NULL ? &prefixes : NULL,
+                                bg_column_find(batch, sorter->cluster->id), err);
+done:
+    bg_column_dispose(&prefixes);
+    return rc;
 }
 
 /* Sorts the rows in memory, and moves them to `sink`. */

@@ -6,10 +6,11 @@
 #include "schema/spec.h"
 #include "write/batches.h"
 
-/* Set the first four members and zero the rest. */
+/* Set the first five members and zero the rest. */
 struct bg_sorter {
     const struct bg_type *type;
-    const struct bg_sort_order *order;
+    const struct bg_sort_order *order; /* May be NULL if there is a `cluster`. */
+    const bergy_field *cluster;        /* Shapes whose Hilbert keys break ties; may be NULL. */
     size_t threads;
     size_t memory_bytes;
 

@@ -11,6 +11,7 @@
 #include "schema/type_text.h"
 #include "write/lanes.h"
 #include "write/partitioner.h"
+#include "write/spatial.h"
 
 /* Shares of the budget, in 32nds. Unsorted writes gain little from more than half of it. */
 #define SHARE_WINDOW 1 /* Up to four times over: collected and grouped, in buffers that grow. */
@@ -35,6 +36,7 @@ struct bg_writer {
     bool is_partitioned;        /* Each row's partition has to be worked out. */
     bool is_finished;
     uint64_t rows;
+    struct bg_buf cells; /* struct bg_cell: the columns to derive. */
 
     /* Takes partition 0 as it comes, if the input began with nothing else. */
     struct bg_lane first;
@@ -55,7 +57,7 @@ static size_t share(const struct bg_writer *writer, size_t thirty_seconds)
 
 static size_t final_share(const struct bg_writer *writer)
 {
-    return share(writer, writer->shared.order != NULL ? SHARE_SORTED : SHARE_UNSORTED);
+    return share(writer, bg_lanes_sort(&writer->shared) ? SHARE_SORTED : SHARE_UNSORTED);
 }
 
 /* The type of a field that has one primitive value in each row, or NULL. */
@@ -143,6 +145,42 @@ static void take_options(struct bg_writer *writer, const struct bg_metadata *tab
                            .generation_bytes = share(writer, SHARE_STORE) / STORE_GENERATIONS };
 }
 
+static bool is_source(const struct bg_spec *spec, int32_t field_id)
+{
+    bool found = false;
+    for (size_t i = 0; i < spec->field_count; i++) {
+        found |= spec->fields[i].source_id == field_id;
+    }
+    return found;
+}
+
+static bergy_status take_spatial_layout(struct bg_writer *writer, const struct bg_metadata *table,
+                                        bergy_error *err)
+{
+    const bergy_field *cluster = bg_cluster_field(table);
+
+    if (cluster != NULL && scalar_type(writer->shared.type, cluster->id) != NULL) {
+        writer->shared.cluster = cluster;
+    }
+    return bg_cells_find(table->properties, writer->shared.type, &writer->cells, err);
+}
+
+static bergy_status fill_cells(const struct bg_writer *writer, struct bg_column *batch,
+                               bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < BG_BUF_COUNT(&writer->cells, struct bg_cell); i++) {
+        const struct bg_cell *cell = BG_BUF_ITEMS(&writer->cells, struct bg_cell) + i;
+        /* Rows whose partition the caller vouches for must keep the cell that put them there. */
+        if (writer->is_partitioned || !is_source(writer->partitioner.spec, cell->field_id)) {
+            BG_TRY(bg_cell_fill(cell, batch, err));
+        }
+    }
+done:
+    return rc;
+}
+
 static void start_partition(const struct bg_writer *writer, struct bg_lane *lane, size_t partition)
 {
     struct bg_data_file record = writer->record;
@@ -186,6 +224,9 @@ bergy_status bg_writer_open(bergy_io *io, const struct bg_metadata *table,
     take_options(writer, table, options);
     BG_TRY(bg_check_writable(table, writer->partitioner.spec, writer->record.content, err));
     BG_TRY(check_fields(writer, err));
+    if (writer->record.content == BG_CONTENT_DATA) {
+        BG_TRY(take_spatial_layout(writer, table, err));
+    }
     BG_TRY(bg_file_layout_init(&writer->shared.layout, io, table, writer->shared.type,
                                writer->record.content, &writer->arena, err));
     if (options->target_file_bytes > 0) {
@@ -310,6 +351,7 @@ bergy_status bg_writer_push(struct bg_writer *writer, struct bg_column *batch, b
 
     if (batch->length > 0) {
         BG_TRY(adopt_type(batch, writer->shared.type, err));
+        BG_TRY(fill_cells(writer, batch, err));
         writer->rows += batch->length;
         rc = writer->is_partitioned ? push_windows(writer, batch, err)
                                     : stream_rows(writer, batch, batch->length, err);
@@ -347,7 +389,7 @@ static size_t lanes_that_fit(const struct bg_writer *writer, size_t memory_bytes
     struct bg_store_peaks peaks = bg_store_peaks(&writer->store);
     uint64_t need = BG_MIN(peaks.packed_bytes, USUAL_ROW_GROUP_BYTES) + 2 * peaks.block_bytes +
                     LANE_OVERHEAD_BYTES;
-    if (writer->shared.order != NULL) {
+    if (bg_lanes_sort(&writer->shared)) {
         need = 3 * BG_MAX(need, BG_MIN(peaks.column_bytes + peaks.rows * SORT_BYTES_PER_ROW,
                                        USUAL_ROW_GROUP_BYTES));
     }
@@ -419,6 +461,7 @@ void bg_writer_close(struct bg_writer *writer)
     bg_store_dispose(&writer->store);
     bg_partitioner_dispose(&writer->partitioner);
     bg_column_dispose(&writer->window);
+    bg_buf_dispose(&writer->cells);
     bg_arena_dispose(&writer->arena);
     bg_free(writer);
 }

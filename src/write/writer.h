@@ -1,5 +1,6 @@
 /*
  * Batches to data files or equality-delete files: partitioned, sorted and rolled at a target size.
+ * Data files also get the table's spatial layout, whatever the options: see write/spatial.h.
  * Nothing is committed. A writer belongs to one thread at a time.
  */
 #ifndef BG_WRITER_H
