@@ -15,6 +15,7 @@
 #include "bergy/scan.h"
 #include "bergy/schema.h"
 #include "bergy/table.h"
+#include "bergy/task.h"
 #include "bergy/transaction.h"
 
 #endif

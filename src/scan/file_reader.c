@@ -57,11 +57,19 @@ done:
     return rc;
 }
 
+void bg_file_reader_narrow(struct bg_file_reader *reader, size_t first, size_t end)
+{
+    end = end > 0 ? BG_MIN(end, reader->part_count) : reader->part_count;
+    reader->first_part = BG_MIN(first, end);
+    reader->part_count = end - reader->first_part;
+}
+
 bergy_status bg_file_reader_part(const struct bg_file_reader *reader, size_t part,
                                  struct bg_source **out, bergy_error *err)
 {
-    return reader->avro != NULL ? bg_avro_source_open(reader->avro, &reader->request, out, err)
-                                : bg_parquet_read_group(reader->parquet_read, part, out, err);
+    return reader->avro != NULL
+               ? bg_avro_source_open(reader->avro, &reader->request, out, err)
+               : bg_parquet_read_group(reader->parquet_read, reader->first_part + part, out, err);
 }
 
 void bg_file_reader_close(struct bg_file_reader *reader)

@@ -10,6 +10,7 @@
 /* Start zeroed. */
 struct bg_file_reader {
     size_t part_count;
+    size_t first_part; /* The row group that is part 0. */
     struct bg_read_request request;
     struct bg_input *avro;
     struct bg_parquet_file *parquet;
@@ -25,6 +26,9 @@ BG_NODISCARD bergy_status bg_file_reader_open(struct bg_file_reader *reader, ber
                                               const struct bg_data_file *file,
                                               const struct bg_read_request *request,
                                               bergy_error *err);
+
+/* Leaves only the row groups from `first` up to `end`, or up to the last if that is 0. */
+void bg_file_reader_narrow(struct bg_file_reader *reader, size_t first, size_t end);
 
 /* `*out` is NULL if the part has no row to give. Close it before the reader. */
 BG_NODISCARD bergy_status bg_file_reader_part(const struct bg_file_reader *reader, size_t part,

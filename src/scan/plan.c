@@ -10,6 +10,7 @@ static void destroy(struct bg_ref *ref)
     bg_arena_dispose(&plan->arena);
     bg_metadata_release(plan->metadata);
     bergy_io_release(plan->io);
+    bg_plan_release(plan->origin);
     bg_free(plan);
 }
 
@@ -31,6 +32,17 @@ bergy_status bg_plan_new(bergy_io *io, const struct bg_metadata *metadata, struc
     plan->filter = &bg_filter_true;
     *out = plan;
     return BERGY_OK;
+}
+
+bergy_status bg_plan_derive(const struct bg_plan *origin, struct bg_plan **out, bergy_error *err)
+{
+    bergy_status rc = bg_plan_new(origin->io, origin->metadata, out, err);
+    if (rc == BERGY_OK) {
+        size_t start = offsetof(struct bg_plan, io);
+        memcpy((char *)*out + start, (const char *)origin + start, sizeof *origin - start);
+        (*out)->origin = bg_plan_retain(origin);
+    }
+    return rc;
 }
 
 struct bg_plan *bg_plan_retain(const struct bg_plan *plan)

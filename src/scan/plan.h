@@ -13,11 +13,13 @@ struct bg_task {
     /* NULL in a plan. Positions to leave out besides the deleted ones, and the only ones to read.
      */
     const struct bg_roaring *excluded, *only;
+    uint32_t first_part, end_part; /* The row groups to read. An end of 0 is the file's. */
 };
 
 struct bg_plan {
     struct bg_ref ref;
     struct bg_arena arena;
+    struct bg_plan *origin; /* What it was derived from, and borrows from; may be NULL. */
     bergy_io *io;
     struct bg_metadata *metadata;
     const struct bg_snapshot *snapshot; /* May be NULL. */
@@ -40,6 +42,10 @@ struct bg_plan {
  */
 BG_NODISCARD bergy_status bg_plan_new(bergy_io *io, const struct bg_metadata *metadata,
                                       struct bg_plan **out, bergy_error *err);
+
+/* Makes a plan that is the same, and whose tasks the caller may replace. */
+BG_NODISCARD bergy_status bg_plan_derive(const struct bg_plan *origin, struct bg_plan **out,
+                                         bergy_error *err);
 
 /* A walk with the plan's filter and flags. `runtime` is resolved. */
 struct bg_walk bg_plan_walk(const struct bg_plan *plan, const bergy_runtime *runtime);
@@ -75,7 +81,7 @@ BG_INLINE bool bg_task_has_deletes(const struct bg_task *task)
 BG_INLINE bool bg_task_is_whole(const struct bg_task *task)
 {
     return task->residual->op == BG_TRUE && !bg_task_has_deletes(task) && task->excluded == NULL &&
-           task->only == NULL;
+           task->only == NULL && task->first_part == 0 && task->end_part == 0;
 }
 
 /* The delete files that apply to the task, counting from 0; NULL past the last. */

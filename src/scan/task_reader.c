@@ -97,6 +97,7 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
     BG_TRY(load_deletes(reader, err));
     BG_TRY(bg_file_reader_open(&reader->file, plan->io, plan->metadata, task->file,
                                &reader->request, err));
+    bg_file_reader_narrow(&reader->file, task->first_part, task->end_part);
     if (setup->counts != NULL) {
         atomic_fetch_add(&setup->counts->files_read, 1);
     }

@@ -1,6 +1,7 @@
 /* Adding rows: in a transaction, in one call, or as files for a later commit. */
 #include "base/alloc.h"
 #include "base/options.h"
+#include "table/data_files.h"
 #include "table/edit.h"
 
 bergy_status bergy_transaction_append(bergy_transaction *transaction, struct ArrowArrayStream *rows,
@@ -36,12 +37,14 @@ done:
     return rc;
 }
 
-struct bergy_data_files {
-    struct bg_arena arena;
-    struct bg_metadata *metadata; /* The records borrow their partition type from it. */
-    struct bg_data_file *items;
-    size_t count;
-};
+bergy_data_files *bg_data_files_new(const struct bg_metadata *metadata)
+{
+    bergy_data_files *files = BG_NEW(bergy_data_files);
+    if (files != NULL) {
+        files->metadata = bg_metadata_retain(metadata);
+    }
+    return files;
+}
 
 bergy_status bergy_data_files_write(const bergy_table *table, struct ArrowArrayStream *rows,
                                     const bergy_change_options *options,
@@ -50,7 +53,7 @@ bergy_status bergy_data_files_write(const bergy_table *table, struct ArrowArrayS
 {
     const struct bg_metadata *metadata = table->state.metadata;
     struct bg_writer_options layout = bg_table_writer_options(metadata, metadata->schema->type);
-    bergy_data_files *files = BG_NEW(bergy_data_files);
+    bergy_data_files *files = bg_data_files_new(metadata);
     bergy_change_options resolved;
     bergy_runtime resources;
     struct bg_source *source = NULL;
@@ -60,7 +63,6 @@ bergy_status bergy_data_files_write(const bergy_table *table, struct ArrowArrayS
 
     *out = NULL;
     BG_TRY(bg_allocated(files, err));
-    files->metadata = bg_metadata_retain(metadata);
     BG_TRY(bg_options_copy(options, &resolved, sizeof resolved, err));
     BG_TRY(bg_runtime_resolve(runtime, &resources, err));
     BG_TRY(bg_rows_open(rows, layout.type, &resolved, &source, err));

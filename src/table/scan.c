@@ -7,8 +7,6 @@
 #include "scan/columns.h"
 #include "scan/count.h"
 
-#define MAX_BATCH_ROWS ((uint64_t)1 << 24)
-
 static bergy_status choose_snapshot(struct bg_plan *plan, const bergy_scan_options *options,
                                     bergy_error *err)
 {
@@ -49,7 +47,7 @@ static bergy_status describe_output(bergy_plan *handle, const bergy_scan_options
         .runtime = &handle->runtime,
         .has_limit = options->has_limit != 0,
         .limit = options->limit,
-        .batch_rows = BG_MIN(options->batch_rows, MAX_BATCH_ROWS),
+        .batch_rows = BG_MIN(options->batch_rows, BG_MAX_BATCH_ROWS),
     };
     BG_TRY(bg_layout_check(handle->layout, err));
     BG_TRY(bg_runtime_resolve(options->runtime, &handle->runtime, err));
@@ -142,6 +140,22 @@ const bergy_data_file *bergy_plan_delete_file(const bergy_plan *plan, size_t tas
                : NULL;
 }
 
+bergy_status bg_choose_tasks(const struct bg_plan *plan, const size_t *tasks, size_t task_count,
+                             struct bg_buf *out, bergy_error *err)
+{
+    if (tasks == NULL) {
+        *out = bg_buf_borrow(plan->tasks, plan->task_count * sizeof(struct bg_task));
+    }
+    for (size_t i = 0; tasks != NULL && i < task_count; i++) {
+        if (tasks[i] >= plan->task_count) {
+            return bg_fail(err, BERGY_INVALID, "there is no task %zu in a plan of %zu", tasks[i],
+                           plan->task_count);
+        }
+        bg_buf_append(out, &plan->tasks[tasks[i]], sizeof(struct bg_task));
+    }
+    return bg_buf_status(out, err);
+}
+
 bergy_status bergy_plan_read(const bergy_plan *plan, const size_t *tasks, size_t task_count,
                              struct ArrowArrayStream *out, bergy_error *err)
 {
@@ -151,17 +165,7 @@ bergy_status bergy_plan_read(const bergy_plan *plan, const size_t *tasks, size_t
     bergy_status rc;
 
     *out = (struct ArrowArrayStream){ 0 };
-    if (tasks == NULL) {
-        chosen = bg_buf_borrow(inner->tasks, inner->task_count * sizeof(struct bg_task));
-    }
-    for (size_t i = 0; tasks != NULL && i < task_count; i++) {
-        if (tasks[i] >= inner->task_count) {
-            BG_TRY(bg_fail(err, BERGY_INVALID, "there is no task %zu in a plan of %zu", tasks[i],
-                           inner->task_count));
-        }
-        bg_buf_append(&chosen, &inner->tasks[tasks[i]], sizeof(struct bg_task));
-    }
-    BG_TRY(bg_buf_status(&chosen, err));
+    BG_TRY(bg_choose_tasks(inner, tasks, task_count, &chosen, err));
     BG_TRY(bg_stream_open(inner, BG_BUF_ITEMS(&chosen, struct bg_task),
                           BG_BUF_COUNT(&chosen, struct bg_task), &plan->stream, &source, err));
     BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));

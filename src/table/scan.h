@@ -6,6 +6,8 @@
 #include "scan/stream.h"
 #include "table/table.h"
 
+#define BG_MAX_BATCH_ROWS ((uint64_t)1 << 24)
+
 struct bergy_plan {
     struct bg_plan *plan; /* This struct lives in its arena. */
     const bergy_schema *schema;
@@ -21,5 +23,9 @@ struct bergy_plan {
 BG_NODISCARD bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options *given,
                                           bergy_scan_options *options, bergy_plan **out,
                                           bergy_error *err);
+
+/* Fills the empty `out` with the plan's tasks of these numbers, or with all if `tasks` is NULL. */
+BG_NODISCARD bergy_status bg_choose_tasks(const struct bg_plan *plan, const size_t *tasks,
+                                          size_t task_count, struct bg_buf *out, bergy_error *err);
 
 #endif

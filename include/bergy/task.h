@@ -1,0 +1,56 @@
+/**
+ * Sharing work between processes: a driver plans and commits, and workers read and write files.
+ *
+ * What crosses is JSON text that carries its format's version. It holds no credential, and of the
+ * table's properties only those that reading and writing use. A worker needs no catalog, but only a
+ * `bergy_io` that reaches the files; NULL is the local disk. Exported text is for bergy_free().
+ */
+#ifndef BERGY_TASK_H
+#define BERGY_TASK_H
+
+#include "bergy/scan.h"
+#include "bergy/transaction.h"
+
+BERGY_BEGIN_DECLS
+
+/**
+ * Gives a plan of the same rows in the same order, in which files larger than `target_bytes` are
+ * cut, between row groups, into several tasks of about that size.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_plan_split(const bergy_plan *plan,
+                                                        uint64_t target_bytes, bergy_plan **out,
+                                                        bergy_error *err);
+
+/** The bytes of its data file that a task covers; 0 if `task` is out of range. */
+BERGY_API uint64_t bergy_plan_task_bytes(const bergy_plan *plan, size_t task);
+
+/** Exports these tasks, or all if `tasks` is NULL, with the scan's columns, filter and limit. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_plan_export(const bergy_plan *plan,
+                                                         const size_t *tasks, size_t task_count,
+                                                         char **out, bergy_error *err);
+
+/** Makes a plan of the exported tasks. It knows no snapshot. `runtime` may be NULL. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_plan_import(const char *text, bergy_io *io,
+                                                         const bergy_runtime *runtime,
+                                                         bergy_plan **out, bergy_error *err);
+
+/** Exports what bergy_data_files_write() needs of a table, or of a transaction's view of one. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_export(const bergy_table *table, char **out,
+                                                          bergy_error *err);
+
+/** Makes a read-only table of it, which has no snapshots. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_import(const char *text, bergy_io *io,
+                                                          bergy_table **out, bergy_error *err);
+
+BERGY_API BERGY_NODISCARD bergy_status bergy_data_files_export(const bergy_data_files *files,
+                                                               char **out, bergy_error *err);
+
+/** Gives records for bergy_transaction_swap_files(). BERGY_INVALID if they are another table's. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_data_files_import(const char *text,
+                                                               const bergy_table *table,
+                                                               bergy_data_files **out,
+                                                               bergy_error *err);
+
+BERGY_END_DECLS
+
+#endif
