@@ -17,5 +17,6 @@
 #include "bergy/table.h"
 #include "bergy/task.h"
 #include "bergy/transaction.h"
+#include "bergy/view.h"
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/keyset.h"
 #include "base/number.h"
+#include "base/utf8.h"
 
 const char *bergy_properties_get(bergy_properties properties, const char *key)
 {
@@ -84,4 +85,29 @@ bergy_status bg_properties_merge(bergy_properties base, bergy_properties overrid
 done:
     bg_keyset_dispose(&keys);
     return rc;
+}
+
+bergy_status bg_properties_check_utf8(bergy_properties properties, bergy_error *err)
+{
+    for (size_t i = 0; i < properties.count; i++) {
+        if (!bg_utf8_is_valid(bg_str_c(properties.items[i].key)) ||
+            !bg_utf8_is_valid(bg_str_c(properties.items[i].value))) {
+            return bg_fail(err, BERGY_INVALID, "a property's key or value is not UTF-8");
+        }
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_properties_check_removals(bergy_properties updates, const char *const *removals,
+                                          size_t count, bergy_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (removals[i] == NULL) {
+            return bg_fail(err, BERGY_INVALID, "a key to remove is NULL");
+        }
+        if (bergy_properties_get(updates, removals[i]) != NULL) {
+            return bg_fail(err, BERGY_INVALID, "property %s is both set and removed", removals[i]);
+        }
+    }
+    return BERGY_OK;
 }

@@ -19,4 +19,10 @@ BG_NODISCARD bergy_status bg_properties_merge(bergy_properties base, bergy_prope
                                               struct bg_arena *arena, bergy_properties *out,
                                               bergy_error *err);
 
+/* These refuse what no catalog could store, and a key that is NULL or is both set and removed. */
+BG_NODISCARD bergy_status bg_properties_check_utf8(bergy_properties properties, bergy_error *err);
+BG_NODISCARD bergy_status bg_properties_check_removals(bergy_properties updates,
+                                                       const char *const *removals, size_t count,
+                                                       bergy_error *err);
+
 #endif

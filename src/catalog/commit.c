@@ -3,7 +3,6 @@
 #include "io/location.h"
 #include "metadata/locate.h"
 
-/* The change has been made by now, so a reply that cannot be read must not pass for a refusal. */
 static bergy_status accept_reply(bergy_catalog *catalog, bergy_table_reply *reply,
                                  struct bg_table_state *out, bergy_error *err)
 {
@@ -12,9 +11,7 @@ static bergy_status accept_reply(bergy_catalog *catalog, bergy_table_reply *repl
     if (bg_reply_to_state(catalog, reply, NULL, out, &cause) == BERGY_OK) {
         return BERGY_OK;
     }
-    return bg_fail(err, BERGY_COMMIT_UNKNOWN,
-                   "the catalog accepted the commit, but its result cannot be read: %s",
-                   cause.message);
+    return bg_fail_unreadable_result(&cause, err);
 }
 
 static bergy_status send_commit(bergy_catalog *catalog, bergy_identifier name, bool creates,

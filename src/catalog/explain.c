@@ -31,6 +31,16 @@ static bergy_status consider(void *context, bergy_identifier name, bergy_error *
     return search->exact || ++search->seen == MAX_CANDIDATES ? BERGY_CANCELLED : BERGY_OK;
 }
 
+bergy_status bg_catalog_call_list(bergy_catalog *catalog, enum bg_name_kind kind,
+                                  bergy_identifier parent, bergy_name_visitor visit, void *context,
+                                  bergy_error *cause)
+{
+    if (kind == BG_NAMESPACE_NAME) {
+        return BG_CALL(catalog, list_namespaces, cause, parent, visit, context);
+    }
+    return BG_CALL_FOR(kind, catalog, list_tables, list_views, cause, parent, visit, context);
+}
+
 /* Follows the name down from the root, and offers another for the first part that is not there. */
 static void suggest(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier name,
                     bergy_error *err)
@@ -38,11 +48,9 @@ static void suggest(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identi
     for (size_t level = 0; level < name.count; level++) {
         struct search search = { .nearest = { .name = name.parts[level] } };
         bergy_identifier parent = { name.parts, level };
-        bool is_table = kind == BG_TABLE_NAME && level + 1 == name.count;
+        enum bg_name_kind here = level + 1 == name.count ? kind : BG_NAMESPACE_NAME;
         bergy_error ignored;
-        bergy_status rc =
-            is_table ? BG_CALL(catalog, list_tables, &ignored, parent, consider, &search)
-                     : BG_CALL(catalog, list_namespaces, &ignored, parent, consider, &search);
+        bergy_status rc = bg_catalog_call_list(catalog, here, parent, consider, &search, &ignored);
 
         if (search.exact) {
             continue;
@@ -53,7 +61,7 @@ static void suggest(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identi
             parts[level] = search.best;
             bg_error_append(err, "; did you mean '%s'?",
                             bg_identifier_label((bergy_identifier){ parts, name.count }).text);
-        } else if (rc == BERGY_OK && kind == BG_TABLE_NAME && !is_table) {
+        } else if (rc == BERGY_OK && here != kind) {
             parent.count++;
             bg_error_append(err, ", and no namespace '%s'", bg_identifier_label(parent).text);
         }
@@ -68,16 +76,18 @@ bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
     if (status == BERGY_OK || err == NULL) {
         return status;
     }
-    if (status == BERGY_NO_SUCH_NAMESPACE && kind == BG_TABLE_NAME) {
+    if (status == BERGY_NO_SUCH_NAMESPACE && kind != BG_NAMESPACE_NAME) {
         kind = BG_NAMESPACE_NAME;
         name = bg_identifier_parent(name);
     }
-    const char *noun = kind == BG_TABLE_NAME ? "table" : "namespace";
+    const char *noun = bg_name_noun(kind);
     struct bg_name_label label = bg_identifier_label(name);
     bool missing = status == BERGY_NO_SUCH_NAMESPACE || status == BERGY_NO_SUCH_TABLE;
 
     if (missing) {
         bg_error_set(err, status, "there is no %s '%s'", noun, label.text);
+    } else if (status == BERGY_EXISTS && kind == BG_VIEW_NAME) {
+        bg_error_set(err, status, "a view or table '%s' already exists", label.text);
     } else if (status == BERGY_EXISTS) {
         bg_error_set(err, status, "%s '%s' already exists", noun, label.text);
     } else if (status == BERGY_NOT_EMPTY) {

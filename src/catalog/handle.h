@@ -25,8 +25,25 @@ struct bergy_catalog {
 
 enum bg_name_kind {
     BG_NAMESPACE_NAME,
-    BG_TABLE_NAME
+    BG_TABLE_NAME,
+    BG_VIEW_NAME
 };
+
+/* Calls the method for tables or its twin for views. */
+#define BG_CALL_FOR(kind, catalog, table_method, view_method, ...)                                 \
+    ((kind) == BG_VIEW_NAME ? BG_CALL(catalog, view_method, __VA_ARGS__)                           \
+                            : BG_CALL(catalog, table_method, __VA_ARGS__))
+
+static inline const char *bg_name_noun(enum bg_name_kind kind)
+{
+    static const char *const nouns[] = { "namespace", "table", "view" };
+    return nouns[kind];
+}
+
+/* Calls the method that lists names of that kind. */
+BG_NODISCARD bergy_status bg_catalog_call_list(bergy_catalog *catalog, enum bg_name_kind kind,
+                                               bergy_identifier parent, bergy_name_visitor visit,
+                                               void *context, bergy_error *cause);
 
 /*
  * Words the failure of a method that was called for `name`, and returns `status`. For a name that
@@ -48,5 +65,13 @@ BG_NODISCARD bergy_status bg_reply_to_state(bergy_catalog *catalog, bergy_table_
                                             const struct bg_metadata *known,
                                             struct bg_table_state *out, bergy_error *err);
 void bg_reply_dispose(bergy_table_reply *reply);
+
+/* The change has been made by now, so a reply that cannot be read must not pass for a refusal. */
+static inline bergy_status bg_fail_unreadable_result(const bergy_error *cause, bergy_error *err)
+{
+    return bg_fail(err, BERGY_COMMIT_UNKNOWN,
+                   "the catalog accepted the commit, but its result cannot be read: %s",
+                   cause->message);
+}
 
 #endif

@@ -29,47 +29,70 @@ struct commit {
     bool lost_swap;
 };
 
-static bergy_status wants_gzip(const struct bg_metadata *metadata, bool *out, bergy_error *err)
+bergy_status bg_metastore_wants_gzip(bergy_properties properties, bool *gzip, bergy_error *err)
 {
     static const char key[] = "write.metadata.compression-codec";
-    const char *codec = bg_property_text(metadata->properties, key, "none");
+    const char *codec = bg_property_text(properties, key, *gzip ? "gzip" : "none");
 
-    *out = bg_str_is_fold(bg_str_c(codec), "gzip");
-    if (!*out && !bg_str_is_fold(bg_str_c(codec), "none")) {
+    *gzip = bg_str_is_fold(bg_str_c(codec), "gzip");
+    if (!*gzip && !bg_str_is_fold(bg_str_c(codec), "none")) {
         return bg_fail(err, BERGY_INVALID, "property %s is '%s', but must be none or gzip", key,
                        codec);
     }
     return BERGY_OK;
 }
 
-static void append_file_location(struct bg_buf *out, const struct bg_metadata *base,
-                                 const struct bg_metadata *draft, bool gzip)
+void bg_metastore_append_file_name(struct bg_buf *out, const char *previous, bool gzip)
 {
-    int64_t version = base != NULL ? bg_metadata_file_version(base->file_location) + 1 : 0;
+    int64_t version = previous != NULL ? bg_metadata_file_version(previous) + 1 : 0;
     char uuid[BG_UUID_TEXT_SIZE];
 
     bg_uuid_new(uuid);
-    bg_metadata_append_folder(out, draft);
     bg_buf_printf(out, "%05" PRId64 "-%s%s.metadata.json", version, uuid, gzip ? ".gz" : "");
     bg_buf_append_byte(out, '\0');
+}
+
+bergy_status bg_metastore_write_file(bergy_io *io, const char *location, struct bg_str text,
+                                     bool gzip, bergy_error *err)
+{
+    struct bg_codecs codecs = { 0 };
+    struct bg_buf packed = { 0 };
+    bergy_status rc;
+
+    if (gzip) {
+        BG_TRY(bg_compress(&codecs, BG_CODEC_GZIP, BG_LEVEL_DEFAULT, text, &packed, err));
+    }
+    BG_TRY(bg_io_write_all(io, location, gzip ? bg_buf_view(&packed) : text, err));
+done:
+    bg_buf_dispose(&packed);
+    bg_codecs_dispose(&codecs);
+    return rc;
+}
+
+bool bg_metastore_pause(uint64_t count)
+{
+    if (count > 1 && count < MAX_SWAP_ATTEMPTS) {
+        bg_sleep_ms((int64_t)(bg_random_u64() % BG_MIN(count * 10, MAX_PAUSE_MS)));
+    }
+    return count < MAX_SWAP_ATTEMPTS;
 }
 
 /* `next` is parsed from the text: that proves it readable, and frees it from all earlier states. */
 static bergy_status write_next(struct commit *commit, const struct bg_metadata *draft,
                                bergy_error *err)
 {
-    struct bg_codecs codecs = { 0 };
+    const struct bg_metadata *base = commit->base.metadata;
     struct bg_buf location = { 0 };
     struct bg_buf text = { 0 };
-    struct bg_buf packed = { 0 };
     bool gzip = false;
     bergy_status rc;
 
-    BG_TRY(wants_gzip(draft, &gzip, err));
+    BG_TRY(bg_metastore_wants_gzip(draft->properties, &gzip, err));
     commit->delete_old_files = false;
     BG_TRY(
         bg_property_bool(draft->properties, DELETE_AFTER_COMMIT, &commit->delete_old_files, err));
-    append_file_location(&location, commit->base.metadata, draft, gzip);
+    bg_metadata_append_folder(&location, draft);
+    bg_metastore_append_file_name(&location, base != NULL ? base->file_location : NULL, gzip);
     bg_metadata_to_json(&text, draft);
     BG_TRY(bg_buf_status(&location, err));
     BG_TRY(bg_buf_status(&text, err));
@@ -78,17 +101,11 @@ static bergy_status write_next(struct commit *commit, const struct bg_metadata *
             bg_fail(err, BERGY_LIMIT, "the table's metadata would pass 1 GiB: expire snapshots"));
     }
     BG_TRY(bg_metadata_parse(bg_buf_view(&text), (const char *)location.data, &commit->next, err));
-    if (gzip) {
-        BG_TRY(bg_compress(&codecs, BG_CODEC_GZIP, BG_LEVEL_DEFAULT, bg_buf_view(&text), &packed,
-                           err));
-    }
-    BG_TRY(bg_io_write_all(commit->base.io, commit->next->file_location,
-                           bg_buf_view(gzip ? &packed : &text), err));
+    BG_TRY(bg_metastore_write_file(commit->base.io, commit->next->file_location, bg_buf_view(&text),
+                                   gzip, err));
 done:
-    bg_buf_dispose(&packed);
     bg_buf_dispose(&text);
     bg_buf_dispose(&location);
-    bg_codecs_dispose(&codecs);
     return rc;
 }
 
@@ -123,7 +140,8 @@ static bergy_status swap(bergy_catalog *catalog, bergy_identifier name,
                                  .metadata_location = next->file_location,
                                  .table_location = next->location,
                                  .schema = next->schema,
-                                 .properties = next->properties };
+                                 .properties = next->properties,
+                                 .uuid = next->uuid };
     bergy_error cause;
     bergy_status rc = BG_CALL(catalog, swap_table, &cause, name, &request);
 
@@ -209,11 +227,8 @@ static bergy_status attempt_until_settled(struct commit *commit, const struct bg
         commit->base = base;
         known = base.metadata;
         rc = attempt(commit, err);
-        if (!commit->lost_swap || count == MAX_SWAP_ATTEMPTS) {
+        if (!commit->lost_swap || !bg_metastore_pause(count)) {
             return rc;
-        }
-        if (count > 1) {
-            bg_sleep_ms((int64_t)(bg_random_u64() % BG_MIN(count * 10, MAX_PAUSE_MS)));
         }
     }
 }

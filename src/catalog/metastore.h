@@ -15,4 +15,17 @@ BG_NODISCARD bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_id
                                                 const char *metadata_location,
                                                 struct bg_table_state *out, bergy_error *err);
 
+/* The rest serves views too. This leaves `*gzip`, the default, alone unless a codec is set. */
+BG_NODISCARD bergy_status bg_metastore_wants_gzip(bergy_properties properties, bool *gzip,
+                                                  bergy_error *err);
+
+/* Appends the name of the file after `previous`, which may be NULL, and a NUL. */
+void bg_metastore_append_file_name(struct bg_buf *out, const char *previous, bool gzip);
+
+BG_NODISCARD bergy_status bg_metastore_write_file(bergy_io *io, const char *location,
+                                                  struct bg_str text, bool gzip, bergy_error *err);
+
+/* Waits after the loss of `count` swaps in a row, or returns false if that is too many. */
+bool bg_metastore_pause(uint64_t count);
+
 #endif

@@ -1,7 +1,7 @@
-/* The public calls on namespaces and on the names of tables. */
+/* The public calls on namespaces and on the names of tables and views. */
 #include "base/alloc.h"
 #include "base/properties.h"
-#include "base/utf8.h"
+#include "bergy/view.h"
 #include "catalog/handle.h"
 
 /* Copies properties, each key once, and refuses what no catalog could store. */
@@ -9,14 +9,7 @@ static bergy_status tidy_properties(bergy_properties given, struct bg_arena *are
                                     bergy_properties *out, bergy_error *err)
 {
     bergy_status rc = bg_properties_merge((bergy_properties){ 0 }, given, arena, out, err);
-
-    for (size_t i = 0; rc == BERGY_OK && i < out->count; i++) {
-        if (!bg_utf8_is_valid(bg_str_c(out->items[i].key)) ||
-            !bg_utf8_is_valid(bg_str_c(out->items[i].value))) {
-            rc = bg_fail(err, BERGY_INVALID, "a property's key or value is not UTF-8");
-        }
-    }
-    return rc;
+    return rc == BERGY_OK ? bg_properties_check_utf8(*out, err) : rc;
 }
 
 bergy_status bergy_catalog_create_namespace(bergy_catalog *catalog, bergy_identifier name,
@@ -125,14 +118,7 @@ bergy_status bergy_catalog_update_namespace(bergy_catalog *catalog, bergy_identi
 
     BG_TRY(bg_identifier_check(name, 1, err));
     BG_TRY(tidy_properties(updates, &arena, &updates, err));
-    for (size_t i = 0; i < removal_count; i++) {
-        if (removals[i] == NULL) {
-            BG_TRY(bg_fail(err, BERGY_INVALID, "a key to remove is NULL"));
-        }
-        if (bergy_properties_get(updates, removals[i]) != NULL) {
-            BG_TRY(bg_fail(err, BERGY_INVALID, "property %s is both set and removed", removals[i]));
-        }
-    }
+    BG_TRY(bg_properties_check_removals(updates, removals, removal_count, err));
     rc = BG_CALL(catalog, update_namespace, &cause, name, updates, removals, removal_count);
     rc = bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, name, err);
 done:
@@ -165,9 +151,7 @@ static bergy_status list(bergy_catalog *catalog, enum bg_name_kind kind, bergy_i
     if (rc != BERGY_OK) {
         return rc;
     }
-    rc = kind == BG_TABLE_NAME
-             ? BG_CALL(catalog, list_tables, &cause, parent, visit_name, listing)
-             : BG_CALL(catalog, list_namespaces, &cause, parent, visit_name, listing);
+    rc = bg_catalog_call_list(catalog, kind, parent, visit_name, listing, &cause);
     if (listing->failure.status != BERGY_OK) {
         return bg_error_copy(err, &listing->failure);
     }
@@ -189,8 +173,15 @@ bergy_status bergy_catalog_list_tables(bergy_catalog *catalog, bergy_identifier 
     return list(catalog, BG_TABLE_NAME, parent, &listing, err);
 }
 
-bergy_status bergy_catalog_table_exists(bergy_catalog *catalog, bergy_identifier name, bool *out,
-                                        bergy_error *err)
+bergy_status bergy_catalog_list_views(bergy_catalog *catalog, bergy_identifier parent,
+                                      bergy_name_visitor visit, void *context, bergy_error *err)
+{
+    struct listing listing = { .visit = visit, .context = context };
+    return list(catalog, BG_VIEW_NAME, parent, &listing, err);
+}
+
+static bergy_status name_exists(bergy_catalog *catalog, enum bg_name_kind kind,
+                                bergy_identifier name, bool *out, bergy_error *err)
 {
     bergy_table_reply reply = { 0 };
     bergy_error cause;
@@ -200,30 +191,32 @@ bergy_status bergy_catalog_table_exists(bergy_catalog *catalog, bergy_identifier
     if (rc != BERGY_OK) {
         return rc;
     }
-    rc = BG_CALL(catalog, load_table, &cause, name, &reply);
+    rc = BG_CALL_FOR(kind, catalog, load_table, load_view, &cause, name, &reply);
     bg_reply_dispose(&reply);
     *out = rc == BERGY_OK;
-    rc = rc == BERGY_NO_SUCH_TABLE || rc == BERGY_NO_SUCH_NAMESPACE ? BERGY_OK : rc;
-    return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
+    if (rc == BERGY_NO_SUCH_TABLE || rc == BERGY_NO_SUCH_NAMESPACE ||
+        (rc == BERGY_UNSUPPORTED && kind == BG_VIEW_NAME)) {
+        return BERGY_OK;
+    }
+    return bg_catalog_explain(catalog, rc, &cause, kind, name, err);
 }
 
-bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, bergy_identifier from,
-                                        bergy_identifier to, bergy_error *err)
+static bergy_status rename_name(bergy_catalog *catalog, enum bg_name_kind kind,
+                                bergy_identifier from, bergy_identifier to, bergy_error *err)
 {
     bergy_error cause;
     bergy_status rc;
 
     BG_TRY(bg_identifier_check(from, 1, err));
     BG_TRY(bg_identifier_check(to, 1, err));
-    rc = BG_CALL(catalog, rename_table, &cause, from, to);
-    rc = bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME,
-                            rc == BERGY_NO_SUCH_TABLE ? from : to, err);
+    rc = BG_CALL_FOR(kind, catalog, rename_table, rename_view, &cause, from, to);
+    rc = bg_catalog_explain(catalog, rc, &cause, kind, rc == BERGY_NO_SUCH_TABLE ? from : to, err);
 done:
     return rc;
 }
 
-bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, bergy_identifier name,
-                                      bergy_error *err)
+static bergy_status drop_name(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier name,
+                              bergy_error *err)
 {
     bergy_error cause;
     bergy_status rc = bg_identifier_check(name, 1, err);
@@ -231,6 +224,42 @@ bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, bergy_identifier n
     if (rc != BERGY_OK) {
         return rc;
     }
-    rc = BG_CALL(catalog, drop_table, &cause, name);
-    return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
+    rc = BG_CALL_FOR(kind, catalog, drop_table, drop_view, &cause, name);
+    return bg_catalog_explain(catalog, rc, &cause, kind, name, err);
+}
+
+bergy_status bergy_catalog_table_exists(bergy_catalog *catalog, bergy_identifier name, bool *out,
+                                        bergy_error *err)
+{
+    return name_exists(catalog, BG_TABLE_NAME, name, out, err);
+}
+
+bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, bergy_identifier from,
+                                        bergy_identifier to, bergy_error *err)
+{
+    return rename_name(catalog, BG_TABLE_NAME, from, to, err);
+}
+
+bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, bergy_identifier name,
+                                      bergy_error *err)
+{
+    return drop_name(catalog, BG_TABLE_NAME, name, err);
+}
+
+bergy_status bergy_catalog_view_exists(bergy_catalog *catalog, bergy_identifier name, bool *out,
+                                       bergy_error *err)
+{
+    return name_exists(catalog, BG_VIEW_NAME, name, out, err);
+}
+
+bergy_status bergy_catalog_rename_view(bergy_catalog *catalog, bergy_identifier from,
+                                       bergy_identifier to, bergy_error *err)
+{
+    return rename_name(catalog, BG_VIEW_NAME, from, to, err);
+}
+
+bergy_status bergy_catalog_drop_view(bergy_catalog *catalog, bergy_identifier name,
+                                     bergy_error *err)
+{
+    return drop_name(catalog, BG_VIEW_NAME, name, err);
 }

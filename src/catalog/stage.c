@@ -1,7 +1,9 @@
 /* Preparing a new table: its folder, its properties, and the updates that create it. */
+#include "catalog/stage.h"
+
 #include "base/clock.h"
 #include "base/properties.h"
-#include "catalog/handle.h"
+#include "bergy/view.h"
 #include "io/io.h"
 #include "io/location.h"
 
@@ -52,8 +54,8 @@ static bergy_status default_location(bergy_catalog *catalog, bergy_identifier na
         }
     } else {
         return bg_fail(err, BERGY_INVALID,
-                       "there is nowhere to put table '%s': set the catalog's warehouse, or give "
-                       "the table or its namespace a location",
+                       "there is nowhere to put '%s': set the catalog's warehouse, or give "
+                       "it or its namespace a location",
                        bg_identifier_label(name).text);
     }
     bg_buf_append_byte(out, '/');
@@ -79,35 +81,65 @@ static bergy_status select_prefixed(const bergy_catalog *catalog, const char *pr
     return bg_allocated(items, err);
 }
 
-static bergy_status layer_properties(const bergy_catalog *catalog, struct bg_arena *arena,
-                                     bergy_properties *properties, bergy_error *err)
+bergy_status bg_catalog_layer_properties(const bergy_catalog *catalog, enum bg_name_kind kind,
+                                         struct bg_arena *arena, bergy_properties *properties,
+                                         bergy_error *err)
 {
+    bool is_view = kind == BG_VIEW_NAME;
     bergy_properties defaults;
     bergy_properties overrides;
     bergy_status rc;
 
-    BG_TRY(select_prefixed(catalog, "table-default.", arena, &defaults, err));
-    BG_TRY(select_prefixed(catalog, "table-override.", arena, &overrides, err));
+    BG_TRY(select_prefixed(catalog, is_view ? "view-default." : "table-default.", arena, &defaults,
+                           err));
+    BG_TRY(select_prefixed(catalog, is_view ? "view-override." : "table-override.", arena,
+                           &overrides, err));
     BG_TRY(bg_properties_merge(defaults, *properties, arena, properties, err));
     BG_TRY(bg_properties_merge(*properties, overrides, arena, properties, err));
 done:
     return rc;
 }
 
-static bergy_status check_name_is_free(bergy_catalog *catalog, bergy_identifier name,
-                                       bergy_error *err)
+static bergy_status check_name_is_free(bergy_catalog *catalog, enum bg_name_kind kind,
+                                       bergy_identifier name, bergy_error *err)
 {
-    bool exists = false;
-    bergy_status rc = bergy_catalog_table_exists(catalog, name, &exists, err);
+    bool is_table = false;
+    bool is_view = false;
+    bergy_status rc;
 
-    if (rc == BERGY_OK && exists) {
-        return bg_fail(err, BERGY_EXISTS, "table '%s' already exists",
-                       bg_identifier_label(name).text);
+    BG_TRY(bergy_catalog_table_exists(catalog, name, &is_table, err));
+    BG_TRY(bergy_catalog_view_exists(catalog, name, &is_view, err));
+    if (is_table || is_view) {
+        rc = bg_fail(err, BERGY_EXISTS, "%s '%s' already exists", is_view ? "view" : "table",
+                     bg_identifier_label(name).text);
+    } else if (name.count == 1) {
+        rc = bg_fail(err, BERGY_INVALID, "a %s needs a namespace, as in 'default.%s'",
+                     bg_name_noun(kind), bg_identifier_label(name).text);
     }
-    if (rc == BERGY_OK && name.count == 1) {
-        return bg_fail(err, BERGY_INVALID, "a table needs a namespace, as in 'default.%s'",
-                       bg_identifier_label(name).text);
+done:
+    return rc;
+}
+
+bergy_status bg_catalog_place(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier name,
+                              struct bg_arena *arena, const char **location, bergy_error *err)
+{
+    struct bg_buf chosen = { 0 };
+    bergy_properties *namespace_properties = NULL;
+    bergy_status rc;
+
+    BG_TRY(check_name_is_free(catalog, kind, name, err));
+    BG_TRY(bergy_catalog_namespace_properties(catalog, bg_identifier_parent(name),
+                                              &namespace_properties, err));
+    if (*location != NULL && (*location)[0] != '\0') {
+        BG_TRY(bg_location_absolute(*location, &chosen, err));
+    } else {
+        BG_TRY(default_location(catalog, name, *namespace_properties, &chosen, err));
     }
+    *location = bg_arena_take(arena, &chosen);
+    BG_TRY(bg_allocated(*location, err));
+done:
+    bergy_free(namespace_properties);
+    bg_buf_dispose(&chosen);
     return rc;
 }
 
@@ -118,28 +150,15 @@ bergy_status bg_catalog_stage_create(bergy_catalog *catalog, bergy_identifier na
 {
     struct bg_table_definition resolved = *table;
     struct bg_arena arena = { 0 };
-    struct bg_buf location = { 0 };
-    bergy_properties *namespace_properties = NULL;
     bergy_status rc;
 
     *out = (struct bg_table_state){ 0 };
-    BG_TRY(check_name_is_free(catalog, name, err));
-    BG_TRY(bergy_catalog_namespace_properties(catalog, bg_identifier_parent(name),
-                                              &namespace_properties, err));
-    if (table->location != NULL && table->location[0] != '\0') {
-        BG_TRY(bg_location_absolute(table->location, &location, err));
-    } else {
-        BG_TRY(default_location(catalog, name, *namespace_properties, &location, err));
-    }
-    resolved.location = bg_buf_text(&location);
-    BG_TRY(bg_buf_status(&location, err));
-    BG_TRY(layer_properties(catalog, &arena, &resolved.properties, err));
+    BG_TRY(bg_catalog_place(catalog, BG_TABLE_NAME, name, &arena, &resolved.location, err));
+    BG_TRY(bg_catalog_layer_properties(catalog, BG_TABLE_NAME, &arena, &resolved.properties, err));
     BG_TRY(bg_update_create(updates, &resolved, err));
     BG_TRY(bg_updates_apply(NULL, bg_buf_view(updates), &out->metadata, err));
     out->io = bergy_io_retain(catalog->io);
 done:
-    bergy_free(namespace_properties);
-    bg_buf_dispose(&location);
     bg_arena_dispose(&arena);
     return rc;
 }

@@ -77,6 +77,9 @@ BG_NODISCARD bergy_status bg_update_create(struct bg_buf *out,
                                            const struct bg_table_definition *table,
                                            bergy_error *err);
 
+/* Opens the object of an update, for the caller to fill and end. */
+void bg_update_begin(struct bg_buf *out, const char *action);
+
 void bg_update_format_version(struct bg_buf *out, int32_t format_version);
 
 /* Each adds the value, or finds its equal, and makes it the current one. Its own id is ignored. */

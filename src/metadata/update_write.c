@@ -32,7 +32,7 @@ done:
     return bg_blame_caller(rc, err);
 }
 
-static void begin_update(struct bg_buf *out, const char *action)
+void bg_update_begin(struct bg_buf *out, const char *action)
 {
     bg_json_begin_object(out, NULL);
     bg_json_put_text(out, "action", action);
@@ -41,7 +41,7 @@ static void begin_update(struct bg_buf *out, const char *action)
 static void put_number_update(struct bg_buf *out, const char *action, const char *key,
                               int64_t value)
 {
-    begin_update(out, action);
+    bg_update_begin(out, action);
     bg_json_put_int(out, key, value);
     bg_json_end_object(out);
 }
@@ -49,7 +49,7 @@ static void put_number_update(struct bg_buf *out, const char *action, const char
 static void put_text_update(struct bg_buf *out, const char *action, const char *key,
                             const char *value)
 {
-    begin_update(out, action);
+    bg_update_begin(out, action);
     bg_json_put_text(out, key, value);
     bg_json_end_object(out);
 }
@@ -61,7 +61,7 @@ void bg_update_format_version(struct bg_buf *out, int32_t format_version)
 
 void bg_update_schema(struct bg_buf *out, const bergy_schema *schema)
 {
-    begin_update(out, "add-schema");
+    bg_update_begin(out, "add-schema");
     bg_schema_to_json(out, "schema", schema);
     bg_json_end_object(out);
     put_number_update(out, "set-current-schema", "schema-id", BG_LAST_ADDED);
@@ -69,7 +69,7 @@ void bg_update_schema(struct bg_buf *out, const bergy_schema *schema)
 
 void bg_update_spec(struct bg_buf *out, const struct bg_spec *spec)
 {
-    begin_update(out, "add-spec");
+    bg_update_begin(out, "add-spec");
     bg_spec_to_json(out, "spec", spec);
     bg_json_end_object(out);
     put_number_update(out, "set-default-spec", "spec-id", BG_LAST_ADDED);
@@ -81,7 +81,7 @@ void bg_update_sort_order(struct bg_buf *out, const struct bg_sort_order *order)
     struct bg_sort_order numbered = *order;
     numbered.id = order->field_count > 0 ? BG_MAX(order->id, 1) : 0;
 
-    begin_update(out, "add-sort-order");
+    bg_update_begin(out, "add-sort-order");
     bg_sort_order_to_json(out, "sort-order", &numbered);
     bg_json_end_object(out);
     put_number_update(out, "set-default-sort-order", "sort-order-id", BG_LAST_ADDED);
@@ -114,7 +114,7 @@ static void put_summary(struct bg_buf *out, const struct bg_snapshot *snapshot)
 
 void bg_update_add_snapshot(struct bg_buf *out, const struct bg_snapshot *snapshot)
 {
-    begin_update(out, "add-snapshot");
+    bg_update_begin(out, "add-snapshot");
     bg_json_begin_object(out, "snapshot");
     if (snapshot->sequence_number > 0) {
         bg_json_put_int(out, "sequence-number", snapshot->sequence_number);
@@ -136,7 +136,7 @@ void bg_update_add_snapshot(struct bg_buf *out, const struct bg_snapshot *snapsh
 
 void bg_update_remove_snapshots(struct bg_buf *out, const int64_t *ids, size_t count)
 {
-    begin_update(out, "remove-snapshots");
+    bg_update_begin(out, "remove-snapshots");
     bg_json_begin_array(out, "snapshot-ids");
     for (size_t i = 0; i < count; i++) {
         bg_json_put_int(out, NULL, ids[i]);
@@ -147,7 +147,7 @@ void bg_update_remove_snapshots(struct bg_buf *out, const int64_t *ids, size_t c
 
 void bg_update_set_ref(struct bg_buf *out, const struct bg_snapshot_ref *ref)
 {
-    begin_update(out, "set-snapshot-ref");
+    bg_update_begin(out, "set-snapshot-ref");
     bg_json_put_text(out, "ref-name", ref->name);
     bg_json_put_int(out, "snapshot-id", ref->snapshot_id);
     bg_snapshot_ref_put_members(out, ref);
@@ -171,14 +171,14 @@ void bg_update_move_branch(struct bg_buf *out, const struct bg_metadata *metadat
 
 void bg_update_set_properties(struct bg_buf *out, bergy_properties properties)
 {
-    begin_update(out, "set-properties");
+    bg_update_begin(out, "set-properties");
     bg_json_put_properties(out, "updates", properties);
     bg_json_end_object(out);
 }
 
 void bg_update_remove_properties(struct bg_buf *out, const char *const *keys, size_t count)
 {
-    begin_update(out, "remove-properties");
+    bg_update_begin(out, "remove-properties");
     bg_json_begin_array(out, "removals");
     for (size_t i = 0; i < count; i++) {
         bg_json_put_text(out, NULL, keys[i]);
@@ -194,7 +194,7 @@ void bg_update_set_location(struct bg_buf *out, const char *location)
 
 static void put_initial_properties(struct bg_buf *out, bergy_properties properties)
 {
-    begin_update(out, "set-properties");
+    bg_update_begin(out, "set-properties");
     bg_json_begin_object(out, "updates");
     for (size_t i = 0; i < properties.count; i++) {
         if (strcmp(properties.items[i].key, "format-version") != 0) {

@@ -2,43 +2,23 @@
 #ifndef BG_VIEW_METADATA_H
 #define BG_VIEW_METADATA_H
 
+#include "bergy/view.h"
 #include "schema/schema.h"
 
-struct bg_view_sql {
-    const char *dialect;
-    const char *sql;
-};
+#define BG_VIEW_FORMAT_VERSION 1
 
-struct bg_view_version {
-    int32_t id;
-    int32_t schema_id; /* Only the current version's schema is sure to be there. */
-    int64_t timestamp_ms;
-    bergy_properties summary;
-    const char *default_catalog; /* NULL for the catalog that holds the view. */
-    const char *const *default_namespace;
-    size_t default_namespace_count;
-    const struct bg_view_sql *sql; /* Representations of other kinds are only in `json`. */
-    size_t sql_count;
-    const struct bg_json *json;
-};
-
-struct bg_view_log_entry {
-    int64_t timestamp_ms;
-    int32_t version_id;
-};
-
+/* Each list is parallel to its array in `json`, through which unknown keys are written back. */
 struct bg_view_metadata {
     const char *uuid;
     const char *location;
     bergy_properties properties;
-    const struct bg_view_version *version; /* The current one, and its schema. */
-    const bergy_schema *schema;
+    const bergy_view_version *version; /* The current one. */
     size_t version_count;
-    const struct bg_view_version *versions;
+    const bergy_view_version *versions;
     size_t schema_count;
     const bergy_schema *const *schemas;
     size_t log_count;
-    const struct bg_view_log_entry *log;
+    const bergy_view_log_entry *log;
     const struct bg_json *json;
 };
 

@@ -104,8 +104,8 @@ static void view_samples_are_accepted_or_refused(void **state)
         if (!bg_json_is(bg_json_get(entry, "valid"), BG_JSON_FALSE)) {
             assert_ok(rc);
             assert_int_equal(view.version->id, number_of(view.json, "current-version-id"));
-            assert_int_equal(view.schema->id, view.version->schema_id);
-            assert_true(view.version->sql_count > 0 && view.log_count > 0);
+            assert_int_equal(view.version->schema->id, view.version->schema_id);
+            assert_true(view.version->query_count > 0 && view.log_count > 0);
         } else if (strstr(path, "UnsupportedVersion") != NULL) {
             assert_fails(rc, BERGY_UNSUPPORTED, "format version 2");
         } else {

@@ -7,7 +7,7 @@
 
 BERGY_BEGIN_DECLS
 
-/** Where a method puts a table's state. Valid during that call. */
+/** Where a method puts the state of a table or a view. Valid during that call. */
 typedef struct bergy_table_reply bergy_table_reply;
 
 /**
@@ -28,6 +28,9 @@ typedef struct bergy_table_swap {
     const char *table_location;
     const bergy_schema *schema;
     bergy_properties properties;
+    const char *uuid; /**< NULL for a format 1 table that has none. */
+    /** Of a view: its query in the dialect `hive`, or else its first. May be NULL. */
+    const char *view_sql;
 } bergy_table_swap;
 
 typedef bergy_status (*bergy_property_visitor)(void *context, bergy_property property,
@@ -95,6 +98,29 @@ typedef struct bergy_catalog_backend {
     bergy_status (*rename_table)(void *context, bergy_identifier from, bergy_identifier to,
                                  bergy_error *err);
     bergy_status (*drop_table)(void *context, bergy_identifier name, bergy_error *err);
+
+    /**
+     * Views, whose methods mirror those of tables; one that is absent is BERGY_NO_SUCH_TABLE. The
+     * two kinds share their names, and neither kind's methods may see or change the other.
+     */
+    bergy_status (*list_views)(void *context, bergy_identifier parent, bergy_name_visitor visit,
+                               void *visit_context, bergy_error *err);
+    bergy_status (*load_view)(void *context, bergy_identifier name, bergy_table_reply *reply,
+                              bergy_error *err);
+    bergy_status (*rename_view)(void *context, bergy_identifier from, bergy_identifier to,
+                                bergy_error *err);
+    bergy_status (*drop_view)(void *context, bergy_identifier name, bergy_error *err);
+    /** For a catalog that only keeps a pointer, in place of the next three. */
+    bergy_status (*swap_view)(void *context, bergy_identifier name, const bergy_table_swap *swap,
+                              bergy_error *err);
+    /** `request` is the REST catalog spec's CreateViewRequest. */
+    bergy_status (*create_view)(void *context, bergy_identifier name, const char *request,
+                                bergy_table_reply *reply, bergy_error *err);
+    bergy_status (*commit_view)(void *context, bergy_identifier name, const char *requirements,
+                                const char *updates, bergy_table_reply *reply, bergy_error *err);
+    bergy_status (*register_view)(void *context, bergy_identifier name,
+                                  const char *metadata_location, bergy_table_reply *reply,
+                                  bergy_error *err);
 } bergy_catalog_backend;
 
 BERGY_END_DECLS

@@ -19,6 +19,7 @@ struct bg_sql_session {
     void *transaction; /* NULL if the database is absent. */
     bool has_tables, has_namespaces;
     bool has_type;    /* The column `iceberg_type`, which tells views from tables. */
+    bool for_views;   /* Set by the caller: which kind of row its statements see. */
     size_t row_count; /* Returned or changed by the last statement. */
     const char *absence;
     struct bg_arena arena;
@@ -81,5 +82,15 @@ bergy_status bg_sql_swap_table(void *context, bergy_identifier name, const bergy
 bergy_status bg_sql_rename_table(void *context, bergy_identifier from, bergy_identifier to,
                                  bergy_error *err);
 bergy_status bg_sql_drop_table(void *context, bergy_identifier name, bergy_error *err);
+
+bergy_status bg_sql_list_views(void *context, bergy_identifier parent, bergy_name_visitor visit,
+                               void *visit_context, bergy_error *err);
+bergy_status bg_sql_load_view(void *context, bergy_identifier name, bergy_table_reply *reply,
+                              bergy_error *err);
+bergy_status bg_sql_swap_view(void *context, bergy_identifier name, const bergy_table_swap *swap,
+                              bergy_error *err);
+bergy_status bg_sql_rename_view(void *context, bergy_identifier from, bergy_identifier to,
+                                bergy_error *err);
+bergy_status bg_sql_drop_view(void *context, bergy_identifier name, bergy_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* The SQL catalog's tables: one row each, which points at a metadata file. */
+/* The SQL catalog's tables and views: one row each, which points at a metadata file. */
 #include "catalog/sql/session.h"
 
 #define PAGE_ROWS 1000
@@ -6,12 +6,16 @@
 #define IS_NAMED IN_NAMESPACE " AND table_name = ?"
 /* Rows from before the column was added hold null there, and are tables. */
 #define IS_TABLE " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
-/* A statement that sees only tables, with or without that column. */
-#define FOR_TABLES(session, sql, tail) ((session)->has_type ? sql IS_TABLE tail : sql tail)
+/* A statement that sees only the session's kind. Without that column there are no views. */
+#define OF_KIND(session, sql, tail)                                                                \
+    ((session)->for_views                                                                          \
+         ? ((session)->has_type ? sql " AND iceberg_type = 'VIEW'" tail : sql " AND 1 = 0" tail)   \
+         : ((session)->has_type ? sql IS_TABLE tail : sql tail))
 
 /* The three columns of a row's key, in the order of IS_NAMED. */
 struct row_key {
     const char *catalog, *space, *table;
+    bool is_view;
 };
 
 #define KEY(key) (key).catalog, (key).space, (key).table
@@ -19,7 +23,7 @@ struct row_key {
 static bergy_status make_key(const struct bg_sql_catalog *catalog, struct bg_sql_session *session,
                              bergy_identifier name, struct row_key *out, bergy_error *err)
 {
-    *out = (struct row_key){ catalog->name, "", bg_identifier_last(name) };
+    *out = (struct row_key){ catalog->name, "", bg_identifier_last(name), session->for_views };
     return bg_sql_namespace_key(session, bg_identifier_parent(name), &out->space, err);
 }
 
@@ -40,10 +44,11 @@ static bergy_status add_to_page(void *context, const char *const *row, bergy_err
     return rc == BERGY_OK && page->count == PAGE_ROWS ? BERGY_CANCELLED : rc;
 }
 
-static bergy_status fetch_page(const struct bg_sql_catalog *catalog, bergy_identifier parent,
-                               const char *after, struct page *page, bergy_error *err)
+static bergy_status fetch_page(const struct bg_sql_catalog *catalog, bool for_views,
+                               bergy_identifier parent, const char *after, struct page *page,
+                               bergy_error *err)
 {
-    struct bg_sql_session session = { 0 };
+    struct bg_sql_session session = { .for_views = for_views };
     const char *key = NULL;
     bergy_status rc;
 
@@ -53,8 +58,8 @@ static bergy_status fetch_page(const struct bg_sql_catalog *catalog, bergy_ident
         BG_TRY(bg_sql_need_namespace(&session, key, err));
     }
     BG_TRY(bg_sql_query(&session,
-                        FOR_TABLES(&session, "SELECT table_name FROM iceberg_tables" IN_NAMESPACE,
-                                   " AND table_name > ? ORDER BY table_name"),
+                        OF_KIND(&session, "SELECT table_name FROM iceberg_tables" IN_NAMESPACE,
+                                " AND table_name > ? ORDER BY table_name"),
                         BG_SQL_PARAMS(catalog->name, key, after), add_to_page, page, err));
 done:
     bg_sql_dispose(&session);
@@ -62,8 +67,8 @@ done:
 }
 
 /* Each page is a transaction of its own, so a slow visitor holds no lock. */
-bergy_status bg_sql_list_tables(void *context, bergy_identifier parent, bergy_name_visitor visit,
-                                void *visit_context, bergy_error *err)
+static bergy_status list_rows(void *context, bool for_views, bergy_identifier parent,
+                              bergy_name_visitor visit, void *visit_context, bergy_error *err)
 {
     const char *parts[BG_MAX_NAME_PARTS + 1];
     struct page page = { .count = PAGE_ROWS };
@@ -73,7 +78,7 @@ bergy_status bg_sql_list_tables(void *context, bergy_identifier parent, bergy_na
     bg_copy((void *)parts, (const void *)parent.parts, parent.count * sizeof *parts);
     parts[parent.count] = "";
     while (page.count == PAGE_ROWS) {
-        BG_TRY(fetch_page(context, parent, parts[parent.count], &next, err));
+        BG_TRY(fetch_page(context, for_views, parent, parts[parent.count], &next, err));
         bg_buf_dispose(&page.names);
         page = next;
         next = (struct page){ 0 };
@@ -93,7 +98,7 @@ static bergy_status note_catalog(void *context, const char *const *row, bergy_er
     const struct row_key *key = context;
 
     if (row[0] == NULL || strcmp(row[0], key->catalog) == 0) {
-        bg_error_set(err, BERGY_NO_SUCH_TABLE, "it is a view");
+        bg_error_set(err, BERGY_NO_SUCH_TABLE, "it is a %s", key->is_view ? "table" : "view");
     } else {
         bg_error_set(err, BERGY_NO_SUCH_TABLE,
                      "the database has one under the catalog name '%s', and this catalog is '%s'",
@@ -127,15 +132,15 @@ static bergy_status find_table(struct bg_sql_session *session, struct row_key *k
                                bergy_table_reply *reply, bergy_error *err)
 {
     bergy_status rc = bg_sql_query(
-        session, FOR_TABLES(session, "SELECT metadata_location FROM iceberg_tables" IS_NAMED, ""),
+        session, OF_KIND(session, "SELECT metadata_location FROM iceberg_tables" IS_NAMED, ""),
         BG_SQL_PARAMS(KEY(*key)), reply_with_location, reply, err);
     return rc == BERGY_OK && session->row_count == 0 ? fail_no_table(session, key, err) : rc;
 }
 
-bergy_status bg_sql_load_table(void *context, bergy_identifier name, bergy_table_reply *reply,
-                               bergy_error *err)
+static bergy_status load_row(void *context, bool for_views, bergy_identifier name,
+                             bergy_table_reply *reply, bergy_error *err)
 {
-    struct bg_sql_session session = { 0 };
+    struct bg_sql_session session = { .for_views = for_views };
     struct row_key key;
     bergy_status rc;
 
@@ -154,8 +159,8 @@ static bergy_status need_free_name(struct bg_sql_session *session, const struct 
     bergy_status rc;
 
     if (key->space[0] == '\0') {
-        return bg_fail(err, BERGY_INVALID, "a table needs a namespace, as in 'default.%s'",
-                       key->table);
+        return bg_fail(err, BERGY_INVALID, "a %s needs a namespace, as in 'default.%s'",
+                       key->is_view ? "view" : "table", key->table);
     }
     BG_TRY(bg_sql_need_namespace(session, key->space, err));
     BG_TRY(bg_sql_run(session, "SELECT 1 FROM iceberg_tables" IS_NAMED, BG_SQL_PARAMS(KEY(*key)),
@@ -176,11 +181,17 @@ static bergy_status insert_table(struct bg_sql_session *session, const struct ro
 
     BG_TRY(need_free_name(session, key, err));
     BG_TRY(bg_sql_ensure_tables(session, err));
-    BG_TRY(bg_sql_run(session,
-                      session->has_type ? INSERT
-                          "metadata_location, iceberg_type) VALUES (?, ?, ?, ?, 'TABLE')"
-                                        : INSERT "metadata_location) VALUES (?, ?, ?, ?)",
-                      BG_SQL_PARAMS(KEY(*key), location), err));
+    if (session->has_type) {
+        rc = bg_sql_run(session, INSERT "metadata_location, iceberg_type) VALUES (?, ?, ?, ?, ?)",
+                        BG_SQL_PARAMS(KEY(*key), location, key->is_view ? "VIEW" : "TABLE"), err);
+    } else if (!key->is_view) {
+        rc = bg_sql_run(session, INSERT "metadata_location) VALUES (?, ?, ?, ?)",
+                        BG_SQL_PARAMS(KEY(*key), location), err);
+    } else {
+        rc = bg_fail(err, BERGY_UNSUPPORTED,
+                     "to hold views, the database needs: ALTER TABLE iceberg_tables ADD COLUMN "
+                     "iceberg_type VARCHAR(5)");
+    }
 done:
     return rc;
 }
@@ -203,18 +214,18 @@ static bergy_status update_table(struct bg_sql_session *session, const struct ro
     const char *expected = swap->expected_location;
     bergy_status rc =
         bg_sql_run(session,
-                   FOR_TABLES(session,
-                              "UPDATE iceberg_tables "
-                              "SET metadata_location = ?, previous_metadata_location = ?" IS_NAMED,
-                              " AND metadata_location = ?"),
+                   OF_KIND(session,
+                           "UPDATE iceberg_tables "
+                           "SET metadata_location = ?, previous_metadata_location = ?" IS_NAMED,
+                           " AND metadata_location = ?"),
                    BG_SQL_PARAMS(swap->metadata_location, expected, KEY(*key), expected), err);
     return rc == BERGY_OK ? need_one_row(session, err) : rc;
 }
 
-bergy_status bg_sql_swap_table(void *context, bergy_identifier name, const bergy_table_swap *swap,
-                               bergy_error *err)
+static bergy_status swap_row(void *context, bool for_views, bergy_identifier name,
+                             const bergy_table_swap *swap, bergy_error *err)
 {
-    struct bg_sql_session session = { 0 };
+    struct bg_sql_session session = { .for_views = for_views };
     struct row_key key;
     bergy_status rc;
 
@@ -229,10 +240,10 @@ done:
     return rc;
 }
 
-bergy_status bg_sql_rename_table(void *context, bergy_identifier from, bergy_identifier to,
-                                 bergy_error *err)
+static bergy_status rename_row(void *context, bool for_views, bergy_identifier from,
+                               bergy_identifier to, bergy_error *err)
 {
-    struct bg_sql_session session = { 0 };
+    struct bg_sql_session session = { .for_views = for_views };
     struct row_key old;
     struct row_key renamed;
     bergy_status rc;
@@ -244,8 +255,8 @@ bergy_status bg_sql_rename_table(void *context, bergy_identifier from, bergy_ide
     BG_TRY(need_free_name(&session, &renamed, err));
     BG_TRY(bg_sql_run(
         &session,
-        FOR_TABLES(&session,
-                   "UPDATE iceberg_tables SET table_namespace = ?, table_name = ?" IS_NAMED, ""),
+        OF_KIND(&session, "UPDATE iceberg_tables SET table_namespace = ?, table_name = ?" IS_NAMED,
+                ""),
         BG_SQL_PARAMS(renamed.space, renamed.table, KEY(old)), err));
     BG_TRY(need_one_row(&session, err));
     BG_TRY(bg_sql_commit(&session, err));
@@ -254,15 +265,15 @@ done:
     return rc;
 }
 
-bergy_status bg_sql_drop_table(void *context, bergy_identifier name, bergy_error *err)
+static bergy_status drop_row(void *context, bool for_views, bergy_identifier name, bergy_error *err)
 {
-    struct bg_sql_session session = { 0 };
+    struct bg_sql_session session = { .for_views = for_views };
     struct row_key key;
     bergy_status rc;
 
     BG_TRY(make_key(context, &session, name, &key, err));
     BG_TRY(bg_sql_begin(context, BG_SQL_WRITE, &session, err));
-    BG_TRY(bg_sql_run(&session, FOR_TABLES(&session, "DELETE FROM iceberg_tables" IS_NAMED, ""),
+    BG_TRY(bg_sql_run(&session, OF_KIND(&session, "DELETE FROM iceberg_tables" IS_NAMED, ""),
                       BG_SQL_PARAMS(KEY(key)), err));
     if (session.row_count == 0) {
         BG_TRY(fail_no_table(&session, &key, err));
@@ -271,4 +282,62 @@ bergy_status bg_sql_drop_table(void *context, bergy_identifier name, bergy_error
 done:
     bg_sql_dispose(&session);
     return rc;
+}
+
+bergy_status bg_sql_list_tables(void *context, bergy_identifier parent, bergy_name_visitor visit,
+                                void *visit_context, bergy_error *err)
+{
+    return list_rows(context, false, parent, visit, visit_context, err);
+}
+
+bergy_status bg_sql_list_views(void *context, bergy_identifier parent, bergy_name_visitor visit,
+                               void *visit_context, bergy_error *err)
+{
+    return list_rows(context, true, parent, visit, visit_context, err);
+}
+
+bergy_status bg_sql_load_table(void *context, bergy_identifier name, bergy_table_reply *reply,
+                               bergy_error *err)
+{
+    return load_row(context, false, name, reply, err);
+}
+
+bergy_status bg_sql_load_view(void *context, bergy_identifier name, bergy_table_reply *reply,
+                              bergy_error *err)
+{
+    return load_row(context, true, name, reply, err);
+}
+
+bergy_status bg_sql_swap_table(void *context, bergy_identifier name, const bergy_table_swap *swap,
+                               bergy_error *err)
+{
+    return swap_row(context, false, name, swap, err);
+}
+
+bergy_status bg_sql_swap_view(void *context, bergy_identifier name, const bergy_table_swap *swap,
+                              bergy_error *err)
+{
+    return swap_row(context, true, name, swap, err);
+}
+
+bergy_status bg_sql_rename_table(void *context, bergy_identifier from, bergy_identifier to,
+                                 bergy_error *err)
+{
+    return rename_row(context, false, from, to, err);
+}
+
+bergy_status bg_sql_rename_view(void *context, bergy_identifier from, bergy_identifier to,
+                                bergy_error *err)
+{
+    return rename_row(context, true, from, to, err);
+}
+
+bergy_status bg_sql_drop_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    return drop_row(context, false, name, err);
+}
+
+bergy_status bg_sql_drop_view(void *context, bergy_identifier name, bergy_error *err)
+{
+    return drop_row(context, true, name, err);
 }

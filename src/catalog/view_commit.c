@@ -1,0 +1,318 @@
+/*
+ * Creating and changing views. Each attempt plans the change against the view as it is then, and
+ * either sends it to the back end or writes a file and swaps the pointer.
+ */
+#include "base/options.h"
+#include "base/properties.h"
+#include "catalog/metastore.h"
+#include "catalog/stage.h"
+#include "catalog/view.h"
+#include "io/io.h"
+#include "io/location.h"
+#include "metadata/view_change.h"
+
+static void give(bergy_view *view, bergy_view **out)
+{
+    if (out != NULL) {
+        *out = bergy_view_retain(view);
+    }
+    bergy_view_release(view);
+}
+
+static bool is_current(const bergy_view *next)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_error ignored;
+    bool found = BG_CALL(next->catalog, load_view, &ignored, next->name, &reply) == BERGY_OK &&
+                 reply.location.data != NULL &&
+                 strcmp((const char *)reply.location.data, next->file_location) == 0;
+
+    bg_reply_dispose(&reply);
+    return found;
+}
+
+static bergy_status swap(const bergy_view *base, const bergy_view *next, bergy_error *err)
+{
+    const bergy_view_version *version = next->metadata.version;
+    const char *sql = bergy_view_version_sql(version, "hive");
+    bergy_table_swap request = {
+        .struct_size = sizeof request,
+        .expected_location = base != NULL ? base->file_location : NULL,
+        .metadata_location = next->file_location,
+        .table_location = next->metadata.location,
+        .schema = version->schema,
+        .properties = next->metadata.properties,
+        .uuid = next->metadata.uuid,
+        .view_sql = sql == NULL && version->query_count > 0 ? version->queries[0].sql : sql,
+    };
+    bergy_error cause;
+    bergy_status rc = BG_CALL(next->catalog, swap_view, &cause, next->name, &request);
+
+    return bg_catalog_explain(next->catalog, rc, &cause, BG_VIEW_NAME, next->name, err);
+}
+
+static bergy_status write_and_swap(bergy_catalog *catalog, bergy_identifier name,
+                                   const bergy_view *base, const struct bg_view_plan *plan,
+                                   bergy_view **out, bergy_error *err)
+{
+    const char *folder = bergy_properties_get(plan->properties, "write.metadata.path");
+    struct bg_buf location = { 0 };
+    struct bg_buf text = { 0 };
+    bergy_view *next = NULL;
+    bool gzip = true;
+    bergy_status rc;
+
+    BG_TRY(bg_metastore_wants_gzip(plan->properties, &gzip, err));
+    bg_buf_append_str(&location, bg_location_trim(folder != NULL ? folder : plan->location));
+    bg_buf_append_text(&location, folder != NULL ? "/" : "/metadata/");
+    bg_metastore_append_file_name(&location, base != NULL ? base->file_location : NULL, gzip);
+    bg_view_plan_to_metadata(&text, plan);
+    BG_TRY(bg_buf_status(&location, err));
+    BG_TRY(bg_buf_status(&text, err));
+    BG_TRY(
+        bg_view_parse(catalog, name, (const char *)location.data, bg_buf_view(&text), &next, err));
+    BG_TRY(
+        bg_metastore_write_file(catalog->io, next->file_location, bg_buf_view(&text), gzip, err));
+    rc = swap(base, next, err);
+    /* Even a plain refusal can be a transport's second try meeting its own first. */
+    if (rc == BERGY_OK || is_current(next)) {
+        *out = bergy_view_retain(next);
+        rc = BERGY_OK;
+    } else if (rc != BERGY_COMMIT_UNKNOWN) {
+        bg_io_discard(catalog->io, next->file_location);
+    }
+done:
+    bergy_view_release(next);
+    bg_buf_dispose(&text);
+    bg_buf_dispose(&location);
+    return rc;
+}
+
+/* Ends a call that changed the view, and disposes of its reply. */
+static bergy_status accept_reply(bergy_catalog *catalog, bergy_identifier name, bergy_status status,
+                                 bergy_error *cause, bergy_table_reply *reply, bergy_view **out,
+                                 bergy_error *err)
+{
+    bergy_status rc = bg_catalog_explain(catalog, status, cause, BG_VIEW_NAME, name, err);
+
+    if (rc == BERGY_OK && bg_view_from_reply(catalog, name, reply, out, cause) != BERGY_OK) {
+        rc = bg_fail_unreadable_result(cause, err);
+    }
+    bg_reply_dispose(reply);
+    return rc;
+}
+
+static bergy_status send_updates(const bergy_view *base, const struct bg_view_plan *plan,
+                                 bergy_view **out, bergy_error *err)
+{
+    struct bg_buf requirements = { 0 };
+    struct bg_buf updates = { 0 };
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    bg_json_begin_array(&requirements, NULL);
+    bg_json_begin_object(&requirements, NULL);
+    bg_json_put_text(&requirements, "type", "assert-view-uuid");
+    bg_json_put_text(&requirements, "uuid", base->metadata.uuid);
+    bg_json_end_object(&requirements);
+    bg_json_end_array(&requirements);
+    bg_json_begin_array(&updates, NULL);
+    bg_view_plan_to_updates(&updates, plan);
+    bg_json_end_array(&updates);
+    const char *texts[] = { bg_buf_text(&requirements), bg_buf_text(&updates) };
+    BG_TRY(bg_buf_status(&requirements, err));
+    BG_TRY(bg_buf_status(&updates, err));
+    rc = BG_CALL(base->catalog, commit_view, &cause, base->name, texts[0], texts[1], &reply);
+    rc = accept_reply(base->catalog, base->name, rc, &cause, &reply, out, err);
+done:
+    bg_buf_dispose(&updates);
+    bg_buf_dispose(&requirements);
+    return rc;
+}
+
+/* With `may_write` false it only finds out whether the view already is as the change wants it. */
+static bergy_status attempt(const bergy_view *known, const struct bg_view_change *change,
+                            bool may_write, bergy_view **out, bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    struct bg_view_plan plan;
+    bergy_view *base = NULL;
+    bergy_status rc;
+
+    BG_TRY(bergy_view_refresh(known, &base, err));
+    BG_TRY(bg_view_plan(&base->metadata, change, &arena, &plan, err));
+    if (plan.changes_nothing) {
+        *out = bergy_view_retain(base);
+    } else if (!may_write) {
+        rc = BERGY_COMMIT_UNKNOWN;
+    } else if (base->catalog->backend.commit_view != NULL) {
+        rc = send_updates(base, &plan, out, err);
+    } else {
+        rc = write_and_swap(base->catalog, base->name, base, &plan, out, err);
+    }
+done:
+    bergy_view_release(base);
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+static bergy_status change_view(const bergy_view *view, const struct bg_view_change *change,
+                                bergy_view **out, bergy_error *err)
+{
+    bergy_view *result = NULL;
+    uint64_t count = 0;
+    bergy_status rc;
+
+    do {
+        rc = attempt(view, change, true, &result, err);
+    } while (rc == BERGY_CONFLICT && bg_metastore_pause(++count));
+    if (rc == BERGY_COMMIT_UNKNOWN && attempt(view, change, false, &result, NULL) == BERGY_OK) {
+        rc = BERGY_OK;
+    }
+    give(result, out);
+    return rc;
+}
+
+/* A definition in the library's own terms. */
+struct request {
+    struct bg_arena arena;
+    bergy_view_version version;
+    struct bg_view_change change;
+};
+
+static bergy_status read_definition(const bergy_view_definition *given, bergy_identifier name,
+                                    struct request *out, bergy_error *err)
+{
+    bergy_view_definition definition;
+    struct bg_buf location = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_options_copy(given, &definition, sizeof definition, err));
+    BG_TRY(bg_identifier_check(definition.default_namespace, 0, err));
+    if (definition.default_namespace.count == 0 && name.count > 0) {
+        definition.default_namespace = bg_identifier_parent(name);
+    }
+    out->version = (bergy_view_version){ .schema = definition.schema,
+                                         .queries = definition.queries,
+                                         .query_count = definition.query_count,
+                                         .default_namespace = definition.default_namespace,
+                                         .default_catalog = definition.default_catalog,
+                                         .summary = definition.summary };
+    out->change.version = &out->version;
+    out->change.properties = definition.properties;
+    if (definition.location != NULL && definition.location[0] != '\0') {
+        BG_TRY(bg_location_absolute(definition.location, &location, err));
+        location.len = bg_location_trim(bg_buf_text(&location)).len;
+        out->change.location = bg_arena_take(&out->arena, &location);
+        BG_TRY(bg_allocated(out->change.location, err));
+    }
+done:
+    bg_buf_dispose(&location);
+    return rc;
+}
+
+static bergy_status send_create(bergy_catalog *catalog, bergy_identifier name,
+                                const struct bg_view_plan *plan, bergy_view **out, bergy_error *err)
+{
+    struct bg_buf request = { 0 };
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    bg_view_plan_to_request(&request, plan, bg_identifier_last(name));
+    const char *text = bg_buf_text(&request);
+    BG_TRY(bg_buf_status(&request, err));
+    rc = BG_CALL(catalog, create_view, &cause, name, text, &reply);
+    rc = accept_reply(catalog, name, rc, &cause, &reply, out, err);
+done:
+    bg_buf_dispose(&request);
+    return rc;
+}
+
+bergy_status bergy_catalog_create_view(bergy_catalog *catalog, bergy_identifier name,
+                                       const bergy_view_definition *definition, bergy_view **out,
+                                       bergy_error *err)
+{
+    struct request request = { 0 };
+    struct bg_view_plan plan;
+    bergy_view *result = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_identifier_check(name, 1, err));
+    BG_TRY(read_definition(definition, name, &request, err));
+    BG_TRY(bg_catalog_layer_properties(catalog, BG_VIEW_NAME, &request.arena,
+                                       &request.change.properties, err));
+    BG_TRY(bg_view_plan(NULL, &request.change, &request.arena, &plan, err));
+    if (catalog->backend.create_view != NULL || catalog->backend.swap_view == NULL) {
+        BG_TRY(send_create(catalog, name, &plan, &result, err));
+    } else {
+        BG_TRY(bg_catalog_place(catalog, BG_VIEW_NAME, name, &request.arena, &plan.location, err));
+        BG_TRY(write_and_swap(catalog, name, NULL, &plan, &result, err));
+    }
+done:
+    give(result, out);
+    bg_arena_dispose(&request.arena);
+    return rc;
+}
+
+bergy_status bergy_catalog_register_view(bergy_catalog *catalog, bergy_identifier name,
+                                         const char *metadata_location, bergy_view **out,
+                                         bergy_error *err)
+{
+    struct bg_buf absolute = { 0 };
+    bergy_table_reply reply = { 0 };
+    bergy_view *result = NULL;
+    bergy_error cause;
+    bergy_status rc;
+
+    BG_TRY(bg_identifier_check(name, 1, err));
+    BG_TRY(bg_location_absolute(metadata_location, &absolute, err));
+    const char *location = bg_buf_text(&absolute);
+    BG_TRY(bg_buf_status(&absolute, err));
+    if (catalog->backend.register_view != NULL) {
+        rc = BG_CALL(catalog, register_view, &cause, name, location, &reply);
+        rc = accept_reply(catalog, name, rc, &cause, &reply, &result, err);
+        goto done;
+    }
+    bergy_table_reply_set(&reply, location, NULL, 0, NULL);
+    BG_TRY(bg_view_from_reply(catalog, name, &reply, &result, err));
+    rc = swap(NULL, result, err);
+    rc = rc == BERGY_COMMIT_UNKNOWN && is_current(result) ? BERGY_OK : rc;
+done:
+    give(rc == BERGY_OK ? bergy_view_retain(result) : NULL, out);
+    bergy_view_release(result);
+    bg_reply_dispose(&reply);
+    bg_buf_dispose(&absolute);
+    return rc;
+}
+
+bergy_status bergy_view_replace(const bergy_view *view, const bergy_view_definition *definition,
+                                bergy_view **out, bergy_error *err)
+{
+    struct request request = { 0 };
+    bergy_status rc;
+
+    give(NULL, out);
+    BG_TRY(read_definition(definition, view->name, &request, err));
+    BG_TRY(change_view(view, &request.change, out, err));
+done:
+    bg_arena_dispose(&request.arena);
+    return rc;
+}
+
+bergy_status bergy_view_set_version(const bergy_view *view, int32_t version_id, bergy_view **out,
+                                    bergy_error *err)
+{
+    return change_view(view, &(struct bg_view_change){ .version_id = &version_id }, out, err);
+}
+
+bergy_status bergy_view_update_properties(const bergy_view *view, bergy_properties updates,
+                                          const char *const *removals, size_t removal_count,
+                                          bergy_view **out, bergy_error *err)
+{
+    struct bg_view_change change = { .properties = updates,
+                                     .removals = removals,
+                                     .removal_count = removal_count };
+    return change_view(view, &change, out, err);
+}
