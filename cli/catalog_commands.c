@@ -3,6 +3,7 @@
 #include "connect.h"
 #include "console.h"
 #include "define.h"
+#include "outcomes.h"
 #include "results.h"
 #include "rows.h"
 
@@ -28,6 +29,19 @@ static bergy_status visit_table(void *context, bergy_identifier name, bergy_erro
     return list_name(context, name, "table", err);
 }
 
+static bergy_status visit_view(void *context, bergy_identifier name, bergy_error *err)
+{
+    return list_name(context, name, "view", err);
+}
+
+/* Visits the views too, in a catalog that can hold them. */
+static bergy_status list_views(struct cli *cli, bergy_identifier parent, bergy_name_visitor visit,
+                               void *context, bergy_error *err)
+{
+    bergy_status status = bergy_catalog_list_views(cli->catalog, parent, visit, context, err);
+    return status == BERGY_UNSUPPORTED ? BERGY_OK : status;
+}
+
 static bergy_status list_children(struct walk *walk, bergy_identifier parent, bergy_error *err);
 
 static bergy_status visit_namespace(void *context, bergy_identifier name, bergy_error *err)
@@ -42,6 +56,7 @@ static bergy_status list_children(struct walk *walk, bergy_identifier parent, be
     bergy_catalog *catalog = walk->cli->catalog;
     if (parent.count > 0) {
         TRY(bergy_catalog_list_tables(catalog, parent, visit_table, walk, err));
+        TRY(list_views(walk->cli, parent, visit_view, walk, err));
     }
     return bergy_catalog_list_namespaces(catalog, parent, visit_namespace, walk, err);
 }
@@ -54,26 +69,6 @@ static bergy_status run_list(struct cli *cli)
     struct walk walk = { cli, listing_new(cli, names, COUNT(names)) };
     TRY(list_children(&walk, parent, &cli->err));
     listing_finish(walk.listing);
-    return BERGY_OK;
-}
-
-/* Reports a change to the thing of the first operand, such as "Created table sales.orders". */
-static void print_change(struct cli *cli, const char *verb, const char *kind, const char *key,
-                         bool changed)
-{
-    struct named_cell entries[] = { { kind, text_cell(cli->operands[0]) },
-                                    { key, bool_cell(changed) } };
-    print_outcome(cli, format_text(cli, "%s %s %s", verb, kind, cli->operands[0]), entries,
-                  COUNT(entries));
-}
-
-static bergy_status conclude_creation(struct cli *cli, const char *kind, bergy_status status)
-{
-    bool existed = status == BERGY_EXISTS && flag_given(cli, "if-not-exists");
-    if (!existed) {
-        TRY(status);
-    }
-    print_change(cli, existed ? "Kept the existing" : "Created", kind, "created", !existed);
     return BERGY_OK;
 }
 
@@ -108,18 +103,6 @@ static bergy_status run_create_table(struct cli *cli)
         status = commit_transaction(cli, transaction);
     }
     return conclude_creation(cli, "table", status);
-}
-
-static bergy_status conclude_drop(struct cli *cli, const char *kind, bergy_status status)
-{
-    bool dry = flag_given(cli, "dry-run");
-    bool absent = is_missing(status) && flag_given(cli, "if-exists");
-    if (!absent) {
-        TRY(status);
-    }
-    const char *verb = absent ? "There is no" : dry ? "Would drop" : "Dropped";
-    print_change(cli, verb, kind, "dropped", !absent && !dry);
-    return BERGY_OK;
 }
 
 static bergy_status drop_table(struct cli *cli)
@@ -169,6 +152,7 @@ static bergy_status drop_namespace(struct cli *cli)
         return bergy_catalog_drop_namespace(cli->catalog, name, &cli->err);
     }
     TRY(bergy_catalog_list_tables(cli->catalog, name, refuse_child, cli, &cli->err));
+    TRY(list_views(cli, name, refuse_child, cli, &cli->err));
     return bergy_catalog_list_namespaces(cli->catalog, name, refuse_child, cli, &cli->err);
 }
 
@@ -184,10 +168,7 @@ static bergy_status run_rename(struct cli *cli)
     TRY(parse_name(cli, cli->operands[0], &from));
     TRY(parse_name(cli, cli->operands[1], &to));
     TRY(bergy_catalog_rename_table(cli->catalog, from, to, &cli->err));
-    struct named_cell entries[] = { { "table", text_cell(cli->operands[1]) },
-                                    { "renamed_from", text_cell(cli->operands[0]) } };
-    print_outcome(cli, format_text(cli, "Renamed %s to %s", cli->operands[0], cli->operands[1]),
-                  entries, COUNT(entries));
+    print_renaming(cli, "table");
     return BERGY_OK;
 }
 
@@ -219,16 +200,6 @@ static const struct flag namespace_flags[] = {
 
 static const struct flag like_flags[] = {
     { .name = "like", "FILE", "take the columns, and no rows, from FILE", .repeats = true },
-    { 0 },
-};
-
-static const struct flag create_flags[] = {
-    { .name = "if-not-exists", NULL, "leave one of that name as it is, and succeed" },
-    { 0 },
-};
-
-static const struct flag drop_flags[] = {
-    { .name = "if-exists", NULL, "succeed if there is none" },
     { 0 },
 };
 

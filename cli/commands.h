@@ -12,6 +12,7 @@ extern const struct command history_commands[];
 extern const struct command ref_commands[];
 extern const struct command alter_commands[];
 extern const struct command catalog_commands[];
+extern const struct command view_commands[];
 extern const struct command property_commands[];
 
 #endif

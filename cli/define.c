@@ -255,3 +255,18 @@ bergy_status begin_creation(struct cli *cli, const char *operand,
     keep_transaction(cli, *out);
     return BERGY_OK;
 }
+
+bergy_status schema_cell(struct cli *cli, const bergy_schema *schema, struct cell *out)
+{
+    char *json;
+    if (!cli->json) {
+        const char *columns;
+        TRY(schema_text(cli, schema, &columns));
+        *out = text_cell(columns);
+        return BERGY_OK;
+    }
+    TRY(bergy_schema_to_json(schema, &json, &cli->err));
+    defer(cli, bergy_free, json);
+    *out = json_cell(json);
+    return BERGY_OK;
+}

@@ -2,7 +2,7 @@
 #ifndef CLI_DEFINE_H
 #define CLI_DEFINE_H
 
-#include "cli.h"
+#include "results.h"
 
 extern const struct flag definition_flags[];
 
@@ -30,5 +30,8 @@ bergy_status layout_texts(struct cli *cli, const bergy_table *table, const char 
 
 /* A schema's columns as `--schema` takes them. */
 bergy_status schema_text(struct cli *cli, const bergy_schema *schema, const char **out);
+
+/* The same as a result, which with `--json` is the table spec's JSON. */
+bergy_status schema_cell(struct cli *cli, const bergy_schema *schema, struct cell *out);
 
 #endif

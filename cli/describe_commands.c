@@ -7,24 +7,13 @@
 #include "plan.h"
 #include "results.h"
 
-static bergy_status schema_json(struct cli *cli, const bergy_schema *schema, struct cell *out)
-{
-    char *json;
-    TRY(bergy_schema_to_json(schema, &json, &cli->err));
-    defer(cli, bergy_free, json);
-    *out = json_cell(json);
-    return BERGY_OK;
-}
-
 static bergy_status describe_table(struct cli *cli, const bergy_table *table)
 {
     const char *partition_by;
     const char *sort_by;
-    const char *columns;
     struct cell schema;
     TRY(layout_texts(cli, table, &partition_by, &sort_by));
-    TRY(schema_text(cli, bergy_table_schema(table), &columns));
-    TRY(schema_json(cli, bergy_table_schema(table), &schema));
+    TRY(schema_cell(cli, bergy_table_schema(table), &schema));
     const bergy_snapshot *head = bergy_table_current_snapshot(table);
     size_t snapshots = 0;
     while (bergy_table_snapshot_at(table, snapshots) != NULL) {
@@ -38,7 +27,7 @@ static bergy_status describe_table(struct cli *cli, const bergy_table *table)
         { "location", text_cell(bergy_table_location(table)) },
         { "metadata_location", text_cell(bergy_table_metadata_location(table)) },
         { "last_updated", time_cell(bergy_table_last_updated_ms(table)) },
-        { "schema", cli->json ? schema : text_cell(columns) },
+        { "schema", schema },
         { "partition_by", text_cell(partition_by) },
         { "sort_by", text_cell(sort_by) },
         { "snapshot_id", id_cell(head != NULL ? bergy_snapshot_id(head) : BERGY_NO_SNAPSHOT) },
@@ -117,7 +106,7 @@ static bergy_status run_schema(struct cli *cli)
     const bergy_schema *schema = bergy_table_schema(table);
     if (cli->json) {
         struct cell json;
-        TRY(schema_json(cli, schema, &json));
+        TRY(schema_cell(cli, schema, &json));
         print_cell(cli, json);
         return BERGY_OK;
     }

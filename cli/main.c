@@ -26,6 +26,7 @@ static const struct topic topics[] = {
     { "Branches and tags", ref_commands },
     { "Change a table", alter_commands },
     { "Tables and namespaces", catalog_commands },
+    { "Views", view_commands },
     { "Properties", property_commands },
     { 0 },
 };
