@@ -18,7 +18,8 @@ enum method {
     NUMBER,
     BYTES,
     PARSE,
-    PARSE_JSON
+    PARSE_JSON,
+    JOIN_VARIANT
 };
 
 static bool is_int(const struct bg_type *type)
@@ -51,10 +52,22 @@ static enum method bytes_method(const struct bg_type *from, const struct bg_type
     return BYTES;
 }
 
+/* What is left of a variant after a tool that does not know the type. */
+static bool is_variant_parts(const struct bg_type *type)
+{
+    return type->kind == BERGY_STRUCT && type->field_count == 2 &&
+           strcmp(type->fields[0].name, "metadata") == 0 &&
+           strcmp(type->fields[1].name, "value") == 0 &&
+           type->fields[0].type->kind == BERGY_BINARY && type->fields[1].type->kind == BERGY_BINARY;
+}
+
 static enum method method_of(const struct bg_type *from, const struct bg_type *to)
 {
     if (from->kind == BERGY_STRING && to->kind == BERGY_VARIANT) {
         return PARSE_JSON;
+    }
+    if (is_variant_parts(from) && to->kind == BERGY_VARIANT) {
+        return JOIN_VARIANT;
     }
     if (!bg_type_is_primitive(from) || !bg_type_is_primitive(to) || to->kind == BERGY_UNKNOWN) {
         return IMPOSSIBLE;
@@ -308,6 +321,31 @@ done:
     return rc;
 }
 
+static bergy_status append_variant(struct bg_str metadata, struct bg_str value,
+                                   struct bg_column *out, bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(bg_column_append(&out->children[0], &(struct bg_value){ .s = metadata }, err));
+    BG_TRY(bg_column_append(&out->children[1], &(struct bg_value){ .s = value }, err));
+    BG_TRY(bg_column_finish_row(out, err));
+done:
+    return rc;
+}
+
+static bergy_status append_parts(const struct conversion *conversion, struct bg_column *out)
+{
+    bergy_error *err = conversion->err;
+    struct bg_value metadata = bg_column_value(&conversion->from->children[0], conversion->row);
+    struct bg_value value = bg_column_value(&conversion->from->children[1], conversion->row);
+
+    if (metadata.is_null || value.is_null) {
+        return bg_fail(err, BERGY_INVALID, "a variant needs both its metadata and its value");
+    }
+    bergy_status rc = bg_blame_input(err, bg_variant_validate(metadata.s, value.s, err));
+    return rc == BERGY_OK ? append_variant(metadata.s, value.s, out, err) : rc;
+}
+
 static bergy_status append_json(struct conversion *conversion, struct bg_str text,
                                 struct bg_column *out)
 {
@@ -323,11 +361,8 @@ static bergy_status append_json(struct conversion *conversion, struct bg_str tex
     }
     BG_TRY(bg_blame_input(err, rc));
     BG_TRY(bg_variant_from_json(json, &conversion->text, &conversion->more_text, err));
-    struct bg_value metadata = { .s = bg_buf_view(&conversion->text) };
-    struct bg_value value = { .s = bg_buf_view(&conversion->more_text) };
-    BG_TRY(bg_column_append(&out->children[0], &metadata, err));
-    BG_TRY(bg_column_append(&out->children[1], &value, err));
-    BG_TRY(bg_column_finish_row(out, err));
+    BG_TRY(append_variant(bg_buf_view(&conversion->text), bg_buf_view(&conversion->more_text), out,
+                          err));
 done:
     return rc;
 }
@@ -337,17 +372,18 @@ static bergy_status convert_rows(struct conversion *conversion, enum method meth
 {
     bergy_status rc = BERGY_OK;
     for (size_t row = 0; row < conversion->from->length && rc == BERGY_OK; row++) {
-        struct bg_value value = bg_column_value(conversion->from, row);
         conversion->row = row;
         bg_arena_reset(&conversion->arena);
-        if (value.is_null) {
+        if (bg_column_is_null(conversion->from, row)) {
             rc = bg_column_append_nulls(out, 1, conversion->err);
+        } else if (method == JOIN_VARIANT) {
+            rc = append_parts(conversion, out);
         } else if (method == BYTES) {
-            rc = append_bytes(conversion, value, out);
+            rc = append_bytes(conversion, bg_column_value(conversion->from, row), out);
         } else if (method == PARSE) {
-            rc = append_parsed(conversion, value, out);
+            rc = append_parsed(conversion, bg_column_value(conversion->from, row), out);
         } else {
-            rc = append_json(conversion, value.s, out);
+            rc = append_json(conversion, bg_column_value(conversion->from, row).s, out);
         }
     }
     return rc;

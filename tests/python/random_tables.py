@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from values import leaves, literal, plain, storage
 
 DAY = 86_400 * 10**6
@@ -93,6 +94,23 @@ def primitives(format_version):
     return kinds
 
 
+def opaque_kinds():
+    """The types of format 3 that a filter cannot compare."""
+
+    def point(rng):
+        return struct.pack("<BIdd", 1, 1, rng.uniform(-180, 180), rng.uniform(-90, 90))
+
+    def variant(rng):
+        return {"metadata": b"\1\0\0", "value": rng.choice([b"\0", b"\4", b"\x0c\7", b"\5a"])}
+
+    return [
+        Kind("geometry", pa.binary(), point),
+        Kind("geography", pa.binary(), point),
+        Kind("variant", pa.struct({"metadata": pa.binary(), "value": pa.binary()}), variant),
+        Kind("unknown", pa.null(), lambda rng: None),
+    ]
+
+
 def maybe(rng, kind):
     return None if rng.random() < 0.2 else kind.make(rng)
 
@@ -148,7 +166,8 @@ def random_column(rng, kind, count):
     values = []
     while len(values) < count:
         values += [rng.choice(pool)] * rng.randint(1, longest)
-    return pa.array(values[:count], bare(kind.arrow)).view(kind.arrow)
+    array = pa.array(values[:count], bare(kind.arrow))
+    return array if array.type == kind.arrow else array.view(kind.arrow)
 
 
 def random_rows(rng, columns, count, first_id=0):
@@ -156,8 +175,9 @@ def random_rows(rng, columns, count, first_id=0):
     return pa.table({"id": pa.array(range(first_id, first_id + count), pa.int64()), **arrays})
 
 
-def schema_text(columns):
-    return ", ".join(["id long", *(f"{name} {kind.text}" for name, kind in columns.items())])
+def schema_text(columns, required=()):
+    texts = {"id": "long"} | {name: kind.text for name, kind in columns.items()}
+    return ", ".join(f"{n} {text}{' not null' * (n in required)}" for n, text in texts.items())
 
 
 def term(rng, name, transform):
@@ -177,10 +197,19 @@ class Filters:
 
     def __init__(self, rng, table, favourites=()):
         self.rng = rng
-        self.leaves = leaves(table)
+        self.leaves = leaves(table.select([n for n in table.column_names if n != "opaque"]))
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            self.leaves.setdefault(f'"{name}"', column)
         self.paths = list(self.leaves) + [f'"{name}"' for name in favourites] * 3
         self.aliases = {path: f"c{i}" for i, path in enumerate(self.leaves)}
-        self.flat = pa.table({self.aliases[p]: storage(a) for p, a in self.leaves.items()})
+        self.flat = pa.table({self.aliases[path]: self.flatten(path) for path in self.leaves})
+
+    def is_comparable(self, path):
+        return path != '"opaque"' and not pa.types.is_nested(self.leaves[path].type)
+
+    def flatten(self, path):
+        array = storage(self.leaves[path])
+        return array if self.is_comparable(path) else pc.if_else(array.is_valid(), True, None)
 
     def make(self, depth=2):
         if depth == 0 or self.rng.random() < 0.45:
@@ -197,7 +226,7 @@ class Filters:
         pairs = zip(plain(array), storage(array).to_pylist(), strict=True)
         known = [(ours, theirs) for ours, theirs in pairs if ours is not None and ours == ours]
         negation = rng.choice(["", "NOT "])
-        if not known or rng.random() < 0.12:
+        if not known or not self.is_comparable(path) or rng.random() < 0.12:
             return f"{path} IS {negation}NULL", f"{alias} IS {negation}NULL"
         if pa.types.is_floating(kind) and rng.random() < 0.25:
             return f"{path} IS {negation}NAN", f"{negation}isnan({alias})"

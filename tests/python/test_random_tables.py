@@ -10,7 +10,15 @@ import re
 import duckdb
 import pyarrow as pa
 import pytest
-from random_tables import Filters, primitives, random_kind, random_rows, random_terms, schema_text
+from random_tables import (
+    Filters,
+    opaque_kinds,
+    primitives,
+    random_kind,
+    random_rows,
+    random_terms,
+    schema_text,
+)
 from values import append, assert_same_rows, data_files, properties, read_parquet, rows_of, scan
 
 SEEDS = range(*map(int, os.environ.get("BERGY_SEEDS", "0:12").split(":")))
@@ -32,8 +40,8 @@ def random_settings(rng, columns):
     return {**settings, "write.parquet.bloom-filter-max-bytes": 1024}
 
 
-def random_parts(rng, kinds):
-    columns = {f"c{i}": random_kind(rng, kinds) for i in range(rng.randint(3, 7))}
+def random_parts(rng, kinds, **more):
+    columns = {f"c{i}": random_kind(rng, kinds) for i in range(rng.randint(3, 7))} | more
     sizes = [rng.choice([1, 20, 150]), rng.choice([5, 300]), 40]
     return columns, [random_rows(rng, columns, size, 1000 * i) for i, size in enumerate(sizes)]
 
@@ -63,10 +71,13 @@ def check_scans(bergy, rng, table, partition_terms, filter_count=10):
 def test_our_tables(bergy, seed):
     rng = random.Random(seed)
     version = 1 + seed % 3
-    columns, parts = random_parts(rng, primitives(version))
+    more = {"opaque": random_kind(rng, opaque_kinds())} if version == 3 else {}
+    columns, parts = random_parts(rng, primitives(version), **more)
+    whole = [name for name in parts[0].column_names if not any(p[name].null_count for p in parts)]
+    required = [name for name in whole if rng.random() < 0.7]
     partition_terms = random_terms(rng, columns)
     order = [term + rng.choice(["", " desc", " nulls last"]) for term in random_terms(rng, columns)]
-    flags = ["--schema", schema_text(columns), "--format-version", version]
+    flags = ["--schema", schema_text(columns, required), "--format-version", version]
     flags += ["--partition-by", ", ".join(partition_terms)] if partition_terms else []
     flags += ["--sort-by", ", ".join(order)] if order else []
     bergy("create", "namespace", "db")
@@ -78,8 +89,10 @@ def test_our_tables(bergy, seed):
             table = pa.concat_tables([table, part])
         else:
             assert re.search(r"truncate\[3\] of -\d+ does not fit its type", done.stderr)
-    stored = [row for path in data_files(bergy) for row in rows_of(read_parquet(path))]
-    assert_same_rows(stored, table, "the data files in pyarrow")
+    # A column of type unknown is not stored.
+    names = [name for name in table.column_names if name != "opaque"]
+    stored = [row for f in data_files(bergy) for row in rows_of(read_parquet(f).select(names))]
+    assert_same_rows(stored, table.select(names), "the data files in pyarrow")
     check_scans(bergy, rng, table, partition_terms)
 
 
@@ -119,3 +132,16 @@ def test_pyicebergs_tables(bergy, seed):
     # It also stores some null lists as empty ones, so its files are the truth and not its input.
     stored = [read_parquet(path).cast(parts[0].schema) for path in data_files(bergy)]
     check_scans(bergy, rng, pa.concat_tables(stored), partition_terms)
+
+
+@pytest.mark.parametrize("extension", ["csv", "jsonl"])
+@pytest.mark.parametrize("seed", SEEDS[:4])
+def test_text_output_loads_back(bergy, seed, extension):
+    rng = random.Random(seed)
+    columns = {f"c{i}": random_kind(rng, primitives(3)) for i in range(6)}
+    table = random_rows(rng, columns, 100)
+    flags = ["--schema", schema_text(columns), "--format-version", 3]
+    append(bergy, "db.t", table, *flags)
+    bergy("scan", "db.t", "-o", f"rows.{extension}")
+    bergy("append", "db.copy", f"rows.{extension}", "--create", *flags)
+    assert_same_rows(scan(bergy, "db.copy"), table)

@@ -25,6 +25,7 @@ def bounds(file):
 
 
 LAST_OF_1969 = pa.array([-1], pa.timestamp("us"))
+PARTS = pa.struct({"metadata": pa.binary(), "value": pa.binary()})
 CENT = pa.array([Decimal("-0.01")], pa.decimal128(9, 2))
 
 
@@ -100,6 +101,17 @@ def test_names_that_avro_forbids(bergy):
     assert table.scan().to_arrow().to_pylist() == rows.to_pylist()
     table.append(rows)
     assert bergy.rows("db.t", "--where", '"a.b" = 1 AND "my col" = 2') == rows.to_pylist() * 2
+
+
+def test_a_variant_may_come_as_its_two_parts(bergy):
+    flags = ["--schema", "x variant"]
+    for value in (None, b"\x0c"):
+        done = load(
+            bergy, [None, {"metadata": b"\1\0\0", "value": value}], *flags, kind=PARTS, status=1
+        )
+        assert "row 2: column 'x'" in done.stderr
+    load(bergy, [None, {"metadata": b"\1\0\0", "value": b"\x0c\7"}], *flags)
+    assert bergy.rows("db.t") == [{"x": None}, {"x": 7}]
 
 
 def test_literals_are_exact(bergy):
