@@ -9,7 +9,7 @@ VENV := .venv
 C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
-.PHONY: all sanitized demo test interop lint format install clean
+.PHONY: all sanitized demo test interop bench lint format install clean
 .PHONY: packages-build packages-test packages-interop packages-lint
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
@@ -36,6 +36,10 @@ test: sanitized all $(VENV)/installed
 # Against Spark, PyIceberg and iceberg-go. ARGS go to pytest: make interop ARGS='-k upsert'
 interop: packages-interop all
 	@PYTHON='$(PYTHON)' tests/interop/run $(ARGS)
+
+# Beside the peers. ARGS choose workloads: make bench ARGS='scan q6', or ARGS=--help
+bench: packages-interop all
+	@PYTHON='$(PYTHON)' bench/run $(ARGS)
 
 lint: packages-lint sanitized $(VENV)/installed
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)

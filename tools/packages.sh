@@ -33,6 +33,7 @@ lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
 interop default-jdk-headless command -v java
 interop maven          command -v mvn
+interop time           [ -x /usr/bin/time ]
 END
 }
 

@@ -1,0 +1,65 @@
+"""Timing one case: a warm-up, and then the median of the timed runs."""
+
+import gc
+import json
+import os
+import re
+import resource
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from frame import Case, Program
+
+
+def cpu_ms() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages) * 1e3
+
+
+def peak_mib(process: int | str = "self") -> float:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
+
+
+def run_program(argv: Sequence[str | Path]) -> tuple[str, float]:
+    """Returns a program's output and its peak memory in MiB.
+
+    The peak is taken by GNU time, since a child's own would start from this process's.
+    """
+    done = subprocess.run(["time", "-f", "%M", *argv], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(f"{os.fspath(argv[0])} failed: {done.stderr[-2000:]}")
+    return done.stdout, int(done.stderr.split()[-1]) / 1024
+
+
+def summarise(figures: dict[str, Any]) -> dict[str, Any]:
+    walls = figures.pop("walls_ms")[1:]
+    summary = {"wall_ms": statistics.median(walls), "min_ms": min(walls), "max_ms": max(walls)}
+    if cpus := figures.pop("cpus_ms", None):
+        summary["cpu_ms"] = statistics.median(cpus[1:])
+    return summary | figures
+
+
+def time_case(case: Case, runs: int) -> dict[str, Any]:
+    walls, cpus = [], []
+    count = 1 + min(runs, case.runs or runs)
+    for _ in range(count):
+        result = None
+        case.reset()
+        gc.collect()
+        cpu, start = cpu_ms(), time.perf_counter()
+        result = case.run()
+        walls.append((time.perf_counter() - start) * 1e3)
+        cpus.append(cpu_ms() - cpu)
+    return {"walls_ms": walls, "cpus_ms": cpus, "peak_mib": peak_mib()} | case.describe(result)
+
+
+def measure(case: Case | Program, runs: int) -> dict[str, Any]:
+    if isinstance(case, Case):
+        return summarise(time_case(case, runs))
+    output, peak = run_program([*case.argv, str(1 + runs)])
+    return summarise({"peak_mib": peak} | json.loads(output.splitlines()[-1]))
