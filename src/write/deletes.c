@@ -1,4 +1,4 @@
-/* Position deletes: a Parquet file for each data file in format 2, and vectors in format 3. */
+/* Position deletes: for each data file, a Parquet file in format 2 and a vector in format 3. */
 #include "write/deletes.h"
 
 #include "base/options.h"
@@ -131,58 +131,78 @@ done:
     return rc;
 }
 
-static bergy_status write_vector(struct bg_puffin_writer *writer, const char *location,
-                                 const struct bg_deleted_rows *item, struct bg_buf *records,
-                                 bergy_error *err)
+struct vectors {
+    struct bg_lanes_shared *shared;
+    bergy_io *io;
+    struct bg_buf positions;    /* const struct bg_roaring *, for each file. */
+    struct bg_data_file *files; /* Each has a size once it is finished. */
+};
+
+/*
+ * Vectors could share a file. But when one of them is replaced, the Java library's
+ * expireSnapshots() deletes that file under the others, and the table can no longer be read.
+ */
+static bergy_status write_vector(void *context, size_t index, size_t worker, bergy_error *err)
 {
-    struct bg_data_file record = record_for(item->file, BG_FORMAT_PUFFIN);
+    const struct vectors *vectors = context;
+    const struct bg_roaring *positions =
+        BG_BUF_ITEMS(&vectors->positions, const struct bg_roaring *)[index];
+    struct bg_data_file *file = &vectors->files[index];
+    uint64_t rows = (uint64_t)file->metrics.record_count;
+    bergy_progress progress = {
+        .rows = atomic_fetch_add(&vectors->shared->rows_written, rows) + rows,
+        .total_rows = vectors->shared->total_rows,
+    };
+    struct bg_puffin_writer *writer = NULL;
     struct bg_blob_range range;
+    int64_t size_bytes = 0;
     bergy_status rc;
 
-    BG_TRY(bg_puffin_write_deletion_vector(writer, item->file->path, item->positions, &range, err));
-    record.path = location;
-    record.metrics.record_count = (int64_t)bg_roaring_cardinality(item->positions);
-    record.content_offset = range.offset;
-    record.content_size_bytes = range.size_bytes;
-    bg_buf_append(records, &record, sizeof record);
+    BG_TRY(worker == 0 ? bg_runtime_report(&vectors->shared->runtime, &progress, err) : BERGY_OK);
+    BG_TRY(bg_puffin_writer_new(vectors->io, file->path, &writer, err));
+    BG_TRY(bg_puffin_write_deletion_vector(writer, file->referenced_data_file, positions, &range,
+                                           err));
+    BG_TRY(bg_puffin_writer_finish(writer, false, &size_bytes, err));
+    file->content_offset = range.offset;
+    file->content_size_bytes = range.size_bytes;
+    file->metrics.size_bytes = size_bytes;
 done:
+    bg_puffin_writer_free(writer);
     return rc;
 }
 
-static bergy_status write_vectors(const struct job *job, bergy_io *io,
-                                  const struct bg_metadata *table, size_t item_count,
-                                  struct bg_arena *arena, struct bg_data_file **files,
-                                  size_t *count, bergy_error *err)
+static bergy_status write_vectors(struct job *job, bergy_io *io, const struct bg_metadata *table,
+                                  size_t item_count, struct bg_arena *arena,
+                                  struct bg_data_file **files, size_t *count, bergy_error *err)
 {
-    struct bg_data_file kind = { .content = BG_CONTENT_POSITION_DELETES,
-                                 .format = BG_FORMAT_PUFFIN };
-    bergy_progress progress = { .total_rows = job->shared.total_rows };
-    struct bg_puffin_writer *writer = NULL;
+    struct vectors vectors = { .shared = &job->shared, .io = io };
     struct bg_buf records = { 0 };
     struct bg_paths paths;
-    int64_t size_bytes;
     bergy_status rc;
 
     BG_TRY(bg_paths_init(&paths, table, err));
-    const char *location = bg_paths_locate(&paths, &kind, 0, 0, arena);
-    BG_TRY(bg_allocated(location, err));
-    BG_TRY(bg_puffin_writer_new(io, location, &writer, err));
     for (size_t i = 0; i < item_count; i++) {
-        uint64_t rows = bg_roaring_cardinality(job->items[i].positions);
-        if (rows > 0) {
-            BG_TRY(write_vector(writer, location, &job->items[i], &records, err));
-            progress.rows += rows;
-            BG_TRY(bg_runtime_report(&job->shared.runtime, &progress, err));
+        struct bg_data_file record = record_for(job->items[i].file, BG_FORMAT_PUFFIN);
+        record.metrics.record_count = (int64_t)bg_roaring_cardinality(job->items[i].positions);
+        if (record.metrics.record_count > 0) {
+            record.path = bg_paths_locate(&paths, &record, i, 0, arena);
+            BG_TRY(bg_allocated(record.path, err));
+            bg_buf_append(&records, &record, sizeof record);
+            bg_buf_append(&vectors.positions, &job->items[i].positions,
+                          sizeof(const struct bg_roaring *));
         }
     }
-    /* Copied first, so that nothing can fail once the file is finished. */
+    BG_TRY(bg_buf_status(&vectors.positions, err));
     BG_TRY(bg_records_copy(&records, arena, files, count, err));
-    BG_TRY(bg_puffin_writer_finish(writer, false, &size_bytes, err));
-    for (size_t i = 0; i < *count; i++) {
-        (*files)[i].metrics.size_bytes = size_bytes;
+    vectors.files = *files;
+    rc = bg_parallel_for(*count, job->shared.runtime.threads, write_vector, &vectors, err);
+    for (size_t i = 0; rc != BERGY_OK && i < *count; i++) {
+        if (vectors.files[i].metrics.size_bytes > 0) {
+            bg_io_discard(io, vectors.files[i].path);
+        }
     }
 done:
-    bg_puffin_writer_free(writer);
+    bg_buf_dispose(&vectors.positions);
     bg_buf_dispose(&records);
     return rc;
 }

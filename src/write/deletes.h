@@ -14,8 +14,8 @@ struct bg_deleted_rows {
 };
 
 /*
- * Writes a Parquet position-delete file for each data file in format 2, or one Puffin file with a
- * vector for each in format 3. Format 1 is BERGY_UNSUPPORTED. A data file may be listed only once.
+ * Writes for each data file a Parquet position-delete file in format 2, or a Puffin file with its
+ * vector in format 3. Format 1 is BERGY_UNSUPPORTED. A data file may be listed only once.
  *
  * Gives a record in `arena` for each item that has positions, in order, under its data file's spec
  * and partition. A failure leaves no file. `runtime` may be NULL.

@@ -116,7 +116,7 @@ static void format_2_gets_a_sorted_file_under_each_data_files_own_spec(void **st
     end(&f);
 }
 
-static void format_3_gets_vectors_in_one_file(void **state)
+static void format_3_gets_a_file_for_each_vector(void **state)
 {
     struct bg_input *input;
     struct fixture f;
@@ -124,7 +124,7 @@ static void format_3_gets_vectors_in_one_file(void **state)
     start(&f, 3);
     assert_ok(run(&f, 3));
     check_records(&f, BG_FORMAT_PUFFIN);
-    assert_int_equal(test_stored_files(f.table), 1);
+    assert_int_equal(test_stored_files(f.table), 2);
     for (size_t i = 0; i < 2; i++) {
         struct bg_blob_range range = { f.files[i].content_offset, f.files[i].content_size_bytes };
         struct bg_roaring back = { 0 };
@@ -190,7 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(format_2_gets_a_sorted_file_under_each_data_files_own_spec),
-        cmocka_unit_test(format_3_gets_vectors_in_one_file),
+        cmocka_unit_test(format_3_gets_a_file_for_each_vector),
         cmocka_unit_test(bad_and_empty_requests_write_nothing),
         cmocka_unit_test(faults_leave_no_file),
     };
