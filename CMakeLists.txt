@@ -67,6 +67,7 @@ set_target_properties(bergy_cli PROPERTIES
   OUTPUT_NAME bergy BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN/${BIN_TO_LIB}")
 
 include(cmake/install.cmake)
+add_subdirectory(python)
 
 if(BERGY_TESTS)
   enable_testing()

@@ -189,7 +189,7 @@ bergy_status begin_transaction(struct cli *cli, const bergy_table *table, bergy_
 
 bergy_status begin_on(struct cli *cli, const char *operand, bergy_transaction **out)
 {
-    const bergy_table *table;
+    const bergy_table *table = NULL;
     TRY(load_table(cli, operand, &table));
     return begin_transaction(cli, table, out);
 }

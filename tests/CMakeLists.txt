@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c)
+file(GLOB SUPPORT_SOURCES CONFIGURE_DEPENDS support/*.c table/model/*.c)
 add_library(test_support STATIC ${SUPPORT_SOURCES})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC bergy_core PkgConfig::CMOCKA)

@@ -65,6 +65,14 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_refresh(const bergy_table *ta
                                                            bergy_table **out, bergy_error *err);
 
 /**
+ * Gives the table as another of its metadata files has it, in the same catalog: the way to carry a
+ * handle to another process. BERGY_NO_SUCH_TABLE if the file is another table's.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_at_version(const bergy_table *table,
+                                                              const char *metadata_location,
+                                                              bergy_table **out, bergy_error *err);
+
+/**
  * Commits the REST catalog spec's updates, if its requirements hold, with no retry. Both are JSON
  * arrays; `requirements` may be NULL. That it is still the same table is always required.
  *

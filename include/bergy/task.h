@@ -21,6 +21,12 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_plan_split(const bergy_plan *plan,
                                                         uint64_t target_bytes, bergy_plan **out,
                                                         bergy_error *err);
 
+/** Gives a plan of the same tasks that returns other columns, named as in bergy_scan_options. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_plan_select(const bergy_plan *plan,
+                                                         const char *const *columns,
+                                                         size_t column_count, bergy_plan **out,
+                                                         bergy_error *err);
+
 /** The bytes of its data file that a task covers; 0 if `task` is out of range. */
 BERGY_API uint64_t bergy_plan_task_bytes(const bergy_plan *plan, size_t task);
 

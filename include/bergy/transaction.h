@@ -2,9 +2,9 @@
  * Changing a table. A transaction is a list of steps that become one catalog commit.
  *
  * Each step sees those before it. A step that fails leaves the transaction as it was, and a write
- * that changes no row adds no snapshot. Rows are matched to the table's columns by name, and each
- * `rows` stream is taken over and released, also on failure. A transaction belongs to one thread at
- * a time.
+ * that changes no row adds no snapshot, unless it has snapshot properties to record. Rows are
+ * matched to the table's columns by name, and each `rows` stream is taken over and released, also
+ * on failure. A transaction belongs to one thread at a time.
  */
 #ifndef BERGY_TRANSACTION_H
 #define BERGY_TRANSACTION_H
@@ -61,7 +61,7 @@ BERGY_API void bergy_transaction_free(bergy_transaction *transaction);
 /** What a write did. Start from BERGY_INIT. */
 typedef struct bergy_change_report {
     uint64_t struct_size;
-    int64_t snapshot_id; /**< BERGY_NO_SNAPSHOT if nothing changed. */
+    int64_t snapshot_id; /**< BERGY_NO_SNAPSHOT if none was made. */
     uint64_t rows_inserted;
     uint64_t rows_updated;
     /** Not counting what equality deletes remove, which is not known until it is read. */
@@ -179,6 +179,8 @@ typedef struct bergy_file_swap {
     /** Records from bergy_data_files_write() or a plan, of this table. They are copied. */
     const bergy_data_file *const *add_files;
     size_t add_file_count;
+    /** Rows to delete, as in an overwrite. Not together with `remove`. */
+    const bergy_expr *remove_rows;
 } bergy_file_swap;
 
 /** BERGY_EXISTS if the table already has a file that is to be added. */

@@ -54,8 +54,9 @@ bergy_status bg_location_absolute(const char *location, struct bg_buf *out, berg
 {
     const char *path = bg_location_local_path(location);
     char folder[PATH_MAX];
+    struct bg_str whole = bg_str_c(location);
     if (path == NULL || (path != location && path[0] == '/')) {
-        bg_buf_append_text(out, location);
+        bg_buf_append_str(out, whole);
         return bg_buf_status(out, err);
     }
     bg_buf_append_text(out, "file://");

@@ -134,7 +134,7 @@ bergy_status bg_delete_index_find(struct bg_delete_index *index, const struct bg
     }
     BG_TRY(find_group(index, SCOPE_VECTOR, file, &out[BG_SCOPE_FILE], err));
     const struct bg_delete_group *vectors = out[BG_SCOPE_FILE];
-    if (bg_delete_group_reach(vectors, file->data_sequence_number) > 1) {
+    if (vectors != NULL && bg_delete_group_reach(vectors, file->data_sequence_number) > 1) {
         return bg_fail(err, BERGY_CORRUPT, "%s has two deletion vectors, in %s and %s", file->path,
                        bg_location_name(vectors->files[0]->path),
                        bg_location_name(vectors->files[1]->path));

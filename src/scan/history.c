@@ -85,3 +85,37 @@ done:
     bg_arena_dispose(&scratch);
     return rc;
 }
+
+static bool could_be_null(const struct bg_metadata *metadata, const struct bg_schema_entry *entry)
+{
+    bool could = false;
+    for (size_t i = 0; i < metadata->schema_count; i++) {
+        const struct bg_schema_entry *then =
+            bg_schema_entry(metadata->schemas[i], entry->field->id);
+        bool had_parent = entry->parent_id == BG_NO_FIELD_ID ||
+                          bg_schema_entry(metadata->schemas[i], entry->parent_id) != NULL;
+        could |= then != NULL ? !then->field->required
+                              : had_parent && entry->field->initial_default == NULL;
+    }
+    return could;
+}
+
+bergy_status bg_history_schema(const struct bg_metadata *metadata, const bergy_schema *schema,
+                               struct bg_arena *arena, const bergy_schema **out, bergy_error *err)
+{
+    const struct bg_type *copy = NULL;
+
+    *out = schema;
+    for (const struct bg_schema_entry *entry = schema->entries;
+         entry < schema->entries + schema->entry_count; entry++) {
+        if (!entry->field->required || !could_be_null(metadata, entry)) {
+            continue;
+        }
+        copy = copy != NULL ? copy : bg_type_copy(schema->type, NULL, arena);
+        if (copy == NULL) {
+            return bg_no_memory(err);
+        }
+        ((bergy_field *)bg_type_find(copy, entry->field->id, NULL))->required = false;
+    }
+    return copy != NULL ? bg_schema_new(schema->id, copy, NULL, 0, arena, out, err) : BERGY_OK;
+}

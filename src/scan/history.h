@@ -25,6 +25,14 @@ BG_NODISCARD bergy_status bg_history_manifests(struct bg_history history, bergy_
                                                struct bg_arena *arena, struct bg_manifest_list *out,
                                                bergy_error *err);
 
+/*
+ * A schema that can hold the rows of any snapshot: a column that became required on the way is
+ * optional in it. Gives `schema` itself if there is none.
+ */
+BG_NODISCARD bergy_status bg_history_schema(const struct bg_metadata *metadata,
+                                            const bergy_schema *schema, struct bg_arena *arena,
+                                            const bergy_schema **out, bergy_error *err);
+
 /* Whether the entry records a file that was added by the snapshot which wrote its manifest. */
 BG_INLINE bool bg_entry_is_new(const struct bg_manifest *manifest,
                                const struct bg_manifest_entry *entry)

@@ -47,8 +47,9 @@ static bergy_status locate(const struct bg_schema_draft *draft, const char *name
         return rc != BERGY_OK ? rc
                               : bg_fail(err, BERGY_INVALID, "an earlier edit dropped '%s'", name);
     }
-    for (size_t i = 0; i < path.depth; i++) {
-        *out = child_place(*out, type_at(draft, *out), path.steps[i]);
+    *out = child_place(*out, draft->root, path.steps[0]);
+    for (size_t i = 1; i < path.depth; i++) {
+        *out = child_place(*out, (struct bg_type *)out->field->type, path.steps[i]);
     }
     return BERGY_OK;
 }
@@ -313,13 +314,14 @@ static bergy_status unite_children(struct bg_schema_draft *draft, struct place a
     struct bg_type *type = type_at(draft, above);
     for (size_t i = 0; i < incoming->field_count; i++) {
         bergy_field field = incoming->fields[i];
-        const bergy_field *match = type->kind != BERGY_STRUCT
-                                       ? &type->fields[i]
-                                       : bg_type_child_by_name(type, bg_str_c(field.name),
-                                                               draft->options.ignore_case != 0);
+        bool by_name = type->kind == BERGY_STRUCT;
+        const bergy_field *match = by_name ? bg_type_child_by_name(type, bg_str_c(field.name),
+                                                                   draft->options.ignore_case != 0)
+                                           : NULL;
         bergy_status rc;
-        if (match != NULL) {
-            rc = unite_field(draft, child_place(above, type, (size_t)(match - type->fields)),
+        if (!by_name || match != NULL) {
+            rc = unite_field(draft,
+                             child_place(above, type, by_name ? (size_t)(match - type->fields) : i),
                              &field, err);
         } else {
             field.required = false;

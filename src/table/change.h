@@ -35,6 +35,10 @@ struct bg_change {
      * reach their rows and are no conflict. */
     bool keeps_sequence_number;
 
+    /* It found nothing to do, so it makes no snapshot. What it read must still hold at the commit.
+     */
+    bool is_idle;
+
     /* Set when the snapshot is first made. The manifests of added files serve every attempt. */
     int64_t snapshot_id;
     int64_t first_parent_id;

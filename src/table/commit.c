@@ -110,6 +110,35 @@ static bergy_status check_specs(const struct bg_metadata *first, const struct bg
     return BERGY_OK;
 }
 
+/* The branch of the transaction's earliest snapshot that the step descends from, or else its own.
+ */
+static const char *root_branch(const struct commit *commit, const struct bg_step *step)
+{
+    const struct bg_change *root = step->change;
+    for (size_t i = (size_t)(step - commit->steps); i > 0; i--) {
+        const struct bg_change *earlier = commit->steps[i - 1].change;
+        root = earlier != NULL && earlier->snapshot_id == root->first_parent_id ? earlier : root;
+    }
+    return root->branch;
+}
+
+/* What others have put under that earliest snapshot comes to lie under the step too. */
+static bergy_status check_step(const struct commit *commit, const struct bg_step *step,
+                               bergy_error *err)
+{
+    const bergy_transaction *transaction = commit->transaction;
+    const char *branches[] = { step->change->branch, root_branch(commit, step) };
+    size_t count = strcmp(branches[0], branches[1]) == 0 ? 1 : 2;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < count && rc == BERGY_OK; i++) {
+        rc = bg_check_conflicts(step->change, branches[i], commit->base.io,
+                                bg_transaction_base(transaction), commit->base.metadata,
+                                &transaction->runtime, err);
+    }
+    return rc;
+}
+
 static bergy_status replay_step(struct commit *commit, const struct bg_step *step,
                                 struct bg_metadata **working, bergy_error *err)
 {
@@ -118,8 +147,7 @@ static bergy_status replay_step(struct commit *commit, const struct bg_step *ste
     bergy_status rc;
 
     if (step->change != NULL) {
-        BG_TRY(bg_check_conflicts(step->change, commit->base.io, bg_transaction_base(transaction),
-                                  commit->base.metadata, &transaction->runtime, err));
+        BG_TRY(check_step(commit, step, err));
         BG_TRY(bg_produce_snapshot(step->change, commit->base.io, *working, &transaction->runtime,
                                    &transaction->ledger, &transaction->updates, err));
     }
@@ -170,7 +198,8 @@ static bool holds_our_commit(const struct commit *commit, const struct bg_metada
                  strcmp(metadata->uuid, commit->transaction->origin->state.metadata->uuid) == 0;
     for (size_t i = 0; i < commit->step_count; i++) {
         const struct bg_change *change = commit->steps[i].change;
-        found |= change != NULL && bg_metadata_snapshot(metadata, change->snapshot_id) != NULL;
+        found |= change != NULL && !change->is_idle &&
+                 bg_metadata_snapshot(metadata, change->snapshot_id) != NULL;
     }
     return found;
 }
@@ -216,6 +245,19 @@ static void look_for_commit(struct commit *commit)
     }
 }
 
+/* No update names the branch of an idle step, which must stay as it was when it was checked. */
+static void require_idle_branches(const struct commit *commit, struct bg_buf *out)
+{
+    for (size_t i = 0; i < commit->step_count; i++) {
+        const struct bg_change *change = commit->steps[i].change;
+        if (change != NULL && change->is_idle) {
+            const struct bg_snapshot_ref *ref =
+                bg_metadata_ref(commit->base.metadata, change->branch);
+            bg_require_ref(out, change->branch, ref != NULL ? ref->snapshot_id : BG_NO_SNAPSHOT);
+        }
+    }
+}
+
 static bergy_status send(struct commit *commit, bergy_error *err)
 {
     const bergy_transaction *transaction = commit->transaction;
@@ -227,6 +269,7 @@ static bergy_status send(struct commit *commit, bergy_error *err)
     BG_TRY(bg_require_for_updates(&requirements, commit->base.metadata, updates, err));
     if (!transaction->creates) {
         bg_list_extend(&requirements, bg_buf_view(&transaction->guards));
+        require_idle_branches(commit, &requirements);
     }
     BG_TRY(bg_buf_status(&requirements, err));
     rc = bg_catalog_commit(transaction->origin->catalog, transaction->origin->name,

@@ -101,38 +101,35 @@ done:
     return rc;
 }
 
-static bergy_status find_new_commits(const struct bg_change *change,
+static bergy_status find_new_commits(const struct bg_change *change, const char *branch,
                                      const struct bg_metadata *before,
                                      const struct bg_metadata *now, struct bg_arena *arena,
                                      struct bg_history *out, bergy_error *err)
 {
-    const struct bg_snapshot_ref *start = bg_metadata_ref(before, change->branch);
-    const struct bg_snapshot_ref *end = bg_metadata_ref(now, change->branch);
+    const struct bg_snapshot_ref *start = bg_metadata_ref(before, branch);
+    const struct bg_snapshot_ref *end = bg_metadata_ref(now, branch);
     bool is_blind =
         change->removed.len == 0 && change->targets.len == 0 && !change->refuses_new_rows;
 
     if (start != NULL && end == NULL) {
-        return bg_fail(err, BERGY_CONFLICT, "branch '%s' has meanwhile been removed",
-                       change->branch);
+        return bg_fail(err, BERGY_CONFLICT, "branch '%s' has meanwhile been removed", branch);
     }
     if (is_blind || end == NULL) {
         return BERGY_OK;
     }
-    if (start == NULL && strcmp(change->branch, BG_MAIN_BRANCH) != 0) {
-        return bg_fail(err, BERGY_CONFLICT, "branch '%s' has meanwhile been created",
-                       change->branch);
+    if (start == NULL && strcmp(branch, BG_MAIN_BRANCH) != 0) {
+        return bg_fail(err, BERGY_CONFLICT, "branch '%s' has meanwhile been created", branch);
     }
     bergy_status rc =
         bg_history_between(now, start != NULL ? start->snapshot_id : BG_NO_SNAPSHOT,
                            bg_metadata_snapshot(now, end->snapshot_id), arena, out, err);
     if (rc == BERGY_INVALID) {
-        bg_error_prefix(err, "cannot tell what has happened to branch '%s' meanwhile",
-                        change->branch);
+        bg_error_prefix(err, "cannot tell what has happened to branch '%s' meanwhile", branch);
     }
     return bg_error_recast(err, rc, BERGY_INVALID, BERGY_CONFLICT);
 }
 
-bergy_status bg_check_conflicts(const struct bg_change *change, bergy_io *io,
+bergy_status bg_check_conflicts(const struct bg_change *change, const char *branch, bergy_io *io,
                                 const struct bg_metadata *before, const struct bg_metadata *now,
                                 const bergy_runtime *runtime, bergy_error *err)
 {
@@ -151,7 +148,7 @@ bergy_status bg_check_conflicts(const struct bg_change *change, bergy_io *io,
     struct bg_findings findings;
     bergy_status rc;
 
-    BG_TRY(find_new_commits(change, before, now, &arena, &history, err));
+    BG_TRY(find_new_commits(change, branch, before, now, &arena, &history, err));
     BG_TRY(bg_history_manifests(history, io, any_snapshot, &arena, &manifests, err));
     BG_TRY(bg_walk_manifests(&walk, manifests, &arena, &findings, err));
     BG_TRY(check_new_rows(change, findings.first, err));

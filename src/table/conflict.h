@@ -6,11 +6,11 @@
 #include "table/change.h"
 
 /*
- * Looks at every commit that came to the change's branch between `before`, where the transaction
+ * Looks at every commit that came to `branch` between `before`, where the transaction
  * began, and `now`. That the change's files are still live is checked when its snapshot is made.
  */
-BG_NODISCARD bergy_status bg_check_conflicts(const struct bg_change *change, bergy_io *io,
-                                             const struct bg_metadata *before,
+BG_NODISCARD bergy_status bg_check_conflicts(const struct bg_change *change, const char *branch,
+                                             bergy_io *io, const struct bg_metadata *before,
                                              const struct bg_metadata *now,
                                              const bergy_runtime *runtime, bergy_error *err);
 

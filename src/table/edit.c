@@ -45,9 +45,12 @@ bergy_status bg_edit_end(struct bg_edit *edit, bergy_status status, bergy_error 
     for (size_t i = 0; i < added.count; i++) {
         report->bytes_added += (uint64_t)bg_data_file_own_bytes(added.items[i]);
     }
-    if (status == BERGY_OK && report->files_added + report->files_removed > 0) {
+    bool is_idle = report->files_added + report->files_removed == 0 &&
+                   edit->options.snapshot_properties.count == 0;
+    if (status == BERGY_OK && (!is_idle || edit->change.refuses_new_rows)) {
+        edit->change.is_idle = is_idle;
         status = bg_transaction_add_change(edit->transaction, &edit->change, err);
-        report->snapshot_id = edit->change.snapshot_id;
+        report->snapshot_id = is_idle ? BG_NO_SNAPSHOT : edit->change.snapshot_id;
     }
     if (status == BERGY_OK && edit->options.report != NULL) {
         bg_report_copy(report, edit->options.report);

@@ -23,7 +23,7 @@ struct bg_edit {
 BG_NODISCARD bergy_status bg_edit_begin(struct bg_edit *edit, bergy_transaction *transaction,
                                         const bergy_change_options *options, bergy_error *err);
 
-/* If `status` is BERGY_OK, makes the change a step unless it is empty; otherwise undoes the edit.
+/* If `status` is BERGY_OK, makes the change a step; otherwise undoes the edit.
  */
 BG_NODISCARD bergy_status bg_edit_end(struct bg_edit *edit, bergy_status status, bergy_error *err);
 

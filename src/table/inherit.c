@@ -136,9 +136,9 @@ static bergy_status carry_over(const struct inheritance *state, struct bg_manife
         }
     }
     BG_TRY(bg_buf_status(manifests, err));
-    struct bg_manifest_list all = bg_manifest_list_of(manifests);
-    for (size_t i = first; i < all.count; i++) {
-        *any_live |= bg_manifest_may_have_live_files(&all.items[i]);
+    for (size_t i = first; i < BG_BUF_COUNT(manifests, struct bg_manifest); i++) {
+        *any_live |=
+            bg_manifest_may_have_live_files(BG_BUF_ITEMS(manifests, struct bg_manifest) + i);
     }
 done:
     bg_manifest_run_dispose(&run);

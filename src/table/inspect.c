@@ -39,7 +39,7 @@ bergy_status bergy_table_inspect(const bergy_table *table, const char *kind,
     bergy_scan_options of_table = own;
     of_table.column_count = 0;
     of_table.filter = row_filter;
-    BG_TRY(bg_scan_prepare(table, &of_table, &resolved, &plan, err));
+    BG_TRY(bg_scan_prepare(table, &of_table, false, &resolved, &plan, err));
     BG_TRY(bg_inspect_open(plan->plan, kind, &own, &plan->runtime, &source, err));
     BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));
 done:
@@ -71,7 +71,7 @@ bergy_status bergy_table_changes(const bergy_table *table, int64_t from_snapshot
     bool names_only_those = own.column_count > 0 && names.len == 0;
     own.columns = BG_BUF_ITEMS(&names, const char *const);
     own.column_count = BG_BUF_COUNT(&names, const char *);
-    BG_TRY(bg_scan_prepare(table, &own, &resolved, &plan, err));
+    BG_TRY(bg_scan_prepare(table, &own, true, &resolved, &plan, err));
     plan->stream.type = names_only_those ? &no_columns : plan->stream.type;
     BG_TRY(bg_changes_open(plan->plan, from_snapshot_id != 0 ? from_snapshot_id : BG_NO_SNAPSHOT,
                            &plan->stream, &source, err));

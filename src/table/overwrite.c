@@ -1,28 +1,7 @@
 /* Deleting by a filter, and overwriting by a filter or by partition. */
 #include "base/properties.h"
 #include "column/transform.h"
-#include "expr/bind.h"
 #include "table/removal.h"
-
-static bergy_status bind_filter(struct bg_edit *edit, const bergy_expr *filter,
-                                const struct bg_filter **out, bergy_error *err)
-{
-    return bg_expr_bind(filter, edit->metadata->schema, edit->options.ignore_case,
-                        &edit->change.arena, out, err);
-}
-
-static bergy_status remove_matching(struct bg_edit *edit, const struct bg_filter *filter,
-                                    bergy_error *err)
-{
-    struct bg_plan *plan = NULL;
-    bergy_status rc;
-
-    BG_TRY(bg_edit_plan(edit, filter, &plan, err));
-    BG_TRY(bg_edit_remove_rows(edit, plan, plan->tasks, plan->task_count, NULL, err));
-done:
-    bg_plan_release(plan);
-    return rc;
-}
 
 bergy_status bergy_transaction_delete(bergy_transaction *transaction, const bergy_expr *filter,
                                       const bergy_change_options *options, bergy_error *err)
@@ -35,9 +14,8 @@ bergy_status bergy_transaction_delete(bergy_transaction *transaction, const berg
     if (filter == NULL) {
         BG_TRY(bg_fail(err, BERGY_INVALID, "a delete needs a filter; `true` deletes every row"));
     }
-    BG_TRY(bg_edit_read_mode(&edit, "delete", err));
-    BG_TRY(bind_filter(&edit, filter, &bound, err));
-    BG_TRY(remove_matching(&edit, bound, err));
+    BG_TRY(bg_edit_prepare_delete(&edit, filter, &bound, err));
+    BG_TRY(bg_edit_remove_matching(&edit, bound, err));
 done:
     return bg_edit_end(&edit, rc, err);
 }
@@ -51,10 +29,9 @@ bergy_status bergy_transaction_overwrite(bergy_transaction *transaction,
     bergy_status rc;
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
-    BG_TRY(bg_edit_read_mode(&edit, "delete", err));
-    BG_TRY(bind_filter(&edit, filter, &bound, err));
+    BG_TRY(bg_edit_prepare_delete(&edit, filter, &bound, err));
     BG_TRY(bg_edit_insert(&edit, rows, err));
-    BG_TRY(remove_matching(&edit, bound, err));
+    BG_TRY(bg_edit_remove_matching(&edit, bound, err));
 done:
     bg_rows_release(rows);
     return bg_edit_end(&edit, rc, err);

@@ -173,9 +173,14 @@ bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
     bergy_status rc;
 
     BG_TRY(bg_branch_head(metadata, change->branch, &parent, err));
+    if (change->first_parent_id == 0) {
+        change->first_parent_id = parent != NULL ? parent->id : BG_NO_SNAPSHOT;
+    }
+    if (change->is_idle) {
+        return BERGY_OK;
+    }
     if (change->snapshot_id == 0) {
         attempt.snapshot_id = change->snapshot_id = bg_metadata_new_snapshot_id(metadata);
-        change->first_parent_id = parent != NULL ? parent->id : BG_NO_SNAPSHOT;
         BG_TRY(write_added(change, attempt, err));
     } else if (strcmp(change->branch, BG_MAIN_BRANCH) != 0 &&
                bg_metadata_ref(metadata, change->branch) == NULL) {

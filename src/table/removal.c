@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/properties.h"
+#include "expr/bind.h"
 #include "scan/columns.h"
 #include "scan/count.h"
 #include "scan/delete_cache.h"
@@ -278,5 +279,30 @@ done:
     bg_buf_dispose(&removal.searched);
     bg_buf_dispose(&removal.thinned);
     bg_arena_dispose(&removal.arena);
+    return rc;
+}
+
+bergy_status bg_edit_prepare_delete(struct bg_edit *edit, const bergy_expr *filter,
+                                    const struct bg_filter **out, bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(bg_edit_read_mode(edit, "delete", err));
+    BG_TRY(bg_expr_bind(filter, edit->metadata->schema, edit->options.ignore_case,
+                        &edit->change.arena, out, err));
+done:
+    return rc;
+}
+
+bergy_status bg_edit_remove_matching(struct bg_edit *edit, const struct bg_filter *filter,
+                                     bergy_error *err)
+{
+    struct bg_plan *plan = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_edit_plan(edit, filter, &plan, err));
+    BG_TRY(bg_edit_remove_rows(edit, plan, plan->tasks, plan->task_count, NULL, err));
+done:
+    bg_plan_release(plan);
     return rc;
 }

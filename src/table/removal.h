@@ -25,6 +25,12 @@ BG_NODISCARD bergy_status bg_edit_remove_rows(struct bg_edit *edit, const struct
                                               const struct bg_task *tasks, size_t task_count,
                                               const struct bg_matcher *matcher, bergy_error *err);
 
+/* A delete by filter, in two steps so that a bad filter fails before any row is written. */
+BG_NODISCARD bergy_status bg_edit_prepare_delete(struct bg_edit *edit, const bergy_expr *filter,
+                                                 const struct bg_filter **out, bergy_error *err);
+BG_NODISCARD bergy_status bg_edit_remove_matching(struct bg_edit *edit,
+                                                  const struct bg_filter *filter, bergy_error *err);
+
 /* The table's columns, and from format 3 the two that carry row lineage. NULL if memory is short.
  */
 const struct bg_type *bg_edit_lineage_type(struct bg_edit *edit);

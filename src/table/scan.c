@@ -6,6 +6,7 @@
 #include "expr/bind.h"
 #include "scan/columns.h"
 #include "scan/count.h"
+#include "scan/history.h"
 
 static bergy_status choose_snapshot(struct bg_plan *plan, const bergy_scan_options *options,
                                     bergy_error *err)
@@ -35,24 +36,15 @@ done:
     return rc;
 }
 
-static bergy_status describe_output(bergy_plan *handle, const bergy_scan_options *options,
-                                    bergy_error *err)
+bergy_status bg_choose_columns(bergy_plan *handle, const char *const *columns, size_t count,
+                               bool ignore_case, bergy_error *err)
 {
     struct bg_plan *plan = handle->plan;
     bergy_status rc;
 
-    handle->layout = (bergy_layout)options->layout;
     handle->schema = plan->schema;
-    handle->stream = (struct bg_stream_options){
-        .runtime = &handle->runtime,
-        .has_limit = options->has_limit != 0,
-        .limit = options->limit,
-        .batch_rows = BG_MIN(options->batch_rows, BG_MAX_BATCH_ROWS),
-    };
-    BG_TRY(bg_layout_check(handle->layout, err));
-    BG_TRY(bg_runtime_resolve(options->runtime, &handle->runtime, err));
-    BG_TRY(bg_select_columns(plan->metadata, plan->schema, options->columns, options->column_count,
-                             options->ignore_case, &plan->arena, &handle->stream.type, err));
+    BG_TRY(bg_select_columns(plan->metadata, plan->schema, columns, count, ignore_case,
+                             &plan->arena, &handle->stream.type, err));
     if (handle->stream.type != plan->schema->type) {
         BG_TRY(bg_schema_new(plan->schema->id, handle->stream.type, NULL, 0, &plan->arena,
                              &handle->schema, err));
@@ -61,8 +53,29 @@ done:
     return rc;
 }
 
+static bergy_status describe_output(bergy_plan *handle, const bergy_scan_options *options,
+                                    bergy_error *err)
+{
+    bergy_status rc;
+
+    handle->layout = (bergy_layout)options->layout;
+    handle->stream = (struct bg_stream_options){
+        .runtime = &handle->runtime,
+        .has_limit = options->has_limit != 0,
+        .limit = options->limit,
+        .batch_rows = BG_MIN(options->batch_rows, BG_MAX_BATCH_ROWS),
+    };
+    BG_TRY(bg_layout_check(handle->layout, err));
+    BG_TRY(bg_runtime_resolve(options->runtime, &handle->runtime, err));
+    BG_TRY(bg_choose_columns(handle, options->columns, options->column_count, options->ignore_case,
+                             err));
+done:
+    return rc;
+}
+
 bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options *given,
-                             bergy_scan_options *options, bergy_plan **out, bergy_error *err)
+                             bool spans_history, bergy_scan_options *options, bergy_plan **out,
+                             bergy_error *err)
 {
     struct bg_plan *plan = NULL;
     bergy_status rc;
@@ -75,6 +88,9 @@ bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options 
     handle->plan = plan;
     plan->no_pruning = options->no_pruning != 0;
     BG_TRY(choose_snapshot(plan, options, err));
+    if (spans_history || options->appended_after != 0) {
+        BG_TRY(bg_history_schema(plan->metadata, plan->schema, &plan->arena, &plan->schema, err));
+    }
     BG_TRY(bg_expr_bind(options->filter, plan->schema, options->ignore_case, &plan->arena,
                         &plan->filter, err));
     BG_TRY(describe_output(handle, options, err));
@@ -93,7 +109,7 @@ bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options
     bergy_status rc;
 
     *out = NULL;
-    BG_TRY(bg_scan_prepare(table, options, &resolved, &handle, err));
+    BG_TRY(bg_scan_prepare(table, options, false, &resolved, &handle, err));
     if (resolved.appended_after != 0) {
         BG_TRY(bg_plan_fill_appended(handle->plan, resolved.appended_after, &handle->runtime, err));
     } else {

@@ -18,11 +18,16 @@ struct bergy_plan {
 
 /*
  * Takes in the options, chooses the snapshot and the schema, and binds the filter and the columns,
- * but finds no tasks. `options` gets a full copy of `given`.
+ * but finds no tasks. `options` gets a full copy of `given`. `spans_history` is for rows of many
+ * snapshots.
  */
 BG_NODISCARD bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options *given,
-                                          bergy_scan_options *options, bergy_plan **out,
-                                          bergy_error *err);
+                                          bool spans_history, bergy_scan_options *options,
+                                          bergy_plan **out, bergy_error *err);
+
+/* Sets the columns that a new plan returns. */
+BG_NODISCARD bergy_status bg_choose_columns(bergy_plan *handle, const char *const *columns,
+                                            size_t count, bool ignore_case, bergy_error *err);
 
 /* Fills the empty `out` with the plan's tasks of these numbers, or with all if `tasks` is NULL. */
 BG_NODISCARD bergy_status bg_choose_tasks(const struct bg_plan *plan, const size_t *tasks,

@@ -185,6 +185,20 @@ done:
     return rc;
 }
 
+static bergy_status remove_rows(struct bg_edit *edit, const bergy_file_swap *swap, bergy_error *err)
+{
+    const struct bg_filter *bound = NULL;
+    bergy_status rc;
+
+    if (swap->remove_count > 0) {
+        return bg_fail(err, BERGY_INVALID, "remove either files or the rows of a filter, not both");
+    }
+    BG_TRY(bg_edit_prepare_delete(edit, swap->remove_rows, &bound, err));
+    BG_TRY(bg_edit_remove_matching(edit, bound, err));
+done:
+    return rc;
+}
+
 bergy_status bergy_transaction_swap_files(bergy_transaction *transaction,
                                           const bergy_file_swap *swap,
                                           const bergy_change_options *options, bergy_error *err)
@@ -202,6 +216,7 @@ bergy_status bergy_transaction_swap_files(bergy_transaction *transaction,
         BG_TRY(add_record(&edit, bg_data_file_of(lists.add_files[i]), err));
     }
     BG_TRY(check_added(&edit, err));
+    BG_TRY(lists.remove_rows != NULL ? remove_rows(&edit, &lists, err) : BERGY_OK);
 done:
     return bg_edit_end(&edit, rc, err);
 }

@@ -125,9 +125,40 @@ done:
     return rc;
 }
 
+/* A format 1 table may have no UUID. */
+static bool are_strangers(const bergy_table *one, const bergy_table *other)
+{
+    const char *ours = one->state.metadata->uuid;
+    const char *theirs = other->state.metadata->uuid;
+    return ours != NULL && theirs != NULL && !bg_str_is_fold(bg_str_c(ours), theirs);
+}
+
+bergy_status bergy_table_at_version(const bergy_table *table, const char *metadata_location,
+                                    bergy_table **out, bergy_error *err)
+{
+    const char *own = table->state.metadata->file_location;
+    bergy_table *version = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    if (own != NULL && strcmp(own, metadata_location) == 0) {
+        *out = bergy_table_retain(table);
+        return BERGY_OK;
+    }
+    BG_TRY(bg_table_new(table->catalog, table->name, &version, err));
+    version->state.io = bergy_io_retain(table->state.io);
+    BG_TRY(bg_metadata_read(version->state.io, metadata_location, &version->state.metadata, err));
+    if (are_strangers(table, version)) {
+        BG_TRY(bg_fail(err, BERGY_NO_SUCH_TABLE, "%s is another table's", metadata_location));
+    }
+    bg_table_give(&version, out);
+done:
+    bergy_table_release(version);
+    return rc;
+}
+
 bergy_status bergy_table_refresh(const bergy_table *table, bergy_table **out, bergy_error *err)
 {
-    const char *uuid = table->state.metadata->uuid;
     if (table->catalog != NULL) {
         return load(table->catalog, table->name, table->state.metadata, out, err);
     }
@@ -136,8 +167,7 @@ bergy_status bergy_table_refresh(const bergy_table *table, bergy_table **out, be
         return BERGY_OK;
     }
     bergy_status rc = bergy_table_open(table->state.io, table->opened_from, out, err);
-    if (rc == BERGY_OK && uuid != NULL && (*out)->state.metadata->uuid != NULL &&
-        !bg_str_is_fold(bg_str_c(uuid), (*out)->state.metadata->uuid)) {
+    if (rc == BERGY_OK && are_strangers(table, *out)) {
         bergy_table_release(*out);
         *out = NULL;
         return bg_fail(err, BERGY_NO_SUCH_TABLE, "%s now holds another table", table->opened_from);

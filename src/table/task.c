@@ -43,6 +43,24 @@ bergy_status bergy_plan_split(const bergy_plan *plan, uint64_t target_bytes, ber
     return rc == BERGY_OK ? give_plan(plan, split, out, err) : rc;
 }
 
+bergy_status bergy_plan_select(const bergy_plan *plan, const char *const *columns,
+                               size_t column_count, bergy_plan **out, bergy_error *err)
+{
+    struct bg_plan *derived = NULL;
+    bergy_plan *selected = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_plan_derive(plan->plan, &derived, err));
+    BG_TRY(give_plan(plan, derived, &selected, err));
+    BG_TRY(bg_choose_columns(selected, columns, column_count, false, err));
+    *out = selected;
+    selected = NULL;
+done:
+    bergy_plan_release(selected);
+    return rc;
+}
+
 uint64_t bergy_plan_task_bytes(const bergy_plan *plan, size_t task)
 {
     return task < plan->plan->task_count ? bg_task_bytes(&plan->plan->tasks[task]) : 0;

@@ -151,7 +151,7 @@ static bergy_status offer_folder(const struct candidate *file, const char *name,
         at += escaped ? 2 : 0;
     }
     BG_TRY(bg_buf_status(&text, err));
-    if (*found && !bg_str_is(bg_buf_view(&text), "__HIVE_DEFAULT_PARTITION__")) {
+    if (*found && strcmp(bg_buf_text(&text), "__HIVE_DEFAULT_PARTITION__") != 0) {
         BG_TRY(bg_value_parse(inference->source, bg_buf_view(&text), file->arena, &value, err));
     }
     BG_TRY(*found ? offer(inference, value, err) : BERGY_OK);

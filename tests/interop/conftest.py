@@ -2,8 +2,6 @@
 
 import pytest
 
-pytest.register_assert_rewrite("model")
-
 
 @pytest.fixture(scope="session")
 def spark_session(tmp_path_factory):

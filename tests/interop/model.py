@@ -2,6 +2,7 @@
 
 import datetime
 import uuid
+from collections import Counter
 
 import pyarrow as pa
 
@@ -48,4 +49,10 @@ def rows_of(table):
 
 def assert_same(actual, expected, reader=""):
     """The same rows, as often, in any order."""
-    assert sorted(map(spelled, actual)) == sorted(map(spelled, expected)), reader
+    got, wanted = Counter(map(spelled, actual)), Counter(map(spelled, expected))
+    extra, missing = got - wanted, wanted - got
+    if extra or missing:
+        raise AssertionError(
+            f"{reader}: {extra.total()} rows too many and {missing.total()} missing\n"
+            f"extra:   {min(extra, default='')}\nmissing: {min(missing, default='')}"
+        )

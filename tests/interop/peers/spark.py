@@ -81,4 +81,4 @@ def literal(value):
 def values(rows):
     """Rows of numbers, plain strings and structs as a table expression named `s`."""
     tuples = ", ".join(f"({', '.join(map(literal, row.values()))})" for row in rows)
-    return f"(VALUES {tuples}) AS s({', '.join(rows[0])})"
+    return f"(SELECT * FROM VALUES {tuples} AS v({', '.join(rows[0])})) AS s"

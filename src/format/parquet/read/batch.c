@@ -198,7 +198,9 @@ static bergy_status settle_nulls(const struct pqr_field *field, struct bg_column
         return disagree(field, err);
     }
     if (field->field->required && column->null_count > inherited) {
-        rc = bg_fail(err, BERGY_INVALID, "the required column %s holds a null", field->field->name);
+        rc = bg_fail(err, BERGY_INVALID,
+                     "the required column %s holds a null; make it optional to read this file",
+                     field->field->name);
     }
 done:
     return rc;

@@ -1,0 +1,73 @@
+"""Immutable values that the table spec also spells as JSON."""
+
+import json
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any, Self
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, Model):
+        return value.model_dump()
+    if isinstance(value, Enum):
+        return value.value
+    if isinstance(value, Mapping):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    return value
+
+
+class Model:
+    """Compares, hashes, prints and pickles by its attributes, whose names are the JSON keys."""
+
+    def _set(self, **attributes: Any) -> None:
+        vars(self).update(attributes)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"a {type(self).__name__} cannot be changed")
+
+    def _key(self) -> tuple[Any, ...]:
+        return tuple(self._attributes().values())
+
+    def _attributes(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Model) and type(self) is type(other) and self._key() == other._key()
+        )
+
+    def __hash__(self) -> int:
+        return hash((type(self), self._key()))
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={value!r}" for name, value in self._attributes().items() if value is not None
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+    def model_dump(self) -> Any:
+        """The table spec's JSON, as Python values."""
+        attributes = self._attributes().items()
+        return {
+            name.replace("_", "-"): to_json(item) for name, item in attributes if item is not None
+        }
+
+    def model_dump_json(self, indent: int | None = None) -> str:
+        separators = (",", ":") if indent is None else None
+        return json.dumps(
+            self.model_dump(), indent=indent, separators=separators, ensure_ascii=False
+        )
+
+    @classmethod
+    def model_validate(cls, data: Any) -> Self:
+        """Reads the table spec's JSON. Keys that the constructor does not take are left out."""
+        code = cls.__init__.__code__
+        taken = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+        given = {key.replace("-", "_"): value for key, value in data.items()}
+        return cls(**{name: given[name] for name in taken if name in given})
+
+    @classmethod
+    def model_validate_json(cls, text: str | bytes) -> Self:
+        return cls.model_validate(json.loads(text))

@@ -1,0 +1,274 @@
+"""Catalogs. docs/configuration.md says where their settings come from."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, ClassVar, NamedTuple, Self
+
+from bergy import _core
+from bergy.exceptions import NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
+from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
+from bergy.schema import schema_json
+from bergy.table import CreateTableTransaction, Table
+from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
+from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties, as_tuple
+from bergy.view import View, view_definition
+from bergy.view.metadata import ViewVersion
+
+Name = str | Identifier
+
+
+class PropertiesUpdateSummary(NamedTuple):
+    removed: list[str]
+    updated: list[str]
+    missing: list[str]
+
+
+def _path(location: Location | None) -> str | None:
+    return None if location is None else os.fspath(location)
+
+
+def _settings(properties: Properties) -> dict[str, str]:
+    return as_properties({key: value for key, value in properties.items() if value is not None})
+
+
+def _definition(
+    schema: Any,
+    location: Location | None,
+    partition_spec: PartitionSpec | str,
+    sort_order: SortOrder | str,
+    properties: Properties,
+) -> tuple[str, str, str, str | None, dict[str, str], int]:
+    settings = as_properties(properties)
+    version = int(settings.pop("format-version", 0))
+    spec, order = (
+        given if isinstance(given, str) else given.model_dump_json()
+        for given in (partition_spec, sort_order)
+    )
+    return schema_json(schema, version), spec, order, _path(location), settings, version
+
+
+class Catalog:
+    """Threads may share a catalog, and a forked child may go on using it.
+
+    Unlike `load_catalog`, the constructor reads neither the environment nor any file.
+    """
+
+    _type: ClassVar[str | None] = None
+
+    def __init__(self, name: str, **properties: Any) -> None:
+        self._attach(
+            _core.catalog_open(
+                name, _settings({"type": self._type, **properties}), None, None, True
+            )
+        )
+
+    def _attach(self, handle: "_core.Handle") -> Self:
+        self._handle = handle
+        self.name, self.properties = _core.catalog_describe(handle)
+        return self
+
+    @staticmethod
+    def identifier_to_tuple(identifier: Name) -> Identifier:
+        """Splits at dots. A part in double quotes or backticks may hold anything."""
+        return (
+            _core.identifier_parse(identifier) if isinstance(identifier, str) else tuple(identifier)
+        )
+
+    @staticmethod
+    def table_name_from(identifier: Name) -> str:
+        return _parts(identifier)[-1]
+
+    @staticmethod
+    def namespace_from(identifier: Name) -> Identifier:
+        return _parts(identifier)[:-1]
+
+    def create_namespace(self, namespace: Name, properties: Properties = EMPTY_DICT) -> None:
+        _core.create_namespace(self._handle, _parts(namespace), as_properties(properties))
+
+    def create_namespace_if_not_exists(
+        self, namespace: Name, properties: Properties = EMPTY_DICT
+    ) -> None:
+        with suppress(NamespaceAlreadyExistsError):
+            self.create_namespace(namespace, properties)
+
+    def drop_namespace(self, namespace: Name) -> None:
+        _core.drop_namespace(self._handle, _parts(namespace))
+
+    def namespace_exists(self, namespace: Name) -> bool:
+        return _core.namespace_exists(self._handle, _parts(namespace))
+
+    def list_namespaces(self, namespace: Name = ()) -> list[Identifier]:
+        return _core.list_namespaces(self._handle, _parts(namespace))
+
+    def load_namespace_properties(self, namespace: Name) -> dict[str, str]:
+        return _core.namespace_properties(self._handle, _parts(namespace))
+
+    def update_namespace_properties(
+        self,
+        namespace: Name,
+        removals: Iterable[str] | None = None,
+        updates: Properties = EMPTY_DICT,
+    ) -> PropertiesUpdateSummary:
+        before = self.load_namespace_properties(namespace)
+        keys, values = as_tuple(removals or ()), as_properties(updates)
+        _core.update_namespace(self._handle, _parts(namespace), values, keys)
+        removed = [key for key in keys if key in before]
+        return PropertiesUpdateSummary(
+            removed, list(values), [key for key in keys if key not in before]
+        )
+
+    def create_table(
+        self,
+        identifier: Name,
+        schema: Any,
+        location: Location | None = None,
+        partition_spec: PartitionSpec | str = UNPARTITIONED_PARTITION_SPEC,
+        sort_order: SortOrder | str = UNSORTED_SORT_ORDER,
+        properties: Properties = EMPTY_DICT,
+    ) -> Table:
+        """`schema` is a Schema, an Arrow schema, a frame, or text such as "id long not null".
+
+        The spec and the order may be text too: "day(ts), bucket(16, id)" and "a, b desc".
+        """
+        definition = _definition(schema, location, partition_spec, sort_order, properties)
+        return Table(_core.create_table(self._handle, _parts(identifier), definition), self)
+
+    def create_table_transaction(
+        self,
+        identifier: Name,
+        schema: Any,
+        location: Location | None = None,
+        partition_spec: PartitionSpec | str = UNPARTITIONED_PARTITION_SPEC,
+        sort_order: SortOrder | str = UNSORTED_SORT_ORDER,
+        properties: Properties = EMPTY_DICT,
+    ) -> CreateTableTransaction:
+        definition = _definition(schema, location, partition_spec, sort_order, properties)
+        handle = _core.transaction_create(self._handle, _parts(identifier), definition)
+        return CreateTableTransaction(Table(_core.transaction_table(handle), self), handle)
+
+    def create_table_if_not_exists(
+        self, identifier: Name, *arguments: Any, **options: Any
+    ) -> Table:
+        """Takes the arguments of `create_table`."""
+        try:
+            return self.create_table(identifier, *arguments, **options)
+        except TableAlreadyExistsError:
+            return self.load_table(identifier)
+
+    def load_table(self, identifier: Name) -> Table:
+        return Table(_core.load_table(self._handle, _parts(identifier)), self)
+
+    def register_table(
+        self, identifier: Name, metadata_location: Location, overwrite: bool = False
+    ) -> Table:
+        """Names an existing metadata file, or the current one of a table's folder."""
+        if overwrite and self.table_exists(identifier):
+            raise UnsupportedError("a table cannot be registered over another: drop that first")
+        handle = _core.register_table(
+            self._handle, _parts(identifier), os.fspath(metadata_location)
+        )
+        return Table(handle, self)
+
+    def table_exists(self, identifier: Name) -> bool:
+        return _core.table_exists(self._handle, _parts(identifier))
+
+    def list_tables(self, namespace: Name) -> list[Identifier]:
+        return _core.list_tables(self._handle, _parts(namespace))
+
+    def rename_table(self, from_identifier: Name, to_identifier: Name) -> Table:
+        _core.rename_table(self._handle, _parts(from_identifier), _parts(to_identifier))
+        return self.load_table(to_identifier)
+
+    def drop_table(self, identifier: Name) -> None:
+        """Forgets the table, and deletes no file."""
+        _core.drop_table(self._handle, _parts(identifier))
+
+    def commit_table(
+        self,
+        table: Table,
+        requirements: Iterable[Mapping[str, Any]],
+        updates: Iterable[Mapping[str, Any]],
+    ) -> Table:
+        """Commits the REST catalog spec's JSON, with no retry, and gives the table after it."""
+        texts = json.dumps(list(requirements)), json.dumps(list(updates))
+        return Table(_core.table_commit(table.metadata._handle, *texts), self)
+
+    def create_view(
+        self,
+        identifier: Name,
+        schema: Any,
+        view_version: ViewVersion,
+        location: Location | None = None,
+        properties: Properties = EMPTY_DICT,
+    ) -> View:
+        definition = view_definition(schema, view_version, location, properties)
+        return View(_core.create_view(self._handle, _parts(identifier), definition))
+
+    def load_view(self, identifier: Name) -> View:
+        return View(_core.load_view(self._handle, _parts(identifier)))
+
+    def register_view(self, identifier: Name, metadata_location: Location) -> View:
+        return View(
+            _core.register_view(self._handle, _parts(identifier), os.fspath(metadata_location))
+        )
+
+    def view_exists(self, identifier: Name) -> bool:
+        return _core.view_exists(self._handle, _parts(identifier))
+
+    def list_views(self, namespace: Name) -> list[Identifier]:
+        return _core.list_views(self._handle, _parts(namespace))
+
+    def rename_view(self, from_identifier: Name, to_identifier: Name) -> View:
+        _core.rename_view(self._handle, _parts(from_identifier), _parts(to_identifier))
+        return self.load_view(to_identifier)
+
+    def drop_view(self, identifier: Name) -> None:
+        _core.drop_view(self._handle, _parts(identifier))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The pickle holds the catalog's properties, secrets included."""
+        if self.properties.get("type") in (
+            "memory",
+            "in-memory",
+        ) or ":memory:" in self.properties.get("uri", ""):
+            raise TypeError("a catalog in memory cannot be pickled: no other process can reach it")
+        return _reconnect, (type(self), self.name, self.properties)
+
+    def close(self) -> None:
+        """Connections close by themselves, when the catalog and its tables are all gone."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+_parts = Catalog.identifier_to_tuple
+
+
+def _reconnect(kind: type[Catalog], name: str, properties: dict[str, str]) -> Catalog:
+    return object.__new__(kind)._attach(_core.catalog_open(name, properties, None, None, True))
+
+
+def load_catalog(
+    name: str | None = None,
+    *,
+    config_file: Location | None = None,
+    local: Location | None = None,
+    **properties: Any,
+) -> Catalog:
+    """Connects. With nothing configured, this is the embedded catalog in the current folder.
+
+    `config_file` is read before the usual files. `local` selects the embedded catalog in that
+    folder, and ignores all configuration.
+    """
+    handle = _core.catalog_open(
+        name, _settings(properties), _path(config_file), _path(local), False
+    )
+    return object.__new__(Catalog)._attach(handle)

@@ -1,0 +1,1 @@
+"""Other libraries' lazy views of a scan. Each is imported when it is first used."""

@@ -1,0 +1,119 @@
+"""What the package raises. Each also derives from what PyIceberg raises in the same case."""
+
+
+class BergyError(Exception):
+    """The base of all of these."""
+
+
+class ValidationError(BergyError, ValueError):
+    """An argument, a filter, a row or a change is wrong."""
+
+
+ResolveError = ValidationError
+
+
+class LimitError(ValidationError):
+    """A documented limit on size, nesting or count was passed."""
+
+
+class StorageError(BergyError, OSError):
+    """Storage or the catalog's server failed."""
+
+
+RESTError = StorageError
+
+
+class CorruptError(BergyError, ValueError):
+    """A stored file breaks its format's specification."""
+
+
+class UnsupportedError(BergyError, NotImplementedError):
+    """Valid, but beyond this library or this back end."""
+
+
+class NotFoundError(BergyError, FileNotFoundError, ValueError):
+    """No such file, snapshot or ref."""
+
+
+class NoSuchNamespaceError(BergyError):
+    pass
+
+
+class NoSuchTableError(BergyError):
+    pass
+
+
+NoSuchIcebergTableError = NoSuchTableError
+
+
+class NoSuchViewError(BergyError):
+    pass
+
+
+class AlreadyExistsError(BergyError, ValueError):
+    """The name or the file is already there."""
+
+
+class NamespaceAlreadyExistsError(AlreadyExistsError):
+    pass
+
+
+class TableAlreadyExistsError(AlreadyExistsError):
+    pass
+
+
+class ViewAlreadyExistsError(AlreadyExistsError):
+    pass
+
+
+class NamespaceNotEmptyError(BergyError):
+    pass
+
+
+class CommitFailedException(BergyError):
+    """The commit lost to another, and changed nothing."""
+
+
+ValidationException = CommitFailedException
+
+
+class CommitStateUnknownException(BergyError):
+    """The commit may have landed: look before repeating it."""
+
+
+class NotInstalledError(BergyError, ModuleNotFoundError):
+    """An optional package is needed."""
+
+
+# By bergy_status.
+_CLASSES: dict[int, type[Exception]] = {
+    1: ValidationError,
+    2: MemoryError,
+    3: StorageError,
+    4: CorruptError,
+    5: UnsupportedError,
+    6: LimitError,
+    7: NotFoundError,
+    8: NoSuchNamespaceError,
+    9: NoSuchTableError,
+    10: AlreadyExistsError,
+    11: NamespaceNotEmptyError,
+    12: CommitFailedException,
+    13: CommitStateUnknownException,
+}
+
+# Where one status covers several of PyIceberg's classes, the native function's name decides.
+_REFINED: tuple[tuple[type[Exception], tuple[str, ...], type[Exception]], ...] = (
+    (AlreadyExistsError, ("namespace",), NamespaceAlreadyExistsError),
+    (AlreadyExistsError, ("view",), ViewAlreadyExistsError),
+    (AlreadyExistsError, ("table", "create", "commit"), TableAlreadyExistsError),
+    (NoSuchTableError, ("view",), NoSuchViewError),
+)
+
+
+def _from_status(status: int, message: str, function: str) -> Exception:
+    general = _CLASSES.get(status, BergyError)
+    for kind, words, refined in _REFINED:
+        if kind is general and any(word in function for word in words):
+            return refined(message)
+    return general(message)

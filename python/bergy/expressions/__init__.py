@@ -1,0 +1,213 @@
+"""Filters built from parts. `str()` gives the text of docs/filters.md, which works as well."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from bergy import _core
+from bergy._model import Model
+from bergy.expressions.literals import Literal, literal
+from bergy.schema import Schema
+from bergy.typedef import as_tuple
+
+_literal = literal
+
+
+class BooleanExpression:
+    """A condition on rows. Two are equal if they have the same text."""
+
+    def __init__(self, handle: "_core.Handle", *arguments: Any) -> None:
+        self._handle = handle
+        self._arguments = arguments
+
+    def check(self, schema: Schema, case_sensitive: bool = True) -> None:
+        """Raises ValueError where a scan of a table with this schema would."""
+        _core.expr_check(self._handle, schema._json, not case_sensitive)
+
+    def __and__(self, other: "Filter") -> "BooleanExpression":
+        return And(self, other)
+
+    def __or__(self, other: "Filter") -> "BooleanExpression":
+        return Or(self, other)
+
+    def __invert__(self) -> "BooleanExpression":
+        return Not(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, BooleanExpression) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __str__(self) -> str:
+        return _core.expr_format(self._handle)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self._arguments))})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+
+Filter = BooleanExpression | str
+
+
+class Text(BooleanExpression):
+    def __init__(self, text: str) -> None:
+        super().__init__(_core.expr_parse(text), text)
+
+
+def as_expression(given: Filter) -> BooleanExpression:
+    if isinstance(given, str):
+        return Text(given)
+    if not isinstance(given, BooleanExpression):
+        kind = f"{type(given).__module__}.{type(given).__name__}"
+        raise TypeError(f"a filter is text or comes from bergy.expressions, but this is a {kind}")
+    return given
+
+
+class AlwaysTrue(BooleanExpression):
+    def __init__(self) -> None:
+        super().__init__(_core.expr_and())
+
+
+class AlwaysFalse(BooleanExpression):
+    def __init__(self) -> None:
+        super().__init__(_core.expr_or())
+
+
+ALWAYS_TRUE = AlwaysTrue()
+
+
+class _Chain(BooleanExpression):
+    """Kept flat, so that one built a term at a time has no depth to recurse through."""
+
+    def __init__(self, left: Filter, right: Filter, *rest: Filter) -> None:
+        given = [as_expression(term) for term in (left, right, *rest)]
+        terms: list[BooleanExpression] = []
+        for term in given:
+            terms.extend(term._arguments if type(term) is type(self) else (term,))
+        join = _core.expr_and if isinstance(self, And) else _core.expr_or
+        super().__init__(join(*(term._handle for term in given)), *terms)
+
+    @property
+    def left(self) -> BooleanExpression:
+        return as_expression(self._arguments[0])
+
+    @property
+    def right(self) -> BooleanExpression:
+        rest = self._arguments[1:]
+        return type(self)(*rest) if len(rest) > 1 else as_expression(rest[0])
+
+
+class And(_Chain):
+    pass
+
+
+class Or(_Chain):
+    pass
+
+
+class Not(BooleanExpression):
+    def __init__(self, child: Filter) -> None:
+        self.child = as_expression(child)
+        super().__init__(_core.expr_not(self.child._handle), self.child)
+
+
+class Reference(Model):
+    """A column, named with dots if it is nested."""
+
+    name: str
+
+    def __init__(self, name: str) -> None:
+        self._set(name=name)
+
+
+class UnboundPredicate(BooleanExpression):
+    """A test of one column."""
+
+    _op: ClassVar[int]  # A bergy_op.
+
+    def __init__(self, term: Reference | str, literals: Iterable[Literal], *arguments: Any) -> None:
+        self.term = Reference(term) if isinstance(term, str) else term
+        handle = _core.expr_predicate(self.term.name, self._op, [one._native for one in literals])
+        super().__init__(handle, self.term.name, *arguments)
+
+
+class UnaryPredicate(UnboundPredicate):
+    def __init__(self, term: Reference | str) -> None:
+        super().__init__(term, ())
+
+
+class LiteralPredicate(UnboundPredicate):
+    def __init__(self, term: Reference | str, literal: Any = None, *, value: Any = None) -> None:
+        self.literal = _literal(value if literal is None else literal)
+        super().__init__(term, (self.literal,), self.literal.value)
+
+
+class SetPredicate(UnboundPredicate):
+    def __init__(
+        self,
+        term: Reference | str,
+        literals: Iterable[Any] | None = None,
+        *,
+        values: Iterable[Any] = (),
+    ) -> None:
+        self.literals = set(map(literal, as_tuple(values if literals is None else literals)))
+        ordered = sorted(self.literals, key=Literal._key)
+        super().__init__(term, ordered, [one.value for one in ordered])
+
+
+class IsNull(UnaryPredicate):
+    _op = 1
+
+
+class NotNull(UnaryPredicate):
+    _op = 2
+
+
+class IsNaN(UnaryPredicate):
+    _op = 3
+
+
+class NotNaN(UnaryPredicate):
+    _op = 4
+
+
+class LessThan(LiteralPredicate):
+    _op = 5
+
+
+class LessThanOrEqual(LiteralPredicate):
+    _op = 6
+
+
+class GreaterThan(LiteralPredicate):
+    _op = 7
+
+
+class GreaterThanOrEqual(LiteralPredicate):
+    _op = 8
+
+
+class EqualTo(LiteralPredicate):
+    _op = 9
+
+
+class NotEqualTo(LiteralPredicate):
+    _op = 10
+
+
+class In(SetPredicate):
+    _op = 11
+
+
+class NotIn(SetPredicate):
+    _op = 12
+
+
+class StartsWith(LiteralPredicate):
+    _op = 13
+
+
+class NotStartsWith(LiteralPredicate):
+    _op = 14

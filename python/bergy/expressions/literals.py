@@ -1,0 +1,70 @@
+"""The values that filters compare with. Each takes its column's type when the filter is used."""
+
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+from uuid import UUID
+
+from bergy._model import Model
+from bergy._values import microseconds
+
+# bergy_literal_kind.
+_BOOL, _INTEGER, _DOUBLE, _DECIMAL, _STRING, _BYTES, _DATE, _TIME, _MICROS, _NANOS = range(1, 11)
+_EPOCH = date(1970, 1, 1)
+
+
+class Literal(Model):
+    value: Any
+    _native: tuple[int, float | bytes]
+
+    def __init__(self, value: Any) -> None:
+        value = _unwrap(value)
+        self._set(value=value, _native=_encode(value))
+
+    def _key(self) -> tuple[Any, ...]:
+        return self._native
+
+    def __repr__(self) -> str:
+        return f"literal({self.value!r})"
+
+
+def literal(value: Any) -> Literal:
+    return value if isinstance(value, Literal) else Literal(value)
+
+
+def _unwrap(value: Any) -> Any:
+    """Takes the Python value out of an enum, or out of a scalar of NumPy's or of Arrow's."""
+    if isinstance(value, Enum):
+        return value.value
+    if hasattr(value, "as_py"):
+        return value.as_py()
+    if hasattr(value, "dtype") and hasattr(value, "item"):
+        # As a Python value, a nanosecond datetime64 is a bare count.
+        return str(value) if value.dtype.kind == "M" else value.item()
+    return value
+
+
+def _encode(value: Any) -> tuple[int, float | bytes]:
+    match value:
+        case bool():
+            return _BOOL, value
+        case int() if -(2**63) <= value < 2**63:
+            return _INTEGER, value
+        case int() | Decimal():
+            return _DECIMAL, str(value).encode()
+        case float():
+            return _DOUBLE, value
+        case str() | UUID():
+            return _STRING, str(value).encode()
+        case bytes() | bytearray() | memoryview():
+            return _BYTES, bytes(value)
+        case datetime() if value == value:  # Not so for pandas' NaT.
+            nanos = getattr(value, "nanosecond", 0)
+            micros = microseconds(value)
+            return (_NANOS, micros * 1000 + nanos) if nanos else (_MICROS, micros)
+        case date() if value == value:
+            return _DATE, (value - _EPOCH).days
+        case time() if value.tzinfo is None:
+            return _TIME, microseconds(datetime.combine(_EPOCH, value))
+    raise TypeError(f"a filter cannot compare with {value!r}; for a missing value use IsNull")

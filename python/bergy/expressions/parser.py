@@ -1,0 +1,7 @@
+"""Filters as text."""
+
+from bergy.expressions import BooleanExpression, Text
+
+
+def parse(expr: str) -> BooleanExpression:
+    return Text(expr)

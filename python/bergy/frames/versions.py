@@ -1,0 +1,124 @@
+"""Saving frames to a table, and loading any of its versions as it was saved.
+
+Each snapshot's summary has the hints under HINTS_KEY: `{"version": 1, "columns": [...]}`, with one
+hint for each column, in the frame's order, that has the column's field id as `id`.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from bergy._arrow import need
+from bergy.exceptions import ValidationError
+from bergy.frames import fit, layout
+from bergy.frames.layout import Column
+from bergy.schema import Schema
+from bergy.table import DataScan, Transaction
+from bergy.table.metadata import TableMetadata
+from bergy.table.snapshots import Snapshot, ancestors_of
+from bergy.typedef import EMPTY_DICT, Properties
+
+pa = need("pyarrow")
+
+HINTS_KEY = "bergy.frame"
+HINTS_VERSION = 1
+MODES = ("overwrite", "append", "upsert")
+TABLE_TYPES = ("pandas", "polars", "arrow", "pyarrow")
+_PLACE_KEYS = ("label", "level", "freq")
+
+Hints = dict[str, dict[str, Any]]
+
+
+def _hints_at(snapshot: Snapshot | None, metadata: TableMetadata, schema: Schema) -> Hints:
+    """Other writers and maintenance add none, so the nearest ancestor's count."""
+    texts = (ancestor._note(HINTS_KEY) for ancestor in ancestors_of(snapshot, metadata))
+    found = json.loads(next(filter(None, texts), "{}"))
+    names = {field.field_id: field.name for field in schema.fields}
+    columns = found["columns"] if found.get("version") == HINTS_VERSION else ()
+    return {
+        names[hint["id"]]: {key: hint[key] for key in hint if key != "id"}
+        for hint in columns
+        if hint["id"] in names
+    }
+
+
+def _hints_text(hints: Hints, schema: Schema) -> str:
+    ids = {field.name: field.field_id for field in schema.fields}
+    columns = [{"id": ids[name], **hint} for name, hint in hints.items()]
+    return json.dumps({"version": HINTS_VERSION, "columns": columns}, separators=(",", ":"))
+
+
+def _joined(old: dict[str, Any], column: Column) -> dict[str, Any]:
+    if fit.is_blank(column.values) or old == column.hint:
+        return old
+    if "dtype" not in old or "dtype" not in column.hint:
+        return {key: old[key] for key in _PLACE_KEYS if key in old}
+    from bergy.frames.dtypes import joined
+
+    return joined(old, column.hint) | {key: old[key] for key in _PLACE_KEYS if key in old}
+
+
+def _prepare_adding(transaction: Transaction, columns: Sequence[Column]) -> Hints:
+    before = transaction.table_metadata
+    hints = _hints_at(before.current_snapshot(), before, before.schema())
+    fit.fit_for_adding(transaction, columns)
+    after = transaction.table_metadata.schema().as_struct()
+    for column in columns:
+        old, now = (
+            before.schema().as_struct().field_by_name(column.name),
+            after.field_by_name(column.name),
+        )
+        had_no_type = (
+            old is not None
+            and now is not None
+            and old.field_type.kind == "string" != now.field_type.kind
+        )
+        hints[column.name] = (
+            column.hint
+            if had_no_type or column.name not in hints
+            else _joined(hints[column.name], column)
+        )
+    return hints
+
+
+def save(
+    transaction: Transaction,
+    columns: Sequence[Column],
+    mode: str = "overwrite",
+    join_cols: Iterable[str] | None = None,
+    snapshot_properties: Properties = EMPTY_DICT,
+) -> None:
+    """Adds the steps that store `layout.columns_of(frame)`. The last always makes a snapshot."""
+    if mode not in MODES:
+        raise ValidationError(f"the mode is one of {', '.join(MODES)}, not '{mode}'")
+    if mode == "overwrite":
+        fit.fit_for_overwrite(transaction, columns)
+        hints = {column.name: column.hint for column in columns}
+    else:
+        hints = _prepare_adding(transaction, columns)
+    rows = pa.table(
+        {
+            name: pa.nulls(len(values)) if fit.is_blank(values) else values
+            for name, values, _ in columns
+        }
+    )
+    schema = transaction.table_metadata.schema()
+    summary = {**snapshot_properties, HINTS_KEY: _hints_text(hints, schema)}
+    if mode == "upsert":
+        # With no other key, a named index is one.
+        index = [column.name for column in columns if "level" in column.hint]
+        key = join_cols or (None if schema.identifier_field_ids else index)
+        transaction.upsert(rows, key, snapshot_properties=summary)
+    else:
+        getattr(transaction, mode)(rows, snapshot_properties=summary)
+
+
+def load(scan: DataScan, table_type: str = "pandas") -> Any:
+    """The scan's rows, with the dtypes and the index that its snapshot was saved with."""
+    if table_type not in TABLE_TYPES:
+        raise ValidationError(f"the table type is pandas, polars or arrow, not '{table_type}'")
+    hints = _hints_at(scan.snapshot(), scan.table_metadata, scan.projection())
+    if table_type == "pandas":
+        return layout.to_pandas(scan.to_arrow(), hints)
+    rows = layout.to_arrow(scan.to_arrow(), hints)
+    return need("polars").DataFrame(rows) if table_type == "polars" else rows

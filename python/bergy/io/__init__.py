@@ -1,0 +1,41 @@
+"""Storage."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from bergy import _core
+from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties
+
+_STORAGE_PREFIXES = ("s3.", "client.", "gcs.", "adls.")
+_SECRET_WORDS = ("secret", "token", "key", "password", "credential", "connection-string", "proxy")
+
+
+class FileIO:
+    """Every kind of storage that the library knows, set up by storage properties.
+
+    `relocate` maps the folders that a copied table records to those where it now lies.
+    """
+
+    def __init__(
+        self, properties: Properties = EMPTY_DICT, relocate: Mapping[str, Location] = EMPTY_DICT
+    ) -> None:
+        self.properties = as_properties(properties)
+        self.relocate = {old: os.fspath(new) for old, new in relocate.items()}
+        self._handle = _core.io_new(self.properties, self.relocate)
+
+    def without_secrets(self, added: Properties = EMPTY_DICT) -> "FileIO":
+        """For another process, which finds its own credentials unless they are in `added`."""
+        kept = {
+            key: value
+            for key, value in self.properties.items()
+            if key.startswith(_STORAGE_PREFIXES) and not any(word in key for word in _SECRET_WORDS)
+        }
+        return FileIO({**kept, **added}, self.relocate)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.properties, self.relocate)
+
+
+def load_file_io(properties: Properties = EMPTY_DICT, location: str | None = None) -> FileIO:
+    return FileIO(properties)

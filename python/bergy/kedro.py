@@ -1,0 +1,180 @@
+"""A Kedro dataset. docs/kedro.md describes its arguments."""
+
+import random
+import time
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from kedro.io.core import AbstractVersionedDataset, DatasetError, Version, VersionNotFoundError
+
+from bergy.catalog import Catalog, load_catalog
+from bergy.exceptions import (
+    CommitFailedException,
+    NoSuchNamespaceError,
+    NoSuchTableError,
+    TableAlreadyExistsError,
+)
+from bergy.frames import fit, layout, versions
+from bergy.table import DataScan, Table, Transaction
+from bergy.table.inspect import InspectTable
+
+_VERSION_KEY = "kedro.version"
+_LOAD_ARGS = ("load_version",)
+_SAVE_ARGS = ("mode", "join_cols", "partition_by", "sort_by", "properties", "snapshot_properties")
+_SAVE_ATTEMPTS = 10
+
+
+def _checked(name: str, given: Mapping[str, Any] | None, known: Sequence[str]) -> dict[str, Any]:
+    for key in given or ():
+        if key not in known:
+            raise DatasetError(f"{name} has no '{key}': it takes {', '.join(known)}")
+    return dict(given or {})
+
+
+def _choice(name: str, given: str, known: Sequence[str]) -> str:
+    if given not in known:
+        raise DatasetError(f"{name} is one of {', '.join(known)}, not '{given}'")
+    return given
+
+
+class IcebergDataset(AbstractVersionedDataset[Any, Any]):
+    """A data frame in an Iceberg table. Each save is one commit, and a Kedro version is a tag."""
+
+    def __init__(
+        self,
+        catalog: str | None = None,
+        namespace: str = "default",
+        table_name: str | None = None,
+        load_args: Mapping[str, Any] | None = None,
+        scan_args: Mapping[str, Any] | None = None,
+        save_args: Mapping[str, Any] | None = None,
+        *,
+        table_type: str = "pandas",
+        credentials: Mapping[str, Any] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        version: Version | None = None,
+    ) -> None:
+        if not table_name:
+            raise DatasetError("the dataset needs a table_name")
+        super().__init__(PurePosixPath(table_name), version)
+        self.namespace = namespace
+        self.table_name = table_name
+        self.metadata = metadata
+        self._catalog_name = catalog
+        self._credentials = dict(credentials or {})
+        self._table_type = _choice("table_type", table_type, versions.TABLE_TYPES)
+        self._load_args = _checked("load_args", load_args, _LOAD_ARGS)
+        self._scan_args = dict(scan_args or {})
+        self._save_args = _checked("save_args", save_args, _SAVE_ARGS)
+        self._mode = _choice("mode", self._save_args.get("mode", "overwrite"), versions.MODES)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """Connects when it is first used."""
+        return load_catalog(self._catalog_name, **self._credentials)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "catalog"}
+
+    @property
+    def _identifier(self) -> tuple[str, ...]:
+        return (*Catalog.identifier_to_tuple(self.namespace), self.table_name)
+
+    @property
+    def table(self) -> Table:
+        """The table as it is now."""
+        return self.catalog.load_table(self._identifier)
+
+    def inspect(self) -> InspectTable:
+        return self.table.inspect
+
+    def _describe(self) -> dict[str, Any]:
+        return {
+            "catalog": self._catalog_name,
+            "namespace": self.namespace,
+            "table_name": self.table_name,
+            "table_type": self._table_type,
+            "mode": self._mode,
+            "scan_args": self._scan_args or None,
+            "version": self._version,
+        }
+
+    def _find_table(self) -> Table | None:
+        try:
+            return self.table
+        except (NoSuchTableError, NoSuchNamespaceError):
+            return None
+
+    def list_versions(self, full_path: bool = True) -> list[str]:
+        """The tags that versioned saves made, the latest first."""
+        table = self._find_table()
+        if table is None:
+            return []
+        tagged = ((name, table.snapshot_by_name(name)) for name in table.refs())
+        return sorted(
+            (name for name, head in tagged if head and head._note(_VERSION_KEY) == name),
+            reverse=True,
+        )
+
+    def _fetch_latest_load_version(self) -> str:
+        """A table that was filled before it was versioned has only its main branch."""
+        return next(iter(self.list_versions()), "main")
+
+    def _scan(self, table: Table) -> DataScan:
+        chosen = self._load_args.get("load_version")
+        if self._version and self._version.load:
+            chosen = self._version.load
+        elif chosen is None and not {"snapshot_id", "ref", "as_of"} & set(self._scan_args):
+            chosen = self.resolve_load_version()
+        scan = table.scan(**self._scan_args)
+        if chosen in (None, "main"):
+            return scan
+        if isinstance(chosen, int) and table.snapshot_by_id(chosen):
+            return scan.update(snapshot_id=chosen, ref=None, as_of=None)
+        if chosen not in table.refs():
+            raise VersionNotFoundError(f"{self} has no version '{chosen}'")
+        return scan.update(snapshot_id=None, ref=chosen, as_of=None)
+
+    def _exists(self) -> bool:
+        table = self._find_table()
+        return table is not None and self._scan(table).snapshot() is not None
+
+    def load(self) -> Any:
+        return versions.load(self._scan(self.table), self._table_type)
+
+    def _begin(self, columns: Sequence[layout.Column]) -> Transaction:
+        if (table := self._find_table()) is not None:
+            return table.transaction()
+        self.catalog.create_namespace_if_not_exists(self._identifier[:-1])
+        return self.catalog.create_table_transaction(
+            self._identifier,
+            fit.schema_of(columns),
+            partition_spec=self._save_args.get("partition_by", ""),
+            sort_order=self._save_args.get("sort_by", ""),
+            properties=self._save_args.get("properties", {}),
+        )
+
+    def _commit(self, columns: Sequence[layout.Column], version: str | None) -> None:
+        summary = dict(self._save_args.get("snapshot_properties", {}))
+        with self._begin(columns) as transaction:
+            if version is not None:
+                if version in transaction.table_metadata.refs:
+                    raise DatasetError(f"{self} already has the version '{version}'")
+                summary[_VERSION_KEY] = version
+            versions.save(
+                transaction, columns, self._mode, self._save_args.get("join_cols"), summary
+            )
+            if version is not None:
+                transaction.manage_snapshots().create_tag(None, version, replace=False).commit()
+
+    def save(self, data: Any) -> None:
+        columns = layout.columns_of(data)
+        for attempt in range(1, _SAVE_ATTEMPTS):
+            # Either of these changed nothing, and a frame can be written again.
+            try:
+                return self._commit(columns, self.resolve_save_version())
+            except (CommitFailedException, TableAlreadyExistsError):
+                time.sleep(random.uniform(0, 0.1 * attempt))
+        return self._commit(columns, self.resolve_save_version())

@@ -1,0 +1,116 @@
+"""Rows on their way out, in the form of whichever library asks for them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from bergy import _core
+from bergy._arrow import Capsule, need
+
+
+class _SchemaCapsule:
+    def __init__(self, capsule: object) -> None:
+        self._capsule = capsule
+
+    def __arrow_c_schema__(self) -> object:
+        return self._capsule
+
+
+class _Batch:
+    def __init__(self, schema: object, array: object) -> None:
+        self._schema = schema
+        self._array = array
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return self._schema, self._array
+
+
+def _pull(stream: object) -> Iterator[_Batch]:
+    while (array := _core.stream_next(stream)) is not None:
+        yield _Batch(_core.stream_schema(stream), array)
+
+
+def _with_dictionaries(schema: Any, columns: Iterable[str]) -> Any:
+    pyarrow = need("pyarrow")
+    for name in set(columns) & set(schema.names):
+        field = schema.field(name)
+        encoded = field.with_type(pyarrow.dictionary(pyarrow.int32(), field.type))
+        schema = schema.set(schema.get_field_index(name), encoded)
+    return schema
+
+
+class RowSource(ABC):
+    """Rows that can be read any number of times. Each reading starts afresh."""
+
+    @abstractmethod
+    def _stream(self) -> object:
+        """Gives a new stream capsule from the native module."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._stream()
+
+    def _batches(self) -> Iterator[object]:
+        """Each has `__arrow_c_array__`, to be called once."""
+        return _pull(self._stream())
+
+    def to_arrow_batch_reader(self, dictionary_columns: Iterable[str] = ()) -> Any:
+        """A `pyarrow.RecordBatchReader`, which holds only a few batches in memory."""
+        pyarrow = need("pyarrow")
+        stream = self._stream()
+        schema = pyarrow.schema(_SchemaCapsule(_core.stream_schema(stream)))
+        batches: Iterator[Any] = map(pyarrow.record_batch, _pull(stream))
+        if dictionary_columns:
+            schema = _with_dictionaries(schema, dictionary_columns)
+            batches = (_encode(batch, schema) for batch in batches)
+        return pyarrow.RecordBatchReader.from_batches(schema, batches)
+
+    def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> Any:
+        """A `pyarrow.Table`."""
+        return self.to_arrow_batch_reader(dictionary_columns).read_all()
+
+    def to_pandas(self, **kwargs: Any) -> Any:
+        """A `pandas.DataFrame`. The arguments go to `pyarrow.Table.to_pandas`.
+
+        An integer column that has nulls gets a nullable dtype, since floats would change values.
+        """
+        need("pandas")
+        from bergy.frames.plain import to_frame
+
+        return to_frame(self.to_arrow(), **kwargs)
+
+    def to_polars(self) -> Any:
+        """A `polars.DataFrame`."""
+        return need("polars").DataFrame(Capsule(self._stream()))
+
+    def to_duckdb(self, table_name: str, connection: Any = None) -> Any:
+        """Makes the rows a view that each query streams anew, and returns the connection."""
+        connection = connection or need("duckdb").connect()
+        connection.register(table_name, self._for_duckdb())
+        return connection
+
+    def to_duckdb_relation(self, connection: Any = None) -> Any:
+        """A DuckDB relation, which each query streams anew."""
+        return (connection or need("duckdb").connect()).from_arrow(self._for_duckdb())
+
+    def _for_duckdb(self) -> Any:
+        return self
+
+    def as_text(self) -> "Rows":
+        """The same rows with every column a string, as the command shows them."""
+        return Rows(lambda: _core.stream_as_text(self._stream()))
+
+
+def _encode(batch: Any, schema: Any) -> Any:
+    columns = (
+        column if column.type == field.type else column.dictionary_encode()
+        for column, field in zip(batch.columns, schema, strict=True)
+    )
+    return type(batch).from_arrays(list(columns), schema=schema)
+
+
+class Rows(RowSource):
+    def __init__(self, start: Callable[[], object]) -> None:
+        self._start = start
+
+    def _stream(self) -> object:
+        return self._start()

@@ -1,0 +1,148 @@
+"""A table's columns."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Self
+
+from bergy import _arrow, _core
+from bergy._model import Model
+from bergy.types import IcebergType, NestedField, StructType
+
+
+def _walk(fields: Iterable[NestedField], prefix: str = "") -> Iterator[tuple[str, NestedField]]:
+    for field in fields:
+        yield from _walk(field.field_type.children(), f"{prefix}{field.name}.")
+        yield prefix + field.name, field
+
+
+class Schema(Model):
+    fields: tuple[NestedField, ...]
+    schema_id: int
+    identifier_field_ids: list[int]
+
+    def __init__(
+        self,
+        *columns: NestedField,
+        fields: Iterable[NestedField] = (),
+        schema_id: int = 0,
+        identifier_field_ids: Iterable[int] = (),
+    ) -> None:
+        self._set(fields=tuple(map(_as_field, (*columns, *fields))), schema_id=schema_id)
+        self._set(identifier_field_ids=list(identifier_field_ids))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Reads columns such as `id long not null, tags list<string>, primary key (id)`."""
+        return cls.model_validate_json(_core.schema_parse(text))
+
+    @classmethod
+    def from_arrow(cls, source: Any, format_version: int = 0) -> Self:
+        """Takes an Arrow schema, or a frame. Nanosecond timestamps stay so from format 3."""
+        return cls.model_validate_json(
+            _core.schema_from_arrow(_arrow.schema_capsule(source), format_version)
+        )
+
+    def __arrow_c_schema__(self) -> object:
+        return _core.schema_to_arrow(self._json, False)
+
+    def as_arrow(self) -> Any:
+        return _arrow.need("pyarrow").schema(self)
+
+    def as_struct(self) -> StructType:
+        return StructType(*self.fields)
+
+    @cached_property
+    def _json(self) -> str:
+        return self.model_dump_json()
+
+    @cached_property
+    def _by_id(self) -> dict[int, tuple[str, NestedField]]:
+        return {field.field_id: (name, field) for name, field in _walk(self.fields)}
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {name: field.field_id for name, field in _walk(self.fields)}
+
+    @property
+    def columns(self) -> tuple[NestedField, ...]:
+        return self.fields
+
+    @property
+    def column_names(self) -> list[str]:
+        """The dotted names of the fields at every depth."""
+        return list(self._by_name)
+
+    @property
+    def field_ids(self) -> set[int]:
+        return set(self._by_id)
+
+    @property
+    def highest_field_id(self) -> int:
+        return max(self._by_id, default=0)
+
+    def _find_id(self, name: str, case_sensitive: bool) -> int | None:
+        if name in self._by_name:
+            return self._by_name[name]
+        return _core.schema_find(self._json, name, not case_sensitive)
+
+    def find_field(self, name_or_id: str | int, case_sensitive: bool = True) -> NestedField:
+        found = (
+            self._find_id(name_or_id, case_sensitive) if isinstance(name_or_id, str) else name_or_id
+        )
+        if found not in self._by_id:
+            raise ValueError(f"the schema has no field {name_or_id!r}")
+        return self._by_id[found][1]
+
+    def find_type(self, name_or_id: str | int, case_sensitive: bool = True) -> IcebergType:
+        return self.find_field(name_or_id, case_sensitive).field_type
+
+    def find_column_name(self, column_id: int) -> str | None:
+        return self._by_id[column_id][0] if column_id in self._by_id else None
+
+    def identifier_field_names(self) -> set[str]:
+        return {self._by_id[field_id][0] for field_id in self.identifier_field_ids}
+
+    def select(self, *names: str, case_sensitive: bool = True) -> "Schema":
+        """Keeps these fields, in the schema's order, and the structs on the way to them."""
+        kept = {self.find_field(name, case_sensitive).field_id for name in names}
+        return Schema(
+            *_prune(self.fields, kept),
+            schema_id=self.schema_id,
+            identifier_field_ids=[key for key in self.identifier_field_ids if key in kept],
+        )
+
+    def _key(self) -> tuple[Any, ...]:
+        return (self.fields, frozenset(self.identifier_field_ids))
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def __str__(self) -> str:
+        return "table {\n" + "".join(f"  {field}\n" for field in self.fields) + "}"
+
+    def model_dump(self) -> Any:
+        return {"type": "struct", **super().model_dump()}
+
+
+def _as_field(field: Any) -> NestedField:
+    return field if isinstance(field, NestedField) else NestedField.model_validate(field)
+
+
+def _prune(fields: Iterable[NestedField], kept: set[int]) -> Iterator[NestedField]:
+    for field in fields:
+        inner = field.field_type
+        if field.field_id in kept:
+            yield field
+        elif any(below.field_id in kept for _, below in _walk(inner.children())):
+            if inner.is_struct:
+                inner = StructType(*_prune(inner.children(), kept))
+            yield NestedField(field.field_id, field.name, inner, field.required, field.doc)
+
+
+def schema_json(schema: Any, format_version: int = 0) -> str:
+    """Takes a Schema, columns as text, or whatever has an Arrow schema."""
+    if isinstance(schema, Schema):
+        return schema._json
+    if isinstance(schema, str):
+        return _core.schema_parse(schema)
+    return _core.schema_from_arrow(_arrow.schema_capsule(schema), format_version)

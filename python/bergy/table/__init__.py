@@ -1,0 +1,173 @@
+"""Tables. Their metadata is in `describe`, their changes in `changes`, and reading in `scan`."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from bergy import _arrow, _core
+from bergy.expressions import ALWAYS_TRUE, Filter, as_expression
+from bergy.io import FileIO
+from bergy.manifest import DataFile, WrittenFiles, files_of
+from bergy.table.changes import Changes, UpsertResult, truncates
+from bergy.table.describe import Described
+from bergy.table.inspect import InspectTable
+from bergy.table.metadata import TableMetadata
+from bergy.table.scan import DataScan, IncrementalAppendScan
+from bergy.table.task import FileScanTask
+from bergy.table.transaction import CreateTableTransaction, Transaction
+from bergy.table.update import ChangeReport, T
+from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_tuple
+
+if TYPE_CHECKING:
+    from bergy.catalog import Catalog
+
+__all__ = [
+    "ALWAYS_TRUE",
+    "ChangeReport",
+    "CreateTableTransaction",
+    "DataScan",
+    "FileScanTask",
+    "IncrementalAppendScan",
+    "StaticTable",
+    "Table",
+    "Transaction",
+    "UpsertResult",
+]
+
+
+class Table(Described, Changes):
+    """Shows the table as it was loaded, or as its own last commit or `refresh()` left it."""
+
+    def __init__(self, handle: "_core.Handle", catalog: "Catalog | None") -> None:
+        self.metadata = TableMetadata(handle)
+        self.catalog = catalog
+
+    @cached_property
+    def io(self) -> FileIO:
+        return FileIO(self.catalog.properties if self.catalog else EMPTY_DICT)
+
+    def _storage(self) -> FileIO:
+        return self.io
+
+    def _at(self, metadata: TableMetadata) -> Self:
+        """A copy, which this one's later commits do not move."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), metadata=metadata)
+        return copy
+
+    def refresh(self) -> Self:
+        self.metadata = TableMetadata(_core.table_refresh(self.metadata._handle))
+        return self
+
+    def transaction(self) -> Transaction:
+        return Transaction(self)
+
+    def _apply(self, step: Callable[..., T], *arguments: Any) -> T:
+        with self.transaction() as transaction:
+            return transaction._apply(step, *arguments)
+
+    @property
+    def inspect(self) -> InspectTable:
+        return InspectTable(self)
+
+    def scan(
+        self,
+        row_filter: Filter = ALWAYS_TRUE,
+        selected_fields: Iterable[str] = ("*",),
+        case_sensitive: bool = True,
+        snapshot_id: int | None = None,
+        options: Properties = EMPTY_DICT,
+        limit: int | None = None,
+        *,
+        ref: str | None = None,
+        as_of: datetime | int | None = None,
+        batch_rows: int | None = None,
+        large_types: bool = False,
+        pruning: bool = True,
+    ) -> DataScan:
+        """Chooses rows, and reads none yet.
+
+        Give at most one of `snapshot_id`, `ref` and `as_of`, which is a time or milliseconds.
+        `large_types` gives strings and lists 64-bit offsets. Without `pruning`, every row is tested
+        and no statistic is trusted.
+        """
+        return DataScan(
+            self._at(self.metadata),
+            as_expression(row_filter),
+            as_tuple(selected_fields),
+            case_sensitive,
+            snapshot_id,
+            dict(options),
+            limit,
+            ref=ref,
+            as_of=as_of,
+            batch_rows=batch_rows,
+            large_types=large_types,
+            pruning=pruning,
+        )
+
+    def incremental_append_scan(
+        self,
+        *,
+        from_snapshot_id_exclusive: int | None = None,
+        to_snapshot_id_inclusive: int | None = None,
+        **choice: Any,
+    ) -> IncrementalAppendScan:
+        """The rows that appends added, by default from the start. The rest is as for `scan`."""
+        scan = self.scan(snapshot_id=to_snapshot_id_inclusive, **choice)
+        return IncrementalAppendScan(**vars(scan)).from_snapshot_id_exclusive(
+            from_snapshot_id_exclusive
+        )
+
+    def to_polars(self) -> Any:
+        """A `polars.LazyFrame`."""
+        return self.scan().to_lazy_polars()
+
+    def write_data_files(self, df: Any, *, truncate_timestamps: bool = False) -> list[DataFile]:
+        """Writes the table's files and commits nothing; see `update_snapshot`."""
+        table = self.metadata._handle
+        options = {"truncate_timestamps": truncates(truncate_timestamps)}
+        return files_of(
+            WrittenFiles(_core.data_files_write(table, _arrow.rows(df), options), table)
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The copy shows the same version. The pickle holds the secrets that reach it."""
+        if self.metadata_location is None:
+            raise TypeError("a transaction's view of a table cannot be pickled: commit it first")
+        if self.catalog is None:
+            return StaticTable._open, (self.metadata_location, self.io)
+        return _load_version, (self.catalog, self.name(), self.metadata_location)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Table):
+            return False
+        return (self.name(), self.metadata_location) == (other.name(), other.metadata_location)
+
+
+def _load_version(catalog: "Catalog", name: Identifier, metadata_location: str) -> Table:
+    latest = catalog.load_table(name).metadata._handle
+    return Table(_core.table_at_version(latest, metadata_location), catalog)
+
+
+class StaticTable(Table):
+    """A read-only table without a catalog."""
+
+    @classmethod
+    def from_metadata(
+        cls,
+        metadata_location: Location,
+        properties: Properties = EMPTY_DICT,
+        *,
+        relocate: Mapping[str, Location] = EMPTY_DICT,
+    ) -> Self:
+        """Opens a metadata file or a table's folder. See FileIO for the other arguments."""
+        return cls._open(os.fspath(metadata_location), FileIO(properties, relocate))
+
+    @classmethod
+    def _open(cls, location: str, io: FileIO) -> Self:
+        table = cls(_core.table_open(io._handle, location), None)
+        table.io = io
+        return table

@@ -1,0 +1,279 @@
+"""The changes that a table and a transaction both take."""
+
+import json
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Self
+
+from bergy import _arrow, _core
+from bergy.expressions import ALWAYS_TRUE, BooleanExpression, Filter, as_expression
+from bergy.io import FileIO
+from bergy.manifest import DataFile
+from bergy.table.refs import MAIN_BRANCH
+from bergy.table.update import ChangeReport, Target, change_options
+from bergy.table.update.schema import UpdateSchema
+from bergy.table.update.snapshot import ManageSnapshots, UpdateSnapshot
+from bergy.table.update.sorting import UpdateSortOrder
+from bergy.table.update.spec import UpdateSpec
+from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties, as_tuple
+
+_DOWNCAST_VARIABLE = "PYICEBERG_DOWNCAST_NS_TIMESTAMP_TO_US_ON_WRITE"
+
+
+class UpsertResult(NamedTuple):
+    rows_updated: int = 0
+    rows_inserted: int = 0
+
+
+def truncates(asked: bool) -> bool:
+    return asked or os.environ.get(_DOWNCAST_VARIABLE, "").lower() in ("true", "1", "yes")
+
+
+class Changes(Target):
+    """On a table each of these is a commit, and in a transaction a step.
+
+    `df` is a frame or a stream from pyarrow, pandas, Polars or DuckDB, a scan, anything else with
+    `__arrow_c_stream__`, or an iterator of frames. Its columns are matched by name. A Dask
+    frame is appended or overwritten by its workers, and for other writes streams through here.
+    `truncate_timestamps` drops the digits that a column cannot hold, which is otherwise an error.
+    """
+
+    def _write(
+        self,
+        step: Callable[..., tuple[int, ...]],
+        arguments: Iterable[Any],
+        snapshot_properties: Properties,
+        branch: str | None,
+        truncate_timestamps: bool = False,
+        case_sensitive: bool = True,
+        **rest: Any,
+    ) -> ChangeReport:
+        rest.update(
+            truncate_timestamps=truncates(truncate_timestamps), ignore_case=not case_sensitive
+        )
+        options = change_options(snapshot_properties, branch, **rest)
+        return ChangeReport._from_native(self._apply(step, *arguments, options))
+
+    def append(
+        self,
+        df: Any,
+        snapshot_properties: Properties = EMPTY_DICT,
+        branch: str | None = MAIN_BRANCH,
+        *,
+        truncate_timestamps: bool = False,
+    ) -> ChangeReport:
+        if _arrow.is_dask(df):
+            return self._write_by_dask(df, None, snapshot_properties, branch, truncate_timestamps)
+        return self._write(
+            _core.transaction_append,
+            [_arrow.rows(df)],
+            snapshot_properties,
+            branch,
+            truncate_timestamps,
+        )
+
+    def _write_by_dask(
+        self, df: Any, replaced: BooleanExpression | None, *options: Any
+    ) -> ChangeReport:
+        from bergy.engines.dask import write_frame
+
+        # The files are new, so the table cannot have them already.
+        return self._write(
+            write_frame, [df, self._storage(), replaced], *options, no_duplicate_check=True
+        )
+
+    @abstractmethod
+    def _storage(self) -> FileIO:
+        """What reaches the table's files."""
+
+    def overwrite(
+        self,
+        df: Any,
+        overwrite_filter: Filter = ALWAYS_TRUE,
+        snapshot_properties: Properties = EMPTY_DICT,
+        case_sensitive: bool = True,
+        branch: str | None = MAIN_BRANCH,
+        *,
+        truncate_timestamps: bool = False,
+    ) -> ChangeReport:
+        """Deletes the rows that match and adds `df`, in one snapshot."""
+        if _arrow.is_dask(df):
+            return self._write_by_dask(
+                df,
+                as_expression(overwrite_filter),
+                snapshot_properties,
+                branch,
+                truncate_timestamps,
+                case_sensitive,
+            )
+        matching = (
+            None if overwrite_filter is ALWAYS_TRUE else as_expression(overwrite_filter)._handle
+        )
+        return self._write(
+            _core.transaction_overwrite,
+            [_arrow.rows(df), matching],
+            snapshot_properties,
+            branch,
+            truncate_timestamps,
+            case_sensitive,
+        )
+
+    def dynamic_partition_overwrite(
+        self,
+        df: Any,
+        snapshot_properties: Properties = EMPTY_DICT,
+        branch: str | None = MAIN_BRANCH,
+        *,
+        truncate_timestamps: bool = False,
+    ) -> ChangeReport:
+        """Replaces each partition that `df` has rows for."""
+        return self._write(
+            _core.transaction_overwrite_partitions,
+            [_arrow.rows(df)],
+            snapshot_properties,
+            branch,
+            truncate_timestamps,
+        )
+
+    def delete(
+        self,
+        delete_filter: Filter = ALWAYS_TRUE,
+        snapshot_properties: Properties = EMPTY_DICT,
+        case_sensitive: bool = True,
+        branch: str | None = MAIN_BRANCH,
+    ) -> ChangeReport:
+        """Removes exactly the rows that a scan with this filter returns."""
+        return self._write(
+            _core.transaction_delete,
+            [as_expression(delete_filter)._handle],
+            snapshot_properties,
+            branch,
+            case_sensitive=case_sensitive,
+        )
+
+    def upsert(
+        self,
+        df: Any,
+        join_cols: Iterable[str] | None = None,
+        when_matched_update_all: bool = True,
+        when_not_matched_insert_all: bool = True,
+        case_sensitive: bool = True,
+        branch: str | None = MAIN_BRANCH,
+        snapshot_properties: Properties = EMPTY_DICT,
+        *,
+        truncate_timestamps: bool = False,
+    ) -> UpsertResult:
+        """Replaces the rows whose key is in `df`, and adds the others.
+
+        The key is `join_cols`, or else the schema's identifier fields.
+        """
+        report = self._write(
+            _core.transaction_upsert,
+            [_arrow.rows(df), as_tuple(join_cols or ())],
+            snapshot_properties,
+            branch,
+            truncate_timestamps,
+            case_sensitive,
+            no_updates=not when_matched_update_all,
+            no_inserts=not when_not_matched_insert_all,
+        )
+        return UpsertResult(report.rows_updated, report.rows_inserted)
+
+    def row_delta(
+        self,
+        df: Any = None,
+        deletes: Any = None,
+        join_cols: Iterable[str] | None = None,
+        snapshot_properties: Properties = EMPTY_DICT,
+        branch: str | None = MAIN_BRANCH,
+        *,
+        truncate_timestamps: bool = False,
+    ) -> ChangeReport:
+        """Without reading the table, deletes the rows whose key is in `deletes`, and adds `df`."""
+        streams = [None if source is None else _arrow.rows(source) for source in (df, deletes)]
+        return self._write(
+            _core.transaction_row_delta,
+            [*streams, as_tuple(join_cols or ())],
+            snapshot_properties,
+            branch,
+            truncate_timestamps,
+        )
+
+    def add_files(
+        self,
+        file_paths: Location | Iterable[Location],
+        snapshot_properties: Properties = EMPTY_DICT,
+        check_duplicate_files: bool = True,
+        branch: str | None = MAIN_BRANCH,
+    ) -> ChangeReport:
+        """Adds Parquet files, or folders of them, which stay where they are."""
+        paths = [os.fspath(path) for path in as_tuple(file_paths)]
+        return self._write(
+            _core.transaction_swap_files,
+            [(), None, paths, ()],
+            snapshot_properties,
+            branch,
+            no_duplicate_check=not check_duplicate_files,
+        )
+
+    def replace_files(
+        self,
+        remove: Iterable[DataFile | str],
+        add: Iterable[DataFile | Location],
+        snapshot_properties: Properties = EMPTY_DICT,
+        branch: str | None = MAIN_BRANCH,
+    ) -> ChangeReport:
+        """Swaps data files in one snapshot. Each is a path or a record."""
+        removed = [
+            file.file_path if isinstance(file, DataFile) else file for file in as_tuple(remove)
+        ]
+        added = as_tuple(add)
+        paths = [os.fspath(file) for file in added if not isinstance(file, DataFile)]
+        records = [file._handle for file in added if isinstance(file, DataFile)]
+        return self._write(
+            _core.transaction_swap_files,
+            [removed, None, paths, records],
+            snapshot_properties,
+            branch,
+        )
+
+    def update_snapshot(
+        self, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
+    ) -> UpdateSnapshot:
+        return UpdateSnapshot(self, change_options(snapshot_properties, branch))
+
+    def manage_snapshots(self) -> ManageSnapshots:
+        return ManageSnapshots(self)
+
+    def update_schema(
+        self, allow_incompatible_changes: bool = False, case_sensitive: bool = True
+    ) -> UpdateSchema:
+        return UpdateSchema(self, allow_incompatible_changes, case_sensitive)
+
+    def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
+        return UpdateSpec(self, case_sensitive)
+
+    def update_sort_order(self, case_sensitive: bool = True) -> UpdateSortOrder:
+        return UpdateSortOrder(self, case_sensitive)
+
+    def upgrade_table_version(self, format_version: int) -> Self:
+        self._apply(_core.upgrade, format_version)
+        return self
+
+    def set_properties(self, properties: Properties = EMPTY_DICT, **kwargs: Any) -> Self:
+        self._apply(_core.transaction_set_properties, as_properties({**properties, **kwargs}), ())
+        return self
+
+    def remove_properties(self, *removals: str) -> Self:
+        self._apply(_core.transaction_set_properties, {}, removals)
+        return self
+
+    def update_location(self, location: Location) -> Self:
+        """New files go there. None is moved."""
+        return self.apply_updates([{"action": "set-location", "location": os.fspath(location)}])
+
+    def apply_updates(self, updates: Iterable[Mapping[str, Any]]) -> Self:
+        """Takes the REST catalog spec's updates, as its JSON has them."""
+        self._apply(_core.transaction_update, json.dumps(list(updates)))
+        return self

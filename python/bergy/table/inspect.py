@@ -1,0 +1,115 @@
+"""The metadata tables."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from bergy import _core
+from bergy._arrow import need
+from bergy.expressions import ALWAYS_TRUE, Filter, as_expression
+from bergy.rows import Rows
+from bergy.typedef import as_tuple
+
+if TYPE_CHECKING:
+    from bergy.table import Table
+
+
+class InspectTable:
+    """Each method but `scan` gives a whole `pyarrow.Table`."""
+
+    def __init__(self, tbl: "Table") -> None:
+        self.tbl = tbl
+
+    def scan(
+        self,
+        kind: str,
+        where: Filter = ALWAYS_TRUE,
+        selected_fields: Iterable[str] = ("*",),
+        *,
+        row_filter: Filter = ALWAYS_TRUE,
+        **choice: Any,
+    ) -> Rows:
+        """Streams the metadata table `kind`.
+
+        `where` and `selected_fields` name its own columns. `row_filter` names the table's, and
+        leaves out the files that have no bearing on those rows. The rest is as for `Table.scan`.
+        """
+        scan = self.tbl.scan(where, **choice)
+        options = {**scan._options(), "columns": as_tuple(selected_fields)}
+        rows = as_expression(row_filter)
+        pruning = None if rows == ALWAYS_TRUE else rows._handle
+        return Rows(
+            lambda: _core.table_inspect(scan.table_metadata._handle, kind, pruning, options)
+        )
+
+    def schema(self) -> Any:
+        """The table's current columns, nested ones included, a row for each."""
+        schema = self.tbl.schema()
+        fields = sorted((field_id, *found) for field_id, found in schema._by_id.items())
+        pa = need("pyarrow")
+        return pa.table(
+            {
+                "id": pa.array([field_id for field_id, _, _ in fields], pa.int32()),
+                "name": [name for _, name, _ in fields],
+                "type": [str(field.field_type) for *_, field in fields],
+                "required": [field.required for *_, field in fields],
+                "doc": pa.array([field.doc for *_, field in fields], pa.string()),
+            }
+        )
+
+    def partitions(
+        self,
+        snapshot_id: int | None = None,
+        row_filter: Filter = ALWAYS_TRUE,
+        case_sensitive: bool = True,
+    ) -> Any:
+        return self.scan(
+            "partitions",
+            row_filter=row_filter,
+            snapshot_id=snapshot_id,
+            case_sensitive=case_sensitive,
+        ).to_arrow()
+
+    def entries(self, snapshot_id: int | None = None) -> Any:
+        return self.scan("entries", snapshot_id=snapshot_id).to_arrow()
+
+    def files(self, snapshot_id: int | None = None) -> Any:
+        return self.scan("files", snapshot_id=snapshot_id).to_arrow()
+
+    def data_files(self, snapshot_id: int | None = None) -> Any:
+        return self.scan("data_files", snapshot_id=snapshot_id).to_arrow()
+
+    def delete_files(self, snapshot_id: int | None = None) -> Any:
+        return self.scan("delete_files", snapshot_id=snapshot_id).to_arrow()
+
+    def position_deletes(self, snapshot_id: int | None = None) -> Any:
+        return self.scan("position_deletes", snapshot_id=snapshot_id).to_arrow()
+
+    def manifests(self, snapshot_id: int | None = None) -> Any:
+        return self.scan("manifests", snapshot_id=snapshot_id).to_arrow()
+
+    def snapshots(self) -> Any:
+        return self.scan("snapshots").to_arrow()
+
+    def history(self) -> Any:
+        return self.scan("history").to_arrow()
+
+    def refs(self) -> Any:
+        return self.scan("refs").to_arrow()
+
+    def metadata_log_entries(self) -> Any:
+        return self.scan("metadata_log_entries").to_arrow()
+
+    def all_manifests(self) -> Any:
+        return self.scan("all_manifests").to_arrow()
+
+    def all_entries(self) -> Any:
+        return self.scan("all_entries").to_arrow()
+
+    def all_files(self) -> Any:
+        return self.scan("all_files").to_arrow()
+
+    def all_data_files(self) -> Any:
+        return self.scan("all_data_files").to_arrow()
+
+    def all_delete_files(self) -> Any:
+        return self.scan("all_delete_files").to_arrow()

@@ -1,0 +1,44 @@
+"""Branches and tags."""
+
+from enum import StrEnum
+from typing import Any
+
+from bergy._model import Model
+
+MAIN_BRANCH = "main"
+
+
+class SnapshotRefType(StrEnum):
+    BRANCH = "branch"
+    TAG = "tag"
+
+
+class SnapshotRef(Model):
+    snapshot_id: int
+    snapshot_ref_type: SnapshotRefType
+    min_snapshots_to_keep: int | None
+    max_snapshot_age_ms: int | None
+    max_ref_age_ms: int | None
+
+    def __init__(
+        self,
+        snapshot_id: int,
+        snapshot_ref_type: SnapshotRefType | str | None = None,
+        min_snapshots_to_keep: int | None = None,
+        max_snapshot_age_ms: int | None = None,
+        max_ref_age_ms: int | None = None,
+        *,
+        type: SnapshotRefType | str = "branch",
+    ) -> None:
+        self._set(
+            snapshot_id=snapshot_id,
+            snapshot_ref_type=SnapshotRefType(snapshot_ref_type or type),
+            min_snapshots_to_keep=min_snapshots_to_keep,
+            max_snapshot_age_ms=max_snapshot_age_ms,
+            max_ref_age_ms=max_ref_age_ms,
+        )
+
+    def model_dump(self) -> Any:
+        members = super().model_dump()
+        members["type"] = members.pop("snapshot-ref-type")
+        return members

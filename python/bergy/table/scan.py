@@ -1,0 +1,240 @@
+"""Reading a table's rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from bergy import _core
+from bergy._arrow import Capsule, need
+from bergy._values import milliseconds
+from bergy.expressions import ALWAYS_TRUE, And, BooleanExpression, Filter, as_expression
+from bergy.rows import Rows, RowSource
+from bergy.schema import Schema
+from bergy.table.metadata import TableMetadata
+from bergy.table.refs import SnapshotRefType
+from bergy.table.snapshots import Snapshot
+from bergy.table.task import FileScanTask
+from bergy.typedef import EMPTY_DICT, Properties, as_tuple
+
+if TYPE_CHECKING:
+    from bergy.table import Table
+
+NO_SNAPSHOT = -1
+
+
+class ScanReport(NamedTuple):
+    """What a scan read, against what it could skip."""
+
+    manifests_read: int
+    manifests_skipped: int
+    files_read: int
+    files_skipped: int
+    delete_files: int
+    row_groups_read: int
+    row_groups_skipped: int
+    bytes_read: int
+    bytes_skipped: int
+    rows: int
+
+
+def _checked_id(snapshot_id: int | None) -> int:
+    """To the library 0 means that none was chosen, so it would read the latest rows."""
+    if snapshot_id in (0, NO_SNAPSHOT):
+        raise ValueError(f"the table has no snapshot {snapshot_id}")
+    return snapshot_id or 0
+
+
+@dataclass(frozen=True, eq=False)
+class DataScan(RowSource):
+    """A choice of rows from the table as it was when the scan was made. It never changes."""
+
+    _table: "Table" = field(repr=False)
+    row_filter: BooleanExpression = ALWAYS_TRUE
+    selected_fields: Sequence[str] = ("*",)
+    case_sensitive: bool = True
+    snapshot_id: int | None = None
+    options: Properties = field(default_factory=dict, repr=False)
+    limit: int | None = None
+    ref: str | None = None
+    as_of: datetime | int | None = None
+    appended_after: int | None = None
+    batch_rows: int | None = None
+    large_types: bool = False
+    pruning: bool = True
+
+    @property
+    def table_metadata(self) -> TableMetadata:
+        return self._table.metadata
+
+    def update(self, **overrides: Any) -> Self:
+        if "row_filter" in overrides:
+            overrides["row_filter"] = as_expression(overrides["row_filter"])
+        if "selected_fields" in overrides:
+            overrides["selected_fields"] = as_tuple(overrides["selected_fields"])
+        return replace(self, **overrides)
+
+    def select(self, *field_names: str) -> Self:
+        """Narrows the columns to those that are also named here."""
+        if "*" not in self.selected_fields:
+            field_names = tuple(name for name in field_names if name in self.selected_fields)
+        return self.update(selected_fields=field_names)
+
+    def filter(self, expr: Filter) -> Self:
+        return self.update(row_filter=And(self.row_filter, expr))
+
+    def with_case_sensitive(self, case_sensitive: bool = True) -> Self:
+        return self.update(case_sensitive=case_sensitive)
+
+    def use_ref(self, name: str) -> Self:
+        if name not in self.table_metadata.refs:
+            raise ValueError(f"the table has no branch or tag '{name}'")
+        if self.snapshot_id is not None or self.as_of is not None:
+            raise ValueError(f"cannot read '{name}': the scan already has a snapshot")
+        return self.update(ref=name)
+
+    def snapshot(self) -> Snapshot | None:
+        metadata = self.table_metadata
+        if self.snapshot_id is not None:
+            return metadata.snapshot_by_id(self.snapshot_id)
+        if self.as_of is not None:
+            return metadata.snapshot_as_of_timestamp(milliseconds(self.as_of))
+        return (
+            metadata.current_snapshot() if self.ref is None else metadata.snapshot_by_name(self.ref)
+        )
+
+    def projection(self) -> Schema:
+        """The schema of the rows."""
+        return Schema.model_validate_json(self._projection_json())
+
+    def __arrow_c_schema__(self) -> object:
+        return _core.schema_to_arrow(self._projection_json(), self.large_types)
+
+    def plan_files(self, *, split_bytes: int | None = None) -> list[FileScanTask]:
+        """One task for each file; with `split_bytes`, larger files are cut between row groups."""
+        plan = self._plan()
+        if split_bytes is not None:
+            plan = _core.plan_split(plan, split_bytes)
+        table, io = self.table_metadata._handle, self._table.io
+        return [
+            FileScanTask(plan, index, table, io) for index in range(_core.plan_task_count(plan))
+        ]
+
+    def count(self) -> int:
+        """Counts from metadata alone where that proves the answer."""
+        return _core.plan_count(self._plan())
+
+    def explain(self) -> ScanReport:
+        """Runs the scan, drops its rows, and reports."""
+        return ScanReport(*_core.plan_explain(self._plan()))
+
+    def changes(self, from_snapshot_id: int | None = None) -> Rows:
+        """The rows deleted and inserted after that snapshot, up to and including the scan's own.
+
+        `_change_type`, `_change_ordinal` and `_commit_snapshot_id` follow the chosen columns.
+        """
+        handle = self.table_metadata._handle
+        return Rows(
+            lambda: _core.table_changes(handle, _checked_id(from_snapshot_id), self._options())
+        )
+
+    def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> Any:
+        if dictionary_columns:
+            return super().to_arrow(dictionary_columns)
+        return need("pyarrow").table(self._read_all())
+
+    def to_polars(self) -> Any:
+        return need("polars").DataFrame(self._read_all())
+
+    def to_lazy_polars(self) -> Any:
+        """A `polars.LazyFrame`, whose columns, filter and limit are pushed down to the scan."""
+        from bergy.engines.polars import lazy_frame
+
+        return lazy_frame(self)
+
+    def to_dask(
+        self, partition_bytes: int = 64 << 20, storage_options: Properties = EMPTY_DICT
+    ) -> Any:
+        """A Dask frame, in partitions of about `partition_bytes` of stored data.
+
+        Workers get no credentials but those in `storage_options`, and otherwise find their own.
+        """
+        from bergy.engines.dask import read_frame
+
+        return read_frame(self, partition_bytes, storage_options)
+
+    def _for_duckdb(self) -> Any:
+        from bergy.engines.duckdb import ScanDataset
+
+        return ScanDataset(self)
+
+    def _read_all(self) -> Capsule:
+        return Capsule(_core.plan_read_all(self._plan()))
+
+    def _stream(self) -> object:
+        return _core.plan_read(self._plan(), None)
+
+    def _plan(self) -> "_core.Handle":
+        return _core.table_plan(self.table_metadata._handle, self._options())
+
+    def _projection_json(self) -> str:
+        return _core.plan_schema(self.update(row_filter="false")._plan())
+
+    def _schema(self) -> Schema:
+        """The schema that the names in the scan belong to."""
+        metadata = self.table_metadata
+        ref = metadata.refs.get(self.ref) if self.ref is not None else None
+        is_tag = ref is not None and ref.snapshot_ref_type is SnapshotRefType.TAG
+        is_past = is_tag or self.snapshot_id is not None or self.as_of is not None
+        snapshot = self.snapshot() if is_past else None
+        return (snapshot and metadata.schema_by_id(snapshot.schema_id)) or metadata.schema()
+
+    def _columns(self) -> Sequence[str]:
+        """In the table's order, as in PyIceberg, and then the metadata columns."""
+        if not self.selected_fields:
+            raise ValueError("the scan selects no column")
+        if len(self.selected_fields) == 1:
+            return self.selected_fields
+        schema = self._schema()
+        places: dict[int | None, int] = {key: place for place, key in enumerate(schema._by_id)}
+
+        def place(name: str) -> int:
+            return (
+                -1
+                if name == "*"
+                else places.get(schema._find_id(name, self.case_sensitive), len(places))
+            )
+
+        return sorted(dict.fromkeys(self.selected_fields), key=place)
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "columns": self._columns(),
+            "filter": self.row_filter._handle,
+            "limit": self.limit,
+            "ignore_case": not self.case_sensitive,
+            "snapshot_id": _checked_id(self.snapshot_id),
+            # To the library 0 is no time at all, and 1 is as early.
+            "as_of_ms": 0 if self.as_of is None else max(milliseconds(self.as_of), 1),
+            "ref": self.ref,
+            "appended_after": self.appended_after or 0,
+            "large_types": self.large_types,
+            "no_pruning": not self.pruning,
+            "batch_rows": self.batch_rows,
+        }
+
+
+class IncrementalAppendScan(DataScan):
+    """The rows that appends added between two snapshots."""
+
+    def from_snapshot_id_exclusive(self, from_snapshot_id: int | None) -> Self:
+        return self.update(appended_after=_checked_id(from_snapshot_id) or NO_SNAPSHOT)
+
+    def from_snapshot_id_inclusive(self, from_snapshot_id: int) -> Self:
+        first = self.table_metadata.snapshot_by_id(from_snapshot_id)
+        if first is None:
+            raise ValueError(f"the table has no snapshot {from_snapshot_id}")
+        return self.from_snapshot_id_exclusive(first.parent_snapshot_id)
+
+    def to_snapshot_id_inclusive(self, to_snapshot_id: int) -> Self:
+        return self.update(snapshot_id=to_snapshot_id)

@@ -1,0 +1,77 @@
+"""The order of the rows within a table's files."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import Any
+
+from bergy._model import Model
+from bergy.partitioning import bracketed, with_source_id
+from bergy.transforms import IdentityTransform, Transform, parse_transform
+
+
+class _Keyword(Enum):
+    def __str__(self) -> str:
+        return self.name.replace("_", " ")
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}.{self.name}"
+
+
+class SortDirection(_Keyword):
+    ASC = "asc"
+    DESC = "desc"
+
+
+class NullOrder(_Keyword):
+    NULLS_FIRST = "nulls-first"
+    NULLS_LAST = "nulls-last"
+
+
+class SortField(Model):
+    source_id: int
+    transform: Transform
+    direction: SortDirection
+    null_order: NullOrder
+
+    def __init__(
+        self,
+        source_id: int,
+        transform: Transform | str | None = None,
+        direction: SortDirection | str | None = None,
+        null_order: NullOrder | str | None = None,
+    ) -> None:
+        direction = SortDirection(direction or "asc")
+        usual = NullOrder.NULLS_FIRST if direction is SortDirection.ASC else NullOrder.NULLS_LAST
+        self._set(source_id=source_id, transform=parse_transform(transform or "identity"))
+        self._set(direction=direction, null_order=NullOrder(null_order or usual))
+
+    @classmethod
+    def model_validate(cls, data: Any) -> Any:
+        return data if isinstance(data, cls) else super().model_validate(with_source_id(data))
+
+    def __str__(self) -> str:
+        plain = self.transform == IdentityTransform()
+        source = self.source_id if plain else f"{self.transform}({self.source_id})"
+        return f"{source} {self.direction} {self.null_order}"
+
+
+class SortOrder(Model):
+    order_id: int
+    fields: tuple[SortField, ...]
+
+    def __init__(
+        self, *members: SortField, fields: Iterable[SortField] = (), order_id: int = 1
+    ) -> None:
+        self._set(
+            order_id=order_id, fields=tuple(map(SortField.model_validate, (*members, *fields)))
+        )
+
+    @property
+    def is_unsorted(self) -> bool:
+        return not self.fields
+
+    def __str__(self) -> str:
+        return bracketed(self.fields)
+
+
+UNSORTED_SORT_ORDER = SortOrder(order_id=0)

@@ -1,0 +1,77 @@
+"""Changes that are gathered first and then applied as one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self, TypeVar
+
+from bergy import _core
+from bergy.exceptions import UnsupportedError
+from bergy.table.metadata import TableMetadata
+from bergy.typedef import Properties, as_properties
+
+T = TypeVar("T")
+
+
+class Target(ABC):
+    """What a change is made to: a table, which commits it, or a transaction, which adds a step."""
+
+    @abstractmethod
+    def _apply(self, step: Callable[..., T], *arguments: Any) -> T:
+        """Calls `step` with the native transaction and `arguments`."""
+
+
+def metadata_of(transaction: "_core.Handle") -> TableMetadata:
+    """The table after the transaction's steps so far."""
+    return TableMetadata(_core.transaction_table(transaction))
+
+
+class ChangeReport(NamedTuple):
+    """What a write did. `snapshot_id` is None if it made no snapshot."""
+
+    snapshot_id: int | None
+    rows_inserted: int
+    rows_updated: int
+    rows_deleted: int
+    files_added: int
+    files_removed: int
+    bytes_added: int
+
+    @classmethod
+    def _from_native(cls, report: tuple[int, ...]) -> Self:
+        return cls(None if report[0] == -1 else report[0], *report[1:])
+
+
+def change_options(
+    snapshot_properties: Properties, branch: str | None, **rest: Any
+) -> dict[str, Any]:
+    if branch is None:
+        raise UnsupportedError("a write needs a branch: to stage one, write to a new branch")
+    return {"snapshot_properties": as_properties(snapshot_properties), "branch": branch, **rest}
+
+
+class PendingUpdate(ABC):
+    """Applied by `commit()`, or at the end of a `with` block that raises nothing."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._pending: list[Any] = []
+
+    def _add(self, item: Any) -> Self:
+        self._pending.append(item)
+        return self
+
+    @abstractmethod
+    def _step(self, transaction: "_core.Handle") -> None:
+        """Makes `_pending` part of the transaction."""
+
+    def commit(self) -> None:
+        if self._pending:
+            self._target._apply(self._step)
+            self._pending = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        if raised is None:
+            self.commit()

@@ -1,0 +1,136 @@
+"""Changing a table's columns."""
+
+from typing import Any, Self
+
+from bergy import _core
+from bergy._values import value_to_text
+from bergy.schema import schema_json
+from bergy.table.update import PendingUpdate, Target, metadata_of
+from bergy.types import IcebergType
+
+Path = str | tuple[str, ...]
+
+# bergy_schema_action.
+_ADD, _DROP, _RENAME, _SET_TYPE, _SET_REQUIRED, _SET_OPTIONAL, _SET_DOC, _SET_DEFAULT = range(1, 9)
+_MOVE_FIRST, _MOVE_BEFORE, _MOVE_AFTER, _CLEAR_IDENTIFIER, _ADD_IDENTIFIER, _UNION = range(9, 15)
+
+
+def _dotted(path: Path) -> str:
+    return path if isinstance(path, str) else ".".join(path)
+
+
+def _type_text(given: IcebergType | str) -> str:
+    return (
+        given.model_dump_json()
+        if isinstance(given, IcebergType) and given.children()
+        else str(given)
+    )
+
+
+class UpdateSchema(PendingUpdate):
+    """A type may also be text, such as "list<string>"."""
+
+    def __init__(
+        self, target: Target, allow_incompatible_changes: bool = False, case_sensitive: bool = True
+    ) -> None:
+        super().__init__(target)
+        self._options = {
+            "allow_incompatible": allow_incompatible_changes,
+            "ignore_case": not case_sensitive,
+        }
+
+    def _edit(self, action: int, path: Path = (), **members: Any) -> Self:
+        return self._add({"action": action, "column": _dotted(path) or None, **members})
+
+    def _step(self, transaction: "_core.Handle") -> None:
+        version = metadata_of(transaction).format_version
+        edits = (
+            {**edit, "schema": schema_json(edit["schema"], version)} if "schema" in edit else edit
+            for edit in self._pending
+        )
+        _core.update_schema(transaction, list(edits), self._options)
+
+    def case_sensitive(self, case_sensitive: bool) -> Self:
+        self._options["ignore_case"] = not case_sensitive
+        return self
+
+    def union_by_name(
+        self,
+        new_schema: Any,
+        format_version: int = 2,
+        *,
+        keep_required: bool = False,
+        keep_mismatched: bool = False,
+    ) -> Self:
+        """Adds and widens columns to make room for rows of a Schema or an Arrow schema.
+
+        The table's own format version decides whether nanoseconds are kept. A required column that
+        `new_schema` has optional becomes optional, unless `keep_required`; a type of another kind
+        is an error, unless `keep_mismatched`.
+        """
+        self._options.update(keep_required=keep_required, keep_mismatched=keep_mismatched)
+        return self._edit(_UNION, schema=new_schema)
+
+    def add_column(
+        self,
+        path: Path,
+        field_type: IcebergType | str,
+        doc: str | None = None,
+        required: bool = False,
+        default_value: Any = None,
+    ) -> Self:
+        if isinstance(path, str) and "." in path:
+            raise ValueError(f"'{path}' is ambiguous: give a nested or dotted name as a tuple")
+        *parent, name = (path,) if isinstance(path, str) else path
+        return self._edit(
+            _ADD,
+            tuple(parent),
+            name=name,
+            type=_type_text(field_type),
+            doc=doc,
+            required=required,
+            value=value_to_text(default_value),
+        )
+
+    def delete_column(self, path: Path) -> Self:
+        return self._edit(_DROP, path)
+
+    def rename_column(self, path_from: Path, new_name: str) -> Self:
+        return self._edit(_RENAME, path_from, name=new_name)
+
+    def set_default_value(self, path: Path, default_value: Any) -> Self:
+        return self._edit(_SET_DEFAULT, path, value=value_to_text(default_value))
+
+    def make_column_optional(self, path: Path) -> Self:
+        return self._edit(_SET_OPTIONAL, path)
+
+    def update_column(
+        self,
+        path: Path,
+        field_type: IcebergType | str | None = None,
+        required: bool | None = None,
+        doc: str | None = None,
+    ) -> Self:
+        """Making a column required reads it, to prove that it has no null."""
+        if field_type is not None:
+            self._edit(_SET_TYPE, path, type=_type_text(field_type))
+        if required is not None:
+            self._edit(_SET_REQUIRED if required else _SET_OPTIONAL, path)
+        if doc is not None:
+            self._edit(_SET_DOC, path, doc=doc or None)
+        return self
+
+    def set_identifier_fields(self, *fields: str) -> Self:
+        self._edit(_CLEAR_IDENTIFIER)
+        for field in fields:
+            self._edit(_ADD_IDENTIFIER, field)
+        return self
+
+    def move_first(self, path: Path) -> Self:
+        return self._edit(_MOVE_FIRST, path)
+
+    def move_before(self, path: Path, before_path: Path) -> Self:
+        return self._edit(_MOVE_BEFORE, path, name=_dotted(before_path))
+
+    def move_after(self, path: Path, after_name: Path) -> Self:
+        return self._edit(_MOVE_AFTER, path, name=_dotted(after_name))

@@ -1,0 +1,36 @@
+"""Changing how the files written from now on are partitioned."""
+
+from typing import Self
+
+from bergy import _core
+from bergy.table.update import PendingUpdate, Target
+from bergy.transforms import Transform, term
+
+# bergy_spec_action.
+_ADD, _DROP, _RENAME = range(1, 4)
+
+
+class UpdateSpec(PendingUpdate):
+    def __init__(self, target: Target, case_sensitive: bool = True) -> None:
+        super().__init__(target)
+        self._options = {"ignore_case": not case_sensitive}
+
+    def _step(self, transaction: "_core.Handle") -> None:
+        _core.update_spec(transaction, self._pending, self._options)
+
+    def add_field(
+        self,
+        source_column_name: str,
+        transform: Transform | str,
+        partition_field_name: str | None = None,
+    ) -> Self:
+        return self._add((_ADD, term(transform, source_column_name), partition_field_name))
+
+    def add_identity(self, source_column_name: str) -> Self:
+        return self.add_field(source_column_name, "identity")
+
+    def remove_field(self, name: str) -> Self:
+        return self._add((_DROP, name, None))
+
+    def rename_field(self, name: str, new_name: str) -> Self:
+        return self._add((_RENAME, name, new_name))

@@ -1,0 +1,358 @@
+"""The types of columns."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from bergy._model import Model
+from bergy._values import value_from_json, value_to_json
+
+DEFAULT_CRS = "OGC:CRS84"
+
+
+class IcebergType(Model):
+    kind: ClassVar[str]
+    is_primitive: ClassVar[bool] = False
+    is_struct: ClassVar[bool] = False
+
+    def children(self) -> tuple["NestedField", ...]:
+        """A struct's fields, a list's element, or a map's key and value."""
+        return ()
+
+    def minimum_format_version(self) -> int:
+        return 3 if self.kind in _FROM_FORMAT_3 else 1
+
+    def __str__(self) -> str:
+        return self.kind
+
+    def model_dump(self) -> Any:
+        return str(self)
+
+    @classmethod
+    def model_validate(cls, data: Any) -> Any:
+        return as_type(data)
+
+
+class PrimitiveType(IcebergType):
+    is_primitive = True
+
+
+class BooleanType(PrimitiveType):
+    kind = "boolean"
+
+
+class IntegerType(PrimitiveType):
+    kind = "int"
+    min, max = -(2**31), 2**31 - 1
+
+
+class LongType(PrimitiveType):
+    kind = "long"
+    min, max = -(2**63), 2**63 - 1
+
+
+class FloatType(PrimitiveType):
+    kind = "float"
+    min, max = -3.4028235e38, 3.4028235e38
+
+
+class DoubleType(PrimitiveType):
+    kind = "double"
+
+
+class DateType(PrimitiveType):
+    kind = "date"
+
+
+class TimeType(PrimitiveType):
+    kind = "time"
+
+
+class TimestampType(PrimitiveType):
+    kind = "timestamp"
+
+
+class TimestamptzType(PrimitiveType):
+    kind = "timestamptz"
+
+
+class TimestampNanoType(PrimitiveType):
+    kind = "timestamp_ns"
+
+
+class TimestamptzNanoType(PrimitiveType):
+    kind = "timestamptz_ns"
+
+
+class StringType(PrimitiveType):
+    kind = "string"
+
+
+class UUIDType(PrimitiveType):
+    kind = "uuid"
+
+
+class BinaryType(PrimitiveType):
+    kind = "binary"
+
+
+class UnknownType(PrimitiveType):
+    kind = "unknown"
+
+
+class VariantType(IcebergType):
+    kind = "variant"
+
+
+class FixedType(PrimitiveType):
+    kind = "fixed"
+    length: int
+
+    def __init__(self, length: int) -> None:
+        self._set(length=int(length))
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __str__(self) -> str:
+        return f"fixed[{self.length}]"
+
+
+class DecimalType(PrimitiveType):
+    kind = "decimal"
+    precision: int
+    scale: int
+
+    def __init__(self, precision: int, scale: int) -> None:
+        self._set(precision=int(precision), scale=int(scale))
+
+    def __str__(self) -> str:
+        return f"decimal({self.precision}, {self.scale})"
+
+
+class GeometryType(PrimitiveType):
+    kind = "geometry"
+    crs: str
+
+    def __init__(self, crs: str = DEFAULT_CRS) -> None:
+        self._set(crs=crs)
+
+    def __str__(self) -> str:
+        return self.kind if self == GeometryType() else f"geometry({self.crs})"
+
+
+class GeographyType(PrimitiveType):
+    kind = "geography"
+    crs: str
+    algorithm: str
+
+    def __init__(self, crs: str = DEFAULT_CRS, algorithm: str = "spherical") -> None:
+        self._set(crs=crs, algorithm=algorithm)
+
+    def __str__(self) -> str:
+        return self.kind if self == GeographyType() else f"geography({self.crs}, {self.algorithm})"
+
+
+class NestedField(Model):
+    """A column, at any depth. Its type may be given as text, such as "decimal(9, 2)"."""
+
+    field_id: int
+    name: str
+    field_type: IcebergType
+    required: bool
+    doc: str | None
+    initial_default: Any
+    write_default: Any
+
+    def __init__(
+        self,
+        field_id: int | None = None,
+        name: str | None = None,
+        field_type: IcebergType | str | None = None,
+        required: bool = False,
+        doc: str | None = None,
+        initial_default: Any = None,
+        write_default: Any = None,
+        *,
+        id: int | None = None,
+        type: IcebergType | str | None = None,
+    ) -> None:
+        field_id = id if field_id is None else field_id
+        given = type if field_type is None else field_type
+        if field_id is None or name is None or given is None:
+            raise ValueError("a field needs an id, a name and a type")
+        parsed = as_type(given)
+        self._set(
+            field_id=field_id,
+            name=name,
+            field_type=parsed,
+            required=required,
+            doc=doc,
+            initial_default=value_from_json(parsed.kind, initial_default),
+            write_default=value_from_json(parsed.kind, write_default),
+        )
+
+    @property
+    def optional(self) -> bool:
+        return not self.required
+
+    def __hash__(self) -> int:
+        return hash((self.field_id, self.name, self.field_type))
+
+    def __str__(self) -> str:
+        need = "required" if self.required else "optional"
+        doc = f" ({self.doc})" if self.doc else ""
+        return f"{self.field_id}: {self.name}: {need} {self.field_type}{doc}"
+
+    def model_dump(self) -> Any:
+        members = {
+            "id": self.field_id,
+            "name": self.name,
+            "type": self.field_type.model_dump(),
+            "required": self.required,
+            "doc": self.doc,
+            "initial-default": value_to_json(self.initial_default),
+            "write-default": value_to_json(self.write_default),
+        }
+        return {key: value for key, value in members.items() if value is not None}
+
+
+class StructType(IcebergType):
+    kind = "struct"
+    is_struct = True
+    fields: tuple[NestedField, ...]
+
+    def __init__(self, *members: NestedField, fields: Iterable[NestedField] = ()) -> None:
+        self._set(fields=(*members, *fields))
+
+    def children(self) -> tuple[NestedField, ...]:
+        return self.fields
+
+    def field(self, field_id: int) -> NestedField | None:
+        return next((field for field in self.fields if field.field_id == field_id), None)
+
+    def field_by_name(self, name: str, case_sensitive: bool = True) -> NestedField | None:
+        fold = str if case_sensitive else str.lower
+        return next((field for field in self.fields if fold(field.name) == fold(name)), None)
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def __str__(self) -> str:
+        return f"struct<{', '.join(map(str, self.fields))}>"
+
+    def model_dump(self) -> Any:
+        return {"type": self.kind, "fields": [field.model_dump() for field in self.fields]}
+
+
+class ListType(IcebergType):
+    kind = "list"
+    element_id: int
+    element_type: IcebergType
+    element_required: bool
+
+    def __init__(
+        self,
+        element_id: int,
+        element: IcebergType | str | None = None,
+        element_required: bool = True,
+        *,
+        element_type: IcebergType | str | None = None,
+    ) -> None:
+        given = as_type(element_type if element is None else element)
+        self._set(element_id=element_id, element_type=given, element_required=element_required)
+
+    @property
+    def element_field(self) -> NestedField:
+        return NestedField(self.element_id, "element", self.element_type, self.element_required)
+
+    def children(self) -> tuple[NestedField, ...]:
+        return (self.element_field,)
+
+    def __str__(self) -> str:
+        return f"list<{self.element_type}>"
+
+    def model_dump(self) -> Any:
+        return {
+            "type": self.kind,
+            "element-id": self.element_id,
+            "element": self.element_type.model_dump(),
+            "element-required": self.element_required,
+        }
+
+
+class MapType(IcebergType):
+    kind = "map"
+    key_id: int
+    key_type: IcebergType
+    value_id: int
+    value_type: IcebergType
+    value_required: bool
+
+    def __init__(
+        self,
+        key_id: int,
+        key_type: IcebergType | str,
+        value_id: int,
+        value_type: IcebergType | str,
+        value_required: bool = True,
+    ) -> None:
+        self._set(key_id=key_id, key_type=as_type(key_type))
+        self._set(value_id=value_id, value_type=as_type(value_type), value_required=value_required)
+
+    @property
+    def key_field(self) -> NestedField:
+        return NestedField(self.key_id, "key", self.key_type, True)
+
+    @property
+    def value_field(self) -> NestedField:
+        return NestedField(self.value_id, "value", self.value_type, self.value_required)
+
+    def children(self) -> tuple[NestedField, ...]:
+        return (self.key_field, self.value_field)
+
+    def __str__(self) -> str:
+        return f"map<{self.key_type}, {self.value_type}>"
+
+    def model_dump(self) -> Any:
+        return {
+            "type": self.kind,
+            "key-id": self.key_id,
+            "key": self.key_type.model_dump(),
+            "value-id": self.value_id,
+            "value": self.value_type.model_dump(),
+            "value-required": self.value_required,
+        }
+
+
+_FROM_FORMAT_3 = {"timestamp_ns", "timestamptz_ns", "unknown", "variant", "geometry", "geography"}
+_BY_KIND: dict[str, Any] = {cls.kind: cls for cls in PrimitiveType.__subclasses__()}
+_BY_KIND[VariantType.kind] = VariantType
+
+
+def _from_text(text: str) -> IcebergType:
+    match = re.fullmatch(r"(\w+)(?:[(\[](.*)[)\]])?", text, re.DOTALL)
+    if match is None or match[1] not in _BY_KIND:
+        raise ValueError(f"there is no primitive type '{text}'")
+    kind, inside = match.groups()
+    arguments = inside.rsplit(",", kind in ("decimal", "geography")) if inside else ()
+    made: IcebergType = _BY_KIND[kind](*(argument.strip(" '") for argument in arguments))
+    return made
+
+
+def as_type(value: Any) -> IcebergType:
+    """Takes a type, or the table spec's JSON for one."""
+    match value:
+        case IcebergType():
+            return value
+        case str():
+            return _from_text(value)
+        case {"type": "struct"}:
+            return StructType(*map(NestedField.model_validate, value["fields"]))
+        case {"type": "list"}:
+            return ListType(value["element-id"], value["element"], value["element-required"])
+        case {"type": "map"}:
+            return MapType(
+                *(value[key] for key in ("key-id", "key", "value-id", "value", "value-required"))
+            )
+    raise TypeError(f"{value!r} is not an Iceberg type")

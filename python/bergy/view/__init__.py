@@ -1,0 +1,116 @@
+"""Views: named SQL queries that engines share through a catalog. bergy runs none."""
+
+import os
+from typing import Any, Self
+from uuid import UUID
+
+from bergy import _core
+from bergy.io import FileIO
+from bergy.schema import Schema, schema_json
+from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties
+from bergy.view.metadata import SQLViewRepresentation, ViewHistoryEntry, ViewMetadata, ViewVersion
+
+
+def view_definition(
+    schema: Any, version: ViewVersion, location: Location | None, properties: Properties
+) -> tuple[Any, ...]:
+    return (
+        schema_json(schema),
+        [(query.dialect, query.sql) for query in version.representations],
+        version.default_namespace,
+        version.default_catalog,
+        as_properties(version.summary),
+        as_properties(properties),
+        None if location is None else os.fspath(location),
+    )
+
+
+class View:
+    """Shows the view as it was loaded, or as its own last change or `refresh()` left it."""
+
+    def __init__(self, handle: "_core.Handle") -> None:
+        self._show(handle)
+
+    def _show(self, handle: "_core.Handle") -> Self:
+        self._handle = handle
+        self._identifier, self.metadata_location, text = _core.view_describe(handle)
+        self.metadata = ViewMetadata.model_validate_json(text)
+        return self
+
+    @classmethod
+    def from_metadata(
+        cls, metadata_location: Location, properties: Properties = EMPTY_DICT
+    ) -> Self:
+        """Opens a read-only view without a catalog."""
+        return cls(_core.view_open(FileIO(properties)._handle, os.fspath(metadata_location)))
+
+    def name(self) -> Identifier:
+        return self._identifier
+
+    def uuid(self) -> UUID:
+        return UUID(self.metadata.view_uuid)
+
+    def location(self) -> str:
+        return self.metadata.location
+
+    @property
+    def properties(self) -> dict[str, str]:
+        return self.metadata.properties
+
+    def schema(self) -> Schema:
+        return self.schemas()[self.current_version().schema_id]
+
+    def schemas(self) -> dict[int, Schema]:
+        return {schema.schema_id: schema for schema in self.metadata.schemas}
+
+    @property
+    def versions(self) -> list[ViewVersion]:
+        return self.metadata.versions
+
+    def version(self, version_id: int) -> ViewVersion | None:
+        return next((one for one in self.versions if one.version_id == version_id), None)
+
+    def current_version(self) -> ViewVersion:
+        return next(
+            one for one in self.versions if one.version_id == self.metadata.current_version_id
+        )
+
+    def history(self) -> list[ViewHistoryEntry]:
+        return self.metadata.version_log
+
+    def sql_for(self, dialect: str) -> SQLViewRepresentation | None:
+        queries = self.current_version().representations
+        return next((one for one in queries if one.dialect.lower() == dialect.lower()), None)
+
+    def refresh(self) -> Self:
+        return self._show(_core.view_refresh(self._handle))
+
+    def replace(
+        self,
+        schema: Any,
+        view_version: ViewVersion,
+        location: Location | None = None,
+        properties: Properties = EMPTY_DICT,
+    ) -> Self:
+        """Commits a new version, which must keep every dialect."""
+        definition = view_definition(schema, view_version, location, properties)
+        return self._show(_core.view_replace(self._handle, definition))
+
+    def set_current_version(self, version_id: int) -> Self:
+        return self._show(_core.view_set_version(self._handle, version_id))
+
+    def set_properties(self, properties: Properties = EMPTY_DICT, **kwargs: Any) -> Self:
+        updates = as_properties({**properties, **kwargs})
+        return self._show(_core.view_update_properties(self._handle, updates, ()))
+
+    def remove_properties(self, *removals: str) -> Self:
+        return self._show(_core.view_update_properties(self._handle, {}, removals))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and (self.name(), self.metadata) == (
+            other.name(),
+            other.metadata,
+        )
+
+    def __repr__(self) -> str:
+        return f"View({'.'.join(self._identifier) or self.metadata_location!r})"

@@ -1,0 +1,112 @@
+/* bergy/data_file.h, and the records of files that are not committed yet. */
+#include "native.h"
+
+struct lent_file {
+    const bergy_data_file *file;
+    PyObject *owner;
+};
+
+static void release_file(void *handle)
+{
+    Py_DECREF(((struct lent_file *)handle)->owner);
+    PyMem_Free(handle);
+}
+
+static const struct handle_kind file_kind = { "bergy.data_file", release_file };
+
+PyObject *from_data_file(const bergy_data_file *file, PyObject *owner)
+{
+    struct lent_file *lent = PyMem_Malloc(sizeof *lent);
+    if (lent == NULL) {
+        return PyErr_NoMemory();
+    }
+    *lent = (struct lent_file){ file, Py_NewRef(owner) };
+    return from_handle(&file_kind, lent);
+}
+
+int to_data_file(PyObject *object, void *out)
+{
+    struct lent_file *lent;
+    if (!to_handle(&file_kind, object, &lent)) {
+        return 0;
+    }
+    *(const bergy_data_file **)out = lent->file;
+    return 1;
+}
+
+static PyObject *data_file_describe(struct call *call, PyObject *args)
+{
+    const bergy_data_file *file;
+
+    (void)call;
+    if (!PyArg_ParseTuple(args, "O&", to_data_file, &file)) {
+        return NULL;
+    }
+    return Py_BuildValue(
+        "sisLLi", bergy_data_file_path(file), (int)bergy_data_file_content(file),
+        bergy_data_file_format(file), (long long)bergy_data_file_record_count(file),
+        (long long)bergy_data_file_size_bytes(file), bergy_data_file_spec_id(file));
+}
+
+static PyObject *data_file_partition_text(struct call *call, PyObject *args)
+{
+    const bergy_data_file *file;
+    bergy_table *table;
+    char *text;
+
+    if (!PyArg_ParseTuple(args, "O&O&", to_data_file, &file, to_table, &table) ||
+        !call_check(call, bergy_data_file_partition_text(file, table, &text, &call->err))) {
+        return NULL;
+    }
+    return from_owned_text(text);
+}
+
+static void release_files(void *handle)
+{
+    bergy_data_files_free(handle);
+}
+
+static const struct handle_kind files_kind = { "bergy.data_files", release_files };
+
+int to_data_files(PyObject *object, void *out)
+{
+    return to_handle(&files_kind, object, out);
+}
+
+PyObject *from_data_files(bergy_data_files *files)
+{
+    return from_handle(&files_kind, files);
+}
+
+static PyObject *data_files_write(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+    struct ArrowArrayStream *rows;
+    struct change change;
+    bergy_data_files *files;
+
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_table, &table, to_rows, &rows, to_change, &change) ||
+        !WITHOUT_GIL(call, bergy_data_files_write(table, rows, &change.options, &call->runtime,
+                                                  &files, &call->err))) {
+        return NULL;
+    }
+    return from_data_files(files);
+}
+
+static PyObject *data_files_list(struct call *call, PyObject *args)
+{
+    bergy_data_files *files;
+
+    (void)call;
+    if (!PyArg_ParseTuple(args, "O&", to_data_files, &files)) {
+        return NULL;
+    }
+    PyObject *list = PyList_New(0);
+    for (size_t i = 0; list != NULL && bergy_data_files_at(files, i) != NULL; i++) {
+        append_item(&list, from_data_file(bergy_data_files_at(files, i), PyTuple_GetItem(args, 0)));
+    }
+    return list;
+}
+
+EXPORT_FUNCTIONS(FUNCTION(data_file_describe), FUNCTION(data_file_partition_text),
+                 FUNCTION(data_files_write), FUNCTION(data_files_list))

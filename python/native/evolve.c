@@ -1,0 +1,91 @@
+/* bergy/evolve.h. */
+#include "native.h"
+
+static int to_evolve_options(PyObject *object, void *out)
+{
+    static const char *const names[] = { "ignore_case", "allow_incompatible", "keep_required",
+                                         "keep_mismatched", NULL };
+    bergy_evolve_options *options = out;
+
+    *options = (bergy_evolve_options)BERGY_INIT(bergy_evolve_options);
+    return parse_options(object, "|pppp:evolve", names, &options->ignore_case,
+                         &options->allow_incompatible, &options->keep_required,
+                         &options->keep_mismatched);
+}
+
+static int to_schema_edit(PyObject *object, void *out)
+{
+    static const char *const names[] = { "action", "required", "column", "name", "type",
+                                         "doc",    "value",    "schema", NULL };
+    bergy_schema_edit *edit = out;
+
+    edit->struct_size = sizeof *edit;
+    return parse_options(object, "I|pzzzzzO&:update_schema", names, &edit->action, &edit->required,
+                         &edit->column, &edit->name, &edit->type, &edit->doc, &edit->value,
+                         to_schema, &edit->schema);
+}
+
+static int to_spec_edit(PyObject *object, void *out)
+{
+    bergy_spec_edit *edit = out;
+
+    edit->struct_size = sizeof *edit;
+    return PyArg_ParseTuple(object, "O&sz:update_spec", to_count, &edit->action, &edit->field,
+                            &edit->name);
+}
+
+static PyObject *update_schema(struct call *call, PyObject *args)
+{
+    bergy_transaction *transaction;
+    bergy_evolve_options options;
+    PyObject *given;
+    size_t count;
+
+    if (!PyArg_ParseTuple(args, "O&OO&", to_transaction, &transaction, &given, to_evolve_options,
+                          &options)) {
+        return NULL;
+    }
+    const bergy_schema_edit *edits = convert_each(given, to_schema_edit, sizeof *edits, &count);
+    return none_if(edits != NULL &&
+                   WITHOUT_GIL(call, bergy_transaction_update_schema(transaction, edits, count,
+                                                                     &options, &call->err)));
+}
+
+static PyObject *update_spec(struct call *call, PyObject *args)
+{
+    bergy_transaction *transaction;
+    bergy_evolve_options options;
+    PyObject *given;
+    size_t count;
+
+    if (!PyArg_ParseTuple(args, "O&OO&", to_transaction, &transaction, &given, to_evolve_options,
+                          &options)) {
+        return NULL;
+    }
+    const bergy_spec_edit *edits = convert_each(given, to_spec_edit, sizeof *edits, &count);
+    return none_if(edits != NULL &&
+                   WITHOUT_GIL(call, bergy_transaction_update_spec(transaction, edits, count,
+                                                                   &options, &call->err)));
+}
+
+static PyObject *set_sort_order(struct call *call, PyObject *args)
+{
+    bergy_transaction *transaction;
+    const char *sort_by;
+
+    return none_if(
+        PyArg_ParseTuple(args, "O&s", to_transaction, &transaction, &sort_by) &&
+        WITHOUT_GIL(call, bergy_transaction_set_sort_order(transaction, sort_by, &call->err)));
+}
+
+static PyObject *upgrade(struct call *call, PyObject *args)
+{
+    bergy_transaction *transaction;
+    int version;
+
+    return none_if(PyArg_ParseTuple(args, "O&i", to_transaction, &transaction, &version) &&
+                   WITHOUT_GIL(call, bergy_transaction_upgrade(transaction, version, &call->err)));
+}
+
+EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(update_spec), FUNCTION(set_sort_order),
+                 FUNCTION(upgrade))

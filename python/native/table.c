@@ -1,0 +1,185 @@
+/* bergy/table.h. */
+#include "native.h"
+
+static void release_table(void *handle)
+{
+    bergy_table_release(handle);
+}
+
+static const struct handle_kind table_kind = { "bergy.table", release_table };
+
+int to_table(PyObject *object, void *out)
+{
+    return to_handle(&table_kind, object, out);
+}
+
+PyObject *from_table(bergy_table *table)
+{
+    return from_handle(&table_kind, table);
+}
+
+int to_definition(PyObject *object, void *out)
+{
+    bergy_table_definition *definition = out;
+
+    *definition = (bergy_table_definition)BERGY_INIT(bergy_table_definition);
+    return PyArg_ParseTuple(object, "O&zzzO&L", to_schema, &definition->schema,
+                            &definition->partition_by, &definition->sort_by, &definition->location,
+                            to_properties, &definition->properties, &definition->format_version);
+}
+
+static PyObject *create_table(struct call *call, PyObject *args)
+{
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    bergy_table_definition definition;
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_catalog, &catalog, to_name, &name, to_definition,
+                          &definition) ||
+        !WITHOUT_GIL(call,
+                     bergy_catalog_create_table(catalog, name, &definition, &table, &call->err))) {
+        return NULL;
+    }
+    return from_table(table);
+}
+
+static PyObject *load_table(struct call *call, PyObject *args)
+{
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&O&", to_catalog, &catalog, to_name, &name) ||
+        !WITHOUT_GIL(call, bergy_catalog_load_table(catalog, name, &table, &call->err))) {
+        return NULL;
+    }
+    return from_table(table);
+}
+
+static PyObject *register_table(struct call *call, PyObject *args)
+{
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    const char *location;
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&O&s", to_catalog, &catalog, to_name, &name, &location) ||
+        !WITHOUT_GIL(call,
+                     bergy_catalog_register_table(catalog, name, location, &table, &call->err))) {
+        return NULL;
+    }
+    return from_table(table);
+}
+
+static PyObject *table_open(struct call *call, PyObject *args)
+{
+    bergy_io *io;
+    const char *location;
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&s", to_io, &io, &location) ||
+        !WITHOUT_GIL(call, bergy_table_open(io, location, &table, &call->err))) {
+        return NULL;
+    }
+    return from_table(table);
+}
+
+static PyObject *table_refresh(struct call *call, PyObject *args)
+{
+    bergy_table *table, *fresh;
+
+    if (!PyArg_ParseTuple(args, "O&", to_table, &table) ||
+        !WITHOUT_GIL(call, bergy_table_refresh(table, &fresh, &call->err))) {
+        return NULL;
+    }
+    return from_table(fresh);
+}
+
+static PyObject *table_at_version(struct call *call, PyObject *args)
+{
+    bergy_table *table, *version;
+    const char *location;
+
+    if (!PyArg_ParseTuple(args, "O&s", to_table, &table, &location) ||
+        !WITHOUT_GIL(call, bergy_table_at_version(table, location, &version, &call->err))) {
+        return NULL;
+    }
+    return from_table(version);
+}
+
+static PyObject *table_commit(struct call *call, PyObject *args)
+{
+    bergy_table *table, *next;
+    const char *requirements, *updates;
+
+    if (!PyArg_ParseTuple(args, "O&ss", to_table, &table, &requirements, &updates) ||
+        !WITHOUT_GIL(call, bergy_table_commit(table, requirements, updates, &next, &call->err))) {
+        return NULL;
+    }
+    return from_table(next);
+}
+
+static PyObject *table_describe(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+
+    (void)call;
+    if (!PyArg_ParseTuple(args, "O&", to_table, &table)) {
+        return NULL;
+    }
+    return Py_BuildValue("{sN sz ss si sN}", "name", from_name(bergy_table_name(table)),
+                         "metadata_location", bergy_table_metadata_location(table), "location",
+                         bergy_table_location(table), "format_version",
+                         bergy_table_format_version(table), "properties",
+                         from_properties(bergy_table_properties(table)));
+}
+
+static PyObject *table_schema(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+
+    (void)call;
+    return PyArg_ParseTuple(args, "O&", to_table, &table) ? from_schema(bergy_table_schema(table))
+                                                          : NULL;
+}
+
+typedef bergy_status (*text_getter)(const bergy_table *, char **, bergy_error *);
+
+static PyObject *get_text(struct call *call, PyObject *args, text_getter get)
+{
+    bergy_table *table;
+    char *text;
+
+    if (!PyArg_ParseTuple(args, "O&", to_table, &table) ||
+        !WITHOUT_GIL(call, get(table, &text, &call->err))) {
+        return NULL;
+    }
+    return from_owned_text(text);
+}
+
+static PyObject *table_metadata_json(struct call *call, PyObject *args)
+{
+    return get_text(call, args, bergy_table_metadata_json);
+}
+
+static PyObject *table_export(struct call *call, PyObject *args)
+{
+    return get_text(call, args, bergy_table_export);
+}
+
+static PyObject *table_partition_by(struct call *call, PyObject *args)
+{
+    return get_text(call, args, bergy_table_partition_by);
+}
+
+static PyObject *table_sort_by(struct call *call, PyObject *args)
+{
+    return get_text(call, args, bergy_table_sort_by);
+}
+
+EXPORT_FUNCTIONS(FUNCTION(create_table), FUNCTION(load_table), FUNCTION(register_table),
+                 FUNCTION(table_open), FUNCTION(table_refresh), FUNCTION(table_commit),
+                 FUNCTION(table_describe), FUNCTION(table_at_version), FUNCTION(table_export),
+                 FUNCTION(table_schema), FUNCTION(table_metadata_json),
+                 FUNCTION(table_partition_by), FUNCTION(table_sort_by))

@@ -1,0 +1,26 @@
+/* Comparing a table with its model. */
+#ifndef MODEL_CHECKS_H
+#define MODEL_CHECKS_H
+
+#include "table/model/model.h"
+
+/* Reads every ref: whole, and by a random filter. */
+void check_heads(const bergy_table *table, const struct model *model);
+
+/*
+ * Checks the heads, and each snapshot that is new: its rows, lineage, summary and changes. Returns
+ * how many those are.
+ */
+size_t check_commit(const bergy_table *before, const bergy_table *after, struct model *model);
+
+/* Reads every snapshot again, and main's whole history, and accounts for every file. */
+void check_history(const bergy_table *table, const struct model *model);
+
+/* Exempts a file that the test itself wrote from that account. */
+void allow_stray_file(const char *path);
+
+/* Those of the branch's `rows` that share a file with the row `serial`. */
+struct model_rows rows_of_file(const bergy_table *table, const char *branch, struct model_rows rows,
+                               int serial, const char **path);
+
+#endif
