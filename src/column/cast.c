@@ -132,7 +132,9 @@ static bergy_status add_steps(struct step *step, struct bg_arena *arena, bergy_e
         const char *path =
             bg_arena_printf(arena, "%.200s%s%s", step->path, separator(step), to->fields[i].name);
         BG_TRY(bg_allocated(path, err));
-        step->children[i] = (struct step){ .field = &to->fields[i], .path = path, .input = i };
+        step->children[i] = (struct step){
+            .field = &to->fields[i], .path = path, .input = i, .drops_others = step->drops_others
+        };
     }
 done:
     return rc;

@@ -101,6 +101,24 @@ done:
     return rc;
 }
 
+/* The first commit after an upgrade gives rows their ids, which rows written before it would lose.
+ */
+static bergy_status check_row_ids(const struct bg_change *change, const struct bg_metadata *now,
+                                  struct bg_history history, bergy_error *err)
+{
+    bool rewrites = bg_records_data_count(bg_records_of(&change->added)) > 0 &&
+                    change->removed.len + change->targets.len > 0;
+    if (!rewrites || history.count == 0 ||
+        history.snapshots[history.count - 1]->first_row_id == BG_UNSET) {
+        return BERGY_OK;
+    }
+    const struct bg_snapshot *start = bg_metadata_snapshot(now, history.snapshots[0]->parent_id);
+    return start != NULL && start->first_row_id == BG_UNSET
+               ? bg_fail(err, BERGY_CONFLICT,
+                         "another commit has meanwhile given the rows their ids")
+               : BERGY_OK;
+}
+
 static bergy_status find_new_commits(const struct bg_change *change, const char *branch,
                                      const struct bg_metadata *before,
                                      const struct bg_metadata *now, struct bg_arena *arena,
@@ -149,6 +167,7 @@ bergy_status bg_check_conflicts(const struct bg_change *change, const char *bran
     bergy_status rc;
 
     BG_TRY(find_new_commits(change, branch, before, now, &arena, &history, err));
+    BG_TRY(check_row_ids(change, now, history, err));
     BG_TRY(bg_history_manifests(history, io, any_snapshot, &arena, &manifests, err));
     BG_TRY(bg_walk_manifests(&walk, manifests, &arena, &findings, err));
     BG_TRY(check_new_rows(change, findings.first, err));

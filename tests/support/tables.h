@@ -21,6 +21,8 @@ struct test_definition {
 bergy_catalog *test_catalog(void);
 int test_close_catalog(void **state);
 
+#define TABLE_TEST(test) cmocka_unit_test_teardown(test, test_close_catalog)
+
 /* If set, it stands in for the catalog's next swap, which it may do with test_swap(). */
 extern bergy_status (*test_next_swap)(bergy_error *err);
 bergy_status test_swap(bergy_error *err);

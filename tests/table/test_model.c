@@ -9,7 +9,7 @@
 #define ROUNDS 20
 
 static uint64_t first_seed = 1;
-static uint64_t seed_count = 20;
+static uint64_t seed_count = 40;
 
 static void random_histories_agree_with_the_model(void **state)
 {
