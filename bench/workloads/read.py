@@ -52,6 +52,13 @@ def iceberg(name: str, query: Query, bench: Bench) -> Case:
     return Case(lambda: load(location).scan(query.where, query.columns).to_arrow(), describe_rows)
 
 
+def c_call(bench: Bench) -> Case:
+    import c_api
+
+    location = metadata_location(lineitem(bench))
+    return Case(lambda: c_api.read_all(location), lambda rows: {"rows": rows.row_count})
+
+
 def polars(query: Query, bench: Bench, *, bare: bool) -> Case:
     """Its string views go to Arrow with no copy."""
     import polars as pl
@@ -98,7 +105,13 @@ def readers(query: Query) -> dict[str, Callable[[Bench], Case]]:
 
 
 WORKLOADS = [
-    Workload("scan", "Full scan to Arrow", lineitem, readers(SCAN), [Faster(1.5)]),
+    Workload(
+        "scan",
+        "Full scan to Arrow",
+        lineitem,
+        readers(SCAN) | {"bergy_c": c_call},
+        [Faster(1.5), Faster(1 / 1.05, "bergy_c")],
+    ),
     Workload("q6", "TPC-H Q6's filter", lineitem, readers(Q6), [Faster(2)]),
     Workload("point", "Point lookup", lineitem, readers(POINT), [Faster(4)]),
 ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from answers import DUCKDB_CONFIG, describe_files
-from data.tables import create_table, library, lineitem, load_rows
+from data.tables import NAME, create_table, library, lineitem, load_rows
 from frame import Bench, Case, Faster, Workload, empty
 
 
@@ -35,6 +35,22 @@ def table_case(name: str, load: Load, bench: Bench, rows: Any, write: Callable[[
 def iceberg(name: str, load: Load, bench: Bench) -> Case:
     rows = load_rows(load.dataset(bench))
     return table_case(name, load, bench, rows, lambda table: table.append(rows))
+
+
+def c_call(bench: Bench) -> Case:
+    import c_api
+
+    rows = load_rows(lineitem(bench))
+    tables: list[Any] = []
+
+    def reset() -> None:
+        folder = empty(bench.scratch) / str(len(tables))
+        create_table(folder, rows.schema, by="bergy")
+        tables.append(c_api.load_table(folder, NAME))
+
+    return Case(
+        lambda: c_api.append(tables[-1], rows), lambda _: describe_files(bench.scratch), reset
+    )
 
 
 def polars_iceberg(load: Load, bench: Bench) -> Case:
@@ -111,8 +127,8 @@ WORKLOADS = [
         "append",
         "Append of 6 million rows",
         lineitem,
-        writers(Load(lineitem)),
-        [Faster(1.7), Faster(1, "pyiceberg", figure="output_bytes")],
+        writers(Load(lineitem)) | {"bergy_c": c_call},
+        [Faster(1.7), Faster(1, "pyiceberg", figure="output_bytes"), Faster(1 / 1.05, "bergy_c")],
     ),
     Workload(
         "append_by_month",

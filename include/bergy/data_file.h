@@ -25,6 +25,9 @@ BERGY_API int64_t bergy_data_file_record_count(const bergy_data_file *file);
 BERGY_API int64_t bergy_data_file_size_bytes(const bergy_data_file *file);
 BERGY_API int32_t bergy_data_file_spec_id(const bergy_data_file *file);
 
+/** Its data sequence number: 0 in format 1, and -1 before it is committed. */
+BERGY_API int64_t bergy_data_file_sequence_number(const bergy_data_file *file);
+
 /** Gives its partition in `table` for people, as `ts_day=2024-01-31/region=eu`; bergy_free(). */
 BERGY_API BERGY_NODISCARD bergy_status bergy_data_file_partition_text(const bergy_data_file *file,
                                                                       const bergy_table *table,

@@ -35,7 +35,7 @@ class DataFile:
         self._owner = owner
         self._place = place
         self.file_path, content, file_format, *numbers = _core.data_file_describe(handle)
-        self.record_count, self.file_size_in_bytes, self.spec_id = numbers
+        self.record_count, self.file_size_in_bytes, self.spec_id, self.sequence_number = numbers
         self.content = DataFileContent(content)
         self.file_format = FileFormat(file_format.upper())
 

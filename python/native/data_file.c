@@ -42,10 +42,11 @@ static PyObject *data_file_describe(struct call *call, PyObject *args)
     if (!PyArg_ParseTuple(args, "O&", to_data_file, &file)) {
         return NULL;
     }
-    return Py_BuildValue(
-        "sisLLi", bergy_data_file_path(file), (int)bergy_data_file_content(file),
-        bergy_data_file_format(file), (long long)bergy_data_file_record_count(file),
-        (long long)bergy_data_file_size_bytes(file), bergy_data_file_spec_id(file));
+    return Py_BuildValue("sisLLiL", bergy_data_file_path(file), (int)bergy_data_file_content(file),
+                         bergy_data_file_format(file),
+                         (long long)bergy_data_file_record_count(file),
+                         (long long)bergy_data_file_size_bytes(file), bergy_data_file_spec_id(file),
+                         (long long)bergy_data_file_sequence_number(file));
 }
 
 static PyObject *data_file_partition_text(struct call *call, PyObject *args)

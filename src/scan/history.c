@@ -90,12 +90,7 @@ static bool could_be_null(const struct bg_metadata *metadata, const struct bg_sc
 {
     bool could = false;
     for (size_t i = 0; i < metadata->schema_count; i++) {
-        const struct bg_schema_entry *then =
-            bg_schema_entry(metadata->schemas[i], entry->field->id);
-        bool had_parent = entry->parent_id == BG_NO_FIELD_ID ||
-                          bg_schema_entry(metadata->schemas[i], entry->parent_id) != NULL;
-        could |= then != NULL ? !then->field->required
-                              : had_parent && entry->field->initial_default == NULL;
+        could |= bg_schema_became_required(metadata->schemas[i], entry);
     }
     return could;
 }
@@ -108,7 +103,7 @@ bergy_status bg_history_schema(const struct bg_metadata *metadata, const bergy_s
     *out = schema;
     for (const struct bg_schema_entry *entry = schema->entries;
          entry < schema->entries + schema->entry_count; entry++) {
-        if (!entry->field->required || !could_be_null(metadata, entry)) {
+        if (!could_be_null(metadata, entry)) {
             continue;
         }
         copy = copy != NULL ? copy : bg_type_copy(schema->type, NULL, arena);

@@ -260,3 +260,16 @@ bool bg_schema_same(const bergy_schema *a, const bergy_schema *b)
     }
     return same;
 }
+
+bool bg_schema_became_required(const bergy_schema *base, const struct bg_schema_entry *entry)
+{
+    const struct bg_schema_entry *old = bg_schema_entry(base, entry->field->id);
+    const struct bg_schema_entry *parent = bg_schema_entry(base, entry->parent_id);
+    if (!entry->field->required || old != NULL) {
+        return entry->field->required && !old->field->required;
+    }
+    /* Inside what is itself new, old rows hold nothing. */
+    bool parent_has_rows = entry->parent_id == BG_NO_FIELD_ID ||
+                           (parent != NULL && bg_type_is_nested(parent->field->type));
+    return parent_has_rows && entry->field->initial_default == NULL;
+}

@@ -57,6 +57,9 @@ BG_NODISCARD bergy_status bg_schema_lookup(const bergy_schema *schema, const cha
 /* Appends a field's full dotted name. */
 void bg_schema_format_name(struct bg_buf *out, const bergy_schema *schema, int32_t field_id);
 
+/* Whether rows that were written for `base` may lack a value that a later schema's field needs. */
+bool bg_schema_became_required(const bergy_schema *base, const struct bg_schema_entry *entry);
+
 /* Equality apart from the schemas' own ids. */
 bool bg_schema_same(const bergy_schema *a, const bergy_schema *b);
 

@@ -148,6 +148,8 @@ static bergy_status replay_step(struct commit *commit, const struct bg_step *ste
 
     if (step->change != NULL) {
         BG_TRY(check_step(commit, step, err));
+        BG_TRY(bg_check_schema_drift(step->change, step->result->state.metadata->schema,
+                                     (*working)->schema, err));
         BG_TRY(bg_produce_snapshot(step->change, commit->base.io, *working, &transaction->runtime,
                                    &transaction->ledger, &transaction->updates, err));
     }
@@ -245,16 +247,21 @@ static void look_for_commit(struct commit *commit)
     }
 }
 
-/* No update names the branch of an idle step, which must stay as it was when it was checked. */
-static void require_idle_branches(const struct commit *commit, struct bg_buf *out)
+/* What the changes were checked against must stay so, also where no update touches it. */
+static void require_as_checked(const struct commit *commit, struct bg_buf *out)
 {
+    bool adds_files = false;
     for (size_t i = 0; i < commit->step_count; i++) {
         const struct bg_change *change = commit->steps[i].change;
+        adds_files |= change != NULL && change->added.len > 0;
         if (change != NULL && change->is_idle) {
             const struct bg_snapshot_ref *ref =
                 bg_metadata_ref(commit->base.metadata, change->branch);
             bg_require_ref(out, change->branch, ref != NULL ? ref->snapshot_id : BG_NO_SNAPSHOT);
         }
+    }
+    if (adds_files) {
+        bg_require_current_schema(out, commit->base.metadata->schema->id);
     }
 }
 
@@ -269,7 +276,7 @@ static bergy_status send(struct commit *commit, bergy_error *err)
     BG_TRY(bg_require_for_updates(&requirements, commit->base.metadata, updates, err));
     if (!transaction->creates) {
         bg_list_extend(&requirements, bg_buf_view(&transaction->guards));
-        require_idle_branches(commit, &requirements);
+        require_as_checked(commit, &requirements);
     }
     BG_TRY(bg_buf_status(&requirements, err));
     rc = bg_catalog_commit(transaction->origin->catalog, transaction->origin->name,

@@ -176,3 +176,33 @@ done:
     bg_arena_dispose(&arena);
     return rc;
 }
+
+static bergy_status check_keys_remain(const struct bg_data_file *file, const bergy_schema *now,
+                                      bergy_error *err)
+{
+    for (size_t i = 0; i < file->equality_id_count; i++) {
+        if (bg_schema_entry(now, file->equality_ids[i]) == NULL) {
+            return bg_fail(err, BERGY_CONFLICT, "a key column has meanwhile been dropped");
+        }
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_check_schema_drift(const struct bg_change *change, const bergy_schema *then,
+                                   const bergy_schema *now, bergy_error *err)
+{
+    struct bg_records added = bg_records_of(&change->added);
+    bool adds_rows = bg_records_data_count(added) > 0;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; adds_rows && i < now->entry_count; i++) {
+        if (bg_schema_became_required(then, &now->entries[i])) {
+            return bg_fail(err, BERGY_CONFLICT, "column '%s' has meanwhile become required",
+                           now->entries[i].field->name);
+        }
+    }
+    for (size_t i = 0; i < added.count && rc == BERGY_OK; i++) {
+        rc = check_keys_remain(added.items[i], now, err);
+    }
+    return rc;
+}

@@ -14,4 +14,9 @@ BG_NODISCARD bergy_status bg_check_conflicts(const struct bg_change *change, con
                                              const struct bg_metadata *now,
                                              const bergy_runtime *runtime, bergy_error *err);
 
+/* Whether the added files, which were written for the schema `then`, still suit the one `now`. */
+BG_NODISCARD bergy_status bg_check_schema_drift(const struct bg_change *change,
+                                                const bergy_schema *then, const bergy_schema *now,
+                                                bergy_error *err);
+
 #endif

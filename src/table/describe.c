@@ -169,6 +169,11 @@ int64_t bergy_data_file_size_bytes(const bergy_data_file *file)
     return bg_data_file_of(file)->metrics.size_bytes;
 }
 
+int64_t bergy_data_file_sequence_number(const bergy_data_file *file)
+{
+    return bg_data_file_of(file)->data_sequence_number;
+}
+
 int32_t bergy_data_file_spec_id(const bergy_data_file *file)
 {
     return bg_data_file_of(file)->spec_id;

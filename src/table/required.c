@@ -94,19 +94,6 @@ done:
     return rc;
 }
 
-static bool needs_proof(const bergy_schema *base, const struct bg_schema_entry *entry)
-{
-    const struct bg_schema_entry *old = bg_schema_entry(base, entry->field->id);
-    const struct bg_schema_entry *parent = bg_schema_entry(base, entry->parent_id);
-    if (!entry->field->required || old != NULL) {
-        return entry->field->required && !old->field->required;
-    }
-    /* Inside what is itself new, old rows hold nothing. */
-    bool parent_has_rows = entry->parent_id == BG_NO_FIELD_ID ||
-                           (parent != NULL && bg_type_is_nested(parent->field->type));
-    return parent_has_rows && entry->field->initial_default == NULL;
-}
-
 bergy_status bg_prove_required(bergy_transaction *transaction, const bergy_schema *schema,
                                bergy_error *err)
 {
@@ -115,7 +102,7 @@ bergy_status bg_prove_required(bergy_transaction *transaction, const bergy_schem
     bergy_status rc = BERGY_OK;
 
     for (size_t i = 0; i < schema->entry_count; i++) {
-        if (needs_proof(metadata->schema, &schema->entries[i])) {
+        if (bg_schema_became_required(metadata->schema, &schema->entries[i])) {
             BG_TRY(prove_field(transaction, &schema->entries[i], err));
             has_proved = true;
         }

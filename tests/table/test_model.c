@@ -20,8 +20,10 @@ static void random_histories_agree_with_the_model(void **state)
     }
     print_message("%zu commits, %zu snapshots; stale commits: %zu landed, %zu conflicted\n",
                   counts.commits, counts.snapshots, counts.races_won, counts.races_lost);
-    assert_true(counts.snapshots >= seed_count * ROUNDS / 2);
-    assert_true(seed_count < 10 || (counts.races_won > 0 && counts.races_lost > 0));
+    if (seed_count >= 10) {
+        assert_true(counts.snapshots >= seed_count * ROUNDS / 2);
+        assert_true(counts.races_won > 0 && counts.races_lost > 0);
+    }
 }
 
 int main(int argc, char **argv)

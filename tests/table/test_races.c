@@ -256,6 +256,24 @@ static void two_new_columns_cannot_both_take_one_id(void **state)
     assert_null(bergy_schema_find(bergy_table_schema(test_latest()), "b", false));
 }
 
+static bergy_status require_the_id(bergy_error *err)
+{
+    bergy_schema_edit edit = { sizeof edit, BERGY_SET_REQUIRED, .column = "id" };
+    bergy_transaction *rival = test_begin();
+    assert_ok(bergy_transaction_update_schema(rival, &edit, 1, NULL, &test_error));
+    test_finish(rival);
+    return test_swap(err);
+}
+
+static void a_null_cannot_slip_into_a_column_as_it_becomes_required(void **state)
+{
+    (void)state;
+    create("", 2);
+    test_next_swap = require_the_id;
+    assert_conflict(append(test_begin(), NULL, "[[null]]"), "'id' has meanwhile become required");
+    assert_string_equal(test_scan(NULL, NULL), "[]");
+}
+
 static void a_path_is_live_only_once_however_it_is_added(void **state)
 {
     bergy_data_files *files = NULL;
@@ -318,6 +336,7 @@ int main(void)
         TABLE_TEST(rows_rewritten_without_ids_cannot_follow_the_commit_that_gives_them),
         TABLE_TEST(a_branch_goes_its_own_way_and_keeps_its_retention),
         TABLE_TEST(two_new_columns_cannot_both_take_one_id),
+        TABLE_TEST(a_null_cannot_slip_into_a_column_as_it_becomes_required),
         TABLE_TEST(a_path_is_live_only_once_however_it_is_added),
         TABLE_TEST(an_old_version_commits_as_the_stale_handle_that_it_is),
     };

@@ -81,10 +81,9 @@ def _encode_objects(values: Any) -> tuple[Any, Hint]:
         array = pa.array(plain)
     except OverflowError:
         array = pa.array(plain, pa.uint64())
-    column = storage.stored(array)
-    return column, hint | (
-        {} if column.type == array.type else {"arrow": storage.type_to_text(array.type)}
-    )
+    if array.type == pa.uint64() or pa.types.is_duration(array.type):
+        hint["arrow"] = storage.type_to_text(array.type)
+    return storage.stored(array), hint
 
 
 def _decode_objects(column: Any, hint: Hint) -> Any:

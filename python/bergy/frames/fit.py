@@ -136,7 +136,9 @@ def fit_for_adding(transaction: Transaction, columns: Sequence[Column]) -> None:
     _evolve(transaction, fields, unused | widened)
     _put_in_order(transaction, list(old | _types(transaction)))
     if widened and rows.snapshot() is not None:
-        transaction.overwrite(rows.select(*(name for name in old if name not in unused)))
+        transaction.overwrite(
+            rows.select(*(name for name in old if name not in unused)).oldest_first()
+        )
 
 
 def is_blank(values: Any) -> bool:

@@ -118,7 +118,8 @@ def load(scan: DataScan, table_type: str = "pandas") -> Any:
     if table_type not in TABLE_TYPES:
         raise ValidationError(f"the table type is pandas, polars or arrow, not '{table_type}'")
     hints = _hints_at(scan.snapshot(), scan.table_metadata, scan.projection())
+    rows = scan.oldest_first().to_arrow()
     if table_type == "pandas":
-        return layout.to_pandas(scan.to_arrow(), hints)
-    rows = layout.to_arrow(scan.to_arrow(), hints)
+        return layout.to_pandas(rows, hints)
+    rows = layout.to_arrow(rows, hints)
     return need("polars").DataFrame(rows) if table_type == "polars" else rows

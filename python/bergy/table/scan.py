@@ -120,6 +120,16 @@ class DataScan(RowSource):
             FileScanTask(plan, index, table, io) for index in range(_core.plan_task_count(plan))
         ]
 
+    def oldest_first(self) -> Rows:
+        """The rows in the order in which their files were committed, from format 2."""
+
+        def start() -> object:
+            tasks = self.plan_files()
+            order = sorted(range(len(tasks)), key=lambda index: tasks[index].file.sequence_number)
+            return _core.plan_read(tasks[0]._plan, order) if tasks else self._stream()
+
+        return Rows(start)
+
     def count(self) -> int:
         """Counts from metadata alone where that proves the answer."""
         return _core.plan_count(self._plan())

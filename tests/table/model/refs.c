@@ -79,7 +79,7 @@ static void fast_forward(struct draft *draft)
     enum model_ref branch = draw_branch();
     enum model_ref to = (enum model_ref)draw(REF_COUNT);
     const struct model_snapshot *target = draft->model.refs[to];
-    if (target == NULL || !fits_schema(&draft->model, target)) {
+    if (target == NULL || to == branch || !fits_schema(&draft->model, target)) {
         return;
     }
     note(" %s to %s", ref_names[branch], ref_names[to]);
