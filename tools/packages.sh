@@ -28,10 +28,12 @@ build unixodbc-dev     pkg-config odbc
 build zlib1g-dev       pkg-config zlib
 test  g++              command -v c++
 test  libcmocka-dev    pkg-config cmocka
+test  python3-dev      "${PYTHON:-python3}" -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")'
 test  python3-venv     "${PYTHON:-python3}" -c 'import ensurepip, venv'
 lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
 interop default-jdk-headless command -v java
+interop git            command -v git
 interop maven          command -v mvn
 interop time           [ -x /usr/bin/time ]
 END

@@ -9,18 +9,20 @@ from data.tables import NAME, create_table
 from frame import Bench, Case, Faster, Program, Under, Workload
 
 ROUNDS = 1_000_000
-# Each import is timed inside a new interpreter, so that its start-up does not count.
+# Each import is timed inside a new interpreter, so that its start-up does not count. The warm-up
+# compiles the modules, as an install would have.
 TIME_IMPORTS = """
-import json, subprocess, sys
+import json, os, subprocess, sys
+os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=sys.argv[2])
 one = "import time; t = time.perf_counter(); import {}; print((time.perf_counter() - t) * 1e3)"
 argv = [sys.executable, "-c", one.format(sys.argv[1])]
-walls = [float(subprocess.check_output(argv)) for _ in range(int(sys.argv[2]))]
+walls = [float(subprocess.check_output(argv)) for _ in range(int(sys.argv[3]))]
 print(json.dumps({"walls_ms": walls}))
 """
 
 
-def importing(module: str, _: Bench) -> Program:
-    return Program([sys.executable, "-c", TIME_IMPORTS, module])
+def importing(module: str, bench: Bench) -> Program:
+    return Program([sys.executable, "-c", TIME_IMPORTS, module, bench.scratch])
 
 
 def resident_mib() -> float:

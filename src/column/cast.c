@@ -47,6 +47,8 @@ static bergy_status refuse_extra(const struct step *step, const char *name, berg
                  separator(step), name);
     if (nearest.best != NULL) {
         bg_error_append(err, "; did you mean '%s'?", nearest.best);
+    } else {
+        bg_error_append(err, "; add it to the table first (--evolve)");
     }
     return BERGY_INVALID;
 }

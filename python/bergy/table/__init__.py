@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from bergy import _arrow, _core
-from bergy.expressions import ALWAYS_TRUE, Filter, as_expression
+from bergy.expressions import ALWAYS_TRUE, Filter
 from bergy.io import FileIO
 from bergy.manifest import DataFile, WrittenFiles, files_of
 from bergy.table.changes import Changes, UpsertResult, truncates
@@ -18,7 +18,7 @@ from bergy.table.scan import DataScan, IncrementalAppendScan
 from bergy.table.task import FileScanTask
 from bergy.table.transaction import CreateTableTransaction, Transaction
 from bergy.table.update import ChangeReport, T
-from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_tuple
+from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties
 
 if TYPE_CHECKING:
     from bergy.catalog import Catalog
@@ -95,12 +95,12 @@ class Table(Described, Changes):
         """
         return DataScan(
             self._at(self.metadata),
-            as_expression(row_filter),
-            as_tuple(selected_fields),
-            case_sensitive,
-            snapshot_id,
-            dict(options),
-            limit,
+            row_filter=row_filter,
+            selected_fields=selected_fields,
+            case_sensitive=case_sensitive,
+            snapshot_id=snapshot_id,
+            options=dict(options),
+            limit=limit,
             ref=ref,
             as_of=as_of,
             batch_rows=batch_rows,

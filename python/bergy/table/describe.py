@@ -1,7 +1,6 @@
 """What a table's metadata says, as methods of the table and as text for people."""
 
 from datetime import UTC, datetime
-from html import escape
 
 from bergy import _core
 from bergy.partitioning import PartitionSpec
@@ -123,13 +122,19 @@ class Described:
             for field in self.schema().fields
         )
         return (
-            f"<strong>{escape(self._title())}</strong>"
+            f"<strong>{_escape(self._title())}</strong>"
             f"<table>{''.join(_html_row('td', fact) for fact in self._facts().items())}</table>"
             f"<table>{_html_row('th', ('id', 'column', 'type', '', 'comment'))}"
             f"{''.join(_html_row('td', column) for column in columns)}</table>"
         )
 
 
+def _escape(text: str) -> str:
+    from html import escape
+
+    return escape(text)
+
+
 def _html_row(tag: str, cells: tuple[str, ...]) -> str:
-    inner = "".join(f'<{tag} style="text-align: left">{escape(cell)}</{tag}>' for cell in cells)
+    inner = "".join(f'<{tag} style="text-align: left">{_escape(cell)}</{tag}>' for cell in cells)
     return f"<tr>{inner}</tr>"

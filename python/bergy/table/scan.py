@@ -1,7 +1,6 @@
 """Reading a table's rows."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -45,16 +44,15 @@ def _checked_id(snapshot_id: int | None) -> int:
     return snapshot_id or 0
 
 
-@dataclass(frozen=True, eq=False)
 class DataScan(RowSource):
-    """A choice of rows from the table as it was when the scan was made. It never changes."""
+    """A choice of rows from the table as it was when the scan was made. `update` gives another."""
 
-    _table: "Table" = field(repr=False)
+    # Not a dataclass, whose module takes a fifth of the time to import the package.
     row_filter: BooleanExpression = ALWAYS_TRUE
     selected_fields: Sequence[str] = ("*",)
     case_sensitive: bool = True
     snapshot_id: int | None = None
-    options: Properties = field(default_factory=dict, repr=False)
+    options: Properties = EMPTY_DICT
     limit: int | None = None
     ref: str | None = None
     as_of: datetime | int | None = None
@@ -63,16 +61,28 @@ class DataScan(RowSource):
     large_types: bool = False
     pruning: bool = True
 
+    def __init__(self, _table: "Table", **choice: Any) -> None:
+        if unknown := choice.keys() - DataScan.__annotations__.keys():
+            raise TypeError(f"a scan has no '{min(unknown)}'")
+        self._table = _table
+        vars(self).update(choice)
+        self.row_filter = as_expression(self.row_filter)
+        self.selected_fields = as_tuple(self.selected_fields)
+
+    def __repr__(self) -> str:
+        chosen = (
+            f"{name}={value!r}"
+            for name, value in vars(self).items()
+            if name != "_table" and value != getattr(DataScan, name)
+        )
+        return f"{type(self).__name__}({', '.join((self._table._title(), *chosen))})"
+
     @property
     def table_metadata(self) -> TableMetadata:
         return self._table.metadata
 
     def update(self, **overrides: Any) -> Self:
-        if "row_filter" in overrides:
-            overrides["row_filter"] = as_expression(overrides["row_filter"])
-        if "selected_fields" in overrides:
-            overrides["selected_fields"] = as_tuple(overrides["selected_fields"])
-        return replace(self, **overrides)
+        return type(self)(**vars(self) | overrides)
 
     def select(self, *field_names: str) -> Self:
         """Narrows the columns to those that are also named here."""

@@ -91,6 +91,8 @@ bergy_status bg_binding_refuse_name(const struct bg_binding *binding, struct bg_
                  typed.message);
     if (nearest.best != NULL) {
         bg_error_append(err, " (did you mean \"%s\"?)", nearest.best);
+    } else {
+        bg_error_append(err, "; add it to the table first (--evolve)");
     }
     bg_binding_blame(binding, err);
     return BERGY_INVALID;
