@@ -119,7 +119,7 @@ void bg_spec_format(struct bg_buf *out, const struct bg_spec *spec, const bergy_
         bg_term_format(out, schema, field->source_id, field->transform);
         usual.len = 0;
         bg_partition_default_name(&usual, field, schema);
-        if (!bg_str_is(bg_buf_view(&usual), field->name)) {
+        if (strcmp(bg_buf_text(&usual), field->name) != 0) {
             bg_buf_append_text(out, " as ");
             bg_words_append_name(out, field->name, true);
         }

@@ -43,8 +43,8 @@ struct bg_label bg_type_label(const struct bg_type *type)
     struct bg_label label = { { 0 } };
     struct bg_buf buf = { 0 };
     bg_type_format(&buf, type);
-    struct bg_str text =
-        buf.failure == BERGY_OK ? bg_buf_view(&buf) : bg_str_c(bg_kind_name(type->kind));
+    const char *whole = bg_buf_text(&buf);
+    struct bg_str text = bg_str_c(buf.failure == BERGY_OK ? whole : bg_kind_name(type->kind));
     if (text.len >= sizeof label.text) {
         text.len = bg_utf8_valid_prefix(bg_str_of(text.data, sizeof label.text - sizeof "..."));
         memcpy(label.text + text.len, "...", sizeof "...");

@@ -15,7 +15,8 @@ static void ranges_of_bits_agree_with_single_ones(void **state)
     for (int round = 0; round < 2000; round++) {
         uint64_t words[2][BITS / 64];
         for (size_t i = 0; i < BITS / 32; i++) {
-            words[i % 2][i / 2] = test_random(&seed) & test_random(&seed);
+            words[i % 2][i / 2] = test_random(&seed);
+            words[i % 2][i / 2] &= test_random(&seed);
         }
         uint8_t *from = (uint8_t *)words[0];
         uint8_t *to = (uint8_t *)words[1];
