@@ -135,7 +135,7 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_upsert(
 /**
  * For change-data capture, from format 2: without reading the table, deletes each earlier row whose
  * key is in `deletes`, and adds `rows`. Either stream may be NULL. `deletes` has the key's columns;
- * its other columns are ignored.
+ * its other columns are ignored. A null key that could also be a null struct is refused.
  *
  * @param key As for an upsert.
  */

@@ -51,6 +51,40 @@ done:
     return rc;
 }
 
+/*
+ * To the spec a field is null whether it or a struct above it is, but the Java library tells the
+ * two apart. Such a key would delete other rows for its readers than for ours.
+ */
+static bergy_status check_null_keys(const struct bg_column *rows, size_t optional_above,
+                                    bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    for (size_t i = 0; i < rows->child_count && rc == BERGY_OK; i++) {
+        const bergy_field *field = &rows->type->fields[i];
+        size_t ways_to_be_null = optional_above + !field->required;
+        if (field->type->kind == BERGY_STRUCT) {
+            rc = check_null_keys(&rows->children[i], ways_to_be_null, err);
+        } else if (ways_to_be_null > 1 && rows->children[i].null_count > 0) {
+            rc = bg_fail(err, BERGY_UNSUPPORTED,
+                         "the key '%s' is null inside an optional struct, which engines read "
+                         "differently; delete those rows by a filter",
+                         field->name);
+        }
+    }
+    return rc;
+}
+
+struct checked_keys {
+    struct bg_source source;
+    struct bg_source *input;
+};
+
+static bergy_status next_keys(struct bg_source *source, struct bg_column *batch, bergy_error *err)
+{
+    bergy_status rc = bg_source_next(((struct checked_keys *)source)->input, batch, err);
+    return rc == BERGY_OK && batch->length > 0 ? check_null_keys(batch, 0, err) : rc;
+}
+
 static bergy_status write_deletes(struct bg_edit *edit, struct ArrowArrayStream *deletes,
                                   const char *const *names, size_t name_count, bergy_error *err)
 {
@@ -71,7 +105,8 @@ static bergy_status write_deletes(struct bg_edit *edit, struct ArrowArrayStream 
     BG_TRY(bg_rows_open_keyed(deletes, key.type, &key, edit, &source, err));
     BG_TRY(choose_spec(edit, &key, &options.spec, err));
     BG_TRY(bg_writer_open(edit->io, edit->metadata, edit->runtime, &options, &writer, err));
-    BG_TRY(bg_rows_pump(source, writer, edit->runtime, &rows, err));
+    struct checked_keys keys = { { .type = key.type, .next = next_keys }, source };
+    BG_TRY(bg_rows_pump(&keys.source, writer, edit->runtime, &rows, err));
     BG_TRY(bg_edit_finish_writer(edit, writer, err));
 done:
     bg_writer_close(writer);

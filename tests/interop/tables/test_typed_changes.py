@@ -41,14 +41,25 @@ def test_delete_files_in_partitions_by(t, spec):
 
 
 @versions(2)
-@pytest.mark.parametrize("key", [*KEYS, "st.x"])
+@pytest.mark.parametrize("key", KEYS)
 def test_equality_deletes_on(t, key):
     """Two values go, one of them null."""
-    column = key.split(".")[0]
-    rows = load_columns(t, [c for c in COLUMNS if c[0] == column])
+    rows = load_columns(t, [c for c in COLUMNS if c[0] == key])
     with t.load().transaction() as transaction:
-        transaction.row_delta(None, rows.take([2, 4]).select([column]), [key])
-    t.rows = without(t.rows, [0, 2, 4] if key in ("b", "st.x") else [2, 4])
+        transaction.row_delta(None, rows.take([2, 4]).select([key]), [key])
+    t.rows = without(t.rows, [0, 2, 4] if key == "b" else [2, 4])
+    t.check(["bergy", "spark"])
+
+
+@versions(2)
+def test_equality_deletes_on_a_nested_key(t):
+    """Java would take a null struct and a null in a struct for two keys, so neither is written."""
+    rows = load_columns(t, [c for c in COLUMNS if c[0] == "st"]).select(["st"])
+    for null in (0, 4):
+        with pytest.raises(NotImplementedError, match="null inside an optional struct"):
+            t.load().row_delta(None, rows.take([1, null]), ["st.x"])
+    t.load().row_delta(None, rows.take([2]), ["st.x"])
+    t.rows = without(t.rows, [2])
     t.check(["bergy", "spark"])
 
 
