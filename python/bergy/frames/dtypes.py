@@ -23,7 +23,7 @@ _MISSING = {"nan": np.nan, "<NA>": pd.NA, "NaT": pd.NaT}
 
 def _encode_categories(values: Any) -> tuple[Any, Hint]:
     categories, codes = values.cat.categories, values.cat.codes.to_numpy()
-    column, inner = encode(categories.to_series())
+    column, inner = encode(pd.Series(categories, dtype=categories.dtype))
     hint = {"dtype": "category", "ordered": bool(values.cat.ordered), "of": inner}
     all_used = np.count_nonzero(np.unique(codes) >= 0) == len(categories)
     # There may be as many as rows, so they are left out where the rows imply them.

@@ -36,7 +36,7 @@ def _levels(frame: Any) -> Iterator[tuple[str, Any, dict[str, Any]]]:
         # The index may repeat a column.
         while name in frame.columns:
             name, hint["label"] = name + "_", label
-        yield name, values.to_series(), hint
+        yield name, need("pandas").Series(values, dtype=values.dtype), hint
 
 
 def _pandas_columns(frame: Any) -> Iterator[Column]:

@@ -142,6 +142,7 @@ ODD_FRAMES = {
         dtype=object,
     ),
     "numbered columns": pd.DataFrame([[1, 2]]),
+    "objects as index": pd.DataFrame({"v": [1, 2]}, pd.Index([None, ""], object, name="k")),
     "two levels": pd.DataFrame({"a": ["x", "y"], "b": [1, 2], "v": [0.5, 1.5]}).set_index(
         ["b", "a"]
     ),
