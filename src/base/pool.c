@@ -155,14 +155,6 @@ bool bg_job_cancel(struct bg_job *job)
     return settle(job, dequeue);
 }
 
-bool bg_job_is_done(struct bg_job *job)
-{
-    lock_pool();
-    bool done = job->state == IDLE || is_lost(job);
-    unlock_pool();
-    return done;
-}
-
 struct loop {
     bg_loop_body body;
     void *context;

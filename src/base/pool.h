@@ -33,9 +33,6 @@ bool bg_job_wait(struct bg_job *job);
 /* As bg_job_wait, except that a job which no worker has begun is dropped. */
 bool bg_job_cancel(struct bg_job *job);
 
-/* Whether bg_job_wait would return at once. */
-bool bg_job_is_done(struct bg_job *job);
-
 /* `worker` is below the loop's thread count and names scratch space that no one else is using. */
 typedef bergy_status (*bg_loop_body)(void *context, size_t index, size_t worker, bergy_error *err);
 

@@ -397,12 +397,6 @@ bergy_status bg_keys_match(const struct bg_keys *keys, const struct bg_column *b
     return probe(keys, batch, (struct results){ .found = found }, err);
 }
 
-size_t bg_keys_bytes(const struct bg_keys *keys)
-{
-    return keys->set.slots.capacity + keys->set.ends.capacity + keys->set.bytes.capacity +
-           keys->hashes.capacity + keys->filter.capacity;
-}
-
 void bg_keys_dispose(struct bg_keys *keys)
 {
     bg_keyset_dispose(&keys->set);

@@ -29,9 +29,6 @@ BG_INLINE size_t bg_keys_count(const struct bg_keys *keys)
     return keys->set.count;
 }
 
-/* The memory that the set holds. */
-size_t bg_keys_bytes(const struct bg_keys *keys);
-
 /*
  * Adds every row's key. `numbers`, unless NULL, gets one for each row: a row brought a new key if
  * its number is the count so far. After a failure the set can only be disposed of. Here and below,
