@@ -23,6 +23,7 @@ from bergy.table.inspect import InspectTable
 _VERSION_KEY = "kedro.version"
 _LOAD_ARGS = ("load_version",)
 _SAVE_ARGS = ("mode", "join_cols", "partition_by", "sort_by", "properties", "snapshot_properties")
+_PAST_ARGS = {"snapshot_id", "ref", "as_of"}
 _SAVE_ATTEMPTS = 10
 
 
@@ -37,6 +38,20 @@ def _choice(name: str, given: str, known: Sequence[str]) -> str:
     if given not in known:
         raise DatasetError(f"{name} is one of {', '.join(known)}, not '{given}'")
     return given
+
+
+def _versions_of(table: Table | None) -> list[str]:
+    if table is None:
+        return []
+    tagged = ((name, table.snapshot_by_name(name)) for name in table.refs())
+    return sorted(
+        (name for name, head in tagged if head and head._note(_VERSION_KEY) == name), reverse=True
+    )
+
+
+def _latest_of(table: Table | None) -> str:
+    """A table that was filled before it was versioned has only its main branch."""
+    return next(iter(_versions_of(table)), "main")
 
 
 class IcebergDataset(AbstractVersionedDataset[Any, Any]):
@@ -109,25 +124,17 @@ class IcebergDataset(AbstractVersionedDataset[Any, Any]):
 
     def list_versions(self, full_path: bool = True) -> list[str]:
         """The tags that versioned saves made, the latest first."""
-        table = self._find_table()
-        if table is None:
-            return []
-        tagged = ((name, table.snapshot_by_name(name)) for name in table.refs())
-        return sorted(
-            (name for name, head in tagged if head and head._note(_VERSION_KEY) == name),
-            reverse=True,
-        )
+        return _versions_of(self._find_table())
 
     def _fetch_latest_load_version(self) -> str:
-        """A table that was filled before it was versioned has only its main branch."""
-        return next(iter(self.list_versions()), "main")
+        return _latest_of(self._find_table())
 
     def _scan(self, table: Table) -> DataScan:
         chosen = self._load_args.get("load_version")
         if self._version and self._version.load:
             chosen = self._version.load
-        elif chosen is None and not {"snapshot_id", "ref", "as_of"} & set(self._scan_args):
-            chosen = self.resolve_load_version()
+        elif self._version and chosen is None and _PAST_ARGS.isdisjoint(self._scan_args):
+            chosen = _latest_of(table)
         scan = table.scan(**self._scan_args)
         if chosen in (None, "main"):
             return scan

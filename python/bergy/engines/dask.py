@@ -5,6 +5,7 @@ from typing import Any
 
 from bergy import _arrow, _core, resources
 from bergy._arrow import Capsule, need
+from bergy.engines.pushdown import can_select
 from bergy.expressions import BooleanExpression
 from bergy.frames.plain import to_steady_frame
 from bergy.io import FileIO
@@ -54,15 +55,12 @@ def read_frame(scan: DataScan, partition_bytes: int, storage_options: Properties
     sizes = [_core.plan_task_bytes(plan, task) for task in range(_core.plan_task_count(plan))]
     # A limit counts over all tasks, so they stay together.
     groups = even_groups(sizes, partition_bytes) if scan.limit is None else [range(len(sizes))]
-    # Selecting a struct by name would undo a choice among its fields.
-    narrows = "*" in scan.selected_fields or not any(
-        field.field_type.children() for field in scan.projection().fields
-    )
+    schema = need("pyarrow").schema(scan)
     return dd.from_map(
         _read_partition,
         [_core.plan_export(plan, group) for group in groups],
-        args=[scan._table.io.without_secrets(storage_options), narrows],
-        meta=to_steady_frame(need("pyarrow").schema(scan).empty_table()),
+        args=[scan._table.io.without_secrets(storage_options), can_select(scan, schema.names)],
+        meta=to_steady_frame(schema.empty_table()),
         label="read-iceberg",
         enforce_metadata=False,
     )

@@ -95,11 +95,15 @@ def narrowed(scan: DataScan, read_predicate: Callable[[], Predicate]) -> DataSca
         return scan  # Nested too deep.
 
 
+def can_select(scan: DataScan, names: Sequence[str]) -> bool:
+    """Not if one may be a struct that the scan has cut down, which would come back whole."""
+    if "*" in scan.selected_fields:
+        return True
+    schema = scan.projection()
+    return not any(schema.find_type(name).children() for name in names)
+
+
 def with_columns(scan: DataScan, names: Sequence[str]) -> DataScan:
     """The scan, with at least these of its top-level columns."""
-    schema = scan.projection()
-    names = names or [schema.fields[0].name]
-    # A struct that the scan has cut down would come back whole.
-    if any(schema.find_type(name).children() for name in names) and "*" not in scan.selected_fields:
-        return scan
-    return scan.update(selected_fields=names)
+    names = names or [scan.projection().fields[0].name]
+    return scan.update(selected_fields=names) if can_select(scan, names) else scan

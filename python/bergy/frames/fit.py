@@ -94,13 +94,13 @@ def _put_in_order(transaction: Transaction, names: Sequence[str]) -> None:
                 update.move_first(name)
 
 
-def _types(transaction: Transaction) -> dict[str, IcebergType]:
+def types_of(transaction: Transaction) -> dict[str, IcebergType]:
     return {field.name: field.field_type for field in transaction.table_metadata.schema().fields}
 
 
 def fit_for_overwrite(transaction: Transaction, columns: Sequence[Column]) -> None:
     """Leaves the table with just these columns. Earlier snapshots keep theirs."""
-    old = _types(transaction)
+    old = types_of(transaction)
     names = [column.name for column in columns]
     untyped = {name for name, values, _ in columns if pa.types.is_null(values.type) and name in old}
     fields = [field for field in schema_of(columns).fields if field.name not in untyped]
@@ -119,7 +119,7 @@ def _has_values(rows: DataScan, name: str) -> bool:
 
 def fit_for_adding(transaction: Transaction, columns: Sequence[Column]) -> None:
     """Adds and widens columns, and loses no value."""
-    old, rows = _types(transaction), transaction.scan()
+    old, rows = types_of(transaction), transaction.scan()
     blank = {column.name for column in columns if is_blank(column.values) and column.name in old}
     fields = [field for field in schema_of(columns).fields if field.name not in blank]
     unlike = {
@@ -134,7 +134,7 @@ def fit_for_adding(transaction: Transaction, columns: Sequence[Column]) -> None:
     }
     widened = {name: wider for name, kind in unlike.items() if (wider := _wider(old[name], kind))}
     _evolve(transaction, fields, unused | widened)
-    _put_in_order(transaction, list(old | _types(transaction)))
+    _put_in_order(transaction, list(old | types_of(transaction)))
     if widened and rows.snapshot() is not None:
         transaction.overwrite(
             rows.select(*(name for name in old if name not in unused)).oldest_first()

@@ -51,33 +51,25 @@ def _hints_text(hints: Hints, schema: Schema) -> str:
 def _joined(old: dict[str, Any], column: Column) -> dict[str, Any]:
     if fit.is_blank(column.values) or old == column.hint:
         return old
+    place = {key: old[key] for key in _PLACE_KEYS if key in old}
     if "dtype" not in old or "dtype" not in column.hint:
-        return {key: old[key] for key in _PLACE_KEYS if key in old}
+        return place
     from bergy.frames.dtypes import joined
 
-    return joined(old, column.hint) | {key: old[key] for key in _PLACE_KEYS if key in old}
+    return joined(old, column.hint) | place
 
 
 def _prepare_adding(transaction: Transaction, columns: Sequence[Column]) -> Hints:
     before = transaction.table_metadata
     hints = _hints_at(before.current_snapshot(), before, before.schema())
+    strings = {field.name for field in before.schema().fields if field.field_type.kind == "string"}
     fit.fit_for_adding(transaction, columns)
-    after = transaction.table_metadata.schema().as_struct()
+    after = fit.types_of(transaction)
     for column in columns:
-        old, now = (
-            before.schema().as_struct().field_by_name(column.name),
-            after.field_by_name(column.name),
-        )
-        had_no_type = (
-            old is not None
-            and now is not None
-            and old.field_type.kind == "string" != now.field_type.kind
-        )
-        hints[column.name] = (
-            column.hint
-            if had_no_type or column.name not in hints
-            else _joined(hints[column.name], column)
-        )
+        # A string column changes its type only if it never had a value.
+        got_a_type = column.name in strings and after[column.name].kind != "string"
+        is_new = got_a_type or column.name not in hints
+        hints[column.name] = column.hint if is_new else _joined(hints[column.name], column)
     return hints
 
 
