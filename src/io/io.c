@@ -4,9 +4,16 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
+#include "base/pool.h"
 #include "base/ref.h"
 #include "io/location.h"
 #include "io/router.h"
+
+/* Enough for most metadata files and manifests to come whole with the request that opens them. */
+#define HEAD_BYTES BG_MIB
+#define REMOVAL_BATCH 1000
+#define REMOVAL_THREADS 8
 
 struct bg_input {
     struct bg_ref ref;
@@ -77,8 +84,9 @@ static void destroy_input(struct bg_ref *ref)
     bg_free(input);
 }
 
-bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input **out,
-                           bergy_error *err)
+/* `len` bytes at `offset` will be read first. */
+static bergy_status open_input(bergy_io *io, const char *location, uint64_t offset, size_t len,
+                               struct bg_input **out, bergy_error *err)
 {
     struct bg_input *input = bg_alloc(1, sizeof *input + strlen(location) + 1);
     struct call call;
@@ -88,8 +96,13 @@ bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input *
     BG_TRY(start(&call, io, location));
     BG_TRY(bg_allocated(input, &call.error));
     BG_TRY(require(call.mount->storage.open != NULL, &call));
-    BG_TRY(call.mount->storage.open(call.mount->context, bg_buf_text(&call.actual), &input->file,
-                                    &input->size, &call.error));
+    const bergy_storage *storage = &call.mount->storage;
+    const char *actual = bg_buf_text(&call.actual);
+    BG_TRY(
+        storage->open_ahead != NULL && len > 0
+            ? storage->open_ahead(call.mount->context, actual, offset, len, &input->file,
+                                  &input->size, &call.error)
+            : storage->open(call.mount->context, actual, &input->file, &input->size, &call.error));
     bg_ref_init(&input->ref, destroy_input);
     input->io = bergy_io_retain(io);
     input->mount = call.mount;
@@ -99,6 +112,19 @@ bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input *
 done:
     bg_free(input);
     return end(&call, rc, "open", location, err);
+}
+
+bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input **out,
+                           bergy_error *err)
+{
+    return open_input(io, location, 0, HEAD_BYTES, out, err);
+}
+
+bergy_status bg_input_open_tail(bergy_io *io, const char *location, uint64_t size_bytes,
+                                size_t tail_bytes, struct bg_input **out, bergy_error *err)
+{
+    size_t len = BG_MIN(size_bytes, tail_bytes);
+    return open_input(io, location, size_bytes - len, len, out, err);
 }
 
 bergy_status bg_input_from_spill(const char *name, struct bg_spill *spill, struct bg_input **out,
@@ -155,8 +181,9 @@ bergy_status bg_input_read(struct bg_input *input, uint64_t offset, void *out, s
     if (input->mount == NULL) {
         return bg_spill_read(&input->spill, offset, out, len, err);
     }
-    atomic_fetch_add_explicit(&input->io->read_requests, 1, memory_order_relaxed);
-    atomic_fetch_add_explicit(&input->io->read_bytes, len, memory_order_relaxed);
+    if (input->mount != &input->io->cloud) { /* Which counts the requests that it really makes. */
+        bg_traffic_add(&input->io->traffic, 1, len);
+    }
     cause.message[0] = '\0';
     rc = input->mount->storage.read(input->mount->context, input->file, offset, out, len, &cause);
     return explain(rc, &cause, "read", input->location, err);
@@ -314,10 +341,64 @@ done:
 bergy_status bg_io_exists(bergy_io *io, const char *location, bool *out, bergy_error *err)
 {
     struct bg_input *input = NULL;
-    bergy_status rc = bg_input_open(io, location, &input, err);
+    bergy_status rc = open_input(io, location, 0, 0, &input, err);
     *out = rc == BERGY_OK;
     bg_input_close(input);
     return rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
+}
+
+static bergy_status put(bergy_io *io, const char *location, struct bg_str bytes, bool may_replace,
+                        bergy_error *err)
+{
+    struct call call;
+    bergy_status rc;
+
+    BG_TRY(start(&call, io, location));
+    BG_TRY(require(call.mount->storage.put != NULL, &call));
+    BG_TRY(call.mount->storage.put(call.mount->context, bg_buf_text(&call.actual), bytes.data,
+                                   bytes.len, may_replace, &call.error));
+done:
+    return end(&call, rc, "write", location, err);
+}
+
+bergy_status bg_io_put_new(bergy_io *io, const char *location, struct bg_str bytes,
+                           bergy_error *err)
+{
+    return put(io, location, bytes, false, err);
+}
+
+bergy_status bg_io_replace(bergy_io *io, const char *location, struct bg_str bytes,
+                           bergy_error *err)
+{
+    return put(io, location, bytes, true, err);
+}
+
+bergy_status bg_io_probe_put_new(bergy_io *io, const char *folder, bergy_error *err)
+{
+    struct bg_buf path = { 0 };
+    char name[BG_UUID_TEXT_SIZE];
+    bergy_status rc;
+
+    bg_uuid_new(name);
+    bg_buf_append_str(&path, bg_location_trim(folder));
+    bg_buf_printf(&path, "/.probe-%s", name);
+    const char *location = bg_buf_text(&path);
+    BG_TRY(bg_buf_status(&path, err));
+    rc = bg_io_put_new(io, location, bg_str_c("first"), err);
+    if (rc == BERGY_OK) {
+        rc = bg_io_put_new(io, location, bg_str_c("second"), err);
+        if (rc == BERGY_OK) {
+            rc = bg_fail(err, BERGY_UNSUPPORTED,
+                         "the storage of %s overwrites a file when asked to create it only if it "
+                         "is absent, so two writers could lose each other's commits",
+                         folder);
+        }
+        rc = rc == BERGY_EXISTS ? BERGY_OK : rc;
+    }
+    bg_io_discard(io, location);
+done:
+    bg_buf_dispose(&path);
+    return bg_error_recast(err, rc, BERGY_COMMIT_UNKNOWN, BERGY_IO);
 }
 
 bergy_status bg_io_remove(bergy_io *io, const char *location, bergy_error *err)
@@ -330,6 +411,89 @@ bergy_status bg_io_remove(bergy_io *io, const char *location, bergy_error *err)
     BG_TRY(call.mount->storage.remove(call.mount->context, bg_buf_text(&call.actual), &call.error));
 done:
     return end(&call, rc, "delete", location, err);
+}
+
+/* Neighbours in a list of locations that one back end serves. */
+struct removal {
+    const struct bg_mount *mount;
+    struct bg_arena arena;
+    size_t count;
+    const char *actual[REMOVAL_BATCH];
+    bool removed[REMOVAL_BATCH];
+    atomic_flag has_failed;
+    bergy_error error;
+};
+
+static bergy_status remove_one(void *context, size_t index, size_t worker, bergy_error *cause)
+{
+    struct removal *removal = context;
+    const struct bg_mount *mount = removal->mount;
+    (void)worker;
+    bergy_status rc = mount->storage.remove(mount->context, removal->actual[index], cause);
+    removal->removed[index] = rc == BERGY_OK;
+    if (rc != BERGY_OK && !atomic_flag_test_and_set(&removal->has_failed)) {
+        explain(rc, cause, "delete", removal->actual[index], &removal->error);
+    }
+    return BERGY_OK;
+}
+
+/* Takes at least one location, even if it fails. */
+static bergy_status gather(struct removal *removal, bergy_io *io, const char *const *locations,
+                           size_t count, bergy_error *err)
+{
+    for (size_t i = 0; i < BG_MIN(count, REMOVAL_BATCH); i++) {
+        struct call call;
+        bergy_status rc = start(&call, io, locations[i]);
+        rc = rc == BERGY_OK ? require(call.mount->storage.remove != NULL, &call) : rc;
+        removal->actual[i] = bg_arena_take(&removal->arena, &call.actual);
+        removal->removed[i] = false;
+        rc = rc == BERGY_OK ? bg_allocated(removal->actual[i], &call.error) : rc;
+        if (i > 0 && (rc != BERGY_OK || call.mount != removal->mount)) {
+            break;
+        }
+        removal->count = i + 1;
+        if (rc != BERGY_OK) {
+            return explain(rc, &call.error, "delete", locations[i], err);
+        }
+        removal->mount = call.mount;
+    }
+    return BERGY_OK;
+}
+
+static bergy_status remove_gathered(struct removal *removal, bergy_error *err)
+{
+    const struct bg_mount *mount = removal->mount;
+    if (mount->storage.remove_many == NULL) {
+        bergy_status rc =
+            bg_parallel_for(removal->count, REMOVAL_THREADS, remove_one, removal, err);
+        return removal->error.status != BERGY_OK ? bg_error_copy(err, &removal->error) : rc;
+    }
+    bergy_status rc = mount->storage.remove_many(mount->context, removal->actual, removal->count,
+                                                 removal->removed, &removal->error);
+    size_t first = 0;
+    while (first + 1 < removal->count && removal->removed[first]) {
+        first++;
+    }
+    return explain(rc, &removal->error, "delete", removal->actual[first], err);
+}
+
+bergy_status bg_io_remove_many(bergy_io *io, const char *const *locations, size_t count,
+                               bool *removed, bergy_error *err)
+{
+    bergy_status outcome = BERGY_OK;
+    for (size_t at = 0; at < count;) {
+        struct removal removal = { .has_failed = ATOMIC_FLAG_INIT };
+        bergy_error *first_error = outcome == BERGY_OK ? err : NULL;
+        bergy_status rc = gather(&removal, io, locations + at, count - at, first_error);
+        rc = rc == BERGY_OK ? remove_gathered(&removal, first_error) : rc;
+        outcome = outcome == BERGY_OK ? rc : outcome;
+        if (removed != NULL) {
+            memcpy(removed + at, removal.removed, removal.count * sizeof(bool));
+        }
+        at += removal.count;
+        bg_arena_dispose(&removal.arena);
+    }
+    return outcome;
 }
 
 void bg_io_discard(bergy_io *io, const char *location)
@@ -389,7 +553,16 @@ done:
     return rc;
 }
 
+bool bg_io_is_remote(const bergy_io *io, const char *location)
+{
+    struct call call;
+    bool is_remote =
+        start(&call, io, location) == BERGY_OK && call.mount->storage.open_ahead != NULL;
+    bg_buf_dispose(&call.actual);
+    return is_remote;
+}
+
 struct bg_io_counts bg_io_read_counts(const bergy_io *io)
 {
-    return (struct bg_io_counts){ atomic_load(&io->read_requests), atomic_load(&io->read_bytes) };
+    return (struct bg_io_counts){ io->traffic.requests, io->traffic.bytes };
 }

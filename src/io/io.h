@@ -12,6 +12,14 @@ struct bg_input;
 BG_NODISCARD bergy_status bg_input_open(bergy_io *io, const char *location, struct bg_input **out,
                                         bergy_error *err);
 
+/*
+ * As bg_input_open, for a file whose last `tail_bytes` are read first, and that is thought to have
+ * `size_bytes`. On an object store, one request then gives both them and the true size.
+ */
+BG_NODISCARD bergy_status bg_input_open_tail(bergy_io *io, const char *location,
+                                             uint64_t size_bytes, size_t tail_bytes,
+                                             struct bg_input **out, bergy_error *err);
+
 /* An input of what was spilled, for pipes. On success it takes over and zeroes `spill`. */
 BG_NODISCARD bergy_status bg_input_from_spill(const char *name, struct bg_spill *spill,
                                               struct bg_input **out, bergy_error *err);
@@ -63,8 +71,33 @@ BG_NODISCARD bergy_status bg_io_write_all(bergy_io *io, const char *location, st
 BG_NODISCARD bergy_status bg_io_exists(bergy_io *io, const char *location, bool *out,
                                        bergy_error *err);
 
+/*
+ * Makes a small file appear whole and durable, unless one is there: BERGY_EXISTS, for all but one
+ * of those that race. After BERGY_COMMIT_UNKNOWN it may be there or may yet come; after any other
+ * failure it is not. The bytes must be unique, as they are how a lost answer is settled.
+ */
+BG_NODISCARD bergy_status bg_io_put_new(bergy_io *io, const char *location, struct bg_str bytes,
+                                        bergy_error *err);
+
+/*
+ * Tries bg_io_put_new twice on a scratch file in `folder`. BERGY_UNSUPPORTED if the second
+ * succeeds, as on a store that ignores the condition.
+ */
+BG_NODISCARD bergy_status bg_io_probe_put_new(bergy_io *io, const char *folder, bergy_error *err);
+
+/* Writes a small file in one step, in place of any that is there. */
+BG_NODISCARD bergy_status bg_io_replace(bergy_io *io, const char *location, struct bg_str bytes,
+                                        bergy_error *err);
+
 /* A file that is already absent is no error. */
 BG_NODISCARD bergy_status bg_io_remove(bergy_io *io, const char *location, bergy_error *err);
+
+/*
+ * Removes files in batches or in parallel, as their storage allows. It tries them all and reports
+ * the first failure. `removed` may be NULL, and tells for each whether it is gone.
+ */
+BG_NODISCARD bergy_status bg_io_remove_many(bergy_io *io, const char *const *locations,
+                                            size_t count, bool *removed, bergy_error *err);
 
 /* Removes a file if it can: for cleaning up, when a failure must not hide the first one. */
 void bg_io_discard(bergy_io *io, const char *location);
@@ -72,6 +105,9 @@ void bg_io_discard(bergy_io *io, const char *location);
 /* Visits the files at any depth under `folder`, in any order, each spelled as `folder` is. */
 BG_NODISCARD bergy_status bg_io_list(bergy_io *io, const char *folder, bergy_file_visitor visit,
                                      void *context, bergy_error *err);
+
+/* Whether each request for the location is slow, so that many should be in flight at once. */
+bool bg_io_is_remote(const bergy_io *io, const char *location);
 
 /* What has been read through the handle so far. */
 struct bg_io_counts {

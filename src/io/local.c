@@ -2,10 +2,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "io/backends.h"
 #include "io/location.h"
 #include "io/posix.h"
@@ -191,6 +193,64 @@ static void local_abort(void *context, void *handle)
     local_close(context, handle);
 }
 
+/* Gives the finished file `draft` the name `path`. Returns 0 or an errno. */
+static int publish(const char *draft, const char *path, bool may_replace)
+{
+    struct stat info;
+    if (may_replace) {
+        return rename(draft, path) == 0 ? 0 : errno;
+    }
+    int code = link(draft, path) == 0 ? 0 : errno;
+    if (code == EPERM || code == EOPNOTSUPP || code == ENOSYS) { /* A file system without links. */
+        return renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE) == 0 ? 0 : errno;
+    }
+    /* NFS can make the link and still report a failure, when its answer is lost. */
+    return code != 0 && stat(draft, &info) == 0 && info.st_nlink == 2 ? 0 : code;
+}
+
+static bergy_status write_draft(const char *path, const void *data, size_t len, bergy_error *err)
+{
+    void *file = NULL;
+    bergy_status rc;
+
+    BG_TRY(local_create(NULL, path, &file, err));
+    BG_TRY(local_write(NULL, file, data, len, err));
+    BG_TRY(local_finish(NULL, file, err));
+    file = NULL;
+done:
+    if (file != NULL) {
+        local_abort(NULL, file);
+    }
+    return rc;
+}
+
+static bergy_status local_put(void *context, const char *location, const void *data, size_t len,
+                              bool may_replace, bergy_error *err)
+{
+    const char *path = bg_location_local_path(location);
+    struct bg_buf draft = { 0 };
+    char name[BG_UUID_TEXT_SIZE];
+    bergy_status rc;
+
+    (void)context;
+    bg_uuid_new(name);
+    bg_buf_printf(&draft, "%.*s.%s.tmp", (int)(bg_location_name(path) - path), path, name);
+    char *draft_path = (char *)bg_buf_text(&draft);
+    BG_TRY(bg_buf_status(&draft, err));
+    BG_TRY(write_draft(draft_path, data, len, err));
+    int code = publish(draft_path, path, may_replace);
+    unlink(draft_path);
+    BG_TRY(code == 0 ? BERGY_OK : bg_posix_fail(code, err));
+    code = on_parent(draft_path, sync_folder);
+    if (code != 0) { /* Others can see the file, and a crash could yet undo it. */
+        rc = bg_fail(err, may_replace ? BERGY_IO : BERGY_COMMIT_UNKNOWN, "cannot sync its folder");
+        bg_error_append_errno(err, code);
+    }
+done:
+    bg_buf_dispose(&draft);
+    return rc;
+}
+
 static bergy_status local_remove(void *context, const char *location, bergy_error *err)
 {
     (void)context;
@@ -279,4 +339,5 @@ const bergy_storage bg_local_storage = {
     .abort = local_abort,
     .remove = local_remove,
     .list = local_list,
+    .put = local_put,
 };

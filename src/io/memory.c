@@ -81,6 +81,16 @@ static bergy_status memory_read(void *context, void *handle, uint64_t offset, vo
     return BERGY_OK;
 }
 
+static struct memory_file *new_file(const char *location)
+{
+    struct memory_file *file = bg_alloc(1, sizeof *file + strlen(location) + 1);
+    if (file != NULL) {
+        bg_ref_init(&file->ref, destroy_file);
+        memcpy(file->location, location, strlen(location) + 1);
+    }
+    return file;
+}
+
 static bergy_status memory_create(void *context, const char *location, void **handle,
                                   bergy_error *err)
 {
@@ -89,14 +99,8 @@ static bergy_status memory_create(void *context, const char *location, void **ha
         release_file(context, file);
         return bg_fail(err, BERGY_EXISTS, "File exists");
     }
-    file = bg_alloc(1, sizeof *file + strlen(location) + 1);
-    if (file == NULL) {
-        return bg_no_memory(err);
-    }
-    bg_ref_init(&file->ref, destroy_file);
-    memcpy(file->location, location, strlen(location) + 1);
-    *handle = file;
-    return BERGY_OK;
+    *handle = new_file(location);
+    return bg_allocated(*handle, err);
 }
 
 static bergy_status memory_write(void *context, void *handle, const void *data, size_t len,
@@ -108,10 +112,10 @@ static bergy_status memory_write(void *context, void *handle, const void *data, 
     return bg_buf_status(&file->bytes, err);
 }
 
-static bergy_status memory_finish(void *context, void *handle, bergy_error *err)
+/* On success the store owns the file. */
+static bergy_status publish(struct store *store, struct memory_file *file, bool may_replace,
+                            bergy_error *err)
 {
-    struct store *store = context;
-    struct memory_file *file = handle;
     size_t index = 0;
     bergy_status rc;
 
@@ -123,13 +127,34 @@ static bergy_status memory_finish(void *context, void *handle, bergy_error *err)
     BG_TRY(bg_buf_status(&store->files, err));
     BG_TRY(bg_keyset_add(&store->locations, bg_str_c(file->location), &index, err));
     struct memory_file **slot = BG_BUF_ITEMS(&store->files, struct memory_file *) + index;
-    BG_TRY(*slot == NULL ? BERGY_OK : bg_fail(err, BERGY_EXISTS, "File exists"));
+    BG_TRY(*slot == NULL || may_replace ? BERGY_OK : bg_fail(err, BERGY_EXISTS, "File exists"));
+    release_file(store, *slot);
     file->modified_ms = bg_now_ms();
     *slot = file;
 done:
     /* The store outlives a failed allocation. */
     store->files.failure = BERGY_OK;
     pthread_mutex_unlock(&store->lock);
+    return rc;
+}
+
+static bergy_status memory_finish(void *context, void *handle, bergy_error *err)
+{
+    return publish(context, handle, false, err);
+}
+
+static bergy_status memory_put(void *context, const char *location, const void *data, size_t len,
+                               bool may_replace, bergy_error *err)
+{
+    struct memory_file *file = new_file(location);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(file, err));
+    BG_TRY(memory_write(context, file, data, len, err));
+    BG_TRY(publish(context, file, may_replace, err));
+    file = NULL;
+done:
+    release_file(context, file);
     return rc;
 }
 
@@ -196,4 +221,5 @@ const bergy_storage bg_memory_storage = {
     .remove = memory_remove,
     .list = memory_list,
     .destroy = memory_destroy,
+    .put = memory_put,
 };

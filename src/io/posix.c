@@ -42,3 +42,22 @@ bergy_status bg_posix_write(int descriptor, uint64_t offset, const void *data, s
     }
     return BERGY_OK;
 }
+
+bergy_status bg_posix_drain(int descriptor, size_t max_bytes, struct bg_buf *out, bergy_error *err)
+{
+    while (out->len <= max_bytes) {
+        char block[4096];
+        ssize_t count = read(descriptor, block, sizeof block);
+        if (count == 0) {
+            return bg_buf_status(out, err);
+        }
+        if (count < 0 && errno != EINTR) {
+            return bg_posix_fail(errno, err);
+        }
+        bg_buf_append(out, block, (size_t)BG_MAX(count, 0));
+        if (out->failure != BERGY_OK) {
+            return bg_buf_status(out, err);
+        }
+    }
+    return bg_fail(err, BERGY_LIMIT, "it is larger than %zu bytes", max_bytes);
+}

@@ -15,13 +15,25 @@ struct bg_relocation {
 static void destroy(struct bg_ref *ref)
 {
     bergy_io *io = (bergy_io *)ref;
-    for (const struct bg_mount *mount = io->mounts; mount != NULL; mount = mount->older) {
+    for (const struct bg_mount *mount = io->mounts; mount != io->inherited; mount = mount->older) {
         if (mount->storage.destroy != NULL) {
             mount->storage.destroy(mount->context);
         }
     }
+    bg_cloud_free(io->cloud.context);
+    bergy_io_release(io->base);
     bg_arena_dispose(&io->arena);
     bg_free(io);
+}
+
+static bergy_status mount_cloud(bergy_io *io, const struct bg_grant *grant, bergy_error *err)
+{
+    struct bg_cloud *cloud = NULL;
+    bergy_status rc =
+        bg_cloud_new(io->properties, grant, io->base != NULL ? io->base->cloud.context : NULL,
+                     &io->traffic, &cloud, err);
+    io->cloud = (struct bg_mount){ .storage = bg_cloud_storage, .context = cloud };
+    return rc;
 }
 
 bergy_status bergy_io_new(bergy_properties properties, bergy_io **out, bergy_error *err)
@@ -35,6 +47,7 @@ bergy_status bergy_io_new(bergy_properties properties, bergy_io **out, bergy_err
     bg_ref_init(&io->ref, destroy);
     BG_TRY(
         bg_properties_merge(properties, (bergy_properties){ 0 }, &io->arena, &io->properties, err));
+    BG_TRY(mount_cloud(io, &(struct bg_grant){ 0 }, err));
     BG_TRY(bergy_io_mount(io, "file", &bg_local_storage, NULL, err));
     store = bg_memory_store_new();
     BG_TRY(bg_allocated(store, err));
@@ -43,6 +56,30 @@ bergy_status bergy_io_new(bergy_properties properties, bergy_io **out, bergy_err
     return BERGY_OK;
 done:
     bg_memory_storage.destroy(store);
+    bergy_io_release(io);
+    return rc;
+}
+
+bergy_status bg_io_with_grant(bergy_io *base, const struct bg_grant *grant, bergy_io **out,
+                              bergy_error *err)
+{
+    bergy_io *io = BG_NEW(bergy_io);
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_allocated(io, err));
+    bg_ref_init(&io->ref, destroy);
+    io->base = bergy_io_retain(base);
+    io->mounts = io->inherited = base->mounts;
+    io->relocations = base->relocations;
+    BG_TRY(bg_properties_merge(base->properties, grant->config, &io->arena, &io->properties, err));
+    BG_TRY(mount_cloud(io, grant, err));
+    *out = io;
+    return BERGY_OK;
+done:
+    if (grant->destroy != NULL) {
+        grant->destroy(grant->context);
+    }
     bergy_io_release(io);
     return rc;
 }
@@ -127,8 +164,13 @@ bergy_status bg_io_route(const bergy_io *io, const char *location, const struct 
             return BERGY_OK;
         }
     }
+    if (bg_cloud_serves(scheme)) {
+        *mount = &io->cloud;
+        return BERGY_OK;
+    }
+    bool is_hdfs = bg_str_is_fold(scheme, "hdfs") || bg_str_is_fold(scheme, "viewfs");
     return bg_fail(err, BERGY_UNSUPPORTED,
-                   "there is no storage for %.*s: locations; to read a copy of the files, "
+                   "%sthere is no storage for %.*s: locations; to read a copy of the files, "
                    "relocate them (--relocate OLD=NEW)",
-                   BG_STR_ARG(scheme));
+                   is_hdfs ? "HDFS is not supported, so " : "", BG_STR_ARG(scheme));
 }

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/ref.h"
 #include "bergy/sys/storage.h"
+#include "io/cloud/cloud.h"
 
 struct bg_mount {
     const struct bg_mount *older;
@@ -19,7 +20,10 @@ struct bergy_io {
     bergy_properties properties;
     const struct bg_mount *mounts;
     const struct bg_relocation *relocations;
-    atomic_uint_fast64_t read_requests, read_bytes;
+    bergy_io *base;                   /* For a handle with a grant: whose lists those continue. */
+    const struct bg_mount *inherited; /* The first mount that is the base's. */
+    struct bg_mount cloud;            /* The object stores, for schemes that no mount takes. */
+    struct bg_traffic traffic;
 };
 
 /* Finds the back end, and appends to `actual` the location to hand it. */

@@ -49,6 +49,25 @@ typedef struct bergy_storage {
 
     /** Called once, when the `bergy_io` goes. */
     void (*destroy)(void *context);
+
+    /**
+     * For storage where each request is slow: as `open`, for a file of which these bytes, if it has
+     * them, will be read first. Scans keep many more requests in flight on storage that has this.
+     */
+    bergy_status (*open_ahead)(void *context, const char *location, uint64_t offset, size_t len,
+                               void **file, uint64_t *size_bytes, bergy_error *err);
+    /**
+     * Writes a small file in one atomic step. Unless `may_replace`, it is BERGY_EXISTS if the file
+     * is there, even in a race, and BERGY_COMMIT_UNKNOWN if the back end cannot tell what happened.
+     */
+    bergy_status (*put)(void *context, const char *location, const void *data, size_t len,
+                        bool may_replace, bergy_error *err);
+    /**
+     * As `remove` for up to 1,000 files, which stands in if this is NULL. It sets `removed`, all
+     * false before, for those that are gone, and reports the first failure.
+     */
+    bergy_status (*remove_many)(void *context, const char *const *locations, size_t count,
+                                bool *removed, bergy_error *err);
 } bergy_storage;
 
 /**
