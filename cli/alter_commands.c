@@ -217,6 +217,17 @@ static bergy_status run_rename_partition(struct cli *cli)
     return alter_spec(cli, BERGY_RENAME_PARTITION, cli->operands[2], "renamed partition field");
 }
 
+static bergy_status run_cluster_by(struct cli *cli)
+{
+    const char *column = operand(cli, 1);
+    bergy_transaction *transaction;
+    TRY(begin_on(cli, cli->operands[0], &transaction));
+    TRY(bergy_transaction_set_cluster_by(transaction, column, &cli->err));
+    return finish(cli, transaction,
+                  column != NULL ? format_text(cli, "new files are clustered by %s", column)
+                                 : "new files are not clustered");
+}
+
 static bergy_status run_sort_by(struct cli *cli)
 {
     const char *order = cli->operand_count > 1 ? cli->operands[1] : "";
@@ -409,6 +420,15 @@ const struct command alter_commands[] = {
         .summary = "set or remove the order of rows in new files",
         .examples = "bergy alter sales.orders sort-by 'region, ordered_at desc'",
         .run = run_sort_by,
+    },
+    {
+        .name = "alter TABLE cluster-by",
+        .operands = "[COLUMN]",
+        .min_operands = 1,
+        .max_operands = 2,
+        .summary = "keep rows whose shapes are near together in new files, or stop",
+        .examples = "bergy alter maps.places cluster-by geometry",
+        .run = run_cluster_by,
     },
     {
         .name = "upgrade",

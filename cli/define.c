@@ -10,6 +10,7 @@ const struct flag definition_flags[] = {
     { .name = "schema", "COLUMNS", "a new table's columns: 'id long not null, name string'" },
     { .name = "partition-by", "FIELDS", "its partitioning: 'day(ts), bucket(16, id)'" },
     { .name = "sort-by", "FIELDS", "its sort order: 'region, ts desc'" },
+    { .name = "cluster-by", "COLUMN", "its column of shapes, to keep near rows together" },
     { .name = "format-version", "N", "its format: 1, 2 or 3 (default: 2, or 3 if needed)" },
     { .name = "location", "FOLDER", "its folder (default: one in the warehouse)" },
     { .name = "property", "KEY=VALUE", "one of its properties", .repeats = true },
@@ -40,6 +41,7 @@ bergy_status read_definition(struct cli *cli, bergy_table_definition *out)
     *out = (bergy_table_definition)BERGY_INIT(bergy_table_definition);
     out->partition_by = flag_text(cli, "partition-by");
     out->sort_by = flag_text(cli, "sort-by");
+    out->cluster_by = flag_text(cli, "cluster-by");
     out->location = flag_text(cli, "location");
     TRY(flag_pairs(cli, "property", &out->properties));
     TRY(read_format_version(cli, out));
@@ -135,6 +137,11 @@ static bergy_status check_same(struct cli *cli, const char *operand, const char 
                 operand, what, actual != NULL ? actual : "none", wanted != NULL ? wanted : "none");
 }
 
+static const char *cluster_text(const bergy_table *table)
+{
+    return bergy_properties_get(bergy_table_properties(table), "bergy.cluster-by");
+}
+
 static bergy_status check_layout(struct cli *cli, const char *operand, const bergy_table *table,
                                  bergy_table_definition definition)
 {
@@ -151,6 +158,9 @@ static bergy_status check_layout(struct cli *cli, const char *operand, const ber
     }
     if (definition.sort_by != NULL) {
         TRY(check_same(cli, operand, "--sort-by", wanted[1], actual[1]));
+    }
+    if (definition.cluster_by != NULL) {
+        TRY(check_same(cli, operand, "--cluster-by", cluster_text(trial), cluster_text(table)));
     }
     return BERGY_OK;
 }
@@ -198,7 +208,8 @@ bergy_status check_definition(struct cli *cli, const char *operand, const bergy_
                            bergy_properties_get(bergy_table_properties(table), key)));
         }
     }
-    if (definition->partition_by == NULL && definition->sort_by == NULL) {
+    if (definition->partition_by == NULL && definition->sort_by == NULL &&
+        definition->cluster_by == NULL) {
         return BERGY_OK;
     }
     return check_layout(cli, operand, table, *definition);

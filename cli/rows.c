@@ -8,7 +8,7 @@
 #include "results.h"
 
 const struct flag input_flags[] = {
-    { .name = "input-format", "FORMAT", "parquet, csv, tsv or jsonl (default: detected)" },
+    { .name = "input-format", "FORMAT", "parquet, csv, tsv, jsonl or geojson (default: detected)" },
     { .name = "delimiter", "CHARACTER", "between cells; 'tab' for a tab (default: detected)" },
     { .name = "encoding", "NAME", "utf-8, utf-16le, utf-16be, windows-1252 or latin-1" },
     { .name = "date-order", "ORDER", "dmy or mdy, for dates such as 03/04/2025" },
@@ -17,12 +17,14 @@ const struct flag input_flags[] = {
     { .name = "skip-rows", "N", "lines before the header (default: detected)" },
     { .name = "no-header", NULL, "the first line is a row: columns go by position" },
     { .name = "truncate-timestamps", NULL, "drop the digits that a column cannot hold" },
+    { .name = "geometry", "COL|LON,LAT", "the column of shapes, or two to make points from" },
+    { .name = "crs", "NAME", "the system of shapes whose file names none: EPSG:3857" },
     { 0 },
 };
 
 const struct flag output_flags[] = {
     { .name = "count", NULL, "print only the number of rows" },
-    { .name = "format", "FORMAT", "table, csv, tsv, jsonl or parquet" },
+    { .name = "format", "FORMAT", "table, csv, tsv, jsonl, parquet, geojson or geojsonl" },
     { .name = "output", "FILE", "write to FILE, in the format of its extension", 'o' },
     { .name = "delimiter", "CHARACTER", "between the cells of CSV" },
     { .name = "null", "TEXT", "what to write for a null in CSV or a table" },
@@ -45,6 +47,8 @@ bergy_status read_rows(struct cli *cli, struct texts files, const bergy_schema *
     options.no_header = flag_given(cli, "no-header");
     options.truncate_timestamps = flag_given(cli, "truncate-timestamps");
     options.widen_schema = flag_given(cli, "evolve");
+    options.geometry = flag_text(cli, "geometry");
+    options.crs = flag_text(cli, "crs");
     options.read = console_read;
     options.runtime = &cli->runtime;
     TRY(flag_count(cli, "skip-rows", &options.skip_rows));
@@ -75,7 +79,8 @@ static const char *output_format(const struct cli *cli)
 
 bergy_status check_output_flags(struct cli *cli)
 {
-    static const char *const formats[] = { "table", "csv", "tsv", "jsonl", "parquet" };
+    static const char *const formats[] = { "table",   "csv",     "tsv",     "jsonl",
+                                           "parquet", "geojson", "geojsonl" };
     const char *format = flag_text(cli, "format");
     TRY(flags_exclude(cli, (const char *[]){ "count", "output", NULL }));
     if (format == NULL) {
@@ -86,8 +91,10 @@ bergy_status check_output_flags(struct cli *cli)
         i++;
     }
     if (i == COUNT(formats)) {
-        return misuse(cli, "--format must be table, csv, tsv, jsonl or parquet, not '%s'%s", format,
-                      suggestion(cli, format, formats, COUNT(formats)));
+        return misuse(
+            cli,
+            "--format must be table, csv, tsv, jsonl, parquet, geojson or geojsonl, not '%s'%s",
+            format, suggestion(cli, format, formats, COUNT(formats)));
     }
     if (output_file(cli) != NULL) {
         return strcmp(format, "table") == 0

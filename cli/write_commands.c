@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "connect.h"
+#include "console.h"
 #include "define.h"
 #include "results.h"
 #include "rows.h"
@@ -182,6 +183,11 @@ static bergy_status run_change(struct cli *cli, change_step step)
                             change.table_name);
     }
     TRY(status);
+    if (change.report.files_with_unmarked_shapes > 0) {
+        report_note("warning: the shapes of %s lack Parquet's geometry type, so other engines may "
+                    "not read them as geometry; 'append' would write them with it",
+                    counted(cli, change.report.files_with_unmarked_shapes, "file"));
+    }
     struct named_cell entries[] = {
         { "table", text_cell(change.table_name) },
         { "created", bool_cell(change.creates) },
@@ -309,8 +315,8 @@ static const struct flag add_files_flags[] = {
 };
 
 #define ABOUT_FILES                                                                                \
-    "FILE is Parquet, CSV, TSV or JSON Lines, plain or gzipped; a folder of them; or - for\n"      \
-    "standard input. Columns are matched by name. Either every row is committed or none is."
+    "FILE is Parquet, CSV, TSV, JSON Lines or GeoJSON, plain or gzipped; a folder of them; or -\n" \
+    "for standard input. Columns are matched by name. Either every row is committed or none is."
 
 const struct command write_commands[] = {
     {

@@ -92,7 +92,10 @@ typedef enum bergy_spec_action {
 typedef struct bergy_spec_edit {
     uint64_t struct_size;
     uint64_t action; /**< A bergy_spec_action. */
-    /** A term such as `day(ts)` or `bucket(16, id)`. To drop or rename, also a field's name. */
+    /**
+     * A term such as `day(ts)` or `bucket(16, id)`. To drop or rename, also a field's name. Adding
+     * `cell(geometry, 4)` also adds the column that holds the cells.
+     */
     const char *field;
     /** The new name. In adding, NULL selects the usual one, such as `ts_day`. */
     const char *name;
@@ -109,6 +112,10 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_spec(
 /** Replaces the sort order. `sort_by` is as in bergy_table_definition; empty or NULL for none. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_sort_order(
     bergy_transaction *transaction, const char *sort_by, bergy_error *err);
+
+/** Orders the rows of new files along a Hilbert curve through a column; empty or NULL for none. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_cluster_by(
+    bergy_transaction *transaction, const char *column, bergy_error *err);
 
 /** Moves the table to a later format version. There is no way back. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_upgrade(bergy_transaction *transaction,

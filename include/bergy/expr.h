@@ -37,7 +37,13 @@ typedef enum bergy_op {
     BERGY_OP_IN = 11,     /**< Any number: none gives false, and one gives BERGY_OP_EQ. */
     BERGY_OP_NOT_IN = 12, /**< Any number: none gives true, and one gives BERGY_OP_NE. */
     BERGY_OP_STARTS_WITH = 13,
-    BERGY_OP_NOT_STARTS_WITH = 14
+    BERGY_OP_NOT_STARTS_WITH = 14,
+    /** Of shapes, as in docs/geospatial.md. It takes xmin, ymin, xmax and ymax. */
+    BERGY_OP_BBOX_INTERSECTS = 15,
+    BERGY_OP_ST_INTERSECTS = 16, /**< A shape is a string of WKT or GeoJSON, or bytes of WKB. */
+    BERGY_OP_ST_WITHIN = 17,     /**< The row's shape lies within the literal. */
+    BERGY_OP_ST_CONTAINS = 18,
+    BERGY_OP_ST_DWITHIN = 19 /**< A shape, and then a distance. */
 } bergy_op;
 
 typedef enum bergy_literal_kind {
@@ -96,7 +102,7 @@ static inline bergy_literal bergy_literal_string(const char *text)
     return literal;
 }
 
-/** For binary, fixed and UUID columns. */
+/** For binary, fixed and UUID columns, and WKB for a spatial test. */
 static inline bergy_literal bergy_literal_bytes(const void *data, size_t len)
 {
     bergy_literal literal = { BERGY_LITERAL_BYTES, 0, 0, data, len };

@@ -1,5 +1,5 @@
 /**
- * Files of rows outside any table: Parquet, CSV, TSV and JSON Lines, to and from Arrow streams.
+ * Files of rows outside any table: Parquet, CSV, TSV, JSON Lines and GeoJSON, to and from Arrow.
  *
  * Nothing is lost or guessed silently: a value that does not fit its column, or that can be read in
  * two ways, is BERGY_INVALID with a message that names the file, line, column and value, and the
@@ -21,7 +21,7 @@ typedef struct bergy_read_options {
      * which takes a first pass over text files.
      */
     const bergy_schema *schema;
-    /** `--input-format`: "parquet", "csv", "tsv" or "jsonl". Default: by content and extension. */
+    /** `--input-format`: "parquet", "csv", "tsv", "jsonl" or "geojson". Default: detected. */
     const char *format;
     /** `--delimiter`: one ASCII character, or "tab". Default: detected among , ; tab and |. */
     const char *delimiter;
@@ -45,6 +45,13 @@ typedef struct bergy_read_options {
      * too narrow: for Parquet's type, or for the values of a text. Takes a first pass over text.
      */
     uint64_t widen_schema;
+    /**
+     * `--geometry`: the column that holds shapes, as WKT, WKB or GeoJSON; or two, as "lon,lat", to
+     * make a column of points from. Default: WKT in longitude and latitude is detected.
+     */
+    const char *geometry;
+    /** `--crs`: the system of shapes whose file names none, as "EPSG:3857". Default: OGC:CRS84. */
+    const char *crs;
 } bergy_read_options;
 
 /**
@@ -63,7 +70,10 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_files_read(const char *const *locat
 /** Zero or NULL in any field after `struct_size` selects the default. */
 typedef struct bergy_write_options {
     uint64_t struct_size;
-    /** "parquet", "csv", "tsv" or "jsonl". Default: by extension, and CSV for the location "-". */
+    /**
+     * "parquet", "csv", "tsv", "jsonl", "geojson", or "geojsonl" for a feature on each line.
+     * Default: by extension, and CSV for the location "-".
+     */
     const char *format;
     const char *delimiter; /**< `--delimiter`: one ASCII character, or "tab". */
     const char *null_text; /**< `--null`: written for a null in CSV. Default: nothing. */

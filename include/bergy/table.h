@@ -24,7 +24,8 @@ typedef struct bergy_table_definition {
     uint64_t struct_size;
     /** Its fields get new ids, from 1. */
     const bergy_schema *schema;
-    /** Such as `day(ts), bucket(16, id) as shard, region`, or the table spec's JSON. */
+    /** Such as `day(ts), bucket(16, id) as shard, region, cell(geometry, 4)`, or the table spec's
+     * JSON. */
     const char *partition_by;
     /** Such as `region, day(ts) desc nulls first`, or the table spec's JSON. */
     const char *sort_by;
@@ -33,6 +34,8 @@ typedef struct bergy_table_definition {
     bergy_properties properties;
     /** Default: 2, or 3 if the schema needs it. */
     int64_t format_version;
+    /** A geometry or geography column, to order rows by along a Hilbert curve. */
+    const char *cluster_by;
 } bergy_table_definition;
 
 /** BERGY_EXISTS if the name is taken. To add the first rows too, see bergy_transaction_create(). */

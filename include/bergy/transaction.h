@@ -67,6 +67,9 @@ typedef struct bergy_change_report {
     /** Not counting what equality deletes remove, which is not known until it is read. */
     uint64_t rows_deleted;
     uint64_t files_added, files_removed, bytes_added; /**< Data and delete files. */
+    /** Added files whose shapes lack Parquet's own type, as in GeoParquet 1. Some engines need it.
+     */
+    uint64_t files_with_unmarked_shapes;
 } bergy_change_report;
 
 /** Options of a write. Zero or NULL selects the default, as does NULL for the whole. */

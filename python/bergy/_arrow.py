@@ -46,6 +46,10 @@ def _from_pandas(frame: Any) -> Any:
     """The index's named levels become columns. An unnamed one only numbers the rows."""
     if named := [name for name in frame.index.names if name is not None]:
         frame = frame.reset_index(named)
+    if any(dtype.name == "geometry" for dtype in frame.dtypes):
+        from bergy.frames.geo import from_frame
+
+        return from_frame(frame)
     return need("pyarrow").Table.from_pandas(frame, preserve_index=False)
 
 

@@ -21,7 +21,7 @@ def read_files(
     """Files or folders as one stream, which `Table.append` takes without pyarrow.
 
     The options are `format`, `delimiter`, `encoding`, `date_order`, `decimal_mark`, `null_text`,
-    `skip_rows`, `no_header`, `truncate_timestamps` and `widen_schema`.
+    `skip_rows`, `no_header`, `truncate_timestamps`, `widen_schema`, `geometry` and `crs`.
     """
     paths = [os.fspath(location) for location in as_tuple(locations)]
     if schema is not None:

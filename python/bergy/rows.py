@@ -78,6 +78,16 @@ class RowSource(ABC):
 
         return to_frame(self.to_arrow(), **kwargs)
 
+    def to_geopandas(self, geometry: str | None = None, **kwargs: Any) -> Any:
+        """A `geopandas.GeoDataFrame`, as `to_pandas` but for the columns of shapes.
+
+        The active one is `geometry`; by default the one of that name, or else the first.
+        """
+        need("geopandas")
+        from bergy.frames.geo import to_geo_frame
+
+        return to_geo_frame(self.to_arrow(), geometry, **kwargs)
+
     def to_polars(self) -> Any:
         """A `polars.DataFrame`."""
         return need("polars").DataFrame(Capsule(self._stream()))

@@ -43,7 +43,7 @@ class Schema(Model):
         )
 
     def __arrow_c_schema__(self) -> object:
-        return _core.schema_to_arrow(self._json, False)
+        return _core.schema_to_arrow(self._json)
 
     def as_arrow(self) -> Any:
         return _arrow.need("pyarrow").schema(self)

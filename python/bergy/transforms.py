@@ -103,7 +103,10 @@ def parse_transform(v: Transform | str) -> Transform:
     return next((cls() for cls in plain if cls.kind == v), UnknownTransform(v))
 
 
+def quoted(column: str) -> str:
+    return '"' + column.replace('"', '""') + '"'
+
+
 def term(transform: Transform | str, column: str) -> str:
     """Spells a transform of a column as the library reads it."""
-    quoted = column.replace('"', '""')
-    return f'{transform}("{quoted}")'
+    return f"{transform}({quoted(column)})"

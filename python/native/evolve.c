@@ -78,6 +78,16 @@ static PyObject *set_sort_order(struct call *call, PyObject *args)
         WITHOUT_GIL(call, bergy_transaction_set_sort_order(transaction, sort_by, &call->err)));
 }
 
+static PyObject *set_cluster_by(struct call *call, PyObject *args)
+{
+    bergy_transaction *transaction;
+    const char *column;
+
+    return none_if(
+        PyArg_ParseTuple(args, "O&z", to_transaction, &transaction, &column) &&
+        WITHOUT_GIL(call, bergy_transaction_set_cluster_by(transaction, column, &call->err)));
+}
+
 static PyObject *upgrade(struct call *call, PyObject *args)
 {
     bergy_transaction *transaction;
@@ -88,4 +98,4 @@ static PyObject *upgrade(struct call *call, PyObject *args)
 }
 
 EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(update_spec), FUNCTION(set_sort_order),
-                 FUNCTION(upgrade))
+                 FUNCTION(set_cluster_by), FUNCTION(upgrade))

@@ -6,7 +6,7 @@ static PyObject *files_read(struct call *call, PyObject *args)
     static const char *const names[] = {
         "schema",       "format",    "delimiter", "encoding",  "date_order",
         "decimal_mark", "null_text", "skip_rows", "no_header", "truncate_timestamps",
-        "widen_schema", NULL
+        "widen_schema", "geometry",  "crs",       NULL
     };
     bergy_read_options options = { sizeof options, .runtime = &call->runtime };
     struct strings locations;
@@ -14,11 +14,11 @@ static PyObject *files_read(struct call *call, PyObject *args)
     struct ArrowArrayStream rows;
 
     if (!PyArg_ParseTuple(args, "O&O&O", to_strings, &locations, to_io, &options.io, &given) ||
-        !parse_options(given, "|O&zzzzzzO&ppO&:read_files", names, to_schema, &options.schema,
+        !parse_options(given, "|O&zzzzzzO&ppO&zz:read_files", names, to_schema, &options.schema,
                        &options.format, &options.delimiter, &options.encoding, &options.date_order,
                        &options.decimal_mark, &options.null_text, to_count, &options.skip_rows,
                        &options.no_header, &options.truncate_timestamps, to_count,
-                       &options.widen_schema) ||
+                       &options.widen_schema, &options.geometry, &options.crs) ||
         !WITHOUT_GIL(call, bergy_files_read(locations.items, locations.count, &options, &rows,
                                             &call->err))) {
         return NULL;

@@ -61,11 +61,10 @@ static PyObject *schema_to_arrow(struct call *call, PyObject *args)
 {
     bergy_schema *schema;
     struct ArrowSchema arrow;
-    int layout;
 
-    if (!PyArg_ParseTuple(args, "O&p", to_schema, &schema, &layout) ||
+    if (!PyArg_ParseTuple(args, "O&", to_schema, &schema) ||
         !call_check(call,
-                    bergy_schema_to_arrow(schema, (bergy_layout)layout, &arrow, &call->err))) {
+                    bergy_schema_to_arrow(schema, BERGY_LAYOUT_DEFAULT, &arrow, &call->err))) {
         return NULL;
     }
     return from_arrow_schema(&arrow);

@@ -160,11 +160,11 @@ int to_change(PyObject *object, void *out)
 PyObject *report_if(bool succeeded, const struct change *change)
 {
     const bergy_change_report *report = &change->report;
-    return succeeded
-               ? Py_BuildValue("LKKKKKK", report->snapshot_id, report->rows_inserted,
-                               report->rows_updated, report->rows_deleted, report->files_added,
-                               report->files_removed, report->bytes_added)
-               : NULL;
+    return succeeded ? Py_BuildValue("LKKKKKKK", report->snapshot_id, report->rows_inserted,
+                                     report->rows_updated, report->rows_deleted,
+                                     report->files_added, report->files_removed,
+                                     report->bytes_added, report->files_with_unmarked_shapes)
+                     : NULL;
 }
 
 typedef bergy_status (*row_writer)(bergy_transaction *, struct ArrowArrayStream *,

@@ -1,17 +1,30 @@
 #include "api/files_format.h"
 
+#include "format/jsonl/features.h"
 #include "format/text/inflate.h"
 #include "io/location.h"
 
 #define HEAD_BYTES 512
+#define JSON_HEAD_BYTES (64 * BG_KIB)
 
 static const struct {
     const char *name;
     enum bg_file_kind format;
 } names[] = {
-    { "parquet", BG_FILE_PARQUET }, { "parq", BG_FILE_PARQUET }, { "pq", BG_FILE_PARQUET },
-    { "csv", BG_FILE_CSV },         { "tsv", BG_FILE_TSV },      { "tab", BG_FILE_TSV },
-    { "jsonl", BG_FILE_JSONL },     { "ndjson", BG_FILE_JSONL }, { "json", BG_FILE_JSONL },
+    { "parquet", BG_FILE_PARQUET },
+    { "parq", BG_FILE_PARQUET },
+    { "pq", BG_FILE_PARQUET },
+    { "csv", BG_FILE_CSV },
+    { "tsv", BG_FILE_TSV },
+    { "tab", BG_FILE_TSV },
+    { "jsonl", BG_FILE_JSONL },
+    { "ndjson", BG_FILE_JSONL },
+    { "json", BG_FILE_JSONL },
+    { "geojson", BG_FILE_GEOJSON },
+    { "geojsonl", BG_FILE_GEOJSONL },
+    { "geojsons", BG_FILE_GEOJSONL },
+    { "ndgeojson", BG_FILE_GEOJSONL },
+    { "geoparquet", BG_FILE_PARQUET },
 };
 
 /* What would otherwise be read as very bad CSV. */
@@ -43,7 +56,8 @@ bergy_status bg_file_kind_parse(const char *name, const char *setting, enum bg_f
 {
     *out = name != NULL ? find(bg_str_c(name)) : BG_FILE_UNKNOWN;
     if (name != NULL && *out == BG_FILE_UNKNOWN) {
-        return bg_fail(err, BERGY_INVALID, "%s is parquet, csv, tsv or jsonl, not \"%s\"", setting,
+        return bg_fail(err, BERGY_INVALID,
+                       "%s is parquet, csv, tsv, jsonl, geojson or geojsonl, not \"%s\"", setting,
                        name);
     }
     return BERGY_OK;
@@ -108,6 +122,10 @@ bergy_status bg_file_kind_detect(struct bg_input *input, enum bg_file_kind *out,
                                      : bg_file_kind_by_name(bg_input_location(input));
     if (*out == BG_FILE_UNKNOWN) {
         *out = starts_like_json(head) ? BG_FILE_JSONL : BG_FILE_CSV;
+    }
+    if (*out == BG_FILE_JSONL) {
+        BG_TRY(bg_inflater_read(&inflater, JSON_HEAD_BYTES, &bytes, err));
+        *out = bg_features_detect(bg_buf_view(&bytes)) ? BG_FILE_GEOJSON : BG_FILE_JSONL;
     }
 done:
     bg_inflater_dispose(&inflater);

@@ -1,5 +1,6 @@
 /* Reading files one after another as a single stream. */
 #include "api/files_list.h"
+#include "api/files_shapes.h"
 #include "api/files_unify.h"
 #include "api/files_widen.h"
 #include "base/alloc.h"
@@ -16,6 +17,7 @@ struct files_source {
     struct bg_source base;
     struct bg_file_list list;
     struct bg_text_options options;
+    struct bg_shape_options shapes;
     struct bg_arena arena;
     size_t next_file;
     uint64_t bytes_before;  /* Those of the files that are finished. */
@@ -37,9 +39,12 @@ static size_t file_count(const struct files_source *source)
 static struct bg_text_file text_file(const struct files_source *source, enum bg_file_kind format,
                                      struct bg_input *input)
 {
-    bg_parser_opener csv = format == BG_FILE_TSV ? bg_tsv_open : bg_csv_open;
-    return (struct bg_text_file){ input, format == BG_FILE_JSONL ? bg_jsonl_open : csv,
-                                  &source->options };
+    static const bg_parser_opener openers[] = {
+        [BG_FILE_CSV] = bg_csv_open,          [BG_FILE_TSV] = bg_tsv_open,
+        [BG_FILE_JSONL] = bg_jsonl_open,      [BG_FILE_GEOJSON] = bg_geojson_open,
+        [BG_FILE_GEOJSONL] = bg_geojson_open,
+    };
+    return (struct bg_text_file){ input, openers[format], &source->options };
 }
 
 static bergy_status open_next_file(struct files_source *source, bergy_error *err)
@@ -125,6 +130,7 @@ struct inference {
     struct bg_arena arena;       /* Its alone, so that many files do not make it grow. */
     uint64_t typed_rows;
     size_t text_count;
+    struct bg_crs_name crs; /* The first that a text names. */
 };
 
 static bergy_status add_type(struct inference *inference, const struct bg_type *type,
@@ -156,7 +162,7 @@ static bergy_status infer_file(struct files_source *source, struct bg_listed_fil
         rc = bg_parquet_open(input, &parquet, err);
         input = NULL;
         BG_TRY(rc);
-        BG_TRY(add_type(inference, bg_parquet_info(parquet)->type, err));
+        BG_TRY(add_type(inference, bg_parquet_info(parquet)->source_type, err));
         inference->typed_rows += bg_parquet_info(parquet)->row_count;
         inference->progress.bytes += file->size_bytes;
     } else {
@@ -166,6 +172,7 @@ static bergy_status infer_file(struct files_source *source, struct bg_listed_fil
                              err));
         BG_TRY(bg_profile_merge(&inference->texts, &profile, true, err));
         file->has_decimal_comma = verdict.has_decimal_comma || verdict.has_fault;
+        inference->crs = inference->crs.text[0] != '\0' ? inference->crs : verdict.crs;
         inference->text_count++;
     }
 done:
@@ -193,7 +200,9 @@ static bergy_status infer_type(struct files_source *source, const struct bg_type
     }
     if (inference.text_count > 0) {
         const struct bg_type *type = bg_profile_type(&inference.texts, &arena);
+        const char *crs = source->shapes.crs != NULL ? source->shapes.crs : inference.crs.text;
         BG_TRY(bg_allocated(type, err));
+        BG_TRY(bg_shapes_set_crs(&type, crs, &arena, err));
         BG_TRY(known != NULL ? bg_type_widen(known, type, &inference.texts, &arena, &known, err)
                              : add_type(&inference, type, err));
     } else {
@@ -248,6 +257,9 @@ static bergy_status take_options(struct files_source *source, const bergy_read_o
         text->encoding = bg_arena_strdup(&source->arena, options->encoding);
         BG_TRY(bg_allocated(text->encoding, err));
     }
+    BG_TRY(bg_shape_options_read(options, &source->arena, &source->shapes, err));
+    text->crs = source->shapes.crs;
+    text->shape_column = source->shapes.column;
     BG_TRY(bg_delimiter_parse(options->delimiter, &text->delimiter, err));
     BG_TRY(read_spelling(options, &text->spelling, err));
     if (options->io != NULL) {
@@ -257,6 +269,17 @@ static bergy_status take_options(struct files_source *source, const bergy_read_o
     }
 done:
     return rc;
+}
+
+/* Takes over `source`, also on failure. */
+static bergy_status export_rows(struct files_source *source, const struct bg_type *target,
+                                struct ArrowArrayStream *out, bergy_error *err)
+{
+    struct bg_source *rows = &source->base;
+    bergy_status rc = source->shapes.x != NULL
+                          ? bg_points_source(rows, &source->shapes, target, &rows, err)
+                          : BERGY_OK;
+    return rc == BERGY_OK ? bg_source_to_arrow(rows, BERGY_LAYOUT_DEFAULT, out, err) : rc;
 }
 
 bergy_status bergy_files_read(const char *const *locations, size_t count,
@@ -290,8 +313,11 @@ bergy_status bergy_files_read(const char *const *locations, size_t count,
         BG_TRY(infer_type(source, given.schema != NULL ? given.schema->type : NULL, &runtime, err));
     }
     BG_TRY(bg_allocated(source->base.type, err));
+    const struct bg_type *target =
+        given.schema != NULL && given.widen_schema == 0 ? source->base.type : NULL;
+    BG_TRY(bg_shapes_fit(&source->shapes, target == NULL, &source->base.type, &source->arena, err));
     BG_TRY(open_next_file(source, err));
-    return bg_source_to_arrow(&source->base, BERGY_LAYOUT_DEFAULT, out, err);
+    return export_rows(source, target, out, err);
 done:
     close_source(&source->base);
     return rc;

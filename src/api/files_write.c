@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "column/arrow.h"
 #include "format/csv/csv.h"
+#include "format/jsonl/features.h"
 #include "format/jsonl/jsonl.h"
 #include "format/parquet/writer.h"
 #include "format/text/render.h"
@@ -16,32 +17,47 @@ struct job {
     uint64_t rows;
     enum bg_file_kind format;
     struct bg_csv_style style;
+    struct bg_features_style features;
     bool has_header, gzip;
 };
 
 static bergy_status advance(struct job *job, bergy_error *err)
 {
     job->rows += job->batch.length;
+    job->features.rows_before = job->rows;
     bergy_progress progress = job->source->progress;
     progress.rows = job->rows;
     bergy_status rc = bg_runtime_report(&job->runtime, &progress, err);
     return rc == BERGY_OK ? bg_source_next(job->source, &job->batch, err) : rc;
 }
 
+/* Chooses how the writer prints rows, and appends what comes before them. */
+static bergy_status begin_text(struct job *job, struct bg_text_writer *writer,
+                               struct bg_buf *header, bergy_error *err)
+{
+    if (job->format == BG_FILE_GEOJSON || job->format == BG_FILE_GEOJSONL) {
+        job->features.is_collection = job->format == BG_FILE_GEOJSON;
+        writer->print = bg_features_print_rows;
+        writer->style = &job->features;
+        return bg_features_print_head(&job->features, job->source->type, header, err);
+    }
+    writer->print = job->format == BG_FILE_JSONL ? bg_jsonl_print_rows : bg_csv_print_rows;
+    writer->style = &job->style;
+    if (job->format != BG_FILE_JSONL && job->has_header) {
+        bg_csv_print_header(&job->style, job->source->type, header);
+    }
+    return BERGY_OK;
+}
+
 static bergy_status write_text(struct job *job, struct bg_output *output, bergy_error *err)
 {
-    bool is_json = job->format == BG_FILE_JSONL;
     struct bg_text_writer writer = { .output = output,
-                                     .print = is_json ? bg_jsonl_print_rows : bg_csv_print_rows,
-                                     .style = &job->style,
                                      .gzip = job->gzip,
                                      .threads = job->runtime.threads };
     struct bg_buf header = { 0 };
     bergy_status rc;
 
-    if (!is_json && job->has_header) {
-        bg_csv_print_header(&job->style, job->source->type, &header);
-    }
+    BG_TRY(begin_text(job, &writer, &header, err));
     BG_TRY(bg_buf_status(&header, err));
     /* A stream that fails at once then leaves nothing in a pipe. */
     BG_TRY(advance(job, err));
@@ -51,6 +67,9 @@ static bergy_status write_text(struct job *job, struct bg_output *output, bergy_
     while (job->batch.length > 0) {
         BG_TRY(bg_text_writer_write(&writer, &job->batch, err));
         BG_TRY(advance(job, err));
+    }
+    if (job->format == BG_FILE_GEOJSON) {
+        rc = bg_text_writer_put(&writer, bg_str_c(BG_FEATURES_TAIL), err);
     }
 done:
     bg_text_writer_dispose(&writer);
@@ -106,11 +125,11 @@ static bergy_status choose_format(struct job *job, const char *location,
         job->format = strcmp(location, "-") == 0 ? BG_FILE_CSV : bg_file_kind_by_name(location);
     }
     if (rc == BERGY_OK && job->format == BG_FILE_UNKNOWN) {
-        return bg_fail(
-            err, BERGY_INVALID,
-            "the name %s does not show a format: end it in .parquet, .csv, .tsv or .jsonl, "
-            "or pass --format",
-            location);
+        return bg_fail(err, BERGY_INVALID,
+                       "the name %s does not show a format: end it in .parquet, .csv, .tsv, .jsonl "
+                       "or .geojson, "
+                       "or pass --format",
+                       location);
     }
     job->gzip = bg_file_is_named_gzip(location);
     if (rc == BERGY_OK && job->gzip && job->format == BG_FILE_PARQUET) {

@@ -2,11 +2,10 @@
 #include "column/arrow_geo.h"
 
 #include "column/convert.h"
-#include "column/crs.h"
+#include "schema/crs.h"
 
 #define SRID_PREFIX "srid:"
 
-/* A PROJJSON definition goes by its identifier, if it has one. */
 static void format_crs(struct bg_buf *out, const struct bg_json *metadata)
 {
     const struct bg_json *crs = bg_json_get(metadata, "crs");
@@ -15,11 +14,8 @@ static void format_crs(struct bg_buf *out, const struct bg_json *metadata)
         bool is_srid = bg_json_is(form, BG_JSON_STRING) && bg_str_is(bg_json_str(form), "srid");
         bg_buf_append_text(out, is_srid ? SRID_PREFIX : "");
         bg_buf_append_str(out, bg_json_str(crs));
-    } else if (bg_crs_format_id(out, crs)) {
-        /* GeoArrow always puts longitude first, which makes this the default. */
-        out->len = bg_str_is(bg_buf_view(out), "EPSG:4326") ? 0 : out->len;
     } else if (crs != NULL) {
-        bg_json_put(out, NULL, crs);
+        bg_crs_from_json(out, crs);
     }
 }
 
@@ -60,13 +56,13 @@ done:
 
 bergy_status bg_geoarrow_write(struct bg_buf *out, const struct bg_type *type, bergy_error *err)
 {
-    const char *crs = type->crs != NULL ? type->crs : "OGC:CRS84";
+    const char *crs = type->crs != NULL ? type->crs : BG_DEFAULT_CRS;
     const struct bg_json *definition = NULL;
     struct bg_arena arena = { 0 };
     bergy_status rc = BERGY_CORRUPT;
 
-    if (crs[0] == '{') {
-        rc = bg_json_parse(bg_str_c(crs), &arena, &definition, err);
+    if (bg_crs_definition(type) != NULL) {
+        rc = bg_json_parse(bg_str_c(bg_crs_definition(type)), &arena, &definition, err);
     }
     bg_json_begin_object(out, NULL);
     if (rc == BERGY_OK) {

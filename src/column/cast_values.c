@@ -7,8 +7,9 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "column/build.h"
-#include "column/crs.h"
+#include "column/shapes.h"
 #include "encoding/variant.h"
+#include "schema/crs.h"
 #include "schema/type_text.h"
 
 enum method {
@@ -17,6 +18,7 @@ enum method {
     SCALE,   /* Integers of another width or unit. */
     NUMBER,
     BYTES,
+    SHAPES,
     PARSE,
     PARSE_JSON,
     JOIN_VARIANT
@@ -39,12 +41,11 @@ static bool is_moment(const struct bg_type *type)
 
 static enum method bytes_method(const struct bg_type *from, const struct bg_type *to)
 {
-    if (bg_type_is_geo(from)) {
-        bool same_crs = bg_type_is_geo(to) && bg_crs_same(from, to);
-        return same_crs || to->kind == BERGY_BINARY ? RELABEL : IMPOSSIBLE;
-    }
     if (bg_type_is_geo(to)) {
-        return from->kind == BERGY_BINARY ? RELABEL : IMPOSSIBLE;
+        return bg_type_is_geo(from) || from->kind == BERGY_BINARY ? SHAPES : IMPOSSIBLE;
+    }
+    if (bg_type_is_geo(from)) {
+        return to->kind == BERGY_BINARY ? RELABEL : IMPOSSIBLE;
     }
     if (from->rep == to->rep) {
         return from->width == to->width ? RELABEL : IMPOSSIBLE;
@@ -91,14 +92,15 @@ static enum method method_of(const struct bg_type *from, const struct bg_type *t
 bergy_status bg_cast_check(const struct bg_type *from, const struct bg_type *to, bergy_error *err)
 {
     const char *advice = "";
+    if (bg_type_is_geo(from) && bg_type_is_geo(to)) {
+        return bg_crs_check(from, to, err);
+    }
     if (method_of(from, to) != IMPOSSIBLE) {
         return BERGY_OK;
     }
     if (is_moment(from) && is_moment(to)) {
         advice = bg_type_has_zone(to) ? ": the input has no time zone, so give it one first"
                                       : ": the input has a time zone, so take it off first";
-    } else if (bg_type_is_geo(from) && bg_type_is_geo(to)) {
-        advice = ": their coordinate reference systems differ, so reproject the input first";
     }
     return bg_fail(err, BERGY_INVALID, "%s cannot be converted to the table's %s%s",
                    bg_type_label(from).text, bg_type_label(to).text, advice);
@@ -400,6 +402,10 @@ bergy_status bg_cast_values(struct bg_column *column, const struct bg_type *to,
     if (method == RELABEL) {
         BG_TRY(check_relabel(&conversion));
         column->type = to;
+        goto done;
+    }
+    if (method == SHAPES) {
+        rc = bg_shapes_admit(column, to, &conversion.row, err);
         goto done;
     }
     BG_TRY(bg_column_init(&out, to, err));

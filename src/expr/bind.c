@@ -5,6 +5,7 @@
 #include "expr/bind.h"
 
 #include "expr/place.h"
+#include "expr/spatial.h"
 #include "expr/tree.h"
 #include "schema/type_text.h"
 
@@ -98,11 +99,14 @@ done:
 static bergy_status bind_field(const struct binder *b, const bergy_field *field,
                                const bergy_expr *test, bool negated, const struct bg_filter **out)
 {
-    enum bg_op op = negated ? bg_op_opposite(test->op) : test->op;
     bergy_kind kind = field->type->kind;
     if (bg_schema_entry(b->schema, field->id)->repeated) {
         return bg_fail(b->err, BERGY_INVALID, "it lies inside a list or a map");
     }
+    if (bg_op_is_spatial(test->op)) {
+        return bg_spatial_bind(field, test->op, negated, test->literals, b->arena, out, b->err);
+    }
+    enum bg_op op = negated ? bg_op_opposite(test->op) : test->op;
     if (op == BG_IS_NULL || op == BG_NOT_NULL) {
         *out = null_test(b, field, op);
     } else if (kind == BERGY_UNKNOWN) {

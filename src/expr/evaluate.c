@@ -6,6 +6,7 @@
 
 #include "expr/range.h"
 #include "expr/set.h"
+#include "expr/spatial.h"
 
 #define I128_MAX ((bg_i128)(~(bg_u128)0 >> 1))
 
@@ -242,15 +243,19 @@ static size_t bitmap_bytes(size_t rows)
     return (rows + 63) / 64 * 8;
 }
 
-void bg_leaf_evaluate(const struct bg_filter *leaf, const struct bg_column *column, uint8_t *out)
+bergy_status bg_leaf_evaluate(const struct bg_filter *leaf, const struct bg_column *column,
+                              uint8_t *out, bergy_error *err)
 {
     size_t rows = column->length;
     if (rows == 0) {
-        return;
+        return BERGY_OK;
     }
     bool all_null = column->null_count == rows;
     bool null_test = leaf->op == BG_IS_NULL || leaf->op == BG_NOT_NULL;
     memset(out, null_test && !all_null ? 0xFF : 0, bitmap_bytes(rows));
+    if (bg_op_is_spatial(leaf->op)) {
+        return bg_spatial_evaluate(leaf, column, out, err);
+    }
     if (!null_test && !all_null) {
         mark_values(leaf, column, out);
     }
@@ -260,6 +265,7 @@ void bg_leaf_evaluate(const struct bg_filter *leaf, const struct bg_column *colu
     if (leaf->op == BG_IS_NULL) {
         bg_bits_invert(out, rows);
     }
+    return BERGY_OK;
 }
 
 static bergy_status evaluate_join(const struct bg_filter *filter, const struct bg_column *batch,
@@ -301,6 +307,5 @@ bergy_status bg_filter_evaluate(const struct bg_filter *filter, const struct bg_
                        "the rows lack field %d in the type that the filter tests",
                        filter->field_id);
     }
-    bg_leaf_evaluate(filter, column, out->data);
-    return BERGY_OK;
+    return bg_leaf_evaluate(filter, column, out->data, err);
 }

@@ -28,7 +28,13 @@ enum bg_op {
     BG_IN,
     BG_NOT_IN,
     BG_STARTS_WITH,
-    BG_NOT_STARTS_WITH
+    BG_NOT_STARTS_WITH,
+    /* The spatial tests have no opposites, and no values: a leaf holds a query. */
+    BG_BBOX_INTERSECTS,
+    BG_ST_INTERSECTS,
+    BG_ST_WITHIN,
+    BG_ST_CONTAINS,
+    BG_ST_DWITHIN
 };
 
 struct bg_filter {
@@ -39,7 +45,14 @@ struct bg_filter {
     int32_t field_id;                 /* Never inside a list or a map. */
     const struct bg_type *type;       /* Primitive, except under the two null tests. */
     const struct bg_set_index *index; /* Speeds up a large set; may be NULL. */
+    const struct bg_query *query;     /* Only in a spatial test. */
+    bool is_negated;                  /* Shapes match if they fail the query. */
 };
+
+BG_INLINE bool bg_op_is_spatial(enum bg_op op)
+{
+    return op >= BG_BBOX_INTERSECTS;
+}
 
 extern const struct bg_filter bg_filter_true;
 extern const struct bg_filter bg_filter_false;
@@ -87,7 +100,7 @@ const struct bg_filter *bg_filter_join_all(enum bg_op op, const struct bg_filter
 /* Appends each field id that the filter tests and `ids`, an array of int32_t, lacks. */
 void bg_filter_field_ids(const struct bg_filter *filter, struct bg_buf *ids);
 
-/* Whether one value, which may be null, satisfies a leaf. */
+/* Whether one value, which may be null, satisfies a leaf. A spatial one takes only null. */
 bool bg_leaf_test_value(const struct bg_filter *leaf, const struct bg_value *value);
 
 /* The order in which filters compare values that are neither null nor NaN: the zeros are equal. */

@@ -1,4 +1,5 @@
 /* Filters as text that the parser reads back. */
+#include "expr/spatial.h"
 #include "expr/token.h"
 #include "expr/tree.h"
 
@@ -46,6 +47,17 @@ static void format_test(struct bg_buf *out, const bergy_expr *test)
     bg_buf_append_text(out, test->op == BG_IN || test->op == BG_NOT_IN ? ")" : "");
 }
 
+static void format_call(struct bg_buf *out, const bergy_expr *test)
+{
+    bg_buf_printf(out, "%s(", bg_spatial_function(test->op)->name);
+    format_column(out, test->column);
+    for (size_t i = 0; i < test->count; i++) {
+        bg_buf_append_text(out, ", ");
+        bg_literal_format(out, &test->literals[i]);
+    }
+    bg_buf_append_byte(out, ')');
+}
+
 static bergy_status format_term(struct bg_buf *out, const bergy_expr *term, bool parenthesised,
                                 bergy_error *err)
 {
@@ -83,6 +95,8 @@ bergy_status bg_expr_format(struct bg_buf *out, const bergy_expr *expr, bergy_er
         rc = format_chain(out, expr, err);
     } else if (expr->op == BG_TRUE || expr->op == BG_FALSE) {
         bg_buf_append_text(out, expr->op == BG_TRUE ? "TRUE" : "FALSE");
+    } else if (bg_op_is_spatial(expr->op)) {
+        format_call(out, expr);
     } else {
         format_test(out, expr);
     }

@@ -3,6 +3,7 @@
  * reserved: a column may be called `not` or `true`, and the tokens after it tell.
  */
 #include "base/number.h"
+#include "expr/spatial.h"
 #include "expr/token.h"
 #include "expr/tree.h"
 
@@ -160,7 +161,8 @@ static bergy_status parse_column(struct parser *p)
             return fail(p, "expected a column's name");
         }
         if (p->next->kind == BG_TOKEN_WORD && is_symbol(p->next + 1, "(")) {
-            return fail(p, "expected a column's name, not a function");
+            return fail(p, "expected a column's name, not a function; the only ones are "
+                           "bbox_intersects, st_intersects, st_within, st_contains and st_dwithin");
         }
         BG_TRY(bg_token_decode(&p->source, p->next++, &p->column, p->err));
         if (!accept(p, ".")) {
@@ -373,9 +375,52 @@ static bool starts_with_literal(const struct bg_token *token)
            !starts_literal(token + 2);
 }
 
+static bool find_function(const struct bg_token *token, enum bg_op *op)
+{
+    for (*op = BG_BBOX_INTERSECTS; *op <= BG_ST_DWITHIN; ++*op) {
+        if (is_word(token, bg_spatial_function(*op)->name) && is_symbol(token + 1, "(")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bergy_status expect_in_call(struct parser *p, const char *symbol,
+                                   const struct bg_spatial_function *function)
+{
+    if (accept(p, symbol)) {
+        return BERGY_OK;
+    }
+    bg_error_set(p->err, BERGY_INVALID, "%s takes %s", function->name, function->arguments);
+    bg_error_locate(p->err, &p->source, p->next->text.data);
+    return BERGY_INVALID;
+}
+
+/* `st_dwithin(geom, 'POINT (1 2)', 5)` */
+static bergy_status parse_call(struct parser *p, enum bg_op op, bergy_expr **out)
+{
+    const struct bg_spatial_function *function = bg_spatial_function(op);
+    bergy_status rc;
+
+    p->next += 2;
+    BG_TRY(parse_column(p));
+    for (size_t i = 0; i < function->literal_count; i++) {
+        BG_TRY(expect_in_call(p, ",", function));
+        BG_TRY(parse_literal(p));
+    }
+    BG_TRY(expect_in_call(p, ")", function));
+    BG_TRY(finish_test(p, op, out));
+done:
+    return rc;
+}
+
 static bergy_status parse_test(struct parser *p, bergy_expr **out)
 {
+    enum bg_op op;
     bool holds;
+    if (find_function(p->next, &op)) {
+        return parse_call(p, op, out);
+    }
     if (is_integer_equation(p->next, &holds)) {
         p->next += 3;
         return bergy_expr_constant(holds, out, p->err);

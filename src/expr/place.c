@@ -199,7 +199,10 @@ bergy_status bg_literal_place(const struct bg_literal *literal, const struct bg_
     if (type->kind == BERGY_DATE || type->kind == BERGY_TIME || bg_type_is_timestamp(type)) {
         return place_moment(literal, type, out, err);
     }
-    if (!bg_type_is_primitive(type) || bg_type_is_geo(type) || type->kind == BERGY_UNKNOWN) {
+    if (bg_type_is_geo(type)) {
+        return mismatch(literal, "use a spatial test, such as st_intersects", err);
+    }
+    if (!bg_type_is_primitive(type) || type->kind == BERGY_UNKNOWN) {
         return mismatch(literal, "only IS NULL and IS NOT NULL apply", err);
     }
     if (type->rep == BG_REP_FIXED || type->rep == BG_REP_BYTES) {

@@ -4,6 +4,8 @@
  */
 #include "expr/stats.h"
 
+#include "geo/query.h"
+
 #define UUID_BYTES 16
 
 /* The bounds that can be trusted; NULL where there is none. */
@@ -96,8 +98,18 @@ static enum bg_match match_prefix(struct bg_str prefix, struct bounds bounds)
     return verdict(lower > 0 || upper < 0, lower == 0 && upper == 0);
 }
 
+/* A box never shows that all shapes pass, since empty ones lie outside it. */
+static enum bg_match match_box(const struct bg_filter *leaf, const struct bg_box *box)
+{
+    bool all_fail = box != NULL && !bg_query_may_pass(leaf->query, *box);
+    return verdict(all_fail && !leaf->is_negated, all_fail && leaf->is_negated);
+}
+
 static enum bg_match match_ordinary(const struct bg_filter *leaf, const struct bg_stats *stats)
 {
+    if (bg_op_is_spatial(leaf->op)) {
+        return match_box(leaf, stats->box);
+    }
     if (leaf->op < BG_LT) {
         return leaf->op == BG_NOT_NULL || leaf->op == BG_NOT_NAN ? BG_MATCH_ALL : BG_MATCH_NONE;
     }

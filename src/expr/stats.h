@@ -3,6 +3,7 @@
 #define BG_STATS_H
 
 #include "expr/filter.h"
+#include "geo/box.h"
 
 /* Something that may be known of the rows. Zero is "not known", so a zeroed struct is safe. */
 enum bg_share {
@@ -20,6 +21,7 @@ struct bg_stats {
     struct bg_value lower, upper;
     /* UUID bounds are surely in unsigned order, as Parquet's are and a manifest's need not be. */
     bool unsigned_uuids;
+    const struct bg_box *box; /* Around all shapes that are not empty; may be NULL. */
 };
 
 /* `count` of `total`, where a negative number is one that is not known. */

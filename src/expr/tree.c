@@ -2,6 +2,7 @@
 #include "expr/tree.h"
 
 #include "base/alloc.h"
+#include "expr/spatial.h"
 
 static bergy_status new_node(size_t depth, size_t size, size_t extra_bytes, bergy_expr **out,
                              bergy_error *err)
@@ -102,17 +103,23 @@ bergy_status bg_expr_test(struct bg_str column, enum bg_op op, const struct bg_l
 
 static bergy_status check_operands(bergy_op op, size_t count, enum bg_op *out, bergy_error *err)
 {
-    _Static_assert(BG_NOT_STARTS_WITH - BG_IS_NULL == BERGY_OP_NOT_STARTS_WITH - BERGY_OP_IS_NULL,
+    _Static_assert(BG_ST_DWITHIN - BG_IS_NULL == BERGY_OP_ST_DWITHIN - BERGY_OP_IS_NULL,
                    "the two enums list the same tests in the same order");
-    if (op < BERGY_OP_IS_NULL || op > BERGY_OP_NOT_STARTS_WITH) {
+    if (op < BERGY_OP_IS_NULL || op > BERGY_OP_ST_DWITHIN) {
         return bg_fail(err, BERGY_INVALID, "%d is not a filter operator", (int)op);
+    }
+    *out = (enum bg_op)(op - BERGY_OP_IS_NULL + BG_IS_NULL);
+    if (bg_op_is_spatial(*out)) {
+        const struct bg_spatial_function *function = bg_spatial_function(*out);
+        return count == function->literal_count ? BERGY_OK
+                                                : bg_fail(err, BERGY_INVALID, "%s takes %s",
+                                                          function->name, function->arguments);
     }
     size_t wanted = op >= BERGY_OP_LT;
     if (count != wanted && op != BERGY_OP_IN && op != BERGY_OP_NOT_IN) {
         return bg_fail(err, BERGY_INVALID, "the operator takes %s literal, not %zu",
                        wanted > 0 ? "one" : "no", count);
     }
-    *out = (enum bg_op)(op - BERGY_OP_IS_NULL + BG_IS_NULL);
     return BERGY_OK;
 }
 

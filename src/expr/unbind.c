@@ -1,5 +1,6 @@
 /* Turning bound filters back into names and literals, to show them or hand them to a caller. */
 #include "expr/bind.h"
+#include "expr/spatial.h"
 #include "expr/tree.h"
 
 static bergy_status name_field(struct bg_buf *name, const bergy_schema *schema, int32_t field_id,
@@ -42,6 +43,22 @@ static bergy_status spell_value(const struct bg_type *type, const struct bg_valu
     return bg_allocated(out->text.data, err);
 }
 
+static bergy_status unbind_spatial(const struct bg_filter *leaf, struct bg_str column,
+                                   struct bg_arena *arena, bergy_expr **out, bergy_error *err)
+{
+    struct bg_literal literals[BG_MAX_SPATIAL_LITERALS];
+    bergy_expr *test = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_spatial_unbind(leaf, arena, literals, err));
+    BG_TRY(bg_expr_test(column, leaf->op, literals, bg_spatial_function(leaf->op)->literal_count,
+                        leaf->is_negated ? &test : out, err));
+    rc = leaf->is_negated ? bergy_expr_not(test, out, err) : BERGY_OK;
+done:
+    bergy_expr_release(test);
+    return rc;
+}
+
 static bergy_status unbind_leaf(const struct bg_filter *leaf, const bergy_schema *schema,
                                 bergy_expr **out, bergy_error *err)
 {
@@ -50,6 +67,10 @@ static bergy_status unbind_leaf(const struct bg_filter *leaf, const bergy_schema
     bergy_status rc;
 
     BG_TRY(name_field(&name, schema, leaf->field_id, err));
+    if (bg_op_is_spatial(leaf->op)) {
+        rc = unbind_spatial(leaf, bg_buf_view(&name), &arena, out, err);
+        goto done;
+    }
     struct bg_literal *literals = BG_ARENA_ARRAY(&arena, struct bg_literal, leaf->count);
     BG_TRY(bg_allocated(literals, err));
     for (size_t i = 0; i < leaf->count; i++) {

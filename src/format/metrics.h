@@ -2,7 +2,7 @@
 #ifndef BG_METRICS_H
 #define BG_METRICS_H
 
-#include "base/str.h"
+#include "schema/shape.h"
 
 /* Counts are -1 where they are not known. */
 struct bg_column_metrics {
@@ -12,8 +12,14 @@ struct bg_column_metrics {
     int64_t value_count; /* With nulls and NaNs. */
     int64_t null_count;
     int64_t nan_count;
-    struct bg_str lower, upper; /* In the form of bg_value_encode. */
+    struct bg_str lower, upper; /* In the form of bg_value_encode or bg_bounds_encode. */
 };
+
+/* Makes the extent's corners, if it has any, the bounds of a column of shapes. */
+BG_NODISCARD bergy_status bg_metrics_set_extent(struct bg_column_metrics *column,
+                                                const struct bg_extent *extent,
+                                                const struct bg_type *type, struct bg_arena *arena,
+                                                bergy_error *err);
 
 /* What is known of a finished file. It lives in an arena. */
 struct bg_file_metrics {

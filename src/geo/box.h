@@ -19,6 +19,12 @@ BG_INLINE bool bg_box_is_empty(struct bg_box box)
     return box.ymin > box.ymax || (box.xmin == INFINITY && box.xmax == -INFINITY);
 }
 
+/* Whether what a file gives as bounds is a box at all. */
+BG_INLINE bool bg_box_is_bounds(struct bg_box box)
+{
+    return box.ymin <= box.ymax && !isnan(box.xmin) && !isnan(box.xmax) && !bg_box_is_empty(box);
+}
+
 BG_INLINE bool bg_box_wraps(struct bg_box box)
 {
     return box.xmin > box.xmax;

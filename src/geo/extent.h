@@ -40,6 +40,13 @@ bool bg_extent_finish(const struct bg_extent *extent, enum bg_edges edges, struc
 size_t bg_bounds_encode(const struct bg_bounds *bounds, uint8_t lower[BG_MAX_CORNER_BYTES],
                         uint8_t upper[BG_MAX_CORNER_BYTES]);
 
+/* A writer that takes shapes for bytes gives the first 16 of the least and of the greatest. */
+BG_INLINE bool bg_starts_like_wkb(struct bg_str corner)
+{
+    uint32_t code = bg_load_u32(corner.data + 1);
+    return corner.data[0] == 1 && code < 4000 && code % 1000 - 1 < BG_COLLECTION;
+}
+
 /* Reads their X and Y. False if they are no box. */
 BG_INLINE bool bg_bounds_decode(struct bg_str lower, struct bg_str upper, struct bg_box *out)
 {
@@ -48,8 +55,7 @@ BG_INLINE bool bg_bounds_decode(struct bg_str lower, struct bg_str upper, struct
     }
     *out = (struct bg_box){ bg_load_f64(lower.data), bg_load_f64(lower.data + 8),
                             bg_load_f64(upper.data), bg_load_f64(upper.data + 8) };
-    return out->ymin <= out->ymax && !isnan(out->xmin) && !isnan(out->xmax) &&
-           !bg_box_is_empty(*out);
+    return bg_box_is_bounds(*out) && !(bg_starts_like_wkb(lower) && bg_starts_like_wkb(upper));
 }
 
 #endif

@@ -14,7 +14,7 @@ struct walk {
     void *context;
 };
 
-const char *bg_shape_name(enum bg_shape shape)
+const char *bg_shape_name(enum bg_shape_kind shape)
 {
     static const char *const names[] = {
         "Point",           "LineString",   "Polygon",           "MultiPoint",
@@ -46,7 +46,7 @@ static const char *read_header(struct bg_cursor *cursor, struct bg_wkb_header *o
     if (iso >= 4000 || iso % 1000 < BG_POINT || iso % 1000 > BG_COLLECTION) {
         return "its type is not a point, line string, polygon or collection of those";
     }
-    out->shape = (enum bg_shape)(iso % 1000);
+    out->shape = (enum bg_shape_kind)(iso % 1000);
     out->has_z = (code & EXTENDED_Z) != 0 || (iso / 1000 & 1) != 0;
     out->has_m = (code & EXTENDED_M) != 0 || (iso / 1000 & 2) != 0;
     out->is_extended = code != iso;
@@ -69,7 +69,7 @@ static const char *walk_run(struct walk *walk, const struct bg_wkb_header *heade
     return NULL;
 }
 
-static const char *walk_geometry(struct walk *walk, enum bg_shape parent, size_t depth)
+static const char *walk_geometry(struct walk *walk, enum bg_shape_kind parent, size_t depth)
 {
     struct bg_wkb_header header;
     const char *fault = read_header(&walk->cursor, &header);
@@ -78,7 +78,7 @@ static const char *walk_geometry(struct walk *walk, enum bg_shape parent, size_t
         return fault;
     }
     if (depth > BG_WKB_MAX_DEPTH) {
-        return "it is nested more than 64 deep";
+        return BG_WKB_TOO_DEEP;
     }
     if (parent != BG_COLLECTION && header.shape != parent - BG_POLYGON) {
         return "a multi-geometry has a member of another type";

@@ -10,10 +10,11 @@
 #include "geo/box.h"
 
 #define BG_WKB_MAX_DEPTH 64
+#define BG_WKB_TOO_DEEP "it is nested more than 64 deep"
 #define BG_WKB_HEADER_BYTES 5
 #define BG_WKB_POINT_BYTES 21
 
-enum bg_shape {
+enum bg_shape_kind {
     BG_POINT = 1,
     BG_LINE_STRING,
     BG_POLYGON,
@@ -24,7 +25,7 @@ enum bg_shape {
 };
 
 struct bg_wkb_header {
-    enum bg_shape shape;
+    enum bg_shape_kind shape;
     bool has_z, has_m;
     bool is_big_endian;
     bool is_extended;
@@ -40,7 +41,7 @@ struct bg_wkb_run {
 };
 
 /* The shape's name as GeoJSON spells it. WKT's is the same in capitals. */
-const char *bg_shape_name(enum bg_shape shape);
+const char *bg_shape_name(enum bg_shape_kind shape);
 
 BG_INLINE size_t bg_wkb_dimensions(const struct bg_wkb_header *header)
 {
@@ -58,6 +59,13 @@ BG_INLINE double bg_wkb_coordinate(const struct bg_wkb_run *run, size_t point, s
     const uint8_t *at = run->data + (point * bg_wkb_dimensions(&run->header) + axis) * 8;
     uint64_t bits = run->header.is_big_endian ? bg_load_u64_be(at) : bg_load_u64(at);
     return bg_load_f64(&bits);
+}
+
+BG_INLINE bool bg_wkb_run_is_empty(const struct bg_wkb_run *run)
+{
+    return run->count == 0 ||
+           (run->header.shape == BG_POINT && isnan(bg_wkb_coordinate(run, 0, 0)) &&
+            isnan(bg_wkb_coordinate(run, 0, 1)));
 }
 
 /* The fast path: whether this is a little-endian point of two dimensions, and where it is. */
@@ -110,6 +118,14 @@ BG_INLINE void bg_wkb_put_count(struct bg_buf *out, size_t count)
 {
     uint32_t narrow = (uint32_t)count;
     bg_buf_append(out, &narrow, sizeof narrow);
+}
+
+/* Sets a count or a type that was put before it was known. */
+BG_INLINE void bg_wkb_patch(struct bg_buf *out, size_t offset, uint32_t value)
+{
+    if (out->failure == BERGY_OK) {
+        bg_store_u32(out->data + offset, value);
+    }
 }
 
 BG_INLINE void bg_wkb_put_coordinate(struct bg_buf *out, double value)

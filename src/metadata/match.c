@@ -69,6 +69,11 @@ enum bg_match bg_data_file_match(const struct bg_data_file *file, const bergy_sc
     if (stats.nulls == BG_SHARE_NONE && may_hide_nulls(schema, leaf->field_id)) {
         stats.nulls = BG_SHARE_UNKNOWN;
     }
+    struct bg_box box;
+    if (leaf->query != NULL && column->has_lower && column->has_upper &&
+        bg_bounds_decode(column->lower, column->upper, &box)) {
+        stats.box = &box;
+    }
     stats.has_lower = decode_bound(leaf->type, column->has_lower, column->lower, &stats.lower);
     stats.has_upper = decode_bound(leaf->type, column->has_upper, column->upper, &stats.upper);
     return bg_leaf_match_stats(leaf, &stats);

@@ -1,16 +1,17 @@
 /* The envelope of exported texts, and the part of a table's metadata that they carry. */
 #include "metadata/portable.h"
 
+#include "schema/crs.h"
+
 #define EXPORT_VERSION 1
-#define PROJJSON_PREFIX "projjson:"
 
 static bool defines_a_crs(const struct bg_metadata *table, const char *key)
 {
     for (size_t i = 0; i < table->schema_count; i++) {
         for (size_t j = 0; j < table->schemas[i]->entry_count; j++) {
             const char *crs = table->schemas[i]->entries[j].field->type->crs;
-            if (crs != NULL && bg_str_starts_with(bg_str_c(crs), bg_str_c(PROJJSON_PREFIX)) &&
-                strcmp(crs + strlen(PROJJSON_PREFIX), key) == 0) {
+            if (crs != NULL && bg_str_starts_with(bg_str_c(crs), bg_str_c(BG_CRS_REFERENCE)) &&
+                strcmp(crs + strlen(BG_CRS_REFERENCE), key) == 0) {
                 return true;
             }
         }

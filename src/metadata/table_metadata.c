@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "io/location.h"
 #include "metadata/metadata_parts.h"
+#include "schema/crs.h"
 
 static void destroy(struct bg_ref *ref)
 {
@@ -353,6 +354,9 @@ bergy_status bg_metadata_finish(struct bg_metadata *metadata, bergy_error *err)
 {
     bergy_status rc;
 
+    for (size_t i = 0; i < metadata->schema_count; i++) {
+        BG_TRY(bg_crs_resolve(&metadata->schemas[i], metadata->properties, &metadata->arena, err));
+    }
     metadata->schema = bg_metadata_schema(metadata, metadata->schema_id);
     metadata->spec = bg_metadata_spec(metadata, metadata->spec_id);
     metadata->sort_order = bg_metadata_sort_order(metadata, metadata->sort_order_id);

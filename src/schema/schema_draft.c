@@ -1,6 +1,7 @@
 /* Editing a schema (table spec, "Schema Evolution" and "Default values"). */
 #include "schema/schema_draft.h"
 
+#include "schema/crs.h"
 #include "schema/type_text.h"
 #include "schema/value.h"
 
@@ -300,7 +301,9 @@ static bergy_status unite_field(struct bg_schema_draft *draft, struct place plac
     if (bg_type_is_nested(type) && type->kind == field->type->kind) {
         return unite_children(draft, place, type, err);
     }
-    bool fits = !bg_type_is_nested(type) && bg_type_can_promote(type, field->type, 3);
+    bool fits = bg_type_is_geo(type) && bg_type_is_geo(field->type)
+                    ? bg_crs_check(type, field->type, NULL) == BERGY_OK
+                    : !bg_type_is_nested(type) && bg_type_can_promote(type, field->type, 3);
     bool may_grow = !bg_type_is_nested(field->type) && !place.in_key &&
                     bg_type_can_promote(field->type, type, draft->format_version);
     return fits || (!may_grow && draft->options.keep_mismatched != 0)

@@ -123,8 +123,9 @@ const struct bg_type *bg_type_copy(const struct bg_type *type, int32_t *last_id,
 {
     struct bg_type copy = *type;
     if (!bg_type_is_nested(type)) {
-        return copy_text(&copy.crs, arena) && copy_text(&copy.algorithm, arena) ? keep(arena, copy)
-                                                                                : NULL;
+        bool is_copied = copy_text(&copy.crs, arena) && copy_text(&copy.crs_definition, arena) &&
+                         copy_text(&copy.algorithm, arena);
+        return is_copied ? keep(arena, copy) : NULL;
     }
     bergy_field *fields = bg_arena_copy(arena, type->fields, type->field_count * sizeof *fields);
     if (fields == NULL) {

@@ -117,7 +117,8 @@ static bergy_status take_geo(struct bg_words *words, bergy_kind kind, const stru
         BG_TRY(bg_words_expect(words, ')', err));
     }
     const uint8_t *comma = crs.len > 0 ? memrchr(crs.data, ',', crs.len) : NULL;
-    if (kind == BERGY_GEOGRAPHY && comma != NULL) {
+    if (kind == BERGY_GEOGRAPHY && comma != NULL &&
+        !bg_str_ends_with(unquote(crs), bg_str_c("}"))) {
         struct bg_str last = unquote(bg_str_from(crs, (size_t)(comma - crs.data) + 1));
         for (size_t i = 0; i < BG_COUNT(algorithms); i++) {
             algorithm = bg_str_is_fold(last, algorithms[i]) ? algorithms[i] : algorithm;

@@ -56,7 +56,7 @@ size_t bg_decimal_min_bytes(bg_i128 unscaled);
 
 /*
  * Appends the text of a value that is not null: ISO 8601 times (zoned ones end in "+00:00"),
- * the shortest exact floats, dashed UUIDs, and hexadecimal for other bytes.
+ * the shortest exact floats, dashed UUIDs, WKT for shapes, and hexadecimal for other bytes.
  */
 void bg_value_format(struct bg_buf *out, const struct bg_type *type, const struct bg_value *value);
 

@@ -7,7 +7,11 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "geo/wkt.h"
+#include "schema/shape.h"
 #include "schema/type_text.h"
+
+#define SHOWN_SHAPE_CHARACTERS 50
 
 static void format_hex(struct bg_buf *out, struct bg_str bytes)
 {
@@ -15,6 +19,16 @@ static void format_hex(struct bg_buf *out, struct bg_str bytes)
     for (size_t i = 0; text != NULL && i < bytes.len; i++) {
         text[2 * i] = "0123456789abcdef"[bytes.data[i] >> 4];
         text[2 * i + 1] = "0123456789abcdef"[bytes.data[i] & 15];
+    }
+}
+
+/* What another writer stored need not be WKB at all. */
+static void format_shape(struct bg_buf *out, struct bg_str wkb)
+{
+    size_t start = out->len;
+    if (bg_wkt_format(out, wkb) != NULL) {
+        out->len = start;
+        format_hex(out, wkb);
     }
 }
 
@@ -43,6 +57,8 @@ void bg_value_format(struct bg_buf *out, const struct bg_type *type, const struc
     } else if (type->kind == BERGY_UUID && value->s.len == 16) {
         bg_uuid_format(value->s.data, uuid);
         bg_buf_append_text(out, uuid);
+    } else if (bg_type_is_geo(type)) {
+        format_shape(out, value->s);
     } else if (type->rep == BG_REP_FIXED || type->rep == BG_REP_BYTES) {
         format_hex(out, value->s);
     }
@@ -143,11 +159,26 @@ static const char *parse_scalar(const struct bg_type *type, struct bg_str text,
     }
 }
 
+static bergy_status parse_shape(const struct bg_type *type, struct bg_str text,
+                                struct bg_arena *arena, struct bg_str *out, bergy_error *err)
+{
+    bergy_status rc = bg_shape_from_text(type, text, arena, out, err);
+    if (rc == BERGY_INVALID) {
+        struct bg_str shown = bg_utf8_truncate(text, SHOWN_SHAPE_CHARACTERS);
+        bg_error_prefix(err, "'%.*s%s' is not a valid %s", BG_STR_ARG(shown),
+                        shown.len < text.len ? "…" : "", bg_kind_name(type->kind));
+    }
+    return rc;
+}
+
 bergy_status bg_value_parse(const struct bg_type *type, struct bg_str text, struct bg_arena *arena,
                             struct bg_value *out, bergy_error *err)
 {
     const char *problem;
     *out = (struct bg_value){ 0 };
+    if (bg_type_is_geo(type)) {
+        return parse_shape(type, text, arena, &out->s, err);
+    }
     if (type->kind != BERGY_STRING && (type->rep == BG_REP_FIXED || type->rep == BG_REP_BYTES)) {
         uint8_t *bytes = BG_ARENA_ARRAY(arena, uint8_t, text.len / 2);
         if (bytes == NULL) {

@@ -1,6 +1,9 @@
 /* Creating a table: a transaction whose first step makes it. */
 #include "base/options.h"
+#include "base/properties.h"
 #include "io/location.h"
+#include "schema/crs.h"
+#include "table/cells.h"
 #include "table/transaction.h"
 
 /* A definition in the library's own terms, with the new field ids. */
@@ -10,6 +13,7 @@ struct layout {
     const bergy_schema *schema;
     struct bg_spec spec;
     struct bg_sort_order order;
+    struct bg_buf implied; /* bergy_property: those that the rest of the definition needs. */
 };
 
 static bool is_json(const char *text)
@@ -39,6 +43,7 @@ static bergy_status read_spec(struct layout *layout, const char *text, bergy_err
     bergy_status rc;
 
     if (!is_json(text)) {
+        BG_TRY(bg_cells_define(&text, &layout->schema, &layout->arena, &layout->implied, err));
         return bg_spec_parse(text, layout->schema, &layout->arena, &layout->spec, err);
     }
     BG_TRY(bg_json_parse(bg_str_c(text), &layout->arena, &json, err));
@@ -74,6 +79,29 @@ done:
     return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
 }
 
+static bergy_status complete_properties(struct layout *layout, bergy_table_definition *definition,
+                                        bergy_error *err)
+{
+    bergy_property cluster;
+    bergy_status rc;
+
+    if (definition->cluster_by != NULL) {
+        BG_TRY(bg_cluster_property(layout->schema, definition->cluster_by, &layout->arena, &cluster,
+                                   err));
+        bg_buf_append(&layout->implied, &cluster, sizeof cluster);
+    }
+    BG_TRY(bg_crs_move_out(&layout->schema, &layout->arena, &layout->implied, err));
+    BG_TRY(bg_buf_status(&layout->implied, err));
+    bergy_properties implied = { BG_BUF_ITEMS(&layout->implied, bergy_property),
+                                 BG_BUF_COUNT(&layout->implied, bergy_property) };
+    if (implied.count > 0) {
+        rc = bg_properties_merge(definition->properties, implied, &layout->arena,
+                                 &definition->properties, err);
+    }
+done:
+    return rc;
+}
+
 static bergy_status stage(const bergy_table_definition *given, bergy_table *table,
                           struct bg_buf *updates, bergy_error *err)
 {
@@ -94,6 +122,7 @@ static bergy_status stage(const bergy_table_definition *given, bergy_table *tabl
     BG_TRY(bg_schema_renumber(definition.schema, &layout.arena, &layout.schema, err));
     BG_TRY(read_spec(&layout, definition.partition_by != NULL ? definition.partition_by : "", err));
     BG_TRY(read_order(&layout, definition.sort_by != NULL ? definition.sort_by : "", err));
+    BG_TRY(complete_properties(&layout, &definition, err));
     if (definition.location != NULL) {
         BG_TRY(bg_location_absolute(definition.location, &location, err));
     }
@@ -109,6 +138,7 @@ static bergy_status stage(const bergy_table_definition *given, bergy_table *tabl
                                    err));
 done:
     bg_buf_dispose(&location);
+    bg_buf_dispose(&layout.implied);
     bg_arena_dispose(&layout.arena);
     return rc;
 }

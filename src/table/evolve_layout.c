@@ -1,6 +1,8 @@
 /* A new partition spec, sort order or format (table spec, "Partition Evolution" and "Sorting"). */
 #include "schema/term.h"
+#include "table/cells.h"
 #include "table/evolve.h"
+#include "write/spatial.h"
 
 struct slot {
     struct bg_partition_field field;
@@ -258,6 +260,8 @@ bergy_status bergy_transaction_update_spec(bergy_transaction *transaction,
     for (size_t i = 0; i < edit_count; i++) {
         bergy_spec_edit edit;
         BG_TRY(bg_edit_at(edits, i, &edit, sizeof edit, err));
+        BG_TRY(bg_cells_provide(transaction, &edit, &draft.arena, err));
+        draft.metadata = bg_transaction_metadata(transaction);
         BG_TRY(apply_edit(&draft, &edit, err));
     }
     BG_TRY(finish_spec(&draft, &spec, err));
@@ -306,6 +310,25 @@ done:
     bg_buf_dispose(&updates);
     bg_arena_dispose(&arena);
     return bg_transaction_leave(transaction, &start, rc);
+}
+
+bergy_status bergy_transaction_set_cluster_by(bergy_transaction *transaction, const char *column,
+                                              bergy_error *err)
+{
+    static const char *const key = BG_CLUSTER_PROPERTY;
+    const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
+    bool is_set = column != NULL && column[0] != '\0';
+    struct bg_arena arena = { 0 };
+    bergy_property property = { 0 };
+    bergy_status rc;
+
+    BG_TRY(is_set ? bg_cluster_property(metadata->schema, column, &arena, &property, err)
+                  : BERGY_OK);
+    rc = bergy_transaction_set_properties(transaction, (bergy_properties){ &property, is_set },
+                                          &key, !is_set, err);
+done:
+    bg_arena_dispose(&arena);
+    return rc;
 }
 
 bergy_status bergy_transaction_upgrade(bergy_transaction *transaction, int32_t format_version,

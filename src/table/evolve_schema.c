@@ -1,4 +1,5 @@
 /* A new schema for a table, and what must follow it (table spec, "Schema Evolution"). */
+#include "schema/crs.h"
 #include "schema/schema_draft.h"
 #include "schema/type_text.h"
 #include "table/evolve.h"
@@ -154,17 +155,25 @@ static bergy_status adopt_schema(bergy_transaction *transaction, const bergy_sch
 {
     const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
     struct bg_buf updates = { 0 };
+    struct bg_buf definitions = { 0 };
     bergy_status rc;
 
+    BG_TRY(bg_crs_move_out(&schema, arena, &definitions, err));
     BG_TRY(check_drops(metadata, schema, err));
     BG_TRY(check_promotions(metadata, schema, err));
     BG_TRY(needs_proof ? bg_prove_required(transaction, schema, err) : BERGY_OK);
     bg_require_default_spec(&transaction->guards, transaction->origin->state.metadata->spec->id);
     bg_update_schema(&updates, schema);
+    if (definitions.len > 0) {
+        bg_update_set_properties(&updates,
+                                 (bergy_properties){ BG_BUF_ITEMS(&definitions, bergy_property),
+                                                     BG_BUF_COUNT(&definitions, bergy_property) });
+    }
     BG_TRY(follow_properties(metadata, schema, arena, &updates, err));
     BG_TRY(follow_mapping(metadata, schema, arena, &updates, err));
     BG_TRY(bg_transaction_add_updates(transaction, &updates, err));
 done:
+    bg_buf_dispose(&definitions);
     bg_buf_dispose(&updates);
     return rc;
 }

@@ -13,20 +13,22 @@ struct importing {
     struct bg_arena *arenas; /* By worker. */
     struct bg_data_file *records;
     atomic_bool needs_mapping;
+    atomic_uint_fast64_t unmarked_count;
 };
 
 static bergy_status import_one(void *context, size_t index, size_t worker, bergy_error *err)
 {
     struct importing *importing = context;
     const char *location = BG_BUF_ITEMS(&importing->paths, bergy_file_info)[index].location;
-    bool needs_mapping = false;
+    struct bg_import_notes notes = { 0 };
     bergy_status rc;
 
     BG_TRY(worker == 0 ? bg_runtime_report(importing->runtime, &(bergy_progress){ 0 }, err)
                        : BERGY_OK);
     BG_TRY(bg_import_file(&importing->import, location, &importing->arenas[worker],
-                          &importing->records[index], &needs_mapping, err));
-    if (needs_mapping) {
+                          &importing->records[index], &notes, err));
+    atomic_fetch_add(&importing->unmarked_count, notes.has_unmarked_shapes);
+    if (notes.needs_mapping) {
         atomic_store(&importing->needs_mapping, true);
     }
 done:
@@ -102,6 +104,7 @@ static bergy_status import_paths(struct bg_edit *edit, const bergy_file_swap *sw
         }
     }
     BG_TRY(bg_buf_status(&edit->change.added, err));
+    edit->report.files_with_unmarked_shapes = importing.unmarked_count;
     BG_TRY(importing.needs_mapping ? store_mapping(edit, import->mapping, err) : BERGY_OK);
 done:
     for (size_t i = 0; importing.arenas != NULL && i < threads; i++) {

@@ -3,6 +3,8 @@
 
 #include "format/parquet/reader.h"
 #include "scan/file_reader.h"
+#include "schema/crs.h"
+#include "schema/type_text.h"
 
 struct candidate {
     const struct bg_import *import;
@@ -10,6 +12,7 @@ struct candidate {
     struct bg_arena *arena;
     struct bg_data_file *record;
     struct bg_keyset present; /* The ids of the table's fields that the file has. */
+    bool has_unmarked_shapes;
 };
 
 static bool ever_had_name(const struct bg_metadata *table, int32_t id, const char *name)
@@ -26,6 +29,30 @@ static bool ever_had_name(const struct bg_metadata *table, int32_t id, const cha
 static bool is_present(const struct candidate *file, int32_t id)
 {
     return bg_keyset_has(&file->present, bg_str_of(&id, sizeof id));
+}
+
+static bergy_status check_shapes(const bergy_field *stored, const bergy_field *column,
+                                 bergy_error *err)
+{
+    const struct bg_type *from = stored->type;
+    bergy_status rc = BERGY_OK;
+
+    if (column == NULL || !bg_type_is_geo(column->type) || from->kind == BERGY_BINARY ||
+        from->kind == BERGY_UNKNOWN) {
+        return BERGY_OK;
+    }
+    if (from->kind != column->type->kind || bg_type_edges(from) != bg_type_edges(column->type)) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "it is not WKB with the edges of the table's %s; append "
+                     "the file instead",
+                     bg_type_label(column->type).text);
+    } else {
+        rc = bg_crs_check(from, column->type, err);
+    }
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "column '%s'", stored->name);
+    }
+    return rc;
 }
 
 /* A column that the table would not see, or would take for another, is rows lost silently. */
@@ -54,6 +81,10 @@ static bergy_status check_columns(struct candidate *file, const struct bg_type *
                            "table; append the file instead",
                            field->name, id);
         }
+        const bergy_field *column = bergy_schema_find_id(file->import->table->schema, id);
+        BG_TRY(check_shapes(field, column, err));
+        file->has_unmarked_shapes |=
+            column != NULL && bg_type_is_geo(column->type) && !file->info->has_shape_types;
         BG_TRY(bg_keyset_add(&file->present, bg_str_of(&id, sizeof id), NULL, err));
         BG_TRY(check_columns(file, field->type, mapped, err));
     }
@@ -74,6 +105,53 @@ static bergy_status read_column(const struct candidate *file, int32_t id,
     return type != NULL
                ? bg_file_visit(file->import->io, NULL, file->record, &request, visit, context, err)
                : bg_no_memory(err);
+}
+
+struct survey {
+    int32_t field_id;
+    size_t rows_before;
+    struct bg_extent extent;
+};
+
+static bergy_status survey_shapes(void *context, const struct bg_column *batch, bergy_error *err)
+{
+    struct survey *survey = context;
+    const struct bg_column *column = bg_column_find(batch, survey->field_id);
+
+    for (size_t row = 0; row < column->length; row++) {
+        bool is_foreign;
+        if (bg_column_is_null(column, row)) {
+            continue;
+        }
+        if (bg_shape_check(column->type, bg_column_str(column, row), &is_foreign, err) !=
+            BERGY_OK) {
+            bg_error_prefix(err, "row %zu: the WKB is not a valid %s",
+                            survey->rows_before + row + 1, bg_kind_name(column->type->kind));
+            return BERGY_INVALID;
+        }
+        bg_extent_add(&survey->extent, bg_column_str(column, row), bg_type_edges(column->type));
+    }
+    survey->rows_before += column->length;
+    return BERGY_OK;
+}
+
+static bergy_status find_missing_boxes(const struct candidate *file, bergy_error *err)
+{
+    const struct bg_file_metrics *metrics = &file->record->metrics;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < metrics->column_count; i++) {
+        struct bg_column_metrics *column = &metrics->columns[i];
+        const bergy_field *field =
+            bergy_schema_find_id(file->import->table->schema, column->field_id);
+        struct survey survey = { .field_id = field->id };
+        if (bg_type_is_geo(field->type) && !column->has_lower) {
+            BG_TRY(read_column(file, field->id, survey_shapes, &survey, err));
+            BG_TRY(bg_metrics_set_extent(column, &survey.extent, field->type, file->arena, err));
+        }
+    }
+done:
+    return rc;
 }
 
 /* The one value of a partition field, as the file's values are offered to it. */
@@ -227,8 +305,8 @@ static bergy_status check_required(const struct candidate *file, bergy_error *er
 }
 
 bergy_status bg_import_file(const struct bg_import *import, const char *location,
-                            struct bg_arena *arena, struct bg_data_file *out, bool *needs_mapping,
-                            bergy_error *err)
+                            struct bg_arena *arena, struct bg_data_file *out,
+                            struct bg_import_notes *notes, bergy_error *err)
 {
     const struct bg_metadata *table = import->table;
     struct bg_value *tuple = BG_ARENA_ARRAY(arena, struct bg_value, table->spec->field_count);
@@ -246,14 +324,15 @@ bergy_status bg_import_file(const struct bg_import *import, const char *location
     BG_TRY(bg_input_open(import->io, location, &input, err));
     BG_TRY(bg_parquet_open(input, &parquet, err));
     file.info = bg_parquet_info(parquet);
-    *needs_mapping = !file.info->has_field_ids;
     BG_TRY(check_columns(&file, file.info->type, import->mapping, err));
+    *notes = (struct bg_import_notes){ !file.info->has_field_ids, file.has_unmarked_shapes };
     BG_TRY(bg_parquet_metrics(parquet, table->schema->type, import->mapping, arena, &out->metrics,
                               err));
     for (size_t i = 0; i < table->spec->field_count; i++) {
         BG_TRY(infer_value(&file, i, &tuple[i], err));
     }
     BG_TRY(check_required(&file, err));
+    BG_TRY(find_missing_boxes(&file, err));
     BG_TRY(bg_metrics_modes_apply(import->modes, &out->metrics, arena, err));
 done:
     if (rc != BERGY_OK && parquet != NULL) {

@@ -14,12 +14,17 @@ struct bg_import {
     const struct bg_metrics_modes *modes;
 };
 
+struct bg_import_notes {
+    bool needs_mapping;
+    bool has_unmarked_shapes; /* Their column lacks Parquet's logical type. */
+};
+
 /*
- * Fills a record in `arena`, under the table's current spec, and says whether the file relies on
- * the mapping. BERGY_INVALID if its columns do not fit the table or its rows span partitions.
+ * Fills a record in `arena`, under the table's current spec.
+ * BERGY_INVALID if its columns do not fit the table or its rows span partitions.
  */
 BG_NODISCARD bergy_status bg_import_file(const struct bg_import *import, const char *location,
                                          struct bg_arena *arena, struct bg_data_file *out,
-                                         bool *needs_mapping, bergy_error *err);
+                                         struct bg_import_notes *notes, bergy_error *err);
 
 #endif

@@ -261,7 +261,7 @@ static void a_new_table_gets_the_plain_type(void **state)
     assert_string_equal(table_type(NODE("tsn:", 0, NULL)), "timestamp");
     assert_string_equal(table_type(extension("arrow.json", "", NODE("vu", 0, NULL))), "string");
     assert_string_equal(table_type(extension("geoarrow.wkb", projjson, NODE("Z", 0, NULL))),
-                        "geometry(EPSG:3857)");
+                        "geometry({\"id\":{\"authority\":\"EPSG\",\"code\":3857}})");
     assert_fails(attempt(with(NODE("+l", 0, NULL), NODE("tDs", 0, NULL))), BERGY_UNSUPPORTED,
                  "column 'c.element': Iceberg has no equivalent of the Arrow duration");
     assert_fails(attempt(NODE("+us:1", 0, NULL)), BERGY_UNSUPPORTED, "union");

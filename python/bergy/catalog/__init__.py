@@ -39,14 +39,15 @@ def _definition(
     partition_spec: PartitionSpec | str,
     sort_order: SortOrder | str,
     properties: Properties,
-) -> tuple[str, str, str, str | None, dict[str, str], int]:
+    cluster_by: str | None,
+) -> tuple[str, str, str, str | None, dict[str, str], int, str | None]:
     settings = as_properties(properties)
     version = int(settings.pop("format-version", 0))
     spec, order = (
         given if isinstance(given, str) else given.model_dump_json()
         for given in (partition_spec, sort_order)
     )
-    return schema_json(schema, version), spec, order, _path(location), settings, version
+    return schema_json(schema, version), spec, order, _path(location), settings, version, cluster_by
 
 
 class Catalog:
@@ -127,12 +128,17 @@ class Catalog:
         partition_spec: PartitionSpec | str = UNPARTITIONED_PARTITION_SPEC,
         sort_order: SortOrder | str = UNSORTED_SORT_ORDER,
         properties: Properties = EMPTY_DICT,
+        *,
+        cluster_by: str | None = None,
     ) -> Table:
         """`schema` is a Schema, an Arrow schema, a frame, or text such as "id long not null".
 
         The spec and the order may be text too: "day(ts), bucket(16, id)" and "a, b desc".
+        `cluster_by` names a column of shapes, to keep rows that are near together.
         """
-        definition = _definition(schema, location, partition_spec, sort_order, properties)
+        definition = _definition(
+            schema, location, partition_spec, sort_order, properties, cluster_by
+        )
         return Table(_core.create_table(self._handle, _parts(identifier), definition), self)
 
     def create_table_transaction(
@@ -143,8 +149,12 @@ class Catalog:
         partition_spec: PartitionSpec | str = UNPARTITIONED_PARTITION_SPEC,
         sort_order: SortOrder | str = UNSORTED_SORT_ORDER,
         properties: Properties = EMPTY_DICT,
+        *,
+        cluster_by: str | None = None,
     ) -> CreateTableTransaction:
-        definition = _definition(schema, location, partition_spec, sort_order, properties)
+        definition = _definition(
+            schema, location, partition_spec, sort_order, properties, cluster_by
+        )
         handle = _core.transaction_create(self._handle, _parts(identifier), definition)
         return CreateTableTransaction(Table(_core.transaction_table(handle), self), handle)
 

@@ -1,5 +1,6 @@
 """Filters built from parts. `str()` gives the text of docs/filters.md, which works as well."""
 
+import json
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
@@ -211,3 +212,43 @@ class StartsWith(LiteralPredicate):
 
 class NotStartsWith(LiteralPredicate):
     _op = 14
+
+
+class BboxIntersects(UnboundPredicate):
+    """The shape's envelope meets the box, which crosses 180° if `xmin` is above `xmax`."""
+
+    _op = 15
+
+    def __init__(
+        self, term: Reference | str, xmin: float, ymin: float, xmax: float, ymax: float
+    ) -> None:
+        self.box = float(xmin), float(ymin), float(xmax), float(ymax)
+        super().__init__(term, map(literal, self.box), *self.box)
+
+
+class SpatialPredicate(UnboundPredicate):
+    """`shape` is WKT, WKB, a GeoJSON mapping, or a geometry of Shapely."""
+
+    def __init__(self, term: Reference | str, shape: Any, *numbers: float) -> None:
+        self.shape = json.dumps(shape) if isinstance(shape, dict) else getattr(shape, "wkb", shape)
+        super().__init__(term, map(literal, (self.shape, *numbers)), self.shape, *numbers)
+
+
+class STIntersects(SpatialPredicate):
+    _op = 16
+
+
+class STWithin(SpatialPredicate):
+    _op = 17
+
+
+class STContains(SpatialPredicate):
+    _op = 18
+
+
+class STDWithin(SpatialPredicate):
+    _op = 19
+
+    def __init__(self, term: Reference | str, shape: Any, distance: float) -> None:
+        self.distance = float(distance)
+        super().__init__(term, shape, self.distance)

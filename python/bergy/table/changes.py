@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
@@ -53,7 +54,14 @@ class Changes(Target):
             truncate_timestamps=truncates(truncate_timestamps), ignore_case=not case_sensitive
         )
         options = change_options(snapshot_properties, branch, **rest)
-        return ChangeReport._from_native(self._apply(step, *arguments, options))
+        report = ChangeReport._from_native(self._apply(step, *arguments, options))
+        if report.files_with_unmarked_shapes:
+            warnings.warn(
+                "the shapes of some files lack Parquet's geometry type, so other engines may not "
+                "read them as geometry; `append` would write them with it",
+                stacklevel=3,
+            )
+        return report
 
     def append(
         self,
@@ -256,6 +264,11 @@ class Changes(Target):
 
     def update_sort_order(self, case_sensitive: bool = True) -> UpdateSortOrder:
         return UpdateSortOrder(self, case_sensitive)
+
+    def cluster_by(self, column: str | None) -> Self:
+        """Orders the rows of new files along a Hilbert curve through a column of shapes."""
+        self._apply(_core.set_cluster_by, column)
+        return self
 
     def upgrade_table_version(self, format_version: int) -> Self:
         self._apply(_core.upgrade, format_version)

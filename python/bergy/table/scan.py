@@ -118,7 +118,7 @@ class DataScan(RowSource):
         return Schema.model_validate_json(self._projection_json())
 
     def __arrow_c_schema__(self) -> object:
-        return _core.schema_to_arrow(self._projection_json(), self.large_types)
+        return _core.stream_schema(self.update(row_filter="false")._stream())
 
     def plan_files(self, *, split_bytes: int | None = None) -> list[FileScanTask]:
         """One task for each file; with `split_bytes`, larger files are cut between row groups."""

@@ -1,16 +1,21 @@
 /* Reading JSON: finding each record's text, which the JSON parser then reads whole. */
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "format/jsonl/features.h"
+#include "format/jsonl/framing.h"
 #include "format/jsonl/jsonl.h"
 #include "format/text/append.h"
 #include "format/text/lines.h"
+#include "schema/crs.h"
 
 #define SHOWN_CHARACTERS 50
+#define RECORD_SEPARATOR 0x1E /* RFC 8142 puts it before each feature. */
 
 enum framing {
     BY_LINE,
     BY_BRACES,
-    IN_ARRAY
+    IN_ARRAY,
+    IN_COLLECTION
 };
 
 struct json_parser {
@@ -18,41 +23,29 @@ struct json_parser {
     const struct bg_text_options *options;
     enum framing framing;
     const struct bg_binding *columns;
+    bool has_features;
+    const struct bg_type *shape_type; /* Of their column, once it is bound. */
 };
 
-/* The offset of the quote that closes the one at `open`, or the text's length. */
-static size_t string_end(struct bg_str text, size_t open)
+/* Stops at the bracket that closes a collection, so that all which follows is in the last chunk. */
+static size_t next_object_end(struct bg_str text, size_t start, enum framing framing)
 {
-    size_t at = open + 1;
-    while (at < text.len && text.data[at] != '"') {
-        at += text.data[at] == '\\' ? 2 : 1;
+    while (start < text.len && (bg_is_space(text.data[start]) || text.data[start] == ',')) {
+        start++;
     }
-    return BG_MIN(at, text.len);
-}
-
-/* The offset after the brace that closes the first one from `start` on, or 0 if there is none. */
-static size_t object_end(struct bg_str text, size_t start)
-{
-    size_t depth = 0;
-    for (size_t at = start; at < text.len; at++) {
-        if (text.data[at] == '"') {
-            at = string_end(text, at);
-        } else if (text.data[at] == '{') {
-            depth++;
-        } else if (text.data[at] == '}' && depth-- <= 1) {
-            return at + 1;
-        }
-    }
-    return 0;
+    bool is_closed = framing == IN_COLLECTION && start < text.len && text.data[start] == ']';
+    return is_closed ? 0 : bg_json_object_end(text, start);
 }
 
 static size_t cut(const struct bg_parser *base, struct bg_str text)
 {
-    if (((const struct json_parser *)base)->framing == BY_LINE) {
+    enum framing framing = ((const struct json_parser *)base)->framing;
+    if (framing == BY_LINE) {
         return bg_last_line_end(text);
     }
     size_t last = 0;
-    for (size_t end = object_end(text, 0); end != 0; end = object_end(text, end)) {
+    for (size_t end = next_object_end(text, 0, framing); end != 0;
+         end = next_object_end(text, end, framing)) {
         last = end;
     }
     return last;
@@ -64,7 +57,8 @@ static bool quote_non_finite(struct bg_str text, struct bg_buf *out)
     static const char *const words[] = { "NaN", "Infinity", "-Infinity" };
     bool found = false;
     for (size_t at = 0; at < text.len;) {
-        size_t len = text.data[at] == '"' ? BG_MIN(string_end(text, at) + 1, text.len) - at : 1;
+        size_t len =
+            text.data[at] == '"' ? BG_MIN(bg_json_string_end(text, at) + 1, text.len) - at : 1;
         size_t quotes = 0;
         for (size_t i = 0; i < BG_COUNT(words); i++) {
             if (bg_str_starts_with(bg_str_from(text, at), bg_str_c(words[i]))) {
@@ -111,8 +105,51 @@ static bergy_status parse_record(struct bg_converter *converter, struct bg_str t
 
 static bool lies_between_records(uint8_t byte, enum framing framing)
 {
-    return bg_is_space(byte) ||
+    return bg_is_space(byte) || byte == RECORD_SEPARATOR ||
+           (framing == IN_COLLECTION && byte == ',') ||
            (framing == IN_ARRAY && (byte == ',' || byte == '[' || byte == ']'));
+}
+
+static bergy_status check_crs(const struct json_parser *parser, const char *crs, bergy_error *err)
+{
+    bool is_checked = parser->shape_type != NULL && crs[0] != '\0';
+    bergy_status rc = is_checked
+                          ? bg_crs_check(&(struct bg_type){ .crs = crs }, parser->shape_type, err)
+                          : BERGY_OK;
+    if (rc != BERGY_OK) {
+        bg_error_append(err, ", or name its system with --crs");
+    }
+    return rc;
+}
+
+/* For the text from where a feature might have begun. */
+static bergy_status end_collection(const struct json_parser *parser, struct bg_chunk *chunk,
+                                   struct bg_str rest, bergy_error *err)
+{
+    struct bg_crs_name crs = { "" };
+    bergy_status rc;
+
+    if (rest.len == 0) {
+        return chunk->is_last ? bg_fail(err, BERGY_INVALID,
+                                        "the collection never closes: is the file cut short?")
+                              : BERGY_OK;
+    }
+    BG_TRY(bg_features_read_tail(bg_str_from(rest, 1), &crs, err));
+    BG_TRY(check_crs(parser, crs.text, err));
+    chunk->stop = chunk->text.len;
+done:
+    return rc;
+}
+
+static bergy_status read_feature(const struct json_parser *parser, struct bg_arena *arena,
+                                 const struct bg_json **record, bergy_error *err)
+{
+    const struct bg_json *feature = *record;
+    struct bg_json *row = BG_ARENA_NEW(arena, struct bg_json);
+
+    *record = row;
+    return row != NULL ? bg_feature_as_row(feature, parser->options->shape_column, arena, row, err)
+                       : bg_no_memory(err);
 }
 
 /* Reads the record from `*position` on, which is NULL at the end, and moves `stop` to its start. */
@@ -126,6 +163,9 @@ static bergy_status next_record(const struct json_parser *parser, struct bg_chun
     }
     *out = NULL;
     chunk->stop = *position = start;
+    if (parser->framing == IN_COLLECTION && (start == text.len || text.data[start] == ']')) {
+        return end_collection(parser, chunk, bg_str_from(text, start), err);
+    }
     if (start == text.len) {
         bool is_open = parser->framing == IN_ARRAY && chunk->is_last &&
                        !bg_str_ends_with(bg_str_trim(text), bg_str_c("]"));
@@ -133,10 +173,31 @@ static bergy_status next_record(const struct json_parser *parser, struct bg_chun
                    ? bg_fail(err, BERGY_INVALID, "the array never closes: is the file cut short?")
                    : BERGY_OK;
     }
-    size_t end = parser->framing == BY_LINE ? bg_skip_line(text, start) : object_end(text, start);
+    size_t end =
+        parser->framing == BY_LINE ? bg_skip_line(text, start) : bg_json_object_end(text, start);
     *position = end != 0 ? end : text.len;
-    return parse_record(&chunk->converter, bg_str_of(text.data + start, *position - start), out,
-                        err);
+    bergy_status rc =
+        parse_record(&chunk->converter, bg_str_of(text.data + start, *position - start), out, err);
+    return rc == BERGY_OK && parser->has_features
+               ? read_feature(parser, &chunk->converter.arena, out, err)
+               : rc;
+}
+
+static bergy_status survey_record(const struct json_parser *parser, struct bg_json record,
+                                  struct bg_profile *profile, struct bg_buf *scratch,
+                                  bergy_error *err)
+{
+    struct bg_profile *shapes = NULL;
+    bergy_status rc;
+
+    record.count -= parser->has_features;
+    BG_TRY(bg_profile_add_json(profile, &record, parser->options, scratch, err));
+    if (parser->has_features) {
+        BG_TRY(bg_profile_add_member(profile, record.members[record.count].key, &shapes, err));
+        shapes->seen |= BG_SEEN_SHAPE;
+    }
+done:
+    return rc;
 }
 
 static bergy_status survey(const struct bg_parser *base, struct bg_chunk *chunk,
@@ -149,8 +210,7 @@ static bergy_status survey(const struct bg_parser *base, struct bg_chunk *chunk,
 
     BG_TRY(next_record(parser, chunk, &position, &record, err));
     while (record != NULL) {
-        BG_TRY(
-            bg_profile_add_json(profile, record, parser->options, &chunk->converter.scratch, err));
+        BG_TRY(survey_record(parser, *record, profile, &chunk->converter.scratch, err));
         BG_TRY(next_record(parser, chunk, &position, &record, err));
     }
 done:
@@ -176,9 +236,21 @@ done:
 
 static bergy_status bind(struct bg_parser *base, const struct bg_binding *columns, bergy_error *err)
 {
-    (void)err;
-    ((struct json_parser *)base)->columns = columns;
-    return BERGY_OK;
+    struct json_parser *parser = (struct json_parser *)base;
+    const struct bg_text_options *options = parser->options;
+
+    parser->columns = columns;
+    if (!parser->has_features) {
+        return BERGY_OK;
+    }
+    size_t index = bg_names_find(&columns->names, bg_str_c(options->shape_column));
+    if (index == BG_KEY_ABSENT || !bg_type_is_geo(columns->children[index].field->type)) {
+        return bg_fail(err, BERGY_INVALID, "GeoJSON needs a geometry or geography column '%s'",
+                       options->shape_column);
+    }
+    parser->shape_type = columns->children[index].field->type;
+    const char *assumed = options->crs != NULL ? options->crs : BG_DEFAULT_CRS;
+    return check_crs(parser, base->crs.text[0] != '\0' ? base->crs.text : assumed, err);
 }
 
 static void close_parser(struct bg_parser *base)
@@ -194,7 +266,7 @@ static enum framing find_framing(struct bg_str head)
         return head.len > 0 && head.data[0] == '[' ? IN_ARRAY : BY_LINE;
     }
     struct bg_str line = bg_str_trim(bg_str_of(head.data, bg_skip_line(head, 0)));
-    return object_end(line, 0) == line.len ? BY_LINE : BY_BRACES;
+    return bg_json_object_end(line, 0) == line.len ? BY_LINE : BY_BRACES;
 }
 
 bergy_status bg_jsonl_open(struct bg_text_head *head, const struct bg_text_options *options,
@@ -215,4 +287,22 @@ bergy_status bg_jsonl_open(struct bg_text_head *head, const struct bg_text_optio
     parser->framing = find_framing(head->text);
     *out = &parser->base;
     return BERGY_OK;
+}
+
+bergy_status bg_geojson_open(struct bg_text_head *head, const struct bg_text_options *options,
+                             struct bg_parser **out, bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(bg_jsonl_open(head, options, out, err));
+    struct json_parser *parser = (struct json_parser *)*out;
+    parser->has_features = true;
+    BG_TRY(bg_features_read_head(head->text, &head->stop, &parser->base.crs, err));
+    if (head->stop > 0) {
+        parser->framing = IN_COLLECTION;
+    } else if (parser->framing == BY_LINE) {
+        parser->framing = BY_BRACES;
+    }
+done:
+    return rc;
 }

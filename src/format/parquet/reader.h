@@ -35,8 +35,11 @@ struct bg_parquet_info {
      * Its ids are the file's if each field has a distinct one, and otherwise are made up.
      */
     const struct bg_type *type;
-    bool has_field_ids; /* At least one field has an id in the file. */
-    uint64_t row_count; /* The sum of the groups', which some writers' totals contradict. */
+    /* The same with WKB for the shapes that are kept as GeoArrow's lists of coordinates. */
+    const struct bg_type *source_type;
+    bool has_shape_types; /* Some column has the logical type of a geometry or geography. */
+    bool has_field_ids;   /* At least one field has an id in the file. */
+    uint64_t row_count;   /* The sum of the groups', which some writers' totals contradict. */
     size_t group_count;
     const struct bg_parquet_group *groups;
     bergy_properties key_values; /* A key without a value has "". */
@@ -70,7 +73,7 @@ void bg_parquet_read_free(struct bg_parquet_read *read);
 BG_NODISCARD bergy_status bg_parquet_read_group(const struct bg_parquet_read *read, size_t group,
                                                 struct bg_source **out, bergy_error *err);
 
-/* Every row of a bare file, in its own type. Takes over `input`, also on failure. */
+/* Every row of a bare file, in its `source_type`. Takes over `input`, also on failure. */
 BG_NODISCARD bergy_status bg_parquet_source(struct bg_input *input, size_t threads,
                                             struct bg_source **out, bergy_error *err);
 

@@ -67,7 +67,7 @@ BG_NODISCARD bergy_status pq_writer_flush(struct pq_writer *writer, struct pq_sc
 /*
  * Writes the rest of the file, which the caller then makes durable with bg_output_finish. `metrics`
  * lives in `arena` and has whole bounds: see format/metrics_mode.h. Fields under lists and maps
- * have only a size, and geometries, geographies and variants have no bounds.
+ * have only a size, and variants have no bounds.
  */
 BG_NODISCARD bergy_status pq_writer_finish(struct pq_writer *writer, struct pq_scratch *scratch,
                                            struct bg_arena *arena, struct bg_file_metrics *metrics,

@@ -2,6 +2,7 @@
 
 #include "column/build.h"
 #include "encoding/variant.h"
+#include "schema/shape.h"
 
 static bergy_status append_null(const struct bg_binding *binding, struct bg_column *column,
                                 bergy_error *err)
@@ -128,6 +129,19 @@ done:
     return rc;
 }
 
+static bergy_status append_shape(struct bg_converter *converter, const struct bg_binding *binding,
+                                 const struct bg_json *json, struct bg_column *column,
+                                 bergy_error *err)
+{
+    struct bg_value value = { 0 };
+    bergy_status rc = bg_shape_from_json(column->type, json, &converter->arena, &value.s, err);
+    if (rc == BERGY_INVALID) {
+        bg_error_prefix(err, "the GeoJSON is not a valid %s", bg_kind_name(column->type->kind));
+        bg_binding_blame(binding, err);
+    }
+    return rc == BERGY_OK ? bg_column_append(column, &value, err) : rc;
+}
+
 static bergy_status append_as_text(struct bg_converter *converter, const struct bg_binding *binding,
                                    const struct bg_json *json, struct bg_column *column,
                                    bergy_error *err)
@@ -170,6 +184,9 @@ bergy_status bg_append_json(struct bg_converter *converter, const struct bg_bind
     }
     if (json->kind == BG_JSON_OBJECT && kind == BERGY_MAP) {
         return append_map(converter, binding, json, column, err);
+    }
+    if (json->kind == BG_JSON_OBJECT && bg_type_is_geo(column->type)) {
+        return append_shape(converter, binding, json, column, err);
     }
     if (json->kind == BG_JSON_ARRAY && kind == BERGY_LIST) {
         return append_list(converter, binding, json, column, err);

@@ -280,6 +280,10 @@ bergy_status bg_convert_text(struct bg_converter *converter, const struct bg_bin
     bergy_status rc = type->kind == BERGY_UNKNOWN
                           ? BERGY_INVALID
                           : bg_value_parse(type, text, &converter->arena, out, err);
+    if (rc == BERGY_INVALID && bg_type_is_geo(type)) {
+        bg_binding_blame(binding, err);
+        return rc;
+    }
     return rc == BERGY_INVALID ? bg_convert_refuse(binding, text, err) : rc;
 }
 

@@ -183,6 +183,9 @@ static const struct bg_type *type_of(const struct bg_profile *profile, struct bg
         *element = (bergy_field){ .id = BG_NO_FIELD_ID, .name = "element", .type = type };
         return bg_type_nested(arena, BERGY_LIST, element, 1);
     }
+    if (family == BG_SEEN_SHAPE) {
+        return bg_type_of(BERGY_GEOMETRY);
+    }
     if (family == BG_SEEN_DATE) {
         return bg_type_of(date_kind(profile->seen));
     }

@@ -14,6 +14,7 @@ struct bg_mark_hints {
 struct bg_verdict {
     bool has_decimal_comma;
     bool has_fault; /* A value has two readings that nothing chooses between, or labels totals. */
+    struct bg_crs_name crs;
 };
 
 /*

@@ -19,9 +19,16 @@ struct bg_spelling {
     uint8_t mark; /* The decimal mark: '.' or ','. */
 };
 
+/* A coordinate reference system that a file names; empty if it names none. */
+struct bg_crs_name {
+    char text[96];
+};
+
 /* Zero is the default throughout. Text is borrowed. */
 struct bg_text_options {
     const char *encoding;
+    const char *crs;          /* Of shapes, where their file names none. */
+    const char *shape_column; /* Where the geometries of features go. */
     struct bg_str null_text;
     struct bg_spelling spelling;
     uint8_t delimiter;

@@ -30,6 +30,7 @@ struct bg_text_head {
 /* An implementation embeds this as its first member. Threads share it, except to `bind`. */
 struct bg_parser {
     struct bg_mark_hints hints;
+    struct bg_crs_name crs;
     size_t header_offset;
     /* Where the last whole record ends, or 0. May read BG_BUF_SLACK bytes past the text. */
     size_t (*cut)(const struct bg_parser *parser, struct bg_str text);

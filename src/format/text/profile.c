@@ -2,10 +2,14 @@
 
 #include "base/alloc.h"
 #include "format/text/known.h"
+#include "geo/sphere.h"
+#include "geo/wkt.h"
 #include "schema/type.h"
 
 /* Values below this depth are kept as JSON text. */
 #define MAX_DEPTH (BG_MAX_TYPE_DEPTH / 2)
+
+#define WGS_84_SRID 4326
 
 static void add_figure(struct bg_number_range *range, const struct bg_figure *figure,
                        struct bg_buf *scratch)
@@ -84,6 +88,22 @@ static bool add_date(struct bg_profile *profile, struct bg_str text, enum bg_dat
     return true;
 }
 
+/* WKT that cannot be longitudes and latitudes stays text, unless the caller names its system. */
+static bool add_shape(struct bg_profile *profile, struct bg_str text,
+                      const struct bg_text_options *options, struct bg_buf *scratch)
+{
+    struct bg_wkb_facts facts;
+    int32_t srid;
+
+    scratch->len = 0;
+    bool is_shape = bg_wkt_parse(text, scratch, &srid) == NULL &&
+                    bg_wkb_check(bg_buf_view(scratch), &facts) == NULL &&
+                    (options->crs != NULL ||
+                     (bg_sphere_holds(facts.envelope) && (srid == 0 || srid == WGS_84_SRID)));
+    profile->seen |= is_shape ? BG_SEEN_SHAPE : 0;
+    return is_shape;
+}
+
 void bg_profile_add_cell(struct bg_profile *profile, struct bg_str text,
                          const struct bg_text_options *options, struct bg_buf *scratch)
 {
@@ -100,7 +120,8 @@ void bg_profile_add_cell(struct bg_profile *profile, struct bg_str text,
     } else if (bg_is_non_finite(text)) {
         profile->seen |= BG_SEEN_NON_FINITE;
     } else if (!add_number(profile, text, options->spelling.mark, scratch) &&
-               !add_date(profile, text, options->spelling.order)) {
+               !add_date(profile, text, options->spelling.order) &&
+               !add_shape(profile, text, options, scratch)) {
         profile->seen |= BG_SEEN_TEXT;
     }
 }
@@ -221,7 +242,8 @@ static bergy_status add_json(struct bg_profile *profile, const struct bg_json *v
         profile->seen |= BG_SEEN_BOOLEAN;
     } else if (bg_is_non_finite(bg_json_str(value))) {
         profile->seen |= BG_SEEN_NON_FINITE;
-    } else if (!add_date(profile, bg_json_str(value), walk->options->spelling.order)) {
+    } else if (!add_date(profile, bg_json_str(value), walk->options->spelling.order) &&
+               !add_shape(profile, bg_json_str(value), walk->options, walk->scratch)) {
         profile->seen |= BG_SEEN_TEXT;
     }
 done:

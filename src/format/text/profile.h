@@ -21,7 +21,8 @@ enum bg_seen {
     BG_SEEN_TIME = 1 << 4,
     BG_SEEN_OBJECT = 1 << 5,
     BG_SEEN_ARRAY = 1 << 6,
-    BG_SEEN_FAMILIES = (1 << 7) - 1,
+    BG_SEEN_SHAPE = 1 << 18,
+    BG_SEEN_FAMILIES = ((1 << 7) - 1) | BG_SEEN_SHAPE,
 
     BG_SEEN_NON_FINITE = 1 << 7,
     BG_SEEN_CODE = 1 << 8, /* It reads as its family, but is better kept as text. */

@@ -36,6 +36,7 @@ static bergy_status survey(const struct bg_text_file *file, const bergy_runtime 
         BG_TRY(bg_chunks_next(&chunks, &job, err));
     }
     *verdict = bg_profile_settle(profile, file->options->spelling, chunks.parser->hints);
+    verdict->crs = chunks.parser->crs;
 done:
     bg_chunks_dispose(&chunks);
     return rc;

@@ -35,6 +35,7 @@ class ChangeReport(NamedTuple):
     files_added: int
     files_removed: int
     bytes_added: int
+    files_with_unmarked_shapes: int
 
     @classmethod
     def _from_native(cls, report: tuple[int, ...]) -> Self:

@@ -1,10 +1,11 @@
 """Changing how the files written from now on are partitioned."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from bergy import _core
 from bergy.table.update import PendingUpdate, Target
-from bergy.transforms import Transform, term
+from bergy.transforms import Transform, quoted, term
 
 # bergy_spec_action.
 _ADD, _DROP, _RENAME = range(1, 4)
@@ -28,6 +29,11 @@ class UpdateSpec(PendingUpdate):
 
     def add_identity(self, source_column_name: str) -> Self:
         return self.add_field(source_column_name, "identity")
+
+    def add_cell(self, source_column_name: str, level: int, extent: Iterable[float] = ()) -> Self:
+        """Partitions by a grid of 2^level by 2^level cells, which a new column holds."""
+        arguments = [quoted(source_column_name), str(level), *(str(float(side)) for side in extent)]
+        return self._add((_ADD, f"cell({', '.join(arguments)})", None))
 
     def remove_field(self, name: str) -> Self:
         return self._add((_DROP, name, None))

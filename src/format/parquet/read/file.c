@@ -2,6 +2,7 @@
 #include "format/parquet/read/file.h"
 
 #include "base/alloc.h"
+#include "format/parquet/read/geo.h"
 #include "io/location.h"
 
 #define MAGIC_BYTES 4
@@ -124,6 +125,8 @@ static bergy_status describe(struct bg_parquet_file *file, bergy_error *err)
 
     BG_TRY(bg_allocated(groups, err));
     file->info = (struct bg_parquet_info){ .type = file->tree.root->field->type,
+                                           .source_type = file->tree.source_type,
+                                           .has_shape_types = file->tree.has_shape_types,
                                            .has_field_ids = file->tree.has_field_ids,
                                            .group_count = count,
                                            .groups = groups,
@@ -159,6 +162,7 @@ bergy_status bg_parquet_open(struct bg_input *input, struct bg_parquet_file **ou
         BG_TRY(refuse_encryption(err));
     }
     BG_TRY(pqr_tree_build(&file->footer, &file->arena, &file->tree, err));
+    BG_TRY(pqr_geo_describe(&file->footer, &file->tree, &file->arena, err));
     BG_TRY(describe(file, err));
     *out = file;
     return BERGY_OK;

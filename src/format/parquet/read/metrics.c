@@ -1,7 +1,7 @@
 /* A file's Iceberg metrics from its footer alone, for files that others wrote. */
-#include <math.h>
 #include <stdlib.h>
 
+#include "format/parquet/read/geo.h"
 #include "format/parquet/read/plan.h"
 #include "format/parquet/read/stats.h"
 
@@ -86,56 +86,27 @@ done:
     return rc;
 }
 
-/* The box around every group's; false if one lacks it, or wraps around the antimeridian. */
-static bool merge_boxes(const struct bg_parquet_file *file, const struct pqr_node *node,
-                        bool may_wrap, struct pqr_box *out)
-{
-    size_t merged = 0;
-    bool wraps = false;
-    for (size_t i = 0; i < file->footer.group_count; i++) {
-        const struct pqr_chunk *chunk = &file->footer.groups[i].chunks[node->column];
-        const struct pqr_box *box = chunk->box;
-        int64_t rows = file->footer.groups[i].row_count;
-        if (rows == 0 || pqr_null_count(node, &chunk->statistics, rows) == rows) {
-            continue;
-        }
-        if (box == NULL || isnan(box->min[0] + box->max[0]) || !(box->min[1] <= box->max[1])) {
-            return false;
-        }
-        wraps |= box->min[0] > box->max[0];
-        for (size_t axis = 0; axis < 4; axis++) {
-            /* An axis that one group lacks stays NaN: its values there are not known. */
-            bool lacks = isnan(box->min[axis] + box->max[axis]);
-            if (merged == 0 || lacks || box->min[axis] < out->min[axis]) {
-                out->min[axis] = lacks ? NAN : box->min[axis];
-            }
-            if (merged == 0 || lacks || box->max[axis] > out->max[axis]) {
-                out->max[axis] = lacks ? NAN : box->max[axis];
-            }
-        }
-        merged++;
-    }
-    return merged > 0 && (!wraps || (may_wrap && merged == 1));
-}
-
-/* Geospatial bounds are points of two to four doubles (table spec, Appendix D). */
+/* One group that has shapes and no box leaves the file without. */
 static bergy_status measure_box(const struct bg_parquet_file *file, const struct pqr_field *field,
                                 struct bg_arena *arena, struct bg_column_metrics *out,
                                 bergy_error *err)
 {
-    bergy_kind kind = field->field->type->kind;
-    struct pqr_box box;
+    const struct bg_type *type = field->field->type;
+    struct bg_extent extent = { 0 };
 
-    if (kind != field->node->field->type->kind ||
-        !merge_boxes(file, field->node, kind == BERGY_GEOGRAPHY, &box)) {
-        return BERGY_OK;
+    for (size_t i = 0; i < file->footer.group_count; i++) {
+        const struct pqr_chunk *chunk = &file->footer.groups[i].chunks[field->node->column];
+        int64_t rows = file->footer.groups[i].row_count;
+        struct bg_bounds bounds;
+        if (rows == 0 || pqr_null_count(field->node, &chunk->statistics, rows) == rows) {
+            continue;
+        }
+        if (!pqr_geo_bounds(field->node, chunk, type, &bounds)) {
+            return BERGY_OK;
+        }
+        bg_extent_add_bounds(&extent, &bounds, bg_type_edges(type));
     }
-    size_t axes = !isnan(box.min[3]) ? 4 : 2 + !isnan(box.min[2]);
-    size_t len = axes * sizeof(double);
-    out->lower = bg_str_of(bg_arena_copy(arena, box.min, len), len);
-    out->upper = bg_str_of(bg_arena_copy(arena, box.max, len), len);
-    out->has_lower = out->has_upper = true;
-    return out->lower.data != NULL && out->upper.data != NULL ? BERGY_OK : bg_no_memory(err);
+    return bg_metrics_set_extent(out, &extent, type, arena, err);
 }
 
 static int compare_columns(const void *a, const void *b)

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "encoding/thrift_read.h"
 #include "format/parquet/bloom.h"
+#include "format/parquet/read/geo.h"
 #include "format/parquet/read/stats.h"
 
 #define BLOOM_HEADER_BYTES 64
@@ -45,6 +46,10 @@ static enum bg_match judge_statistics(void *context, const struct bg_filter *lea
     const struct pqr_chunk *chunk = chunk_of(pruner, field);
     struct bg_stats stats =
         pqr_stats_of(&field->conversion, &chunk->statistics, chunk->value_count);
+    struct bg_bounds bounds;
+    if (leaf->query != NULL && pqr_geo_bounds(field->node, chunk, leaf->type, &bounds)) {
+        stats.box = &bounds.box;
+    }
     return bg_leaf_match_stats(leaf, &stats);
 }
 

@@ -49,10 +49,11 @@ static enum bg_match judge_constant(void *context, const struct bg_filter *leaf)
     const struct bg_column *column = bg_column_find(context, leaf->field_id);
     uint8_t bits[8] = { 0 };
 
-    if (column == NULL || column->length == 0) {
+    /* A test that fails here fails again on the rows, where it can be reported. */
+    if (column == NULL || column->length == 0 ||
+        bg_leaf_evaluate(leaf, column, bits, NULL) != BERGY_OK) {
         return BG_MATCH_SOME;
     }
-    bg_leaf_evaluate(leaf, column, bits);
     return bg_bit_get(bits, 0) ? BG_MATCH_ALL : BG_MATCH_NONE;
 }
 

@@ -315,7 +315,9 @@ bergy_status pqr_tree_build(const struct pqr_footer *footer, struct bg_arena *ar
     bool keep_ids = builder.has_field_ids;
     BG_TRY(check_ids(root, &seen, &keep_ids, err));
     assign_ids(root, keep_ids ? NULL : &last_id);
-    *out = (struct pqr_tree){ root, builder.column_count, builder.has_field_ids };
+    *out = (struct pqr_tree){ .root = root,
+                              .column_count = builder.column_count,
+                              .has_field_ids = builder.has_field_ids };
 done:
     bg_keyset_dispose(&seen);
     return rc;

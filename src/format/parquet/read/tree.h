@@ -3,6 +3,7 @@
 #define BG_PARQUET_READ_TREE_H
 
 #include "format/parquet/read/metadata.h"
+#include "geo/wkb.h"
 #include "schema/type.h"
 
 /* A list or a map takes two levels of groups. This also keeps every level within a byte. */
@@ -24,12 +25,17 @@ struct pqr_node {
     const struct bg_type *stored_type; /* A struct or a variant, as the struct that is stored. */
     size_t column;                     /* A leaf's chunk in each row group. */
     int32_t order;                     /* A leaf's enum pqr_order. */
+    /* Of a column that holds shapes of one kind as GeoArrow's lists of coordinates. */
+    const struct bg_type *shape_type;
+    enum bg_shape_kind shape;
 };
 
 struct pqr_tree {
     struct pqr_node *root;
     size_t column_count;
     bool has_field_ids;
+    bool has_shape_types;
+    const struct bg_type *source_type; /* As in bg_parquet_info; pqr_geo_describe sets both. */
 };
 
 BG_NODISCARD bergy_status pqr_tree_build(const struct pqr_footer *footer, struct bg_arena *arena,

@@ -1,5 +1,6 @@
 /* A whole file as one source: its row groups in turn, with each batch's columns in parallel. */
 #include "base/alloc.h"
+#include "column/shapes.h"
 #include "format/parquet/read/file.h"
 
 struct whole_file {
@@ -17,6 +18,26 @@ static void close_file(struct bg_source *source)
     bg_parquet_read_free(whole->read);
     bg_parquet_close(whole->file);
     bg_free(whole);
+}
+
+static bergy_status encode_shapes(const struct bg_parquet_file *file, struct bg_column *batch,
+                                  bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < batch->child_count; i++) {
+        const struct pqr_node *node = &file->tree.root->children[i];
+        if (node->shape_type != NULL) {
+            BG_TRY(bg_shapes_from_coordinates(&batch->children[i], node->shape, node->shape_type,
+                                              err));
+        }
+    }
+    batch->type = file->info.source_type;
+done:
+    if (rc != BERGY_OK) {
+        bg_column_dispose(batch);
+    }
+    return rc;
 }
 
 static bergy_status next_batch(struct bg_source *source, struct bg_column *batch, bergy_error *err)
@@ -39,6 +60,7 @@ static bergy_status next_batch(struct bg_source *source, struct bg_column *batch
         }
         BG_TRY(bg_parquet_read_group(whole->read, whole->next_group++, &whole->group, err));
     }
+    BG_TRY(encode_shapes(whole->file, batch, err));
     progress->rows += batch->length;
     progress->bytes =
         (uint64_t)((bg_u128)progress->total_bytes * progress->rows / progress->total_rows);
@@ -62,7 +84,7 @@ bergy_status bg_parquet_source(struct bg_input *input, size_t threads, struct bg
     struct bg_read_request request = { .projection = info->type, .threads = threads };
     BG_TRY(bg_parquet_prepare_own(whole->file, &request, &whole->read, err));
     whole->source = (struct bg_source){
-        .type = info->type,
+        .type = info->source_type,
         .next = next_batch,
         .close = close_file,
         .progress = { .total_rows = info->row_count, .total_bytes = whole->file->size },

@@ -32,6 +32,9 @@ static bergy_status add_leaf(struct bg_column_metrics *column, const struct pqw_
     if (bg_type_is_float(leaf->type)) {
         column->nan_count = stats->nan_count;
     }
+    if (bg_type_is_geo(leaf->type)) {
+        return bg_metrics_set_extent(column, &stats->extent, leaf->type, arena, err);
+    }
     if (stats->has_bounds) {
         column->has_lower = column->has_upper = true;
         BG_TRY(encode_bound(leaf->type, &stats->min, arena, &column->lower, err));

@@ -5,12 +5,6 @@
 #include "format/metrics.h"
 #include "format/parquet/write/footer.h"
 
-/* One leaf's sums over all row groups. */
-struct pqw_column_totals {
-    struct pqw_totals totals;
-    uint64_t stored_bytes;
-};
-
 /* Sets the columns and the split offsets, in `arena`. */
 BG_NODISCARD bergy_status pqw_file_metrics(const struct pq_settings *settings,
                                            const struct pqw_column_totals *columns,

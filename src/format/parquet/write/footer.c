@@ -2,6 +2,7 @@
 #include "format/parquet/write/footer.h"
 
 #include "encoding/thrift_write.h"
+#include "format/parquet/write/geo.h"
 
 /* The characters or bytes of a bound that a chunk's statistics keep. */
 #define STATISTICS_BOUND_LENGTH 1024
@@ -136,6 +137,9 @@ static bergy_status write_column_metadata(struct bg_buf *out, const struct pqw_c
     if (leaf->write_bloom) {
         bg_thrift_put_i64(&thrift, 14, bloom_offset);
         bg_thrift_put_i32(&thrift, 15, (int32_t)chunk->bloom.len);
+    }
+    if (leaf->write_statistics && bg_type_is_geo(leaf->type)) {
+        pqw_put_geo_statistics(&thrift, leaf, &chunk->totals.stats.extent);
     }
     bg_thrift_put_stop(&thrift);
 done:
@@ -345,7 +349,8 @@ static void put_column_orders(struct bg_thrift_writer *thrift, size_t leaf_count
 }
 
 bergy_status pqw_footer_write(const struct pqw_footer *footer, const struct pq_settings *settings,
-                              uint64_t offset, struct bg_buf *out, bergy_error *err)
+                              bergy_properties key_values, uint64_t offset, struct bg_buf *out,
+                              bergy_error *err)
 {
     struct bg_thrift_writer thrift = { .out = out };
     const struct pqw_layout *layout = &settings->layout;
@@ -359,7 +364,7 @@ bergy_status pqw_footer_write(const struct pqw_footer *footer, const struct pq_s
     bg_thrift_put_list(&thrift, 2, BG_THRIFT_OF_STRUCT, layout->element_count);
     bg_buf_append_str(out, layout->elements);
     put_row_groups(&thrift, footer, layout->leaf_count, offset);
-    put_key_values(&thrift, settings->key_values);
+    put_key_values(&thrift, key_values);
     bg_thrift_put_binary(&thrift, 6, bg_str_c(CREATED_BY));
     put_column_orders(&thrift, layout->leaf_count);
     bg_thrift_put_stop(&thrift);

@@ -28,7 +28,8 @@ BG_NODISCARD bergy_status pqw_footer_add_group(struct pqw_footer *footer,
 
 /* Appends all that follows the last row group, which ends at `offset`. */
 BG_NODISCARD bergy_status pqw_footer_write(const struct pqw_footer *footer,
-                                           const struct pq_settings *settings, uint64_t offset,
+                                           const struct pq_settings *settings,
+                                           bergy_properties key_values, uint64_t offset,
                                            struct bg_buf *out, bergy_error *err);
 
 void pqw_footer_dispose(struct pqw_footer *footer);

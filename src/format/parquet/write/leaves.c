@@ -2,6 +2,7 @@
 #include "format/parquet/write/leaves.h"
 
 #include "encoding/thrift_write.h"
+#include "schema/crs.h"
 
 /* A variant's parts lie a level below the deepest field. */
 #define MAX_STEPS (BG_MAX_TYPE_DEPTH + 2)
@@ -89,7 +90,10 @@ static void put_geo_parameters(struct bg_thrift_writer *thrift, const struct bg_
     static const char *const algorithms[] = PQ_EDGE_ALGORITHMS;
 
     if (type->crs != NULL) {
-        bg_thrift_put_binary(thrift, 1, bg_str_c(type->crs));
+        struct bg_buf name = { 0 };
+        bg_crs_format_name(&name, type);
+        bg_thrift_put_binary(thrift, 1, bg_buf_view(&name));
+        bg_buf_dispose_into(&name, thrift->out);
     }
     for (size_t i = 0; type->algorithm != NULL && i < BG_COUNT(algorithms); i++) {
         if (bg_str_is_fold(bg_str_c(type->algorithm), algorithms[i])) {

@@ -2,6 +2,7 @@
 #include "format/parquet/write/stats.h"
 
 #include "base/cpu.h"
+#include "schema/shape.h"
 
 #define MAX_BOUND_BYTES 4096
 
@@ -174,6 +175,9 @@ BG_AVX2 static void measure_strings_avx2(const struct pqw_values *values, struct
 void pqw_stats_measure(const struct pqw_leaf *leaf, const struct pqw_values *values,
                        struct pqw_stats *stats)
 {
+    for (size_t i = 0; bg_type_is_geo(leaf->type) && i < values->count; i++) {
+        bg_extent_add(&stats->extent, pqw_values_str(values, i), bg_type_edges(leaf->type));
+    }
     stats->has_bounds = values->count > 0 && pqw_leaf_is_ordered(leaf);
     if (!stats->has_bounds) {
         return;
@@ -262,6 +266,7 @@ bergy_status pqw_totals_add(struct pqw_totals *totals, const struct pqw_leaf *le
     sum->count += stats->count;
     sum->null_count += stats->null_count;
     sum->nan_count += stats->nan_count;
+    bg_extent_merge(&sum->extent, &stats->extent);
     if (!stats->has_bounds) {
         return BERGY_OK;
     }

@@ -3,6 +3,7 @@
 #define BG_PARQUET_WRITE_STATS_H
 
 #include "format/parquet/write/values.h"
+#include "geo/extent.h"
 
 /* Bounds leave out NaN, and put -0.0 before 0.0. Strings are borrowed. */
 struct pqw_stats {
@@ -11,6 +12,7 @@ struct pqw_stats {
     int64_t nan_count;
     bool has_bounds;
     struct bg_value min, max;
+    struct bg_extent extent; /* Of shapes, which have no other bounds. */
 };
 
 /* Sets the bounds and the NaN count. The bounds borrow from the batch, not from any buffer. */
@@ -41,5 +43,11 @@ struct pqw_totals {
 BG_NODISCARD bergy_status pqw_totals_add(struct pqw_totals *totals, const struct pqw_leaf *leaf,
                                          const struct pqw_stats *stats, bergy_error *err);
 void pqw_totals_dispose(struct pqw_totals *totals);
+
+/* One leaf's sums over all row groups. */
+struct pqw_column_totals {
+    struct pqw_totals totals;
+    uint64_t stored_bytes;
+};
 
 #endif

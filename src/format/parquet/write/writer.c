@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "column/build.h"
 #include "format/parquet/write/file_metrics.h"
+#include "format/parquet/write/geo.h"
 #include "format/parquet/write/outbox.h"
 #include "format/parquet/write/row_group.h"
 
@@ -267,14 +268,17 @@ bergy_status pq_writer_finish(struct pq_writer *writer, struct pq_scratch *scrat
                               struct bg_arena *arena, struct bg_file_metrics *metrics,
                               bergy_error *err)
 {
+    struct bg_arena footer_arena = { 0 };
     struct bg_buf tail = { 0 };
+    bergy_properties key_values;
     bergy_status rc;
 
     *metrics = (struct bg_file_metrics){ 0 };
     BG_TRY(encode_gathered(writer, true, scratch, err));
     BG_TRY(end_row_group(writer, scratch, err));
-    BG_TRY(pqw_footer_write(&writer->footer, writer->settings, writer->outbox.total_bytes, &tail,
-                            err));
+    BG_TRY(pqw_geo_key_values(writer->settings, writer->columns, &footer_arena, &key_values, err));
+    BG_TRY(pqw_footer_write(&writer->footer, writer->settings, key_values,
+                            writer->outbox.total_bytes, &tail, err));
     BG_TRY(pqw_outbox_add(&writer->outbox, &tail, err));
     BG_TRY(pqw_outbox_send(&writer->outbox, 1, err));
     BG_TRY(
@@ -283,5 +287,6 @@ bergy_status pq_writer_finish(struct pq_writer *writer, struct pq_scratch *scrat
     metrics->size_bytes = (int64_t)writer->outbox.total_bytes;
 done:
     bg_buf_dispose(&tail);
+    bg_arena_dispose(&footer_arena);
     return rc;
 }
