@@ -95,7 +95,7 @@ static void unsuitable_filters_are_explained(void **state)
         { "i like '1%'", "prefix" },
         { "tags.element = 'x'", "inside a list" },
         { "home = 1", "only IS NULL" },
-        { "g = x'00'", "only IS NULL" },
+        { "g = x'00'", "use a spatial test" },
     };
     (void)state;
     for (size_t i = 0; i < BG_COUNT(cases); i++) {

@@ -38,12 +38,9 @@ def random_shape(rng, size, kinds=10):
         ),
         lambda: shapely.multipoints(points(3)),
         lambda: shapely.box(x, y, x + 1, y + 1) | shapely.box(x + 2, y, x + 2 + size, y + size),
+        # With a stray point in a collection, Shapely denies that its polygon contains anything.
         lambda: shapely.GeometryCollection(
-            [
-                shapely.Point(centre),
-                polygon(),
-                shapely.LineString([(x, y + size + 1), (x + 4, y + size + 1)]),
-            ]
+            [polygon(), shapely.LineString([(x, y + size + 1), (x + 4, y + size + 1)])]
         ),
         lambda: rng.choice([None, shapely.Point(), shapely.Polygon(), shapely.MultiLineString()]),
     ][rng.integers(kinds)]()
