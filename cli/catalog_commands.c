@@ -1,4 +1,5 @@
 /* The commands about the names in a catalog. */
+#include "cleanup.h"
 #include "commands.h"
 #include "connect.h"
 #include "console.h"
@@ -130,8 +131,22 @@ static bergy_status drop_table(struct cli *cli)
     return BERGY_OK;
 }
 
+static bergy_status purge(const struct sweep *sweep, const bergy_table *table,
+                          const bergy_cleanup_options *options, bergy_error *err)
+{
+    (void)sweep;
+    return bergy_table_purge(table, options, err);
+}
+
 static bergy_status run_drop_table(struct cli *cli)
 {
+    if (flag_given(cli, "purge")) {
+        bergy_status status = run_sweep(cli, &(struct sweep){ .call = purge, .drops = true });
+        return status == BERGY_OK ? status : conclude_drop(cli, "table", status);
+    }
+    if (flag_given(cli, "concurrency") || flag_given(cli, "outside-locations")) {
+        return misuse(cli, "--concurrency and --outside-locations need --purge");
+    }
     return conclude_drop(cli, "table", drop_table(cli));
 }
 
@@ -198,6 +213,11 @@ static const struct flag namespace_flags[] = {
     { 0 },
 };
 
+static const struct flag purge_flags[] = {
+    { .name = "purge", NULL, "also delete its data and metadata files" },
+    { 0 },
+};
+
 static const struct flag like_flags[] = {
     { .name = "like", "FILE", "take the columns, and no rows, from FILE", .repeats = true },
     { 0 },
@@ -249,9 +269,10 @@ const struct command catalog_commands[] = {
         .operands = "NAME",
         .min_operands = 1,
         .max_operands = 1,
-        .summary = "remove a table from the catalog, and keep its files",
-        .examples = "bergy drop table sales.staging --yes",
-        .flags = { danger_flags, drop_flags },
+        .summary = "remove a table from the catalog; its files stay unless purged",
+        .examples = "bergy drop table sales.staging --yes\n"
+                    "bergy drop table sales.staging --purge --dry-run",
+        .flags = { purge_flags, cleanup_flags, danger_flags, drop_flags },
         .run = run_drop_table,
     },
     {

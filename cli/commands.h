@@ -11,8 +11,12 @@ extern const struct command describe_commands[];
 extern const struct command history_commands[];
 extern const struct command ref_commands[];
 extern const struct command alter_commands[];
+extern const struct command compact_commands[];
+extern const struct command cleanup_commands[];
+extern const struct command health_commands[];
 extern const struct command catalog_commands[];
 extern const struct command view_commands[];
 extern const struct command property_commands[];
+extern const struct command shell_commands[];
 
 #endif

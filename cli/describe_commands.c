@@ -3,9 +3,50 @@
 
 #include "commands.h"
 #include "connect.h"
+#include "console.h"
 #include "define.h"
 #include "plan.h"
 #include "results.h"
+
+struct advice {
+    struct cli *cli;
+    const char *json; /* The items of an array. */
+};
+
+static bergy_status take_advice(void *context, const char *command, const char *reason,
+                                bergy_error *err)
+{
+    struct advice *advice = context;
+    struct text text = { 0 };
+    if (!advice->cli->json) {
+        output_text(advice->json[0] == '\0' ? "\nWorth running:\n" : "");
+        output_line("  %s", command);
+        output_line("      %s", reason);
+    }
+    text_put(&text, advice->json[0] != '\0' ? ", {\"command\": " : "{\"command\": ");
+    text_add_json(&text, command);
+    text_put(&text, ", \"reason\": ");
+    text_add_json(&text, reason);
+    advice->json = format_text(advice->cli, "%s%.*s}", advice->json, (int)text.len, text.data);
+    text_dispose(&text);
+    return output_status(err);
+}
+
+/* A table whose manifests cannot be read is described all the same, with a null for advice. */
+static bergy_status advise(struct cli *cli, const bergy_table *table, struct cell *out)
+{
+    struct advice advice = { cli, "" };
+    bergy_status status = bergy_table_advise(table, &cli->runtime, take_advice, &advice, &cli->err);
+    *out = status == BERGY_OK ? json_cell(format_text(cli, "[%s]", advice.json)) : text_cell(NULL);
+    if (status != BERGY_OK && status != BERGY_CANCELLED) {
+        report_note("Cannot tell what maintenance is due: %s", cli->err.message);
+        return BERGY_OK;
+    }
+    if (advice.json[0] == '\0' && status == BERGY_OK && !cli->json) {
+        output_text("\nNo maintenance is due.\n");
+    }
+    return status;
+}
 
 static bergy_status describe_table(struct cli *cli, const bergy_table *table)
 {
@@ -37,8 +78,15 @@ static bergy_status describe_table(struct cli *cli, const bergy_table *table)
         { "delete_files", summary_cell(head, "total-delete-files") },
         { "size", size.kind != CELL_NULL ? bytes_cell((uint64_t)size.number) : size },
         { "properties", properties_cell(bergy_table_properties(table)) },
+        { "advice", text_cell(NULL) },
     };
-    print_record(cli, entries, COUNT(entries));
+    if (!cli->json) {
+        print_record(cli, entries, COUNT(entries));
+    }
+    TRY(advise(cli, table, &entries[COUNT(entries) - 1].cell));
+    if (cli->json) {
+        print_record(cli, entries, COUNT(entries));
+    }
     return BERGY_OK;
 }
 

@@ -81,6 +81,27 @@ bergy_status flag_count(struct cli *cli, const char *name, uint64_t *out)
     return BERGY_OK;
 }
 
+/* To the library 0 means the default, so it must not pass for a setting. */
+bergy_status flag_positive_count(struct cli *cli, const char *name, uint64_t *out)
+{
+    TRY(flag_count(cli, name, out));
+    return flag_given(cli, name) && *out == 0 ? misuse(cli, "--%s must be 1 or more", name)
+                                              : BERGY_OK;
+}
+
+bergy_status flag_positive_number(struct cli *cli, const char *name, double *out)
+{
+    const char *text = flag_text(cli, name);
+    char *end = NULL;
+    if (text == NULL) {
+        return BERGY_OK;
+    }
+    *out = strtod(text, &end);
+    return *end == '\0' && *out > 0
+               ? BERGY_OK
+               : misuse(cli, "--%s needs a number above 0, not '%s'", name, text);
+}
+
 /* The power of two that a unit such as M, MB or MiB stands for; -1 if it is none. */
 static int unit_shift(const char *unit)
 {
@@ -111,10 +132,14 @@ bergy_status flag_bytes(struct cli *cli, const char *name, uint64_t *out)
 
 bergy_status flag_snapshot_id(struct cli *cli, const char *name, int64_t *out)
 {
-    const char *text = flag_text(cli, name);
+    return parse_snapshot_id(cli, name, flag_text(cli, name), out);
+}
+
+bergy_status parse_snapshot_id(struct cli *cli, const char *flag, const char *text, int64_t *out)
+{
     /* To the library 0 means that no snapshot was asked for. */
     if (text != NULL && (!parse_integer(text, out) || *out == 0)) {
-        return misuse(cli, "--%s needs a snapshot's id, as 'bergy log' shows, not '%s'", name,
+        return misuse(cli, "--%s needs a snapshot's id, as 'bergy log' shows, not '%s'", flag,
                       text);
     }
     return BERGY_OK;

@@ -30,12 +30,17 @@ static void print_item(const char *label, const char *text)
     output_line("  %-*s  %s", LABEL_WIDTH, label, text);
 }
 
+const char *flag_label(struct cli *cli, const struct flag *flag)
+{
+    const char *letter = flag->letter != '\0' ? format_text(cli, "-%c, ", flag->letter) : "";
+    const char *value = flag->value != NULL ? format_text(cli, " %s", flag->value) : "";
+    return format_text(cli, "%s--%s%s", letter, flag->name, value);
+}
+
 static void print_flags(struct cli *cli, const struct flag *flag)
 {
     for (; flag != NULL && flag->name != NULL; flag++) {
-        const char *letter = flag->letter != '\0' ? format_text(cli, "-%c, ", flag->letter) : "";
-        const char *value = flag->value != NULL ? format_text(cli, " %s", flag->value) : "";
-        print_item(format_text(cli, "%s--%s%s", letter, flag->name, value), flag->help);
+        print_item(flag_label(cli, flag), flag->help);
     }
 }
 

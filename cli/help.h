@@ -7,4 +7,7 @@
 /* Describes the chosen command, or else lists those that the words so far could start. */
 void print_help(struct cli *cli);
 
+/* Such as "-o, --output FILE". */
+const char *flag_label(struct cli *cli, const struct flag *flag);
+
 #endif

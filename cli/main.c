@@ -25,9 +25,13 @@ static const struct topic topics[] = {
     { "History", history_commands },
     { "Branches and tags", ref_commands },
     { "Change a table", alter_commands },
+    { "Compact", compact_commands },
+    { "Clean up", cleanup_commands },
+    { "Check", health_commands },
     { "Tables and namespaces", catalog_commands },
     { "Views", view_commands },
     { "Properties", property_commands },
+    { "For your shell", shell_commands },
     { 0 },
 };
 
@@ -51,7 +55,10 @@ static bergy_status run(struct cli *cli)
 static enum exit_status report_failure(struct cli *cli, bergy_status status)
 {
     bool interrupted = status == BERGY_CANCELLED && console_signal() != 0;
-    report_error(interrupted ? "interrupted; nothing was changed" : cli->err.message);
+    const char *interruption = cli->is_partly_done
+                                   ? format_text(cli, "interrupted: %s", cli->err.message)
+                                   : "interrupted; nothing was changed";
+    report_error(interrupted ? interruption : cli->err.message);
     if (cli->misused) {
         const char *name = cli->command != NULL ? cli->command->name : "";
         report_note("See 'bergy help%s%s'.", *name != '\0' ? " " : "", name);

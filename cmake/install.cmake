@@ -5,6 +5,21 @@ install(TARGETS bergy EXPORT bergy)
 install(TARGETS bergy_cli)
 install(DIRECTORY include/bergy TYPE INCLUDE)
 
+# The command prints its own manual page and completions.
+if(NOT CMAKE_CROSSCOMPILING AND NOT SKBUILD)
+  add_custom_command(TARGET bergy_cli POST_BUILD VERBATIM
+    COMMAND bergy_cli man > bergy.1
+    COMMAND bergy_cli completions bash > bergy.bash
+    COMMAND bergy_cli completions zsh > _bergy
+    COMMAND bergy_cli completions fish > bergy.fish)
+  set(SHARED ${CMAKE_INSTALL_DATAROOTDIR})
+  install(FILES ${PROJECT_BINARY_DIR}/bergy.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${PROJECT_BINARY_DIR}/bergy.bash RENAME bergy
+    DESTINATION ${SHARED}/bash-completion/completions)
+  install(FILES ${PROJECT_BINARY_DIR}/_bergy DESTINATION ${SHARED}/zsh/site-functions)
+  install(FILES ${PROJECT_BINARY_DIR}/bergy.fish DESTINATION ${SHARED}/fish/vendor_completions.d)
+endif()
+
 set(PACKAGE_FOLDER ${CMAKE_INSTALL_LIBDIR}/cmake/bergy)
 install(EXPORT bergy NAMESPACE bergy:: FILE bergyConfig.cmake DESTINATION ${PACKAGE_FOLDER})
 write_basic_package_version_file(bergyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

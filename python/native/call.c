@@ -119,6 +119,15 @@ bool call_resume(struct call *call, bergy_status status)
     return call_check(call, status);
 }
 
+bergy_status call_back(PyGILState_STATE gil, bool succeeded)
+{
+    if (!succeeded) {
+        call_catch(current);
+    }
+    PyGILState_Release(gil);
+    return succeeded ? BERGY_OK : BERGY_CANCELLED;
+}
+
 PyObject *call_keep(PyObject *object)
 {
     if (object == NULL) {

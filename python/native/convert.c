@@ -95,6 +95,13 @@ PyObject *from_owned_text(char *text)
     return result;
 }
 
+bool append_to_kept(PyObject *list, PyObject *item)
+{
+    bool appended = item != NULL && PyList_Append(list, item) == 0;
+    Py_XDECREF(item);
+    return appended;
+}
+
 void append_item(PyObject **list, PyObject *item)
 {
     if (*list != NULL && (item == NULL || PyList_Append(*list, item) != 0)) {

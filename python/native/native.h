@@ -76,6 +76,10 @@ bool call_resume(struct call *call, bergy_status status);
 
 struct call *call_current(void);
 
+/* Ends a callback that took the GIL. Unless it succeeded, the exception that is set ends the call.
+ */
+bergy_status call_back(PyGILState_STATE gil, bool succeeded);
+
 /* Takes a new reference, or NULL, and lends it until the current call ends. */
 PyObject *call_keep(PyObject *object);
 
@@ -112,6 +116,9 @@ PyObject *none_if(bool succeeded);
 
 /* Takes a new reference to `item`, or NULL. After a failure, `*list` is NULL. */
 void append_item(PyObject **list, PyObject *item);
+
+/* The same for a list that the call keeps. Returns whether it succeeded. */
+bool append_to_kept(PyObject *list, PyObject *item);
 
 /* Owned handles. Each `from_` function takes its handle over, also on failure. */
 struct handle_kind {

@@ -33,8 +33,15 @@ void bg_data_file_identity(struct bg_buf *out, const struct bg_data_file *file)
     }
 }
 
+void bg_manifest_identity(struct bg_buf *out, const struct bg_manifest *manifest)
+{
+    bg_buf_append_text(out, manifest->path);
+    bg_buf_append(out, &manifest->first_row_id, sizeof manifest->first_row_id);
+}
+
 void bg_change_dispose(struct bg_change *change)
 {
+    bg_keyset_dispose(&change->replaced_manifests);
     bg_buf_dispose(&change->added);
     bg_buf_dispose(&change->removed);
     bg_buf_dispose(&change->targets);

@@ -34,6 +34,15 @@ struct bg_change {
     /* The added files carry the sequence number that was read, so newer equality deletes still
      * reach their rows and are no conflict. */
     bool keeps_sequence_number;
+    /* Rows move to another spec, and so in and out of the scope of partitions' equality deletes. */
+    bool moves_rows;
+    /* Also removes the delete files that afterwards apply to no data file. Needs a NULL scope. */
+    bool drops_dead_deletes;
+    /* The snapshot whose files are added again, which must not expire meanwhile; or 0. */
+    int64_t source_snapshot_id;
+    /* Keys of bg_manifest_identity. These must be the parent's, and `added_manifests` has their
+     * entries. */
+    struct bg_keyset replaced_manifests;
 
     /* It found nothing to do, so it makes no snapshot. What it read must still hold at the commit.
      */
@@ -67,6 +76,9 @@ size_t bg_records_data_count(struct bg_records list);
 /* Appends what tells one manifest entry from another. Vectors share a path, and differ by offset.
  */
 void bg_data_file_identity(struct bg_buf *out, const struct bg_data_file *file);
+
+/* The same for a manifest. One that has since been given row ids counts as another. */
+void bg_manifest_identity(struct bg_buf *out, const struct bg_manifest *manifest);
 
 void bg_change_dispose(struct bg_change *change);
 

@@ -78,6 +78,22 @@ done:
     return rc;
 }
 
+static bergy_status check_partition_keys(const struct bg_metadata *now,
+                                         const struct bg_found *first, bergy_error *err)
+{
+    for (const struct bg_found *found = first; found != NULL; found = found->next) {
+        const struct bg_data_file *file = &found->entry.file;
+        if (file->content == BG_CONTENT_EQUALITY_DELETES &&
+            !bg_spec_is_unpartitioned(bg_metadata_spec(now, file->spec_id))) {
+            return bg_fail(err, BERGY_CONFLICT,
+                           "another commit has meanwhile deleted keys of one partition, by %s, "
+                           "while rows were being moved between partitions",
+                           file->path);
+        }
+    }
+    return BERGY_OK;
+}
+
 /*
  * Rows that are written again would come back from under a new delete. A change that only deletes
  * has nothing to fear, except that its vector must hold every position deleted before it.
@@ -92,6 +108,7 @@ static bergy_status check_deletes(const struct bg_change *change, const struct b
     struct bg_delete_index index = { 0 };
     bergy_status rc;
 
+    BG_TRY(change->moves_rows ? check_partition_keys(now, first, err) : BERGY_OK);
     BG_TRY(bg_delete_index_build(&index, now, first, arena, err));
     BG_TRY(check_new_deletes(&index, bg_records_of(&change->removed), adds_rows ? feared : 0, err));
     BG_TRY(check_new_deletes(&index, bg_records_of(&change->targets),

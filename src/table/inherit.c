@@ -2,7 +2,7 @@
 #include "table/inherit.h"
 
 #include "io/location.h"
-#include "scan/walk.h"
+#include "table/dead_deletes.h"
 
 struct inheritance {
     const struct bg_attempt *attempt;
@@ -13,6 +13,8 @@ struct inheritance {
     bool *is_found;
     struct bg_keyset added_paths;
     struct bg_keyset doomed;
+    bool seeks_dead_deletes;
+    struct bg_keyset used_deletes;
     bool *is_touched; /* By manifest. */
     struct bg_buf key;
 };
@@ -60,6 +62,9 @@ static bool is_of_interest(const void *context, const struct bg_manifest *manife
                            const struct bg_manifest_entry *entry)
 {
     const struct inheritance *state = context;
+    if (state->seeks_dead_deletes) {
+        return true;
+    }
     if (manifest->content == BG_MANIFEST_DELETES) {
         return state->removed_count > 0;
     }
@@ -94,7 +99,9 @@ static bergy_status judge(struct inheritance *state, const struct bg_found *foun
         (no_data_left || (file->referenced_data_file != NULL &&
                           bg_keyset_find(&state->needed, bg_str_c(file->referenced_data_file)) <
                               state->removed_count));
-    if (index < state->removed_count || is_orphaned) {
+    bool is_dead = state->seeks_dead_deletes && file->content != BG_CONTENT_DATA &&
+                   !bg_deletes_are_marked(&state->used_deletes, file);
+    if (index < state->removed_count || is_orphaned || is_dead) {
         return doom(state, found, removed, err);
     }
     if (file->content == BG_CONTENT_DATA &&
@@ -165,6 +172,68 @@ static bergy_status find_entries(const struct inheritance *state, struct bg_mani
     return bg_walk_manifests(&walk, parent, attempt->arena, out, err);
 }
 
+static bool has_deletes(struct bg_manifest_list manifests)
+{
+    bool found = false;
+    for (size_t i = 0; i < manifests.count; i++) {
+        found |= manifests.items[i].content == BG_MANIFEST_DELETES;
+    }
+    return found;
+}
+
+/* No position delete can name a file that is only now being added. */
+static bergy_status mark_used_deletes(struct inheritance *state, const struct bg_found *first,
+                                      bergy_error *err)
+{
+    const struct bg_attempt *attempt = state->attempt;
+    struct bg_records added = bg_records_of(&state->change->added);
+    struct bg_delete_index index = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_delete_index_build(&index, attempt->metadata, first, attempt->arena, err));
+    for (const struct bg_found *found = first; found != NULL; found = found->next) {
+        const struct bg_data_file *file = &found->entry.file;
+        if (file->content == BG_CONTENT_DATA &&
+            bg_keyset_find(&state->needed, bg_str_c(file->path)) >= state->removed_count) {
+            BG_TRY(bg_mark_deletes_of(&state->used_deletes, &index, file, BG_SCOPE_FILE, err));
+        }
+    }
+    for (size_t i = 0; state->change->keeps_sequence_number && i < added.count; i++) {
+        BG_TRY(bg_mark_deletes_of(&state->used_deletes, &index, added.items[i],
+                                  BG_SCOPE_PARTITION_KEYS, err));
+    }
+done:
+    bg_delete_index_dispose(&index);
+    return rc;
+}
+
+/* Leaves the replaced manifests out of `*parent`. */
+static bergy_status drop_replaced(struct inheritance *state, struct bg_manifest_list *parent,
+                                  bergy_error *err)
+{
+    const struct bg_keyset *replaced = &state->change->replaced_manifests;
+    struct bg_manifest *kept =
+        BG_ARENA_ARRAY(state->attempt->arena, struct bg_manifest, parent->count);
+    size_t count = 0;
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(kept, err));
+    for (size_t i = 0; i < parent->count; i++) {
+        state->key.len = 0;
+        bg_manifest_identity(&state->key, &parent->items[i]);
+        BG_TRY(bg_buf_status(&state->key, err));
+        if (!bg_keyset_has(replaced, bg_buf_view(&state->key))) {
+            kept[count++] = parent->items[i];
+        }
+    }
+    if (count + replaced->count != parent->count) {
+        return bg_fail(err, BERGY_CONFLICT, "another commit has meanwhile rewritten a manifest");
+    }
+    *parent = (struct bg_manifest_list){ kept, count };
+done:
+    return rc;
+}
+
 bergy_status bg_inherit_manifests(const struct bg_attempt *attempt, const struct bg_change *change,
                                   struct bg_manifest_list parent, struct bg_buf *manifests,
                                   struct bg_buf *removed, bergy_error *err)
@@ -175,10 +244,15 @@ bergy_status bg_inherit_manifests(const struct bg_attempt *attempt, const struct
     bool any_live = change->keeps_sequence_number;
     bergy_status rc;
 
+    if (change->replaced_manifests.count > 0) {
+        BG_TRY(drop_replaced(&state, &parent, err));
+    }
+    state.seeks_dead_deletes = change->drops_dead_deletes && has_deletes(parent);
     state.is_touched = BG_ARENA_ARRAY(attempt->arena, bool, parent.count);
     BG_TRY(bg_allocated(state.is_touched, err));
     BG_TRY(index_change(&state, err));
     BG_TRY(find_entries(&state, parent, &findings, err));
+    BG_TRY(state.seeks_dead_deletes ? mark_used_deletes(&state, findings.first, err) : BERGY_OK);
     for (int content = BG_MANIFEST_DATA; content <= BG_MANIFEST_DELETES; content++) {
         for (const struct bg_found *found = findings.first; found != NULL; found = found->next) {
             if ((int)parent.items[found->manifest_index].content == content) {
@@ -193,6 +267,7 @@ done:
     bg_keyset_dispose(&state.needed);
     bg_keyset_dispose(&state.added_paths);
     bg_keyset_dispose(&state.doomed);
+    bg_keyset_dispose(&state.used_deletes);
     bg_buf_dispose(&state.key);
     return rc;
 }

@@ -99,6 +99,17 @@ bergy_status bg_manifest_run_write(struct bg_manifest_run *run,
                                            : bg_manifest_write_deleted(run->writer, file, err);
 }
 
+bool bg_manifest_can_copy(const struct bg_metadata *metadata, const struct bg_manifest *manifest)
+{
+    const struct bg_type *type = bg_metadata_partition_type(metadata, manifest->spec_id);
+    for (size_t i = 0; type != NULL && i < type->field_count; i++) {
+        if (type->fields[i].type->kind == BERGY_UNKNOWN) {
+            return false;
+        }
+    }
+    return type != NULL;
+}
+
 static bergy_status carry(struct bg_manifest_run *run, struct bg_manifest_entry entry,
                           const struct bg_keyset *doomed, struct bg_buf *key, bergy_error *err)
 {

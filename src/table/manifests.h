@@ -36,6 +36,9 @@ BG_NODISCARD bergy_status bg_manifest_run_write(struct bg_manifest_run *run,
                                                 const struct bg_manifest_entry *entry,
                                                 bergy_error *err);
 
+/* Partition values of a type that we cannot tell cannot be copied either. */
+bool bg_manifest_can_copy(const struct bg_metadata *metadata, const struct bg_manifest *manifest);
+
 /*
  * Copies a manifest's entries. Those in `doomed` (keys of bg_data_file_identity; may be NULL)
  * become DELETED, this snapshot's own keep their status, and the other live ones become EXISTING.

@@ -21,18 +21,6 @@ static bool are_alike(const struct bg_manifest *a, const struct bg_manifest *b)
     return a->spec_id == b->spec_id && a->content == b->content;
 }
 
-/* Values of a type that we cannot tell cannot be copied either. */
-static bool can_copy(const struct bg_metadata *metadata, const struct bg_manifest *manifest)
-{
-    const struct bg_type *type = bg_metadata_partition_type(metadata, manifest->spec_id);
-    for (size_t i = 0; type != NULL && i < type->field_count; i++) {
-        if (type->fields[i].type->kind == BERGY_UNKNOWN) {
-            return false;
-        }
-    }
-    return type != NULL;
-}
-
 static void close_bin(struct packing *packing, size_t newest, size_t count, size_t min_count)
 {
     for (size_t at = newest; count >= min_count && count > 1; at = packing->next_in_bin[at]) {
@@ -112,7 +100,8 @@ bergy_status bg_merge_manifests(const struct bg_attempt *attempt, struct bg_buf 
                            &packing.min_count, err));
     BG_TRY(bg_manifest_target_bytes(attempt->metadata, &packing.target_bytes, err));
     for (size_t i = count; is_enabled && i-- > 0;) {
-        if (!packing.is_packed[i] && can_copy(attempt->metadata, &packing.manifests.items[i])) {
+        if (!packing.is_packed[i] &&
+            bg_manifest_can_copy(attempt->metadata, &packing.manifests.items[i])) {
             pack_group(&packing, i);
         }
     }

@@ -151,7 +151,9 @@ static bergy_status write_snapshot(const struct bg_change *change, const struct 
                   change->added_manifests.count * sizeof(struct bg_manifest));
     BG_TRY(bg_snapshot_manifests(parent, attempt->io, attempt->arena, &inherited, err));
     BG_TRY(bg_inherit_manifests(attempt, change, inherited, &manifests, &removed, err));
-    BG_TRY(bg_merge_manifests(attempt, &manifests, err));
+    if (change->replaced_manifests.count == 0) {
+        BG_TRY(bg_merge_manifests(attempt, &manifests, err));
+    }
     facts.removed = bg_records_of(&removed);
     count_manifests(inherited, bg_manifest_list_of(&manifests), &facts);
     BG_TRY(bg_summary_make(&facts, attempt->arena, &out->summary, err));
@@ -178,6 +180,11 @@ bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
     }
     if (change->is_idle) {
         return BERGY_OK;
+    }
+    if (change->source_snapshot_id != 0 &&
+        bg_metadata_snapshot(metadata, change->source_snapshot_id) == NULL) {
+        return bg_fail(err, BERGY_CONFLICT, "snapshot %" PRId64 " has meanwhile expired",
+                       change->source_snapshot_id);
     }
     if (change->snapshot_id == 0) {
         attempt.snapshot_id = change->snapshot_id = bg_metadata_new_snapshot_id(metadata);

@@ -49,13 +49,13 @@ done:
     return rc;
 }
 
-const struct bg_type *bg_edit_lineage_type(struct bg_edit *edit)
+const struct bg_type *bg_lineage_type(const struct bg_metadata *table, struct bg_arena *arena)
 {
     static const int32_t lineage[] = { BG_ID_ROW_ID, BG_ID_LAST_UPDATED_SEQUENCE_NUMBER };
-    const struct bg_type *type = edit->metadata->schema->type;
-    return edit->metadata->format_version < 3
+    const struct bg_type *type = table->schema->type;
+    return table->format_version < 3
                ? type
-               : bg_struct_with_metadata(type, lineage, BG_COUNT(lineage), &edit->change.arena);
+               : bg_struct_with_metadata(type, lineage, BG_COUNT(lineage), arena);
 }
 
 bergy_status bg_edit_settled_task(struct bg_edit *edit, const struct bg_task *task,
@@ -182,7 +182,8 @@ static bergy_status rewrite_files(struct removal *removal, bergy_error *err)
     struct bg_edit *edit = removal->edit;
     const struct bg_task *tasks = BG_BUF_ITEMS(&removal->thinned, struct bg_task);
     size_t count = BG_BUF_COUNT(&removal->thinned, struct bg_task);
-    struct bg_stream_options options = { .type = bg_edit_lineage_type(edit),
+    struct bg_stream_options options = { .type =
+                                             bg_lineage_type(edit->metadata, &edit->change.arena),
                                          .runtime = edit->runtime };
     struct bg_source *source = NULL;
     struct bg_writer *writer = NULL;

@@ -33,7 +33,7 @@ BG_NODISCARD bergy_status bg_edit_remove_matching(struct bg_edit *edit,
 
 /* The table's columns, and from format 3 the two that carry row lineage. NULL if memory is short.
  */
-const struct bg_type *bg_edit_lineage_type(struct bg_edit *edit);
+const struct bg_type *bg_lineage_type(const struct bg_metadata *table, struct bg_arena *arena);
 
 /*
  * A copy of the task whose rows inherit no row id if this transaction gave them theirs. A retry

@@ -213,8 +213,9 @@ static bergy_status write_input(struct upsert *upsert, bergy_error *err)
     struct bg_column batch = { 0 };
     bergy_status rc;
 
-    upsert->written_type =
-        edit->report.rows_deleted > 0 ? bg_edit_lineage_type(edit) : upsert->store.type;
+    upsert->written_type = edit->report.rows_deleted > 0
+                               ? bg_lineage_type(edit->metadata, &edit->change.arena)
+                               : upsert->store.type;
     BG_TRY(bg_allocated(upsert->written_type, err));
     BG_TRY(bg_edit_open_writer(edit, upsert->written_type, &upsert->writer, err));
     BG_TRY(bg_store_read(&upsert->store, 0, STORED_BATCH_BYTES, &batch,

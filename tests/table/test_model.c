@@ -20,7 +20,12 @@ static void random_histories_agree_with_the_model(void **state)
     }
     print_message("%zu commits, %zu snapshots; stale commits: %zu landed, %zu conflicted\n",
                   counts.commits, counts.snapshots, counts.races_won, counts.races_lost);
+    print_message("%zu rewrites; stale compactions: %zu landed, %zu conflicted; %zu expired\n",
+                  counts.rewrites, counts.stale_compactions_won, counts.stale_compactions_lost,
+                  counts.snapshots_expired);
     if (seed_count >= 10) {
+        assert_true(counts.stale_compactions_won > 0 && counts.stale_compactions_lost > 0);
+        assert_true(counts.rewrites >= seed_count && counts.snapshots_expired >= seed_count);
         assert_true(counts.snapshots >= seed_count * ROUNDS / 2);
         assert_true(counts.races_won > 0 && counts.races_lost > 0);
     }

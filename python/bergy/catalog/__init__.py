@@ -4,13 +4,14 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from bergy import _core
 from bergy.exceptions import NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import schema_json
 from bergy.table import CreateTableTransaction, Table
+from bergy.table.cleanup import CleanupOptions, CleanupReport, cleanup_arguments
 from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties, as_tuple
 from bergy.view import View, view_definition
@@ -194,6 +195,11 @@ class Catalog:
     def drop_table(self, identifier: Name) -> None:
         """Forgets the table, and deletes no file."""
         _core.drop_table(self._handle, _parts(identifier))
+
+    def purge_table(self, identifier: Name, **options: Unpack[CleanupOptions]) -> CleanupReport:
+        """Drops the table, and deletes the files that are surely its own."""
+        table = self.load_table(identifier).metadata._handle
+        return CleanupReport(*_core.purge_table(table, cleanup_arguments(options)))
 
     def commit_table(
         self,

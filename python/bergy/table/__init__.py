@@ -13,6 +13,7 @@ from bergy.manifest import DataFile, WrittenFiles, files_of
 from bergy.table.changes import Changes, UpsertResult, truncates
 from bergy.table.describe import Described
 from bergy.table.inspect import InspectTable
+from bergy.table.maintenance import MaintenanceTable
 from bergy.table.metadata import TableMetadata
 from bergy.table.scan import DataScan, IncrementalAppendScan
 from bergy.table.task import FileScanTask
@@ -71,6 +72,10 @@ class Table(Described, Changes):
     @property
     def inspect(self) -> InspectTable:
         return InspectTable(self)
+
+    @property
+    def maintenance(self) -> MaintenanceTable:
+        return MaintenanceTable(self)
 
     def scan(
         self,

@@ -9,7 +9,7 @@
 #include "io/io.h"
 #include "table/model/generator.h"
 
-static struct bg_keyset known_files;
+static struct bg_keyset known_files, stray_files;
 
 /* Takes over the stream. Dispose of the result. */
 static struct bg_column read_all(struct ArrowArrayStream *stream)
@@ -352,7 +352,12 @@ static struct model_rows appended_rows(const bergy_table *table,
 
 void allow_stray_file(const char *path)
 {
-    assert_ok(bg_keyset_add(&known_files, bg_str_c(path), NULL, &test_error));
+    assert_ok(bg_keyset_add(&stray_files, bg_str_c(path), NULL, &test_error));
+}
+
+void forget_stray_files(void)
+{
+    bg_keyset_dispose(&stray_files);
 }
 
 static void allow_listed_files(const bergy_table *table, const char *kind, const char *column)
@@ -366,20 +371,23 @@ static void allow_listed_files(const bergy_table *table, const char *kind, const
 
 static bergy_status check_file(void *context, const bergy_file_info *file, bergy_error *err)
 {
-    (void)context;
-    return bg_keyset_has(&known_files, bg_str_c(file->location))
+    bool is_known = bg_keyset_has(&known_files, bg_str_c(file->location));
+    *(size_t *)context += is_known;
+    return is_known || bg_keyset_has(&stray_files, bg_str_c(file->location))
                ? BERGY_OK
                : bg_fail(err, BERGY_INVALID, "%s was left behind", file->location);
 }
 
-static void check_no_file_is_left(const bergy_table *table)
+void check_files(const bergy_table *table)
 {
+    size_t found = 0;
     allow_listed_files(table, "all_files", "file_path");
     allow_listed_files(table, "all_manifests", "path");
     allow_listed_files(table, "snapshots", "manifest_list");
     allow_listed_files(table, "metadata_log_entries", "file");
-    assert_ok(bg_io_list(bergy_table_io(table), bergy_table_location(table), check_file, NULL,
+    assert_ok(bg_io_list(bergy_table_io(table), bergy_table_location(table), check_file, &found,
                          &test_error));
+    assert_int_equal(found, known_files.count);
     bg_keyset_dispose(&known_files);
 }
 
@@ -389,10 +397,12 @@ void check_history(const bergy_table *table, const struct model *model)
     for (const struct model_snapshot *at = model->newest; at != NULL; at = at->older) {
         read_snapshot(table, at);
     }
-    check_changes(table, NULL, model->refs[MAIN], &model->schema, 0);
-    options.appended_after = BERGY_NO_SNAPSHOT;
-    check_scan(table, options, appended_rows(table, model->refs[MAIN]), &model->schema);
-    check_no_file_is_left(table);
+    if (!model->has_gaps) {
+        check_changes(table, NULL, model->refs[MAIN], &model->schema, 0);
+        options.appended_after = BERGY_NO_SNAPSHOT;
+        check_scan(table, options, appended_rows(table, model->refs[MAIN]), &model->schema);
+    }
+    check_files(table);
 }
 
 struct model_rows rows_of_file(const bergy_table *table, const char *branch, struct model_rows rows,

@@ -16,8 +16,12 @@ size_t check_commit(const bergy_table *before, const bergy_table *after, struct 
 /* Reads every snapshot again, and main's whole history, and accounts for every file. */
 void check_history(const bergy_table *table, const struct model *model);
 
+/* The account alone: the files in storage are exactly those that the table reaches. */
+void check_files(const bergy_table *table);
+
 /* Exempts a file that the test itself wrote from that account. */
 void allow_stray_file(const char *path);
+void forget_stray_files(void);
 
 /* Those of the branch's `rows` that share a file with the row `serial`. */
 struct model_rows rows_of_file(const bergy_table *table, const char *branch, struct model_rows rows,

@@ -6,6 +6,7 @@
 
 #include "schema/type_text.h"
 #include "table/model/checks.h"
+#include "table/model/maintenance.h"
 
 static const struct operation *const tables[] = { write_operations, evolve_operations,
                                                   ref_operations };
@@ -151,6 +152,7 @@ static const struct operation *draw_operation(void)
 struct run {
     struct model model;
     struct run_counts *counts;
+    bool may_expire; /* Before its end. */
     bool only_wrote; /* Whether the rivals of the open draft have changed nothing but rows. */
 };
 
@@ -215,14 +217,40 @@ static bool commit_draft(struct run *run, const struct draft *draft, bool must_s
     return true;
 }
 
-static void race(struct run *run)
+static void maintain(struct run *run)
 {
-    struct draft stale = open_draft(run, false);
+    if (run->may_expire && one_in(3)) {
+        run->only_wrote = false;
+        expire_some(&run->model, run->counts);
+    } else {
+        rewrite_something(&run->model, run->counts);
+    }
+}
+
+static void run_rivals(struct run *run)
+{
     run->only_wrote = true;
     for (int left = 1 + draw(2); left > 0; left--) {
+        if (one_in(5)) {
+            maintain(run);
+            continue;
+        }
         struct draft rival = open_draft(run, true);
         commit_draft(run, &rival, true);
     }
+}
+
+static void race_with_compaction(struct run *run)
+{
+    struct model_compaction stale = plan_compaction(&run->model);
+    run_rivals(run);
+    finish_compaction(stale, &run->model, true, run->counts);
+}
+
+static void race(struct run *run)
+{
+    struct draft stale = open_draft(run, false);
+    run_rivals(run);
     bool has_won = commit_draft(run, &stale, run->only_wrote && is_blind(&stale));
     *(has_won ? &run->counts->races_won : &run->counts->races_lost) += 1;
 }
@@ -263,8 +291,12 @@ void run_model(uint64_t seed, int rounds, struct run_counts *counts)
     random_state = seed;
     note("seed %" PRIu64 ": ", seed);
     create_table(&run);
+    run.may_expire = one_in(3);
     for (int round = 0; round < rounds; round++) {
         is_ref_moving = false;
+        if (one_in(6)) {
+            (one_in(2) ? maintain : race_with_compaction)(&run);
+        }
         if (one_in(3)) {
             race(&run);
             continue;
@@ -279,6 +311,7 @@ void run_model(uint64_t seed, int rounds, struct run_counts *counts)
     note("\n  look back");
     test_abandon_all();
     check_history(test_latest(), &run.model);
+    clean_up(&run.model, counts);
     account.len = 0;
     end_run(NULL);
 }
@@ -290,6 +323,7 @@ int end_run(void **state)
     }
     bg_buf_dispose(&account);
     bg_arena_dispose(&model_arena);
+    forget_stray_files();
     last_serial = 0;
     return test_close_catalog(state);
 }

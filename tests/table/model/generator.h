@@ -71,6 +71,7 @@ extern bool is_ref_moving;
 /* How the runs went, so that a test can tell that they were not idle. */
 struct run_counts {
     size_t commits, snapshots, races_won, races_lost;
+    size_t rewrites, stale_compactions_won, stale_compactions_lost, snapshots_expired;
 };
 
 void run_model(uint64_t seed, int rounds, struct run_counts *counts);

@@ -128,6 +128,7 @@ struct model {
     bool is_serializable;
     const struct model_snapshot *refs[REF_COUNT];
     struct model_snapshot *newest;
+    bool has_gaps; /* Snapshots have expired, and their children have lost their parents. */
 };
 
 /* Holds all that the model makes, until the run ends. */

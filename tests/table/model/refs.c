@@ -115,7 +115,8 @@ static void cherry_pick(struct draft *draft)
     bergy_change_report report = BERGY_INIT(bergy_change_report);
     bergy_change_options options = { sizeof options, ref_names[branch], .report = &report };
 
-    if (source == NULL) {
+    /* Across a gap the table cannot tell that a snapshot was picked before. */
+    if (source == NULL || draft->model.has_gaps) {
         return;
     }
     note(" on %s", options.branch);

@@ -1,0 +1,126 @@
+/**
+ * Deleting files: expiring snapshots, removing orphans, and purging a table.
+ *
+ * Each call works on the table as the catalog has it now, whatever the age of the handle, and may
+ * run while others write. When in doubt it stops, with nothing changed: see docs/maintenance.md.
+ * Zero or NULL in any option selects the default, as does NULL for a whole struct.
+ */
+#ifndef BERGY_CLEANUP_H
+#define BERGY_CLEANUP_H
+
+#include "bergy/table.h"
+
+BERGY_BEGIN_DECLS
+
+/** What a file was to its table. Files are deleted in this order. */
+typedef enum bergy_file_role {
+    BERGY_ROLE_ORPHAN = 0,
+    BERGY_ROLE_DATA = 1,
+    BERGY_ROLE_DELETES = 2,
+    BERGY_ROLE_STATISTICS = 3,
+    BERGY_ROLE_MANIFEST = 4,
+    BERGY_ROLE_MANIFEST_LIST = 5,
+    BERGY_ROLE_METADATA = 6
+} bergy_file_role;
+
+/** What a cleanup did, or in a dry run would do. Start from BERGY_INIT. */
+typedef struct bergy_cleanup_report {
+    uint64_t struct_size;
+    uint64_t snapshots_expired, refs_expired;
+    uint64_t files_deleted;
+    uint64_t bytes_deleted; /**< Of the files whose size is recorded or listed. */
+    /** Files that the table does not need, but that were too young, or perhaps not its own. */
+    uint64_t files_spared;
+} bergy_cleanup_report;
+
+/** The callbacks are called on the caller's thread, and any status but BERGY_OK ends the work. */
+typedef struct bergy_cleanup_options {
+    uint64_t struct_size;
+    /** Change nothing, but report and visit as if. */
+    uint32_t dry_run;
+    /**
+     * Also delete outside the table's location, `write.data.path` and `write.metadata.path`, where
+     * imported originals lie.
+     */
+    uint32_t outside_locations;
+    /** Deletes files singly, this many at once. Default: in bulk, as the storage does best. */
+    uint64_t concurrency;
+    /** Deletes a file, in place of the table's storage. `err` is never NULL. */
+    bergy_status (*remove)(void *context, const char *location, bergy_error *err);
+    /** Is told of each file that has been deleted. `size_bytes` is 0 where it is not known. */
+    bergy_status (*visit)(void *context, const char *location, bergy_file_role role,
+                          uint64_t size_bytes, bergy_error *err);
+    void *context;
+    const bergy_runtime *runtime;
+    /** Filled also after a failure, with what had been done by then. */
+    bergy_cleanup_report *report;
+} bergy_cleanup_options;
+
+/** A branch's own retention settings override these, which override the table's properties. */
+typedef struct bergy_expiry_options {
+    uint64_t struct_size;
+    /** A time. Default: `history.expire.max-snapshot-age-ms` ago, or 5 days. */
+    int64_t older_than_ms;
+    /** Kept on each branch however old. Default: `history.expire.min-snapshots-to-keep`, or 1. */
+    uint64_t retain_last;
+    /** Expired whatever their age. Unless one of the two above is set too, nothing else expires. */
+    const int64_t *snapshot_ids;
+    size_t snapshot_id_count;
+    /** Commit the expiry, and delete no file. */
+    uint64_t keep_files;
+} bergy_expiry_options;
+
+/**
+ * Drops the refs and snapshots that are too old, commits that, and then deletes the files that only
+ * those snapshots could reach.
+ *
+ * @param out The table afterwards; owned. May be NULL.
+ * @return BERGY_INVALID if `gc.enabled` is false, or a branch or tag is at one of `snapshot_ids`.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_expire_snapshots(
+    const bergy_table *table, const bergy_expiry_options *policy,
+    const bergy_cleanup_options *options, bergy_table **out, bergy_error *err);
+
+/** What to do with a file whose path the table uses, but under another scheme or authority. */
+typedef enum bergy_prefix_mismatch {
+    BERGY_MISMATCH_ERROR = 0,
+    BERGY_MISMATCH_IGNORE = 1,
+    BERGY_MISMATCH_DELETE = 2
+} bergy_prefix_mismatch;
+
+typedef struct bergy_orphan_options {
+    uint64_t struct_size;
+    /** A time. Later files may belong to a write in flight, and stay. Default: 3 days ago. */
+    int64_t older_than_ms;
+    /** The folder to search. Default: the table's location. One outside needs `outside_locations`.
+     */
+    const char *location;
+    uint64_t prefix_mismatch; /**< A bergy_prefix_mismatch. */
+    /** Each key, a list between commas, stands for its value. s3a and s3n always stand for s3. */
+    bergy_properties equal_schemes;
+    bergy_properties equal_authorities;
+} bergy_orphan_options;
+
+/**
+ * Deletes the files in a folder that the table does not use.
+ *
+ * @return BERGY_INVALID if `gc.enabled` is false, the folder holds another table's metadata, or a
+ *         prefix does not match.
+ */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_table_remove_orphans(const bergy_table *table, const bergy_orphan_options *orphans,
+                           const bergy_cleanup_options *options, bergy_error *err);
+
+/**
+ * Drops the table from its catalog, and then deletes its metadata and the files that it reaches.
+ * Where `gc.enabled` is false, data and delete files stay.
+ *
+ * @return BERGY_INVALID, with the table still there, if its folder holds another table's metadata.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_purge(const bergy_table *table,
+                                                         const bergy_cleanup_options *options,
+                                                         bergy_error *err);
+
+BERGY_END_DECLS
+
+#endif

@@ -1,0 +1,149 @@
+/**
+ * Rewriting a table's data files, delete files and manifests. None of it changes a row or deletes a
+ * file that a snapshot has, and all of it may run while others write: see docs/maintenance.md.
+ *
+ * Zero or NULL in any option selects the default, as does NULL for a whole struct. Each `report`
+ * starts from BERGY_INIT and may be NULL, as may each `out` table, which is owned.
+ */
+#ifndef BERGY_COMPACT_H
+#define BERGY_COMPACT_H
+
+#include "bergy/expr.h"
+#include "bergy/table.h"
+
+BERGY_BEGIN_DECLS
+
+typedef enum bergy_strategy {
+    /** Joins small files and splits large ones. Rows are arranged as in any write to the table. */
+    BERGY_BIN_PACK = 0,
+    /** These three also rewrite the partitions whose files overlap. */
+    BERGY_SORT = 1,
+    BERGY_Z_ORDER = 2,
+    BERGY_HILBERT = 3
+} bergy_strategy;
+
+typedef struct bergy_compaction_options {
+    uint64_t struct_size;
+    uint64_t strategy; /**< A bergy_strategy. */
+    /**
+     * As in bergy_table_definition. Default: the table's sort order, or else its clustering column.
+     * A curve takes up to 8 columns; BERGY_HILBERT also takes one geometry or geography.
+     */
+    const char *sort_by;
+    /** Only files that may hold a matching row are rewritten, and they are rewritten whole. */
+    const bergy_expr *filter;
+    const char *branch;         /**< Default: `main`. */
+    uint64_t target_file_bytes; /**< Default: `write.target-file-size-bytes`. */
+    uint64_t min_file_bytes;    /**< A smaller file is a candidate. Default: 75% of the target. */
+    uint64_t max_file_bytes;    /**< So is a larger one. Default: 180% of the target. */
+    uint64_t min_input_files;   /**< So many small files are worth joining. Default: 5. */
+    uint64_t min_delete_files;  /**< A file to which so many apply is rewritten. Default: 10. */
+    double min_deleted_ratio;   /**< So is one with this share of rows deleted. Default: 0.3. */
+    /** See bergy_compaction_group. Default: 1.5 for one column, and 2^n for a curve through n. */
+    double min_overlap;
+    uint64_t rewrite_all;     /**< Ignore the thresholds. */
+    uint64_t max_group_bytes; /**< Default: 100 GiB. */
+    /** Above 1, groups are committed as they finish, and a conflict loses only its own commit. */
+    uint64_t max_commits;
+    /** Copied, and used again by bergy_compaction_run() and bergy_compaction_commit(). */
+    const bergy_runtime *runtime;
+} bergy_compaction_options;
+
+/** A plan: groups of files that can be rewritten apart. It never changes. */
+typedef struct bergy_compaction bergy_compaction;
+
+/**
+ * Plans on the table as the handle has it, which may be read-only. Reads only metadata.
+ *
+ * @param out Owned; see bergy_compaction_free().
+ */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_compaction_plan(const bergy_table *table, const bergy_compaction_options *options,
+                      bergy_compaction **out, bergy_error *err);
+
+/** Accepts NULL. */
+BERGY_API void bergy_compaction_free(bergy_compaction *plan);
+
+/** Its texts are borrowed from the plan. */
+typedef struct bergy_compaction_group {
+    uint64_t struct_size;
+    /** Such as `region=eu`. NULL for files that move from older specs to the current one. */
+    const char *partition;
+    const char *reason; /**< Such as "small files". */
+    uint64_t files, bytes, rows;
+    uint64_t delete_files;                                 /**< Those that apply to its files. */
+    uint64_t expected_files, expected_bytes, deleted_rows; /**< Estimates. */
+    /** In how many of its partition's files the bounds hold an average point; 0 in bin-packing. */
+    double overlap;
+} bergy_compaction_group;
+
+/** Fills `out`, which starts from BERGY_INIT, counting from 0. Returns false past the last. */
+BERGY_API bool bergy_compaction_group_at(const bergy_compaction *plan, size_t index,
+                                         bergy_compaction_group *out);
+
+/** What was committed. It is filled also after a failure. */
+typedef struct bergy_rewrite_report {
+    uint64_t struct_size;
+    int64_t snapshot_id; /**< The last that was made, or BERGY_NO_SNAPSHOT. */
+    uint64_t commits;
+    /** Of the data files, delete files or manifests that were replaced, and of their successors. */
+    uint64_t files_before, bytes_before, files_after, bytes_after;
+    /** For a compaction: delete files dropped, and groups given up because of conflicts. */
+    uint64_t delete_files_removed, groups_failed;
+} bergy_rewrite_report;
+
+/**
+ * Rewrites every group and commits. Files that are not committed are removed.
+ *
+ * @return BERGY_CONFLICT if nothing was committed, because others changed or deleted from the
+ * files.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_compaction_run(const bergy_compaction *plan,
+                                                            bergy_rewrite_report *report,
+                                                            bergy_table **out, bergy_error *err);
+
+/** Instead, the next three share the work between processes, with texts as in bergy/task.h. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_compaction_export(const bergy_compaction *plan,
+                                                               size_t group, char **out,
+                                                               bergy_error *err);
+
+/** Writes an exported group's new files, and commits nothing. `io` and `runtime` may be NULL. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_compaction_rewrite(const char *group, bergy_io *io,
+                                                                const bergy_runtime *runtime,
+                                                                char **out, bergy_error *err);
+
+/**
+ * Commits the results of some or all of the plan's groups, as one snapshot. After a failure their
+ * files stay, as orphans: they might be those of an earlier commit of the same results.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_compaction_commit(const bergy_compaction *plan,
+                                                               const char *const *results,
+                                                               size_t result_count,
+                                                               bergy_rewrite_report *report,
+                                                               bergy_table **out, bergy_error *err);
+
+typedef struct bergy_rewrite_options {
+    uint64_t struct_size;
+    const char *branch; /**< Default: `main`. */
+    /** For manifests. Default: `commit.manifest.target-size-bytes`. */
+    uint64_t target_bytes;
+    const bergy_runtime *runtime;
+} bergy_rewrite_options;
+
+/**
+ * Gives each data file that has equality deletes, or several position delete files, one position
+ * delete file in their place, or in format 3 a vector. Drops the delete files that apply to
+ * nothing. Works on the table as the catalog has it now.
+ */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_table_rewrite_deletes(const bergy_table *table, const bergy_rewrite_options *options,
+                            bergy_rewrite_report *report, bergy_table **out, bergy_error *err);
+
+/** Writes the manifests anew, in the order of their files' partitions. Likewise. */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_table_rewrite_manifests(const bergy_table *table, const bergy_rewrite_options *options,
+                              bergy_rewrite_report *report, bergy_table **out, bergy_error *err);
+
+BERGY_END_DECLS
+
+#endif

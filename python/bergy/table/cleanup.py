@@ -1,0 +1,111 @@
+"""Expiring snapshots, and what all calls that delete files share."""
+
+import time
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple, Self, TypedDict, Unpack
+
+from bergy import _core
+from bergy._values import milliseconds
+from bergy.table.metadata import TableMetadata
+
+if TYPE_CHECKING:
+    from bergy.table import Table
+
+
+class CleanupOptions(TypedDict, total=False):
+    dry_run: bool
+    outside_locations: bool
+    """Also delete outside the table's own folders, where imported originals lie."""
+    max_concurrency: int
+    """Delete files singly, this many at once, and not in bulk."""
+    delete_func: Callable[[str], object]
+    """Deletes a file, in place of the table's storage."""
+
+
+class CleanupReport(NamedTuple):
+    """What was done, or in a dry run would be."""
+
+    deleted_files: list[str]
+    deleted_bytes: int
+    files_spared: int
+    snapshots_expired: int
+    refs_expired: int
+
+
+def cleanup_arguments(options: CleanupOptions) -> "_core._CleanupOptions":
+    """A misspelt `dry_run` must not delete."""
+    if unknown := options.keys() - CleanupOptions.__annotations__.keys():
+        raise TypeError(f"there is no option {min(unknown)!r}")
+    return (
+        options.get("dry_run", False),
+        options.get("outside_locations", False),
+        options.get("max_concurrency"),
+        options.get("delete_func"),
+    )
+
+
+def cutoff_ms(older_than: datetime | timedelta) -> int:
+    """It is at least 1, since to the library 0 is the default."""
+    if isinstance(older_than, datetime):
+        return max(1, milliseconds(older_than))
+    if not isinstance(older_than, timedelta) or older_than < timedelta(0):
+        raise ValueError(f"older_than must be a datetime or an age, not {older_than!r}")
+    return max(1, time.time_ns() // 1_000_000 - older_than // timedelta(milliseconds=1))
+
+
+class ExpireSnapshots:
+    """With no choice made, the retention of the table and its refs decides."""
+
+    def __init__(self, table: "Table") -> None:
+        self._table = table
+        self._older_than_ms = self._retain_last = 0
+        self._ids: list[int] | None = None
+        self._keeps_files = False
+
+    def by_id(self, snapshot_id: int) -> Self:
+        return self.by_ids([snapshot_id])
+
+    def by_ids(self, snapshot_ids: Iterable[int]) -> Self:
+        self._ids = [*(self._ids or ()), *snapshot_ids]
+        return self
+
+    def older_than(self, dt: datetime | timedelta) -> Self:
+        """A time, which is in UTC if it has no zone, or an age."""
+        self._older_than_ms = cutoff_ms(dt)
+        return self
+
+    def retain_last(self, count: int) -> Self:
+        if count < 1:
+            raise ValueError("at least 1 snapshot must be retained")
+        self._retain_last = count
+        return self
+
+    def keep_files(self) -> Self:
+        """Change only the metadata, as PyIceberg does."""
+        self._keeps_files = True
+        return self
+
+    def commit(self, **options: Unpack[CleanupOptions]) -> CleanupReport:
+        """Commits, and then deletes the files that only the expired snapshots could reach."""
+        arguments = cleanup_arguments(options)
+        # An empty list of ids asks for nothing, and not for the default.
+        if self._ids == [] and not self._older_than_ms and not self._retain_last:
+            return CleanupReport([], 0, 0, 0, 0)
+        handle, report = _core.expire_snapshots(
+            self._table.metadata._handle,
+            self._older_than_ms,
+            self._retain_last,
+            self._ids or (),
+            self._keeps_files,
+            arguments,
+        )
+        self._table.metadata = TableMetadata(handle)
+        return CleanupReport(*report)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is None:
+            self.commit()

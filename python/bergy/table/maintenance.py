@@ -1,0 +1,143 @@
+"""`table.maintenance`. The options are described in docs/maintenance.md."""
+
+import os
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict, Unpack
+
+from bergy import _core
+from bergy.expressions import Filter, as_expression
+from bergy.table.cleanup import (
+    CleanupOptions,
+    CleanupReport,
+    ExpireSnapshots,
+    cleanup_arguments,
+    cutoff_ms,
+)
+from bergy.table.compaction import Compaction, RewriteReport, conclude
+from bergy.typedef import EMPTY_DICT, Location
+
+if TYPE_CHECKING:
+    from bergy.table import Table
+
+_STRATEGIES = ("binpack", "sort", "zorder", "hilbert")
+_MISMATCH_MODES = ("error", "ignore", "delete")
+
+
+class CompactionOptions(TypedDict, total=False):
+    """As in `bergy_compaction_options`, where 0 selects the default."""
+
+    strategy: Literal["binpack", "sort", "zorder", "hilbert"]
+    sort_by: str
+    row_filter: Filter
+    branch: str
+    target_file_bytes: int
+    min_file_bytes: int
+    max_file_bytes: int
+    min_input_files: int
+    min_delete_files: int
+    min_deleted_ratio: float
+    min_overlap: float
+    rewrite_all: bool
+    max_group_bytes: int
+    max_commits: int
+
+
+class Fault(NamedTuple):
+    snapshot_id: int
+    location: str
+    message: str
+
+
+class Verification(NamedTuple):
+    faults: list[Fault]
+    newest_sound_snapshot_id: int | None
+    snapshots: int
+    manifests: int
+    files: int
+    bytes: int
+    files_not_decoded: int
+
+
+class Advice(NamedTuple):
+    command: str
+    reason: str
+
+
+def _number_of(name: str, choices: tuple[str, ...]) -> int:
+    if name not in choices:
+        raise ValueError(f"{name!r} is not one of {', '.join(choices)}")
+    return choices.index(name)
+
+
+class MaintenanceTable:
+    def __init__(self, tbl: "Table") -> None:
+        self.tbl = tbl
+
+    @property
+    def _handle(self) -> "_core.Handle":
+        return self.tbl.metadata._handle
+
+    def plan_compaction(self, **options: Unpack[CompactionOptions]) -> Compaction:
+        """Plans on the table as this object has it. `sort_by` alone implies a sort."""
+        strategy = options.get("strategy", "sort" if options.get("sort_by") else "binpack")
+        given = {**options, "strategy": _number_of(strategy, _STRATEGIES)}
+        if "row_filter" in options:
+            given["row_filter"] = as_expression(options["row_filter"])._handle
+        return Compaction(self.tbl, _core.compaction_plan(self._handle, given))
+
+    def compact(self, **options: Unpack[CompactionOptions]) -> RewriteReport:
+        """Refreshes the table, plans and runs."""
+        self.tbl.refresh()
+        return self.plan_compaction(**options).run()
+
+    def rewrite_deletes(self, *, branch: str | None = None) -> RewriteReport:
+        return conclude(self.tbl, _core.rewrite_deletes(self._handle, branch))
+
+    def rewrite_manifests(
+        self, *, branch: str | None = None, target_bytes: int | None = None
+    ) -> RewriteReport:
+        return conclude(self.tbl, _core.rewrite_manifests(self._handle, branch, target_bytes))
+
+    def expire_snapshots(self) -> ExpireSnapshots:
+        return ExpireSnapshots(self.tbl)
+
+    def remove_orphan_files(
+        self,
+        older_than: datetime | timedelta = timedelta(days=3),
+        *,
+        location: Location | None = None,
+        prefix_mismatch_mode: Literal["error", "ignore", "delete"] = "error",
+        equal_schemes: Mapping[str, str] = EMPTY_DICT,
+        equal_authorities: Mapping[str, str] = EMPTY_DICT,
+        **options: Unpack[CleanupOptions],
+    ) -> CleanupReport:
+        """Only their age protects the files of a write that is still going on."""
+        report = _core.remove_orphans(
+            self._handle,
+            cutoff_ms(older_than),
+            None if location is None else os.fspath(location),
+            _number_of(prefix_mismatch_mode, _MISMATCH_MODES),
+            dict(equal_schemes),
+            dict(equal_authorities),
+            cleanup_arguments(options),
+        )
+        return CleanupReport(*report)
+
+    def verify(self, *, deep: bool = False, snapshot_id: int | None = None) -> Verification:
+        """Faults are returned, not raised."""
+        faults, sound, counts = _core.table_verify(self._handle, deep, snapshot_id or 0)
+        return Verification(
+            [Fault(*fault) for fault in faults], None if sound == -1 else sound, *counts
+        )
+
+    def advice(self) -> list[Advice]:
+        return [Advice(*item) for item in _core.table_advise(self._handle)]
+
+    def report(self, path: Location | None = None) -> str:
+        """Returns a self-contained web page, and also writes it to the local file `path`."""
+        page = _core.table_report_html(self._handle)
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page

@@ -1,0 +1,118 @@
+/* bergy/cleanup.h. */
+#include "native.h"
+
+/* It must not move, since the options point into it. */
+struct cleanup {
+    bergy_cleanup_options options;
+    bergy_cleanup_report report;
+    PyObject *remove; /* Borrowed. */
+    PyObject *files;  /* A list that the call keeps. */
+};
+
+static bergy_status remove_file(void *context, const char *location, bergy_error *err)
+{
+    const struct cleanup *cleanup = context;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *result = PyObject_CallFunction(cleanup->remove, "N", from_text(location));
+
+    (void)err;
+    Py_XDECREF(result);
+    return call_back(gil, result != NULL);
+}
+
+static bergy_status note_file(void *context, const char *location, bergy_file_role role,
+                              uint64_t size_bytes, bergy_error *err)
+{
+    const struct cleanup *cleanup = context;
+    PyGILState_STATE gil = PyGILState_Ensure();
+
+    (void)role;
+    (void)size_bytes;
+    (void)err;
+    return call_back(gil, append_to_kept(cleanup->files, from_text(location)));
+}
+
+static int to_cleanup(PyObject *object, void *out)
+{
+    struct cleanup *cleanup = out;
+    bergy_cleanup_options *options = &cleanup->options;
+
+    *cleanup =
+        (struct cleanup){ .options = { sizeof *options, .visit = note_file, .context = cleanup,
+                                       .runtime = &call_current()->runtime,
+                                       .report = &cleanup->report },
+                          .report = BERGY_INIT(bergy_cleanup_report),
+                          .files = call_keep(PyList_New(0)) };
+    if (cleanup->files == NULL ||
+        !PyArg_ParseTuple(object, "ppO&O", &options->dry_run, &options->outside_locations, to_count,
+                          &options->concurrency, &cleanup->remove)) {
+        return 0;
+    }
+    options->remove = cleanup->remove != Py_None ? remove_file : NULL;
+    return 1;
+}
+
+static PyObject *from_cleanup(const struct cleanup *cleanup)
+{
+    const bergy_cleanup_report *report = &cleanup->report;
+    return Py_BuildValue("(OKKKK)", cleanup->files, report->bytes_deleted, report->files_spared,
+                         report->snapshots_expired, report->refs_expired);
+}
+
+static int to_id(PyObject *object, void *out)
+{
+    *(int64_t *)out = PyLong_AsLongLong(object);
+    return !PyErr_Occurred();
+}
+
+static PyObject *expire_snapshots(struct call *call, PyObject *args)
+{
+    bergy_expiry_options policy = BERGY_INIT(bergy_expiry_options);
+    struct cleanup cleanup;
+    bergy_table *table, *after;
+    PyObject *ids;
+
+    if (!PyArg_ParseTuple(args, "O&LO&OO&O&", to_table, &table, &policy.older_than_ms, to_count,
+                          &policy.retain_last, &ids, to_count, &policy.keep_files, to_cleanup,
+                          &cleanup)) {
+        return NULL;
+    }
+    policy.snapshot_ids = convert_each(ids, to_id, sizeof(int64_t), &policy.snapshot_id_count);
+    if (policy.snapshot_ids == NULL ||
+        !WITHOUT_GIL(call, bergy_table_expire_snapshots(table, &policy, &cleanup.options, &after,
+                                                        &call->err))) {
+        return NULL;
+    }
+    return Py_BuildValue("(NN)", from_table(after), from_cleanup(&cleanup));
+}
+
+static PyObject *remove_orphans(struct call *call, PyObject *args)
+{
+    bergy_orphan_options orphans = BERGY_INIT(bergy_orphan_options);
+    struct cleanup cleanup;
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&LzO&O&O&O&", to_table, &table, &orphans.older_than_ms,
+                          &orphans.location, to_count, &orphans.prefix_mismatch, to_properties,
+                          &orphans.equal_schemes, to_properties, &orphans.equal_authorities,
+                          to_cleanup, &cleanup) ||
+        !WITHOUT_GIL(call,
+                     bergy_table_remove_orphans(table, &orphans, &cleanup.options, &call->err))) {
+        return NULL;
+    }
+    return from_cleanup(&cleanup);
+}
+
+static PyObject *purge_table(struct call *call, PyObject *args)
+{
+    struct cleanup cleanup;
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&O&", to_table, &table, to_cleanup, &cleanup) ||
+        !WITHOUT_GIL(call, bergy_table_purge(table, &cleanup.options, &call->err))) {
+        return NULL;
+    }
+    return from_cleanup(&cleanup);
+}
+
+EXPORT_FUNCTIONS(FUNCTION(expire_snapshots), FUNCTION(remove_orphans), FUNCTION(purge_table))

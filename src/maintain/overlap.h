@@ -1,0 +1,24 @@
+/* How much the bounds of a partition's files overlap, in the columns that arrange them. */
+#ifndef BG_OVERLAP_H
+#define BG_OVERLAP_H
+
+#include "geo/box.h"
+#include "maintain/arrangement.h"
+#include "scan/plan.h"
+
+/*
+ * The files' volumes over the volume of all: in how many files an average point lies. It is at most
+ * 1 for files that are apart, and their count if each spans everything. The files need their
+ * metrics.
+ */
+BG_NODISCARD bergy_status bg_overlap(const struct bg_arrangement *arrangement,
+                                     const bergy_schema *schema, const struct bg_task *tasks,
+                                     size_t count, double *out, bergy_error *err);
+
+/* Above this, arranging the files anew is sure to gain. */
+double bg_usual_overlap_limit(const struct bg_arrangement *arrangement);
+
+/* The X and Y bounds of a file's shapes. False if it has none. */
+bool bg_file_box(const struct bg_data_file *file, int32_t field_id, struct bg_box *out);
+
+#endif

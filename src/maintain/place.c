@@ -1,0 +1,120 @@
+/* From locations to places. */
+#include "maintain/place.h"
+
+#include "io/location.h"
+#include "io/router.h"
+
+/* The part of `*rest` before `separator`, which is taken off it. */
+static struct bg_str take_until(struct bg_str *rest, char separator)
+{
+    const uint8_t *end = rest->len > 0 ? memchr(rest->data, separator, rest->len) : NULL;
+    struct bg_str part = { rest->data, end != NULL ? (size_t)(end - rest->data) : rest->len };
+    *rest = bg_str_from(*rest, BG_MIN(part.len + 1, rest->len));
+    return part;
+}
+
+static struct bg_str stand_in(struct bg_str name, bergy_properties equals)
+{
+    for (size_t i = 0; i < equals.count; i++) {
+        for (struct bg_str rest = bg_str_c(equals.items[i].key); rest.len > 0;) {
+            if (bg_str_equal_fold(bg_str_trim(take_until(&rest, ',')), name)) {
+                return bg_str_trim(bg_str_c(equals.items[i].value));
+            }
+        }
+    }
+    return name;
+}
+
+static void append_scheme(struct bg_buf *out, struct bg_str scheme, bergy_properties equals)
+{
+    static const bergy_property s3 = { "s3a,s3n", "s3" };
+    const bergy_properties usual = { &s3, 1 };
+    struct bg_str given = stand_in(scheme, equals);
+    /* What is said of s3 holds for its other names. */
+    if (bg_str_equal(given, scheme)) {
+        given = stand_in(stand_in(scheme, usual), equals);
+    }
+    given = stand_in(given, usual);
+    for (size_t i = 0; i < given.len; i++) {
+        bg_buf_append_byte(out, (uint8_t)bg_to_lower(given.data[i]));
+    }
+    bg_buf_append_text(out, "://");
+}
+
+static void append_path(struct bg_buf *out, struct bg_str path)
+{
+    size_t root = out->len;
+    while (path.len > 0) {
+        struct bg_str segment = take_until(&path, '/');
+        if (bg_str_is(segment, "..")) {
+            while (out->len > root && out->data[--out->len] != '/') {
+            }
+        } else if (segment.len > 0 && !bg_str_is(segment, ".")) {
+            bg_buf_append_byte(out, '/');
+            bg_buf_append_str(out, segment);
+        }
+    }
+}
+
+static void append_place(struct bg_buf *out, const struct bg_spelling *spelling,
+                         const char *absolute)
+{
+    const char *local = bg_location_local_path(absolute);
+    struct bg_str scheme = bg_location_scheme(absolute);
+    struct bg_str rest = bg_str_c(local != NULL ? local : absolute + scheme.len + 1);
+    struct bg_str authority = bg_str_c("");
+
+    if (local == NULL && bg_str_starts_with(rest, bg_str_c("//"))) {
+        rest = bg_str_from(rest, 2);
+        authority = take_until(&rest, '/');
+    }
+    append_scheme(out, scheme, spelling->equal_schemes);
+    bg_buf_append_str(out, stand_in(authority, spelling->equal_authorities));
+    append_path(out, rest);
+}
+
+bergy_status bg_place_of(const struct bg_spelling *spelling, const char *location,
+                         struct bg_buf *out, bergy_error *err)
+{
+    const struct bg_mount *mount = NULL;
+    struct bg_buf actual = { 0 };
+    struct bg_buf absolute = { 0 };
+    bergy_status rc;
+
+    out->len = 0;
+    /* A location that no back end serves is a place all the same. */
+    rc = bg_io_route(spelling->io, location, &mount, &actual, NULL);
+    BG_TRY(rc == BERGY_NO_MEMORY ? bg_no_memory(err) : BERGY_OK);
+    BG_TRY(bg_location_absolute(bg_buf_text(&actual), &absolute, err));
+    append_place(out, spelling, bg_buf_text(&absolute));
+    BG_TRY(bg_buf_status(&actual, err));
+    BG_TRY(bg_buf_status(&absolute, err));
+    BG_TRY(bg_buf_status(out, err));
+done:
+    bg_buf_dispose(&actual);
+    bg_buf_dispose(&absolute);
+    return rc;
+}
+
+struct bg_str bg_place_path(struct bg_str place)
+{
+    for (int slashes = 0; slashes < 3; slashes++) {
+        take_until(&place, '/');
+    }
+    return place;
+}
+
+struct bg_str bg_place_name(struct bg_str place)
+{
+    size_t start = place.len;
+    while (start > 0 && place.data[start - 1] != '/') {
+        start--;
+    }
+    return bg_str_from(place, start);
+}
+
+bool bg_place_is_within(struct bg_str place, struct bg_str folder)
+{
+    return bg_str_starts_with(place, folder) &&
+           (place.len == folder.len || place.data[folder.len] == '/');
+}

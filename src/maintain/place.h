@@ -1,0 +1,29 @@
+/*
+ * Places: one spelling for all the locations that name a file, so that a listing can be compared
+ * with metadata. A place is `scheme://authority/path`, after relocation, with no empty, `.` or `..`
+ * segment and no slash at its end. It is only ever compared, and never opened.
+ */
+#ifndef BG_PLACE_H
+#define BG_PLACE_H
+
+#include "base/buf.h"
+#include "bergy/io.h"
+
+/* See bergy_orphan_options for the two lists, which may be empty. */
+struct bg_spelling {
+    bergy_io *io;
+    bergy_properties equal_schemes, equal_authorities;
+};
+
+/* Replaces what `out` holds. */
+BG_NODISCARD bergy_status bg_place_of(const struct bg_spelling *spelling, const char *location,
+                                      struct bg_buf *out, bergy_error *err);
+
+/* What follows the authority, and what follows the last slash. */
+struct bg_str bg_place_path(struct bg_str place);
+struct bg_str bg_place_name(struct bg_str place);
+
+/* Whether the place is the folder, or lies at any depth under it. */
+bool bg_place_is_within(struct bg_str place, struct bg_str folder);
+
+#endif

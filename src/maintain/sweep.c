@@ -1,0 +1,247 @@
+/* Setting a cleanup up, and deleting what it has chosen. */
+#include "maintain/sweep.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/options.h"
+#include "base/pool.h"
+#include "base/properties.h"
+#include "io/io.h"
+#include "io/location.h"
+
+/* Between two looks at the callbacks: a few requests of an object store's bulk delete. */
+#define BATCH_FILES 8000
+
+static bergy_status find_own_folders(struct bg_sweep *sweep, bergy_error *err)
+{
+    static const char *const keys[] = { "write.data.path", "write.metadata.path",
+                                        "write.object-storage.path", "write.folder-storage.path" };
+    const struct bg_metadata *metadata = sweep->table->state.metadata;
+    struct bg_buf place = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    bg_keyset_dispose(&sweep->own_folders);
+    sweep->own_folders = (struct bg_keyset){ 0 };
+    for (size_t i = 0; i <= BG_COUNT(keys); i++) {
+        const char *folder =
+            i == 0 ? metadata->location : bg_property_text(metadata->properties, keys[i - 1], "");
+        if (bg_location_trim(folder).len > 0) {
+            BG_TRY(bg_place_of(&sweep->spelling, folder, &place, err));
+            BG_TRY(bg_keyset_add(&sweep->own_folders, bg_buf_view(&place), NULL, err));
+        }
+    }
+done:
+    bg_buf_dispose(&place);
+    return rc;
+}
+
+bergy_status bg_sweep_refresh(struct bg_sweep *sweep, bergy_error *err)
+{
+    bergy_table *latest = NULL;
+    bergy_status rc;
+
+    BG_TRY(bergy_table_refresh(sweep->table, &latest, err));
+    bergy_table_release(sweep->table);
+    sweep->table = latest;
+    sweep->spelling.io = latest->state.io;
+    sweep->may_collect = true;
+    BG_TRY(bg_table_check_writable(latest, err));
+    BG_TRY(bg_property_bool(latest->state.metadata->properties, "gc.enabled", &sweep->may_collect,
+                            err));
+    BG_TRY(bg_place_of(&sweep->spelling, latest->state.metadata->location, &sweep->location, err));
+    BG_TRY(find_own_folders(sweep, err));
+done:
+    return rc;
+}
+
+bergy_status bg_sweep_begin(struct bg_sweep *sweep, const bergy_table *table,
+                            const bergy_cleanup_options *options,
+                            const bergy_orphan_options *orphans, bergy_error *err)
+{
+    bergy_status rc;
+
+    *sweep = (struct bg_sweep){ .table = bergy_table_retain(table),
+                                .report = BERGY_INIT(bergy_cleanup_report) };
+    if (orphans != NULL) {
+        sweep->spelling.equal_schemes = orphans->equal_schemes;
+        sweep->spelling.equal_authorities = orphans->equal_authorities;
+    }
+    BG_TRY(bg_options_copy(options, &sweep->options, sizeof sweep->options, err));
+    BG_TRY(bg_runtime_resolve(sweep->options.runtime, &sweep->runtime, err));
+    BG_TRY(bg_table_check_writable(table, err));
+    BG_TRY(bg_sweep_refresh(sweep, err));
+done:
+    return rc;
+}
+
+bergy_status bg_sweep_end(struct bg_sweep *sweep, bergy_status status)
+{
+    if (sweep->options.report != NULL) {
+        bg_report_copy(&sweep->report, sweep->options.report);
+    }
+    bergy_table_release(sweep->table);
+    bg_keyset_dispose(&sweep->own_folders);
+    bg_buf_dispose(&sweep->location);
+    bg_buf_dispose(&sweep->doomed);
+    return status;
+}
+
+bergy_status bg_sweep_check_collects(const struct bg_sweep *sweep, bergy_error *err)
+{
+    return sweep->may_collect ? BERGY_OK
+                              : bg_fail(err, BERGY_INVALID,
+                                        "the table's gc.enabled is false, which says that other "
+                                        "tables may use its files, so it cannot be cleaned up");
+}
+
+bergy_status bg_sweep_check_home(const struct bg_sweep *sweep, bergy_error *err)
+{
+    const struct bg_metadata *metadata = sweep->table->state.metadata;
+    struct bg_buf place = { 0 };
+    bergy_status rc;
+
+    if (metadata->file_location == NULL) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_place_of(&sweep->spelling, metadata->file_location, &place, err));
+    if (!bg_sweep_may_delete(sweep, bg_buf_view(&place))) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "the table's metadata is at %s, outside its location %s: it may be a copy "
+                     "that names the files of its original, so nothing was deleted",
+                     metadata->file_location, metadata->location);
+    }
+done:
+    bg_buf_dispose(&place);
+    return rc;
+}
+
+bool bg_sweep_is_own(const struct bg_sweep *sweep, struct bg_str place)
+{
+    for (size_t i = 0; i < sweep->own_folders.count; i++) {
+        if (bg_place_is_within(place, bg_keyset_key(&sweep->own_folders, i))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool bg_sweep_may_delete(const struct bg_sweep *sweep, struct bg_str place)
+{
+    return sweep->options.outside_locations || bg_sweep_is_own(sweep, place);
+}
+
+void bg_sweep_decide(struct bg_sweep *sweep, const struct bg_known_file *file, bool is_doomed)
+{
+    if (is_doomed) {
+        bg_buf_append(&sweep->doomed, file, sizeof *file);
+    } else {
+        sweep->report.files_spared++;
+    }
+}
+
+/* What names a file goes after it, so that an interrupted purge can be registered and repeated. */
+static int compare_files(const void *left, const void *right)
+{
+    const struct bg_known_file *a = left;
+    const struct bg_known_file *b = right;
+    return a->role != b->role ? (int)a->role - (int)b->role : strcmp(a->location, b->location);
+}
+
+struct batch {
+    bergy_io *io;
+    const struct bg_known_file *files;
+    bool *is_gone;
+};
+
+static bergy_status remove_one(void *context, size_t index, size_t worker, bergy_error *err)
+{
+    const struct batch *batch = context;
+    (void)worker;
+    bergy_status rc = bg_io_remove(batch->io, batch->files[index].location, err);
+    batch->is_gone[index] = rc == BERGY_OK;
+    return rc;
+}
+
+static bergy_status remove_stored(const struct bg_sweep *sweep, const struct bg_known_file *files,
+                                  size_t count, bool *is_gone, bergy_error *err)
+{
+    size_t threads = BG_MIN(sweep->options.concurrency, BG_MAX_THREADS);
+    struct batch batch = { sweep->spelling.io, files, is_gone };
+    if (threads > 0) {
+        return bg_parallel_for(count, threads, remove_one, &batch, err);
+    }
+    const char **locations = bg_alloc(count, sizeof *locations);
+    if (locations == NULL) {
+        return bg_no_memory(err);
+    }
+    for (size_t i = 0; i < count; i++) {
+        locations[i] = files[i].location;
+    }
+    bergy_status rc = bg_io_remove_many(batch.io, locations, count, is_gone, err);
+    bg_free(locations);
+    return rc;
+}
+
+/* What has gone is counted and visited, also if the rest of its batch has not. */
+static bergy_status delete_batch(struct bg_sweep *sweep, const struct bg_known_file *files,
+                                 size_t count, bergy_error *err)
+{
+    const bergy_cleanup_options *options = &sweep->options;
+    bool is_gone[BATCH_FILES] = { 0 };
+    bergy_status removal = BERGY_OK;
+    bergy_status visits = BERGY_OK;
+
+    if (!options->dry_run) {
+        removal = options->remove != NULL ? options->remove(options->context, files->location, err)
+                                          : remove_stored(sweep, files, count, is_gone, err);
+    }
+    for (size_t i = 0; i < count; i++) {
+        bergy_error unheard;
+        if (removal != BERGY_OK && !is_gone[i]) {
+            continue;
+        }
+        sweep->report.files_deleted++;
+        sweep->report.bytes_deleted += files[i].size_bytes;
+        if (options->visit != NULL && visits == BERGY_OK) {
+            visits = options->visit(options->context, files[i].location, files[i].role,
+                                    files[i].size_bytes, removal == BERGY_OK ? err : &unheard);
+        }
+    }
+    return removal != BERGY_OK ? removal : visits;
+}
+
+bergy_status bg_sweep_delete(struct bg_sweep *sweep, bergy_error *err)
+{
+    struct bg_known_file *files = BG_BUF_ITEMS(&sweep->doomed, struct bg_known_file);
+    size_t count = BG_BUF_COUNT(&sweep->doomed, struct bg_known_file);
+    size_t most = sweep->options.remove != NULL ? 1 : BATCH_FILES;
+    bergy_progress progress = { 0 };
+    bergy_error failure = { .message = "a callback failed" };
+    bergy_status rc;
+
+    BG_TRY(bg_buf_status(&sweep->doomed, &failure));
+    if (count > 0) {
+        qsort(files, count, sizeof *files, compare_files);
+    }
+    for (size_t i = 0; i < count; i++) {
+        progress.total_bytes += files[i].size_bytes;
+    }
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && end - start < most && files[end].role == files[start].role) {
+            end++;
+        }
+        progress.bytes = sweep->report.bytes_deleted;
+        BG_TRY(bg_runtime_report(&sweep->runtime, &progress, &failure));
+        BG_TRY(delete_batch(sweep, files + start, end - start, &failure));
+    }
+    return BERGY_OK;
+done:
+    failure.status = rc;
+    if (!sweep->options.dry_run) {
+        bg_error_prefix(&failure, "stopped after deleting %" PRIu64 " of %zu files",
+                        sweep->report.files_deleted, count);
+    }
+    return bg_error_copy(err, &failure);
+}
