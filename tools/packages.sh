@@ -26,16 +26,19 @@ build libyaml-dev      pkg-config yaml-0.1
 build libzstd-dev      pkg-config libzstd
 build unixodbc-dev     pkg-config odbc
 build zlib1g-dev       pkg-config zlib
+test  fish             command -v fish
 test  g++              command -v c++
 test  libcmocka-dev    pkg-config cmocka
+test  mandoc           command -v mandoc
 test  python3-dev      "${PYTHON:-python3}" -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")'
 test  python3-venv     "${PYTHON:-python3}" -c 'import ensurepip, venv'
+test  zsh              command -v zsh
 lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
 interop default-jdk-headless command -v java
 interop git            command -v git
 interop maven          command -v mvn
-interop time           [ -x /usr/bin/time ]
+test  time             [ -x /usr/bin/time ]
 END
 }
 

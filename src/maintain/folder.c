@@ -9,6 +9,7 @@
 #include "base/pool.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "maintain/upkeep.h"
 
 /* Metadata files can be large, and each is parsed whole. */
 #define MAX_READERS 4
@@ -172,9 +173,7 @@ static bergy_status look_at(void *context, size_t index, size_t worker, bergy_er
     if (!is_metadata_name(place) || bg_keyset_has(&inquiry->reached->places, place)) {
         return BERGY_OK;
     }
-    if (worker == 0) {
-        BG_TRY(bg_runtime_report(&inquiry->sweep->runtime, &(bergy_progress){ 0 }, err));
-    }
+    BG_TRY(bg_stay_alive(&inquiry->sweep->runtime, worker, err));
     BG_TRY(bg_io_read_all(inquiry->sweep->spelling.io, file->location, BG_MAX_METADATA_BYTES,
                           &bytes, err));
     BG_TRY(judge(inquiry, place, file->location, bg_buf_view(&bytes), err));

@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
-#include "base/options.h"
 #include "base/pool.h"
+#include "maintain/upkeep.h"
 #include "metadata/manifest_list.h"
 
 struct worker {
@@ -73,12 +73,6 @@ static bergy_status forgive(const struct search *search, bergy_status status)
     return is_lost && search->reach->forgives ? BERGY_OK : status;
 }
 
-static bergy_status stay_alive(const struct search *search, size_t worker, bergy_error *err)
-{
-    return worker == 0 ? bg_runtime_report(search->reach->runtime, &(bergy_progress){ 0 }, err)
-                       : BERGY_OK;
-}
-
 static bool counts(const struct search *search, int64_t snapshot_id)
 {
     const struct bg_reach *reach = search->reach;
@@ -119,7 +113,7 @@ static bergy_status read_list(void *context, size_t index, size_t worker_index, 
     if (!counts(search, snapshot->id)) {
         return BERGY_OK;
     }
-    BG_TRY(stay_alive(search, worker_index, err));
+    BG_TRY(bg_stay_alive(search->reach->runtime, worker_index, err));
     if (snapshot->manifest_list != NULL) {
         BG_TRY(note(search, worker, snapshot->manifest_list, BERGY_ROLE_MANIFEST_LIST, 0, &added,
                     err));
@@ -160,7 +154,7 @@ static bergy_status read_manifest(void *context, size_t index, size_t worker_ind
     int64_t live = 0;
     bergy_status rc;
 
-    BG_TRY(stay_alive(search, worker_index, err));
+    BG_TRY(bg_stay_alive(search->reach->runtime, worker_index, err));
     BG_TRY(worker->reader == NULL ? bg_manifest_reader_new(&worker->reader, err) : BERGY_OK);
     BG_TRY(bg_manifest_reader_open(worker->reader, search->reach->spelling->io, manifest,
                                    &(struct bg_manifest_request){ 0 }, err));

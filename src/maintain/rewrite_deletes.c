@@ -1,9 +1,9 @@
 /* Gathering all that deletes a data file's rows into one set of positions, and writing that. */
 #include "maintain/rewrite_deletes.h"
 
-#include "base/options.h"
 #include "base/pool.h"
 #include "maintain/upkeep.h"
+#include "maintain/verify_file.h"
 #include "scan/columns.h"
 #include "scan/delete_cache.h"
 #include "scan/stream.h"
@@ -20,7 +20,8 @@ struct merger {
     struct bg_buf tasks;
     size_t keyed_count;
     struct bg_roaring *positions; /* For each task. */
-    struct bg_keyset staying;     /* The delete files that are still needed. */
+    int64_t *next; /* For each of the first: the position after its last survivor so far. */
+    struct bg_keyset staying; /* The delete files that are still needed. */
 };
 
 static size_t own_delete_count(const struct bg_task *task)
@@ -91,7 +92,6 @@ static bergy_status add_range(struct bg_roaring *set, int64_t start, int64_t end
     return rc;
 }
 
-/* `*next` is the position after the last row that has survived so far. */
 static bergy_status note_gaps(const struct bg_column *batch, struct bg_roaring *set, int64_t *next,
                               bergy_error *err)
 {
@@ -104,13 +104,19 @@ static bergy_status note_gaps(const struct bg_column *batch, struct bg_roaring *
     return rc;
 }
 
-static bergy_status note_tail(const struct bg_data_file *file, struct bg_roaring *set, int64_t next,
-                              bergy_error *err)
+/* The rows after the last survivor are deleted too. Entries have been known to miscount them. */
+static bergy_status note_tail(void *context, size_t index, size_t worker, bergy_error *err)
 {
-    if (next > file->metrics.record_count) {
-        return bg_fail(err, BERGY_CORRUPT, "%s holds more rows than its manifest says", file->path);
-    }
-    return add_range(set, next, file->metrics.record_count, err);
+    const struct merger *merger = context;
+    const struct bg_task *task = BG_BUF_ITEMS(&merger->tasks, struct bg_task) + index;
+    int64_t rows = 0;
+    bergy_status rc;
+
+    BG_TRY(bg_stay_alive(merger->edit.runtime, worker, err));
+    BG_TRY(bg_count_file_rows(merger->edit.io, task->file, &rows, err));
+    BG_TRY(add_range(&merger->positions[index], merger->next[index], rows, err));
+done:
+    return rc;
 }
 
 /* The deleted rows are those that a scan leaves out. */
@@ -123,7 +129,7 @@ static bergy_status scan_positions(struct merger *merger, bergy_error *err)
                                         &(int32_t){ BG_ID_POS }, 1, arena),
         .runtime = merger->edit.runtime,
     };
-    int64_t *next = BG_ARENA_ARRAY(arena, int64_t, merger->keyed_count);
+    int64_t *next = merger->next = BG_ARENA_ARRAY(arena, int64_t, merger->keyed_count);
     struct bg_source *source = NULL;
     struct bg_column batch = { 0 };
     bergy_status rc;
@@ -136,9 +142,7 @@ static bergy_status scan_positions(struct merger *merger, bergy_error *err)
         BG_TRY(note_gaps(&batch, &merger->positions[task], &next[task], err));
         BG_TRY(bg_source_next(source, &batch, err));
     }
-    for (size_t i = 0; i < merger->keyed_count; i++) {
-        BG_TRY(note_tail(tasks[i].file, &merger->positions[i], next[i], err));
-    }
+    BG_TRY(bg_parallel_for(merger->keyed_count, options.runtime->threads, note_tail, merger, err));
 done:
     bg_column_dispose(&batch);
     bg_source_close(source);
@@ -155,8 +159,7 @@ struct loading {
 static bergy_status load_one(void *context, size_t index, size_t worker, bergy_error *err)
 {
     const struct loading *loading = context;
-    bergy_status rc =
-        worker == 0 ? bg_runtime_report(loading->runtime, &(bergy_progress){ 0 }, err) : BERGY_OK;
+    bergy_status rc = bg_stay_alive(loading->runtime, worker, err);
     return rc == BERGY_OK ? bg_delete_cache_positions(loading->cache, &loading->tasks[index],
                                                       &loading->positions[index], err)
                           : rc;

@@ -4,7 +4,6 @@
  */
 #include <stdlib.h>
 
-#include "base/alloc.h"
 #include "maintain/upkeep.h"
 #include "scan/walk.h"
 #include "table/manifests.h"
@@ -17,7 +16,9 @@ struct regrouping {
     struct bg_change change;
     struct bg_attempt attempt;
     struct bg_manifest_run run;
-    struct bg_buf old, made; /* struct bg_manifest */
+    uint64_t target_bytes;
+    struct bg_buf partition, last_partition; /* Keys. */
+    struct bg_buf old, made;                 /* struct bg_manifest */
     /* The entries of the current pass, from the first and before the end; NULL is no limit. */
     const struct bg_data_file *first, *end;
 };
@@ -82,6 +83,21 @@ done:
     return rc;
 }
 
+/* A manifest may run a little over its size, rather than end in the middle of a partition. */
+static bergy_status choose_limit(struct regrouping *state, const struct bg_data_file *file,
+                                 bergy_error *err)
+{
+    struct bg_buf last = state->partition;
+
+    state->partition = state->last_partition;
+    state->last_partition = last;
+    state->partition.len = 0;
+    bg_data_file_partition_key(&state->partition, file);
+    bool goes_on = bg_str_equal(bg_buf_view(&state->partition), bg_buf_view(&last));
+    state->run.target_bytes = state->target_bytes + (goes_on ? state->target_bytes / 4 : 0);
+    return bg_buf_status(&state->partition, err);
+}
+
 static bergy_status copy_pass(struct regrouping *state, bergy_error *err)
 {
     struct bg_arena arena = { 0 };
@@ -92,6 +108,7 @@ static bergy_status copy_pass(struct regrouping *state, bergy_error *err)
     for (size_t i = 0; i < entries.count; i++) {
         struct bg_manifest_entry entry = *entries.items[i];
         entry.status = BG_ENTRY_EXISTING;
+        BG_TRY(choose_limit(state, &entry.file, err));
         BG_TRY(bg_manifest_run_write(&state->run, &entry, err));
     }
 done:
@@ -148,7 +165,7 @@ static bool is_worth_it(const struct regrouping *state, struct bg_manifest_list 
     }
     return bg_manifest_may_have_live_files(manifest) &&
            bg_manifest_can_copy(state->attempt.metadata, manifest) &&
-           (has_company || (uint64_t)manifest->size_bytes / 2 > state->run.target_bytes);
+           (has_company || (uint64_t)manifest->size_bytes / 2 > state->target_bytes);
 }
 
 static bergy_status choose_manifests(struct regrouping *state, const struct bg_snapshot *head,
@@ -217,16 +234,17 @@ static bergy_status rewrite_manifests(bergy_transaction *transaction,
     state.attempt = (struct bg_attempt){ transaction->origin->state.io, metadata,
                                          &transaction->runtime,         &transaction->ledger,
                                          &state.change.arena,           state.change.snapshot_id };
-    state.run = (struct bg_manifest_run){ .attempt = &state.attempt,
-                                          .out = &state.made,
-                                          .target_bytes = options->target_bytes };
+    state.run = (struct bg_manifest_run){ .attempt = &state.attempt, .out = &state.made };
+    state.target_bytes = BG_MIN(options->target_bytes, INT64_MAX);
     if (options->target_bytes == 0) {
-        BG_TRY(bg_manifest_target_bytes(metadata, &state.run.target_bytes, err));
+        BG_TRY(bg_manifest_target_bytes(metadata, &state.target_bytes, err));
     }
     BG_TRY(head != NULL ? choose_manifests(&state, head, err) : BERGY_OK);
     BG_TRY(state.old.len > 0 ? add_change(&state, transaction, report, err) : BERGY_OK);
 done:
     bg_manifest_run_dispose(&state.run);
+    bg_buf_dispose(&state.partition);
+    bg_buf_dispose(&state.last_partition);
     bg_buf_dispose(&state.old);
     bg_buf_dispose(&state.made);
     bg_change_dispose(&state.change);

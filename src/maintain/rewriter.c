@@ -6,17 +6,19 @@
 
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "base/options.h"
 #include "base/properties.h"
 #include "maintain/curve.h"
 #include "scan/columns.h"
+#include "scan/stream.h"
 #include "table/removal.h"
-#include "table/scan.h"
 #include "write/sorter.h"
 #include "write/spatial.h"
 
-/* Shares of the budget, in 16ths. */
+/* For the process itself, and for freed buffers that are kept for reuse. */
+#define RESERVE_BYTES (32 * BG_MIB)
+
+/* Shares of the rest of the budget, in 16ths. */
 #define SHARE_READER 4
 #define SHARE_CURVE 6
 
@@ -40,7 +42,8 @@ struct rewriter {
 
 static size_t share(const struct rewriter *rewriter, size_t sixteenths)
 {
-    return (size_t)rewriter->job->runtime->memory_budget_bytes / 16 * sixteenths;
+    size_t budget = (size_t)rewriter->job->runtime->memory_budget_bytes;
+    return (budget - BG_MIN(RESERVE_BYTES, budget / 2)) / 16 * sixteenths;
 }
 
 static bergy_status open_rows(const struct rewriter *rewriter, const struct bg_type *type,

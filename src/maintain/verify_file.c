@@ -261,11 +261,18 @@ static bergy_status count_batch(void *context, const struct bg_column *batch, be
     return BERGY_OK;
 }
 
-/* A file of positions may repeat one, so its rows are counted apart. */
-static bergy_status check_positions(bergy_io *io, const struct bg_data_file *file, bergy_error *err)
+bergy_status bg_count_file_rows(bergy_io *io, const struct bg_data_file *file, int64_t *out,
+                                bergy_error *err)
 {
     const struct bg_type nothing = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
     struct bg_read_request request = { .projection = &nothing, .filter_fields = &nothing };
+    *out = 0;
+    return bg_file_visit(io, NULL, file, &request, count_batch, out, err);
+}
+
+/* A file of positions may repeat one, so its rows are counted apart. */
+static bergy_status check_positions(bergy_io *io, const struct bg_data_file *file, bergy_error *err)
+{
     struct bg_roaring positions = { 0 };
     int64_t count = 0;
     bergy_status rc;
@@ -277,7 +284,7 @@ static bergy_status check_positions(bergy_io *io, const struct bg_data_file *fil
     if (file->format == BG_FORMAT_PUFFIN) {
         count = (int64_t)bg_roaring_cardinality(&positions);
     } else {
-        BG_TRY(bg_file_visit(io, NULL, file, &request, count_batch, &count, err));
+        BG_TRY(bg_count_file_rows(io, file, &count, err));
     }
     BG_TRY(check_count("positions", count, file->metrics.record_count, err));
 done:

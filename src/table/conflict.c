@@ -61,11 +61,17 @@ static bergy_status check_new_deletes(struct bg_delete_index *index, struct bg_r
                                       int scope_end, bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
-    for (size_t i = 0; i < files.count; i++) {
+    for (size_t i = 0; scope_end > 0 && i < files.count; i++) {
         const struct bg_delete_group *groups[BG_SCOPE_COUNT] = { 0 };
         if (files.items[i]->content == BG_CONTENT_DATA) {
-            BG_TRY(bg_delete_index_find(index, files.items[i], groups, err));
+            rc = bg_delete_index_find(index, files.items[i], groups, err);
         }
+        /* Among the files of several commits, two vectors are no fault: one replaced the other. */
+        if (rc == BERGY_CORRUPT) {
+            return bg_fail(err, BERGY_CONFLICT, "other commits have meanwhile deleted rows of %s",
+                           files.items[i]->path);
+        }
+        BG_TRY(rc);
         for (int scope = 0; scope < scope_end; scope++) {
             if (groups[scope] != NULL) {
                 return bg_fail(err, BERGY_CONFLICT,

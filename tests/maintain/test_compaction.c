@@ -71,6 +71,21 @@ static void new_positions_or_a_lost_file_are_conflicts(void **state)
     }
 }
 
+static void a_vector_that_was_replaced_meanwhile_is_only_a_conflict(void **state)
+{
+    (void)state;
+    create(MERGE_ON_READ, 3);
+    test_append("[[1],[2],[3]]");
+    bergy_compaction *plan = plan_all(NULL, 0);
+    bergy_transaction *everything = test_begin();
+    assert_ok(bergy_transaction_delete(everything, test_filter("true"), NULL, &test_error));
+    test_delete("id = 1");
+    test_delete("id = 2");
+    assert_fails(run(plan), BERGY_CONFLICT, "deleted rows");
+    test_finish(everything);
+    assert_int_equal(total("total-delete-files"), 0);
+}
+
 static void new_keys_and_rows_are_no_conflict(void **state)
 {
     (void)state;
@@ -370,6 +385,7 @@ int main(void)
         TABLE_TEST(a_filter_chooses_whole_files),
         TABLE_TEST(a_delete_file_stays_while_it_covers_any_data_file),
         TABLE_TEST(new_positions_or_a_lost_file_are_conflicts),
+        TABLE_TEST(a_vector_that_was_replaced_meanwhile_is_only_a_conflict),
         TABLE_TEST(new_keys_and_rows_are_no_conflict),
         TABLE_TEST(keys_of_a_partition_conflict_with_rows_that_leave_it),
         TABLE_TEST(partial_progress_loses_only_what_conflicts),

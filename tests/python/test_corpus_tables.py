@@ -21,6 +21,13 @@ OPERATORS = {
     ">=": pc.greater_equal,
 }
 MANY_ROWS = 20_000
+# Their metadata was edited after it was written, and no longer agrees with the manifests.
+WRONG_SUMMARIES = {
+    "pyiceberg_eq_delete_extra_column",
+    "pyiceberg_v1_upgraded_to_v3",
+    "spark_v3_default_on_partition_column",
+    "trino_v3_variant",
+}
 
 
 @pytest.fixture(params=TABLES, ids=lambda entry: entry["name"])
@@ -53,6 +60,15 @@ def test_rows(bergy, corpus, entry):
         lineage = read_parquet(corpus / "tables" / entry["expected_lineage"])
         rows = scan(bergy, *entry["by_file"], "--select", ",".join(lineage.column_names))
         assert_same_table(rows, lineage, "lineage")
+
+
+def test_verification_and_report(bergy, corpus, entry):
+    found = bergy.json("verify", *entry["by_file"], "--deep", status=None)
+    expected = {"the summary"} if entry["name"] in WRONG_SUMMARIES else set()
+    if {"file_size_in_bytes wrong", "manifest_length wrong"} & set(entry["oddities"]):
+        expected.add("its size is")
+    assert {fault["message"][:11] for fault in found["faults"]} == expected
+    assert bergy("report", *entry["by_file"]).stdout.endswith("</html>\n")
 
 
 def filters_from(rng, path, array):

@@ -16,7 +16,9 @@ SETTINGS = {
     "spark.log.level": "OFF",
     "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
     "spark.sql.session.timeZone": "UTC",
-    # The tables are tiny, so all that prepares for large ones only costs time.
+}
+# With tiny tables, all that prepares for large ones only costs time.
+TINY_SETTINGS = {
     "spark.sql.shuffle.partitions": "1",
     "spark.default.parallelism": "1",
     "spark.sql.adaptive.enabled": "false",
@@ -25,18 +27,20 @@ SETTINGS = {
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
 }
-JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Duser.timezone=UTC"
+JVM = "-Duser.timezone=UTC"
+TINY_JVM = f"{JVM} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g"
 
 
-def start_session(folder):
+def start_session(folder, for_tiny_tables=True):
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_LOCAL_HOSTNAME="localhost")
     os.environ.pop("SPARK_HOME", None)
     jars = sorted(map(str, CACHE.glob("spark-jars/*/*.jar")))
     return SparkSession.builder.config(
         map={
             **SETTINGS,
+            **(TINY_SETTINGS if for_tiny_tables else {"spark.master": "local[*]"}),
             "spark.driver.extraClassPath": os.pathsep.join(jars),
-            "spark.driver.extraJavaOptions": JVM,
+            "spark.driver.extraJavaOptions": TINY_JVM if for_tiny_tables else JVM,
             "spark.local.dir": str(folder),
             "spark.sql.warehouse.dir": str(folder / "warehouse"),
         }

@@ -1,0 +1,187 @@
+"""`verify` names each fault, and `report` and `describe` show what is due."""
+
+import shlex
+import struct
+from html.parser import HTMLParser
+
+import forge
+import pyarrow as pa
+import pytest
+from values import append, data_files
+
+
+@pytest.fixture
+def history(bergy):
+    """The ids of two snapshots, with a file each."""
+    for x in (1.5, 2.5):
+        rows = pa.table({"id": range(100), "x": [None, *[x] * 99], "part": [int(x)] * 100})
+        append(bergy, "db.t", rows, "--partition-by", "part")
+    return [snapshot["snapshot_id"] for snapshot in bergy.json("snapshots", "db.t")]
+
+
+def newest_file(bergy):
+    return forge.local(forge.files(bergy)[0]["file_path"])
+
+
+def newest_manifest(bergy):
+    return forge.local(forge.manifests(bergy)[0]["manifest_path"])
+
+
+def flip_a_bit(path):
+    content = bytearray(path.read_bytes())
+    content[60] ^= 1
+    path.write_bytes(content)
+
+
+def edit_newest(bergy, change_entry=None, **listed):
+    """Changes the newest manifest and its record in the newest list, and nothing else."""
+    path = newest_manifest(bergy)
+    forge.edit_avro(path, change_entry)
+
+    def edit(manifest):
+        if forge.local(manifest["manifest_path"]) == path:
+            manifest.update(manifest_length=path.stat().st_size, **listed)
+
+    forge.edit_avro(forge.manifest_list(bergy), edit)
+
+
+def edit_newest_file(bergy, **fields):
+    edit_newest(bergy, lambda entry: entry["data_file"].update(fields))
+
+
+def repeat_the_first_file(bergy):
+    older = forge.files(bergy)[1]
+    same = {key: older[key] for key in ("file_path", "file_size_in_bytes")}
+    edit_newest_file(bergy, **same)
+
+
+SHALLOW = {
+    "the file is missing": lambda bergy: newest_file(bergy).unlink(),
+    "its size is 4 bytes": lambda bergy: newest_file(bergy).write_bytes(b"PAR1"),
+    "-m0.avro: the file is missing": lambda bergy: newest_manifest(bergy).unlink(),
+    "snap-": lambda bergy: forge.manifest_list(bergy).write_bytes(b"junk"),
+    "100 added rows, but its list says 7": lambda bergy: edit_newest(bergy, added_rows_count=7),
+    "above its snapshot's": lambda bergy: edit_newest(bergy, sequence_number=9),
+    "sequence numbers of": lambda bergy: edit_newest(bergy, lambda e: e.update(sequence_number=5)),
+    "outside its list's bounds": lambda bergy: edit_newest_file(bergy, partition={"part": 3}),
+    "live twice": repeat_the_first_file,
+}
+DEEP = {
+    "checksum": lambda bergy: flip_a_bit(newest_file(bergy)),
+    "column 'id' of row 51 lies outside the file's bounds": lambda bergy: edit_newest_file(
+        bergy, upper_bounds=[{"key": 1, "value": struct.pack("<q", 50)}]
+    ),
+    "column 'x': it has 1 nulls, but its entry says 0": lambda bergy: edit_newest_file(
+        bergy, null_value_counts=[{"key": 2, "value": 0}]
+    ),
+}
+
+
+@pytest.mark.parametrize("words", [*SHALLOW, *DEEP])
+def test_a_fault_is_named_with_the_newest_sound_snapshot(bergy, history, words):
+    (SHALLOW | DEEP)[words](bergy)
+    if words in DEEP:
+        bergy("verify", "db.t")
+    text = bergy("verify", "db.t", *["--deep"][: words in DEEP], status=1).stdout
+    assert words in text and f"snapshot {history[1]}: " in text
+    assert text.endswith(f"the newest sound snapshot is {history[0]}\n")
+    bergy("verify", "db.t", "--deep", "--snapshot", history[0])
+
+
+def test_every_fault_is_named_once(bergy, history):
+    paths = data_files(bergy)
+    for path in paths:
+        path.unlink()
+    found = bergy.json("verify", "db.t", status=1)
+    assert [forge.local(fault["location"]) for fault in found["faults"]] == paths
+    assert [fault["snapshot_id"] for fault in found["faults"]] == history
+    assert found["newest_sound_snapshot_id"] is None
+
+
+def test_a_wrong_summary_is_a_fault_that_harms_no_row(bergy, history):
+    forge.edit_metadata(
+        bergy, lambda m: m["snapshots"][1]["summary"].update({"total-records": "9"})
+    )
+    found = bergy.json("verify", "db.t", status=1)
+    assert "total-records is 9, but the manifests add up to 200" in found["faults"][0]["message"]
+    assert found["newest_sound_snapshot_id"] == history[1]
+
+
+def test_compaction_stops_at_a_file_with_other_rows_than_its_entry(bergy, history):
+    edit_newest_file(bergy, record_count=99)
+    assert "manifests say 99" in bergy.fails("compact", "run", "db.t", "--rewrite-all")
+    assert len(data_files(bergy)) == 2
+
+
+def test_the_advice_can_be_run_and_then_ends(bergy):
+    name = 'db."it\'s"'
+    settings = ["--property", "write.delete.mode=merge-on-read", "--partition-by", "part"]
+    for i in range(22):
+        rows = "".join(f"{i * 10 + j},{min(i, 6)}\n" for j in range(10))
+        bergy("append", name, "-", "--create", *settings, input=f"id,part\n{rows}")
+    for i in range(2):
+        bergy("delete", name, "--where", f"id = {i}")
+    bergy("properties", "set", name, "history.expire.max-snapshot-age-ms=1")
+    advice = [shlex.split(item["command"])[1:] for item in bergy.json("describe", name)["advice"]]
+    assert [words[0] for words in advice] == [
+        "compact",
+        "rewrite-deletes",
+        "rewrite-manifests",
+        "expire-snapshots",
+    ]
+    assert "16 files of" in bergy("describe", name).stdout
+    for words in advice:
+        bergy(*words, *["--yes"][: words[0] == "expire-snapshots"])
+    assert bergy("describe", name).stdout.endswith("No maintenance is due.\n")
+    assert bergy.count(name) == 218
+
+
+def test_a_damaged_table_is_still_described(bergy, history):
+    forge.manifest_list(bergy).unlink()
+    assert bergy.json("describe", "db.t")["advice"] is None
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_names_and_properties_stay_text(bergy):
+    hostile = "<img src=x onerror=a>&amp;"
+    name = f'db."{hostile}"'
+    rows = pa.table({hostile: [hostile, "plain"]})
+    append(
+        bergy,
+        name,
+        rows,
+        "--partition-by",
+        f'"{hostile}"',
+        "--property",
+        f"</td><script>={hostile}",
+    )
+    bergy("properties", "set", name, "s3.secret-access-key=hunter2")
+    bergy("tag", "create", name, hostile)
+    bergy("report", name, "-o", "report.html")
+    page = Page((bergy.folder / "report.html").read_text())
+    assert not {"img", "script", "link"} & set(page.tags)
+    assert not {"src", "href", "onerror"} & page.attributes
+    assert page.text.count(hostile) >= 6 and "hunter2" not in page.text
+    for heading in ("Worth running", "Growth", "File sizes", "Partitions", "Snapshots"):
+        assert heading in page.text
+
+
+def test_an_empty_table_needs_nothing(bergy):
+    bergy("create", "table", "db.t", "--schema", "id long")
+    for line in ("compact run", "rewrite-deletes", "rewrite-manifests"):
+        assert bergy.json(*line.split(), "db.t")["commits"] == 0
+    assert bergy.json("verify", "db.t", "--deep")["faults"] == []
+    assert "No maintenance is due." in Page(bergy("report", "db.t").stdout).text
