@@ -60,8 +60,9 @@ static bergy_status read_scalars(struct bg_metadata *m, bergy_error *err)
 
     BG_TRY(bg_json_get_text(json, "table-uuid", from_format(m, 2), &m->uuid, err));
     BG_TRY(bg_get_location(json, &m->arena, &m->location, err));
-    BG_TRY(bg_get_counter(json, "last-sequence-number", from_format(m, 2), &m->last_sequence_number,
-                          err));
+    /* DuckDB leaves it out of a table whose snapshots all have the number 0. */
+    BG_TRY(
+        bg_get_counter(json, "last-sequence-number", BG_OPTIONAL, &m->last_sequence_number, err));
     BG_TRY(bg_json_get_i64(json, "last-updated-ms", BG_REQUIRED, &m->last_updated_ms, err));
     BG_TRY(bg_json_get_i32(json, "last-column-id", BG_REQUIRED, &m->last_column_id, err));
     BG_TRY(

@@ -4,11 +4,13 @@
 //	gopeer CATALOG DATABASE TABLE append          rows from standard input
 //	gopeer CATALOG DATABASE TABLE delete FILTER   the filter is the REST spec's JSON
 //	gopeer CATALOG DATABASE TABLE delete-keys     equality deletes, from standard input
+//	gopeer CATALOG DATABASE TABLE plan-box COL BOX the number of files that [xmin, ymin, xmax, ymax] needs
 package main
 
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"os"
 
@@ -95,6 +97,18 @@ func deleteKeys(ctx context.Context, tbl *table.Table) error {
 	return err
 }
 
+func planBox(ctx context.Context, tbl *table.Table, column, text string) error {
+	var sides [4]float64
+	if err := json.Unmarshal([]byte(text), &sides); err != nil {
+		return err
+	}
+	box := iceberg.BoundingBox{MinX: sides[0], MinY: sides[1], MaxX: sides[2], MaxY: sides[3]}
+	filter := iceberg.BBoxIntersects(iceberg.Reference(column), box)
+	tasks, err := tbl.Scan(table.WithRowFilter(filter)).PlanFiles(ctx)
+	fmt.Println(len(tasks))
+	return err
+}
+
 func run(ctx context.Context, args []string) error {
 	if len(args) < 4 {
 		return fmt.Errorf("usage: gopeer CATALOG DATABASE TABLE ACTION [ARGUMENT]")
@@ -110,6 +124,8 @@ func run(ctx context.Context, args []string) error {
 		return appendRows(ctx, tbl)
 	case action == "delete" && len(rest) == 1:
 		return deleteRows(ctx, tbl, rest[0])
+	case action == "plan-box" && len(rest) == 2:
+		return planBox(ctx, tbl, rest[0], rest[1])
 	case action == "delete-keys":
 		return deleteKeys(ctx, tbl)
 	}

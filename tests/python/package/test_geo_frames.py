@@ -2,7 +2,10 @@
 
 import json
 import struct
+import subprocess
+import sys
 import warnings
+from base64 import b64decode
 
 import duckdb
 import geopandas
@@ -189,3 +192,35 @@ def test_cells_can_be_added_later(catalog):
         catalog.create_table("db.swiss", frame(2056), partition_spec="cell(geometry, 3)")
     with pytest.raises(ValueError, match="'id' is not a geometry"):
         table.cluster_by("id")
+
+
+def test_the_arrow_schema_in_a_footer_agrees_with_parquets(catalog):
+    columns = (
+        "a boolean not null, b int, c long, d float, e double, f decimal(20, 3), g date, h time,"
+        "i timestamp, j timestamptz, k timestamp_ns, l timestamptz_ns, m string, n uuid,"
+        "o fixed[3], p binary, q unknown, r variant, s list<int>,"
+        "t map<string, struct<x unknown, y date>>"
+    )
+    schemas = []
+    for kind in "binary", "geography":
+        table = catalog.create_table(f"db.{kind}", f"{columns}, z {kind}, zs list<{kind}>")
+        table.append(pa.table({"a": [True]}))
+        file = pq.ParquetFile(*data_files(table), arrow_extensions_enabled=True)
+        schemas.append(file.read().schema)
+    plain, marked = schemas
+    assert marked.equals(plain) and b"geo" in marked.metadata
+    stored = pa.ipc.read_schema(pa.py_buffer(b64decode(file.metadata.metadata[b"ARROW:schema"])))
+    assert stored.equals(plain)
+    assert stored.field("zs").type.value_field.metadata[b"ARROW:extension:name"] == b"geoarrow.wkb"
+
+
+def test_the_example(root, tmp_path):
+    argv = [sys.executable, root / "examples/geospatial.py", tmp_path]
+    assert subprocess.run(argv, capture_output=True, text=True, check=True).stdout.splitlines() == [
+        "Now: Apia, Auckland, Geneva, Innsbruck, Suva, Zurich",
+        "At first: Geneva, Innsbruck, Zurich",
+        "Islands: Apia, Suva",
+        "Files read: 1, skipped: 1",
+        "In DuckDB: [('Geneva', 'POINT (6.14 46.2)'), ('Zurich', 'POINT (8.54 47.37)')]",
+    ]
+    assert (tmp_path / "iceberg_catalog.db").is_file() and (tmp_path / "warehouse").is_dir()

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/properties.h"
+#include "format/parquet/write/arrow_schema.h"
 #include "schema/crs.h"
 #include "schema/shape.h"
 
@@ -162,23 +163,38 @@ static bergy_status add_definition(bergy_properties *all, const struct bg_type *
                    arena, err);
 }
 
+/* Disposes of the text, and adds nothing if it is empty. */
+static bergy_status add_text(bergy_properties *all, const char *key, struct bg_buf *text,
+                             struct bg_arena *arena, bergy_error *err)
+{
+    const char *value = bg_arena_take(arena, text);
+    return value != NULL && value[0] != '\0'
+               ? add_key(all, (bergy_property){ key, value }, arena, err)
+               : bg_allocated(value, err);
+}
+
 bergy_status pqw_geo_key_values(const struct pq_settings *settings,
                                 const struct pqw_column_totals *columns, struct bg_arena *arena,
                                 bergy_properties *out, bergy_error *err)
 {
-    struct bg_buf geo = { 0 };
-    bergy_status rc;
+    struct bg_buf text = { 0 };
+    bool has_shapes = false;
+    bergy_status rc = BERGY_OK;
 
     *out = settings->key_values;
     for (size_t i = 0; i < settings->layout.leaf_count; i++) {
         const struct bg_type *type = settings->layout.leaves[i].type;
+        has_shapes |= bg_type_is_geo(type);
         BG_TRY(bg_crs_definition(type) != NULL ? add_definition(out, type, arena, err) : BERGY_OK);
     }
-    format_geo(&geo, &settings->layout, columns, arena);
-    bergy_property property = { "geo", geo.len > 0 ? bg_buf_text(&geo) : NULL };
-    BG_TRY(bg_buf_status(&geo, err));
-    rc = property.value != NULL ? add_key(out, property, arena, err) : BERGY_OK;
+    if (has_shapes) {
+        format_geo(&text, &settings->layout, columns, arena);
+        BG_TRY(add_text(out, "geo", &text, arena, err));
+    }
+    if (has_shapes && !settings->is_bare) {
+        pqw_format_arrow_schema(&text, settings->schema->type, *out);
+        rc = add_text(out, "ARROW:schema", &text, arena, err);
+    }
 done:
-    bg_buf_dispose(&geo);
     return rc;
 }

@@ -206,14 +206,15 @@ static size_t count_known(const struct bg_type *type)
     return count;
 }
 
-/*
- * A table's files leave unknown fields out, unless their parent could not be stored without them:
- * only a leaf's levels can say where a list is empty or a struct is null.
- */
+bool pqw_table_stores(const struct bg_type *parent, size_t index)
+{
+    return parent->fields[index].type->kind != BERGY_UNKNOWN || parent->kind != BERGY_STRUCT ||
+           (index == 0 && count_known(parent) == 0);
+}
+
 static bool is_stored(const struct walk *walk, const struct bg_type *parent, size_t index)
 {
-    return walk->stores_unknown || parent->fields[index].type->kind != BERGY_UNKNOWN ||
-           parent->kind != BERGY_STRUCT || (index == 0 && count_known(parent) == 0);
+    return walk->stores_unknown || pqw_table_stores(parent, index);
 }
 
 static size_t count_stored(const struct walk *walk, const struct bg_type *type)

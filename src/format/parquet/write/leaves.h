@@ -56,6 +56,12 @@ BG_NODISCARD bergy_status pqw_layout_build(const bergy_schema *schema, bool stor
                                            struct bg_arena *arena, struct pqw_layout *out,
                                            bergy_error *err);
 
+/*
+ * A table's files leave unknown fields out, unless their parent could not be stored without them:
+ * only a leaf's levels can say where a list is empty or a struct is null.
+ */
+bool pqw_table_stores(const struct bg_type *parent, size_t index);
+
 /* Whether values are runs of bytes, as opposed to machine numbers or bits. */
 BG_INLINE bool pqw_leaf_has_strings(const struct pqw_leaf *leaf)
 {

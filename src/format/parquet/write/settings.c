@@ -203,6 +203,7 @@ static bergy_status new_settings(const bergy_schema *schema, bool stores_unknown
     *out = NULL;
     BG_TRY(bg_allocated(settings, err));
     settings->schema = schema;
+    settings->is_bare = stores_unknown;
     BG_TRY(read_limits(settings, properties, err));
     BG_TRY(read_codec(settings, properties, err));
     BG_TRY(read_page_version(settings, properties, err));

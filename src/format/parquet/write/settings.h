@@ -8,6 +8,7 @@
 struct pq_settings {
     const bergy_schema *schema;
     struct pqw_layout layout;
+    bool is_bare; /* The files are no table's. */
     bergy_properties key_values;
 
     enum bg_codec codec;
