@@ -72,6 +72,16 @@ static void infer_defaults(struct bg_metrics_modes *modes, const struct bg_type 
     }
 }
 
+/* Shapes are often the last of very many columns, and their box is what most queries need. */
+static void keep_boxes(struct bg_metrics_modes *modes)
+{
+    for (size_t i = 0; i < modes->schema->entry_count; i++) {
+        if (bg_type_is_geo(modes->schema->entries[i].field->type)) {
+            modes->by_entry[i] = MODE_DEFAULT;
+        }
+    }
+}
+
 static bergy_status set_defaults(struct bg_metrics_modes *modes, bergy_properties properties,
                                  bergy_error *err)
 {
@@ -89,6 +99,7 @@ static bergy_status set_defaults(struct bg_metrics_modes *modes, bergy_propertie
     }
     if (text == NULL) {
         infer_defaults(modes, modes->schema->type, &left);
+        keep_boxes(modes);
     }
 done:
     return rc;

@@ -121,3 +121,11 @@ def test_we_read_duckdbs(t, tmp_path):
         "explain", tmp_path / "t", "--where", "bbox_intersects(g, 0, 0, 1, 1)", "--json"
     )
     assert json.loads(far)["files_read"] == 0
+
+
+@pytest.mark.parametrize("has_id", [True, False])
+def test_go_reads_a_system_that_came_as_projjson(t, has_id):
+    definition = {"type": "ProjectedCRS", "name": "Swiss"}
+    definition |= {"id": {"authority": "EPSG", "code": 2056}} if has_id else {}
+    start(t, f"geometry({json.dumps(definition)})")
+    assert_same(t.peers.go.read(t.name), t.rows)

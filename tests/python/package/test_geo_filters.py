@@ -280,3 +280,10 @@ def test_what_cannot_be_done_is_refused(catalog):
     }.items():
         with pytest.raises(ValueError, match=words):
             table.scan(text).to_arrow()
+
+
+def test_shapes_keep_their_bounds_in_a_wide_table(catalog):
+    others = "".join(f"c{number} int, " for number in range(100))
+    table = catalog.create_table("db.t", f"{others} id long, g geometry")
+    table.append(rows_of([shapely.Point(1, 1)]))
+    assert table.scan("bbox_intersects(g, 2, 2, 3, 3)").plan_files() == []

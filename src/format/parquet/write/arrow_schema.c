@@ -10,6 +10,7 @@
 #include "column/arrow_plan.h"
 #include "encoding/base64.h"
 #include "format/parquet/write/leaves.h"
+#include "schema/crs.h"
 
 #define SLOT_BYTES ((size_t)4)
 #define ABSENT UINT32_MAX
@@ -162,7 +163,13 @@ static void put_extension(struct bg_buf *out, size_t slot, const bergy_field *fi
 
     snprintf(id, sizeof id, "%d", field->id);
     if (is_geo) {
-        details.failure = bg_geoarrow_write(&details, field->type, NULL);
+        /* iceberg-go takes a definition only where the table's type refers to one. */
+        struct bg_type named = *field->type;
+        if (named.crs != NULL &&
+            !bg_str_starts_with(bg_str_c(named.crs), bg_str_c(BG_CRS_REFERENCE))) {
+            named.crs_definition = NULL;
+        }
+        details.failure = bg_geoarrow_write(&details, &named, NULL);
     }
     const bergy_property pairs[] = { { BG_ARROW_FIELD_ID, id },
                                      { BG_ARROW_EXTENSION, is_geo ? "geoarrow.wkb" : "arrow.uuid" },
