@@ -258,7 +258,7 @@ static bergy_status take_options(struct files_source *source, const bergy_read_o
         BG_TRY(bg_allocated(text->encoding, err));
     }
     BG_TRY(bg_shape_options_read(options, &source->arena, &source->shapes, err));
-    text->crs = source->shapes.crs;
+    text->crs = source->shapes.crs_name;
     text->shape_column = source->shapes.column;
     BG_TRY(bg_delimiter_parse(options->delimiter, &text->delimiter, err));
     BG_TRY(read_spelling(options, &text->spelling, err));

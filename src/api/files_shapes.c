@@ -60,8 +60,8 @@ static bergy_status take_schema(const bergy_read_options *given, struct bg_arena
     out->column = bg_arena_strdup(arena, field->name);
     out->type = bg_type_copy(field->type, NULL, arena);
     BG_TRY(bg_allocated(out->column != NULL ? out->type : NULL, err));
-    if (out->crs != NULL) {
-        rc = bg_crs_check(&(struct bg_type){ .crs = out->crs }, field->type, err);
+    if (out->crs != NULL && !bg_crs_is(field->type, out->crs_name)) {
+        rc = bg_crs_refuse(out->crs_name, field->type, err);
     }
 done:
     return rc;
@@ -75,7 +75,8 @@ bergy_status bg_shape_options_read(const bergy_read_options *given, struct bg_ar
     *out = (struct bg_shape_options){ .column = "geometry" };
     if (given->crs != NULL) {
         out->crs = copy_name(given->crs, strlen(given->crs), arena);
-        BG_TRY(bg_allocated(out->crs, err));
+        out->crs_name = out->crs != NULL ? bg_projjson_name(out->crs, arena) : NULL;
+        BG_TRY(bg_allocated(out->crs_name, err));
     }
     BG_TRY(given->geometry != NULL ? read_columns(given->geometry, arena, out, err) : BERGY_OK);
     rc = given->schema != NULL ? take_schema(given, arena, out, err) : BERGY_OK;
@@ -212,6 +213,9 @@ static bergy_status append_point(const struct points *self, struct bg_value x, s
 {
     uint8_t wkb[BG_WKB_POINT_BYTES] = { 1, BG_POINT };
 
+    /* NaN is how pandas spells a missing number. */
+    x.is_null = x.is_null || isnan(x.f);
+    y.is_null = y.is_null || isnan(y.f);
     if (x.is_null || y.is_null) {
         return x.is_null && y.is_null
                    ? bg_column_append_nulls(out, 1, err)

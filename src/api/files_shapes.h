@@ -6,7 +6,7 @@
 #include "column/source.h"
 
 struct bg_shape_options {
-    const char *crs;            /* NULL if it was not given. */
+    const char *crs, *crs_name; /* NULL if it was not given. The first may be PROJJSON. */
     const char *column;         /* Where the shapes go. */
     bool is_named;              /* The caller said that `column` of the input holds them. */
     const char *x, *y;          /* The columns to make points of, or NULL. */

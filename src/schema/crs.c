@@ -1,60 +1,6 @@
-/* No system is ever interpreted: two are the same if their identifiers are, or their definitions.
+/* Two systems are the same if their identifiers are, or their definitions.
  */
 #include "schema/crs.h"
-
-#include <inttypes.h>
-
-#include "base/hash.h"
-
-/* Followed by a system's identifier, or by the hash of a definition that has none. */
-#define PROPERTY_PREFIX "bergy.crs."
-
-static bool is_text(const struct bg_json *json)
-{
-    return bg_json_is(json, BG_JSON_STRING) || bg_json_is(json, BG_JSON_NUMBER);
-}
-
-static bool format_id(struct bg_buf *out, const struct bg_json *definition)
-{
-    const struct bg_json *authority = bg_json_get(bg_json_get(definition, "id"), "authority");
-    const struct bg_json *code = bg_json_get(bg_json_get(definition, "id"), "code");
-    if (!is_text(authority) || !is_text(code)) {
-        return false;
-    }
-    bg_buf_printf(out, "%.*s:%.*s", BG_STR_ARG(bg_json_str(authority)),
-                  BG_STR_ARG(bg_json_str(code)));
-    return true;
-}
-
-/* Leaves out `$schema`, which tells only the version of the program that wrote the text. */
-static void format_reference(struct bg_buf *out, const struct bg_json *definition)
-{
-    struct bg_buf text = { 0 };
-
-    for (size_t i = 0; i < definition->count; i++) {
-        if (!bg_str_is(definition->members[i].key, "$schema")) {
-            bg_json_put_key(&text, definition->members[i].key);
-            bg_json_put(&text, NULL, &definition->members[i].value);
-        }
-    }
-    bg_buf_printf(out, BG_CRS_REFERENCE PROPERTY_PREFIX "%016" PRIx64,
-                  bg_xxh64(bg_buf_view(&text)));
-    bg_buf_dispose_into(&text, out);
-}
-
-/* Appends the name of a definition, and any other text as it is. */
-static void format_name(struct bg_buf *out, const char *crs)
-{
-    struct bg_arena arena = { 0 };
-    const struct bg_json *definition;
-
-    if (crs[0] != '{' || bg_json_parse(bg_str_c(crs), &arena, &definition, NULL) != BERGY_OK) {
-        bg_buf_append_text(out, crs);
-    } else if (!format_id(out, definition)) {
-        format_reference(out, definition);
-    }
-    bg_arena_dispose(&arena);
-}
 
 /* Strips what differs between spellings of one name. In WKB, longitude always comes first. */
 static struct bg_str plain_name(struct bg_str name)
@@ -69,7 +15,8 @@ static struct bg_str plain_name(struct bg_str name)
 void bg_crs_from_json(struct bg_buf *out, const struct bg_json *definition)
 {
     struct bg_buf id = { 0 };
-    if (!format_id(&id, definition) || !bg_str_is(plain_name(bg_buf_view(&id)), "4326")) {
+    if (!bg_projjson_format_id(&id, definition) ||
+        !bg_str_is(plain_name(bg_buf_view(&id)), "4326")) {
         bg_json_put(out, NULL, definition);
     }
     bg_buf_dispose_into(&id, out);
@@ -85,57 +32,43 @@ const char *bg_crs_definition(const struct bg_type *type)
     return is_inline(type) ? type->crs : type->crs_definition;
 }
 
-static const char *crs_of(const struct bg_type *type)
+const char *bg_crs_name(const struct bg_type *type)
 {
-    return type->crs != NULL ? type->crs : BG_DEFAULT_CRS;
-}
-
-void bg_crs_format_name(struct bg_buf *out, const struct bg_type *type)
-{
-    format_name(out, crs_of(type));
+    if (type->crs == NULL) {
+        return BG_DEFAULT_CRS;
+    }
+    return is_inline(type) ? type->crs_defined_name : type->crs;
 }
 
 static bool same_names(const char *a, const char *b)
 {
-    struct bg_buf names[2] = { 0 };
-    format_name(&names[0], a);
-    format_name(&names[1], b);
-    bool same =
-        names[0].failure == BERGY_OK && names[1].failure == BERGY_OK &&
-        bg_str_equal_fold(plain_name(bg_buf_view(&names[0])), plain_name(bg_buf_view(&names[1])));
-    bg_buf_dispose(&names[0]);
-    bg_buf_dispose(&names[1]);
-    return same;
+    return a != NULL && bg_str_equal_fold(plain_name(bg_str_c(a)), plain_name(bg_str_c(b)));
 }
 
 bool bg_crs_is(const struct bg_type *type, const char *name)
 {
-    return strcmp(crs_of(type), name) == 0 || same_names(crs_of(type), name) ||
-           (type->crs_definition != NULL && same_names(type->crs_definition, name));
+    return same_names(bg_crs_name(type), name) || same_names(type->crs_defined_name, name);
 }
 
 bool bg_crs_same(const struct bg_type *a, const struct bg_type *b)
 {
-    return bg_crs_is(a, crs_of(b)) ||
-           (b->crs_definition != NULL && bg_crs_is(a, b->crs_definition));
+    return bg_crs_is(a, bg_crs_name(b)) ||
+           (b->crs_defined_name != NULL && bg_crs_is(a, b->crs_defined_name));
+}
+
+bergy_status bg_crs_refuse(const char *name, const struct bg_type *to, bergy_error *err)
+{
+    return bg_fail(err, BERGY_INVALID,
+                   "the coordinate reference systems differ: the input has %.100s and the table "
+                   "%.100s, so reproject the input first",
+                   name, bg_crs_name(to));
 }
 
 bergy_status bg_crs_check(const struct bg_type *from, const struct bg_type *to, bergy_error *err)
 {
-    struct bg_buf names[2] = { 0 };
-
-    if (bg_crs_same(from, to) || bg_crs_is(from, BG_UNKNOWN_CRS)) {
-        return BERGY_OK;
-    }
-    bg_crs_format_name(&names[0], from);
-    bg_crs_format_name(&names[1], to);
-    bg_error_set(err, BERGY_INVALID,
-                 "the coordinate reference systems differ: the input has %.100s and the table "
-                 "%.100s, so reproject the input first",
-                 bg_buf_text(&names[0]), bg_buf_text(&names[1]));
-    bg_buf_dispose(&names[0]);
-    bg_buf_dispose(&names[1]);
-    return BERGY_INVALID;
+    return bg_crs_same(from, to) || bg_crs_is(from, BG_UNKNOWN_CRS)
+               ? BERGY_OK
+               : bg_crs_refuse(bg_crs_name(from), to, err);
 }
 
 /* Copies the schema if a type names a system. Those types of the copy may then be changed. */
@@ -160,18 +93,15 @@ static const char *property_key(const char *name, struct bg_arena *arena)
 {
     return bg_str_starts_with(bg_str_c(name), bg_str_c(BG_CRS_REFERENCE))
                ? name + strlen(BG_CRS_REFERENCE)
-               : bg_arena_printf(arena, PROPERTY_PREFIX "%s", name);
+               : bg_arena_printf(arena, BG_CRS_PROPERTY "%s", name);
 }
 
 static bergy_status move_out(struct bg_type *type, struct bg_arena *arena,
                              struct bg_buf *properties, bergy_error *err)
 {
-    struct bg_buf text = { 0 };
+    const char *name = bg_crs_name(type);
     bergy_status rc;
 
-    bg_crs_format_name(&text, type);
-    const char *name = bg_arena_take(arena, &text);
-    BG_TRY(bg_allocated(name, err));
     if (name[0] == '{') {
         return bg_fail(err, BERGY_INVALID, "the CRS %.60s is not valid PROJJSON", name);
     }
@@ -202,6 +132,20 @@ done:
     return rc;
 }
 
+static bergy_status resolve(struct bg_type *type, bergy_properties properties,
+                            struct bg_arena *arena, bergy_error *err)
+{
+    const char *key = property_key(type->crs, arena);
+
+    type->crs_definition = key != NULL ? bergy_properties_get(properties, key) : NULL;
+    type->crs_defined_name = NULL;
+    if (type->crs_definition == NULL) {
+        return bg_allocated(key, err);
+    }
+    type->crs_defined_name = bg_projjson_name(type->crs_definition, arena);
+    return bg_allocated(type->crs_defined_name, err);
+}
+
 bergy_status bg_crs_resolve(const bergy_schema **schema, bergy_properties properties,
                             struct bg_arena *arena, bergy_error *err)
 {
@@ -210,11 +154,8 @@ bergy_status bg_crs_resolve(const bergy_schema **schema, bergy_properties proper
     BG_TRY(make_changeable(schema, arena, err));
     for (size_t i = 0; i < (*schema)->entry_count; i++) {
         struct bg_type *type = (struct bg_type *)(*schema)->entries[i].field->type;
-        if (type->crs != NULL) {
-            const char *key = property_key(type->crs, arena);
-            BG_TRY(bg_allocated(key, err));
-            type->crs_definition = bergy_properties_get(properties, key);
-        }
+        BG_TRY(type->crs != NULL && !is_inline(type) ? resolve(type, properties, arena, err)
+                                                     : BERGY_OK);
     }
 done:
     return rc;

@@ -5,13 +5,11 @@
 #ifndef BG_SCHEMA_CRS_H
 #define BG_SCHEMA_CRS_H
 
+#include "schema/projjson.h"
 #include "schema/schema.h"
 
 #define BG_DEFAULT_CRS "OGC:CRS84"
 #define BG_UNKNOWN_CRS "srid:0"
-
-/* Followed by the key of the table property, or of the Parquet footer, that has the definition. */
-#define BG_CRS_REFERENCE "projjson:"
 
 /* Appends a definition as a type's `crs`: nothing for longitude and latitude on WGS 84. */
 void bg_crs_from_json(struct bg_buf *out, const struct bg_json *definition);
@@ -19,14 +17,17 @@ void bg_crs_from_json(struct bg_buf *out, const struct bg_json *definition);
 /* The PROJJSON text, or NULL if only a name is known. */
 const char *bg_crs_definition(const struct bg_type *type);
 
-/* Appends the name that the system has in a table: `EPSG:5070`, or a reference if it has no id. */
-void bg_crs_format_name(struct bg_buf *out, const struct bg_type *type);
+/* The name that the system has in a table: `EPSG:5070`, or a reference if it has no id. */
+const char *bg_crs_name(const struct bg_type *type);
 
 /* Whether two geometry or geography types are known to have one system, however it is spelled. */
 bool bg_crs_same(const struct bg_type *a, const struct bg_type *b);
 
 /* The same for a name. */
 bool bg_crs_is(const struct bg_type *type, const char *name);
+
+/* Says that input in the named system does not fit the column, and returns the status. */
+bergy_status bg_crs_refuse(const char *name, const struct bg_type *to, bergy_error *err);
 
 /* Whether shapes in `from`'s system may go into a column of `to`. Those in an unknown one may. */
 BG_NODISCARD bergy_status bg_crs_check(const struct bg_type *from, const struct bg_type *to,

@@ -2,6 +2,7 @@
 #include "schema/type.h"
 
 #include "base/number.h"
+#include "schema/projjson.h"
 
 static const struct bg_type simple_types[BERGY_VARIANT + 1];
 
@@ -90,6 +91,10 @@ const struct bg_type *bg_type_geo(struct bg_arena *arena, bergy_kind kind, struc
     struct bg_type type = simple_types[kind];
     bool kept = keep_unless_default(crs, "OGC:CRS84", arena, &type.crs) &&
                 keep_unless_default(algorithm, "spherical", arena, &type.algorithm);
+    if (kept && type.crs != NULL && type.crs[0] == '{') {
+        type.crs_defined_name = bg_projjson_name(type.crs, arena);
+        kept = type.crs_defined_name != NULL;
+    }
     return kept ? keep(arena, type) : NULL;
 }
 
@@ -124,6 +129,7 @@ const struct bg_type *bg_type_copy(const struct bg_type *type, int32_t *last_id,
     struct bg_type copy = *type;
     if (!bg_type_is_nested(type)) {
         bool is_copied = copy_text(&copy.crs, arena) && copy_text(&copy.crs_definition, arena) &&
+                         copy_text(&copy.crs_defined_name, arena) &&
                          copy_text(&copy.algorithm, arena);
         return is_copied ? keep(arena, copy) : NULL;
     }

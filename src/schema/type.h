@@ -39,9 +39,10 @@ struct bg_type {
     enum bg_rep rep;
     int32_t width; /* Bytes in a column's value, from BG_REP_I32 to BG_REP_FIXED; otherwise 0. */
     int32_t precision, scale;
-    const char *crs;            /* NULL for OGC:CRS84. */
-    const char *crs_definition; /* Its PROJJSON, if a table has that. No part of equality. */
-    const char *algorithm;      /* A geography's edges; NULL for spherical. */
+    const char *crs;       /* NULL for OGC:CRS84. */
+    const char *algorithm; /* A geography's edges; NULL for spherical. */
+    /* No part of equality: the PROJJSON that a table has for `crs`, and any definition's name. */
+    const char *crs_definition, *crs_defined_name;
     /*
      * A struct's fields, a list's "element", a map's "key" and "value", or a variant's required
      * binary "metadata" and "value", which have no ids.

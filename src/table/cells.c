@@ -28,28 +28,27 @@ static bergy_status find_shapes(const bergy_schema *schema, const char *name,
     return rc;
 }
 
-static bool has_degrees(const struct bg_type *type, struct bg_arena *arena)
+/* Only that of degrees and of web maps is known. */
+static bergy_status find_usual_extent(const struct bg_type *type, struct bg_arena *arena,
+                                      struct term *term, bergy_error *err)
 {
     const char *text = bg_crs_definition(type);
     const struct bg_json *definition = NULL;
-    const char *kind = "";
 
-    return type->kind == BERGY_GEOGRAPHY || bg_crs_is(type, BG_DEFAULT_CRS) ||
-           (text != NULL && bg_json_parse(bg_str_c(text), arena, &definition, NULL) == BERGY_OK &&
-            bg_json_get_text(definition, "type", BG_OPTIONAL, &kind, NULL) == BERGY_OK &&
-            strcmp(kind, "GeographicCRS") == 0);
-}
-
-static bool find_usual_extent(const struct bg_type *type, struct bg_arena *arena,
-                              struct bg_box *out)
-{
     if (bg_crs_is(type, "EPSG:3857")) {
-        *out = (struct bg_box){ -MERCATOR_REACH_M, -MERCATOR_REACH_M, MERCATOR_REACH_M,
-                                MERCATOR_REACH_M };
-        return true;
+        term->cell.extent = (struct bg_box){ -MERCATOR_REACH_M, -MERCATOR_REACH_M, MERCATOR_REACH_M,
+                                             MERCATOR_REACH_M };
+        term->has_extent = true;
+        return BERGY_OK;
     }
-    *out = BG_WORLD_BOX;
-    return has_degrees(type, arena);
+    bergy_status rc =
+        text != NULL ? bg_json_parse(bg_str_c(text), arena, &definition, err) : BERGY_OK;
+    const struct bg_json *kind = rc == BERGY_OK ? bg_json_get(definition, "type") : NULL;
+    term->cell.extent = BG_WORLD_BOX;
+    term->has_extent =
+        type->kind == BERGY_GEOGRAPHY || bg_crs_is(type, BG_DEFAULT_CRS) ||
+        (bg_json_is(kind, BG_JSON_STRING) && bg_str_is(bg_json_str(kind), "GeographicCRS"));
+    return rc == BERGY_NO_MEMORY ? rc : BERGY_OK;
 }
 
 static bergy_status take_extent(struct bg_words *words, struct bg_box *out, bergy_error *err)
@@ -84,7 +83,7 @@ static bergy_status take_term(struct bg_words *words, const bergy_schema *schema
     BG_TRY(find_shapes(schema, name, &source, err));
     BG_TRY(bg_words_expect(words, ',', err));
     BG_TRY(bg_words_number(words, "a level", 0, BG_MAX_CELL_LEVEL, &out->cell.level, err));
-    out->has_extent = find_usual_extent(source->type, words->arena, &out->cell.extent);
+    BG_TRY(find_usual_extent(source->type, words->arena, out, err));
     if (bg_words_accept(words, ',')) {
         BG_TRY(take_extent(words, &out->cell.extent, err));
         out->has_extent = true;

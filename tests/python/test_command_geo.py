@@ -140,6 +140,7 @@ def test_points_from_two_columns(bergy):
     for pair, rows, words in (
         ("x,y", text, "is absent"),
         ("lon,lat", "id,lat,lon\n1,,8\n", "row 1: the point has only one"),
+        ("lon,lat", "id,lat,lon\n1,5,NaN\n", "row 1: the point has only one"),
         ("lon,lat", "id,lat,lon\n1,120,8\n", "check the order"),
     ):
         assert words in bergy.fails("append", "db.t", "-", "--geometry", pair, input=rows)
@@ -158,3 +159,19 @@ def test_adding_geoparquet_warns(bergy, tmp_path):
     assert "warning" not in bergy("add-files", "db.t", "new.parquet").stderr
     bergy("delete", "db.t", "--where", "st_dwithin(geometry, 'POINT (0 0)', 1)")
     assert bergy.count("db.t") == 6
+
+
+def test_compaction_fills_cells_and_clusters(bergy):
+    points = np.random.default_rng(0).uniform(-90, 90, (2, 2000, 2))
+    small = "--property", "write.parquet.row-group-limit=50"
+    for batch in points:
+        text = "x,y\n" + "".join(f"{x},{y}\n" for x, y in batch)
+        bergy("append", "db.t", "-", "--create", *small, "--geometry", "x,y", input=text)
+    bergy("alter", "db.t", "cluster-by", "geometry")
+    bergy("alter", "db.t", "add-partition", "cell(geometry, 1)")
+    bergy("compact", "run", "db.t", "--strategy", "hilbert")
+    report = bergy.json("explain", "db.t", "--where", "bbox_intersects(geometry, 10, 10, 20, 20)")
+    assert report["rows"] == ((points >= 10) & (points <= 20)).all(axis=2).sum()
+    assert (report["files_read"], report["files_skipped"]) == (1, 3)
+    assert report["row_groups_read"] <= 4
+    assert bergy.count("db.t", "--where", "geometry_cell_1 = 2") == (points > 0).all(axis=2).sum()

@@ -171,12 +171,10 @@ const bergy_field *bg_features_column(const struct bg_type *type)
 static bergy_status print_crs(const struct bg_features_style *style, const struct bg_type *type,
                               struct bg_buf *out, bergy_error *err)
 {
-    struct bg_buf name = { 0 };
+    const char *text = bg_crs_name(type);
     struct bg_buf urn = { 0 };
     bergy_status rc = BERGY_OK;
 
-    bg_crs_format_name(&name, type);
-    const char *text = bg_buf_text(&name);
     struct bg_str authority = bg_str_of(text, strcspn(text, ":"));
     if (!style->is_collection || text[authority.len] != ':' || bg_str_is(authority, "projjson")) {
         rc = bg_fail(err, BERGY_INVALID,
@@ -190,7 +188,6 @@ static bergy_status print_crs(const struct bg_features_style *style, const struc
         bg_buf_append_text(out, "}}");
     }
     bg_buf_dispose_into(&urn, out);
-    bg_buf_dispose_into(&name, out);
     return rc;
 }
 

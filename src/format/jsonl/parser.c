@@ -112,14 +112,12 @@ static bool lies_between_records(uint8_t byte, enum framing framing)
 
 static bergy_status check_crs(const struct json_parser *parser, const char *crs, bergy_error *err)
 {
-    bool is_checked = parser->shape_type != NULL && crs[0] != '\0';
-    bergy_status rc = is_checked
-                          ? bg_crs_check(&(struct bg_type){ .crs = crs }, parser->shape_type, err)
-                          : BERGY_OK;
-    if (rc != BERGY_OK) {
-        bg_error_append(err, ", or name its system with --crs");
+    if (parser->shape_type == NULL || crs[0] == '\0' || bg_crs_is(parser->shape_type, crs)) {
+        return BERGY_OK;
     }
-    return rc;
+    bg_crs_refuse(crs, parser->shape_type, err);
+    bg_error_append(err, ", or name its system with --crs");
+    return BERGY_INVALID;
 }
 
 /* For the text from where a feature might have begun. */

@@ -88,7 +88,11 @@ static void put_crs(struct bg_buf *out, const struct bg_type *type, struct bg_ar
     if (bg_crs_is(type, BG_DEFAULT_CRS)) {
         return;
     }
-    if (text != NULL && bg_json_parse(bg_str_c(text), arena, &definition, NULL) == BERGY_OK) {
+    bergy_status rc =
+        bg_json_parse(bg_str_c(text != NULL ? text : "null"), arena, &definition, NULL);
+    if (rc == BERGY_NO_MEMORY) {
+        out->failure = rc;
+    } else if (rc == BERGY_OK && definition->kind == BG_JSON_OBJECT) {
         bg_json_put(out, "crs", definition);
     } else {
         bg_json_put_null(out, "crs");
@@ -151,12 +155,10 @@ static bergy_status add_key(bergy_properties *all, bergy_property added, struct 
 static bergy_status add_definition(bergy_properties *all, const struct bg_type *type,
                                    struct bg_arena *arena, bergy_error *err)
 {
-    struct bg_buf text = { 0 };
+    const char *name = bg_crs_name(type);
 
-    bg_crs_format_name(&text, type);
-    const char *name = bg_arena_take(arena, &text);
-    if (name == NULL || !bg_str_starts_with(bg_str_c(name), bg_str_c(BG_CRS_REFERENCE))) {
-        return bg_allocated(name, err);
+    if (!bg_str_starts_with(bg_str_c(name), bg_str_c(BG_CRS_REFERENCE))) {
+        return BERGY_OK;
     }
     return add_key(all,
                    (bergy_property){ name + strlen(BG_CRS_REFERENCE), bg_crs_definition(type) },

@@ -90,10 +90,7 @@ static void put_geo_parameters(struct bg_thrift_writer *thrift, const struct bg_
     static const char *const algorithms[] = PQ_EDGE_ALGORITHMS;
 
     if (type->crs != NULL) {
-        struct bg_buf name = { 0 };
-        bg_crs_format_name(&name, type);
-        bg_thrift_put_binary(thrift, 1, bg_buf_view(&name));
-        bg_buf_dispose_into(&name, thrift->out);
+        bg_thrift_put_binary(thrift, 1, bg_str_c(bg_crs_name(type)));
     }
     for (size_t i = 0; type->algorithm != NULL && i < BG_COUNT(algorithms); i++) {
         if (bg_str_is_fold(bg_str_c(type->algorithm), algorithms[i])) {
