@@ -11,6 +11,12 @@
 
 #define MAX_TARGET_BYTES (INT64_MAX / 2)
 
+/*
+ * A file this small ends before any page is compressed, and so at about half of its target. It must
+ * not count as small, or it would be rewritten for ever.
+ */
+#define TINY_TARGET_BYTES (256 * BG_KIB)
+
 static uint64_t or_else(uint64_t given, uint64_t usual)
 {
     return given > 0 ? given : usual;
@@ -26,7 +32,8 @@ static bergy_status fill_defaults(bergy_compaction *plan, bergy_error *err)
                            1, INT64_MAX, &usual_target, err));
     uint64_t target = or_else(options->target_file_bytes, (uint64_t)usual_target);
     options->target_file_bytes = target = BG_MIN(target, MAX_TARGET_BYTES);
-    options->min_file_bytes = or_else(options->min_file_bytes, target - target / 4);
+    options->min_file_bytes = or_else(
+        options->min_file_bytes, target < TINY_TARGET_BYTES ? target / 3 : target - target / 4);
     options->max_file_bytes = or_else(options->max_file_bytes, target * 2 - target / 5);
     options->min_input_files = or_else(options->min_input_files, 5);
     options->min_delete_files = or_else(options->min_delete_files, 10);

@@ -16,7 +16,7 @@ static bergy_status list_files(const bergy_compaction *plan, const struct bg_gro
     bool has_numbers = plan->table->state.metadata->format_version > 1;
     bergy_status rc = BERGY_OK;
 
-    change->moves_rows |= group->facts.partition == NULL;
+    change->moves_rows |= bg_rows_may_move(plan->files->metadata, group->tasks->file);
     report->files_before += group->facts.files;
     report->bytes_before += group->facts.bytes;
     for (size_t i = 0; i < group->facts.files; i++) {

@@ -5,6 +5,7 @@
 #include "maintain/rewriter.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/options.h"
 #include "base/properties.h"
@@ -79,6 +80,17 @@ static bergy_status choose_layout(struct rewriter *rewriter, bergy_error *err)
                                &rewriter->arena, &rewriter->layout.properties, err);
 }
 
+bool bg_rows_may_move(const struct bg_metadata *table, const struct bg_data_file *file)
+{
+    bool moves = file->spec_id != table->spec->id;
+    for (size_t i = 0; !moves && i < table->spec->field_count; i++) {
+        char key[32];
+        (void)snprintf(key, sizeof key, BG_CELL_PROPERTY "%d", table->spec->fields[i].source_id);
+        moves = file->partition[i].is_null && bergy_properties_get(table->properties, key) != NULL;
+    }
+    return moves;
+}
+
 static bergy_status open_writer(struct rewriter *rewriter, bergy_error *err)
 {
     const struct bg_rewrite *job = rewriter->job;
@@ -88,7 +100,7 @@ static bergy_status open_writer(struct rewriter *rewriter, bergy_error *err)
     struct bg_writer_options options = {
         .type = rewriter->type,
         .sort_order = is_curve ? NULL : job->arrangement->order,
-        .partition = first->spec_id == job->plan->metadata->spec->id ? first->partition : NULL,
+        .partition = bg_rows_may_move(job->plan->metadata, first) ? NULL : first->partition,
         .target_file_bytes = job->target_file_bytes,
     };
 

@@ -34,7 +34,7 @@ struct bg_change {
     /* The added files carry the sequence number that was read, so newer equality deletes still
      * reach their rows and are no conflict. */
     bool keeps_sequence_number;
-    /* Rows move to another spec, and so in and out of the scope of partitions' equality deletes. */
+    /* Rows move between partitions, and so in and out of the scope of their equality deletes. */
     bool moves_rows;
     /* Also removes the delete files that afterwards apply to no data file. Needs a NULL scope. */
     bool drops_dead_deletes;

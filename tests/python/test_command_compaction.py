@@ -1,6 +1,7 @@
 """What a compaction chooses, and how it arranges rows."""
 
 import random
+import struct
 import subprocess
 
 import forge
@@ -72,7 +73,7 @@ def test_overlapping_files_are_arranged_once(bergy, strategy):
     x = [rng.randrange(1000) for _ in range(60_000)]
     rows = pa.table({"x": x, "y": [rng.uniform(5e8, 6e8) for _ in x]})
     append(bergy, "db.t", rows, *SMALL_TARGET)
-    flags = ("--strategy", strategy, "--sort-by", "x, y", "--min-file-size", 1)
+    flags = ("--strategy", strategy, "--sort-by", "x, y")
     assert [group[1] for group in plan(bergy, *flags)] == ["overlap"]
     assert plan(bergy, *flags, "--min-overlap", 1000) == []
     files = bergy.json("compact", "run", "db.t", *flags, "--memory", "1MiB")["files_after"]
@@ -132,3 +133,38 @@ def test_keys_become_positions_by_the_files_own_count_of_rows(bergy):
     table.row_delta(deletes=pa.table({"id": [3, 4]}), join_cols=["id"])
     assert bergy.json("rewrite-deletes", "db.t")["files_after"] == 1
     assert scan(bergy, "db.t")["id"].to_pylist() == [0, 1, 2]
+
+
+def test_shapes_are_clustered_and_mapped(bergy):
+    rng = random.Random(1)
+    points = [
+        struct.pack("<BIdd", 1, 1, rng.uniform(5, 10), rng.uniform(45, 48)) for _ in range(20_000)
+    ]
+    bergy("create", "table", "db.t", "--schema", "place geometry", *SMALL_TARGET)
+    append(bergy, "db.t", pa.table({"place": points}))
+    near = ("--where", "bbox_intersects(place, 6, 46, 6.1, 46.1)")
+    count = bergy.count("db.t", *near)
+    flags = ("--strategy", "hilbert", "--sort-by", "place")
+    assert [group[1] for group in plan(bergy, *flags)] == ["overlap"]
+    files = bergy.json("compact", "run", "db.t", *flags)["files_after"]
+    assert plan(bergy, *flags) == [] and bergy.count("db.t", *near) == count > 0
+    assert len(bergy.json("files", "db.t", *near)) < files / 5
+    assert bergy("report", "db.t").stdout.count('<rect class="box"') == files
+    bergy("verify", "db.t", "--deep")
+    forge.edit_files(
+        bergy,
+        upper_bounds={1: struct.pack("<dd", 9, 48)},
+        lower_bounds={1: struct.pack("<dd", 5, 45)},
+    )
+    assert "outside the file's bounds" in bergy("verify", "db.t", "--deep", status=1).stdout
+
+
+def test_rows_that_were_given_no_cell_move_to_theirs(bergy):
+    bergy("create", "table", "db.t", "--schema", "g geometry", "--partition-by", "cell(g, 1)")
+    [(key, cell)] = [p for p in forge.metadata(bergy)["properties"].items() if "cell" in p[0]]
+    bergy("properties", "remove", "db.t", key)
+    append(bergy, "db.t", pa.table({"g": [struct.pack("<BIdd", 1, 1, x, 5) for x in (-9, 9)]}))
+    bergy("properties", "set", "db.t", f"{key}={cell}")
+    assert bergy.count("db.t", "--where", "g_cell_1 IS NULL") == 2
+    assert bergy.json("compact", "run", "db.t", "--rewrite-all")["files_after"] == 2
+    assert bergy.count("db.t", "--where", "g_cell_1 IS NOT NULL") == 2

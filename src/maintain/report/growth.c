@@ -30,29 +30,35 @@ static void put_steps(struct bg_page *page, const char *key, struct span span, i
     double duration = (double)span.last_ms - (double)span.first_ms;
     int last_x = INT32_MAX;
 
-    BG_PUT(page, "M%d %d", LEFT + WIDTH, TOP + HEIGHT);
     for (const struct bg_snapshot *at = metadata->snapshot; at != NULL;
          at = bg_metadata_parent(metadata, at)) {
         int x = bg_scaled((double)at->timestamp_ms - (double)span.first_ms, duration, WIDTH - 12);
         int64_t total = 0;
         if (x < last_x && read_total(at, key, &total)) {
-            BG_PUT(page, "V%dH%d", TOP + HEIGHT - bg_scaled((double)total, (double)most, HEIGHT),
-                   LEFT + x);
+            int y = TOP + HEIGHT - bg_scaled((double)total, (double)most, HEIGHT);
+            if (last_x == INT32_MAX) {
+                BG_PUT(page, "M%d %d", LEFT + WIDTH, y);
+            }
+            BG_PUT(page, "V%dH%d", y, LEFT + x);
             last_x = x;
         }
     }
-    BG_PUT(page, "V%d", TOP + HEIGHT);
 }
 
 static void put_series(struct bg_page *page, const struct series *series, size_t index,
                        struct span span)
 {
-    int64_t most = 0;
+    int64_t most = -1;
 
     for (const struct bg_snapshot *at = page->metadata->snapshot; at != NULL;
          at = bg_metadata_parent(page->metadata, at)) {
         int64_t total = 0;
         most = read_total(at, series->key, &total) ? BG_MAX(most, total) : most;
+    }
+    if (most < 0) {
+        BG_PUT(page, "<text x=\"%d\" y=\"%zu\">%s: the snapshots do not record it.</text>", LEFT,
+               index * CHART_HEIGHT + TOP + HEIGHT / 2, series->title);
+        return;
     }
     BG_PUT(page,
            "<g class=\"c%zu\" transform=\"translate(0 %zu)\"><text class=\"ink\" x=\"%d\" "
@@ -64,7 +70,7 @@ static void put_series(struct bg_page *page, const struct series *series, size_t
            LEFT - 6, TOP + 4, series->figure((uint64_t)most).text, LEFT - 6, TOP + HEIGHT + 4);
     BG_PUT(page, "<path class=\"area\" d=\"");
     put_steps(page, series->key, span, most);
-    BG_PUT(page, "\"/><path class=\"line\" d=\"");
+    BG_PUT(page, "V%dH%d\"/><path class=\"line\" d=\"", TOP + HEIGHT, LEFT + WIDTH);
     put_steps(page, series->key, span, most);
     BG_PUT(page, "\"/></g>\n");
 }
