@@ -64,6 +64,15 @@ void bg_file_reader_narrow(struct bg_file_reader *reader, size_t first, size_t e
     reader->part_count = end - reader->first_part;
 }
 
+size_t bg_file_reader_skip(const struct bg_file_reader *reader, size_t part)
+{
+    while (part < reader->part_count && reader->avro == NULL &&
+           bg_parquet_skip_group(reader->parquet_read, reader->first_part + part)) {
+        part++;
+    }
+    return BG_MIN(part, reader->part_count);
+}
+
 bergy_status bg_file_reader_part(const struct bg_file_reader *reader, size_t part,
                                  struct bg_source **out, bergy_error *err)
 {

@@ -30,6 +30,9 @@ BG_NODISCARD bergy_status bg_file_reader_open(struct bg_file_reader *reader, ber
 /* Leaves only the row groups from `first` up to `end`, or up to the last if that is 0. */
 void bg_file_reader_narrow(struct bg_file_reader *reader, size_t first, size_t end);
 
+/* The first part from `part` on that the footer does not rule out, or `part_count`. */
+size_t bg_file_reader_skip(const struct bg_file_reader *reader, size_t part);
+
 /* `*out` is NULL if the part has no row to give. Close it before the reader. */
 BG_NODISCARD bergy_status bg_file_reader_part(const struct bg_file_reader *reader, size_t part,
                                               struct bg_source **out, bergy_error *err);

@@ -119,15 +119,22 @@ static void close_unit(struct unit *unit)
     unit->reader = NULL;
 }
 
-/* Puts the file's next part in line, so that another thread can start on it. */
+/*
+ * Puts the file's next part in line, so that another thread can start on it. Those that statistics
+ * rule out are passed over here: a thousand turns in the line cost more than the few that are read.
+ */
 static bergy_status queue_next_part(struct stream *stream, struct unit *unit, bergy_error *err)
 {
+    size_t part = bg_file_reader_skip(&unit->reader->file, unit->part + 1);
+    if (part == unit->reader->file.part_count) {
+        return BERGY_OK;
+    }
     struct unit *next = BG_NEW(struct unit);
     if (next == NULL) {
         return bg_no_memory(err);
     }
     next->task = unit->task;
-    next->part = unit->part + 1;
+    next->part = part;
     next->reader = (struct bg_task_reader *)bg_ref_retain(&unit->reader->ref);
     pthread_mutex_lock(&stream->lock);
     next->next = unit->next;
@@ -146,9 +153,7 @@ static bergy_status start_unit(struct stream *stream, struct unit *unit, bergy_e
     if (unit->reader == NULL) {
         BG_TRY(bg_task_reader_open(&stream->setup, &stream->tasks[unit->task], &unit->reader, err));
     }
-    if (unit->part + 1 < unit->reader->file.part_count) {
-        BG_TRY(queue_next_part(stream, unit, err));
-    }
+    BG_TRY(queue_next_part(stream, unit, err));
     if (unit->part < unit->reader->file.part_count) {
         BG_TRY(bg_file_reader_part(&unit->reader->file, unit->part, &unit->source, err));
     }

@@ -73,6 +73,9 @@ void bg_parquet_read_free(struct bg_parquet_read *read);
 BG_NODISCARD bergy_status bg_parquet_read_group(const struct bg_parquet_read *read, size_t group,
                                                 struct bg_source **out, bergy_error *err);
 
+/* True if the footer alone shows that no row matches. The group then counts as skipped. */
+bool bg_parquet_skip_group(const struct bg_parquet_read *read, size_t group);
+
 /* Every row of a bare file, in its `source_type`. Takes over `input`, also on failure. */
 BG_NODISCARD bergy_status bg_parquet_source(struct bg_input *input, size_t threads,
                                             struct bg_source **out, bergy_error *err);

@@ -353,6 +353,18 @@ done:
     return rc;
 }
 
+bool bg_parquet_skip_group(const struct bg_parquet_read *read, size_t group)
+{
+    struct pqr_pruner pruner = { .file = read->file, .group = group, .tested = read->tested };
+    bool is_skipped = read->tested != NULL && !read->request.no_pruning &&
+                      pqr_statistics_rule_out(&pruner, read->request.filter);
+
+    if (is_skipped && read->request.counts != NULL) {
+        count_work(&(struct group_reader){ .read = read, .group = group, .is_pruned = true });
+    }
+    return is_skipped;
+}
+
 bergy_status bg_parquet_read_group(const struct bg_parquet_read *read, size_t group,
                                    struct bg_source **out, bergy_error *err)
 {

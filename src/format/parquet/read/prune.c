@@ -53,6 +53,11 @@ static enum bg_match judge_statistics(void *context, const struct bg_filter *lea
     return bg_leaf_match_stats(leaf, &stats);
 }
 
+bool pqr_statistics_rule_out(struct pqr_pruner *pruner, const struct bg_filter *filter)
+{
+    return bg_filter_match(filter, judge_statistics, pruner) == BG_MATCH_NONE;
+}
+
 static bergy_status read_bytes(struct judge *judge, uint64_t offset, size_t len, struct bg_buf *out)
 {
     out->len = 0;

@@ -14,6 +14,9 @@ struct pqr_pruner {
     uint64_t bytes_read;
 };
 
+/* Whether the statistics alone show that no row matches. */
+bool pqr_statistics_rule_out(struct pqr_pruner *pruner, const struct bg_filter *filter);
+
 /* Folds away the leaves that the chunks' statistics and bloom filters decide. */
 BG_NODISCARD bergy_status pqr_prune_chunks(struct pqr_pruner *pruner,
                                            const struct bg_filter **filter, bergy_error *err);
