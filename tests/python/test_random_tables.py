@@ -94,6 +94,11 @@ def test_our_tables(bergy, seed):
     stored = [row for f in data_files(bergy) for row in rows_of(read_parquet(f).select(names))]
     assert_same_rows(stored, table.select(names), "the data files in pyarrow")
     check_scans(bergy, rng, table, partition_terms)
+    strategy = ["--strategy", rng.choice(["sort", "zorder", "hilbert"]), "--sort-by"]
+    arrangement = [*strategy, ", ".join([*order, "id desc"])] if seed % 4 else []
+    bergy("compact", "run", "db.t", "--rewrite-all", *arrangement)
+    assert_same_rows(scan(bergy, "db.t"), table, "compacted")
+    bergy("verify", "db.t", "--deep")
 
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 12])
