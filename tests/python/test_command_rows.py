@@ -238,7 +238,11 @@ def test_a_full_disk_is_an_error(bergy, first):
 
 def test_a_corpus_table_keeps_its_snapshot_id(bergy, corpus):
     for table in json.loads((corpus / "tables/index.json").read_text()):
-        described = bergy.json("describe", corpus / "tables" / table["name"] / table["metadata"])
+        folder = corpus / "tables" / table["name"]
+        # The advice reads manifests, which must not be looked for where they were written.
+        moves = [f"--relocate={prefix}={folder}" for prefix in table["path_prefixes"]]
+        described = bergy.json("describe", folder / table["metadata"], *moves)
+        assert described["advice"] is not None
         expected = table["current_snapshot_id"]
         # An id is a signed 64-bit number, which one writer spelt as unsigned.
         signed = ctypes.c_int64(int(expected)).value if expected else None
