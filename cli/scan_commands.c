@@ -51,6 +51,8 @@ static bergy_status run_explain(struct cli *cli)
             { "bytes_read", bytes_cell(r.bytes_read) },
             { "bytes_skipped", bytes_cell(r.bytes_skipped) },
             { "rows", count_cell(r.rows) },
+            { "requests", count_cell(r.requests) },
+            { "bytes_fetched", bytes_cell(r.bytes_fetched) },
         };
         print_record(cli, entries, COUNT(entries));
         return BERGY_OK;
@@ -64,6 +66,8 @@ static bergy_status run_explain(struct cli *cli)
           read_and_skipped(cli, format_count, r.row_groups_read, r.row_groups_skipped) },
         { "bytes", read_and_skipped(cli, format_bytes, r.bytes_read, r.bytes_skipped) },
         { "rows", count_cell(r.rows) },
+        { "requests", count_cell(r.requests) },
+        { "fetched", bytes_cell(r.bytes_fetched) },
     };
     print_record(cli, entries, COUNT(entries));
     return BERGY_OK;

@@ -37,6 +37,11 @@ lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
 interop default-jdk-headless command -v java
 interop git            command -v git
+interop mariadb-client-core command -v my_print_defaults
+interop mariadb-server-core [ -x /usr/sbin/mariadbd ]
+interop npm            command -v npm
+interop odbc-postgresql ls /usr/lib/*/odbc/psqlodbca.so
+interop postgresql     ls /usr/lib/postgresql/*/bin/initdb
 interop maven          command -v mvn
 test  time             [ -x /usr/bin/time ]
 END

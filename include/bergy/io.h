@@ -1,6 +1,7 @@
 /**
  * Storage. A `bergy_io` sends each location to the back end for its scheme: a bare path or `file:`
- * to the local disk, and `memory:` to files that live as long as the handle.
+ * to the local disk, `memory:` to files that live as long as the handle, and `s3:`, `gs:`, `abfss:`
+ * and their kin to the object stores of docs/storage.md.
  *
  * Locations are literal: nothing in them is percent-decoded. Set a handle up on one thread; after
  * that, any number may share it.
@@ -27,6 +28,9 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_io_new(bergy_properties properties,
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_io_relocate(bergy_io *io, const char *from,
                                                          const char *to, bergy_error *err);
+
+/** Lends the properties, secrets included. A table's has those that its catalog gave for it. */
+BERGY_API bergy_properties bergy_io_properties(const bergy_io *io);
 
 /** Adds a reference, and returns `io`. */
 BERGY_API bergy_io *bergy_io_retain(bergy_io *io);

@@ -107,6 +107,8 @@ typedef struct bergy_scan_report {
     /** Of the data files that were opened, and of those skipped in manifests that were read. */
     uint64_t bytes_read, bytes_skipped;
     uint64_t rows;
+    /** From storage, manifests included; and whatever else read through it at the same time. */
+    uint64_t requests, bytes_fetched;
 } bergy_scan_report;
 
 /** Runs the scan, drops its rows, and reports. */

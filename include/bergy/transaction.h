@@ -55,6 +55,15 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_commit(bergy_transactio
                                                                 bergy_table **out,
                                                                 bergy_error *err);
 
+/**
+ * Commits transactions on different tables of one catalog: all of them, or none. Of the built-in
+ * catalogs only REST can do that for more than one.
+ *
+ * @param out Room for `count` tables, which are owned. May be NULL.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_commit_all(
+    bergy_transaction *const *transactions, size_t count, bergy_table **out, bergy_error *err);
+
 /** Unless it was or may have been committed, removes the files that it wrote. Accepts NULL. */
 BERGY_API void bergy_transaction_free(bergy_transaction *transaction);
 

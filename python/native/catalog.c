@@ -44,6 +44,19 @@ static PyObject *io_new(struct call *call, PyObject *args)
     return from_handle(&io_kind, io);
 }
 
+static PyObject *table_io(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+
+    (void)call;
+    if (!PyArg_ParseTuple(args, "O&", to_table, &table)) {
+        return NULL;
+    }
+    bergy_io *io = bergy_table_io(table);
+    return Py_BuildValue("NN", from_handle(&io_kind, bergy_io_retain(io)),
+                         from_properties(bergy_io_properties(io)));
+}
+
 static PyObject *identifier_parse(struct call *call, PyObject *args)
 {
     const char *text;
@@ -225,8 +238,9 @@ static PyObject *drop_table(struct call *call, PyObject *args)
     return drop_name(call, args, bergy_catalog_drop_table);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(io_new), FUNCTION(identifier_parse), FUNCTION(catalog_open),
-                 FUNCTION(catalog_describe), FUNCTION(create_namespace), FUNCTION(drop_namespace),
-                 FUNCTION(namespace_exists), FUNCTION(namespace_properties),
-                 FUNCTION(update_namespace), FUNCTION(list_namespaces), FUNCTION(list_tables),
-                 FUNCTION(table_exists), FUNCTION(rename_table), FUNCTION(drop_table))
+EXPORT_FUNCTIONS(FUNCTION(io_new), FUNCTION(table_io), FUNCTION(identifier_parse),
+                 FUNCTION(catalog_open), FUNCTION(catalog_describe), FUNCTION(create_namespace),
+                 FUNCTION(drop_namespace), FUNCTION(namespace_exists),
+                 FUNCTION(namespace_properties), FUNCTION(update_namespace),
+                 FUNCTION(list_namespaces), FUNCTION(list_tables), FUNCTION(table_exists),
+                 FUNCTION(rename_table), FUNCTION(drop_table))

@@ -157,10 +157,10 @@ static PyObject *plan_explain(struct call *call, PyObject *args)
         !WITHOUT_GIL(call, bergy_plan_explain(plan, &report, &call->err))) {
         return NULL;
     }
-    return Py_BuildValue("KKKKKKKKKK", report.manifests_read, report.manifests_skipped,
+    return Py_BuildValue("KKKKKKKKKKKK", report.manifests_read, report.manifests_skipped,
                          report.files_read, report.files_skipped, report.delete_files,
                          report.row_groups_read, report.row_groups_skipped, report.bytes_read,
-                         report.bytes_skipped, report.rows);
+                         report.bytes_skipped, report.rows, report.requests, report.bytes_fetched);
 }
 
 EXPORT_FUNCTIONS(FUNCTION(table_plan), FUNCTION(plan_schema), FUNCTION(plan_task_count),

@@ -128,6 +128,38 @@ static PyObject *transaction_commit(struct call *call, PyObject *args)
     return from_table(table);
 }
 
+static PyObject *from_tables(bergy_table **tables, size_t count)
+{
+    PyObject *list = PyList_New((Py_ssize_t)count);
+
+    for (size_t i = 0; i < count; i++) {
+        PyObject *table = from_table(tables[i]);
+        if (list == NULL || table == NULL) {
+            Py_XDECREF(table);
+            Py_CLEAR(list);
+        } else {
+            PyList_SetItem(list, (Py_ssize_t)i, table);
+        }
+    }
+    return list;
+}
+
+static PyObject *transaction_commit_all(struct call *call, PyObject *args)
+{
+    PyObject *given;
+    size_t count = 0;
+
+    if (!PyArg_ParseTuple(args, "O", &given)) {
+        return NULL;
+    }
+    bergy_transaction **all = convert_each(given, to_transaction, sizeof(void *), &count);
+    bergy_table **tables = all != NULL ? call_scratch(count, sizeof(void *)) : NULL;
+    return tables != NULL &&
+                   WITHOUT_GIL(call, bergy_transaction_commit_all(all, count, tables, &call->err))
+               ? from_tables(tables, count)
+               : NULL;
+}
+
 static PyObject *transaction_abort(struct call *call, PyObject *args)
 {
     struct guarded_transaction *self;
@@ -301,8 +333,9 @@ static PyObject *transaction_update(struct call *call, PyObject *args)
 
 EXPORT_FUNCTIONS(FUNCTION(transaction_begin), FUNCTION(transaction_create),
                  FUNCTION(transaction_table), FUNCTION(transaction_commit),
-                 FUNCTION(transaction_abort), FUNCTION(transaction_append),
-                 FUNCTION(transaction_overwrite_partitions), FUNCTION(transaction_delete),
-                 FUNCTION(transaction_overwrite), FUNCTION(transaction_upsert),
-                 FUNCTION(transaction_row_delta), FUNCTION(transaction_swap_files),
-                 FUNCTION(transaction_set_properties), FUNCTION(transaction_update))
+                 FUNCTION(transaction_commit_all), FUNCTION(transaction_abort),
+                 FUNCTION(transaction_append), FUNCTION(transaction_overwrite_partitions),
+                 FUNCTION(transaction_delete), FUNCTION(transaction_overwrite),
+                 FUNCTION(transaction_upsert), FUNCTION(transaction_row_delta),
+                 FUNCTION(transaction_swap_files), FUNCTION(transaction_set_properties),
+                 FUNCTION(transaction_update))

@@ -111,3 +111,18 @@ bergy_status bg_properties_check_removals(bergy_properties updates, const char *
     }
     return BERGY_OK;
 }
+
+bergy_status bg_properties_under(bergy_properties properties, const char *prefix,
+                                 struct bg_arena *arena, bergy_properties *out, bergy_error *err)
+{
+    bergy_property *items = BG_ARENA_ARRAY(arena, bergy_property, properties.count);
+
+    *out = (bergy_properties){ items, 0 };
+    for (size_t i = 0; items != NULL && i < properties.count; i++) {
+        bergy_property item = properties.items[i];
+        if (bg_str_starts_with(bg_str_c(item.key), bg_str_c(prefix))) {
+            items[out->count++] = (bergy_property){ item.key + strlen(prefix), item.value };
+        }
+    }
+    return bg_allocated(items, err);
+}

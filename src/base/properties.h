@@ -19,6 +19,11 @@ BG_NODISCARD bergy_status bg_properties_merge(bergy_properties base, bergy_prope
                                               struct bg_arena *arena, bergy_properties *out,
                                               bergy_error *err);
 
+/* Those whose keys start with `prefix`, without it. Their text is borrowed. */
+BG_NODISCARD bergy_status bg_properties_under(bergy_properties properties, const char *prefix,
+                                              struct bg_arena *arena, bergy_properties *out,
+                                              bergy_error *err);
+
 /* These refuse what no catalog could store, and a key that is NULL or is both set and removed. */
 BG_NODISCARD bergy_status bg_properties_check_utf8(bergy_properties properties, bergy_error *err);
 BG_NODISCARD bergy_status bg_properties_check_removals(bergy_properties updates,

@@ -106,3 +106,15 @@ const char *bergy_nearest_name(const char *name, const char *const *candidates, 
     }
     return nearest.best;
 }
+
+bool bg_has_word(const char *words, struct bg_str word)
+{
+    while (words != NULL && *words != '\0') {
+        size_t len = strcspn(words, " ");
+        if (len > 0 && bg_str_equal_fold(bg_str_of(words, len), word)) {
+            return true;
+        }
+        words += len + (words[len] == ' ');
+    }
+    return false;
+}

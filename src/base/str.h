@@ -101,6 +101,9 @@ BG_INLINE bool bg_str_is_fold(struct bg_str str, const char *text)
     return bg_str_equal_fold(str, bg_str_c(text));
 }
 
+/* Whether `word` is one of `words`, which have spaces between them, in any case. Accepts NULL. */
+bool bg_has_word(const char *words, struct bg_str word);
+
 struct bg_str bg_str_trim(struct bg_str str);
 
 /* Finds the likeliest intended name: start from { .name = typed }, offer each, then read `best`. */

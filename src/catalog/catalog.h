@@ -2,6 +2,7 @@
 #ifndef BG_CATALOG_H
 #define BG_CATALOG_H
 
+#include "bergy/sys/catalog.h"
 #include "catalog/identifier.h"
 #include "metadata/update.h"
 
@@ -23,16 +24,36 @@ BG_NODISCARD bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifi
                                           struct bg_table_state *out, bergy_error *err);
 
 /*
- * Commits two lists (see metadata/update.h). `known` is as above, and saves reading it again.
+ * Commits two lists (see metadata/update.h). `known` is what the caller last saw, or NULL.
  *
  * BERGY_CONFLICT if a requirement does not hold, except that a failed `assert-create` is
  * BERGY_EXISTS. After BERGY_COMMIT_UNKNOWN the commit may have landed; after any other failure it
  * has not. On success `out` is the state that this commit made.
  */
 BG_NODISCARD bergy_status bg_catalog_commit(bergy_catalog *catalog, bergy_identifier name,
-                                            const struct bg_metadata *known,
+                                            const struct bg_table_state *known,
                                             struct bg_str requirements, struct bg_str updates,
                                             struct bg_table_state *out, bergy_error *err);
+
+struct bg_table_change {
+    bergy_identifier name;
+    const struct bg_table_state *known;
+    struct bg_str requirements, updates;
+};
+
+/* As bg_catalog_commit, for all of the tables or none. */
+BG_NODISCARD bergy_status bg_catalog_commit_many(bergy_catalog *catalog,
+                                                 const struct bg_table_change *changes,
+                                                 size_t count, bergy_error *err);
+
+/* Whether the catalog plans the scans of a table that has this storage. */
+bool bg_catalog_plans_scans(const bergy_io *io);
+
+/* As the back end's `plan_scan`. `*out` is the storage to read with, and is owned. */
+BG_NODISCARD bergy_status bg_catalog_plan_scan(bergy_catalog *catalog, bergy_identifier name,
+                                               bergy_io *io, const char *request,
+                                               bergy_tasks_visitor visit, void *context,
+                                               bergy_io **out, bergy_error *err);
 
 /* Gives a name to an existing metadata file. BERGY_EXISTS if the name is taken. */
 BG_NODISCARD bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
@@ -53,5 +74,11 @@ BG_NODISCARD bergy_status bg_catalog_stage_create(bergy_catalog *catalog, bergy_
                                                   const struct bg_table_definition *table,
                                                   struct bg_buf *updates,
                                                   struct bg_table_state *out, bergy_error *err);
+
+/* Makes the table at once. Not every server can stage one. */
+BG_NODISCARD bergy_status bg_catalog_create(bergy_catalog *catalog, bergy_identifier name,
+                                            const struct bg_table_definition *table,
+                                            struct bg_table_state *out, bergy_error *err);
+bool bg_catalog_creates_tables(const bergy_catalog *catalog);
 
 #endif

@@ -3,37 +3,41 @@
 #include "io/location.h"
 #include "metadata/locate.h"
 
-static bergy_status accept_reply(bergy_catalog *catalog, bergy_table_reply *reply,
-                                 struct bg_table_state *out, bergy_error *err)
+/* Appends the updates as a server wants them: an array, with no reference that it may miss. */
+static bergy_status append_updates(struct bg_buf *out, const struct bg_table_change *change,
+                                   bergy_error *err)
 {
-    bergy_error cause;
+    struct bg_buf pinned = { 0 };
+    bergy_status rc = bg_updates_pin(change->known != NULL ? change->known->metadata : NULL,
+                                     change->updates, &pinned, err);
 
-    if (bg_reply_to_state(catalog, reply, NULL, out, &cause) == BERGY_OK) {
-        return BERGY_OK;
-    }
-    return bg_fail_unreadable_result(&cause, err);
+    bg_list_to_array(out, bg_buf_view(&pinned));
+    bg_buf_dispose(&pinned);
+    return rc;
 }
 
-static bergy_status send_commit(bergy_catalog *catalog, bergy_identifier name, bool creates,
-                                struct bg_str requirements, struct bg_str updates,
-                                struct bg_table_state *out, bergy_error *err)
+static bergy_status send_commit(bergy_catalog *catalog, const struct bg_table_change *change,
+                                bool creates, struct bg_table_state *out, bergy_error *err)
 {
+    bergy_io *io = change->known != NULL ? change->known->io : catalog->io;
     struct bg_buf texts = { 0 };
     bergy_table_reply reply = { 0 };
     bergy_error cause;
     bergy_status rc;
 
-    bg_list_to_array(&texts, requirements);
+    bg_list_to_array(&texts, change->requirements);
     bg_buf_append_byte(&texts, '\0');
     size_t updates_start = texts.len;
-    bg_list_to_array(&texts, updates);
+    BG_TRY(append_updates(&texts, change, err));
     bg_buf_append_byte(&texts, '\0');
     BG_TRY(bg_buf_status(&texts, err));
     const char *text = (const char *)texts.data;
-    rc = BG_CALL(catalog, commit_table, &cause, name, text, text + updates_start, &reply);
+    rc = BG_CALL(catalog, commit_table, &cause, change->name, io, text, text + updates_start,
+                 &reply);
     rc = creates && rc == BERGY_CONFLICT ? BERGY_EXISTS : rc;
-    BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err));
-    BG_TRY(accept_reply(catalog, &reply, out, err));
+    BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, change->name, err));
+    reply.io = reply.io != NULL ? reply.io : bergy_io_retain(io);
+    BG_TRY(bg_reply_accept(catalog, &reply, out, err));
 done:
     bg_reply_dispose(&reply);
     bg_buf_dispose(&texts);
@@ -41,7 +45,7 @@ done:
 }
 
 bergy_status bg_catalog_commit(bergy_catalog *catalog, bergy_identifier name,
-                               const struct bg_metadata *known, struct bg_str requirements,
+                               const struct bg_table_state *known, struct bg_str requirements,
                                struct bg_str updates, struct bg_table_state *out, bergy_error *err)
 {
     bool creates = false;
@@ -51,11 +55,50 @@ bergy_status bg_catalog_commit(bergy_catalog *catalog, bergy_identifier name,
     BG_TRY(bg_identifier_check(name, 1, err));
     BG_TRY(bg_requirements_create(requirements, &creates, err));
     if (catalog->backend.commit_table == NULL && catalog->backend.swap_table != NULL) {
-        rc = bg_metastore_commit(catalog, name, known, creates, requirements, updates, out, err);
+        rc = bg_metastore_commit(catalog, name, known != NULL ? known->metadata : NULL, creates,
+                                 requirements, updates, out, err);
     } else {
-        rc = send_commit(catalog, name, creates, requirements, updates, out, err);
+        rc = send_commit(catalog, &(struct bg_table_change){ name, known, requirements, updates },
+                         creates, out, err);
     }
 done:
+    return rc;
+}
+
+bergy_status bg_catalog_commit_many(bergy_catalog *catalog, const struct bg_table_change *changes,
+                                    size_t count, bergy_error *err)
+{
+    struct bg_buf request = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    if (catalog->backend.commit_tables == NULL) {
+        return bg_fail(
+            err, BERGY_UNSUPPORTED,
+            "catalog '%s' cannot commit to several tables at once, as a REST catalog can",
+            catalog->name);
+    }
+    bg_json_begin_object(&request, NULL);
+    bg_json_begin_array(&request, "table-changes");
+    for (size_t i = 0; i < count; i++) {
+        bg_json_begin_object(&request, NULL);
+        bg_identifier_to_json(&request, "identifier", changes[i].name);
+        bg_json_begin_value(&request, "requirements");
+        bg_list_to_array(&request, changes[i].requirements);
+        bg_json_begin_value(&request, "updates");
+        BG_TRY(append_updates(&request, &changes[i], err));
+        bg_json_end_object(&request);
+    }
+    bg_json_end_array(&request);
+    bg_json_end_object(&request);
+    const char *text = bg_buf_text(&request);
+    BG_TRY(bg_buf_status(&request, err));
+    rc = BG_CALL(catalog, commit_tables, &cause, text);
+    if (rc != BERGY_OK) {
+        bg_error_set(err, rc, "catalog '%s': %s", catalog->name, cause.message);
+    }
+done:
+    bg_buf_dispose(&request);
     return rc;
 }
 
@@ -83,7 +126,7 @@ bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
     }
     rc = BG_CALL(catalog, register_table, &cause, name, location, &reply);
     BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err));
-    BG_TRY(accept_reply(catalog, &reply, out, err));
+    BG_TRY(bg_reply_accept(catalog, &reply, out, err));
 done:
     bg_reply_dispose(&reply);
     bg_buf_dispose(&file);

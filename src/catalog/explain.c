@@ -98,7 +98,8 @@ bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
     }
     if (cause->message[0] != '\0') {
         bg_error_append(err, " (%s)", cause->message);
-    } else if (missing) {
+    }
+    if (missing) {
         suggest(catalog, kind, name, err);
     }
     return status;

@@ -64,6 +64,10 @@ struct bergy_table_reply {
 BG_NODISCARD bergy_status bg_reply_to_state(bergy_catalog *catalog, bergy_table_reply *reply,
                                             const struct bg_metadata *known,
                                             struct bg_table_state *out, bergy_error *err);
+
+/* The same for the reply to a change, which has been made even if this fails. */
+BG_NODISCARD bergy_status bg_reply_accept(bergy_catalog *catalog, bergy_table_reply *reply,
+                                          struct bg_table_state *out, bergy_error *err);
 void bg_reply_dispose(bergy_table_reply *reply);
 
 /* The change has been made by now, so a reply that cannot be read must not pass for a refusal. */

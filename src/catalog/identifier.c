@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "encoding/json.h"
 
 bergy_status bg_identifier_check(bergy_identifier name, size_t min_parts, bergy_error *err)
 {
@@ -149,4 +150,21 @@ done:
     }
     bg_free(parsed);
     return rc;
+}
+
+void bg_namespace_to_json(struct bg_buf *out, const char *key, bergy_identifier name)
+{
+    bg_json_begin_array(out, key);
+    for (size_t i = 0; i < name.count; i++) {
+        bg_json_put_text(out, NULL, name.parts[i]);
+    }
+    bg_json_end_array(out);
+}
+
+void bg_identifier_to_json(struct bg_buf *out, const char *key, bergy_identifier name)
+{
+    bg_json_begin_object(out, key);
+    bg_namespace_to_json(out, "namespace", bg_identifier_parent(name));
+    bg_json_put_text(out, "name", bg_identifier_last(name));
+    bg_json_end_object(out);
 }

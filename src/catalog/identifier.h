@@ -28,7 +28,11 @@ BG_NODISCARD bergy_status bg_identifier_copy(bergy_identifier name, struct bg_ar
 /* Appends the dotted form, with quotes where they are needed. */
 void bg_identifier_format(struct bg_buf *out, bergy_identifier name);
 
-/* That form for a message, cut short if need be: `bg_identifier_label(name).text`. */
+/* As the REST catalog spec has them: an array of levels, and an object with one and a name. */
+void bg_namespace_to_json(struct bg_buf *out, const char *key, bergy_identifier name);
+void bg_identifier_to_json(struct bg_buf *out, const char *key, bergy_identifier name);
+
+/* The dotted form for a message, cut short if need be: `bg_identifier_label(name).text`. */
 struct bg_name_label {
     char text[256];
 };

@@ -57,6 +57,17 @@ done:
     return rc;
 }
 
+bergy_status bg_reply_accept(bergy_catalog *catalog, bergy_table_reply *reply,
+                             struct bg_table_state *out, bergy_error *err)
+{
+    bergy_error cause;
+
+    if (bg_reply_to_state(catalog, reply, NULL, out, &cause) == BERGY_OK) {
+        return BERGY_OK;
+    }
+    return bg_fail_unreadable_result(&cause, err);
+}
+
 static bergy_status check_same_table(bergy_identifier name, const struct bg_metadata *known,
                                      const struct bg_metadata *found, bergy_error *err)
 {
@@ -67,6 +78,14 @@ static bergy_status check_same_table(bergy_identifier name, const struct bg_meta
     return bg_fail(err, BERGY_NO_SUCH_TABLE,
                    "table '%s' was dropped and made again: its UUID is %s, not %s",
                    bg_identifier_label(name).text, found->uuid, known->uuid);
+}
+
+/* Of one table. Callers tell by the pointer whether a table has moved. */
+static bool is_same_state(const struct bg_metadata *known, const struct bg_metadata *found)
+{
+    return known != NULL && known->uuid != NULL && known->file_location != NULL &&
+           found->file_location != NULL && known->last_updated_ms == found->last_updated_ms &&
+           strcmp(known->file_location, found->file_location) == 0;
 }
 
 bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
@@ -93,10 +112,35 @@ bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
         goto done;
     }
     BG_TRY(check_same_table(name, known, out->metadata, err));
+    if (is_same_state(known, out->metadata)) {
+        struct bg_metadata *again = out->metadata;
+        out->metadata = bg_metadata_retain(known);
+        bg_metadata_release(again);
+    }
 done:
     if (rc != BERGY_OK) {
         bg_table_state_dispose(out);
     }
     bg_reply_dispose(&reply);
     return rc;
+}
+
+bool bg_catalog_plans_scans(const bergy_io *io)
+{
+    const char *mode = bergy_properties_get(bergy_io_properties(io), "scan-planning-mode");
+    return mode != NULL && bg_str_is_fold(bg_str_c(mode), "server");
+}
+
+bergy_status bg_catalog_plan_scan(bergy_catalog *catalog, bergy_identifier name, bergy_io *io,
+                                  const char *request, bergy_tasks_visitor visit, void *context,
+                                  bergy_io **out, bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc =
+        BG_CALL(catalog, plan_scan, &cause, name, io, request, visit, context, &reply);
+
+    *out = rc == BERGY_OK ? bergy_io_retain(reply.io != NULL ? reply.io : io) : NULL;
+    bg_reply_dispose(&reply);
+    return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
 }

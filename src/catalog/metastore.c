@@ -121,12 +121,13 @@ static bool has_been_current(const struct bg_metadata *now, const char *file_loc
 
 /* Finding the file proves that the swap happened. Not finding it proves nothing. */
 static bool has_landed(bergy_catalog *catalog, bergy_identifier name,
-                       const struct bg_metadata *next)
+                       const struct bg_metadata *next, bool *could_look)
 {
     struct bg_table_state now = { 0 };
-    bool landed = bg_catalog_load(catalog, name, next, &now, NULL) == BERGY_OK &&
-                  has_been_current(now.metadata, next->file_location);
+    bergy_status rc = bg_catalog_load(catalog, name, next, &now, NULL);
+    bool landed = rc == BERGY_OK && has_been_current(now.metadata, next->file_location);
 
+    *could_look = rc == BERGY_OK || rc == BERGY_NO_SUCH_TABLE;
     bg_table_state_dispose(&now);
     return landed;
 }
@@ -177,8 +178,10 @@ static bergy_status publish(struct commit *commit, bergy_error *err)
     const struct bg_metadata *base = commit->base.metadata;
     bergy_status rc = swap(commit->catalog, commit->name, base, commit->next, err);
 
+    bool could_look = false;
+
     /* Even a plain refusal can be a transport's second try meeting its own first. */
-    if (rc != BERGY_OK && has_landed(commit->catalog, commit->name, commit->next)) {
+    if (rc != BERGY_OK && has_landed(commit->catalog, commit->name, commit->next, &could_look)) {
         rc = BERGY_OK;
     }
     if (rc == BERGY_OK && base != NULL && commit->delete_old_files) {
@@ -186,7 +189,7 @@ static bergy_status publish(struct commit *commit, bergy_error *err)
     } else if (rc == BERGY_COMMIT_UNKNOWN) {
         bg_error_append(err, "; the commit may have landed: look for %s in the table's history",
                         commit->next->file_location);
-    } else if (rc != BERGY_OK) {
+    } else if (rc != BERGY_OK && (could_look || (rc != BERGY_CONFLICT && rc != BERGY_EXISTS))) {
         bg_io_discard(commit->base.io, commit->next->file_location);
     }
     commit->lost_swap = rc == BERGY_CONFLICT && base != NULL;
@@ -266,7 +269,8 @@ bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name
 
     BG_TRY(bg_metadata_read(catalog->io, metadata_location, &metadata, err));
     rc = swap(catalog, name, NULL, metadata, err);
-    if (rc == BERGY_OK || (rc == BERGY_COMMIT_UNKNOWN && has_landed(catalog, name, metadata))) {
+    if (rc == BERGY_OK ||
+        (rc == BERGY_COMMIT_UNKNOWN && has_landed(catalog, name, metadata, &(bool){ false }))) {
         out->metadata = bg_metadata_retain(metadata);
         out->io = bergy_io_retain(catalog->io);
         rc = BERGY_OK;

@@ -2,25 +2,18 @@
 #include "base/alloc.h"
 #include "base/options.h"
 #include "base/properties.h"
+#include "catalog/backends.h"
 #include "catalog/config.h"
 #include "catalog/handle.h"
 #include "catalog/sql/sql.h"
 #include "catalog/uri.h"
 #include "io/location.h"
 
-static const bergy_catalog_backend *const BUILT_IN[] = { &bg_sql_backend, &bg_memory_backend };
+#define TYPES "the types are rest, sql, glue, hive, hadoop and memory"
 
-static bool has_word(const char *words, struct bg_str word)
-{
-    while (words != NULL && *words != '\0') {
-        size_t len = strcspn(words, " ");
-        if (len > 0 && bg_str_equal_fold(bg_str_of(words, len), word)) {
-            return true;
-        }
-        words += len + (words[len] == ' ');
-    }
-    return false;
-}
+static const bergy_catalog_backend *const BUILT_IN[] = { &bg_sql_backend,  &bg_memory_backend,
+                                                         &bg_rest_backend, &bg_glue_backend,
+                                                         &bg_hive_backend, &bg_hadoop_backend };
 
 static struct bg_str scheme_of(const char *uri)
 {
@@ -32,14 +25,12 @@ static struct bg_str scheme_of(const char *uri)
 static bergy_status fail_no_backend(const char *type, const char *uri, bergy_error *err)
 {
     if (type != NULL) {
-        return bg_fail(err, BERGY_UNSUPPORTED,
-                       "catalogs of type '%s' are not supported; the types are sql and memory",
+        return bg_fail(err, BERGY_UNSUPPORTED, "catalogs of type '%s' are not supported; " TYPES,
                        type);
     }
     struct bg_str scheme = scheme_of(uri);
     return bg_fail(err, BERGY_UNSUPPORTED,
-                   "no supported type of catalog has a uri that starts with '%.*s:'; the types are "
-                   "sql and memory",
+                   "no supported type of catalog has a uri that starts with '%.*s:'; " TYPES,
                    BG_STR_ARG(scheme));
 }
 
@@ -54,8 +45,8 @@ static bergy_status choose_backend(bergy_catalog *catalog, const bergy_catalog_o
         bergy_catalog_backend *backend = &catalog->backend;
         bergy_status rc = bg_options_copy(i < own ? options->backends[i] : BUILT_IN[i - own],
                                           backend, sizeof *backend, err);
-        if (rc != BERGY_OK || (type != NULL ? has_word(backend->types, bg_str_c(type))
-                                            : has_word(backend->schemes, scheme_of(uri)))) {
+        if (rc != BERGY_OK || (type != NULL ? bg_has_word(backend->types, bg_str_c(type))
+                                            : bg_has_word(backend->schemes, scheme_of(uri)))) {
             return rc;
         }
     }

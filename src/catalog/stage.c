@@ -1,4 +1,4 @@
-/* Preparing a new table: its folder, its properties, and the updates that create it. */
+/* The folder and the properties of a new table or view. */
 #include "catalog/stage.h"
 
 #include "base/clock.h"
@@ -65,22 +65,6 @@ done:
     return rc;
 }
 
-/* The catalog's properties that start with `prefix`, without it. */
-static bergy_status select_prefixed(const bergy_catalog *catalog, const char *prefix,
-                                    struct bg_arena *arena, bergy_properties *out, bergy_error *err)
-{
-    bergy_property *items = BG_ARENA_ARRAY(arena, bergy_property, catalog->properties.count);
-
-    *out = (bergy_properties){ items, 0 };
-    for (size_t i = 0; items != NULL && i < catalog->properties.count; i++) {
-        bergy_property item = catalog->properties.items[i];
-        if (bg_str_starts_with(bg_str_c(item.key), bg_str_c(prefix))) {
-            items[out->count++] = (bergy_property){ item.key + strlen(prefix), item.value };
-        }
-    }
-    return bg_allocated(items, err);
-}
-
 bergy_status bg_catalog_layer_properties(const bergy_catalog *catalog, enum bg_name_kind kind,
                                          struct bg_arena *arena, bergy_properties *properties,
                                          bergy_error *err)
@@ -90,10 +74,10 @@ bergy_status bg_catalog_layer_properties(const bergy_catalog *catalog, enum bg_n
     bergy_properties overrides;
     bergy_status rc;
 
-    BG_TRY(select_prefixed(catalog, is_view ? "view-default." : "table-default.", arena, &defaults,
-                           err));
-    BG_TRY(select_prefixed(catalog, is_view ? "view-override." : "table-override.", arena,
-                           &overrides, err));
+    BG_TRY(bg_properties_under(catalog->properties, is_view ? "view-default." : "table-default.",
+                               arena, &defaults, err));
+    BG_TRY(bg_properties_under(catalog->properties, is_view ? "view-override." : "table-override.",
+                               arena, &overrides, err));
     BG_TRY(bg_properties_merge(defaults, *properties, arena, properties, err));
     BG_TRY(bg_properties_merge(*properties, overrides, arena, properties, err));
 done:
@@ -120,6 +104,19 @@ done:
     return rc;
 }
 
+static bergy_status ask_for_place(bergy_catalog *catalog, bergy_identifier name, struct bg_buf *out,
+                                  bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc = BG_CALL(catalog, place_table, &cause, name, &reply);
+
+    bg_buf_append_text(out, bg_buf_text(&reply.location));
+    bg_buf_dispose_into(&reply.location, out);
+    bg_reply_dispose(&reply);
+    return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
+}
+
 bergy_status bg_catalog_place(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier name,
                               struct bg_arena *arena, const char **location, bergy_error *err)
 {
@@ -132,6 +129,8 @@ bergy_status bg_catalog_place(bergy_catalog *catalog, enum bg_name_kind kind, be
                                               &namespace_properties, err));
     if (*location != NULL && (*location)[0] != '\0') {
         BG_TRY(bg_location_absolute(*location, &chosen, err));
+    } else if (kind == BG_TABLE_NAME && catalog->backend.place_table != NULL) {
+        BG_TRY(ask_for_place(catalog, name, &chosen, err));
     } else {
         BG_TRY(default_location(catalog, name, *namespace_properties, &chosen, err));
     }
@@ -140,25 +139,5 @@ bergy_status bg_catalog_place(bergy_catalog *catalog, enum bg_name_kind kind, be
 done:
     bergy_free(namespace_properties);
     bg_buf_dispose(&chosen);
-    return rc;
-}
-
-bergy_status bg_catalog_stage_create(bergy_catalog *catalog, bergy_identifier name,
-                                     const struct bg_table_definition *table,
-                                     struct bg_buf *updates, struct bg_table_state *out,
-                                     bergy_error *err)
-{
-    struct bg_table_definition resolved = *table;
-    struct bg_arena arena = { 0 };
-    bergy_status rc;
-
-    *out = (struct bg_table_state){ 0 };
-    BG_TRY(bg_catalog_place(catalog, BG_TABLE_NAME, name, &arena, &resolved.location, err));
-    BG_TRY(bg_catalog_layer_properties(catalog, BG_TABLE_NAME, &arena, &resolved.properties, err));
-    BG_TRY(bg_update_create(updates, &resolved, err));
-    BG_TRY(bg_updates_apply(NULL, bg_buf_view(updates), &out->metadata, err));
-    out->io = bergy_io_retain(catalog->io);
-done:
-    bg_arena_dispose(&arena);
     return rc;
 }

@@ -19,14 +19,15 @@ static void give(bergy_view *view, bergy_view **out)
     bergy_view_release(view);
 }
 
-static bool is_current(const bergy_view *next)
+static bool is_current(const bergy_view *next, bool *could_look)
 {
     bergy_table_reply reply = { 0 };
     bergy_error ignored;
-    bool found = BG_CALL(next->catalog, load_view, &ignored, next->name, &reply) == BERGY_OK &&
-                 reply.location.data != NULL &&
+    bergy_status rc = BG_CALL(next->catalog, load_view, &ignored, next->name, &reply);
+    bool found = rc == BERGY_OK && reply.location.data != NULL &&
                  strcmp((const char *)reply.location.data, next->file_location) == 0;
 
+    *could_look = rc != BERGY_IO && rc != BERGY_NO_MEMORY;
     bg_reply_dispose(&reply);
     return found;
 }
@@ -60,6 +61,7 @@ static bergy_status write_and_swap(bergy_catalog *catalog, bergy_identifier name
     struct bg_buf text = { 0 };
     bergy_view *next = NULL;
     bool gzip = true;
+    bool could_look = false;
     bergy_status rc;
 
     BG_TRY(bg_metastore_wants_gzip(plan->properties, &gzip, err));
@@ -75,10 +77,10 @@ static bergy_status write_and_swap(bergy_catalog *catalog, bergy_identifier name
         bg_metastore_write_file(catalog->io, next->file_location, bg_buf_view(&text), gzip, err));
     rc = swap(base, next, err);
     /* Even a plain refusal can be a transport's second try meeting its own first. */
-    if (rc == BERGY_OK || is_current(next)) {
+    if (rc == BERGY_OK || is_current(next, &could_look)) {
         *out = bergy_view_retain(next);
         rc = BERGY_OK;
-    } else if (rc != BERGY_COMMIT_UNKNOWN) {
+    } else if (rc != BERGY_COMMIT_UNKNOWN && could_look) {
         bg_io_discard(catalog->io, next->file_location);
     }
 done:
@@ -278,7 +280,7 @@ bergy_status bergy_catalog_register_view(bergy_catalog *catalog, bergy_identifie
     bergy_table_reply_set(&reply, location, NULL, 0, NULL);
     BG_TRY(bg_view_from_reply(catalog, name, &reply, &result, err));
     rc = swap(NULL, result, err);
-    rc = rc == BERGY_COMMIT_UNKNOWN && is_current(result) ? BERGY_OK : rc;
+    rc = rc == BERGY_COMMIT_UNKNOWN && is_current(result, &(bool){ false }) ? BERGY_OK : rc;
 done:
     give(rc == BERGY_OK ? bergy_view_retain(result) : NULL, out);
     bergy_view_release(result);

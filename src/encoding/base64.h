@@ -6,4 +6,7 @@
 
 void bg_base64_encode(struct bg_buf *out, struct bg_str bytes);
 
+/* Padding is optional. False if the text holds anything else. */
+bool bg_base64_decode(struct bg_buf *out, struct bg_str text);
+
 #endif

@@ -50,6 +50,13 @@ BG_INLINE bool bg_json_is(const struct bg_json *value, enum bg_json_kind kind)
     return value != NULL && value->kind == kind;
 }
 
+/* The text of a member that is a string, or NULL. */
+BG_INLINE const char *bg_json_find_text(const struct bg_json *object, const char *key)
+{
+    const struct bg_json *value = bg_json_get(object, key);
+    return bg_json_is(value, BG_JSON_STRING) ? value->text : NULL;
+}
+
 /* False unless `value` is a whole number that fits. Accepts NULL. */
 bool bg_json_to_int(const struct bg_json *value, int64_t *out);
 

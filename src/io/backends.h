@@ -15,4 +15,7 @@ void *bg_memory_store_new(void);
 /* Makes the folders above a local path, durably, for a file that something else will write. */
 BG_NODISCARD bergy_status bg_local_make_parent(const char *path, bergy_error *err);
 
+/* Removes a local folder and those in it. It removes no file, and fails if there is one. */
+BG_NODISCARD bergy_status bg_local_remove_folders(const char *path, bergy_error *err);
+
 #endif

@@ -3,7 +3,7 @@
 #define BG_GRANT_H
 
 #include "bergy/io.h"
-#include "io/http.h"
+#include "io/http/http.h"
 
 /* Storage properties for the locations that start with `prefix`. The longest prefix wins. */
 struct bg_vended {
@@ -37,7 +37,8 @@ struct bg_grant {
 
 /*
  * A handle with the back ends, relocations and connections of `base`, which it retains, and with
- * `grant`, which it copies. It owns `grant->context` even if the call fails.
+ * `grant`, whose `vended` must last as long as its context. It owns `grant->context` even if the
+ * call fails.
  */
 BG_NODISCARD bergy_status bg_io_with_grant(bergy_io *base, const struct bg_grant *grant,
                                            bergy_io **out, bergy_error *err);

@@ -181,7 +181,8 @@ bergy_status bg_input_read(struct bg_input *input, uint64_t offset, void *out, s
     if (input->mount == NULL) {
         return bg_spill_read(&input->spill, offset, out, len, err);
     }
-    if (input->mount != &input->io->cloud) { /* Which counts the requests that it really makes. */
+    if (input->mount !=
+        &input->io->cloud_mount) { /* Which counts the requests that it really makes. */
         bg_traffic_add(&input->io->traffic, 1, len);
     }
     cause.message[0] = '\0';
@@ -527,10 +528,9 @@ static bergy_status visit_as_asked(void *context, const bergy_file_info *file, b
     return rc;
 }
 
-bergy_status bg_io_list(bergy_io *io, const char *folder, bergy_file_visitor visit, void *context,
-                        bergy_error *err)
+static bergy_status list(bergy_io *io, const char *folder, bool wants_folders,
+                         struct listing listing, bergy_error *err)
 {
-    struct listing listing = { .visit = visit, .context = context };
     struct call call;
     bergy_status rc;
 
@@ -540,10 +540,12 @@ bergy_status bg_io_list(bergy_io *io, const char *folder, bergy_file_visitor vis
     listing.asked_len = listing.location.len;
     BG_TRY(start(&call, io, bg_buf_text(&listing.location)));
     BG_TRY(bg_buf_status(&listing.location, &call.error));
-    BG_TRY(require(call.mount->storage.list != NULL, &call));
+    const bergy_storage *storage = &call.mount->storage;
+    __typeof__(storage->list) method = wants_folders ? storage->list_folders : storage->list;
+    BG_TRY(require(method != NULL, &call));
     listing.actual_len = call.actual.len;
-    BG_TRY(call.mount->storage.list(call.mount->context, bg_buf_text(&call.actual), visit_as_asked,
-                                    &listing, &call.error));
+    BG_TRY(method(call.mount->context, bg_buf_text(&call.actual), visit_as_asked, &listing,
+                  &call.error));
 done:
     bg_buf_dispose(&listing.location);
     rc = end(&call, rc, "list", folder, err);
@@ -551,6 +553,23 @@ done:
         bg_error_set(err, rc, "%s", call.error.message);
     }
     return rc;
+}
+
+bergy_status bg_io_list(bergy_io *io, const char *folder, bergy_file_visitor visit, void *context,
+                        bergy_error *err)
+{
+    return list(io, folder, false, (struct listing){ .visit = visit, .context = context }, err);
+}
+
+bergy_status bg_io_list_folders(bergy_io *io, const char *folder, bergy_file_visitor visit,
+                                void *context, bergy_error *err)
+{
+    return list(io, folder, true, (struct listing){ .visit = visit, .context = context }, err);
+}
+
+bool bg_input_is_remote(const struct bg_input *input)
+{
+    return input->mount != NULL && input->mount->storage.open_ahead != NULL;
 }
 
 bool bg_io_is_remote(const bergy_io *io, const char *location)

@@ -106,8 +106,14 @@ void bg_io_discard(bergy_io *io, const char *location);
 BG_NODISCARD bergy_status bg_io_list(bergy_io *io, const char *folder, bergy_file_visitor visit,
                                      void *context, bergy_error *err);
 
+/* Visits the folders directly in `folder`, each with a slash at its end. */
+BG_NODISCARD bergy_status bg_io_list_folders(bergy_io *io, const char *folder,
+                                             bergy_file_visitor visit, void *context,
+                                             bergy_error *err);
+
 /* Whether each request for the location is slow, so that many should be in flight at once. */
 bool bg_io_is_remote(const bergy_io *io, const char *location);
+bool bg_input_is_remote(const struct bg_input *input);
 
 /* What has been read through the handle so far. */
 struct bg_io_counts {

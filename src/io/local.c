@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -262,6 +263,7 @@ struct walk {
     struct bg_buf location;
     bergy_file_visitor visit;
     void *context;
+    bool wants_folders; /* Those at the top, and nothing else. */
 };
 
 static bergy_status walk_folder(struct walk *walk, bergy_error *err);
@@ -274,14 +276,15 @@ static bergy_status walk_entry(struct walk *walk, DIR *folder, const char *name,
         return errno == ENOENT ? BERGY_OK : bg_posix_fail(errno, err);
     }
     bg_buf_append_text(&walk->location, name);
-    if (S_ISDIR(info.st_mode)) {
+    if (S_ISDIR(info.st_mode) && !walk->wants_folders) {
         bg_buf_append_byte(&walk->location, '/');
         return walk_folder(walk, err);
     }
     if ((S_ISLNK(info.st_mode) && fstatat(dirfd(folder), name, &info, 0) != 0) ||
-        !S_ISREG(info.st_mode)) {
+        !(walk->wants_folders ? S_ISDIR(info.st_mode) : S_ISREG(info.st_mode))) {
         return BERGY_OK;
     }
+    bg_buf_append_text(&walk->location, walk->wants_folders ? "/" : "");
     bergy_file_info file = { bg_buf_text(&walk->location), (uint64_t)info.st_size,
                              info.st_mtim.tv_sec * 1000 + info.st_mtim.tv_nsec / 1000000 };
     bergy_status rc = bg_buf_status(&walk->location, err);
@@ -317,15 +320,38 @@ done:
     return rc;
 }
 
-static bergy_status local_list(void *context, const char *folder, bergy_file_visitor visit,
-                               void *visit_context, bergy_error *err)
+static bergy_status walk_from(const char *folder, struct walk walk, bergy_error *err)
 {
-    struct walk walk = { .visit = visit, .context = visit_context };
-    (void)context;
     bg_buf_append_text(&walk.location, folder);
     bergy_status rc = walk_folder(&walk, err);
     bg_buf_dispose(&walk.location);
     return rc;
+}
+
+static bergy_status local_list(void *context, const char *folder, bergy_file_visitor visit,
+                               void *visit_context, bergy_error *err)
+{
+    (void)context;
+    return walk_from(folder, (struct walk){ { 0 }, visit, visit_context, false }, err);
+}
+
+static bergy_status local_list_folders(void *context, const char *folder, bergy_file_visitor visit,
+                                       void *visit_context, bergy_error *err)
+{
+    (void)context;
+    return walk_from(folder, (struct walk){ { 0 }, visit, visit_context, true }, err);
+}
+
+static int remove_if_folder(const char *path, const struct stat *info, int kind, struct FTW *at)
+{
+    (void)info, (void)at;
+    return kind == FTW_DP ? rmdir(path) : 0;
+}
+
+bergy_status bg_local_remove_folders(const char *path, bergy_error *err)
+{
+    bool is_gone = nftw(path, remove_if_folder, 16, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+    return is_gone ? BERGY_OK : bg_posix_fail(errno, err);
 }
 
 const bergy_storage bg_local_storage = {
@@ -340,4 +366,5 @@ const bergy_storage bg_local_storage = {
     .remove = local_remove,
     .list = local_list,
     .put = local_put,
+    .list_folders = local_list_folders,
 };

@@ -15,25 +15,23 @@ struct bg_relocation {
 static void destroy(struct bg_ref *ref)
 {
     bergy_io *io = (bergy_io *)ref;
-    for (const struct bg_mount *mount = io->mounts; mount != io->inherited; mount = mount->older) {
+    for (const struct bg_mount *mount = io->mounts; mount != NULL; mount = mount->older) {
         if (mount->storage.destroy != NULL) {
             mount->storage.destroy(mount->context);
         }
     }
-    bg_cloud_free(io->cloud.context);
+    bg_cloud_dispose(&io->cloud);
     bergy_io_release(io->base);
     bg_arena_dispose(&io->arena);
     bg_free(io);
 }
 
-static bergy_status mount_cloud(bergy_io *io, const struct bg_grant *grant, bergy_error *err)
+static void mount_cloud(bergy_io *io)
 {
-    struct bg_cloud *cloud = NULL;
-    bergy_status rc =
-        bg_cloud_new(io->properties, grant, io->base != NULL ? io->base->cloud.context : NULL,
-                     &io->traffic, &cloud, err);
-    io->cloud = (struct bg_mount){ .storage = bg_cloud_storage, .context = cloud };
-    return rc;
+    io->cloud.properties = io->properties;
+    io->cloud.base = io->base != NULL ? &io->base->cloud : NULL;
+    io->cloud.traffic = &io->traffic;
+    io->cloud_mount = (struct bg_mount){ .storage = bg_cloud_storage, .context = &io->cloud };
 }
 
 bergy_status bergy_io_new(bergy_properties properties, bergy_io **out, bergy_error *err)
@@ -47,7 +45,7 @@ bergy_status bergy_io_new(bergy_properties properties, bergy_io **out, bergy_err
     bg_ref_init(&io->ref, destroy);
     BG_TRY(
         bg_properties_merge(properties, (bergy_properties){ 0 }, &io->arena, &io->properties, err));
-    BG_TRY(mount_cloud(io, &(struct bg_grant){ 0 }, err));
+    mount_cloud(io);
     BG_TRY(bergy_io_mount(io, "file", &bg_local_storage, NULL, err));
     store = bg_memory_store_new();
     BG_TRY(bg_allocated(store, err));
@@ -70,10 +68,9 @@ bergy_status bg_io_with_grant(bergy_io *base, const struct bg_grant *grant, berg
     BG_TRY(bg_allocated(io, err));
     bg_ref_init(&io->ref, destroy);
     io->base = bergy_io_retain(base);
-    io->mounts = io->inherited = base->mounts;
-    io->relocations = base->relocations;
     BG_TRY(bg_properties_merge(base->properties, grant->config, &io->arena, &io->properties, err));
-    BG_TRY(mount_cloud(io, grant, err));
+    io->cloud.grant = *grant;
+    mount_cloud(io);
     *out = io;
     return BERGY_OK;
 done:
@@ -82,6 +79,11 @@ done:
     }
     bergy_io_release(io);
     return rc;
+}
+
+bergy_properties bergy_io_properties(const bergy_io *io)
+{
+    return io->properties;
 }
 
 bergy_io *bergy_io_retain(bergy_io *io)
@@ -137,11 +139,13 @@ bergy_status bergy_io_relocate(bergy_io *io, const char *from, const char *to, b
 static void relocate(const bergy_io *io, struct bg_str location, struct bg_buf *out)
 {
     const struct bg_relocation *best = NULL;
-    for (const struct bg_relocation *at = io->relocations; at != NULL; at = at->older) {
-        bool inside = bg_str_starts_with(location, at->from) &&
-                      (location.len == at->from.len || location.data[at->from.len] == '/');
-        if (inside && (best == NULL || at->from.len > best->from.len)) {
-            best = at;
+    for (; io != NULL; io = io->base) {
+        for (const struct bg_relocation *at = io->relocations; at != NULL; at = at->older) {
+            bool inside = bg_str_starts_with(location, at->from) &&
+                          (location.len == at->from.len || location.data[at->from.len] == '/');
+            if (inside && (best == NULL || at->from.len > best->from.len)) {
+                best = at;
+            }
         }
     }
     if (best != NULL) {
@@ -159,13 +163,15 @@ bergy_status bg_io_route(const bergy_io *io, const char *location, const struct 
         return bg_no_memory(err);
     }
     scheme = scheme.len > 0 ? scheme : bg_str_c("file");
-    for (*mount = io->mounts; *mount != NULL; *mount = (*mount)->older) {
-        if (bg_str_is_fold(scheme, (*mount)->scheme)) {
-            return BERGY_OK;
+    for (const bergy_io *owner = io; owner != NULL; owner = owner->base) {
+        for (*mount = owner->mounts; *mount != NULL; *mount = (*mount)->older) {
+            if (bg_str_is_fold(scheme, (*mount)->scheme)) {
+                return BERGY_OK;
+            }
         }
     }
     if (bg_cloud_serves(scheme)) {
-        *mount = &io->cloud;
+        *mount = &io->cloud_mount;
         return BERGY_OK;
     }
     bool is_hdfs = bg_str_is_fold(scheme, "hdfs") || bg_str_is_fold(scheme, "viewfs");

@@ -20,9 +20,9 @@ struct bergy_io {
     bergy_properties properties;
     const struct bg_mount *mounts;
     const struct bg_relocation *relocations;
-    bergy_io *base;                   /* For a handle with a grant: whose lists those continue. */
-    const struct bg_mount *inherited; /* The first mount that is the base's. */
-    struct bg_mount cloud;            /* The object stores, for schemes that no mount takes. */
+    bergy_io *base;        /* For a handle with a grant: whose lists come after those two. */
+    struct bg_cloud cloud; /* The object stores, for schemes that no mount takes. */
+    struct bg_mount cloud_mount;
     struct bg_traffic traffic;
 };
 

@@ -36,6 +36,10 @@ BG_NODISCARD bergy_status bg_requirements_create(struct bg_str requirements, boo
 BG_NODISCARD bergy_status bg_updates_apply(const struct bg_metadata *base, struct bg_str updates,
                                            struct bg_metadata **out, bergy_error *err);
 
+/* Appends the list with each BG_LAST_ADDED that stands for something in `base` as its id. */
+BG_NODISCARD bergy_status bg_updates_pin(const struct bg_metadata *base, struct bg_str updates,
+                                         struct bg_buf *out, bergy_error *err);
+
 /* Appends a list of either form as a JSON array. */
 void bg_list_to_array(struct bg_buf *out, struct bg_str list);
 
@@ -70,9 +74,10 @@ struct bg_table_definition {
     /* 0: the property `format-version`, which is never stored; else 2, or 3 if the types need it.
      */
     int32_t format_version;
+    const char *uuid; /* NULL for a new one. */
 };
 
-/* Appends the updates that create a table, with a new UUID. */
+/* Appends the updates that create a table. */
 BG_NODISCARD bergy_status bg_update_create(struct bg_buf *out,
                                            const struct bg_table_definition *table,
                                            bergy_error *err);

@@ -222,7 +222,7 @@ bergy_status bg_update_create(struct bg_buf *out, const struct bg_table_definiti
         BG_TRY(bg_property_int(table->properties, "format-version", 1, INT32_MAX, &version, err));
     }
     bg_uuid_new(uuid);
-    put_text_update(out, "assign-uuid", "uuid", uuid);
+    put_text_update(out, "assign-uuid", "uuid", table->uuid != NULL ? table->uuid : uuid);
     bg_update_format_version(out, (int32_t)version);
     bg_update_schema(out, table->schema);
     bg_update_spec(out, table->spec != NULL ? table->spec : &unpartitioned);

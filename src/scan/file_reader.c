@@ -40,7 +40,10 @@ bergy_status bg_file_reader_open(struct bg_file_reader *reader, bergy_io *io,
                        "%s is %s, and bergy reads rows from Parquet and Avro", file->path,
                        file->format == BG_FORMAT_ORC ? "ORC" : "Puffin");
     }
-    BG_TRY(bg_input_open(io, file->path, &input, err));
+    BG_TRY(file->format == BG_FORMAT_AVRO
+               ? bg_input_open(io, file->path, &input, err)
+               : bg_input_open_tail(io, file->path, (uint64_t)file->metrics.size_bytes,
+                                    BG_PARQUET_TAIL_BYTES, &input, err));
     reader->request = *request;
     if (file->format == BG_FORMAT_AVRO) {
         reader->avro = input;

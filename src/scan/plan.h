@@ -28,6 +28,7 @@ struct bg_plan {
     bool no_pruning;
     bool with_all_deletes; /* Needed to read the tasks without their residuals. */
     bool with_metrics;     /* Whether the tasks' files keep their columns' metrics. */
+    bool is_served;        /* Made by the catalog's server, so its sequence numbers are made up. */
     struct bg_task *tasks;
     size_t task_count;
     size_t delete_group_count;

@@ -48,6 +48,10 @@ bergy_status bg_plan_put_members(struct bg_buf *out, const struct bg_plan *plan,
     struct bg_buf filter = { 0 };
     bergy_status rc;
 
+    if (plan->is_served && plan->delete_file_count > 0) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "tasks with delete files cannot be exported when the server planned them");
+    }
     BG_TRY(bg_filter_format(&filter, plan->filter, plan->schema, err));
     BG_TRY(bg_buf_status(&filter, err));
     bg_layout_to_json(out, "table", plan->metadata);

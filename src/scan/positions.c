@@ -27,7 +27,10 @@ static bergy_status read_vector(bergy_io *io, const struct reading *reading, ber
     if (set == NULL) {
         return BERGY_OK;
     }
-    BG_TRY(bg_input_open(io, deletes->path, &input, err));
+    BG_TRY(bg_input_open_tail(io, deletes->path,
+                              (uint64_t)deletes->content_offset +
+                                  (uint64_t)deletes->content_size_bytes,
+                              BG_MIN((uint64_t)deletes->content_size_bytes, BG_MIB), &input, err));
     BG_TRY(bg_deletion_vector_read(input, range, &vector, err));
     BG_TRY(bg_roaring_union(set, &vector, err));
 done:

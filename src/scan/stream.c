@@ -20,6 +20,10 @@
 #define FIRST_UNIT_BATCHES 2
 /* What a batch costs besides its values, so that tiny ones also fill the allowance. */
 #define BYTES_PER_COLUMN 512
+#define MAX_REMOTE_WORKERS 48
+/* The most that a reader of a remote file holds of it, and what it needs besides. */
+#define MAX_WINDOW_BYTES (64 * BG_MIB)
+#define READER_BYTES (4 * BG_MIB)
 
 struct ready {
     struct ready *next;
@@ -386,6 +390,23 @@ static bool measure(struct stream *stream)
     return is_exact;
 }
 
+/* On an object store a worker mostly waits, so there are as many as half the budget can feed. */
+static size_t count_workers(const struct stream *stream)
+{
+    uint64_t largest = 0;
+
+    if (stream->task_count == 0 ||
+        !bg_io_is_remote(stream->plan->io, stream->tasks[0].file->path)) {
+        return stream->runtime.threads;
+    }
+    for (size_t i = 0; i < stream->task_count; i++) {
+        largest = BG_MAX(largest, (uint64_t)stream->tasks[i].file->metrics.size_bytes);
+    }
+    uint64_t fed = stream->runtime.memory_budget_bytes / 2 /
+                   (BG_MIN(largest, MAX_WINDOW_BYTES) + READER_BYTES);
+    return BG_MAX(stream->runtime.threads, BG_MIN(fed, MAX_REMOTE_WORKERS));
+}
+
 static bergy_status choose_resources(struct stream *stream, const struct bg_stream_options *options,
                                      bergy_error *err)
 {
@@ -398,14 +419,15 @@ static bergy_status choose_resources(struct stream *stream, const struct bg_stre
     stream->ahead_bytes = options->keeps_all ? SIZE_MAX
                                              : BG_MIN(threads * AHEAD_BYTES_PER_THREAD,
                                                       stream->runtime.memory_budget_bytes / 4 + 1);
-    if (threads == 1 || is_peek) {
+    size_t count = count_workers(stream);
+    if (count == 1 || is_peek) {
         return BERGY_OK;
     }
-    stream->workers = BG_ARENA_ARRAY(&stream->arena, struct worker, threads);
+    stream->workers = BG_ARENA_ARRAY(&stream->arena, struct worker, count);
     if (stream->workers == NULL) {
         return bg_no_memory(err);
     }
-    for (; stream->worker_count < threads; stream->worker_count++) {
+    for (; stream->worker_count < count; stream->worker_count++) {
         struct worker *worker = &stream->workers[stream->worker_count];
         *worker = (struct worker){ .job = { .run = work, .context = worker }, .stream = stream };
     }

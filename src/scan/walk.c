@@ -3,7 +3,11 @@
 
 #include "base/options.h"
 #include "base/pool.h"
+#include "io/io.h"
 #include "metadata/match.h"
+
+/* On an object store a thread mostly waits. */
+#define REMOTE_MANIFEST_THREADS 32
 
 /* One manifest's share of the work. */
 struct visit {
@@ -237,7 +241,8 @@ bergy_status bg_walk_manifests(const struct bg_walk *walk, struct bg_manifest_li
                        .filter = walk->filter != NULL ? walk->filter : &bg_filter_true,
                        .manifests = manifests };
     struct bg_arena scratch = { 0 };
-    size_t threads = walk->runtime->threads;
+    bool is_remote = manifests.count > 1 && bg_io_is_remote(walk->io, manifests.items[0].path);
+    size_t threads = BG_MAX(walk->runtime->threads, is_remote ? REMOTE_MANIFEST_THREADS : 1);
     bergy_status rc;
 
     *out = (struct bg_findings){ 0 };

@@ -1,4 +1,5 @@
 /* The one retry loop: replaying a transaction on the latest table until the catalog takes it. */
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/properties.h"
@@ -20,6 +21,7 @@ struct commit {
     struct backoff retry, status_check;
     struct bg_table_state base; /* What the transaction's updates now stand on. */
     struct bg_buf guards;       /* What must still hold of it. */
+    struct bg_buf requirements;
     bergy_table *result;
     /* Set while a commit of ours may be in the table, so that no file may be deleted. */
     bool may_have_landed;
@@ -265,103 +267,259 @@ static void require_as_checked(const struct commit *commit, struct bg_buf *out)
     }
 }
 
-static bergy_status send(struct commit *commit, bergy_error *err)
+/* Commits that land together or not at all. The first one's retry settings count. */
+struct batch {
+    struct commit *commits;
+    struct bg_table_change *changes;
+    size_t count;
+    bool creates;
+    bool is_accepted;
+};
+
+static bergy_status describe_change(struct commit *commit, struct bg_table_change *out,
+                                    bergy_error *err)
 {
     const bergy_transaction *transaction = commit->transaction;
     struct bg_str updates = bg_buf_view(&transaction->updates);
-    struct bg_buf requirements = { 0 };
+    struct bg_buf *requirements = &commit->requirements;
     bergy_status rc;
 
+    requirements->len = 0;
     BG_TRY(bg_runtime_report(&transaction->runtime, &(bergy_progress){ 0 }, err));
-    BG_TRY(bg_require_for_updates(&requirements, commit->base.metadata, updates, err));
+    BG_TRY(bg_require_for_updates(requirements, commit->base.metadata, updates, err));
     if (!transaction->creates) {
-        bg_list_extend(&requirements, bg_buf_view(&transaction->guards));
-        require_as_checked(commit, &requirements);
+        bg_list_extend(requirements, bg_buf_view(&transaction->guards));
+        require_as_checked(commit, requirements);
     }
-    BG_TRY(bg_buf_status(&requirements, err));
-    rc = bg_catalog_commit(transaction->origin->catalog, transaction->origin->name,
-                           commit->base.metadata, bg_buf_view(&requirements), updates,
-                           &commit->result->state, err);
-    /* A conflict may be with our own commit, if something on the way sent it twice. */
-    commit->may_have_landed =
-        rc == BERGY_COMMIT_UNKNOWN || rc == BERGY_CONFLICT || rc == BERGY_EXISTS;
+    BG_TRY(bg_buf_status(requirements, err));
+    *out = (struct bg_table_change){ transaction->origin->name, &commit->base,
+                                     bg_buf_view(requirements), updates };
 done:
-    bg_buf_dispose(&requirements);
     return rc;
 }
 
-static bool has_landed(const struct commit *commit)
+static bergy_status send(struct batch *batch, bergy_error *err)
 {
-    return commit->result->state.metadata != NULL;
-}
-
-static bergy_status run_attempts(struct commit *commit, bergy_error *err)
-{
-    bool creates = commit->transaction->creates;
+    struct commit *first = batch->commits;
+    bergy_catalog *catalog = first->transaction->origin->catalog;
+    const struct bg_table_change *changes = batch->changes;
     bergy_status rc = BERGY_OK;
 
-    if (!creates) {
-        BG_TRY(collect_guards(commit, err));
-        BG_TRY(catch_up(commit, true, err));
+    for (size_t i = 0; i < batch->count; i++) {
+        BG_TRY(describe_change(&batch->commits[i], &batch->changes[i], err));
     }
-    while (!has_landed(commit)) {
-        rc = send(commit, err);
-        if (rc != BERGY_CONFLICT || creates || !may_retry(&commit->retry)) {
-            break;
-        }
-        BG_TRY(wait_to_retry(&commit->retry, &commit->transaction->runtime, err));
-        BG_TRY(catch_up(commit, true, err));
+    rc = batch->count > 1
+             ? bg_catalog_commit_many(catalog, changes, batch->count, err)
+             : bg_catalog_commit(catalog, changes->name, &first->base, changes->requirements,
+                                 changes->updates, &first->result->state, err);
+    batch->is_accepted = rc == BERGY_OK;
+    /* A conflict may be with our own commit, if something on the way sent it twice. */
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->commits[i].may_have_landed =
+            rc == BERGY_COMMIT_UNKNOWN || rc == BERGY_CONFLICT || rc == BERGY_EXISTS;
     }
 done:
-    if (rc == BERGY_COMMIT_UNKNOWN) {
-        look_for_commit(commit);
-    } else if (commit->may_have_landed && !has_landed(commit)) {
-        /* If even this fails, the files stay. */
-        bergy_status ignored = catch_up(commit, false, NULL);
-        (void)ignored;
-    }
-    return has_landed(commit) ? BERGY_OK : rc;
+    return rc;
 }
 
-bergy_status bergy_transaction_commit(bergy_transaction *transaction, bergy_table **out,
-                                      bergy_error *err)
+static bool has_landed(const struct batch *batch)
+{
+    bool landed = batch->is_accepted;
+    for (size_t i = 0; i < batch->count; i++) {
+        landed |= batch->commits[i].result->state.metadata != NULL;
+    }
+    return landed;
+}
+
+static bergy_status catch_all_up(struct batch *batch, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < batch->count && rc == BERGY_OK && !has_landed(batch); i++) {
+        if (!batch->commits[i].transaction->creates) {
+            rc = catch_up(&batch->commits[i], true, err);
+        }
+    }
+    return rc;
+}
+
+/* If even looking fails, the files stay. */
+static void look_back(struct batch *batch, bergy_status failure)
+{
+    for (size_t i = 0; i < batch->count && !has_landed(batch); i++) {
+        struct commit *commit = &batch->commits[i];
+        if (failure == BERGY_COMMIT_UNKNOWN) {
+            look_for_commit(commit);
+        } else if (commit->may_have_landed) {
+            bergy_status ignored = catch_up(commit, false, NULL);
+            (void)ignored;
+        }
+    }
+}
+
+static bergy_status run_attempts(struct batch *batch, bergy_error *err)
+{
+    struct commit *first = batch->commits;
+    bergy_status rc;
+
+    BG_TRY(catch_all_up(batch, err));
+    while (!has_landed(batch)) {
+        rc = send(batch, err);
+        if (rc != BERGY_CONFLICT || batch->creates || !may_retry(&first->retry)) {
+            break;
+        }
+        BG_TRY(wait_to_retry(&first->retry, &first->transaction->runtime, err));
+        BG_TRY(catch_all_up(batch, err));
+    }
+done:
+    look_back(batch, rc);
+    /* Where the commit was only found afterwards, it is not known which attempt's files it uses. */
+    for (size_t i = 0; i < batch->count && has_landed(batch); i++) {
+        batch->commits[i].may_have_landed = !batch->is_accepted;
+    }
+    return has_landed(batch) ? BERGY_OK : rc;
+}
+
+static bergy_status start_commit(struct commit *commit, bergy_transaction *transaction,
+                                 bergy_error *err)
 {
     const bergy_table *origin = transaction->origin;
-    struct commit commit = {
+    struct bg_savepoint start;
+    bergy_status rc;
+
+    BG_TRY(bg_transaction_enter(transaction, &start, err));
+    transaction->is_over = true;
+    *commit = (struct commit){
         .transaction = transaction,
         .steps = BG_BUF_ITEMS(&transaction->steps, struct bg_step),
         .step_count = BG_BUF_COUNT(&transaction->steps, struct bg_step),
         .base = { bg_metadata_retain(bg_transaction_base(transaction)),
                   bergy_io_retain(origin->state.io) },
     };
-    struct bg_savepoint start;
-    bergy_status rc;
-
-    bg_table_give(&commit.result, out);
-    BG_TRY(bg_transaction_enter(transaction, &start, err));
-    transaction->is_over = true;
-    BG_TRY(read_policies(&commit, err));
-    BG_TRY(bg_table_new(origin->catalog, origin->name, &commit.result, err));
-    if (transaction->updates.len == 0) {
-        BG_TRY(reload(&commit, &commit.result->state, err));
-    } else {
-        BG_TRY(run_attempts(&commit, err));
-    }
-    /* Where the commit was only found afterwards, it is not known which attempt's files it uses. */
-    if (!commit.may_have_landed) {
-        bg_ledger_discard_unused(&transaction->ledger, commit.base.io);
-    }
-    bg_table_give(&commit.result, out);
+    BG_TRY(read_policies(commit, err));
+    BG_TRY(bg_table_new(origin->catalog, origin->name, &commit->result, err));
+    BG_TRY(transaction->creates ? BERGY_OK : collect_guards(commit, err));
 done:
-    if (rc != BERGY_OK && !commit.may_have_landed) {
-        bg_ledger_discard_from(&transaction->ledger, commit.base.io, 0);
+    return rc;
+}
+
+/* A catalog that takes several tables' commits does not answer with the tables. */
+static bergy_status load_results(struct batch *batch, bool has_committed, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < batch->count && rc == BERGY_OK; i++) {
+        struct commit *commit = &batch->commits[i];
+        if (commit->result->state.metadata == NULL) {
+            rc = reload(commit, &commit->result->state, err);
+        }
     }
-    if (rc == BERGY_CONFLICT) {
-        bg_error_prefix(err, "nothing was committed to %s", bg_identifier_label(origin->name).text);
+    if (rc != BERGY_OK && has_committed) {
+        bg_error_prefix(err, "the catalog accepted the commit, but its result cannot be read");
+        rc = bg_error_recast(err, rc, rc, BERGY_COMMIT_UNKNOWN);
+    }
+    return rc;
+}
+
+static void end_commit(struct commit *commit, bool has_committed)
+{
+    bergy_transaction *transaction = commit->transaction;
+
+    if (transaction == NULL) {
+        return;
+    }
+    if (!commit->may_have_landed && has_committed) {
+        bg_ledger_discard_unused(&transaction->ledger, commit->base.io);
+    } else if (!commit->may_have_landed) {
+        bg_ledger_discard_from(&transaction->ledger, commit->base.io, 0);
     }
     bg_ledger_dispose(&transaction->ledger);
-    bergy_table_release(commit.result);
-    bg_table_state_dispose(&commit.base);
-    bg_buf_dispose(&commit.guards);
+    bergy_table_release(commit->result);
+    bg_table_state_dispose(&commit->base);
+    bg_buf_dispose(&commit->requirements);
+    bg_buf_dispose(&commit->guards);
+}
+
+static bergy_status commit_batch(struct batch *batch, bergy_transaction *const *transactions,
+                                 bergy_table **out, bergy_error *err)
+{
+    bool has_updates = false;
+    bool has_committed = false;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        BG_TRY(start_commit(&batch->commits[i], transactions[i], err));
+        has_updates |= transactions[i]->updates.len > 0;
+        batch->creates |= transactions[i]->creates;
+    }
+    BG_TRY(has_updates ? run_attempts(batch, err) : BERGY_OK);
+    has_committed = has_updates;
+    BG_TRY(load_results(batch, has_committed, err));
+done:
+    if (rc == BERGY_CONFLICT) {
+        bg_error_prefix(err, "nothing was committed to %s%s",
+                        bg_identifier_label(transactions[0]->origin->name).text,
+                        batch->count > 1 ? " or the other tables" : "");
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        bg_table_give(&batch->commits[i].result, rc == BERGY_OK && out != NULL ? &out[i] : NULL);
+        end_commit(&batch->commits[i], has_committed);
+    }
+    return rc;
+}
+
+bergy_status bergy_transaction_commit(bergy_transaction *transaction, bergy_table **out,
+                                      bergy_error *err)
+{
+    struct commit commit = { 0 };
+    struct bg_table_change change;
+
+    bg_table_give(&commit.result, out);
+    return commit_batch(&(struct batch){ .commits = &commit, .changes = &change, .count = 1 },
+                        &transaction, out, err);
+}
+
+static bergy_status check_batch(bergy_transaction *const *transactions, size_t count,
+                                bergy_error *err)
+{
+    struct bg_keyset names = { 0 };
+    struct bg_buf name = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0, index = 0; i < count; i++) {
+        const bergy_table *table = transactions[i]->origin;
+        name.len = 0;
+        bg_identifier_format(&name, table->name);
+        BG_TRY(bg_buf_status(&name, err));
+        BG_TRY(bg_keyset_add(&names, bg_buf_view(&name), &index, err));
+        if (index != i || table->catalog != transactions[0]->origin->catalog) {
+            BG_TRY(bg_fail(err, BERGY_INVALID,
+                           "the transactions must be on different tables of one catalog"));
+        }
+    }
+done:
+    bg_buf_dispose(&name);
+    bg_keyset_dispose(&names);
+    return rc;
+}
+
+bergy_status bergy_transaction_commit_all(bergy_transaction *const *transactions, size_t count,
+                                          bergy_table **out, bergy_error *err)
+{
+    struct batch batch = { .commits = bg_alloc(count + 1, sizeof *batch.commits),
+                           .changes = bg_alloc(count + 1, sizeof *batch.changes),
+                           .count = count };
+    bergy_status rc;
+
+    for (size_t i = 0; out != NULL && i < count; i++) {
+        out[i] = NULL;
+    }
+    BG_TRY(bg_allocated(batch.commits, err));
+    BG_TRY(bg_allocated(batch.changes, err));
+    BG_TRY(check_batch(transactions, count, err));
+    BG_TRY(commit_batch(&batch, transactions, out, err));
+done:
+    bg_free(batch.changes);
+    bg_free(batch.commits);
     return rc;
 }

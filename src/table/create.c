@@ -102,6 +102,7 @@ done:
     return rc;
 }
 
+/* With no `updates`, has the catalog make the table at once. */
 static bergy_status stage(const bergy_table_definition *given, bergy_table *table,
                           struct bg_buf *updates, bergy_error *err)
 {
@@ -134,8 +135,10 @@ static bergy_status stage(const bergy_table_definition *given, bergy_table *tabl
         .location = definition.location != NULL ? bg_buf_text(&location) : NULL,
         .format_version = (int32_t)definition.format_version,
     };
-    BG_TRY(bg_catalog_stage_create(table->catalog, table->name, &resolved, updates, &table->state,
-                                   err));
+    BG_TRY(updates != NULL
+               ? bg_catalog_stage_create(table->catalog, table->name, &resolved, updates,
+                                         &table->state, err)
+               : bg_catalog_create(table->catalog, table->name, &resolved, &table->state, err));
 done:
     bg_buf_dispose(&location);
     bg_buf_dispose(&layout.implied);
@@ -173,12 +176,20 @@ bergy_status bergy_catalog_create_table(bergy_catalog *catalog, bergy_identifier
                                         bergy_error *err)
 {
     bergy_transaction *transaction = NULL;
+    bergy_table *table = NULL;
     bergy_status rc;
 
     *out = NULL;
-    BG_TRY(bergy_transaction_create(catalog, name, definition, NULL, &transaction, err));
-    BG_TRY(bergy_transaction_commit(transaction, out, err));
+    if (bg_catalog_creates_tables(catalog)) {
+        BG_TRY(bg_table_new(catalog, name, &table, err));
+        BG_TRY(stage(definition, table, NULL, err));
+        bg_table_give(&table, out);
+    } else {
+        BG_TRY(bergy_transaction_create(catalog, name, definition, NULL, &transaction, err));
+        BG_TRY(bergy_transaction_commit(transaction, out, err));
+    }
 done:
+    bergy_table_release(table);
     bergy_transaction_free(transaction);
     return rc;
 }

@@ -7,6 +7,7 @@
 #include "scan/columns.h"
 #include "scan/count.h"
 #include "scan/history.h"
+#include "scan/served.h"
 
 static bergy_status choose_snapshot(struct bg_plan *plan, const bergy_scan_options *options,
                                     bergy_error *err)
@@ -101,6 +102,12 @@ done:
     return rc;
 }
 
+static struct bg_io_counts traffic_since(const bergy_io *io, struct bg_io_counts before)
+{
+    struct bg_io_counts now = bg_io_read_counts(io);
+    return (struct bg_io_counts){ now.requests - before.requests, now.bytes - before.bytes };
+}
+
 bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options *options,
                               bergy_plan **out, bergy_error *err)
 {
@@ -110,11 +117,17 @@ bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options
 
     *out = NULL;
     BG_TRY(bg_scan_prepare(table, options, false, &resolved, &handle, err));
-    if (resolved.appended_after != 0) {
+    struct bg_io_counts before = bg_io_read_counts(table->state.io);
+    /* A transaction's own view has snapshots that no server knows of. */
+    if (table->catalog != NULL && bg_catalog_plans_scans(table->state.io)) {
+        BG_TRY(bg_plan_fill_served(handle->plan, table->catalog, table->name,
+                                   resolved.appended_after, &handle->runtime, err));
+    } else if (resolved.appended_after != 0) {
         BG_TRY(bg_plan_fill_appended(handle->plan, resolved.appended_after, &handle->runtime, err));
     } else {
         BG_TRY(bg_plan_fill(handle->plan, &handle->runtime, err));
     }
+    handle->planning = traffic_since(table->state.io, before);
     *out = handle;
     handle = NULL;
 done:
@@ -235,7 +248,9 @@ bergy_status bergy_plan_explain(const bergy_plan *plan, bergy_scan_report *out, 
     bergy_status rc;
 
     options.counts = &counts;
+    struct bg_io_counts before = bg_io_read_counts(inner->io);
     BG_TRY(bg_read_and_count(inner, inner->tasks, inner->task_count, &options, &rows, err));
+    struct bg_io_counts reading = traffic_since(inner->io, before);
     bergy_scan_report report = {
         .struct_size = sizeof report,
         .manifests_read = inner->counts.manifests_read,
@@ -248,6 +263,8 @@ bergy_status bergy_plan_explain(const bergy_plan *plan, bergy_scan_report *out, 
         .bytes_read = counts.bytes_read,
         .bytes_skipped = counts.bytes_skipped + inner->counts.bytes_skipped,
         .rows = rows,
+        .requests = plan->planning.requests + reading.requests,
+        .bytes_fetched = plan->planning.bytes + reading.bytes,
     };
     bg_report_copy(&report, out);
 done:

@@ -3,6 +3,7 @@
 #define BG_TABLE_SCAN_H
 
 #include "bergy/scan.h"
+#include "io/io.h"
 #include "scan/stream.h"
 #include "table/table.h"
 
@@ -14,6 +15,7 @@ struct bergy_plan {
     bergy_runtime runtime;
     struct bg_stream_options stream;
     bergy_layout layout;
+    struct bg_io_counts planning; /* What was read to make it. */
 };
 
 /*

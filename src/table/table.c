@@ -188,7 +188,7 @@ bergy_status bergy_table_commit(const bergy_table *table, const char *requiremen
     BG_TRY(bg_require_for_updates(&required, base, bg_str_c(""), err));
     BG_TRY(bg_list_add_text(&required, requirements != NULL ? requirements : "", err));
     BG_TRY(bg_table_new(table->catalog, table->name, &result, err));
-    BG_TRY(bg_catalog_commit(table->catalog, table->name, base, bg_buf_view(&required),
+    BG_TRY(bg_catalog_commit(table->catalog, table->name, &table->state, bg_buf_view(&required),
                              bg_str_c(updates), &result->state, err));
     bg_table_give(&result, out);
 done:

@@ -238,12 +238,14 @@ static void a_commit_short_of_memory_changes_nothing(void **state)
 }
 
 /* As a REST server does: it takes the two arrays, and answers with metadata and storage. */
-static bergy_status serve_commit(void *context, bergy_identifier table, const char *requirements,
-                                 const char *updates, bergy_table_reply *reply, bergy_error *err)
+static bergy_status serve_commit(void *context, bergy_identifier table, bergy_io *io,
+                                 const char *requirements, const char *updates,
+                                 bergy_table_reply *reply, bergy_error *err)
 {
     struct bg_table_state state;
     struct bg_buf text = { 0 };
 
+    assert_non_null(io);
     assert_true(requirements[0] == '[' && updates[0] == '[');
     bergy_status rc = bg_catalog_commit(context, table, NULL, bg_str_c(requirements),
                                         bg_str_c(updates), &state, err);

@@ -62,3 +62,11 @@ conda_create() {
     rm -rf "$folder"
     micromamba create -q -y -p "$folder" -c conda-forge "$@"
 }
+
+# Debian 12's Go is too old for iceberg-go. From 1.21 on, Go fetches the toolchain that it needs.
+find_go() {
+    PATH=$PATH:/usr/local/go/bin
+    go env GOTOOLCHAIN 2>/dev/null | grep -q . && return
+    conda go go-nocgo
+    PATH=$cache/go/bin:$PATH
+}

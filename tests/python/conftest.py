@@ -106,6 +106,9 @@ def _no_configuration(tmp_path_factory):
             if name.upper().startswith(CONFIGURATION_PREFIXES):
                 patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        # The corpus records locations on S3, for which there must be no credentials to find.
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("NO_GCE_CHECK", "true")
         yield
 
 

@@ -114,8 +114,10 @@ bergy_status test_commit(bergy_catalog *catalog, bergy_identifier name,
     bergy_status rc;
 
     BG_TRY(bg_require_for_updates(&requirements, base, updates, err));
-    BG_TRY(
-        bg_catalog_commit(catalog, name, base, bg_buf_view(&requirements), updates, &state, err));
+    BG_TRY(bg_catalog_commit(
+        catalog, name,
+        &(struct bg_table_state){ (struct bg_metadata *)base, bergy_catalog_io(catalog) },
+        bg_buf_view(&requirements), updates, &state, err));
     if (out != NULL) {
         *out = test_keep(bg_metadata_retain(state.metadata));
     }

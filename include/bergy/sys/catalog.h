@@ -36,6 +36,9 @@ typedef struct bergy_table_swap {
 typedef bergy_status (*bergy_property_visitor)(void *context, bergy_property property,
                                                bergy_error *err);
 
+/** Gets the REST catalog spec's ScanTasks, or NULL now and then while the plan is awaited. */
+typedef bergy_status (*bergy_tasks_visitor)(void *context, const char *json, bergy_error *err);
+
 /**
  * Methods are called from many threads at once, with names whose parts are UTF-8 and not empty. A
  * NULL method means "unsupported". `err` is never NULL, and a method that fails puts the cause in
@@ -81,9 +84,11 @@ typedef struct bergy_catalog_backend {
     /**
      * Applies the REST catalog spec's JSON arrays in one step, or gives BERGY_CONFLICT. A table is
      * created by a commit that requires `assert-create`; BERGY_EXISTS if it is too late for that.
+     * `io` is the storage that came with the table, which it keeps unless the reply has another.
      */
-    bergy_status (*commit_table)(void *context, bergy_identifier name, const char *requirements,
-                                 const char *updates, bergy_table_reply *reply, bergy_error *err);
+    bergy_status (*commit_table)(void *context, bergy_identifier name, bergy_io *io,
+                                 const char *requirements, const char *updates,
+                                 bergy_table_reply *reply, bergy_error *err);
     /**
      * For a catalog that only keeps a pointer for each table: leave `commit_table` NULL, and the
      * library checks, applies and writes the metadata, and then calls this. BERGY_CONFLICT if the
@@ -121,6 +126,25 @@ typedef struct bergy_catalog_backend {
     bergy_status (*register_view)(void *context, bergy_identifier name,
                                   const char *metadata_location, bergy_table_reply *reply,
                                   bergy_error *err);
+
+    /**
+     * For a catalog that itself chooses a new table's place. `request` is the REST catalog spec's
+     * CreateTableRequest. With `stage-create`, a commit that requires `assert-create` follows.
+     */
+    bergy_status (*create_table)(void *context, bergy_identifier name, const char *request,
+                                 bergy_table_reply *reply, bergy_error *err);
+    /** For one where a table's name decides its folder: gives that as the reply's location. */
+    bergy_status (*place_table)(void *context, bergy_identifier name, bergy_table_reply *reply,
+                                bergy_error *err);
+    /** As `commit_table`, for all or none of the tables of a CommitTransactionRequest. */
+    bergy_status (*commit_tables)(void *context, const char *request, bergy_error *err);
+    /**
+     * Plans the scans of a table whose storage has the property `scan-planning-mode=server`.
+     * `request` is a PlanTableScanRequest. The reply may have storage for reading the files.
+     */
+    bergy_status (*plan_scan)(void *context, bergy_identifier name, bergy_io *io,
+                              const char *request, bergy_tasks_visitor visit, void *visit_context,
+                              bergy_table_reply *reply, bergy_error *err);
 } bergy_catalog_backend;
 
 BERGY_END_DECLS

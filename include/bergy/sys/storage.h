@@ -68,6 +68,10 @@ typedef struct bergy_storage {
      */
     bergy_status (*remove_many)(void *context, const char *const *locations, size_t count,
                                 bool *removed, bergy_error *err);
+    /** As `list`, for the folders directly in `folder`, each with its slash. Hadoop catalogs ask.
+     */
+    bergy_status (*list_folders)(void *context, const char *folder, bergy_file_visitor visit,
+                                 void *visit_context, bergy_error *err);
 } bergy_storage;
 
 /**

@@ -10,7 +10,7 @@ from bergy import _core
 from bergy.exceptions import NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import schema_json
-from bergy.table import CreateTableTransaction, Table
+from bergy.table import CreateTableTransaction, Table, Transaction
 from bergy.table.cleanup import CleanupOptions, CleanupReport, cleanup_arguments
 from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties, as_tuple
@@ -210,6 +210,12 @@ class Catalog:
         """Commits the REST catalog spec's JSON, with no retry, and gives the table after it."""
         texts = json.dumps(list(requirements)), json.dumps(list(updates))
         return Table(_core.table_commit(table.metadata._handle, *texts), self)
+
+    def commit_transactions(self, transactions: Iterable[Transaction]) -> list[Table]:
+        """Commits transactions on several tables, all or none. Only a REST catalog can."""
+        pending = list(transactions)
+        handles = _core.transaction_commit_all([each._begin() for each in pending])
+        return [each._ended(handle) for each, handle in zip(pending, handles, strict=True)]
 
     def create_view(
         self,

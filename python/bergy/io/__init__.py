@@ -24,6 +24,14 @@ class FileIO:
         self.relocate = {old: os.fspath(new) for old, new in relocate.items()}
         self._handle = _core.io_new(self.properties, self.relocate)
 
+    @classmethod
+    def _of_table(cls, table: "_core.Handle") -> "FileIO":
+        """The table's own, with whatever its catalog granted for it."""
+        io = object.__new__(cls)
+        io._handle, io.properties = _core.table_io(table)
+        io.relocate = {}
+        return io
+
     def without_secrets(self, added: Properties = EMPTY_DICT) -> "FileIO":
         """For another process, which finds its own credentials unless they are in `added`."""
         kept = {

@@ -47,7 +47,7 @@ class Table(Described, Changes):
 
     @cached_property
     def io(self) -> FileIO:
-        return FileIO(self.catalog.properties if self.catalog else EMPTY_DICT)
+        return FileIO._of_table(self.metadata._handle)
 
     def _storage(self) -> FileIO:
         return self.io

@@ -35,6 +35,8 @@ class ScanReport(NamedTuple):
     bytes_read: int
     bytes_skipped: int
     rows: int
+    requests: int
+    bytes_fetched: int
 
 
 def _checked_id(snapshot_id: int | None) -> int:

@@ -49,9 +49,13 @@ class Transaction(Changes):
 
         After a failure it takes no more steps, so that none lands without those before it.
         """
-        if self._handle is not None:
-            self._table.metadata = TableMetadata(_core.transaction_commit(self._handle))
-            self._handle = None
+        if self._handle is None:
+            return self._table
+        return self._ended(_core.transaction_commit(self._handle))
+
+    def _ended(self, result: "_core.Handle") -> "Table":
+        self._table.metadata = TableMetadata(result)
+        self._handle = None
         return self._table
 
     def abort(self) -> None:

@@ -5,6 +5,8 @@
 #include "base/error.h"
 
 #define BG_SQL_MAX_COLUMNS 4
+#define BG_SQL_MAX_PARAMS 8
+#define BG_SQL_PAGE_ROWS 1000
 
 enum bg_sql_access {
     BG_SQL_READ,
@@ -16,11 +18,20 @@ enum bg_sql_access {
 /* Gets a row, with NULL for SQL's null. BERGY_CANCELLED ends the statement, without a failure. */
 typedef bergy_status (*bg_sql_row_visitor)(void *context, const char *const *row, bergy_error *err);
 
+/* The only changes that are ever made to a database's shape. */
+enum bg_sql_definition {
+    BG_SQL_CREATE_TABLES,
+    BG_SQL_CREATE_NAMESPACES,
+    BG_SQL_ADD_TYPE_COLUMN,
+    BG_SQL_DEFINITION_COUNT
+};
+
 struct bg_sql_statement {
     const char *sql;           /* With a `?` for each parameter. */
     const char *const *params; /* Ends in NULL. May be NULL if there are none. */
     bg_sql_row_visitor visit;  /* May be NULL. */
     void *context;
+    bool is_page; /* A query of which only the first BG_SQL_PAGE_ROWS rows are wanted. */
 };
 
 /* Threads and forked children share a database. A transaction belongs to one thread. */
@@ -37,7 +48,12 @@ struct bg_sql_driver {
     /* False also if the table is absent. */
     bergy_status (*has_column)(void *transaction, const char *table, const char *column, bool *out,
                                bergy_error *err);
-    /* Gives the count of rows returned or changed. BERGY_EXISTS if a key is taken. */
+    /* Comes before any change to a row, because it may end the transaction and begin another. */
+    bergy_status (*define)(void *transaction, enum bg_sql_definition definition, bergy_error *err);
+    /*
+     * Gives the count of rows returned or changed. BERGY_EXISTS if a key is taken, and
+     * BERGY_CONFLICT if the database gave the transaction up in favour of another.
+     */
     bergy_status (*execute)(void *transaction, const struct bg_sql_statement *statement,
                             size_t *row_count, bergy_error *err);
     /* Durable when it returns. BERGY_COMMIT_UNKNOWN if it cannot tell whether it happened. */
@@ -47,5 +63,8 @@ struct bg_sql_driver {
 };
 
 extern const struct bg_sql_driver bg_sqlite_driver;
+
+/* PostgreSQL, MySQL, SQL Server and Oracle. */
+extern const struct bg_sql_driver bg_sql_server_driver;
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/keyset.h"
 #include "catalog/sql/session.h"
 
+#define MAX_ATTEMPTS 20
 #define MARKER "exists"
 #define OF_NAMESPACE " FROM iceberg_namespace_properties WHERE catalog_name = ? AND namespace = ?"
 
@@ -37,7 +38,8 @@ static const char *like_prefix(struct bg_arena *arena, struct bg_str prefix)
 
     for (size_t i = 0; i < prefix.len; i++) {
         bg_buf_append_text(&pattern, strchr("!%_", prefix.data[i]) != NULL ? "!" : "");
-        bg_buf_append_byte(&pattern, prefix.data[i]);
+        /* These two mean something to one database, and may not be escaped for another. */
+        bg_buf_append_byte(&pattern, strchr("[\\", prefix.data[i]) != NULL ? '_' : prefix.data[i]);
     }
     bg_buf_append_byte(&pattern, '%');
     return bg_arena_take(arena, &pattern);
@@ -144,7 +146,6 @@ static bergy_status set_properties(struct bg_sql_session *session, const char *k
     bool any = false;
     bergy_status rc;
 
-    BG_TRY(bg_sql_ensure_tables(session, err));
     for (size_t i = 0; i < properties.count; i++) {
         BG_TRY(remove_property(session, key, properties.items[i].key, err));
         BG_TRY(insert_property(session, key, properties.items[i], err));
@@ -157,8 +158,24 @@ done:
     return rc;
 }
 
-bergy_status bg_sql_create_namespace(void *context, bergy_identifier name,
-                                     bergy_properties properties, bergy_error *err)
+/* The marker's key makes racing creators queue, and each then sees what the last one left. */
+static bergy_status claim(struct bg_sql_session *session, const char *key, bergy_error *err)
+{
+    bool taken = false;
+    bergy_status rc = insert_property(session, key, (bergy_property){ MARKER, "true" }, err);
+
+    BG_TRY(rc == BERGY_EXISTS ? bg_sql_refuse(session, rc, err) : rc);
+    BG_TRY(remove_property(session, key, MARKER, err));
+    BG_TRY(has_properties(session, key, &taken, err));
+    if (taken) {
+        rc = bg_sql_refuse(session, BERGY_EXISTS, err);
+    }
+done:
+    return rc;
+}
+
+static bergy_status try_create(void *context, bergy_identifier name, bergy_properties properties,
+                               bergy_error *err)
 {
     struct bg_sql_session session = { 0 };
     const char *key = NULL;
@@ -171,10 +188,23 @@ bergy_status bg_sql_create_namespace(void *context, bergy_identifier name,
         rc = rc == BERGY_OK ? bg_sql_refuse(&session, BERGY_EXISTS, err) : rc;
         goto done;
     }
+    BG_TRY(bg_sql_ensure_tables(&session, err));
+    BG_TRY(claim(&session, key, err));
     BG_TRY(set_properties(&session, key, properties, err));
     BG_TRY(bg_sql_commit(&session, err));
 done:
     bg_sql_dispose(&session);
+    return rc;
+}
+
+bergy_status bg_sql_create_namespace(void *context, bergy_identifier name,
+                                     bergy_properties properties, bergy_error *err)
+{
+    bergy_status rc = BERGY_CONFLICT;
+
+    for (int attempt = 0; attempt < MAX_ATTEMPTS && rc == BERGY_CONFLICT; attempt++) {
+        rc = try_create(context, name, properties, err);
+    }
     return rc;
 }
 
@@ -224,15 +254,15 @@ done:
     return rc;
 }
 
-bergy_status bg_sql_update_namespace(void *context, bergy_identifier name, bergy_properties updates,
-                                     const char *const *removals, size_t removal_count,
-                                     bergy_error *err)
+static bergy_status try_update(void *context, bergy_identifier name, bergy_properties updates,
+                               const char *const *removals, size_t removal_count, bergy_error *err)
 {
     struct bg_sql_session session = { 0 };
     const char *key = NULL;
     bergy_status rc;
 
     BG_TRY(begin_in(context, BG_SQL_WRITE, name, &session, &key, err));
+    BG_TRY(bg_sql_ensure_tables(&session, err));
     for (size_t i = 0; i < removal_count; i++) {
         BG_TRY(remove_property(&session, key, removals[i], err));
     }
@@ -240,6 +270,20 @@ bergy_status bg_sql_update_namespace(void *context, bergy_identifier name, bergy
     BG_TRY(bg_sql_commit(&session, err));
 done:
     bg_sql_dispose(&session);
+    return rc;
+}
+
+bergy_status bg_sql_update_namespace(void *context, bergy_identifier name, bergy_properties updates,
+                                     const char *const *removals, size_t removal_count,
+                                     bergy_error *err)
+{
+    bergy_status rc = BERGY_CONFLICT;
+
+    for (int attempt = 0; attempt < MAX_ATTEMPTS && rc == BERGY_CONFLICT; attempt++) {
+        rc = try_update(context, name, updates, removals, removal_count, err);
+        /* A key is taken only if another writer has just set the same property. */
+        rc = bg_error_recast(err, rc, BERGY_EXISTS, BERGY_CONFLICT);
+    }
     return rc;
 }
 

@@ -4,21 +4,6 @@
 #define TABLES "iceberg_tables"
 #define NAMESPACES "iceberg_namespace_properties"
 
-static const char CREATE_TABLES[] = "CREATE TABLE IF NOT EXISTS " TABLES " ("
-                                    "catalog_name VARCHAR(255) NOT NULL, "
-                                    "table_namespace VARCHAR(255) NOT NULL, "
-                                    "table_name VARCHAR(255) NOT NULL, "
-                                    "metadata_location VARCHAR(1000), "
-                                    "previous_metadata_location VARCHAR(1000), "
-                                    "iceberg_type VARCHAR(5), "
-                                    "PRIMARY KEY (catalog_name, table_namespace, table_name))";
-static const char CREATE_NAMESPACES[] = "CREATE TABLE IF NOT EXISTS " NAMESPACES " ("
-                                        "catalog_name VARCHAR(255) NOT NULL, "
-                                        "namespace VARCHAR(255) NOT NULL, "
-                                        "property_key VARCHAR(255) NOT NULL, "
-                                        "property_value VARCHAR(1000), "
-                                        "PRIMARY KEY (catalog_name, namespace, property_key))";
-
 /* Asked each time, because another program may add the tables or the column at any moment. */
 static bergy_status probe(struct bg_sql_session *session, bergy_error *err)
 {
@@ -51,11 +36,29 @@ bergy_status bg_sql_begin(const struct bg_sql_catalog *catalog, enum bg_sql_acce
     return rc == BERGY_OK ? probe(session, err) : rc;
 }
 
+/* Another program may be making the same change, so only the result counts. */
+static bergy_status define(struct bg_sql_session *session, enum bg_sql_definition definition,
+                           const bool *is_there, bergy_error *err)
+{
+    bergy_error ignored;
+
+    if (*is_there) {
+        return BERGY_OK;
+    }
+    bergy_status rc = session->catalog->driver->define(session->transaction, definition, err);
+    if (rc != BERGY_OK) {
+        return probe(session, &ignored) == BERGY_OK && *is_there ? BERGY_OK : rc;
+    }
+    rc = probe(session, err);
+    if (rc == BERGY_OK && !*is_there) {
+        return bg_fail(err, BERGY_CORRUPT,
+                       "the database has a table " TABLES " or " NAMESPACES " of another shape");
+    }
+    return rc;
+}
+
 bergy_status bg_sql_ensure_tables(struct bg_sql_session *session, bergy_error *err)
 {
-    const struct bg_sql_driver *driver = session->catalog->driver;
-    struct bg_sql_statement tables = { .sql = CREATE_TABLES };
-    struct bg_sql_statement namespaces = { .sql = CREATE_NAMESPACES };
     bergy_status rc;
 
     if (session->has_tables && session->has_namespaces) {
@@ -68,25 +71,40 @@ bergy_status bg_sql_ensure_tables(struct bg_sql_session *session, bergy_error *e
         return bg_fail(err, BERGY_INVALID,
                        "the database lacks the catalog's tables, and init_catalog_tables is false");
     }
-    BG_TRY(driver->execute(session->transaction, &tables, &session->row_count, err));
-    BG_TRY(driver->execute(session->transaction, &namespaces, &session->row_count, err));
-    BG_TRY(probe(session, err));
+    BG_TRY(define(session, BG_SQL_CREATE_TABLES, &session->has_tables, err));
+    BG_TRY(define(session, BG_SQL_CREATE_NAMESPACES, &session->has_namespaces, err));
 done:
     return rc;
+}
+
+bergy_status bg_sql_ensure_type(struct bg_sql_session *session, bergy_error *err)
+{
+    if (!session->has_type && !session->catalog->may_add_type) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "views need the column iceberg_type, which " TABLES " lacks: set "
+                       "jdbc.schema-version to V1 to have it added");
+    }
+    return define(session, BG_SQL_ADD_TYPE_COLUMN, &session->has_type, err);
+}
+
+bergy_status bg_sql_execute(struct bg_sql_session *session,
+                            const struct bg_sql_statement *statement, bergy_error *err)
+{
+    session->row_count = 0;
+    if (!(strstr(statement->sql, TABLES) != NULL ? session->has_tables : session->has_namespaces)) {
+        return BERGY_OK;
+    }
+    return session->catalog->driver->execute(session->transaction, statement, &session->row_count,
+                                             err);
 }
 
 bergy_status bg_sql_query(struct bg_sql_session *session, const char *sql,
                           const char *const *params, bg_sql_row_visitor visit, void *context,
                           bergy_error *err)
 {
-    struct bg_sql_statement statement = { sql, params, visit, context };
+    struct bg_sql_statement statement = { sql, params, visit, context, false };
 
-    session->row_count = 0;
-    if (!(strstr(sql, TABLES) != NULL ? session->has_tables : session->has_namespaces)) {
-        return BERGY_OK;
-    }
-    return session->catalog->driver->execute(session->transaction, &statement, &session->row_count,
-                                             err);
+    return bg_sql_execute(session, &statement, err);
 }
 
 bergy_status bg_sql_run(struct bg_sql_session *session, const char *sql, const char *const *params,

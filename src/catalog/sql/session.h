@@ -11,6 +11,7 @@ struct bg_sql_catalog {
     const struct bg_sql_driver *driver;
     void *database;
     bool may_create_tables;
+    bool may_add_type; /* The column that views need, to a table that lacks it. */
 };
 
 /* Start zeroed. A database or a table of it that is absent reads as one with no rows. */
@@ -31,10 +32,19 @@ BG_NODISCARD bergy_status bg_sql_begin(const struct bg_sql_catalog *catalog,
                                        enum bg_sql_access access, struct bg_sql_session *session,
                                        bergy_error *err);
 
-/* Creates whichever of the two tables is absent. It never alters one that is there. */
+/*
+ * Creates whichever of the two tables is absent. It never alters one that is there. Call it, and
+ * the next one, before changing any row.
+ */
 BG_NODISCARD bergy_status bg_sql_ensure_tables(struct bg_sql_session *session, bergy_error *err);
 
+/* Adds the column that views need, if it is absent and the user has asked for that. */
+BG_NODISCARD bergy_status bg_sql_ensure_type(struct bg_sql_session *session, bergy_error *err);
+
 /* Runs a statement that names one of the two tables. */
+BG_NODISCARD bergy_status bg_sql_execute(struct bg_sql_session *session,
+                                         const struct bg_sql_statement *statement,
+                                         bergy_error *err);
 BG_NODISCARD bergy_status bg_sql_query(struct bg_sql_session *session, const char *sql,
                                        const char *const *params, bg_sql_row_visitor visit,
                                        void *context, bergy_error *err);

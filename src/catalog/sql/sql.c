@@ -5,7 +5,7 @@
 #include "base/properties.h"
 #include "catalog/sql/session.h"
 
-static const struct bg_sql_driver *const DRIVERS[] = { &bg_sqlite_driver };
+static const struct bg_sql_driver *const DRIVERS[] = { &bg_sqlite_driver, &bg_sql_server_driver };
 
 static bergy_status find_driver(const char *uri, const struct bg_sql_driver **out, bergy_error *err)
 {
@@ -20,7 +20,9 @@ static bergy_status find_driver(const char *uri, const struct bg_sql_driver **ou
     }
     /* The rest of a URI may hold a password. */
     const char *scheme = strncmp(uri, "jdbc:", 5) == 0 ? uri + 5 : uri;
-    return bg_fail(err, BERGY_UNSUPPORTED, "the database '%.*s' is not supported; SQLite is",
+    return bg_fail(err, BERGY_UNSUPPORTED,
+                   "the database '%.*s' is not supported; sqlite, postgresql, mysql, mariadb, "
+                   "mssql and oracle are",
                    (int)strcspn(scheme, ":+/@;"), scheme);
 }
 
@@ -36,6 +38,8 @@ static bergy_status open_at(const char *uri, void **context, const char *name,
     BG_TRY(bg_property_bool(properties, "init-catalog-tables", &catalog->may_create_tables, err));
     BG_TRY(
         bg_property_bool(properties, "jdbc.init-catalog-tables", &catalog->may_create_tables, err));
+    catalog->may_add_type =
+        bg_str_is_fold(bg_str_c(bg_property_text(properties, "jdbc.schema-version", "")), "V1");
     BG_TRY(find_driver(uri, &catalog->driver, err));
     BG_TRY(catalog->driver->open(uri, properties, &catalog->database, err));
     *context = catalog;
@@ -79,7 +83,7 @@ static void destroy(void *context)
 const bergy_catalog_backend bg_sql_backend = {
     SQL_METHODS,
     .types = "sql jdbc",
-    .schemes = "sqlite file jdbc postgres postgresql mysql mariadb mssql oracle",
+    .schemes = "sqlite file jdbc postgres postgresql mysql mariadb mssql sqlserver oracle",
     .open = open_sql,
 };
 

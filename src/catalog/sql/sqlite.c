@@ -11,7 +11,7 @@
 
 #include "base/alloc.h"
 #include "base/properties.h"
-#include "catalog/sql/driver.h"
+#include "catalog/sql/dialect.h"
 #include "catalog/sql/sqlite_uri.h"
 #include "io/backends.h"
 
@@ -278,6 +278,14 @@ static bergy_status has_column(void *transaction, const char *table, const char 
     return rc;
 }
 
+static bergy_status define(void *transaction, enum bg_sql_definition definition, bergy_error *err)
+{
+    struct bg_sql_statement statement = { .sql = bg_sql_standard_definitions[definition] };
+    size_t count = 0;
+
+    return execute(transaction, &statement, &count, err);
+}
+
 static bergy_status commit(void *context, bergy_error *err)
 {
     struct transaction *transaction = context;
@@ -298,6 +306,7 @@ const struct bg_sql_driver bg_sqlite_driver = {
     .destroy = destroy,
     .begin = begin,
     .has_column = has_column,
+    .define = define,
     .execute = execute,
     .commit = commit,
     .end = end,

@@ -7,23 +7,15 @@
 
 #include "catalog/uri.h"
 
-/* Steps over `prefix`, if the text starts with it. */
-static bool skip(const char **text, const char *prefix)
-{
-    size_t len = strlen(prefix);
-    bool found = strnlen(*text, len) == len && bg_str_is_fold(bg_str_of(*text, len), prefix);
-    *text += found ? len : 0;
-    return found;
-}
-
 bool bg_sqlite_uri_accepts(const char *uri)
 {
     /* As in a misspelt server's URI, which must not become the name of a new file. */
     if (bg_uri_scheme(uri).len == 0 && strstr(uri, "://") != NULL) {
         return false;
     }
-    return bg_uri_scheme(uri).len == 0 || skip(&uri, "sqlite:") || skip(&uri, "sqlite+") ||
-           skip(&uri, "jdbc:sqlite:") || skip(&uri, "file:");
+    return bg_uri_scheme(uri).len == 0 || bg_uri_skip(&uri, "sqlite:") ||
+           bg_uri_skip(&uri, "sqlite+") || bg_uri_skip(&uri, "jdbc:sqlite:") ||
+           bg_uri_skip(&uri, "file:");
 }
 
 static bool has_option(const char *query, const char *option)
@@ -38,29 +30,15 @@ static bool has_option(const char *query, const char *option)
     return false;
 }
 
-static void append_decoded(struct bg_buf *out, struct bg_str text)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        bool escape = text.data[i] == '%' && i + 2 < text.len;
-        int high = escape ? bg_hex_digit(text.data[i + 1]) : -1;
-        int low = escape ? bg_hex_digit(text.data[i + 2]) : -1;
-        if (high >= 0 && low >= 0 && high + low > 0) {
-            bg_buf_append_byte(out, (uint8_t)(high * 16 + low));
-            i += 2;
-        } else {
-            bg_buf_append_byte(out, text.data[i]);
-        }
-    }
-}
-
 /* SQLAlchemy has three slashes before a relative path, and so four before an absolute one. */
 static bergy_status skip_wrapper(const char **uri, bergy_error *err)
 {
-    if (skip(uri, "jdbc:sqlite:") || bg_uri_scheme(*uri).len == 0 || !skip(uri, "sqlite")) {
+    if (bg_uri_skip(uri, "jdbc:sqlite:") || bg_uri_scheme(*uri).len == 0 ||
+        !bg_uri_skip(uri, "sqlite")) {
         return BERGY_OK;
     }
     *uri += strcspn(*uri, ":") + 1;
-    if (!skip(uri, "///") && skip(uri, "//") && **uri != '\0' && **uri != '?') {
+    if (!bg_uri_skip(uri, "///") && bg_uri_skip(uri, "//") && **uri != '\0' && **uri != '?') {
         return bg_fail(err, BERGY_INVALID,
                        "write a SQLite uri as sqlite:///relative.db or sqlite:////absolute.db");
     }
@@ -73,8 +51,9 @@ bergy_status bg_sqlite_uri_parse(const char *uri, struct bg_buf *path, bool *rea
     bergy_status rc;
 
     BG_TRY(skip_wrapper(&uri, err));
-    bool is_url = skip(&uri, "file:");
-    if (is_url && skip(&uri, "//") && *uri != '/' && !(skip(&uri, "localhost") && *uri == '/')) {
+    bool is_url = bg_uri_skip(&uri, "file:");
+    if (is_url && bg_uri_skip(&uri, "//") && *uri != '/' &&
+        !(bg_uri_skip(&uri, "localhost") && *uri == '/')) {
         return bg_fail(err, BERGY_INVALID,
                        "write a file uri as file:relative.db or file:///absolute.db");
     }
@@ -94,7 +73,7 @@ bergy_status bg_sqlite_uri_parse(const char *uri, struct bg_buf *path, bool *rea
         bg_buf_printf(path, "%s/", folder);
     }
     if (is_url) {
-        append_decoded(path, name);
+        bg_uri_append_decoded(path, name);
     } else {
         bg_buf_append_str(path, name);
     }

@@ -1,8 +1,8 @@
 /* The SQL catalog's tables and views: one row each, which points at a metadata file. */
 #include "catalog/sql/session.h"
 
-#define PAGE_ROWS 1000
 #define IN_NAMESPACE " WHERE catalog_name = ? AND table_namespace = ?"
+#define LIST "SELECT table_name FROM iceberg_tables" IN_NAMESPACE
 #define IS_NAMED IN_NAMESPACE " AND table_name = ?"
 /* Rows from before the column was added hold null there, and are tables. */
 #define IS_TABLE " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
@@ -41,7 +41,7 @@ static bergy_status add_to_page(void *context, const char *const *row, bergy_err
         page->count++;
     }
     bergy_status rc = bg_buf_status(&page->names, err);
-    return rc == BERGY_OK && page->count == PAGE_ROWS ? BERGY_CANCELLED : rc;
+    return rc == BERGY_OK && page->count == BG_SQL_PAGE_ROWS ? BERGY_CANCELLED : rc;
 }
 
 static bergy_status fetch_page(const struct bg_sql_catalog *catalog, bool for_views,
@@ -54,13 +54,20 @@ static bergy_status fetch_page(const struct bg_sql_catalog *catalog, bool for_vi
 
     BG_TRY(bg_sql_namespace_key(&session, parent, &key, err));
     BG_TRY(bg_sql_begin(catalog, BG_SQL_READ, &session, err));
-    if (after[0] == '\0') {
+    /* Oracle takes empty text for null, which nothing is greater than. */
+    bool is_first = after[0] == '\0';
+    struct bg_sql_statement statement = {
+        .sql = is_first ? OF_KIND(&session, LIST, " ORDER BY table_name")
+                        : OF_KIND(&session, LIST, " AND table_name > ? ORDER BY table_name"),
+        .params = BG_SQL_PARAMS(catalog->name, key, is_first ? NULL : after),
+        .visit = add_to_page,
+        .context = page,
+        .is_page = true,
+    };
+    if (is_first) {
         BG_TRY(bg_sql_need_namespace(&session, key, err));
     }
-    BG_TRY(bg_sql_query(&session,
-                        OF_KIND(&session, "SELECT table_name FROM iceberg_tables" IN_NAMESPACE,
-                                " AND table_name > ? ORDER BY table_name"),
-                        BG_SQL_PARAMS(catalog->name, key, after), add_to_page, page, err));
+    BG_TRY(bg_sql_execute(&session, &statement, err));
 done:
     bg_sql_dispose(&session);
     return rc;
@@ -71,13 +78,13 @@ static bergy_status list_rows(void *context, bool for_views, bergy_identifier pa
                               bergy_name_visitor visit, void *visit_context, bergy_error *err)
 {
     const char *parts[BG_MAX_NAME_PARTS + 1];
-    struct page page = { .count = PAGE_ROWS };
+    struct page page = { .count = BG_SQL_PAGE_ROWS };
     struct page next = { 0 };
     bergy_status rc = BERGY_OK;
 
     bg_copy((void *)parts, (const void *)parent.parts, parent.count * sizeof *parts);
     parts[parent.count] = "";
-    while (page.count == PAGE_ROWS) {
+    while (page.count == BG_SQL_PAGE_ROWS) {
         BG_TRY(fetch_page(context, for_views, parent, parts[parent.count], &next, err));
         bg_buf_dispose(&page.names);
         page = next;
@@ -181,16 +188,15 @@ static bergy_status insert_table(struct bg_sql_session *session, const struct ro
 
     BG_TRY(need_free_name(session, key, err));
     BG_TRY(bg_sql_ensure_tables(session, err));
+    if (key->is_view) {
+        BG_TRY(bg_sql_ensure_type(session, err));
+    }
     if (session->has_type) {
         rc = bg_sql_run(session, INSERT "metadata_location, iceberg_type) VALUES (?, ?, ?, ?, ?)",
                         BG_SQL_PARAMS(KEY(*key), location, key->is_view ? "VIEW" : "TABLE"), err);
-    } else if (!key->is_view) {
+    } else {
         rc = bg_sql_run(session, INSERT "metadata_location) VALUES (?, ?, ?, ?)",
                         BG_SQL_PARAMS(KEY(*key), location), err);
-    } else {
-        rc = bg_fail(err, BERGY_UNSUPPORTED,
-                     "to hold views, the database needs: ALTER TABLE iceberg_tables ADD COLUMN "
-                     "iceberg_type VARCHAR(5)");
     }
 done:
     return rc;

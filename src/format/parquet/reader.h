@@ -11,6 +11,9 @@
 #include "format/read.h"
 #include "io/io.h"
 
+/* How much of the end of a remote file is read first: see bg_input_open_tail. */
+#define BG_PARQUET_TAIL_BYTES (512 * BG_KIB)
+
 struct bg_parquet_file;
 
 /* Takes over `input`, also on failure, and reads the footer. Encryption is BERGY_UNSUPPORTED. */

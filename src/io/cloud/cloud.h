@@ -2,36 +2,23 @@
 #ifndef BG_CLOUD_H
 #define BG_CLOUD_H
 
-#include <stdatomic.h>
-
 #include "bergy/sys/storage.h"
 #include "io/grant.h"
+#include "io/traffic.h"
 
-/* What has been read. */
-struct bg_traffic {
-    atomic_uint_fast64_t requests, bytes;
+/* The context for bg_cloud_storage. Zero all but the first four. */
+struct bg_cloud {
+    bergy_properties properties; /* Read when a bucket is first used. */
+    struct bg_grant grant;
+    struct bg_cloud *base; /* Whose connections it shares; may be NULL. */
+    struct bg_traffic *traffic;
+    struct bg_bucket *_Atomic buckets;
+    struct bg_http *_Atomic connections;
 };
-
-static inline void bg_traffic_add(struct bg_traffic *traffic, uint64_t requests, uint64_t bytes)
-{
-    atomic_fetch_add_explicit(&traffic->requests, requests, memory_order_relaxed);
-    atomic_fetch_add_explicit(&traffic->bytes, bytes, memory_order_relaxed);
-}
-
-/* The context for bg_cloud_storage. */
-struct bg_cloud;
 
 extern const bergy_storage bg_cloud_storage;
 
 bool bg_cloud_serves(struct bg_str scheme);
-
-/*
- * Borrows `properties` and `traffic`, and on success owns `grant->context`. It shares the
- * connections of `base`, which may be NULL. Settings are read when a bucket is first used.
- */
-BG_NODISCARD bergy_status bg_cloud_new(bergy_properties properties, const struct bg_grant *grant,
-                                       struct bg_cloud *base, struct bg_traffic *traffic,
-                                       struct bg_cloud **out, bergy_error *err);
-void bg_cloud_free(struct bg_cloud *cloud);
+void bg_cloud_dispose(struct bg_cloud *cloud);
 
 #endif

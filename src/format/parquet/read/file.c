@@ -3,13 +3,11 @@
 
 #include "base/alloc.h"
 #include "format/parquet/read/geo.h"
-#include "io/location.h"
 
 #define MAGIC_BYTES 4
 #define TRAILER_BYTES 8 /* The footer's length, and the magic. */
 #define ENCRYPTED_MAGIC "PARE"
 #define LOCAL_TAIL_BYTES (30 * BG_KIB)
-#define REMOTE_TAIL_BYTES (512 * BG_KIB)
 #define MAX_FOOTER_BYTES (512 * BG_MIB)
 #define MAX_ROWS (INT64_C(1) << 48)
 
@@ -52,7 +50,7 @@ static bergy_status read_tail(struct bg_parquet_file *file, uint64_t len, bergy_
 
 static bergy_status read_footer(struct bg_parquet_file *file, struct bg_str *out, bergy_error *err)
 {
-    size_t guess = file->is_remote ? REMOTE_TAIL_BYTES : LOCAL_TAIL_BYTES;
+    size_t guess = file->is_remote ? BG_PARQUET_TAIL_BYTES : LOCAL_TAIL_BYTES;
     bergy_status rc;
 
     if (file->size < MAGIC_BYTES + TRAILER_BYTES) {
@@ -143,7 +141,6 @@ done:
 bergy_status bg_parquet_open(struct bg_input *input, struct bg_parquet_file **out, bergy_error *err)
 {
     struct bg_parquet_file *file = BG_NEW(struct bg_parquet_file);
-    const char *location = bg_input_location(input);
     struct bg_str footer = { 0 };
     bergy_status rc;
 
@@ -154,8 +151,7 @@ bergy_status bg_parquet_open(struct bg_input *input, struct bg_parquet_file **ou
     }
     file->input = input;
     file->size = bg_input_size(input);
-    file->is_remote = bg_location_local_path(location) == NULL &&
-                      !bg_str_is(bg_location_scheme(location), "memory");
+    file->is_remote = bg_input_is_remote(input);
     BG_TRY(read_footer(file, &footer, err));
     BG_TRY(pqr_parse_footer(footer, &file->arena, &file->footer, err));
     if (file->footer.is_encrypted) {

@@ -4,6 +4,7 @@
  */
 #include "base/alloc.h"
 #include "base/pool.h"
+#include "format/parquet/read/gather.h"
 #include "format/parquet/read/prune.h"
 #include "format/parquet/read/sieve.h"
 
@@ -348,7 +349,10 @@ static bergy_status start(struct group_reader *reader, bergy_error *err)
     BG_TRY(collect_leaves(reader, err));
     reader->batch_rows =
         choose_batch_rows(reader, read->file->info.groups[reader->group].row_count);
-    rc = vet_dictionaries(reader, err);
+    BG_TRY(vet_dictionaries(reader, err));
+    if (read->file->is_remote && !reader->is_pruned) {
+        rc = pqr_gather(BG_BUF_ITEMS(&reader->leaves, struct pqr_leaf *), leaf_count(reader), err);
+    }
 done:
     return rc;
 }

@@ -1,0 +1,130 @@
+/* New tables: staged here or by the back end, or made by the back end at once. */
+#include <stdio.h>
+
+#include "base/properties.h"
+#include "catalog/stage.h"
+
+/* `draft` is the table as we would make it, which has been checked and has its format chosen. */
+static void put_request(struct bg_buf *out, bergy_identifier name, const char *location,
+                        const struct bg_metadata *draft, bool is_staged)
+{
+    char version[16];
+
+    bg_json_begin_object(out, NULL);
+    bg_json_put_text(out, "name", bg_identifier_last(name));
+    if (location != NULL) {
+        bg_json_put_text(out, "location", location);
+    }
+    bg_schema_to_json(out, "schema", draft->schema);
+    bg_spec_to_json(out, "partition-spec", draft->spec);
+    bg_sort_order_to_json(out, "write-order", draft->sort_order);
+    bg_json_put_bool(out, "stage-create", is_staged);
+    bg_json_begin_object(out, "properties");
+    for (size_t i = 0; i < draft->properties.count; i++) {
+        bg_json_put_text(out, draft->properties.items[i].key, draft->properties.items[i].value);
+    }
+    (void)snprintf(version, sizeof version, "%d", draft->format_version);
+    bg_json_put_text(out, "format-version", version);
+    bg_json_end_object(out);
+    bg_json_end_object(out);
+}
+
+static bergy_status send_request(bergy_catalog *catalog, bergy_identifier name,
+                                 const struct bg_table_definition *table, bool is_staged,
+                                 bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_table_definition placed = *table;
+    struct bg_metadata *draft = NULL;
+    struct bg_arena arena = { 0 };
+    struct bg_buf updates = { 0 };
+    struct bg_buf request = { 0 };
+    bergy_error cause;
+    bergy_status rc;
+
+    BG_TRY(bg_identifier_check(name, 1, err));
+    placed.location = "unplaced";
+    BG_TRY(bg_catalog_layer_properties(catalog, BG_TABLE_NAME, &arena, &placed.properties, err));
+    BG_TRY(bg_update_create(&updates, &placed, err));
+    BG_TRY(bg_updates_apply(NULL, bg_buf_view(&updates), &draft, err));
+    put_request(&request, name, table->location, draft, is_staged);
+    const char *text = bg_buf_text(&request);
+    BG_TRY(bg_buf_status(&request, err));
+    rc = BG_CALL(catalog, create_table, &cause, name, text, reply);
+    rc = bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
+done:
+    bg_metadata_release(draft);
+    bg_buf_dispose(&request);
+    bg_buf_dispose(&updates);
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+bool bg_catalog_creates_tables(const bergy_catalog *catalog)
+{
+    return catalog->backend.create_table != NULL;
+}
+
+bergy_status bg_catalog_create(bergy_catalog *catalog, bergy_identifier name,
+                               const struct bg_table_definition *table, struct bg_table_state *out,
+                               bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_status rc;
+
+    *out = (struct bg_table_state){ 0 };
+    BG_TRY(send_request(catalog, name, table, false, &reply, err));
+    BG_TRY(bg_reply_accept(catalog, &reply, out, err));
+done:
+    bg_reply_dispose(&reply);
+    return rc;
+}
+
+/* The back end's answer is the definition from here on, with whatever ids and place it chose. */
+static bergy_status stage_there(bergy_catalog *catalog, bergy_identifier name,
+                                struct bg_table_definition *table, struct bg_table_state *staged,
+                                bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_status rc = send_request(catalog, name, table, true, &reply, err);
+
+    BG_TRY(bg_error_recast(err, rc, BERGY_COMMIT_UNKNOWN, BERGY_IO));
+    BG_TRY(bg_reply_to_state(catalog, &reply, NULL, staged, err));
+    const struct bg_metadata *metadata = staged->metadata;
+    *table = (struct bg_table_definition){ .schema = metadata->schema,
+                                           .spec = metadata->spec,
+                                           .sort_order = metadata->sort_order,
+                                           .properties = metadata->properties,
+                                           .location = metadata->location,
+                                           .format_version = metadata->format_version,
+                                           .uuid = metadata->uuid };
+done:
+    bg_reply_dispose(&reply);
+    return rc;
+}
+
+bergy_status bg_catalog_stage_create(bergy_catalog *catalog, bergy_identifier name,
+                                     const struct bg_table_definition *table,
+                                     struct bg_buf *updates, struct bg_table_state *out,
+                                     bergy_error *err)
+{
+    struct bg_table_definition resolved = *table;
+    struct bg_table_state staged = { 0 };
+    struct bg_arena arena = { 0 };
+    bergy_status rc;
+
+    *out = (struct bg_table_state){ 0 };
+    if (bg_catalog_creates_tables(catalog)) {
+        BG_TRY(stage_there(catalog, name, &resolved, &staged, err));
+    } else {
+        BG_TRY(bg_catalog_place(catalog, BG_TABLE_NAME, name, &arena, &resolved.location, err));
+        BG_TRY(
+            bg_catalog_layer_properties(catalog, BG_TABLE_NAME, &arena, &resolved.properties, err));
+    }
+    BG_TRY(bg_update_create(updates, &resolved, err));
+    BG_TRY(bg_updates_apply(NULL, bg_buf_view(updates), &out->metadata, err));
+    out->io = bergy_io_retain(staged.io != NULL ? staged.io : catalog->io);
+done:
+    bg_table_state_dispose(&staged);
+    bg_arena_dispose(&arena);
+    return rc;
+}

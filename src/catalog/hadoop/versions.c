@@ -1,0 +1,236 @@
+/*
+ * A commit is the creation of the next number's file, which only one writer can do. That holds only
+ * while the earlier files stay: a stale writer would make a pruned one again, and think it had won.
+ */
+#include "catalog/hadoop/versions.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "catalog/metastore.h"
+#include "encoding/compress.h"
+#include "io/io.h"
+#include "io/location.h"
+#include "metadata/locate.h"
+
+/* The number of a file named `v12.metadata.json`, or -1. */
+static int64_t version_of(const char *location)
+{
+    return bg_location_name(location)[0] == 'v' ? bg_metadata_file_version(location) : -1;
+}
+
+bergy_status bg_versions_find(bergy_io *io, const char *folder, struct bg_buf *out,
+                              bergy_error *err)
+{
+    struct bg_buf metadata = { 0 };
+    bergy_status rc;
+
+    /* With the slash, a table that is named like a file is not taken for one. */
+    bg_buf_printf(&metadata, "%s/", folder);
+    BG_TRY(bg_buf_status(&metadata, err));
+    rc = bg_metadata_locate(io, bg_buf_text(&metadata), out, err);
+    bool is_below = rc == BERGY_OK && strncmp(bg_buf_text(out) + metadata.len, "metadata/", 9) == 0;
+    if (rc == BERGY_NOT_FOUND ||
+        (rc == BERGY_OK && (!is_below || version_of(bg_buf_text(out)) < 0))) {
+        rc = bg_fail(err, BERGY_NO_SUCH_TABLE, "%s", "");
+    }
+done:
+    bg_buf_dispose(&metadata);
+    return rc;
+}
+
+static bergy_status load_base(bergy_io *io, const char *folder, struct bg_metadata **out,
+                              bergy_error *err)
+{
+    struct bg_buf location = { 0 };
+    bergy_status rc = bg_versions_find(io, folder, &location, err);
+
+    rc = rc == BERGY_OK ? bg_metadata_read(io, bg_buf_text(&location), out, err) : rc;
+    bg_buf_dispose(&location);
+    return rc;
+}
+
+static bergy_status check_place(const struct bg_metadata *base, const struct bg_metadata *next,
+                                const char *folder, bergy_error *err)
+{
+    const char *expected = base != NULL ? base->location : folder;
+
+    if (strcmp(next->location, expected) != 0 ||
+        bergy_properties_get(next->properties, "write.metadata.path") != NULL) {
+        return bg_fail(err, BERGY_INVALID,
+                       "in a Hadoop catalog this table and its metadata must lie in %s", folder);
+    }
+    return BERGY_OK;
+}
+
+/* The hint only saves readers a listing. Hadoop would check it against a checksum of the old one.
+ */
+static void leave_hint(bergy_io *io, const char *folder, int64_t version)
+{
+    struct bg_arena arena = { 0 };
+    const char *hint = bg_arena_printf(&arena, "%s/metadata/version-hint.text", folder);
+    const char *checksum = bg_arena_printf(&arena, "%s/metadata/.version-hint.text.crc", folder);
+    const char *text = bg_arena_printf(&arena, "%" PRId64, version);
+
+    if (hint != NULL && checksum != NULL && text != NULL &&
+        bg_io_replace(io, hint, bg_str_c(text), NULL) == BERGY_OK && !bg_io_is_remote(io, hint)) {
+        bg_io_discard(io, checksum);
+    }
+    bg_arena_dispose(&arena);
+}
+
+/* The base decides the codec, so that racing writers always race for the same name. */
+static bergy_status publish(bergy_io *io, const char *folder, const struct bg_metadata *base,
+                            const struct bg_metadata *draft, bergy_table_reply *reply,
+                            bergy_error *err)
+{
+    int64_t version = base != NULL ? version_of(base->file_location) + 1 : 1;
+    struct bg_codecs codecs = { 0 };
+    struct bg_metadata *proof = NULL;
+    struct bg_buf location = { 0 };
+    struct bg_buf text = { 0 };
+    struct bg_buf packed = { 0 };
+    bool gzip = false;
+    bergy_status rc;
+
+    BG_TRY(bg_metastore_wants_gzip(draft->properties, &(bool){ false }, err));
+    BG_TRY(base != NULL ? bg_metastore_wants_gzip(base->properties, &gzip, err) : BERGY_OK);
+    bg_buf_printf(&location, "%s/metadata/v%" PRId64 "%s.metadata.json", folder, version,
+                  gzip ? ".gz" : "");
+    const char *path = bg_buf_text(&location);
+    bg_metadata_to_json(&text, draft);
+    BG_TRY(bg_buf_status(&location, err));
+    BG_TRY(bg_buf_status(&text, err));
+    BG_TRY(bg_metadata_parse(bg_buf_view(&text), path, &proof, err));
+    if (gzip) {
+        BG_TRY(bg_compress(&codecs, BG_CODEC_GZIP, BG_LEVEL_DEFAULT, bg_buf_view(&text), &packed,
+                           err));
+    }
+    BG_TRY(bg_io_put_new(io, path, bg_buf_view(gzip ? &packed : &text), err));
+    leave_hint(io, folder, version);
+    bergy_table_reply_set(reply, path, (const char *)text.data, text.len, NULL);
+done:
+    bg_metadata_release(proof);
+    bg_codecs_dispose(&codecs);
+    bg_buf_dispose(&packed);
+    bg_buf_dispose(&text);
+    bg_buf_dispose(&location);
+    return rc;
+}
+
+/* BERGY_EXISTS if another writer took the number first. */
+static bergy_status attempt(bergy_io *io, const char *folder, struct bg_str requirements,
+                            struct bg_str updates, bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_metadata *base = NULL;
+    struct bg_metadata *draft = NULL;
+    bool creates = false;
+    bergy_status rc;
+
+    BG_TRY(bg_requirements_create(requirements, &creates, err));
+    rc = load_base(io, folder, &base, err);
+    BG_TRY(rc == BERGY_NO_SUCH_TABLE && creates ? BERGY_OK : rc);
+    BG_TRY(bg_requirements_check(base, requirements, err));
+    BG_TRY(bg_updates_apply(base, updates, &draft, err));
+    if (base != NULL && draft == base) {
+        bergy_table_reply_set(reply, base->file_location, NULL, 0, NULL);
+    } else {
+        BG_TRY(check_place(base, draft, folder, err));
+        BG_TRY(publish(io, folder, base, draft, reply, err));
+    }
+done:
+    bg_metadata_release(draft);
+    bg_metadata_release(base);
+    return rc;
+}
+
+bergy_status bg_versions_commit(bergy_io *io, const char *folder, const char *requirements,
+                                const char *updates, bergy_table_reply *reply, bergy_error *err)
+{
+    uint64_t count = 0;
+    bergy_status rc;
+
+    do {
+        rc = attempt(io, folder, bg_str_c(requirements), bg_str_c(updates), reply, err);
+    } while (rc == BERGY_EXISTS && bg_metastore_pause(++count));
+    return bg_error_recast(err, rc, BERGY_EXISTS, BERGY_CONFLICT);
+}
+
+struct numbered {
+    int64_t version;
+    const char *location;
+};
+
+struct dropping {
+    struct bg_arena arena;
+    struct bg_buf files; /* struct numbered */
+    size_t folder_len;
+};
+
+static bergy_status collect(void *context, const bergy_file_info *file, bergy_error *err)
+{
+    struct dropping *dropping = context;
+    const char *name = file->location + dropping->folder_len;
+    bool is_hint = bg_has_word("version-hint.text .version-hint.text.crc", bg_str_c(name));
+    bool is_checksum = strncmp(name, ".v", 2) == 0 && strstr(name, ".metadata.json.crc") != NULL;
+    struct numbered found = { version_of(name), NULL };
+
+    if (strchr(name, '/') != NULL || (found.version < 0 && !is_hint && !is_checksum)) {
+        return BERGY_OK;
+    }
+    found.location = bg_arena_strdup(&dropping->arena, file->location);
+    bg_buf_append(&dropping->files, &found, sizeof found);
+    return found.location != NULL ? bg_buf_status(&dropping->files, err) : bg_no_memory(err);
+}
+
+static int by_version(const void *a, const void *b)
+{
+    int64_t left = ((const struct numbered *)a)->version;
+    int64_t right = ((const struct numbered *)b)->version;
+    return (left > right) - (left < right);
+}
+
+static bergy_status keep_last_state(bergy_io *io, const char *folder, bergy_error *err)
+{
+    struct bg_metadata *last = NULL;
+    struct bg_buf location = { 0 };
+    struct bg_buf text = { 0 };
+    bergy_status rc;
+
+    BG_TRY(load_base(io, folder, &last, err));
+    bg_metadata_to_json(&text, last);
+    bg_buf_printf(&location, "%s" BG_DROPPED_FILE, folder);
+    BG_TRY(bg_buf_status(&text, err));
+    BG_TRY(bg_buf_status(&location, err));
+    BG_TRY(bg_io_replace(io, bg_buf_text(&location), bg_buf_view(&text), err));
+done:
+    bg_buf_dispose(&text);
+    bg_buf_dispose(&location);
+    bg_metadata_release(last);
+    return rc;
+}
+
+/* The oldest go first, so that a drop which fails halfway leaves the table as it was. */
+bergy_status bg_versions_drop(bergy_io *io, const char *folder, bergy_error *err)
+{
+    struct dropping dropping = { 0 };
+    const char *metadata = bg_arena_printf(&dropping.arena, "%s/metadata/", folder);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(metadata, err));
+    dropping.folder_len = strlen(metadata);
+    BG_TRY(keep_last_state(io, folder, err));
+    BG_TRY(bg_io_list(io, metadata, collect, &dropping, err));
+    struct numbered *files = BG_BUF_ITEMS(&dropping.files, struct numbered);
+    size_t count = BG_BUF_COUNT(&dropping.files, struct numbered);
+    if (count > 1) {
+        qsort(files, count, sizeof *files, by_version);
+    }
+    for (size_t i = 0; i < count; i++) {
+        BG_TRY(bg_io_remove(io, files[i].location, err));
+    }
+done:
+    bg_buf_dispose(&dropping.files);
+    bg_arena_dispose(&dropping.arena);
+    return rc;
+}

@@ -1,0 +1,448 @@
+/* The REST back end: each method is one route of the OpenAPI description. */
+#include "catalog/backends.h"
+#include "catalog/identifier.h"
+#include "catalog/rest/access.h"
+#include "catalog/rest/plan.h"
+#include "io/http/url.h"
+#include "io/settings.h"
+
+static bergy_status open_catalog(void **context, const char *name, bergy_properties properties,
+                                 bergy_io *io, bergy_error *err)
+{
+    struct bg_rest *rest = NULL;
+    bergy_status rc = bg_rest_open(properties, io, &rest, err);
+
+    (void)name;
+    *context = rest;
+    return rc;
+}
+
+static void destroy(void *context)
+{
+    bg_ref_release(context);
+}
+
+static bergy_status run(struct bg_rest_call *call, bergy_error *err)
+{
+    return bg_rest_end(call, bg_rest_send(call, err), err);
+}
+
+static bergy_status create_namespace(void *context, bergy_identifier name,
+                                     bergy_properties properties, bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = context, .changes = true, .if_conflict = BERGY_EXISTS };
+
+    bg_rest_aim(&call, "POST" BG_REST_NAMESPACES, name);
+    bg_json_begin_object(&call.body, NULL);
+    bg_namespace_to_json(&call.body, "namespace", name);
+    bg_json_put_properties(&call.body, "properties", properties);
+    bg_json_end_object(&call.body);
+    return run(&call, err);
+}
+
+static bergy_status load_namespace(void *context, bergy_identifier name,
+                                   bergy_property_visitor visit, void *visit_context,
+                                   bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = context, .if_missing = BERGY_NO_SUCH_NAMESPACE };
+    bergy_properties properties = { 0 };
+    bergy_status rc;
+
+    bg_rest_aim(&call, "GET" BG_REST_NAMESPACE, name);
+    BG_TRY(bg_rest_send(&call, err));
+    BG_TRY(bg_json_get_properties(call.answer, "properties", &call.arena, &properties, err));
+    for (size_t i = 0; i < properties.count; i++) {
+        BG_TRY(visit(visit_context, properties.items[i], err));
+    }
+done:
+    return bg_rest_end(&call, rc, err);
+}
+
+static bergy_status update_namespace(void *context, bergy_identifier name, bergy_properties updates,
+                                     const char *const *removals, size_t removal_count,
+                                     bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = context, .if_missing = BERGY_NO_SUCH_NAMESPACE };
+
+    bg_rest_aim(&call, "POST" BG_REST_NAMESPACE "/properties", name);
+    bg_json_begin_object(&call.body, NULL);
+    bg_json_put_properties(&call.body, "updates", updates);
+    bg_json_begin_array(&call.body, "removals");
+    for (size_t i = 0; i < removal_count; i++) {
+        bg_json_put_text(&call.body, NULL, removals[i]);
+    }
+    bg_json_end_array(&call.body);
+    bg_json_end_object(&call.body);
+    return run(&call, err);
+}
+
+static bergy_status drop_namespace(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = context,
+                                 .changes = true,
+                                 .if_missing = BERGY_NO_SUCH_NAMESPACE,
+                                 .if_conflict = BERGY_NOT_EMPTY };
+
+    bg_rest_aim(&call, "DELETE" BG_REST_NAMESPACE, name);
+    return run(&call, err);
+}
+
+struct listing {
+    struct bg_rest *rest;
+    const char *route;
+    bergy_identifier parent;
+    bergy_name_visitor visit;
+    void *context;
+    struct bg_buf token;
+};
+
+/* An item is an array of levels, or an object with one and a name. */
+static bergy_status visit_item(const struct listing *listing, const struct bg_json *item,
+                               bergy_error *err)
+{
+    const struct bg_json *levels =
+        item->kind == BG_JSON_OBJECT ? bg_json_get(item, "namespace") : item;
+    const char *last = bg_json_find_text(item, "name");
+    const char *parts[BG_MAX_NAME_PARTS + 1];
+    bergy_identifier name = { parts, 0 };
+    bool valid = bg_json_is(levels, BG_JSON_ARRAY) && levels->count <= BG_MAX_NAME_PARTS &&
+                 (levels == item || last != NULL);
+
+    for (; valid && name.count < levels->count; name.count++) {
+        valid = levels->items[name.count].kind == BG_JSON_STRING;
+        parts[name.count] = levels->items[name.count].text;
+    }
+    if (valid && last != NULL) {
+        parts[name.count++] = last;
+    }
+    return valid && name.count > 0 ? listing->visit(listing->context, name, err)
+                                   : bg_fail(err, BERGY_CORRUPT, "it lists what is not a name");
+}
+
+static void aim_page(struct bg_rest_call *call, struct listing *listing, bool of_namespaces)
+{
+    const char *size = bg_setting(listing->rest->properties, "", "rest-page-size");
+
+    bg_rest_aim(call, listing->route, listing->parent);
+    /* An empty token asks for the first page, where none would ask for everything at once. */
+    bg_url_add_parameter(&call->url, "pageToken", bg_buf_text(&listing->token));
+    if (size != NULL) {
+        bg_url_add_parameter(&call->url, "pageSize", size);
+    }
+    if (of_namespaces && listing->parent.count > 0) {
+        bg_buf_append_text(&call->url, "&parent=");
+        bg_rest_append_namespace(&call->url, listing->rest, listing->parent);
+    }
+}
+
+static bergy_status list_page(struct listing *listing, bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = listing->rest, .if_missing = BERGY_NO_SUCH_NAMESPACE };
+    bool of_namespaces = strstr(listing->route, "{namespace}") == NULL;
+    const struct bg_json *items = NULL;
+    const char *token = "";
+    bergy_status rc;
+
+    aim_page(&call, listing, of_namespaces);
+    BG_TRY(bg_rest_send(&call, err));
+    BG_TRY(bg_json_get_kind(call.answer, of_namespaces ? "namespaces" : "identifiers", BG_OPTIONAL,
+                            BG_JSON_ARRAY, &items, err));
+    BG_TRY(bg_json_get_text(call.answer, "next-page-token", BG_OPTIONAL, &token, err));
+    if (token[0] != '\0' && strcmp(token, bg_buf_text(&listing->token)) == 0) {
+        BG_TRY(bg_fail(err, BERGY_CORRUPT, "it gives the same page again"));
+    }
+    for (size_t i = 0; items != NULL && i < items->count; i++) {
+        BG_TRY(visit_item(listing, &items->items[i], err));
+    }
+    listing->token.len = 0;
+    bg_buf_append_text(&listing->token, token);
+    BG_TRY(bg_buf_status(&listing->token, err));
+done:
+    return bg_rest_end(&call, rc, err);
+}
+
+static bergy_status list(struct listing listing, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    if (listing.parent.count > 0 || strstr(listing.route, "{namespace}") == NULL) {
+        do {
+            rc = list_page(&listing, err);
+        } while (rc == BERGY_OK && listing.token.len > 0);
+    }
+    bg_buf_dispose(&listing.token);
+    return rc;
+}
+
+static bergy_status list_namespaces(void *context, bergy_identifier parent,
+                                    bergy_name_visitor visit, void *visit_context, bergy_error *err)
+{
+    return list(
+        (struct listing){ context, "GET" BG_REST_NAMESPACES, parent, visit, visit_context, { 0 } },
+        err);
+}
+
+static bergy_status list_tables(void *context, bergy_identifier parent, bergy_name_visitor visit,
+                                void *visit_context, bergy_error *err)
+{
+    return list(
+        (struct listing){
+            context, "GET" BG_REST_NAMESPACE "/tables", parent, visit, visit_context, { 0 } },
+        err);
+}
+
+static bergy_status list_views(void *context, bergy_identifier parent, bergy_name_visitor visit,
+                               void *visit_context, bergy_error *err)
+{
+    return list(
+        (struct listing){
+            context, "GET" BG_REST_NAMESPACE "/views", parent, visit, visit_context, { 0 } },
+        err);
+}
+
+/* `name` has no parts unless the answer may grant access to a table's files. */
+static bergy_status fill_reply(struct bg_rest_call *call, bergy_identifier name,
+                               bergy_table_reply *reply, bergy_error *err)
+{
+    const struct bg_json *metadata = NULL;
+    struct bg_buf text = { 0 };
+    bergy_io *io = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_json_get_kind(call->answer, "metadata", BG_REQUIRED, BG_JSON_OBJECT, &metadata, err));
+    bg_json_put(&text, NULL, metadata);
+    BG_TRY(bg_buf_status(&text, err));
+    if (name.count > 0) {
+        BG_TRY(bg_rest_access(call->rest, call->rest->io, name, NULL, call->answer, &io, err));
+    }
+    bergy_table_reply_set(reply, bg_json_find_text(call->answer, "metadata-location"),
+                          (const char *)text.data, text.len, io);
+done:
+    bergy_io_release(io);
+    bg_buf_dispose(&text);
+    /* The change has been made by now. */
+    return call->changes && rc != BERGY_OK ? bg_error_recast(err, rc, rc, BERGY_COMMIT_UNKNOWN)
+                                           : rc;
+}
+
+static bergy_status run_for_reply(struct bg_rest_call *call, bergy_identifier table,
+                                  bergy_table_reply *reply, bergy_error *err)
+{
+    bergy_status rc = bg_rest_send(call, err);
+    return bg_rest_end(call, rc == BERGY_OK ? fill_reply(call, table, reply, err) : rc, err);
+}
+
+static bergy_status load_table(void *context, bergy_identifier name, bergy_table_reply *reply,
+                               bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = context, .if_missing = BERGY_NO_SUCH_TABLE };
+
+    bg_rest_aim(&call, "GET" BG_REST_TABLE, name);
+    return run_for_reply(&call, name, reply, err);
+}
+
+static bergy_status load_view(void *context, bergy_identifier name, bergy_table_reply *reply,
+                              bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = context, .if_missing = BERGY_NO_SUCH_TABLE };
+
+    bg_rest_aim(&call, "GET" BG_REST_VIEW, name);
+    return run_for_reply(&call, (bergy_identifier){ 0 }, reply, err);
+}
+
+static struct bg_rest_call start_creation(void *context, const char *route, bergy_identifier name)
+{
+    struct bg_rest_call call = { .rest = context,
+                                 .changes = true,
+                                 .if_missing = BERGY_NO_SUCH_NAMESPACE,
+                                 .if_conflict = BERGY_EXISTS };
+
+    bg_rest_aim(&call, route, bg_identifier_parent(name));
+    return call;
+}
+
+static bergy_status create_table(void *context, bergy_identifier name, const char *request,
+                                 bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_rest_call call = start_creation(context, "POST" BG_REST_NAMESPACE "/tables", name);
+
+    /* Inside a string those quotes would be escaped, and no property is a boolean. */
+    call.changes = strstr(request, "\"stage-create\":true") == NULL;
+    bg_buf_append_text(&call.body, request);
+    return run_for_reply(&call, name, reply, err);
+}
+
+static bergy_status create_view(void *context, bergy_identifier name, const char *request,
+                                bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_rest_call call = start_creation(context, "POST" BG_REST_NAMESPACE "/views", name);
+
+    bg_buf_append_text(&call.body, request);
+    return run_for_reply(&call, (bergy_identifier){ 0 }, reply, err);
+}
+
+static void put_registration(struct bg_buf *out, bergy_identifier name, const char *location)
+{
+    bg_json_begin_object(out, NULL);
+    bg_json_put_text(out, "name", bg_identifier_last(name));
+    bg_json_put_text(out, "metadata-location", location);
+    bg_json_end_object(out);
+}
+
+static bergy_status register_table(void *context, bergy_identifier name, const char *location,
+                                   bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_rest_call call = start_creation(context, "POST" BG_REST_NAMESPACE "/register", name);
+
+    put_registration(&call.body, name, location);
+    return run_for_reply(&call, name, reply, err);
+}
+
+static bergy_status register_view(void *context, bergy_identifier name, const char *location,
+                                  bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_rest_call call =
+        start_creation(context, "POST" BG_REST_NAMESPACE "/register-view", name);
+
+    put_registration(&call.body, name, location);
+    return run_for_reply(&call, (bergy_identifier){ 0 }, reply, err);
+}
+
+static struct bg_rest_call start_commit(void *context, const char *route, bergy_identifier name)
+{
+    struct bg_rest_call call = { .rest = context,
+                                 .changes = true,
+                                 .if_missing = BERGY_NO_SUCH_TABLE,
+                                 .if_conflict = BERGY_CONFLICT };
+
+    bg_rest_aim(&call, route, name);
+    return call;
+}
+
+static void put_commit(struct bg_buf *out, bergy_identifier name, const char *requirements,
+                       const char *updates)
+{
+    bg_json_begin_object(out, NULL);
+    bg_identifier_to_json(out, "identifier", name);
+    bg_buf_append_text(out, ",\"requirements\":");
+    bg_buf_append_text(out, requirements);
+    bg_buf_append_text(out, ",\"updates\":");
+    bg_buf_append_text(out, updates);
+    bg_json_end_object(out);
+}
+
+/* A commit that was sent twice may conflict with itself, and only a snapshot's id can show that. */
+static bergy_status send_commit(struct bg_rest_call *call, bergy_error *err)
+{
+    bergy_status rc = bg_rest_send(call, err);
+    bool is_traceable = strstr(bg_buf_text(&call->body), "\"action\":\"add-snapshot\"") != NULL;
+
+    return call->was_resent && !is_traceable
+               ? bg_error_recast(err, rc, BERGY_CONFLICT, BERGY_COMMIT_UNKNOWN)
+               : rc;
+}
+
+static bergy_status finish_commit(struct bg_rest_call *call, bergy_table_reply *reply,
+                                  bergy_error *err)
+{
+    bergy_status rc = send_commit(call, err);
+    return bg_rest_end(
+        call, rc == BERGY_OK ? fill_reply(call, (bergy_identifier){ 0 }, reply, err) : rc, err);
+}
+
+static bergy_status commit_table(void *context, bergy_identifier name, bergy_io *io,
+                                 const char *requirements, const char *updates,
+                                 bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_rest_call call = start_commit(context, "POST" BG_REST_TABLE, name);
+
+    call.ticket.table_token = bg_rest_table_token(context, bergy_io_properties(io));
+    put_commit(&call.body, name, requirements, updates);
+    return finish_commit(&call, reply, err);
+}
+
+static bergy_status commit_view(void *context, bergy_identifier name, const char *requirements,
+                                const char *updates, bergy_table_reply *reply, bergy_error *err)
+{
+    struct bg_rest_call call = start_commit(context, "POST" BG_REST_VIEW, name);
+
+    put_commit(&call.body, name, requirements, updates);
+    return finish_commit(&call, reply, err);
+}
+
+static bergy_status commit_tables(void *context, const char *request, bergy_error *err)
+{
+    struct bg_rest_call call =
+        start_commit(context, "POST /v1/{prefix}/transactions/commit", (bergy_identifier){ 0 });
+
+    bg_buf_append_text(&call.body, request);
+    return bg_rest_end(&call, send_commit(&call, err), err);
+}
+
+static bergy_status move(void *context, const char *route, bergy_identifier from,
+                         bergy_identifier to, bergy_error *err)
+{
+    struct bg_rest_call call = start_commit(context, route, from);
+
+    call.if_conflict = BERGY_EXISTS;
+    bg_json_begin_object(&call.body, NULL);
+    bg_identifier_to_json(&call.body, "source", from);
+    bg_identifier_to_json(&call.body, "destination", to);
+    bg_json_end_object(&call.body);
+    return run(&call, err);
+}
+
+static bergy_status rename_table(void *context, bergy_identifier from, bergy_identifier to,
+                                 bergy_error *err)
+{
+    return move(context, "POST /v1/{prefix}/tables/rename", from, to, err);
+}
+
+static bergy_status rename_view(void *context, bergy_identifier from, bergy_identifier to,
+                                bergy_error *err)
+{
+    return move(context, "POST /v1/{prefix}/views/rename", from, to, err);
+}
+
+static bergy_status drop_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct bg_rest_call call = start_commit(context, "DELETE" BG_REST_TABLE, name);
+
+    bg_url_add_parameter(&call.url, "purgeRequested", "false");
+    return run(&call, err);
+}
+
+static bergy_status drop_view(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct bg_rest_call call = start_commit(context, "DELETE" BG_REST_VIEW, name);
+    return run(&call, err);
+}
+
+const bergy_catalog_backend bg_rest_backend = {
+    .struct_size = sizeof(bergy_catalog_backend),
+    .types = "rest",
+    .schemes = "http https",
+    .open = open_catalog,
+    .destroy = destroy,
+    .create_namespace = create_namespace,
+    .load_namespace = load_namespace,
+    .update_namespace = update_namespace,
+    .drop_namespace = drop_namespace,
+    .list_namespaces = list_namespaces,
+    .list_tables = list_tables,
+    .load_table = load_table,
+    .commit_table = commit_table,
+    .register_table = register_table,
+    .rename_table = rename_table,
+    .drop_table = drop_table,
+    .list_views = list_views,
+    .load_view = load_view,
+    .rename_view = rename_view,
+    .drop_view = drop_view,
+    .create_view = create_view,
+    .commit_view = commit_view,
+    .register_view = register_view,
+    .create_table = create_table,
+    .commit_tables = commit_tables,
+    .plan_scan = bg_rest_plan_scan,
+};
