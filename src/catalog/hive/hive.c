@@ -155,6 +155,14 @@ static bergy_status update_namespace(void *context, bergy_identifier name, bergy
     bg_wire_set_text(&tree, arguments, 1, name.parts[0]);
     bg_wire_graft(&tree, arguments, 2, database);
     BG_TRY(bg_hive_call(context, &ALTER, &tree, arguments, BG_WIRE_STRUCT, NULL, err));
+    BG_TRY(get_database(context, name, &tree, &database, err));
+    /* Hive 2 passes over it without a word. */
+    const char *comment = bergy_properties_get(updates, "comment");
+    const char *stored = bg_wire_text(database, DESCRIPTION);
+    if (comment != NULL && strcmp(comment, stored != NULL ? stored : "") != 0) {
+        rc = bg_fail(err, BERGY_UNSUPPORTED,
+                     "this metastore cannot change a comment; the rest was set");
+    }
 done:
     bg_arena_dispose(&tree.arena);
     return rc;

@@ -38,9 +38,10 @@ static const char *const MYSQL_DEFINITIONS[] =
     DEFINITIONS("CREATE TABLE IF NOT EXISTS", VARCHAR, "PRIMARY KEY",
                 " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin", "ADD COLUMN");
 
-/* A clustered key may have 900 bytes and any other 1,700. This one can have 1,530. */
+/* A primary key is clustered, and may have 900 bytes. Others may have 1,700, and this needs 1,530.
+ */
 static const char *const MSSQL_DEFINITIONS[] =
-    DEFINITIONS("CREATE TABLE", NVARCHAR, "PRIMARY KEY NONCLUSTERED", "", "ADD");
+    DEFINITIONS("CREATE TABLE", NVARCHAR, "UNIQUE", "", "ADD");
 
 static const char *const ORACLE_DEFINITIONS[] =
     DEFINITIONS("CREATE TABLE", VARCHAR2, "PRIMARY KEY", "", "ADD");

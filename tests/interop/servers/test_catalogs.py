@@ -3,7 +3,9 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
 
+import psycopg2
 import pytest
 from model import ARROW, COLUMNS, assert_same, orders
 from peers.command import Bergy
@@ -11,6 +13,8 @@ from peers.command import Bergy
 from bergy import exceptions as ex
 from bergy.view import View
 from bergy.view.metadata import SQLViewRepresentation, ViewVersion
+from servers.kit import catalogs
+from servers.kit.process import HOST
 from servers.kit.rows import arrow, assert_holds, create
 from servers.kit.sites import SITES
 
@@ -48,10 +52,36 @@ def test_namespaces(at, ns):
 def test_namespace_properties(at, ns):
     given = {"team": "é 'data' ?", "comment": "first", "gone": "x"}
     at.catalog.create_namespace(f"{ns}p", given)
-    at.catalog.update_namespace_properties(f"{ns}p", ["gone"], {"comment": "second", "new": "1"})
+    is_fixed = at.name == "hive2"
+    with pytest.raises(ex.UnsupportedError, match="comment") if is_fixed else nullcontext():
+        at.catalog.update_namespace_properties(
+            f"{ns}p", ["gone"], {"comment": "second", "new": "1"}
+        )
     found = at.catalog.load_namespace_properties(f"{ns}p")
     found.pop("location", None)
-    assert found == {"team": "é 'data' ?", "comment": "second", "new": "1"}
+    assert found == {"team": "é 'data' ?", "comment": "first" if is_fixed else "second", "new": "1"}
+
+
+@on(lambda site: site.takes_any_name)
+def test_an_empty_property_survives(at, ns):
+    """Oracle stores '' as NULL."""
+    at.catalog.update_namespace_properties(ns, updates={"empty": ""})
+    assert at.catalog.load_namespace_properties(ns)["empty"] == ""
+
+
+@pytest.mark.parametrize(
+    ("at", "mode"), [("oracle", "Oracle"), ("mssql", "MSSQLServer")], indirect=["at"]
+)
+def test_h2_is_in_the_dialects_mode(at, mode, ns):
+    at.catalog.update_namespace_properties(ns, updates={"empty": ""})
+    login = {"user": "tester", "password": catalogs.PASSWORD, "sslmode": "disable"}
+    with closing(psycopg2.connect(host=HOST, port=at.port, dbname=mode, **login)) as connection:
+        cursor = connection.cursor()
+        cursor.execute(
+            "SELECT property_value FROM iceberg_namespace_properties "
+            f"WHERE namespace = '{ns}' AND property_key = 'empty'"
+        )
+        assert cursor.fetchall() == [(None if mode == "Oracle" else "",)]
 
 
 @everywhere

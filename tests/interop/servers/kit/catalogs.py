@@ -2,17 +2,20 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
+import psycopg2
 import pyspark
 from peers import CACHE
 
 from servers.kit.process import HOST, free_port, running, until
+from servers.kit.relay import Relay
 from servers.kit.web import Proxy, Reply
 
 JAVA = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Duser.timezone=UTC"]
@@ -33,36 +36,6 @@ def rest(folder):
         yield port
 
 
-def hive_settings(folder):
-    return [
-        "-Djavax.jdo.option.ConnectionURL=jdbc:derby:memory:metastore;create=true",
-        f"-Dhive.metastore.warehouse.dir=file://{folder}/warehouse",
-        "-Dhive.metastore.schema.verification=false",
-    ]
-
-
-@contextmanager
-def hive2(folder):
-    port = free_port()
-    command = [*JAVA, *class_path(SPARK_JARS), *hive_settings(folder)]
-    command += ["-Ddatanucleus.schema.autoCreateAll=true", SOURCES / "Hive2Server.java", port]
-    with running(command, port, folder):
-        yield port
-
-
-@contextmanager
-def hive4(folder):
-    port = free_port()
-    home = CACHE / "hive4"
-    script = next(home.glob("**/hive-schema-4.0.0.derby.sql"))
-    command = [*JAVA, *class_path(home / "lib", SPARK_JARS), *hive_settings(folder)]
-    command += [
-        "-Dmetastore.expression.proxy=org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy"
-    ]
-    with running([*command, SOURCES / "Hive4Server.java", port, script], port, folder):
-        yield port
-
-
 @contextmanager
 def postgres(_):
     """It refuses to run as root, and its own user cannot enter pytest's folders."""
@@ -78,9 +51,56 @@ def postgres(_):
         setup += ["--locale=C", "-A", "scram-sha-256", "data"]
         subprocess.run(setup, cwd=folder, check=True, capture_output=True, **user)
         command = [programs / "postgres", "-D", "data", "-F", "-h", HOST, "-p", port, "-k", ""]
-        with running(command, port, folder, **user):
+        with running(command, port, folder, stop=signal.SIGINT, **user):
             ready = [programs / "pg_isready", "-q", "-h", HOST, "-p", str(port)]
             until(lambda: subprocess.run(ready, check=False).returncode == 0, "PostgreSQL")
+            yield port
+
+
+def hive_settings(folder, database):
+    return [
+        f"-Djavax.jdo.option.ConnectionURL={database}",
+        f"-Dhive.metastore.warehouse.dir=file://{folder}/warehouse",
+        "-Dhive.metastore.schema.verification=false",
+    ]
+
+
+@contextmanager
+def hive2(folder):
+    port = free_port()
+    command = [*JAVA, *class_path(SPARK_JARS, CACHE / "hive-jars")]
+    command += hive_settings(folder, "jdbc:derby:memory:metastore;create=true")
+    command += ["-Ddatanucleus.schema.autoCreateAll=true", SOURCES / "Hive2Server.java", port]
+    with running(command, port, folder):
+        yield port
+
+
+@contextmanager
+def hive4(folder):
+    """On PostgreSQL, because on Derby it deadlocks when writers race."""
+    port, home = free_port(), CACHE / "hive4"
+    # Spark has the Hadoop that this leaves out, and an older Hive that must stay out.
+    shared = [
+        jar for jar in SPARK_JARS.iterdir() if not jar.name.startswith(("hive-", "datanucleus-"))
+    ]
+    path = os.pathsep.join(map(str, [home / "lib/*", *shared, CACHE / "hive-jars/*"]))
+    script = next(home.glob("**/hive-schema-4.0.0.postgres.sql"))
+    with postgres(folder) as database:
+        login = {"user": "tester", "password": PASSWORD, "dbname": "postgres"}
+        with closing(psycopg2.connect(host=HOST, port=database, **login)) as connection, connection:
+            connection.cursor().execute(script.read_text())
+        command = [*JAVA, "-cp", path]
+        command += hive_settings(folder, f"jdbc:postgresql://{HOST}:{database}/postgres")
+        for name, value in {
+            "DriverName": "org.postgresql.Driver",
+            "UserName": "tester",
+            "Password": PASSWORD,
+        }.items():
+            command.append(f"-Djavax.jdo.option.Connection{name}={value}")
+        command.append(
+            "-Dmetastore.expression.proxy=org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy"
+        )
+        with running([*command, SOURCES / "Hive4Server.java", port], port, folder):
             yield port
 
 
@@ -101,14 +121,32 @@ def mariadb(folder):
         yield port
 
 
+def for_h2(data):
+    """Rewords, at the same length, what the driver itself says and H2 does not know."""
+    for own, known in (
+        (b"SET extra_float_digits", b"SET @extra"),
+        (b"SET DateStyle", b"SET @style"),
+        (b"set client_encoding to", b"set @encoding ="),
+        (b"show transaction_isolation", b"select 'read committed'"),
+        # This alone is ours: a setting of SQL Server's that H2 lacks.
+        (b"SET NOCOUNT OFF", b"SET @count = 1"),
+        # H2 has two more states for a table that is absent.
+        (b"C42S03\0", b"C42S02\0"),
+        (b"C42S04\0", b"C42S02\0"),
+    ):
+        data = data.replace(own, known.ljust(len(own)))
+    return data
+
+
 @contextmanager
 def h2(folder):
     """It speaks PostgreSQL's protocol, so that driver carries our statements to it unchanged."""
     port = free_port()
     command = [*JAVA, *class_path(CACHE / "h2-jars"), f"-Dh2.bindAddress={HOST}"]
     command += ["org.h2.tools.Server", "-pg", "-pgPort", port, "-ifNotExists", "-baseDir", folder]
-    with running(command, port, folder):
-        yield port
+    with running(command, port, folder), Relay(port) as relay:
+        relay.edit = for_h2
+        yield relay.port
 
 
 class GlueVersions:

@@ -1,6 +1,7 @@
 """A server as a child process."""
 
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -28,7 +29,7 @@ def accepts(port):
 
 
 @contextmanager
-def running(command, port, folder, env=None, **options):
+def running(command, port, folder, env=None, stop=signal.SIGTERM, **options):
     """Runs the command in `folder`, from when it listens on the port."""
     log = folder / "server.log"
     with log.open("wb") as sink:
@@ -46,7 +47,7 @@ def running(command, port, folder, env=None, **options):
         assert child.poll() is None, log.read_text()[-5000:]
         yield child
     finally:
-        child.terminate()
+        child.send_signal(stop)
         try:
             child.wait(5)
         except subprocess.TimeoutExpired:

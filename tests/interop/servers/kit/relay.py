@@ -16,6 +16,7 @@ class Relay:
     def __init__(self, upstream_port):
         self.upstream = (HOST, upstream_port)
         self.judge = lambda data: PASS
+        self.edit = lambda data: data
         self.listener = socket.create_server((HOST, 0))
         self.port = self.listener.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
@@ -39,7 +40,7 @@ class Relay:
                 if not data or verdict == (LOSE_REQUEST if source is client else LOSE_ANSWER):
                     return
                 if verdict != STALL:
-                    (server if source is client else client).sendall(data)
+                    (server if source is client else client).sendall(self.edit(data))
 
     def __enter__(self):
         return self

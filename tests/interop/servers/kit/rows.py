@@ -1,5 +1,7 @@
 """A small table's rows."""
 
+from pathlib import Path
+
 import pyarrow as pa
 from model import ARROW, COLUMNS, assert_same, orders, rows_of
 
@@ -22,3 +24,7 @@ def create(catalog, name, **options):
 
 def assert_holds(table, ids, **scan):
     assert_same(rows_of(table.scan(**scan).to_arrow()), orders(ids))
+
+
+def files_of(at):
+    return set(Path(at.settings()["warehouse"].removeprefix("file://")).rglob("*.*"))

@@ -3,6 +3,7 @@
 import http.client
 import json
 import socket
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -98,8 +99,6 @@ class Web(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         """A client that hangs up is part of many tests."""
-        import sys
-
         if not isinstance(sys.exception(), OSError):
             super().handle_error(request, client_address)
 

@@ -1,0 +1,103 @@
+"""The metastore's locks."""
+
+import pytest
+from hive_metastore.ttypes import (
+    GetTableRequest,
+    LockComponent,
+    LockLevel,
+    LockRequest,
+    LockType,
+    ShowLocksRequest,
+    UnlockRequest,
+)
+from pyiceberg.catalog.hive import _HiveClient
+
+from bergy import exceptions as ex
+from servers.kit.process import until
+from servers.kit.relay import LOSE_ANSWER, PASS, Relay
+from servers.kit.rows import arrow, assert_holds, create, files_of
+
+
+@pytest.fixture(params=["hive2", "hive4"])
+def hive(request, connect):
+    return connect(request.param)
+
+
+def locks_on(hive, ns):
+    with _HiveClient(hive.settings()["uri"]) as client:
+        return client.show_locks(ShowLocksRequest(ns, "t")).locks
+
+
+def release_locks(hive, ns):
+    for lock in locks_on(hive, ns):
+        with _HiveClient(hive.settings()["uri"]) as client:
+            client.unlock(UnlockRequest(lock.lockid))
+
+
+def test_hive_waits_for_the_lock_and_leaves_none(hive, ns):
+    table = create(hive.again(**{"iceberg.hive.lock-timeout-ms": "300"}), f"{ns}.t")
+    with _HiveClient(hive.settings()["uri"]) as client:
+        part = LockComponent(LockType.EXCLUSIVE, LockLevel.TABLE, ns, "t")
+        client.lock(LockRequest([part], user="other", hostname="here"))
+    before = files_of(hive)
+    with pytest.raises(ex.StorageError, match="held it for too long"):
+        table.append(arrow([1]))
+    assert files_of(hive) == before
+    assert [lock.user for lock in locks_on(hive, ns)] == ["other"]
+    release_locks(hive, ns)
+    with Relay(hive.port) as relay:
+        relay.judge = lambda data: LOSE_ANSWER if b"\0\0\0\x04lock" in data else PASS
+        hive.again(relay.port).load_table(f"{ns}.t").append(arrow([2]))
+    assert locks_on(hive, ns) == []
+    assert_holds(table.refresh(), [2])
+
+
+def test_a_hive_lock_that_is_lost_before_the_change_is_a_plain_failure(hive, ns):
+    with Relay(hive.port) as relay:
+        table = create(hive.again(relay.port), f"{ns}.t")
+        relay.judge = lambda data: (b"heartbeat" in data and release_locks(hive, ns)) or PASS
+        with pytest.raises(ex.StorageError, match="lock on the table was lost"):
+            table.append(arrow([1]))
+    assert_holds(hive.catalog.load_table(f"{ns}.t"), [])
+
+
+def test_a_hive_lock_that_is_lost_during_the_change_is_an_unknown_outcome(hive, ns):
+    """Another writer takes the lock, and overwrites the change from what it read before."""
+    with Relay(hive.port) as relay:
+        table = create(hive.again(relay.port), f"{ns}.t")
+        with _HiveClient(hive.settings()["uri"]) as client:
+            old = hive_table(client, ns)
+        has_altered = []
+
+        def judge(data):
+            if b"heartbeat" in data and has_altered:
+                release_locks(hive, ns)
+                with _HiveClient(hive.settings()["uri"]) as client:
+                    client.alter_table(ns, "t", old)
+            has_altered.extend([True] * (b"alter_table" in data))
+            return PASS
+
+        relay.judge = judge
+        with pytest.raises(ex.CommitStateUnknownException, match="lock on the table was lost"):
+            table.append(arrow([1]))
+
+
+def hive_table(client, ns):
+    return client.get_table_req(GetTableRequest(ns, "t")).table
+
+
+def test_hive_heartbeats_go_on_during_a_slow_change(hive, ns):
+    beats, seen_while_altering = [], []
+
+    def judge(data):
+        beats.extend([True] * (b"heartbeat" in data))
+        if b"alter_table" in data:
+            count = len(beats)
+            seen_while_altering.append(until(lambda: len(beats) > count + 1, "heartbeats", 20))
+        return PASS
+
+    with Relay(hive.port) as relay:
+        catalog = hive.again(relay.port, **{"iceberg.hive.lock-heartbeat-interval-ms": "20"})
+        relay.judge = judge
+        create(catalog, f"{ns}.t").append(arrow([1]))
+    assert seen_while_altering == [True]
