@@ -343,18 +343,19 @@ static bergy_status catch_all_up(struct batch *batch, bergy_error *err)
     return rc;
 }
 
-/* If even looking fails, the files stay. */
-static void look_back(struct batch *batch, bergy_status failure)
+/* If even looking fails, the files stay, and a refusal cannot be told from our own first try. */
+static bergy_status look_back(struct batch *batch, bergy_status failure, bergy_error *err)
 {
     for (size_t i = 0; i < batch->count && !has_landed(batch); i++) {
         struct commit *commit = &batch->commits[i];
         if (failure == BERGY_COMMIT_UNKNOWN) {
             look_for_commit(commit);
-        } else if (commit->may_have_landed) {
-            bergy_status ignored = catch_up(commit, false, NULL);
-            (void)ignored;
+        } else if (commit->may_have_landed && catch_up(commit, false, NULL) == BERGY_IO) {
+            bg_error_append(err, "; the commit may have landed all the same");
+            return bg_error_recast(err, failure, failure, BERGY_COMMIT_UNKNOWN);
         }
     }
+    return failure;
 }
 
 static bergy_status run_attempts(struct batch *batch, bergy_error *err)
@@ -372,7 +373,7 @@ static bergy_status run_attempts(struct batch *batch, bergy_error *err)
         BG_TRY(catch_all_up(batch, err));
     }
 done:
-    look_back(batch, rc);
+    rc = look_back(batch, rc, err);
     /* Where the commit was only found afterwards, it is not known which attempt's files it uses. */
     for (size_t i = 0; i < batch->count && has_landed(batch); i++) {
         batch->commits[i].may_have_landed = !batch->is_accepted;

@@ -34,7 +34,7 @@ def test_store_with_pyiceberg(store, ns, tmp_path):
     settings = {"uri": f"sqlite:///{tmp_path}/c.db", "warehouse": store.root, **store.properties}
     catalog = load_catalog(ns, **settings)
     catalog.create_namespace(ns)
-    if not store.root.startswith("s3"):
+    if store.root.startswith("abfss"):
         settings["py-io-impl"] = "pyiceberg.io.fsspec.FsspecFileIO"
     exchange_with_pyiceberg(catalog, PyIceberg(ns, settings), ns)
 

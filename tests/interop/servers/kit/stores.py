@@ -105,7 +105,8 @@ def azurite(folder):
 
 
 def gcs_settings(url):
-    return {"gcs.service.host": url, "gcs.oauth2.token": "gcs-token", "gcs.project-id": "test"}
+    token = {"gcs.oauth2.token": "gcs-token", "gcs.oauth2.token-expires-at": "4000000000000"}
+    return {"gcs.service.host": url, **token}
 
 
 @contextmanager
