@@ -572,15 +572,6 @@ bool bg_input_is_remote(const struct bg_input *input)
     return input->mount != NULL && input->mount->storage.open_ahead != NULL;
 }
 
-bool bg_io_is_remote(const bergy_io *io, const char *location)
-{
-    struct call call;
-    bool is_remote =
-        start(&call, io, location) == BERGY_OK && call.mount->storage.open_ahead != NULL;
-    bg_buf_dispose(&call.actual);
-    return is_remote;
-}
-
 struct bg_io_counts bg_io_read_counts(const bergy_io *io)
 {
     return (struct bg_io_counts){ io->traffic.requests, io->traffic.bytes };

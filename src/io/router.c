@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "base/properties.h"
 #include "io/backends.h"
+#include "io/io.h"
 #include "io/location.h"
 
 struct bg_relocation {
@@ -136,7 +137,8 @@ bergy_status bergy_io_relocate(bergy_io *io, const char *from, const char *to, b
     return BERGY_OK;
 }
 
-static void relocate(const bergy_io *io, struct bg_str location, struct bg_buf *out)
+/* NULL if none covers the location. */
+static const struct bg_relocation *find_relocation(const bergy_io *io, struct bg_str location)
 {
     const struct bg_relocation *best = NULL;
     for (; io != NULL; io = io->base) {
@@ -148,30 +150,46 @@ static void relocate(const bergy_io *io, struct bg_str location, struct bg_buf *
             }
         }
     }
-    if (best != NULL) {
-        bg_buf_append_str(out, best->to);
+    return best;
+}
+
+/* NULL if none serves the scheme. */
+static const struct bg_mount *find_mount(const bergy_io *io, struct bg_str scheme)
+{
+    scheme = scheme.len > 0 ? scheme : bg_str_c("file");
+    for (const bergy_io *owner = io; owner != NULL; owner = owner->base) {
+        for (const struct bg_mount *mount = owner->mounts; mount != NULL; mount = mount->older) {
+            if (bg_str_is_fold(scheme, mount->scheme)) {
+                return mount;
+            }
+        }
     }
-    bg_buf_append_str(out, bg_str_from(location, best != NULL ? best->from.len : 0));
+    return bg_cloud_serves(scheme) ? &io->cloud_mount : NULL;
+}
+
+bool bg_io_is_remote(const bergy_io *io, const char *location)
+{
+    const struct bg_relocation *relocation = find_relocation(io, bg_str_c(location));
+    const struct bg_mount *mount = find_mount(
+        io, bg_location_scheme(relocation != NULL ? (const char *)relocation->to.data : location));
+    return mount != NULL && mount->storage.open_ahead != NULL;
 }
 
 bergy_status bg_io_route(const bergy_io *io, const char *location, const struct bg_mount **mount,
                          struct bg_buf *actual, bergy_error *err)
 {
-    relocate(io, bg_str_c(location), actual);
+    const struct bg_relocation *relocation = find_relocation(io, bg_str_c(location));
+
+    if (relocation != NULL) {
+        bg_buf_append_str(actual, relocation->to);
+    }
+    bg_buf_append_text(actual, location + (relocation != NULL ? relocation->from.len : 0));
     struct bg_str scheme = bg_location_scheme(bg_buf_text(actual));
     if (actual->failure != BERGY_OK) {
         return bg_no_memory(err);
     }
-    scheme = scheme.len > 0 ? scheme : bg_str_c("file");
-    for (const bergy_io *owner = io; owner != NULL; owner = owner->base) {
-        for (*mount = owner->mounts; *mount != NULL; *mount = (*mount)->older) {
-            if (bg_str_is_fold(scheme, (*mount)->scheme)) {
-                return BERGY_OK;
-            }
-        }
-    }
-    if (bg_cloud_serves(scheme)) {
-        *mount = &io->cloud_mount;
+    *mount = find_mount(io, scheme);
+    if (*mount != NULL) {
         return BERGY_OK;
     }
     bool is_hdfs = bg_str_is_fold(scheme, "hdfs") || bg_str_is_fold(scheme, "viewfs");
