@@ -127,7 +127,7 @@ static bool has_landed(bergy_catalog *catalog, bergy_identifier name,
     bergy_status rc = bg_catalog_load(catalog, name, next, &now, NULL);
     bool landed = rc == BERGY_OK && has_been_current(now.metadata, next->file_location);
 
-    *could_look = rc == BERGY_OK || rc == BERGY_NO_SUCH_TABLE;
+    *could_look = rc != BERGY_IO && rc != BERGY_NO_MEMORY;
     bg_table_state_dispose(&now);
     return landed;
 }
@@ -183,13 +183,15 @@ static bergy_status publish(struct commit *commit, bergy_error *err)
     /* Even a plain refusal can be a transport's second try meeting its own first. */
     if (rc != BERGY_OK && has_landed(commit->catalog, commit->name, commit->next, &could_look)) {
         rc = BERGY_OK;
+    } else if (!could_look && (rc == BERGY_CONFLICT || rc == BERGY_EXISTS)) {
+        rc = bg_error_recast(err, rc, rc, BERGY_COMMIT_UNKNOWN);
     }
     if (rc == BERGY_OK && base != NULL && commit->delete_old_files) {
         delete_old_files(commit);
     } else if (rc == BERGY_COMMIT_UNKNOWN) {
         bg_error_append(err, "; the commit may have landed: look for %s in the table's history",
                         commit->next->file_location);
-    } else if (rc != BERGY_OK && (could_look || (rc != BERGY_CONFLICT && rc != BERGY_EXISTS))) {
+    } else if (rc != BERGY_OK) {
         bg_io_discard(commit->base.io, commit->next->file_location);
     }
     commit->lost_swap = rc == BERGY_CONFLICT && base != NULL;

@@ -4,6 +4,8 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import psycopg2
 import pytest
@@ -213,6 +215,21 @@ def test_a_real_conflict_changes_nothing(at, ns):
     with pytest.raises(ex.CommitFailedException):
         transaction.commit_transaction()
     assert_holds(at.catalog.load_table(f"{ns}.t"), [1])
+
+
+@everywhere
+def test_maintenance(at, ns):
+    table = create(at.catalog, f"{ns}.t")
+    for number in range(5):
+        table.append(arrow([number]))
+    table.maintenance.compact(rewrite_all=True)
+    table.maintenance.expire_snapshots().older_than(datetime.now(UTC) + timedelta(1)).commit()
+    table = at.catalog.load_table(f"{ns}.t")
+    assert (len(table.snapshots()), table.maintenance.verify(deep=True).faults) == (1, [])
+    assert len(list(Path(table.location().removeprefix("file:")).rglob("*.parquet"))) == 1
+    assert_holds(table, range(5))
+    at.catalog.purge_table(f"{ns}.t")
+    assert not os.path.exists(table.metadata_location.removeprefix("file:"))
 
 
 def version(sql):

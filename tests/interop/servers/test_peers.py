@@ -1,6 +1,8 @@
 """On each catalog and store, another implementation reads what we commit, and the reverse."""
 
 import pytest
+from hive_metastore.ThriftHiveMetastore import Client
+from hive_metastore.ttypes import GetTableRequest, GetTablesRequest
 from model import ARROW, SPARK_COLUMNS, assert_same, orders
 from peers.python import PyIceberg
 from peers.spark import Spark, values
@@ -9,6 +11,14 @@ from bergy.catalog import load_catalog
 from bergy.view.metadata import SQLViewRepresentation, ViewVersion
 from servers.kit.rows import arrow, assert_holds, create
 from servers.kit.sites import SITES
+
+
+def get_table(client, dbname, tbl_name):
+    return client.get_table_req(GetTableRequest(dbname, tbl_name)).table
+
+
+def get_tables(client, dbname, tbl_names):
+    return client.get_table_objects_by_name_req(GetTablesRequest(dbname, tbl_names)).tables
 
 
 def exchange_with_pyiceberg(catalog, peer, ns):
@@ -25,8 +35,12 @@ def exchange_with_pyiceberg(catalog, peer, ns):
 
 
 @pytest.mark.parametrize("name", [name for name, site in SITES.items() if site.has_pyiceberg])
-def test_catalog_with_pyiceberg(name, connect, ns):
+def test_catalog_with_pyiceberg(name, connect, ns, monkeypatch):
     at = connect(name)
+    if name == "hive4":
+        # PyIceberg still asks for the two calls that 4.0.1 dropped.
+        monkeypatch.setattr(Client, "get_table", get_table)
+        monkeypatch.setattr(Client, "get_table_objects_by_name", get_tables)
     exchange_with_pyiceberg(at.catalog, PyIceberg(ns, at.settings()), ns)
 
 
