@@ -124,7 +124,7 @@ static bergy_status drop_table(struct cli *cli)
     }
     TRY(confirm(cli, format_text(cli, "Drop table %s? Its files will stay.", operand)));
     TRY(bergy_catalog_drop_table(cli->catalog, name, &cli->err));
-    if (table != NULL && !cli->json) {
+    if (table != NULL && bergy_table_lake_kind(table) < BERGY_LAKE_EXTERNAL && !cli->json) {
         report_note("To undo this: bergy register %s %s", operand,
                     bergy_table_metadata_location(table));
     }

@@ -30,6 +30,7 @@ static const struct topic topics[] = {
     { "Check", health_commands },
     { "Tables and namespaces", catalog_commands },
     { "Views", view_commands },
+    { "Managed, external and federated tables", lake_commands },
     { "Properties", property_commands },
     { "For your shell", shell_commands },
     { 0 },

@@ -14,6 +14,7 @@
 #include "bergy/health.h"
 #include "bergy/inspect.h"
 #include "bergy/io.h"
+#include "bergy/lake.h"
 #include "bergy/refs.h"
 #include "bergy/scan.h"
 #include "bergy/schema.h"

@@ -48,6 +48,10 @@ typedef enum bergy_kind {
 BERGY_API BERGY_NODISCARD bergy_status bergy_schema_parse(const char *text, bergy_schema **out,
                                                           bergy_error *err);
 
+/** The same with the SQL types of docs/lake.md, such as `char(3)` and `timestamp(3)`. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_schema_parse_sql(const char *text, bergy_schema **out,
+                                                              bergy_error *err);
+
 /**
  * Makes the schema of a table that can hold rows of `arrow`, a struct, which is only borrowed.
  * Field ids come from `PARQUET:field_id` if every field has one, and are assigned otherwise.
@@ -108,6 +112,10 @@ BERGY_API const bergy_field *bergy_field_child(const bergy_field *field, size_t 
 /** Gives the field's type as bergy_schema_parse() reads it, for bergy_free(). */
 BERGY_API BERGY_NODISCARD bergy_status bergy_field_type_text(const bergy_field *field, char **out,
                                                              bergy_error *err);
+
+/** The same as bergy_schema_parse_sql() reads it: the type that was declared, if one was. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_field_sql_type_text(const bergy_field *field,
+                                                                 char **out, bergy_error *err);
 
 BERGY_END_DECLS
 

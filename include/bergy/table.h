@@ -113,7 +113,7 @@ BERGY_API const char *bergy_table_metadata_location(const bergy_table *table);
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_metadata_json(const bergy_table *table,
                                                                  char **out, bergy_error *err);
 
-/** The current schema. */
+/** The current schema, or the one that an external table is read through. */
 BERGY_API const bergy_schema *bergy_table_schema(const bergy_table *table);
 
 /** Every schema that the table has had, counting from 0; NULL past the last. */

@@ -145,6 +145,19 @@ static PyObject *table_schema(struct call *call, PyObject *args)
                                                           : NULL;
 }
 
+/* A schema's JSON, which expr_check takes, leaves out the declared SQL types. */
+static PyObject *table_check_filter(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+    bergy_expr *filter;
+    int ignore_case;
+
+    return none_if(
+        PyArg_ParseTuple(args, "O&O&p", to_table, &table, to_expr, &filter, &ignore_case) &&
+        call_check(call,
+                   bergy_expr_check(filter, bergy_table_schema(table), ignore_case, &call->err)));
+}
+
 typedef bergy_status (*text_getter)(const bergy_table *, char **, bergy_error *);
 
 static PyObject *get_text(struct call *call, PyObject *args, text_getter get)
@@ -183,4 +196,5 @@ EXPORT_FUNCTIONS(FUNCTION(create_table), FUNCTION(load_table), FUNCTION(register
                  FUNCTION(table_open), FUNCTION(table_refresh), FUNCTION(table_commit),
                  FUNCTION(table_describe), FUNCTION(table_at_version), FUNCTION(table_export),
                  FUNCTION(table_schema), FUNCTION(table_metadata_json),
-                 FUNCTION(table_partition_by), FUNCTION(table_sort_by))
+                 FUNCTION(table_partition_by), FUNCTION(table_sort_by),
+                 FUNCTION(table_check_filter))

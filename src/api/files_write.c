@@ -3,6 +3,8 @@
 #include "api/files_output.h"
 #include "base/options.h"
 #include "column/arrow.h"
+#include "column/cast.h"
+#include "column/declared.h"
 #include "format/csv/csv.h"
 #include "format/jsonl/features.h"
 #include "format/jsonl/jsonl.h"
@@ -13,6 +15,7 @@
 struct job {
     struct bg_source *source;
     struct bg_column batch;
+    struct bg_arena arena;
     bergy_runtime runtime;
     uint64_t rows;
     enum bg_file_kind format;
@@ -159,6 +162,15 @@ static bergy_status choose_style(struct job *job, const bergy_write_options *opt
     return rc;
 }
 
+static bergy_status use_plain_times(struct job *job, bergy_error *err)
+{
+    const struct bg_type *type = bg_type_with_plain_times(job->source->type, &job->arena);
+    if (type == NULL || type == job->source->type) {
+        return bg_allocated(type, err);
+    }
+    return bg_source_cast(job->source, type, NULL, &job->source, err);
+}
+
 bergy_status bergy_files_write(struct ArrowArrayStream *rows, const char *location,
                                const bergy_write_options *options, uint64_t *row_count,
                                bergy_error *err)
@@ -173,6 +185,7 @@ bergy_status bergy_files_write(struct ArrowArrayStream *rows, const char *locati
     BG_TRY(bg_runtime_resolve(given.runtime, &job.runtime, err));
     BG_TRY(choose_format(&job, location, &given, err));
     BG_TRY(choose_style(&job, &given, err));
+    BG_TRY(job.format == BG_FILE_PARQUET ? use_plain_times(&job, err) : BERGY_OK);
     BG_TRY(bg_destination_open(&destination, location, &given, err));
     BG_TRY((job.format == BG_FILE_PARQUET ? write_parquet : write_text)(&job, destination.output,
                                                                         err));
@@ -184,6 +197,7 @@ done:
     bg_destination_close(&destination);
     bg_column_dispose(&job.batch);
     bg_source_close(job.source);
+    bg_arena_dispose(&job.arena);
     return rc;
 }
 

@@ -23,6 +23,11 @@ BG_NODISCARD bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifi
                                           const struct bg_metadata *known,
                                           struct bg_table_state *out, bergy_error *err);
 
+/* The same, but a table that is missing costs no search; the second call adds its nearest name. */
+BG_NODISCARD bergy_status bg_catalog_find(bergy_catalog *catalog, bergy_identifier name,
+                                          struct bg_table_state *out, bergy_error *err);
+void bg_catalog_suggest_table(bergy_catalog *catalog, bergy_identifier name, bergy_error *err);
+
 /*
  * Commits two lists (see metadata/update.h). `known` is what the caller last saw, or NULL.
  *
@@ -80,5 +85,34 @@ BG_NODISCARD bergy_status bg_catalog_create(bergy_catalog *catalog, bergy_identi
                                             const struct bg_table_definition *table,
                                             struct bg_table_state *out, bergy_error *err);
 bool bg_catalog_creates_tables(const bergy_catalog *catalog);
+
+/* As their namesakes in bergy/catalog.h, for what the back end itself holds: no lake definitions.
+ */
+BG_NODISCARD bergy_status bg_catalog_drop_namespace(bergy_catalog *catalog, bergy_identifier name,
+                                                    bergy_error *err);
+BG_NODISCARD bergy_status bg_catalog_list_namespaces(bergy_catalog *catalog,
+                                                     bergy_identifier parent,
+                                                     bergy_name_visitor visit, void *context,
+                                                     bergy_error *err);
+BG_NODISCARD bergy_status bg_catalog_list_tables(bergy_catalog *catalog, bergy_identifier parent,
+                                                 bergy_name_visitor visit, void *context,
+                                                 bergy_error *err);
+BG_NODISCARD bergy_status bg_catalog_table_exists(bergy_catalog *catalog, bergy_identifier name,
+                                                  bool *out, bergy_error *err);
+BG_NODISCARD bergy_status bg_catalog_rename_table(bergy_catalog *catalog, bergy_identifier from,
+                                                  bergy_identifier to, bergy_error *err);
+BG_NODISCARD bergy_status bg_catalog_drop_table(bergy_catalog *catalog, bergy_identifier name,
+                                                bergy_error *err);
+
+static inline bool bg_is_missing(bergy_status status)
+{
+    return status == BERGY_NO_SUCH_TABLE || status == BERGY_NO_SUCH_NAMESPACE;
+}
+
+/* Whether it takes a name in any case for the same name in lower case. */
+bool bg_catalog_folds_names(const bergy_catalog *catalog);
+
+/* The file that it was told to read before the usual ones, or NULL. */
+const char *bg_catalog_config_file(const bergy_catalog *catalog);
 
 #endif

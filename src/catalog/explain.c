@@ -69,9 +69,9 @@ static void suggest(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identi
     }
 }
 
-bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
-                                const bergy_error *cause, enum bg_name_kind kind,
-                                bergy_identifier name, bergy_error *err)
+bergy_status bg_catalog_word(const bergy_catalog *catalog, bergy_status status,
+                             const bergy_error *cause, enum bg_name_kind kind,
+                             bergy_identifier name, bergy_error *err)
 {
     if (status == BERGY_OK || err == NULL) {
         return status;
@@ -82,9 +82,8 @@ bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
     }
     const char *noun = bg_name_noun(kind);
     struct bg_name_label label = bg_identifier_label(name);
-    bool missing = status == BERGY_NO_SUCH_NAMESPACE || status == BERGY_NO_SUCH_TABLE;
 
-    if (missing) {
+    if (bg_is_missing(status)) {
         bg_error_set(err, status, "there is no %s '%s'", noun, label.text);
     } else if (status == BERGY_EXISTS && kind == BG_VIEW_NAME) {
         bg_error_set(err, status, "a view or table '%s' already exists", label.text);
@@ -99,8 +98,25 @@ bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
     if (cause->message[0] != '\0') {
         bg_error_append(err, " (%s)", cause->message);
     }
-    if (missing) {
+    return status;
+}
+
+bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
+                                const bergy_error *cause, enum bg_name_kind kind,
+                                bergy_identifier name, bergy_error *err)
+{
+    status = bg_catalog_word(catalog, status, cause, kind, name, err);
+    if (err != NULL && status == BERGY_NO_SUCH_NAMESPACE && kind != BG_NAMESPACE_NAME) {
+        suggest(catalog, BG_NAMESPACE_NAME, bg_identifier_parent(name), err);
+    } else if (err != NULL && bg_is_missing(status)) {
         suggest(catalog, kind, name, err);
     }
     return status;
+}
+
+void bg_catalog_suggest_table(bergy_catalog *catalog, bergy_identifier name, bergy_error *err)
+{
+    if (err != NULL) {
+        suggest(catalog, BG_TABLE_NAME, name, err);
+    }
 }

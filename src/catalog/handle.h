@@ -10,7 +10,8 @@ struct bergy_catalog {
     struct bg_arena arena;
     const char *name;
     bergy_properties properties;
-    const char *warehouse; /* As an absolute location; NULL if it is not set. */
+    const char *warehouse;   /* As an absolute location; NULL if it is not set. */
+    const char *config_file; /* May be NULL. */
     bergy_io *io;
     bergy_catalog_backend backend;
     bool is_open;
@@ -52,6 +53,11 @@ BG_NODISCARD bergy_status bg_catalog_call_list(bergy_catalog *catalog, enum bg_n
 BG_NODISCARD bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
                                              const bergy_error *cause, enum bg_name_kind kind,
                                              bergy_identifier name, bergy_error *err);
+
+/* The same, without asking. */
+BG_NODISCARD bergy_status bg_catalog_word(const bergy_catalog *catalog, bergy_status status,
+                                          const bergy_error *cause, enum bg_name_kind kind,
+                                          bergy_identifier name, bergy_error *err);
 
 /* Start zeroed. */
 struct bergy_table_reply {

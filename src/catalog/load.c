@@ -88,9 +88,9 @@ static bool is_same_state(const struct bg_metadata *known, const struct bg_metad
            strcmp(known->file_location, found->file_location) == 0;
 }
 
-bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
-                             const struct bg_metadata *known, struct bg_table_state *out,
-                             bergy_error *err)
+static bergy_status load(bergy_catalog *catalog, bergy_identifier name,
+                         const struct bg_metadata *known, bool suggests, struct bg_table_state *out,
+                         bergy_error *err)
 {
     /* Only where we name the files is it sure that one name is never given to two. */
     const struct bg_metadata *reusable = catalog->backend.swap_table != NULL ? known : NULL;
@@ -104,7 +104,8 @@ bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
     for (int attempt = 0; attempt < MAX_LOAD_ATTEMPTS && rc == BERGY_NOT_FOUND; attempt++) {
         rc = BG_CALL(catalog, load_table, &cause, name, &reply);
         rc = rc == BERGY_NO_SUCH_NAMESPACE ? BERGY_NO_SUCH_TABLE : rc;
-        BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err));
+        BG_TRY(suggests ? bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err)
+                        : bg_catalog_word(catalog, rc, &cause, BG_TABLE_NAME, name, err));
         rc = bg_reply_to_state(catalog, &reply, reusable, out, err);
     }
     if (rc != BERGY_OK) {
@@ -123,6 +124,19 @@ done:
     }
     bg_reply_dispose(&reply);
     return rc;
+}
+
+bergy_status bg_catalog_find(bergy_catalog *catalog, bergy_identifier name,
+                             struct bg_table_state *out, bergy_error *err)
+{
+    return load(catalog, name, NULL, false, out, err);
+}
+
+bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
+                             const struct bg_metadata *known, struct bg_table_state *out,
+                             bergy_error *err)
+{
+    return load(catalog, name, known, true, out, err);
 }
 
 bool bg_catalog_plans_scans(const bergy_io *io)

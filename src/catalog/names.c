@@ -28,8 +28,8 @@ done:
     return rc;
 }
 
-bergy_status bergy_catalog_drop_namespace(bergy_catalog *catalog, bergy_identifier name,
-                                          bergy_error *err)
+bergy_status bg_catalog_drop_namespace(bergy_catalog *catalog, bergy_identifier name,
+                                       bergy_error *err)
 {
     bergy_error cause;
     bergy_status rc = bg_identifier_check(name, 1, err);
@@ -158,16 +158,15 @@ static bergy_status list(bergy_catalog *catalog, enum bg_name_kind kind, bergy_i
     return bg_catalog_explain(catalog, rc, &cause, BG_NAMESPACE_NAME, parent, err);
 }
 
-bergy_status bergy_catalog_list_namespaces(bergy_catalog *catalog, bergy_identifier parent,
-                                           bergy_name_visitor visit, void *context,
-                                           bergy_error *err)
+bergy_status bg_catalog_list_namespaces(bergy_catalog *catalog, bergy_identifier parent,
+                                        bergy_name_visitor visit, void *context, bergy_error *err)
 {
     struct listing listing = { .visit = visit, .context = context };
     return list(catalog, BG_NAMESPACE_NAME, parent, &listing, err);
 }
 
-bergy_status bergy_catalog_list_tables(bergy_catalog *catalog, bergy_identifier parent,
-                                       bergy_name_visitor visit, void *context, bergy_error *err)
+bergy_status bg_catalog_list_tables(bergy_catalog *catalog, bergy_identifier parent,
+                                    bergy_name_visitor visit, void *context, bergy_error *err)
 {
     struct listing listing = { .visit = visit, .context = context };
     return list(catalog, BG_TABLE_NAME, parent, &listing, err);
@@ -228,20 +227,19 @@ static bergy_status drop_name(bergy_catalog *catalog, enum bg_name_kind kind, be
     return bg_catalog_explain(catalog, rc, &cause, kind, name, err);
 }
 
-bergy_status bergy_catalog_table_exists(bergy_catalog *catalog, bergy_identifier name, bool *out,
-                                        bergy_error *err)
+bergy_status bg_catalog_table_exists(bergy_catalog *catalog, bergy_identifier name, bool *out,
+                                     bergy_error *err)
 {
     return name_exists(catalog, BG_TABLE_NAME, name, out, err);
 }
 
-bergy_status bergy_catalog_rename_table(bergy_catalog *catalog, bergy_identifier from,
-                                        bergy_identifier to, bergy_error *err)
+bergy_status bg_catalog_rename_table(bergy_catalog *catalog, bergy_identifier from,
+                                     bergy_identifier to, bergy_error *err)
 {
     return rename_name(catalog, BG_TABLE_NAME, from, to, err);
 }
 
-bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, bergy_identifier name,
-                                      bergy_error *err)
+bergy_status bg_catalog_drop_table(bergy_catalog *catalog, bergy_identifier name, bergy_error *err)
 {
     return drop_name(catalog, BG_TABLE_NAME, name, err);
 }

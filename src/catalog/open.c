@@ -111,6 +111,10 @@ bergy_status bergy_catalog_open(const bergy_catalog_options *options, bergy_cata
     bg_ref_init(&catalog->ref, destroy);
     BG_TRY(bg_options_copy(options, &given, sizeof given, err));
     BG_TRY(bg_config_resolve(&given, &catalog->arena, &catalog->name, &catalog->properties, err));
+    if (given.config_file != NULL) {
+        catalog->config_file = bg_arena_strdup(&catalog->arena, given.config_file);
+        BG_TRY(bg_allocated(catalog->config_file, err));
+    }
     BG_TRY(choose_backend(catalog, &given, err));
     BG_TRY(resolve_warehouse(catalog, err));
     if (given.io != NULL) {
@@ -151,4 +155,15 @@ bergy_properties bergy_catalog_properties(const bergy_catalog *catalog)
 bergy_io *bergy_catalog_io(const bergy_catalog *catalog)
 {
     return catalog->io;
+}
+
+bool bg_catalog_folds_names(const bergy_catalog *catalog)
+{
+    return catalog->backend.open == bg_glue_backend.open ||
+           catalog->backend.open == bg_hive_backend.open;
+}
+
+const char *bg_catalog_config_file(const bergy_catalog *catalog)
+{
+    return catalog->config_file;
 }

@@ -91,7 +91,7 @@ static bergy_status check_name_is_free(bergy_catalog *catalog, enum bg_name_kind
     bool is_view = false;
     bergy_status rc;
 
-    BG_TRY(bergy_catalog_table_exists(catalog, name, &is_table, err));
+    BG_TRY(bg_catalog_table_exists(catalog, name, &is_table, err));
     BG_TRY(bergy_catalog_view_exists(catalog, name, &is_view, err));
     if (is_table || is_view) {
         rc = bg_fail(err, BERGY_EXISTS, "%s '%s' already exists", is_view ? "view" : "table",

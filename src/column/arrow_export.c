@@ -8,6 +8,7 @@
 #include "column/arrow_geo.h"
 #include "column/arrow_plan.h"
 #include "column/build.h"
+#include "column/declared.h"
 #include "schema/schema.h"
 
 struct schema_holder {
@@ -67,6 +68,8 @@ static void write_format(char *out, size_t size, const struct bg_type *type, ber
     };
     if (unusual[type->export_as] != NULL) {
         snprintf(out, size, "%s", unusual[type->export_as]);
+    } else if (bg_type_is_counted_time(type)) {
+        snprintf(out, size, "%s", bg_counted_time_format(type));
     } else if (type->kind == BERGY_DECIMAL) {
         snprintf(out, size, "d:%d,%d", type->precision, type->scale);
     } else if (type->rep == BG_REP_FIXED) {
@@ -352,6 +355,8 @@ static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
         BG_TRY(encode_dictionary(&holder->column, layout, out->dictionary, err));
     } else if (type->export_as == BG_EXPORT_INT8 || type->export_as == BG_EXPORT_MILLIS) {
         BG_TRY(shrink_values(&holder->column, err));
+    } else if (bg_type_is_counted_time(type)) {
+        BG_TRY(bg_counted_time_export(&holder->column, err));
     }
     BG_TRY(export_buffers(holder, hidden_nulls, layout, out, err));
     if (count > 0) {

@@ -5,7 +5,7 @@
 #include "base/keyset.h"
 #include "base/number.h"
 #include "column/arrow_geo.h"
-#include "schema/schema.h"
+#include "schema/declared.h"
 
 struct planner {
     struct bg_arena *arena;
@@ -304,6 +304,12 @@ static bergy_status plan_simple(struct planner *planner, const struct ArrowSchem
     }
     if (schema->format[strlen(simple->format)] != '\0') {
         kind = kind == BERGY_TIMESTAMP ? BERGY_TIMESTAMPTZ : BERGY_TIMESTAMPTZ_NS;
+    }
+    if (kind == BERGY_TIME && simple->per > 1 && !planner->for_table && !planner->in_variant) {
+        /* Whether its nanoseconds are lost depends on the column that it goes to. */
+        out->per = 1;
+        out->type = bg_type_declared(planner->arena, BG_SQL_TIME, 9);
+        return bg_allocated(out->type, planner->err);
     }
     bool is_uint64 = simple->layout == BG_ARROW_DECIMAL && !planner->for_table;
     out->type = is_uint64 ? bg_type_decimal(planner->arena, 20, 0) : bg_type_of(kind);

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "column/build.h"
+#include "column/declared.h"
 #include "column/shapes.h"
 #include "encoding/variant.h"
 #include "schema/crs.h"
@@ -26,7 +27,7 @@ enum method {
 
 static bool is_int(const struct bg_type *type)
 {
-    return type->kind == BERGY_INT || type->kind == BERGY_LONG;
+    return (type->kind == BERGY_INT || type->kind == BERGY_LONG) && !bg_type_is_counted_time(type);
 }
 
 static bool is_number(const struct bg_type *type)
@@ -36,7 +37,7 @@ static bool is_number(const struct bg_type *type)
 
 static bool is_moment(const struct bg_type *type)
 {
-    return type->kind == BERGY_DATE || bg_type_is_timestamp(type);
+    return bg_type_is_temporal(type) && !bg_type_is_time_of_day(type);
 }
 
 static enum method bytes_method(const struct bg_type *from, const struct bg_type *to)
@@ -79,13 +80,18 @@ static enum method method_of(const struct bg_type *from, const struct bg_type *t
     if (from->kind >= BERGY_STRING && to->kind >= BERGY_STRING) {
         return bytes_method(from, to);
     }
-    if (from->kind == to->kind && from->scale == to->scale) {
+    if (bg_type_is_time_of_day(from) && bg_type_is_time_of_day(to)) {
+        /* Arrow has no time with a zone, so one without is taken to be in UTC. */
+        return bg_type_units_per_second(from) == bg_type_units_per_second(to) ? RELABEL : SCALE;
+    }
+    if (from->kind == to->kind && from->scale == to->scale && !bg_type_is_counted_time(from) &&
+        !bg_type_is_counted_time(to)) {
         return RELABEL;
     }
     if (is_number(from) && is_number(to)) {
         return is_int(from) && is_int(to) ? SCALE : NUMBER;
     }
-    bool same_clock = bg_type_has_zone(from) == bg_type_has_zone(to);
+    bool same_clock = bg_type_shows_zone(from) == bg_type_shows_zone(to);
     return is_moment(from) && is_moment(to) && same_clock ? SCALE : IMPOSSIBLE;
 }
 
@@ -99,8 +105,8 @@ bergy_status bg_cast_check(const struct bg_type *from, const struct bg_type *to,
         return BERGY_OK;
     }
     if (is_moment(from) && is_moment(to)) {
-        advice = bg_type_has_zone(to) ? ": the input has no time zone, so give it one first"
-                                      : ": the input has a time zone, so take it off first";
+        advice = bg_type_shows_zone(to) ? ": the input has no time zone, so give it one first"
+                                        : ": the input has a time zone, so take it off first";
     }
     return bg_fail(err, BERGY_INVALID, "%s cannot be converted to the table's %s%s",
                    bg_type_label(from).text, bg_type_label(to).text, advice);
@@ -157,7 +163,8 @@ done:
 
 static int64_t units_per_day(const struct bg_type *type)
 {
-    return bg_type_is_timestamp(type) ? bg_type_units_per_second(type) * BG_SECONDS_PER_DAY : 1;
+    bool has_clock = bg_type_is_temporal(type) && type->kind != BERGY_DATE;
+    return has_clock ? bg_type_units_per_second(type) * BG_SECONDS_PER_DAY : 1;
 }
 
 static bergy_status scale_column(struct conversion *conversion, bool truncate,
@@ -179,6 +186,9 @@ static bergy_status scale_column(struct conversion *conversion, bool truncate,
         const char *loss = to_date
                                ? ": its time of day would be lost"
                                : ": its nanoseconds would be lost, so ask to truncate timestamps";
+        if (bg_type_is_counted_time(conversion->to)) {
+            loss = ": digits would be lost, so ask to truncate timestamps";
+        }
         return misfit(conversion, scaling.per > 1 ? loss : "");
     }
 done:
@@ -402,6 +412,7 @@ bergy_status bg_cast_values(struct bg_column *column, const struct bg_type *to,
     if (method == RELABEL) {
         BG_TRY(check_relabel(&conversion));
         column->type = to;
+        rc = bg_column_check_declared(column, &conversion.row, err);
         goto done;
     }
     if (method == SHAPES) {
@@ -418,6 +429,7 @@ bergy_status bg_cast_values(struct bg_column *column, const struct bg_type *to,
     }
     bg_column_dispose(column);
     *column = bg_column_move(&out);
+    rc = bg_column_check_declared(column, &conversion.row, err);
 done:
     *bad_row = rc != BERGY_OK ? conversion.row : BG_NO_ROW;
     bg_column_dispose(&out);

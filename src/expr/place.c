@@ -17,9 +17,9 @@ void bg_type_range(const struct bg_type *type, bg_i128 *least, bg_i128 *greatest
     if (type->kind == BERGY_DECIMAL) {
         *greatest = bg_power_of_ten(type->precision) - 1;
         *least = -*greatest;
-    } else if (type->kind == BERGY_TIME) {
+    } else if (bg_type_is_time_of_day(type)) {
         *least = 0;
-        *greatest = BG_SECONDS_PER_DAY * BG_MICROS - 1;
+        *greatest = BG_SECONDS_PER_DAY * bg_type_units_per_second(type) - 1;
     } else {
         *greatest = type->rep == BG_REP_I32 ? INT32_MAX : INT64_MAX;
         *least = -*greatest - 1;
@@ -133,10 +133,12 @@ static bergy_status place_number(const struct bg_literal *literal, const struct 
 static bergy_status place_moment(const struct bg_literal *literal, const struct bg_type *type,
                                  struct bg_place *out, bergy_error *err)
 {
-    bool is_time = type->kind == BERGY_TIME;
+    bool is_time = bg_type_is_time_of_day(type);
     struct bg_moment moment;
     int64_t count;
-    if (literal->kind == BG_LITERAL_NUMBER && bg_parse_int(literal->text, &count)) {
+    /* For a counted time, nobody could tell which unit a bare number has. */
+    if (literal->kind == BG_LITERAL_NUMBER && !bg_type_is_counted_time(type) &&
+        bg_parse_int(literal->text, &count)) {
         *out = place_count(type, count, true);
         return BERGY_OK;
     }
@@ -147,11 +149,14 @@ static bergy_status place_moment(const struct bg_literal *literal, const struct 
                                 : "write a date as '2026-01-31' or '2026-01-31T12:30:00'",
                         err);
     }
-    if (moment.has_zone && !bg_type_has_zone(type)) {
+    if (moment.has_zone && !bg_type_shows_zone(type)) {
         return mismatch(literal, "the column has no time zone, so leave the offset out", err);
     }
     bg_i128 nanos = (bg_i128)moment.days * NANOS_PER_DAY + moment.nanos_of_day -
                     moment.offset_seconds * BG_NANOS;
+    if (type->sql == BG_SQL_TIMETZ) {
+        nanos = bg_floor_mod((int64_t)nanos, NANOS_PER_DAY);
+    }
     int64_t unit =
         type->kind == BERGY_DATE ? NANOS_PER_DAY : BG_NANOS / bg_type_units_per_second(type);
     *out = place_count(type, nanos / unit - (nanos % unit < 0), nanos % unit == 0);
@@ -196,7 +201,7 @@ bergy_status bg_literal_place(const struct bg_literal *literal, const struct bg_
     if (type->kind == BERGY_BOOLEAN) {
         return place_bool(literal, out, err);
     }
-    if (type->kind == BERGY_DATE || type->kind == BERGY_TIME || bg_type_is_timestamp(type)) {
+    if (bg_type_is_temporal(type)) {
         return place_moment(literal, type, out, err);
     }
     if (bg_type_is_geo(type)) {

@@ -37,7 +37,8 @@ static bergy_status spell_value(const struct bg_type *type, const struct bg_valu
     }
     struct bg_buf text = { 0 };
     bg_value_format(&text, type, value);
-    out->kind = type->kind <= BERGY_DECIMAL ? BG_LITERAL_NUMBER : BG_LITERAL_STRING;
+    out->kind = type->kind <= BERGY_DECIMAL && !bg_type_is_counted_time(type) ? BG_LITERAL_NUMBER
+                                                                              : BG_LITERAL_STRING;
     out->text.len = text.len;
     out->text.data = bg_arena_take(arena, &text);
     return bg_allocated(out->text.data, err);

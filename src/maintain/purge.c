@@ -74,6 +74,13 @@ bergy_status bergy_table_purge(const bergy_table *table, const bergy_cleanup_opt
     struct bg_sweep *sweep = &purge.sweep;
     bergy_status rc;
 
+    if (table->alias != NULL) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "table '%s' is %s, so its files are its source's and cannot be purged; "
+                       "dropping it removes the definition only",
+                       bg_identifier_label(table->alias->name).text,
+                       table->alias->is_federated ? "federated" : "external");
+    }
     BG_TRY(bg_sweep_begin(sweep, table, options, NULL, err));
     BG_TRY(bg_sweep_check_home(sweep, err));
     BG_TRY(bg_folder_list(sweep, sweep->table->state.metadata->location, &purge.listed, err));
@@ -83,7 +90,7 @@ bergy_status bergy_table_purge(const bergy_table *table, const bergy_cleanup_opt
     BG_TRY(catch_up(&purge, err));
     BG_TRY(choose_files(&purge, err));
     if (!sweep->options.dry_run) {
-        BG_TRY(bergy_catalog_drop_table(table->catalog, table->name, err));
+        BG_TRY(bg_catalog_drop_table(table->catalog, table->name, err));
     }
     rc = bg_sweep_delete(sweep, err);
     if (rc != BERGY_OK && !sweep->options.dry_run) {

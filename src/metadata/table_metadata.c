@@ -9,6 +9,7 @@
 #include "io/location.h"
 #include "metadata/metadata_parts.h"
 #include "schema/crs.h"
+#include "schema/declared.h"
 
 static void destroy(struct bg_ref *ref)
 {
@@ -356,6 +357,8 @@ bergy_status bg_metadata_finish(struct bg_metadata *metadata, bergy_error *err)
 
     for (size_t i = 0; i < metadata->schema_count; i++) {
         BG_TRY(bg_crs_resolve(&metadata->schemas[i], metadata->properties, &metadata->arena, err));
+        BG_TRY(bg_declared_resolve(&metadata->schemas[i], metadata->properties, &metadata->arena,
+                                   err));
     }
     metadata->schema = bg_metadata_schema(metadata, metadata->schema_id);
     metadata->spec = bg_metadata_spec(metadata, metadata->spec_id);

@@ -1,16 +1,14 @@
 /* Row counts, from manifests where they are proof enough. */
 #include "scan/count.h"
 
-bergy_status bg_read_and_count(const struct bg_plan *plan, const struct bg_task *tasks,
-                               size_t task_count, const struct bg_stream_options *options,
-                               uint64_t *out, bergy_error *err)
+const struct bg_type bg_no_columns = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
+
+bergy_status bg_source_count(struct bg_source *source, uint64_t *out, bergy_error *err)
 {
-    struct bg_source *source = NULL;
     struct bg_column batch = { 0 };
     bergy_status rc;
 
     *out = 0;
-    BG_TRY(bg_stream_open(plan, tasks, task_count, options, &source, err));
     do {
         BG_TRY(bg_source_next(source, &batch, err));
         *out += batch.length;
@@ -24,7 +22,7 @@ bergy_status bg_count_rows(const struct bg_plan *plan, const struct bg_task *tas
                            size_t task_count, uint64_t limit, const bergy_runtime *runtime,
                            uint64_t *out, bergy_error *err)
 {
-    static const struct bg_type no_columns = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
+    struct bg_source *source = NULL;
     struct bg_buf unsure = { 0 };
     uint64_t known = 0;
     uint64_t read = 0;
@@ -42,10 +40,11 @@ bergy_status bg_count_rows(const struct bg_plan *plan, const struct bg_task *tas
     BG_TRY(bg_buf_status(&unsure, err));
     if (unsure.len > 0 && known < limit) {
         struct bg_stream_options options = {
-            .type = &no_columns, .runtime = runtime, .has_limit = true, .limit = limit - known
+            .type = &bg_no_columns, .runtime = runtime, .has_limit = true, .limit = limit - known
         };
-        BG_TRY(bg_read_and_count(plan, BG_BUF_ITEMS(&unsure, struct bg_task),
-                                 BG_BUF_COUNT(&unsure, struct bg_task), &options, &read, err));
+        BG_TRY(bg_stream_open(plan, BG_BUF_ITEMS(&unsure, struct bg_task),
+                              BG_BUF_COUNT(&unsure, struct bg_task), &options, &source, err));
+        BG_TRY(bg_source_count(source, &read, err));
     }
     *out = BG_MIN(known + read, limit);
 done:

@@ -85,7 +85,7 @@ static bergy_status read_type(struct bg_schema_draft *draft, const char *text,
 
     struct bg_str trimmed = bg_str_trim(bg_str_c(text != NULL ? text : ""));
     if (trimmed.len == 0 || (trimmed.data[0] != '{' && trimmed.data[0] != '"')) {
-        return bg_type_parse(trimmed, &last_id, draft->arena, out, err);
+        return bg_type_parse(trimmed, draft->dialect, &last_id, draft->arena, out, err);
     }
     BG_TRY(bg_json_parse(trimmed, draft->arena, &json, err));
     BG_TRY(bg_type_from_json(json, draft->arena, out, err));
@@ -228,12 +228,37 @@ static bergy_status refuse_type(const struct bg_type *from, const struct bg_type
                    bg_type_label(to).text, reason);
 }
 
+/* Every stored value must stay, and mean what it did: so only a limit may grow, or go. */
+static bergy_status redeclare(struct bg_schema_draft *draft, struct place place,
+                              const struct bg_type *to, bergy_error *err)
+{
+    const struct bg_type *from = place.field->type;
+    bool is_same = from->sql == to->sql && from->sql_size == to->sql_size;
+    bool is_wider = from->sql != BG_SQL_NONE && !bg_type_is_counted_time(from) &&
+                    !bg_type_is_counted_time(to) &&
+                    (to->sql == BG_SQL_NONE || to->sql_size >= from->sql_size);
+    bergy_status rc;
+
+    if (!(is_same || is_wider) || !bg_type_can_promote(from, to, draft->format_version)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "%s cannot become %s: a declared type may only be given more room",
+                       bg_type_label(from).text, bg_type_label(to).text);
+    }
+    BG_TRY(from->kind != to->kind ? check_not_key(place, err) : BERGY_OK);
+    BG_TRY(adopt_type(draft, place.field, to, place.depth, err));
+done:
+    return rc;
+}
+
 static bergy_status promote(struct bg_schema_draft *draft, struct place place,
                             const struct bg_type *to, bergy_error *err)
 {
     bergy_field *field = place.field;
     bergy_status rc;
 
+    if (field->type->sql != BG_SQL_NONE || to->sql != BG_SQL_NONE) {
+        return redeclare(draft, place, to, err);
+    }
     if (bg_type_equal(field->type, to)) {
         return BERGY_OK;
     }
@@ -300,6 +325,10 @@ static bergy_status unite_field(struct bg_schema_draft *draft, struct place plac
     }
     if (bg_type_is_nested(type) && type->kind == field->type->kind) {
         return unite_children(draft, place, type, err);
+    }
+    /* What a column declares stands, and its values are checked as they are written. */
+    if (field->type->sql != BG_SQL_NONE && !bg_type_is_nested(type)) {
+        return BERGY_OK;
     }
     bool fits = bg_type_is_geo(type) && bg_type_is_geo(field->type)
                     ? bg_crs_check(type, field->type, NULL) == BERGY_OK

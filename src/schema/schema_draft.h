@@ -4,12 +4,14 @@
 
 #include "bergy/evolve.h"
 #include "schema/schema.h"
+#include "schema/type_text.h"
 
 /* Set the first five members, zero the rest, and start it. All that it makes is in the arena. */
 struct bg_schema_draft {
     const bergy_schema *base;
     int32_t last_id;
     int32_t format_version;
+    enum bg_dialect dialect; /* Of the types in its edits. */
     bergy_evolve_options options;
     struct bg_arena *arena;
     struct bg_type *root;         /* A deep copy, changed in place. */

@@ -30,7 +30,8 @@ void bergy_schema_free(bergy_schema *schema)
     }
 }
 
-bergy_status bergy_schema_parse(const char *text, bergy_schema **out, bergy_error *err)
+static bergy_status parse(const char *text, enum bg_dialect dialect, bergy_schema **out,
+                          bergy_error *err)
 {
     struct bg_str trimmed = bg_str_trim(bg_str_c(text));
     struct bg_arena arena = { 0 };
@@ -43,7 +44,7 @@ bergy_status bergy_schema_parse(const char *text, bergy_schema **out, bergy_erro
         BG_TRY(bg_json_parse(trimmed, &arena, &json, err));
         BG_TRY(bg_schema_from_json(json, &arena, &schema, err));
     } else {
-        BG_TRY(bg_schema_parse_columns(trimmed, &arena, &schema, err));
+        BG_TRY(bg_schema_parse_columns(trimmed, dialect, &arena, &schema, err));
     }
     BG_TRY(bg_schema_own(schema, &arena, out, err));
 done:
@@ -52,6 +53,16 @@ done:
     }
     bg_arena_dispose(&arena);
     return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
+}
+
+bergy_status bergy_schema_parse(const char *text, bergy_schema **out, bergy_error *err)
+{
+    return parse(text, BG_DIALECT_ICEBERG, out, err);
+}
+
+bergy_status bergy_schema_parse_sql(const char *text, bergy_schema **out, bergy_error *err)
+{
+    return parse(text, BG_DIALECT_SQL, out, err);
 }
 
 bergy_status bergy_schema_to_json(const bergy_schema *schema, char **out, bergy_error *err)
@@ -126,5 +137,12 @@ bergy_status bergy_field_type_text(const bergy_field *field, char **out, bergy_e
 {
     struct bg_buf text = { 0 };
     bg_type_format(&text, field->type);
+    return bg_buf_finish_text(&text, out, err);
+}
+
+bergy_status bergy_field_sql_type_text(const bergy_field *field, char **out, bergy_error *err)
+{
+    struct bg_buf text = { 0 };
+    bg_type_format_sql(&text, field->type);
     return bg_buf_finish_text(&text, out, err);
 }

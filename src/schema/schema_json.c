@@ -84,7 +84,7 @@ static bergy_status read_type(const struct bg_json *json, int depth, struct bg_a
     bergy_status rc;
 
     if (bg_json_is(json, BG_JSON_STRING)) {
-        BG_TRY(bg_type_parse(bg_json_str(json), &unused_id, arena, out, err));
+        BG_TRY(bg_type_parse(bg_json_str(json), BG_DIALECT_ICEBERG, &unused_id, arena, out, err));
         return bg_type_is_nested(*out) ? bg_fail(err, BERGY_CORRUPT, "a nested type has no ids")
                                        : BERGY_OK;
     }

@@ -34,6 +34,20 @@ enum bg_export {
     BG_EXPORT_LARGE       /* In BERGY_LAYOUT_LARGE, with all below it. */
 };
 
+/* A declared SQL type that says more than the Iceberg type which stores it; see declared.h. */
+enum bg_sql {
+    BG_SQL_NONE,
+    BG_SQL_INT2,
+    BG_SQL_CHAR,
+    BG_SQL_VARCHAR,
+    BG_SQL_VARBYTE,
+    /* Counted times: longs that count units of 10^-`sql_size` seconds. */
+    BG_SQL_TIME,
+    BG_SQL_TIMETZ,
+    BG_SQL_TIMESTAMP,
+    BG_SQL_TIMESTAMPTZ
+};
+
 struct bg_type {
     bergy_kind kind;
     enum bg_rep rep;
@@ -50,6 +64,8 @@ struct bg_type {
     size_t field_count;
     const bergy_field *fields;
     enum bg_export export_as;
+    enum bg_sql sql; /* No part of equality, and neither is its length or precision. */
+    int32_t sql_size;
 };
 
 struct bergy_field {
@@ -112,9 +128,38 @@ BG_INLINE bool bg_type_is_geo(const struct bg_type *type)
     return type->kind == BERGY_GEOMETRY || type->kind == BERGY_GEOGRAPHY;
 }
 
-/* For a time or timestamp. */
+BG_INLINE bool bg_type_is_counted_time(const struct bg_type *type)
+{
+    return type->sql >= BG_SQL_TIME;
+}
+
+/* These three tell what users see, so they take in counted times. Files go by `kind`. */
+BG_INLINE bool bg_type_is_time_of_day(const struct bg_type *type)
+{
+    return type->kind == BERGY_TIME || type->sql == BG_SQL_TIME || type->sql == BG_SQL_TIMETZ;
+}
+
+BG_INLINE bool bg_type_is_temporal(const struct bg_type *type)
+{
+    return (type->kind >= BERGY_DATE && type->kind <= BERGY_TIMESTAMPTZ_NS) ||
+           bg_type_is_counted_time(type);
+}
+
+BG_INLINE bool bg_type_shows_zone(const struct bg_type *type)
+{
+    return bg_type_has_zone(type) || type->sql == BG_SQL_TIMETZ || type->sql == BG_SQL_TIMESTAMPTZ;
+}
+
+/* For a time or timestamp, counted or not. */
 BG_INLINE int64_t bg_type_units_per_second(const struct bg_type *type)
 {
+    if (bg_type_is_counted_time(type)) {
+        int64_t units = 1;
+        for (int32_t i = 0; i < type->sql_size; i++) {
+            units *= 10;
+        }
+        return units;
+    }
     bool nanos = type->kind == BERGY_TIMESTAMP_NS || type->kind == BERGY_TIMESTAMPTZ_NS;
     return nanos ? 1000000000 : 1000000;
 }

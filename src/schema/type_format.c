@@ -2,9 +2,11 @@
 #include "schema/type_text.h"
 
 #include "base/utf8.h"
+#include "schema/declared.h"
 #include "schema/words.h"
 
-static void format_fields(struct bg_buf *out, const struct bg_type *type)
+static void format_fields(struct bg_buf *out, const struct bg_type *type,
+                          void (*format)(struct bg_buf *, const struct bg_type *))
 {
     bg_buf_append_byte(out, '<');
     for (size_t i = 0; i < type->field_count; i++) {
@@ -15,7 +17,7 @@ static void format_fields(struct bg_buf *out, const struct bg_type *type)
             bg_words_append_name(out, field->name, false);
             bg_buf_append_byte(out, ' ');
         }
-        bg_type_format(out, field->type);
+        format(out, field->type);
         bg_buf_append_text(out, field->required && !is_key ? " not null" : "");
     }
     bg_buf_append_byte(out, '>');
@@ -34,7 +36,36 @@ void bg_type_format(struct bg_buf *out, const struct bg_type *type)
         bg_buf_printf(out, "(%s, %s)", type->crs != NULL ? type->crs : "OGC:CRS84",
                       type->algorithm != NULL ? type->algorithm : "spherical");
     } else if (bg_type_is_nested(type)) {
-        format_fields(out, type);
+        format_fields(out, type, bg_type_format);
+    }
+}
+
+void bg_type_format_sql(struct bg_buf *out, const struct bg_type *type)
+{
+    static const char *const names[BERGY_MAP + 1] = {
+        [BERGY_INT] = "int4",
+        [BERGY_LONG] = "int8",
+        [BERGY_FLOAT] = "float4",
+        [BERGY_DOUBLE] = "float8",
+        [BERGY_TIME] = "time(6)",
+        [BERGY_TIMESTAMP] = "timestamp(6)",
+        [BERGY_TIMESTAMPTZ] = "timestamptz(6)",
+        [BERGY_TIMESTAMP_NS] = "timestamp(9)",
+        [BERGY_TIMESTAMPTZ_NS] = "timestamptz(9)",
+        [BERGY_STRING] = "varchar",
+        [BERGY_BINARY] = "varbyte",
+    };
+    if (type->sql != BG_SQL_NONE) {
+        bg_declared_format(out, type);
+    } else if (names[type->kind] != NULL) {
+        bg_buf_append_text(out, names[type->kind]);
+    } else if (type->rep == BG_REP_FIXED) {
+        bg_buf_printf(out, "fixed(%d)", type->width);
+    } else if (bg_type_is_nested(type)) {
+        bg_buf_append_text(out, bg_kind_name(type->kind));
+        format_fields(out, type, bg_type_format_sql);
+    } else {
+        bg_type_format(out, type);
     }
 }
 
@@ -42,7 +73,7 @@ struct bg_label bg_type_label(const struct bg_type *type)
 {
     struct bg_label label = { { 0 } };
     struct bg_buf buf = { 0 };
-    bg_type_format(&buf, type);
+    (type->sql != BG_SQL_NONE ? bg_declared_format : bg_type_format)(&buf, type);
     const char *whole = bg_buf_text(&buf);
     struct bg_str text = bg_str_c(buf.failure == BERGY_OK ? whole : bg_kind_name(type->kind));
     if (text.len >= sizeof label.text) {

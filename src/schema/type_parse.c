@@ -3,11 +3,13 @@
 
 #include "base/number.h"
 #include "schema/schema.h"
+#include "schema/sql_type.h"
 #include "schema/value.h"
 #include "schema/words.h"
 
 struct parser {
     struct bg_words words;
+    enum bg_dialect dialect;
     int32_t last_id;
     int depth;
     struct bg_buf key_names; /* const char *: the columns of `primary key (…)`. */
@@ -22,8 +24,9 @@ static const struct {
     { "varchar", BERGY_STRING }, { "array", BERGY_LIST },
 };
 
-static bergy_status take_kind(struct bg_words *words, bergy_kind *out, bergy_error *err)
+static bergy_status take_kind(struct parser *p, bergy_kind *out, bergy_error *err)
 {
+    struct bg_words *words = &p->words;
     struct bg_str word = bg_words_bare(words);
     struct bg_nearest nearest = { .name = bg_arena_copy(words->arena, word.data, word.len) };
     if (nearest.name == NULL) {
@@ -41,6 +44,9 @@ static bergy_status take_kind(struct bg_words *words, bergy_kind *out, bergy_err
     }
     for (bergy_kind kind = 0; kind <= BERGY_MAP; kind++) {
         bg_nearest_offer(&nearest, bg_kind_name(kind));
+    }
+    if (p->dialect != BG_DIALECT_ICEBERG) {
+        bg_sql_type_offer(&nearest);
     }
     bg_error_set(err, BERGY_INVALID, "there is no type '%.*s'", BG_STR_ARG(word));
     if (nearest.best != NULL) {
@@ -204,7 +210,6 @@ static bergy_status take_key_names(struct parser *p, bergy_error *err)
         bg_buf_append(&p->key_names, &name, sizeof name);
     } while (bg_words_accept(&p->words, ','));
     BG_TRY(bg_buf_status(&p->key_names, err));
-    BG_TRY(bg_words_expect(&p->words, ')', err));
 done:
     return rc;
 }
@@ -218,6 +223,7 @@ static bergy_status take_fields(struct parser *p, const struct bg_type **out, be
         bergy_field field = { 0 };
         if (accept_primary_key(p)) {
             BG_TRY(take_key_names(p, err));
+            BG_TRY(bg_words_expect(&p->words, ')', err));
             continue;
         }
         BG_TRY(bg_words_name(&p->words, false, &field.name, err));
@@ -282,7 +288,11 @@ static bergy_status take_type(struct parser *p, const struct bg_type **out, berg
     bergy_kind kind = BERGY_UNKNOWN;
     bergy_status rc;
 
-    BG_TRY(take_kind(&p->words, &kind, err));
+    BG_TRY(bg_sql_type_take(&p->words, p->dialect, out, err));
+    if (*out != NULL) {
+        return BERGY_OK;
+    }
+    BG_TRY(take_kind(p, &kind, err));
     if (kind == BERGY_DECIMAL) {
         BG_TRY(take_decimal(&p->words, out, err));
     } else if (kind == BERGY_FIXED) {
@@ -299,10 +309,10 @@ done:
     return rc;
 }
 
-bergy_status bg_type_parse(struct bg_str text, int32_t *last_id, struct bg_arena *arena,
-                           const struct bg_type **out, bergy_error *err)
+bergy_status bg_type_parse(struct bg_str text, enum bg_dialect dialect, int32_t *last_id,
+                           struct bg_arena *arena, const struct bg_type **out, bergy_error *err)
 {
-    struct parser p = { .words = { bg_cursor_of(text), arena } };
+    struct parser p = { .words = { bg_cursor_of(text), arena }, .dialect = dialect };
     bergy_status rc;
 
     BG_TRY(take_type(&p, out, err));
@@ -337,10 +347,11 @@ done:
     return rc;
 }
 
-bergy_status bg_schema_parse_columns(struct bg_str text, struct bg_arena *arena,
-                                     const bergy_schema **out, bergy_error *err)
+bergy_status bg_schema_parse_columns(struct bg_str text, enum bg_dialect dialect,
+                                     struct bg_arena *arena, const bergy_schema **out,
+                                     bergy_error *err)
 {
-    struct parser p = { .words = { bg_cursor_of(text), arena } };
+    struct parser p = { .words = { bg_cursor_of(text), arena }, .dialect = dialect };
     const struct bg_type *type = NULL;
     int32_t last_id = 0;
     bergy_status rc;
@@ -355,6 +366,22 @@ bergy_status bg_schema_parse_columns(struct bg_str text, struct bg_arena *arena,
     if (p.key_names.len > 0) {
         BG_TRY(apply_key(&p.key_names, arena, out, err));
     }
+done:
+    bg_buf_dispose(&p.key_names);
+    return rc;
+}
+
+bergy_status bg_schema_parse_key(struct bg_str text, struct bg_arena *arena,
+                                 const bergy_schema **schema, bergy_error *err)
+{
+    struct parser p = { .words = { bg_cursor_of(text), arena } };
+    bergy_status rc;
+
+    BG_TRY(take_key_names(&p, err));
+    if (!bg_words_at_end(&p.words)) {
+        BG_TRY(bg_words_expected(&p.words, "',' and another column", err));
+    }
+    BG_TRY(apply_key(&p.key_names, arena, schema, err));
 done:
     bg_buf_dispose(&p.key_names);
     return rc;

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "geo/wkt.h"
+#include "schema/declared.h"
 #include "schema/shape.h"
 #include "schema/type_text.h"
 
@@ -32,10 +33,24 @@ static void format_shape(struct bg_buf *out, struct bg_str wkb)
     }
 }
 
+static void format_counted_time(struct bg_buf *out, const struct bg_type *type,
+                                const struct bg_value *value)
+{
+    bool is_time = bg_type_is_time_of_day(type);
+    if (is_time && bg_declared_misfit(type, value) != NULL) {
+        bg_format_int(out, value->i);
+        return;
+    }
+    (is_time ? bg_format_time : bg_format_timestamp)(out, value->i, bg_type_units_per_second(type));
+    bg_buf_append_text(out, bg_type_shows_zone(type) ? "+00:00" : "");
+}
+
 void bg_value_format(struct bg_buf *out, const struct bg_type *type, const struct bg_value *value)
 {
     char uuid[BG_UUID_TEXT_SIZE];
-    if (bg_type_is_timestamp(type)) {
+    if (bg_type_is_counted_time(type)) {
+        format_counted_time(out, type, value);
+    } else if (bg_type_is_timestamp(type)) {
         bg_format_timestamp(out, value->i, bg_type_units_per_second(type));
         bg_buf_append_text(out, bg_type_has_zone(type) ? "+00:00" : "");
     } else if (type->kind == BERGY_BOOLEAN) {
@@ -73,10 +88,10 @@ static const char *parse_moment(const struct bg_type *type, struct bg_str text, 
 {
     struct bg_moment moment;
     bool exact;
-    if (!bg_parse_moment(text, &moment) || moment.has_date == (type->kind == BERGY_TIME)) {
+    if (!bg_parse_moment(text, &moment) || moment.has_date == bg_type_is_time_of_day(type)) {
         return malformed;
     }
-    if (moment.has_zone && !bg_type_has_zone(type)) {
+    if (moment.has_zone && !bg_type_shows_zone(type)) {
         return ": it has a time zone";
     }
     if (type->kind == BERGY_DATE) {
@@ -84,7 +99,7 @@ static const char *parse_moment(const struct bg_type *type, struct bg_str text, 
         return moment.nanos_of_day != 0 ? ": it has a time of day"
                                         : (*out == (int32_t)*out ? NULL : out_of_range);
     }
-    if (!bg_moment_to_units(&moment, bg_type_units_per_second(type), out, &exact)) {
+    if (!bg_moment_to_value(&moment, type, out, &exact)) {
         return out_of_range;
     }
     return exact ? NULL : too_precise;
@@ -133,6 +148,9 @@ static const char *parse_scalar(const struct bg_type *type, struct bg_str text,
                                 struct bg_value *out)
 {
     float single;
+    if (bg_type_is_counted_time(type)) {
+        return parse_moment(type, text, &out->i);
+    }
     switch (type->kind) {
     case BERGY_BOOLEAN:
         out->i = bg_str_is_fold(text, "true");
@@ -188,6 +206,7 @@ bergy_status bg_value_parse(const struct bg_type *type, struct bg_str text, stru
     } else {
         problem = parse_scalar(type, text, out);
     }
+    problem = problem != NULL ? problem : bg_declared_misfit(type, out);
     if (problem != NULL) {
         return bg_fail(err, BERGY_INVALID, "'%.*s' is not a valid %s%s", BG_STR_ARG(text),
                        bg_type_label(type).text, problem);
@@ -209,7 +228,7 @@ void bg_value_to_json(struct bg_buf *out, const char *key, const struct bg_type 
     bool bare = type->kind <= BERGY_LONG || (bg_type_is_float(type) && isfinite(value->f));
     bg_json_begin_value(out, key);
     bg_buf_append_text(out, bare ? "" : "\"");
-    bg_value_format(out, type, value);
+    bg_value_format(out, bg_type_is_counted_time(type) ? bg_type_of(BERGY_LONG) : type, value);
     bg_buf_append_text(out, bare ? "" : "\"");
 }
 
@@ -229,6 +248,8 @@ bergy_status bg_value_from_json(const struct bg_type *type, const struct bg_json
         (type->rep == BG_REP_I64 || out->i == (int32_t)out->i)) {
         return BERGY_OK;
     }
+    /* What is stored is held only to its Iceberg type. */
+    type = type->sql != BG_SQL_NONE ? bg_type_of(type->kind) : type;
     struct bg_str text = json->kind >= BG_JSON_NUMBER
                              ? bg_json_str(json)
                              : bg_str_c(json->kind == BG_JSON_TRUE ? "true" : "false");

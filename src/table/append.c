@@ -63,6 +63,7 @@ bergy_status bergy_data_files_write(const bergy_table *table, struct ArrowArrayS
 
     *out = NULL;
     BG_TRY(bg_allocated(files, err));
+    BG_TRY(table->is_sealed ? bg_table_check_writable(table, err) : BERGY_OK);
     BG_TRY(bg_options_copy(options, &resolved, sizeof resolved, err));
     BG_TRY(bg_runtime_resolve(runtime, &resources, err));
     BG_TRY(bg_rows_open(rows, layout.type, &resolved, &source, err));

@@ -398,7 +398,7 @@ static bergy_status start_commit(struct commit *commit, bergy_transaction *trans
                   bergy_io_retain(origin->state.io) },
     };
     BG_TRY(read_policies(commit, err));
-    BG_TRY(bg_table_new(origin->catalog, origin->name, &commit->result, err));
+    BG_TRY(bg_table_new_version(origin, &commit->result, err));
     BG_TRY(transaction->creates ? BERGY_OK : collect_guards(commit, err));
 done:
     return rc;

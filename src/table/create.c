@@ -3,6 +3,7 @@
 #include "base/properties.h"
 #include "io/location.h"
 #include "schema/crs.h"
+#include "schema/declared.h"
 #include "table/cells.h"
 #include "table/transaction.h"
 
@@ -91,7 +92,7 @@ static bergy_status complete_properties(struct layout *layout, bergy_table_defin
         bg_buf_append(&layout->implied, &cluster, sizeof cluster);
     }
     BG_TRY(bg_crs_move_out(&layout->schema, &layout->arena, &layout->implied, err));
-    BG_TRY(bg_buf_status(&layout->implied, err));
+    BG_TRY(bg_declared_move_out(layout->schema, &layout->arena, &layout->implied, err));
     bergy_properties implied = { BG_BUF_ITEMS(&layout->implied, bergy_property),
                                  BG_BUF_COUNT(&layout->implied, bergy_property) };
     if (implied.count > 0) {
@@ -146,10 +147,10 @@ done:
     return rc;
 }
 
-bergy_status bergy_transaction_create(bergy_catalog *catalog, bergy_identifier name,
-                                      const bergy_table_definition *definition,
-                                      const bergy_transaction_options *options,
-                                      bergy_transaction **out, bergy_error *err)
+bergy_status bg_transaction_create(bergy_catalog *catalog, bergy_identifier name,
+                                   const bergy_table_definition *definition,
+                                   const bergy_transaction_options *options,
+                                   bergy_transaction **out, bergy_error *err)
 {
     struct bg_buf updates = { 0 };
     bergy_table *staged = NULL;
@@ -171,9 +172,9 @@ done:
     return rc;
 }
 
-bergy_status bergy_catalog_create_table(bergy_catalog *catalog, bergy_identifier name,
-                                        const bergy_table_definition *definition, bergy_table **out,
-                                        bergy_error *err)
+bergy_status bg_table_create(bergy_catalog *catalog, bergy_identifier name,
+                             const bergy_table_definition *definition, bergy_table **out,
+                             bergy_error *err)
 {
     bergy_transaction *transaction = NULL;
     bergy_table *table = NULL;
@@ -185,7 +186,7 @@ bergy_status bergy_catalog_create_table(bergy_catalog *catalog, bergy_identifier
         BG_TRY(stage(definition, table, NULL, err));
         bg_table_give(&table, out);
     } else {
-        BG_TRY(bergy_transaction_create(catalog, name, definition, NULL, &transaction, err));
+        BG_TRY(bg_transaction_create(catalog, name, definition, NULL, &transaction, err));
         BG_TRY(bergy_transaction_commit(transaction, out, err));
     }
 done:

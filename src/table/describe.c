@@ -4,12 +4,12 @@
 
 bergy_catalog *bergy_table_catalog(const bergy_table *table)
 {
-    return table->catalog;
+    return table->alias != NULL ? table->alias->catalog : table->catalog;
 }
 
 bergy_identifier bergy_table_name(const bergy_table *table)
 {
-    return table->name;
+    return bg_table_shown_name(table);
 }
 
 bergy_io *bergy_table_io(const bergy_table *table)
@@ -56,7 +56,8 @@ bergy_status bergy_table_metadata_json(const bergy_table *table, char **out, ber
 
 const bergy_schema *bergy_table_schema(const bergy_table *table)
 {
-    return table->state.metadata->schema;
+    const bergy_schema *schema = bg_table_read_schema(table);
+    return schema != NULL ? schema : table->state.metadata->schema;
 }
 
 const bergy_schema *bergy_table_schema_at(const bergy_table *table, size_t index)

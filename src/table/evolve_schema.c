@@ -1,5 +1,6 @@
 /* A new schema for a table, and what must follow it (table spec, "Schema Evolution"). */
 #include "schema/crs.h"
+#include "schema/declared.h"
 #include "schema/schema_draft.h"
 #include "schema/type_text.h"
 #include "table/evolve.h"
@@ -150,6 +151,38 @@ done:
     return rc;
 }
 
+static bool declare_alike(const struct bg_type *a, const struct bg_type *b)
+{
+    return a->sql == b->sql && (a->sql == BG_SQL_NONE || a->sql_size == b->sql_size);
+}
+
+/* The properties of dropped columns stay, for reading earlier snapshots. */
+static bergy_status follow_declarations(const bergy_schema *base, const bergy_schema *schema,
+                                        struct bg_arena *arena, struct bg_buf *updates,
+                                        bergy_error *err)
+{
+    for (size_t i = 0; i < schema->entry_count; i++) {
+        const bergy_field *field = schema->entries[i].field;
+        const struct bg_schema_entry *old = bg_schema_entry(base, field->id);
+        struct bg_buf text = { 0 };
+        if (declare_alike(field->type, old != NULL ? old->field->type : schema->type)) {
+            continue;
+        }
+        bg_type_format_sql(&text, field->type);
+        bergy_property property = { bg_arena_printf(arena, BG_DECLARED_PROPERTY "%d", field->id),
+                                    bg_arena_take(arena, &text) };
+        if (property.key == NULL || property.value == NULL) {
+            return bg_no_memory(err);
+        }
+        if (field->type->sql != BG_SQL_NONE) {
+            bg_update_set_properties(updates, (bergy_properties){ &property, 1 });
+        } else {
+            bg_update_remove_properties(updates, &property.key, 1);
+        }
+    }
+    return bg_buf_status(updates, err);
+}
+
 static bergy_status adopt_schema(bergy_transaction *transaction, const bergy_schema *schema,
                                  bool needs_proof, struct bg_arena *arena, bergy_error *err)
 {
@@ -189,9 +222,13 @@ bergy_status bergy_transaction_update_schema(bergy_transaction *transaction,
                                      .format_version = metadata->format_version,
                                      .arena = &arena };
     const bergy_schema *schema = NULL;
+    struct bg_buf declarations = { 0 };
     struct bg_savepoint start;
     bergy_status rc;
 
+    if (bergy_properties_get(metadata->properties, BG_LAKE_KIND_PROPERTY) != NULL) {
+        draft.dialect = BG_DIALECT_MIXED;
+    }
     BG_TRY(bg_transaction_enter(transaction, &start, err));
     BG_TRY(bg_options_copy(options, &draft.options, sizeof draft.options, err));
     BG_TRY(bg_schema_draft_start(&draft, err));
@@ -205,7 +242,14 @@ bergy_status bergy_transaction_update_schema(bergy_transaction *transaction,
         BG_TRY(
             adopt_schema(transaction, schema, draft.options.allow_incompatible == 0, &arena, err));
     }
+    BG_TRY(follow_declarations(metadata->schema, schema, &arena, &declarations, err));
+    if (declarations.len > 0) {
+        bg_require_current_schema(&transaction->guards,
+                                  transaction->origin->state.metadata->schema->id);
+        BG_TRY(bg_transaction_add_updates(transaction, &declarations, err));
+    }
 done:
+    bg_buf_dispose(&declarations);
     bg_schema_draft_dispose(&draft);
     bg_arena_dispose(&arena);
     return bg_transaction_leave(transaction, &start, rc);

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "column/arrow.h"
 #include "scan/changes.h"
+#include "scan/count.h"
 #include "scan/inspect/inspect.h"
 #include "table/scan.h"
 
@@ -47,11 +48,23 @@ done:
     return rc;
 }
 
+struct change_opener {
+    struct bg_row_opener base;
+    int64_t after_id;
+};
+
+static bergy_status open_changes(const struct bg_row_opener *base,
+                                 const struct bg_stream_options *options, struct bg_source **out,
+                                 bergy_error *err)
+{
+    return bg_changes_open(base->plan, ((const struct change_opener *)base)->after_id, options, out,
+                           err);
+}
+
 bergy_status bergy_table_changes(const bergy_table *table, int64_t from_snapshot_id,
                                  const bergy_scan_options *options, struct ArrowArrayStream *out,
                                  bergy_error *err)
 {
-    static const struct bg_type no_columns = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
     bergy_scan_options own;
     bergy_scan_options resolved;
     struct bg_buf names = { 0 };
@@ -72,9 +85,10 @@ bergy_status bergy_table_changes(const bergy_table *table, int64_t from_snapshot
     own.columns = BG_BUF_ITEMS(&names, const char *const);
     own.column_count = BG_BUF_COUNT(&names, const char *);
     BG_TRY(bg_scan_prepare(table, &own, true, &resolved, &plan, err));
-    plan->stream.type = names_only_those ? &no_columns : plan->stream.type;
-    BG_TRY(bg_changes_open(plan->plan, from_snapshot_id != 0 ? from_snapshot_id : BG_NO_SNAPSHOT,
-                           &plan->stream, &source, err));
+    plan->stream.type = names_only_those ? &bg_no_columns : plan->stream.type;
+    struct change_opener opener = { { open_changes, plan->plan },
+                                    from_snapshot_id != 0 ? from_snapshot_id : BG_NO_SNAPSHOT };
+    BG_TRY(bg_lens_open(plan->lens, &opener.base, &plan->stream, &source, err));
     BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));
 done:
     bergy_plan_release(plan);

@@ -41,14 +41,15 @@ bergy_status bg_choose_columns(bergy_plan *handle, const char *const *columns, s
                                bool ignore_case, bergy_error *err)
 {
     struct bg_plan *plan = handle->plan;
+    const bergy_schema *whole = handle->lens != NULL ? handle->lens->schema : plan->schema;
     bergy_status rc;
 
-    handle->schema = plan->schema;
-    BG_TRY(bg_select_columns(plan->metadata, plan->schema, columns, count, ignore_case,
-                             &plan->arena, &handle->stream.type, err));
-    if (handle->stream.type != plan->schema->type) {
-        BG_TRY(bg_schema_new(plan->schema->id, handle->stream.type, NULL, 0, &plan->arena,
-                             &handle->schema, err));
+    handle->schema = whole;
+    BG_TRY(bg_select_columns(plan->metadata, whole, columns, count, ignore_case, &plan->arena,
+                             &handle->stream.type, err));
+    if (handle->stream.type != whole->type) {
+        BG_TRY(bg_schema_new(whole->id, handle->stream.type, NULL, 0, &plan->arena, &handle->schema,
+                             err));
     }
 done:
     return rc;
@@ -92,8 +93,13 @@ bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options 
     if (spans_history || options->appended_after != 0) {
         BG_TRY(bg_history_schema(plan->metadata, plan->schema, &plan->arena, &plan->schema, err));
     }
-    BG_TRY(bg_expr_bind(options->filter, plan->schema, options->ignore_case, &plan->arena,
-                        &plan->filter, err));
+    if (bg_table_read_schema(table) != NULL) {
+        BG_TRY(bg_lens_new(bg_table_read_schema(table), options->filter, options->ignore_case, plan,
+                           &handle->lens, err));
+    } else {
+        BG_TRY(bg_expr_bind(options->filter, plan->schema, options->ignore_case, &plan->arena,
+                            &plan->filter, err));
+    }
     BG_TRY(describe_output(handle, options, err));
     *out = handle;
     plan = NULL;
@@ -185,6 +191,38 @@ bergy_status bg_choose_tasks(const struct bg_plan *plan, const size_t *tasks, si
     return bg_buf_status(out, err);
 }
 
+struct task_opener {
+    struct bg_row_opener base;
+    const struct bg_task *tasks;
+    size_t count;
+};
+
+static bergy_status open_stored(const struct bg_row_opener *base,
+                                const struct bg_stream_options *options, struct bg_source **out,
+                                bergy_error *err)
+{
+    const struct task_opener *self = (const struct task_opener *)base;
+    return bg_stream_open(base->plan, self->tasks, self->count, options, out, err);
+}
+
+static bergy_status open_rows(const bergy_plan *plan, const struct bg_task *tasks, size_t count,
+                              const struct bg_stream_options *options, struct bg_source **out,
+                              bergy_error *err)
+{
+    struct task_opener opener = { { open_stored, plan->plan }, tasks, count };
+    return bg_lens_open(plan->lens, &opener.base, options, out, err);
+}
+
+static bergy_status read_and_count(const bergy_plan *plan, const struct bg_stream_options *options,
+                                   uint64_t *out, bergy_error *err)
+{
+    struct bg_source *source = NULL;
+    bergy_status rc =
+        open_rows(plan, plan->plan->tasks, plan->plan->task_count, options, &source, err);
+    *out = 0;
+    return rc == BERGY_OK ? bg_source_count(source, out, err) : rc;
+}
+
 bergy_status bergy_plan_read(const bergy_plan *plan, const size_t *tasks, size_t task_count,
                              struct ArrowArrayStream *out, bergy_error *err)
 {
@@ -195,8 +233,8 @@ bergy_status bergy_plan_read(const bergy_plan *plan, const size_t *tasks, size_t
 
     *out = (struct ArrowArrayStream){ 0 };
     BG_TRY(bg_choose_tasks(inner, tasks, task_count, &chosen, err));
-    BG_TRY(bg_stream_open(inner, BG_BUF_ITEMS(&chosen, struct bg_task),
-                          BG_BUF_COUNT(&chosen, struct bg_task), &plan->stream, &source, err));
+    BG_TRY(open_rows(plan, BG_BUF_ITEMS(&chosen, struct bg_task),
+                     BG_BUF_COUNT(&chosen, struct bg_task), &plan->stream, &source, err));
     BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));
 done:
     bg_buf_dispose(&chosen);
@@ -225,8 +263,7 @@ bergy_status bergy_plan_read_all(const bergy_plan *plan, bergy_batches *out, ber
 
     *out = (bergy_batches){ 0 };
     options.keeps_all = true;
-    BG_TRY(bg_stream_open(plan->plan, plan->plan->tasks, plan->plan->task_count, &options, &source,
-                          err));
+    BG_TRY(open_rows(plan, plan->plan->tasks, plan->plan->task_count, &options, &source, err));
     BG_TRY(bg_source_drain(source, plan->layout, out, err));
 done:
     return rc;
@@ -235,6 +272,11 @@ done:
 bergy_status bergy_plan_count(const bergy_plan *plan, uint64_t *out, bergy_error *err)
 {
     uint64_t limit = plan->stream.has_limit ? plan->stream.limit : UINT64_MAX;
+    if (plan->lens != NULL && plan->lens->residual->op != BG_TRUE) {
+        struct bg_stream_options options = plan->stream;
+        options.type = &bg_no_columns;
+        return read_and_count(plan, &options, out, err);
+    }
     return bg_count_rows(plan->plan, plan->plan->tasks, plan->plan->task_count, limit,
                          &plan->runtime, out, err);
 }
@@ -249,7 +291,7 @@ bergy_status bergy_plan_explain(const bergy_plan *plan, bergy_scan_report *out, 
 
     options.counts = &counts;
     struct bg_io_counts before = bg_io_read_counts(inner->io);
-    BG_TRY(bg_read_and_count(inner, inner->tasks, inner->task_count, &options, &rows, err));
+    BG_TRY(read_and_count(plan, &options, &rows, err));
     struct bg_io_counts reading = traffic_since(inner->io, before);
     bergy_scan_report report = {
         .struct_size = sizeof report,

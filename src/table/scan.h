@@ -4,7 +4,7 @@
 
 #include "bergy/scan.h"
 #include "io/io.h"
-#include "scan/stream.h"
+#include "scan/lens.h"
 #include "table/table.h"
 
 #define BG_MAX_BATCH_ROWS ((uint64_t)1 << 24)
@@ -12,6 +12,7 @@
 struct bergy_plan {
     struct bg_plan *plan; /* This struct lives in its arena. */
     const bergy_schema *schema;
+    const struct bg_lens *lens; /* NULL unless `schema` and `stream.type` are of a read schema. */
     bergy_runtime runtime;
     struct bg_stream_options stream;
     bergy_layout layout;

@@ -10,6 +10,7 @@ static void destroy(struct bg_ref *ref)
     bergy_table *table = (bergy_table *)ref;
     bg_table_state_dispose(&table->state);
     bergy_catalog_release(table->catalog);
+    bergy_catalog_release(table->alias != NULL ? table->alias->catalog : NULL);
     bg_arena_dispose(&table->arena);
     bg_free(table);
 }
@@ -32,6 +33,38 @@ done:
     return rc;
 }
 
+bergy_status bg_table_set_alias(bergy_table *table, const struct bg_alias *alias, bergy_error *err)
+{
+    struct bg_alias *copy = bg_arena_copy(&table->arena, alias, sizeof *alias);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(copy, err));
+    BG_TRY(bg_identifier_copy(alias->name, &table->arena, &copy->name, err));
+    if (alias->read_schema != NULL) {
+        BG_TRY(bg_schema_renumber(alias->read_schema, &table->arena, &copy->read_schema, err));
+    }
+    bergy_catalog_retain(copy->catalog);
+    bergy_catalog_release(table->alias != NULL ? table->alias->catalog : NULL);
+    table->alias = copy;
+done:
+    return rc;
+}
+
+bergy_status bg_table_new_version(const bergy_table *table, bergy_table **out, bergy_error *err)
+{
+    bergy_table *version = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_table_new(table->catalog, table->name, &version, err));
+    BG_TRY(table->alias != NULL ? bg_table_set_alias(version, table->alias, err) : BERGY_OK);
+    version->is_sealed = table->is_sealed;
+    bg_table_give(&version, out);
+done:
+    bergy_table_release(version);
+    return rc;
+}
+
 bergy_table *bergy_table_retain(const bergy_table *table)
 {
     return (bergy_table *)bg_ref_retain((struct bg_ref *)table);
@@ -44,6 +77,11 @@ void bergy_table_release(bergy_table *table)
 
 bergy_status bg_table_check_writable(const bergy_table *table, bergy_error *err)
 {
+    if (table->is_sealed) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "the table is external, so it is read-only: change its source where that is "
+                       "kept, and then run 'bergy lake refresh'");
+    }
     if (table->catalog == NULL) {
         return bg_fail(err, BERGY_UNSUPPORTED,
                        "the table was not loaded from a catalog, so it is read-only; register it "
@@ -55,29 +93,37 @@ bergy_status bg_table_check_writable(const bergy_table *table, bergy_error *err)
     return BERGY_OK;
 }
 
-static bergy_status load(bergy_catalog *catalog, bergy_identifier name,
-                         const struct bg_metadata *known, bergy_table **out, bergy_error *err)
+bergy_status bg_table_find(bergy_catalog *catalog, bergy_identifier name, bergy_table **out,
+                           bergy_error *err)
 {
     bergy_table *table = NULL;
     bergy_status rc;
 
     *out = NULL;
     BG_TRY(bg_table_new(catalog, name, &table, err));
-    BG_TRY(bg_catalog_load(catalog, name, known, &table->state, err));
+    BG_TRY(bg_catalog_find(catalog, name, &table->state, err));
     bg_table_give(&table, out);
 done:
     bergy_table_release(table);
     return rc;
 }
 
-bergy_status bergy_catalog_load_table(bergy_catalog *catalog, bergy_identifier name,
-                                      bergy_table **out, bergy_error *err)
+static bergy_status reload(const bergy_table *old, bergy_table **out, bergy_error *err)
 {
-    return load(catalog, name, NULL, out, err);
+    bergy_table *table = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_table_new_version(old, &table, err));
+    BG_TRY(bg_catalog_load(old->catalog, old->name, old->state.metadata, &table->state, err));
+    bg_table_give(&table, out);
+done:
+    bergy_table_release(table);
+    return rc;
 }
 
-bergy_status bergy_catalog_register_table(bergy_catalog *catalog, bergy_identifier name,
-                                          const char *location, bergy_table **out, bergy_error *err)
+bergy_status bg_table_register(bergy_catalog *catalog, bergy_identifier name, const char *location,
+                               bergy_table **out, bergy_error *err)
 {
     struct bg_buf absolute = { 0 };
     struct bg_buf file = { 0 };
@@ -145,7 +191,7 @@ bergy_status bergy_table_at_version(const bergy_table *table, const char *metada
         *out = bergy_table_retain(table);
         return BERGY_OK;
     }
-    BG_TRY(bg_table_new(table->catalog, table->name, &version, err));
+    BG_TRY(bg_table_new_version(table, &version, err));
     version->state.io = bergy_io_retain(table->state.io);
     BG_TRY(bg_metadata_read(version->state.io, metadata_location, &version->state.metadata, err));
     if (are_strangers(table, version)) {
@@ -160,17 +206,21 @@ done:
 bergy_status bergy_table_refresh(const bergy_table *table, bergy_table **out, bergy_error *err)
 {
     if (table->catalog != NULL) {
-        return load(table->catalog, table->name, table->state.metadata, out, err);
+        return reload(table, out, err);
     }
-    if (table->opened_from == NULL) {
+    const struct bg_alias *alias = table->alias;
+    if (table->opened_from == NULL && alias == NULL) {
         *out = bergy_table_retain(table);
         return BERGY_OK;
     }
-    bergy_status rc = bergy_table_open(table->state.io, table->opened_from, out, err);
+    bergy_status rc = alias != NULL
+                          ? alias->load(alias->catalog, alias->name, out, err)
+                          : bergy_table_open(table->state.io, table->opened_from, out, err);
     if (rc == BERGY_OK && are_strangers(table, *out)) {
         bergy_table_release(*out);
         *out = NULL;
-        return bg_fail(err, BERGY_NO_SUCH_TABLE, "%s now holds another table", table->opened_from);
+        return bg_fail(err, BERGY_NO_SUCH_TABLE, "%s now holds another table",
+                       alias != NULL ? bg_identifier_label(alias->name).text : table->opened_from);
     }
     return rc;
 }
@@ -187,7 +237,7 @@ bergy_status bergy_table_commit(const bergy_table *table, const char *requiremen
     BG_TRY(bg_table_check_writable(table, err));
     BG_TRY(bg_require_for_updates(&required, base, bg_str_c(""), err));
     BG_TRY(bg_list_add_text(&required, requirements != NULL ? requirements : "", err));
-    BG_TRY(bg_table_new(table->catalog, table->name, &result, err));
+    BG_TRY(bg_table_new_version(table, &result, err));
     BG_TRY(bg_catalog_commit(table->catalog, table->name, &table->state, bg_buf_view(&required),
                              bg_str_c(updates), &result->state, err));
     bg_table_give(&result, out);

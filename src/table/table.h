@@ -6,6 +6,17 @@
 #include "catalog/catalog.h"
 #include "metadata/data_file.h"
 
+/* The name by which a table that is kept elsewhere was reached. */
+struct bg_alias {
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    bool is_federated;
+    const bergy_schema *read_schema; /* NULL for the table's own. */
+    /* Looks the name up again. */
+    bergy_status (*load)(bergy_catalog *catalog, bergy_identifier name, bergy_table **out,
+                         bergy_error *err);
+};
+
 struct bergy_table {
     struct bg_ref ref;
     struct bg_arena arena;
@@ -13,11 +24,41 @@ struct bergy_table {
     bergy_identifier name;
     const char *opened_from; /* The file or folder, if it was opened without a catalog. */
     struct bg_table_state state;
+    const struct bg_alias *alias; /* May be NULL. Users see its catalog, name and schema. */
+    bool is_sealed;               /* Not even loose data files may be written for it. */
 };
 
 /* Makes a handle with no state yet, so that nothing is left to fail once a commit has landed. */
 BG_NODISCARD bergy_status bg_table_new(bergy_catalog *catalog, bergy_identifier name,
                                        bergy_table **out, bergy_error *err);
+
+/* Likewise, for another version of `table`. */
+BG_NODISCARD bergy_status bg_table_new_version(const bergy_table *table, bergy_table **out,
+                                               bergy_error *err);
+
+/* Copies the alias into a handle that nobody else has yet, in place of any that it had. */
+BG_NODISCARD bergy_status bg_table_set_alias(bergy_table *table, const struct bg_alias *alias,
+                                             bergy_error *err);
+
+static inline bergy_identifier bg_table_shown_name(const bergy_table *table)
+{
+    return table->alias != NULL ? table->alias->name : table->name;
+}
+
+static inline const bergy_schema *bg_table_read_schema(const bergy_table *table)
+{
+    return table->alias != NULL ? table->alias->read_schema : NULL;
+}
+
+/* What the public calls do for an ordinary table. The first loads it, as bg_catalog_find does. */
+BG_NODISCARD bergy_status bg_table_find(bergy_catalog *catalog, bergy_identifier name,
+                                        bergy_table **out, bergy_error *err);
+BG_NODISCARD bergy_status bg_table_register(bergy_catalog *catalog, bergy_identifier name,
+                                            const char *location, bergy_table **out,
+                                            bergy_error *err);
+BG_NODISCARD bergy_status bg_table_create(bergy_catalog *catalog, bergy_identifier name,
+                                          const bergy_table_definition *definition,
+                                          bergy_table **out, bergy_error *err);
 
 /* Refuses a table that has no catalog, or is encrypted. */
 BG_NODISCARD bergy_status bg_table_check_writable(const bergy_table *table, bergy_error *err);

@@ -3,8 +3,10 @@
 
 #include "base/options.h"
 #include "column/arrow.h"
+#include "expr/bind.h"
 #include "metadata/portable.h"
 #include "scan/portable.h"
+#include "schema/declared.h"
 #include "table/data_files.h"
 #include "table/scan.h"
 
@@ -66,6 +68,34 @@ uint64_t bergy_plan_task_bytes(const bergy_plan *plan, size_t task)
     return task < plan->plan->task_count ? bg_task_bytes(&plan->plan->tasks[task]) : 0;
 }
 
+static bergy_status put_lens(struct bg_buf *out, const struct bg_lens *lens, bergy_error *err)
+{
+    struct bg_buf filter = { 0 };
+    bergy_status rc = bg_filter_format(&filter, lens->filter, lens->schema, err);
+
+    bg_declared_schema_to_json(out, "read-schema", lens->schema);
+    bg_json_put_str(out, "read-filter", bg_buf_view(&filter));
+    bg_buf_dispose_into(&filter, out);
+    return rc;
+}
+
+static bergy_status read_lens(const struct bg_json *json, bergy_plan *out, bergy_error *err)
+{
+    const bergy_schema *schema = NULL;
+    bergy_expr *filter = NULL;
+    const char *text = "";
+    bergy_status rc;
+
+    BG_TRY(bg_declared_schema_from_json(bg_json_get(json, "read-schema"), &out->plan->arena,
+                                        &schema, err));
+    BG_TRY(bg_json_get_text(json, "read-filter", BG_REQUIRED, &text, err));
+    BG_TRY(bergy_expr_parse(text, &filter, err));
+    BG_TRY(bg_lens_new(schema, filter, false, out->plan, &out->lens, err));
+done:
+    bergy_expr_release(filter);
+    return rc;
+}
+
 bergy_status bergy_plan_export(const bergy_plan *plan, const size_t *tasks, size_t task_count,
                                char **out, bergy_error *err)
 {
@@ -78,7 +108,8 @@ bergy_status bergy_plan_export(const bergy_plan *plan, const size_t *tasks, size
     bg_export_begin(&text, "plan");
     BG_TRY(bg_plan_put_members(&text, plan->plan, BG_BUF_ITEMS(&chosen, struct bg_task),
                                BG_BUF_COUNT(&chosen, struct bg_task), err));
-    bg_schema_to_json(&text, "columns", plan->schema);
+    BG_TRY(plan->lens != NULL ? put_lens(&text, plan->lens, err) : BERGY_OK);
+    bg_declared_schema_to_json(&text, "columns", plan->schema);
     bg_json_put_int(&text, "layout", plan->layout);
     bg_json_put_int(&text, "batch-rows", (int64_t)plan->stream.batch_rows);
     if (plan->stream.has_limit) {
@@ -101,7 +132,7 @@ static bergy_status read_output(const struct bg_json *json, struct bg_arena *are
     bergy_status rc;
 
     BG_TRY(bg_json_get_kind(json, "columns", BG_REQUIRED, BG_JSON_OBJECT, &columns, err));
-    BG_TRY(bg_schema_from_json(columns, arena, &out->schema, err));
+    BG_TRY(bg_declared_schema_from_json(columns, arena, &out->schema, err));
     BG_TRY(bg_json_get_i32(json, "layout", BG_REQUIRED, &layout, err));
     BG_TRY(bg_json_get_i32(json, "batch-rows", BG_REQUIRED, &batch_rows, err));
     BG_TRY(bg_json_get_i64(json, "limit", BG_OPTIONAL, &limit, err));
@@ -123,6 +154,7 @@ bergy_status bergy_plan_import(const char *text, bergy_io *io, const bergy_runti
     struct bg_arena arena = { 0 };
     const struct bg_json *json = NULL;
     bergy_plan settings = { 0 };
+    bergy_plan *plan = NULL;
     bergy_io *storage = NULL;
     bergy_status rc;
 
@@ -132,8 +164,12 @@ bergy_status bergy_plan_import(const char *text, bergy_io *io, const bergy_runti
     BG_TRY(bg_export_parse(text, "plan", &arena, &json, err));
     BG_TRY(read_output(json, &arena, &settings, err));
     BG_TRY(bg_plan_from_json(json, &arena, storage, &settings.plan, err));
-    BG_TRY(give_plan(&settings, settings.plan, out, err));
+    BG_TRY(give_plan(&settings, settings.plan, &plan, err));
+    BG_TRY(bg_json_get(json, "read-schema") != NULL ? read_lens(json, plan, err) : BERGY_OK);
+    *out = plan;
+    plan = NULL;
 done:
+    bergy_plan_release(plan);
     bergy_io_release(storage);
     bg_arena_dispose(&arena);
     return rc;
@@ -149,6 +185,7 @@ bergy_status bergy_table_export(const bergy_table *table, char **out, bergy_erro
     }
     bg_export_begin(&text, "table");
     bg_layout_to_json(&text, "table", table->state.metadata);
+    bg_json_put_bool(&text, "external", table->is_sealed);
     return end_export(&text, out, err);
 }
 
@@ -164,6 +201,7 @@ bergy_status bergy_table_import(const char *text, bergy_io *io, bergy_table **ou
     BG_TRY(bg_table_new(NULL, (bergy_identifier){ 0 }, &table, err));
     BG_TRY(io_or_local(io, &table->state.io, err));
     BG_TRY(bg_layout_from_json(bg_json_get(json, "table"), &table->state.metadata, err));
+    BG_TRY(bg_json_get_bool(json, "external", BG_OPTIONAL, &table->is_sealed, err));
     bg_table_give(&table, out);
 done:
     bergy_table_release(table);

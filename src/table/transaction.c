@@ -37,7 +37,7 @@ bergy_status bergy_transaction_begin(const bergy_table *table,
     transaction->default_retries = resolved.default_retries > 0
                                        ? BG_MIN(resolved.default_retries, INT32_MAX)
                                        : DEFAULT_RETRIES;
-    BG_TRY(bg_table_new(NULL, table->name, &transaction->view, err));
+    BG_TRY(bg_table_new(NULL, bg_table_shown_name(table), &transaction->view, err));
     transaction->view->state = (struct bg_table_state){ bg_metadata_retain(table->state.metadata),
                                                         bergy_io_retain(table->state.io) };
     *out = transaction;
@@ -111,7 +111,7 @@ static bergy_status finish_step(bergy_transaction *transaction, struct bg_step s
 
     BG_TRY(bg_buf_status(&transaction->updates, err));
     BG_TRY(bg_buf_status(&transaction->guards, err));
-    BG_TRY(bg_table_new(NULL, origin->name, &step.result, err));
+    BG_TRY(bg_table_new(NULL, bg_table_shown_name(origin), &step.result, err));
     step.result->state.io = bergy_io_retain(origin->state.io);
     BG_TRY(bg_updates_apply(bg_transaction_base(transaction), bg_buf_view(&transaction->updates),
                             &step.result->state.metadata, err));

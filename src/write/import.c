@@ -1,6 +1,7 @@
 /* The footer answers where it can; a column is read only where its statistics prove too little. */
 #include "write/import.h"
 
+#include "column/declared.h"
 #include "format/parquet/reader.h"
 #include "scan/file_reader.h"
 #include "schema/crs.h"
@@ -105,6 +106,32 @@ static bergy_status read_column(const struct candidate *file, int32_t id,
     return type != NULL
                ? bg_file_visit(file->import->io, NULL, file->record, &request, visit, context, err)
                : bg_no_memory(err);
+}
+
+static bergy_status admit_declared(void *context, const struct bg_column *column, bergy_error *err)
+{
+    size_t row;
+    bergy_status rc = bg_column_check_declared(column, &row, err);
+    for (size_t i = 0; rc == BERGY_OK && i < column->child_count; i++) {
+        rc = admit_declared(context, &column->children[i], err);
+    }
+    return rc;
+}
+
+static bergy_status check_declared(const struct candidate *file, bergy_error *err)
+{
+    const bergy_schema *schema = file->import->table->schema;
+    for (size_t i = 0; i < schema->entry_count; i++) {
+        const bergy_field *field = schema->entries[i].field;
+        bergy_status rc = field->type->sql != BG_SQL_NONE && is_present(file, field->id)
+                              ? read_column(file, field->id, admit_declared, NULL, err)
+                              : BERGY_OK;
+        if (rc != BERGY_OK) {
+            bg_error_prefix(err, "column '%s'", field->name);
+            return rc;
+        }
+    }
+    return BERGY_OK;
 }
 
 struct survey {
@@ -332,6 +359,7 @@ bergy_status bg_import_file(const struct bg_import *import, const char *location
         BG_TRY(infer_value(&file, i, &tuple[i], err));
     }
     BG_TRY(check_required(&file, err));
+    BG_TRY(check_declared(&file, err));
     BG_TRY(find_missing_boxes(&file, err));
     BG_TRY(bg_metrics_modes_apply(import->modes, &out->metrics, arena, err));
 done:

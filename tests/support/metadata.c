@@ -36,7 +36,8 @@ struct bg_metadata *test_keep(struct bg_metadata *metadata)
 static const bergy_schema *parse_columns(const char *columns)
 {
     const bergy_schema *schema = NULL;
-    assert_ok(bg_schema_parse_columns(bg_str_c(columns), test_arena(), &schema, &test_error));
+    assert_ok(bg_schema_parse_columns(bg_str_c(columns), BG_DIALECT_MIXED, test_arena(), &schema,
+                                      &test_error));
     return schema;
 }
 

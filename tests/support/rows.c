@@ -8,7 +8,8 @@
 const bergy_schema *test_schema(const char *columns)
 {
     const bergy_schema *schema = NULL;
-    assert_ok(bg_schema_parse_columns(bg_str_c(columns), test_arena(), &schema, &test_error));
+    assert_ok(bg_schema_parse_columns(bg_str_c(columns), BG_DIALECT_MIXED, test_arena(), &schema,
+                                      &test_error));
     return schema;
 }
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from bergy import _core
 from bergy.exceptions import NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
+from bergy.lake import Lake
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import schema_json
 from bergy.table import CreateTableTransaction, Table, Transaction
@@ -70,6 +71,11 @@ class Catalog:
         self._handle = handle
         self.name, self.properties = _core.catalog_describe(handle)
         return self
+
+    @property
+    def lake(self) -> Lake:
+        """Managed, external and federated tables."""
+        return Lake(self)
 
     @staticmethod
     def identifier_to_tuple(identifier: Name) -> Identifier:

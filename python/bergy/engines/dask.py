@@ -83,9 +83,7 @@ def write_frame(
     """A task that runs twice writes files of other names, and only one result is committed."""
     table = _core.transaction_table(transaction)
     matching = None if replaced is None else replaced._handle
-    _core.expr_check(
-        matching or _core.expr_and(), _core.table_schema(table), options["ignore_case"]
-    )
+    _core.table_check_filter(table, matching or _core.expr_and(), options["ignore_case"])
     shared = (
         dask.delayed(_core.table_export(table)),
         io.without_secrets(),

@@ -67,4 +67,6 @@ def _encode(value: Any) -> tuple[int, float | bytes]:
             return _DATE, (value - _EPOCH).days
         case time() if value.tzinfo is None:
             return _TIME, microseconds(datetime.combine(_EPOCH, value))
+        case time():
+            return _STRING, value.isoformat().encode()
     raise TypeError(f"a filter cannot compare with {value!r}; for a missing value use IsNull")

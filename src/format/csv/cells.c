@@ -310,6 +310,9 @@ done:
 
 static bergy_status convert(struct task *task, bergy_error *err)
 {
+    if (task->column->type->sql != BG_SQL_NONE) {
+        return convert_one_by_one(task, err);
+    }
     switch (task->column->type->kind) {
     case BERGY_INT:
         return convert_fixed(BERGY_INT, task, err);

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "format/text/dates.h"
+#include "schema/declared.h"
 #include "schema/type_text.h"
 
 #define SHOWN_CHARACTERS 50
@@ -181,10 +182,10 @@ static bergy_status fit_moment(const struct bg_converter *converter,
 {
     const struct bg_type *type = binding->field->type;
     bool exact = true;
-    if (moment->has_date == (type->kind == BERGY_TIME)) {
+    if (moment->has_date == bg_type_is_time_of_day(type)) {
         return bg_convert_refuse(binding, text, err);
     }
-    if (moment->has_zone && !bg_type_has_zone(type)) {
+    if (moment->has_zone && !bg_type_shows_zone(type)) {
         return misfit(binding, text, "has a time zone, which does not fit the type", "", err);
     }
     if (type->kind == BERGY_DATE) {
@@ -192,7 +193,7 @@ static bergy_status fit_moment(const struct bg_converter *converter,
         bool fits = moment->nanos_of_day == 0 && moment->days == (int32_t)moment->days;
         return fits ? BERGY_OK : misfit(binding, text, "does not fit the type", "", err);
     }
-    if (!bg_moment_to_units(moment, bg_type_units_per_second(type), &out->i, &exact)) {
+    if (!bg_moment_to_value(moment, type, &out->i, &exact)) {
         return misfit(binding, text, "does not fit the type", "", err);
     }
     if (!exact && !converter->options->truncate_timestamps) {
@@ -252,11 +253,11 @@ static bergy_status to_moment(struct bg_converter *converter, const struct bg_bi
 
 static bool is_number(const struct bg_type *type)
 {
-    return type->kind >= BERGY_INT && type->kind <= BERGY_DECIMAL;
+    return type->kind >= BERGY_INT && type->kind <= BERGY_DECIMAL && !bg_type_is_counted_time(type);
 }
 
-bergy_status bg_convert_text(struct bg_converter *converter, const struct bg_binding *binding,
-                             struct bg_str text, struct bg_value *out, bergy_error *err)
+static bergy_status from_text(struct bg_converter *converter, const struct bg_binding *binding,
+                              struct bg_str text, struct bg_value *out, bergy_error *err)
 {
     const struct bg_type *type = binding->field->type;
     *out = (struct bg_value){ .s = text };
@@ -274,7 +275,7 @@ bergy_status bg_convert_text(struct bg_converter *converter, const struct bg_bin
     if (is_number(type)) {
         return to_number(converter, binding, text, out, err);
     }
-    if (type->kind == BERGY_DATE || type->kind == BERGY_TIME || bg_type_is_timestamp(type)) {
+    if (bg_type_is_temporal(type)) {
         return to_moment(converter, binding, text, out, err);
     }
     bergy_status rc = type->kind == BERGY_UNKNOWN
@@ -287,14 +288,14 @@ bergy_status bg_convert_text(struct bg_converter *converter, const struct bg_bin
     return rc == BERGY_INVALID ? bg_convert_refuse(binding, text, err) : rc;
 }
 
-bergy_status bg_convert_json_number(struct bg_converter *converter,
-                                    const struct bg_binding *binding, struct bg_str text,
-                                    struct bg_value *out, bergy_error *err)
+static bergy_status from_json_number(struct bg_converter *converter,
+                                     const struct bg_binding *binding, struct bg_str text,
+                                     struct bg_value *out, bergy_error *err)
 {
     const struct bg_type *type = binding->field->type;
     struct bg_figure figure;
     *out = (struct bg_value){ 0 };
-    if (type->kind == BERGY_LONG && bg_parse_int(text, &out->i)) {
+    if (type->kind == BERGY_LONG && is_number(type) && bg_parse_int(text, &out->i)) {
         return BERGY_OK;
     }
     if (type->kind == BERGY_DOUBLE && memchr(text.data, '.', text.len) != NULL &&
@@ -308,7 +309,31 @@ bergy_status bg_convert_json_number(struct bg_converter *converter,
     if (type->kind > BERGY_STRING) {
         return bg_convert_refuse(binding, text, err);
     }
-    return bg_convert_text(converter, binding, text, out, err);
+    return from_text(converter, binding, text, out, err);
+}
+
+static bergy_status check_declared(const struct bg_binding *binding, struct bg_str text,
+                                   const struct bg_value *value, bergy_error *err)
+{
+    const struct bg_type *type = binding->field->type;
+    const char *cause =
+        type->sql != BG_SQL_NONE && !value->is_null ? bg_declared_misfit(type, value) : NULL;
+    return cause != NULL ? misfit(binding, text, "does not fit the type", cause, err) : BERGY_OK;
+}
+
+bergy_status bg_convert_text(struct bg_converter *converter, const struct bg_binding *binding,
+                             struct bg_str text, struct bg_value *out, bergy_error *err)
+{
+    bergy_status rc = from_text(converter, binding, text, out, err);
+    return rc == BERGY_OK ? check_declared(binding, text, out, err) : rc;
+}
+
+bergy_status bg_convert_json_number(struct bg_converter *converter,
+                                    const struct bg_binding *binding, struct bg_str text,
+                                    struct bg_value *out, bergy_error *err)
+{
+    bergy_status rc = from_json_number(converter, binding, text, out, err);
+    return rc == BERGY_OK ? check_declared(binding, text, out, err) : rc;
 }
 
 void bg_converter_dispose(struct bg_converter *converter)

@@ -9,7 +9,7 @@
 static void render_primitive(struct bg_buf *out, const struct bg_column *column, size_t row)
 {
     const uint8_t *values = column->values.data;
-    switch (column->type->kind) {
+    switch (bg_type_is_counted_time(column->type) ? BERGY_TIME : column->type->kind) {
     case BERGY_INT:
         bg_format_int(out, bg_load_i32(values + row * sizeof(int32_t)));
         break;
@@ -34,7 +34,7 @@ static bool is_bare(const struct bg_column *column, size_t row)
     if (bg_type_is_float(column->type)) {
         return __builtin_isfinite(bg_column_value(column, row).f);
     }
-    return column->type->kind <= BERGY_DECIMAL;
+    return column->type->kind <= BERGY_DECIMAL && !bg_type_is_counted_time(column->type);
 }
 
 static bergy_status render_key(struct bg_buf *out, const struct bg_column *keys, size_t row,
