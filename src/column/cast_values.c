@@ -82,7 +82,7 @@ static enum method method_of(const struct bg_type *from, const struct bg_type *t
     }
     if (bg_type_is_time_of_day(from) && bg_type_is_time_of_day(to)) {
         /* Arrow has no time with a zone, so one without is taken to be in UTC. */
-        return bg_type_units_per_second(from) == bg_type_units_per_second(to) ? RELABEL : SCALE;
+        return bg_type_shown_units(from) == bg_type_shown_units(to) ? RELABEL : SCALE;
     }
     if (from->kind == to->kind && from->scale == to->scale && !bg_type_is_counted_time(from) &&
         !bg_type_is_counted_time(to)) {
@@ -164,7 +164,7 @@ done:
 static int64_t units_per_day(const struct bg_type *type)
 {
     bool has_clock = bg_type_is_temporal(type) && type->kind != BERGY_DATE;
-    return has_clock ? bg_type_units_per_second(type) * BG_SECONDS_PER_DAY : 1;
+    return has_clock ? bg_type_shown_units(type) * BG_SECONDS_PER_DAY : 1;
 }
 
 static bergy_status scale_column(struct conversion *conversion, bool truncate,

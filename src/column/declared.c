@@ -56,7 +56,7 @@ bergy_status bg_counted_time_export(struct bg_column *column, bergy_error *err)
 {
     const struct bg_type *type = column->type;
     int64_t units = bg_declared_arrow_units(type);
-    uint64_t times = (uint64_t)(units / bg_type_units_per_second(type));
+    uint64_t times = (uint64_t)(units / bg_type_shown_units(type));
     size_t width = bg_type_is_time_of_day(type) && units <= BG_MILLIS ? 4 : 8;
     struct bg_buf scaled = { 0 };
     size_t bad_row;

@@ -19,7 +19,7 @@ void bg_type_range(const struct bg_type *type, bg_i128 *least, bg_i128 *greatest
         *least = -*greatest;
     } else if (bg_type_is_time_of_day(type)) {
         *least = 0;
-        *greatest = BG_SECONDS_PER_DAY * bg_type_units_per_second(type) - 1;
+        *greatest = BG_SECONDS_PER_DAY * bg_type_shown_units(type) - 1;
     } else {
         *greatest = type->rep == BG_REP_I32 ? INT32_MAX : INT64_MAX;
         *least = -*greatest - 1;
@@ -157,8 +157,7 @@ static bergy_status place_moment(const struct bg_literal *literal, const struct 
     if (type->sql == BG_SQL_TIMETZ) {
         nanos = bg_floor_mod((int64_t)nanos, NANOS_PER_DAY);
     }
-    int64_t unit =
-        type->kind == BERGY_DATE ? NANOS_PER_DAY : BG_NANOS / bg_type_units_per_second(type);
+    int64_t unit = type->kind == BERGY_DATE ? NANOS_PER_DAY : BG_NANOS / bg_type_shown_units(type);
     *out = place_count(type, nanos / unit - (nanos % unit < 0), nanos % unit == 0);
     return BERGY_OK;
 }

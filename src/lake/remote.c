@@ -39,8 +39,9 @@ static bool is_secret(bergy_property property)
     const char *colon = strchr(authority != NULL ? authority + 3 : property.value, ':');
     bool is_path = authority != NULL && authority[3] == '/';
     bool is_plain_header = strcasestr(property.key, "X-Iceberg-Access-Delegation") != NULL;
+    bool is_web = bg_str_starts_with(bg_str_c(property.value), bg_str_c("http"));
 
-    return is_secret_key(property.key) ||
+    return is_secret_key(property.key) || (is_web && at != NULL) ||
            (has_any(property.key, headers, BG_COUNT(headers)) && !is_plain_header) ||
            has_any(property.value, parameters, BG_COUNT(parameters)) ||
            (at != NULL && colon != NULL && colon < at && !is_path);

@@ -190,7 +190,7 @@ int64_t bg_declared_arrow_units(const struct bg_type *type)
 
 static bool time_fits(const struct bg_type *type, int64_t count)
 {
-    int64_t units = bg_type_units_per_second(type);
+    int64_t units = bg_type_shown_units(type);
     if (bg_type_is_time_of_day(type)) {
         return count >= 0 && count < BG_SECONDS_PER_DAY * units;
     }
@@ -220,7 +220,7 @@ const char *bg_declared_misfit(const struct bg_type *type, const struct bg_value
 bool bg_moment_to_value(const struct bg_moment *moment, const struct bg_type *type, int64_t *out,
                         bool *exact)
 {
-    int64_t units = bg_type_units_per_second(type);
+    int64_t units = bg_type_shown_units(type);
     bool fits = bg_moment_to_units(moment, units, out, exact);
     if (type->sql == BG_SQL_TIMETZ) {
         *out = bg_floor_mod(*out, BG_SECONDS_PER_DAY * units);

@@ -150,18 +150,19 @@ BG_INLINE bool bg_type_shows_zone(const struct bg_type *type)
     return bg_type_has_zone(type) || type->sql == BG_SQL_TIMETZ || type->sql == BG_SQL_TIMESTAMPTZ;
 }
 
-/* For a time or timestamp, counted or not. */
+/* For one of Iceberg's times or timestamps. Transforms count on microseconds for any other type. */
 BG_INLINE int64_t bg_type_units_per_second(const struct bg_type *type)
 {
-    if (bg_type_is_counted_time(type)) {
-        int64_t units = 1;
-        for (int32_t i = 0; i < type->sql_size; i++) {
-            units *= 10;
-        }
-        return units;
-    }
     bool nanos = type->kind == BERGY_TIMESTAMP_NS || type->kind == BERGY_TIMESTAMPTZ_NS;
     return nanos ? 1000000000 : 1000000;
+}
+
+/* The same as users see it, so also for a counted time. */
+BG_INLINE int64_t bg_type_shown_units(const struct bg_type *type)
+{
+    static const int32_t powers[] = { 1,      10,      100,      1000,      10000,
+                                      100000, 1000000, 10000000, 100000000, 1000000000 };
+    return bg_type_is_counted_time(type) ? powers[type->sql_size] : bg_type_units_per_second(type);
 }
 
 /* The fewest bytes that hold every decimal of this precision. */

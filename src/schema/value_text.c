@@ -41,7 +41,7 @@ static void format_counted_time(struct bg_buf *out, const struct bg_type *type,
         bg_format_int(out, value->i);
         return;
     }
-    (is_time ? bg_format_time : bg_format_timestamp)(out, value->i, bg_type_units_per_second(type));
+    (is_time ? bg_format_time : bg_format_timestamp)(out, value->i, bg_type_shown_units(type));
     bg_buf_append_text(out, bg_type_shows_zone(type) ? "+00:00" : "");
 }
 
@@ -51,7 +51,7 @@ void bg_value_format(struct bg_buf *out, const struct bg_type *type, const struc
     if (bg_type_is_counted_time(type)) {
         format_counted_time(out, type, value);
     } else if (bg_type_is_timestamp(type)) {
-        bg_format_timestamp(out, value->i, bg_type_units_per_second(type));
+        bg_format_timestamp(out, value->i, bg_type_shown_units(type));
         bg_buf_append_text(out, bg_type_has_zone(type) ? "+00:00" : "");
     } else if (type->kind == BERGY_BOOLEAN) {
         bg_buf_append_text(out, value->i ? "true" : "false");

@@ -120,7 +120,7 @@ def test_nothing_changes_an_external_source(bergy, away, tmp_path):
         "properties set db.x a=b",
         "properties remove db.x a",
         "branch create db.x c",
-        "branch delete db.x b --yes",
+        "branch delete db.x b",
         "tag create db.x c",
         f"rollback db.x {snapshot}",
         "fast-forward db.x main b",

@@ -201,6 +201,7 @@ def test_a_circle(home, away, source):
         {"auth.basic.password": "hunter2"},
         {"adls.account-key": "hunter2"},
         {"header.X-Anything": "hunter2"},
+        {"uri": "http://hunter2@127.0.0.1:1"},
         {"uri": "postgresql://me:hunter2@127.0.0.1:1/db"},
         {"uri": "jdbc:mysql://127.0.0.1:1/db?user=me&password=hunter2"},
     ],

@@ -243,6 +243,16 @@ def test_keys_changes_and_engines(home, bergy):
     assert [row for task in tasks for row in task.to_arrow().to_pylist()] == expected[1:]
 
 
+@pytest.mark.parametrize("p", [0, 3, 7, 9])
+def test_buckets_are_those_of_the_stored_numbers(home, bergy, p):
+    table = home.lake.create("db.m", f"t time({p})", distribute_by="t")
+    table.append(pa.table({"t": [time(0, 0, second) for second in range(8)]}))
+    theirs = bergy.pyiceberg().load_table("db.m")
+    for second in range(8):
+        assert table.scan(EqualTo("t", time(0, 0, second))).count() == 1
+        assert theirs.scan(f"t = {second * 10**p}").to_arrow().num_rows == 1
+
+
 def test_added_files_are_checked(home, tmp_path):
     table = home.lake.create("db.m", "codes list<char(2)>")
     pq.write_table(pa.table({"codes": [["ab", "abc"]]}), tmp_path / "long.parquet")
