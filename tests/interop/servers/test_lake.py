@@ -34,7 +34,7 @@ def test_the_three_kinds(connect, ns, away, site):
     remote = {"uri": away.properties["uri"]}
     lake.create(names[2], kind="federated", format_properties=remote, remote="db.t").append(ROWS)
 
-    catalog = at.again()
+    catalog = at.catalog if site == "memory" else at.again()
     kinds = {name[1].lower(): kind for name, kind in catalog.lake.list(ns).items()}
     assert kinds == {"m": "managed", "_ext-1.é": "external", "f": "federated"}
     assert [catalog.lake.describe(name).columns for name in names[:2]] == [COLUMNS, COLUMNS]

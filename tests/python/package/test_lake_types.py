@@ -163,6 +163,8 @@ def test_each_type(home, bergy, declared, stored, values, seen, surfaced):
         ("timestamptz(0)", datetime(2024, 1, 1), "has no time zone"),
         ("timestamp(3)", 1700000000000, "long cannot be converted"),
         ("time(0)", time(1, 2, 3, 500000), "digits would be lost"),
+        ("time(6)", pa.scalar(1, pa.time64("ns")), "nanoseconds would be lost"),
+        ("time(9)", pa.scalar(-1, pa.time64("ns")), "out of range"),
         ("time(2)", "01:02:03.456", "digits would be lost"),
         ("list<int2>", [1, 40000], "v.element"),
         ("struct<c char(1)>", {"c": "no"}, "v.c"),
