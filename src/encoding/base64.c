@@ -25,7 +25,7 @@ bool bg_base64_decode(struct bg_buf *out, struct bg_str text)
         text.len--;
     }
     for (size_t i = 0; i < text.len; i++) {
-        const char *digit = memchr(DIGITS, text.data[i], 64);
+        const char *digit = text.data[i] != 0 ? strchr(DIGITS, text.data[i]) : NULL;
         if (digit == NULL) {
             return false;
         }

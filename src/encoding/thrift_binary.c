@@ -20,7 +20,7 @@ struct bg_wire *bg_wire_add(struct bg_wire_tree *tree, struct bg_wire *list, enu
                                .key_type = BG_WIRE_STRING,
                                .item_type = BG_WIRE_STRING };
     if (list != NULL) {
-        *(list->first != NULL ? &list->last->next : &list->first) = value;
+        *(list->last != NULL ? &list->last->next : &list->first) = value;
         list->last = value;
     }
     return value;

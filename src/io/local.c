@@ -215,6 +215,7 @@ static bergy_status write_draft(const char *path, const void *data, size_t len, 
     bergy_status rc;
 
     BG_TRY(local_create(NULL, path, &file, err));
+    BG_TRY(bg_allocated(file, err));
     BG_TRY(local_write(NULL, file, data, len, err));
     BG_TRY(local_finish(NULL, file, err));
     file = NULL;

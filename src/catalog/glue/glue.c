@@ -4,6 +4,7 @@
 #include "catalog/glue/client.h"
 #include "catalog/glue/tables.h"
 #include "catalog/hive/model.h"
+#include "catalog/identifier.h"
 
 /* The two properties that are members of a database. The rest are its parameters. */
 static const bergy_property MEMBERS[] = { { "comment", "Description" },
@@ -150,7 +151,8 @@ static bergy_status list_page(struct listing *listing, bergy_error *err)
         const char *parts[] = { listing->database, bg_json_find_text(&items->items[i], "Name") };
         if (parts[1] != NULL &&
             (!of_tables || listing->with_foreign || bg_glue_is_iceberg(&items->items[i]))) {
-            bergy_identifier name = { parts + !of_tables, of_tables ? 2 : 1 };
+            bergy_identifier name =
+                of_tables ? (bergy_identifier){ parts, 2 } : (bergy_identifier){ &parts[1], 1 };
             BG_TRY(listing->visit(listing->context, name, err));
         }
     }
@@ -206,7 +208,7 @@ static bergy_status list_tables(void *context, bergy_identifier parent, bergy_na
 static bergy_status refuse_any(void *context, bergy_identifier name, bergy_error *err)
 {
     (void)context;
-    return bg_fail(err, BERGY_NOT_EMPTY, "it holds %s", name.parts[1]);
+    return bg_fail(err, BERGY_NOT_EMPTY, "it holds %s", bg_identifier_last(name));
 }
 
 /* Glue would delete the database's tables with it. */

@@ -30,7 +30,7 @@ static struct bg_rest_call start_call(const struct planning *planning, const cha
     struct bg_rest_call call = { .rest = planning->rest, .ticket = { .table_token = token } };
 
     bg_rest_aim(&call, route, planning->name);
-    if (strstr(route, "{plan-id}") != NULL) {
+    if (planning->id != NULL && strstr(route, "{plan-id}") != NULL) {
         bg_url_append_escaped(&call.url, bg_str_c(planning->id));
     }
     return call;

@@ -39,7 +39,7 @@ struct connection {
 
 struct settings {
     const char *socket;
-    my_bool encrypts, verifies;
+    bool encrypts, verifies; /* Of a my_bool's size, which the library reads. */
 };
 
 static bergy_status check(MYSQL *server, bool failed, bergy_error *err)

@@ -22,7 +22,11 @@ class Bergy:
             capture_output=True,
             check=False,
             cwd=self.folder,
-            env={"HOME": str(self.folder)},
+            env={
+                "HOME": str(self.folder),
+                "AWS_EC2_METADATA_DISABLED": "true",
+                "NO_GCE_CHECK": "true",
+            },
         )
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout

@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
+from model import assert_same, orders
+from peers.command import Bergy
 
 from bergy import exceptions as ex
 from bergy.catalog import load_catalog
@@ -186,6 +188,22 @@ def test_a_hadoop_catalog_needs_only_the_store(store, ns):
     assert_holds(catalog.load_table("db.t"), range(6))
     catalog.purge_table("db.t")
     catalog.drop_namespace("db")
+    assert store.keys(ns + "/") == []
+
+
+def test_the_command(store, ns, tmp_path):
+    flags = [text for pair in store.properties.items() for text in ("--set", "=".join(pair))]
+    bergy = Bergy(tmp_path, "--warehouse", f"{store.root}/{ns}", *flags)
+    bergy.write("append", "db.t", arrow(range(4)), "--create", "--format-version", 3)
+    bergy.write("append", "db.t", arrow([4]))
+    bergy.run("properties", "set", "db.t", "write.delete.mode=merge-on-read")
+    bergy.run("delete", "db.t", "--where", "id = 0")
+    assert_same(bergy.read("db.t"), orders([1, 2, 3, 4]))
+    bergy.run("compact", "run", "db.t")
+    bergy.run("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+    bergy.run("verify", "db.t", "--deep")
+    assert_same(bergy.read(f"{store.root}/{ns}/db/t"), orders([1, 2, 3, 4]))
+    bergy.run("drop", "table", "db.t", "--purge", "--yes")
     assert store.keys(ns + "/") == []
 
 
