@@ -35,6 +35,8 @@ class Relay:
             while True:
                 source = select.select([client, server], [], [])[0][0]
                 data = source.recv(1 << 20)
+                # H2 writes in pieces, and would wait 40 ms for each to be acknowledged.
+                source.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
                 if source is client and data and verdict == PASS:
                     verdict = self.judge(data)
                 if not data or verdict == (LOSE_REQUEST if source is client else LOSE_ANSWER):
