@@ -5,8 +5,6 @@
 #include "base/number.h"
 #include "base/utf8.h"
 
-#define JSON_KEY "declared-types"
-
 static const struct {
     const char *name;
     bergy_kind stored;
@@ -136,51 +134,6 @@ bergy_status bg_declared_move_out(const bergy_schema *schema, struct bg_arena *a
         bg_buf_append(properties, &property, sizeof property);
     }
     return bg_buf_status(properties, err);
-}
-
-void bg_declared_schema_to_json(struct bg_buf *out, const char *key, const bergy_schema *schema)
-{
-    bg_json_begin_object(out, key);
-    bg_schema_to_json(out, "schema", schema);
-    bg_json_begin_array(out, JSON_KEY);
-    for (size_t i = 0; i < schema->entry_count; i++) {
-        const bergy_field *field = schema->entries[i].field;
-        struct bg_buf text = { 0 };
-        if (field->type->sql != BG_SQL_NONE) {
-            bg_buf_printf(&text, "%d ", field->id);
-            bg_declared_format(&text, field->type);
-            bg_json_put_str(out, NULL, bg_buf_view(&text));
-            bg_buf_dispose_into(&text, out);
-        }
-    }
-    bg_json_end_array(out);
-    bg_json_end_object(out);
-}
-
-bergy_status bg_declared_schema_from_json(const struct bg_json *json, struct bg_arena *arena,
-                                          const bergy_schema **out, bergy_error *err)
-{
-    const struct bg_json *schema = NULL;
-    const struct bg_json *types = NULL;
-    bergy_status rc;
-
-    BG_TRY(bg_json_get_kind(json, "schema", BG_REQUIRED, BG_JSON_OBJECT, &schema, err));
-    BG_TRY(bg_json_get_kind(json, JSON_KEY, BG_REQUIRED, BG_JSON_ARRAY, &types, err));
-    BG_TRY(bg_schema_from_json(schema, arena, out, err));
-    BG_TRY(copy_bare(out, arena, err));
-    for (size_t i = 0; i < types->count; i++) {
-        const struct bg_json *item = &types->items[i];
-        struct bg_str given = bg_json_is(item, BG_JSON_STRING) ? bg_json_str(item) : bg_str_c("");
-        const char *text = bg_arena_copy(arena, given.data, given.len);
-        BG_TRY(bg_allocated(text, err));
-        size_t len = strcspn(text, " ");
-        if (text[len] == '\0') {
-            return bg_fail(err, BERGY_CORRUPT, "\"" JSON_KEY "\" must list ids with types");
-        }
-        declare_field(*out, bg_str_of(text, len), text + len + 1);
-    }
-done:
-    return rc;
 }
 
 int64_t bg_declared_arrow_units(const struct bg_type *type)

@@ -8,6 +8,7 @@ import pytest
 from bergy import exceptions as ex
 from bergy.catalog import load_catalog
 from servers.kit.sites import SITES
+from servers.kit.web import Reply, Web, error
 
 COLUMNS = {"id": "int8", "at": "timestamp(3)", "m": "map<char(2), list<int2>>", "t": "timetz"}
 SCHEMA = ", ".join(map(" ".join, COLUMNS.items()))
@@ -72,3 +73,29 @@ def test_federation_to_rest(connect, ns, away, monkeypatch):
     assert theirs.scan().to_arrow()["at"].to_pylist() == [1706704245120] * 3
     away.lake.drop("db.named")
     assert rest.catalog.load_table((ns, "t")).scan().count() == 3
+
+
+def test_what_definitions_cost_ordinary_tables(away):
+    table = away.load_table("db.t")
+    loaded = {"metadata-location": table.metadata_location, "metadata": table.metadata.model_dump()}
+    shelf = [error(403, "ForbiddenException")]
+
+    def answer(request):
+        if "/config" in request.path:
+            return Reply(200, {"defaults": {}, "overrides": {}})
+        if "bergy_lake" in request.path:
+            return shelf[0]
+        return (
+            Reply(200, loaded)
+            if request.path.endswith("/t")
+            else error(404, "NoSuchTableException")
+        )
+
+    with Web(answer) as web:
+        catalog = load_catalog("c", uri=web.url, **{"rest.retry.min-wait-ms": "1"})
+        catalog.load_table("db.t")
+        assert [seen.path for seen in web.seen[1:]] == ["/v1/namespaces/db/tables/t"]
+        assert not catalog.table_exists("db.absent")
+        shelf[0] = error(500, "RuntimeException", "out of order")
+        with pytest.raises(ex.StorageError, match="out of order"):
+            catalog.table_exists("db.absent")

@@ -46,7 +46,7 @@ def test_names_are_encoded_once(config, joint):
         assert not catalog.table_exists(("a", "b c", "x/y"))
         catalog.list_namespaces(("a", "b c"))
     assert web.seen[1].path == f"/v1/namespaces/a{joint}b%20c/tables/x%2Fy"
-    assert web.seen[2].target.endswith(f"&parent=a{joint}b%20c")
+    assert web.seen[-1].target.endswith(f"&parent=a{joint}b%20c")
 
 
 def test_a_listing_ends_only_without_a_token():
