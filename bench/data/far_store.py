@@ -45,7 +45,7 @@ def free_port() -> int:
 
 def is_ready(port: int) -> bool:
     with suppress(OSError), socket.create_connection((HOST, port)) as probe:
-        probe.sendall(b"GET /minio/health/cluster HTTP/1.0\r\n\r\n")
+        probe.sendall(b"GET /minio/health/cluster HTTP/1.1\r\nHost: here\r\n\r\n")
         return b" 200 " in probe.recv(100)
     return False
 
@@ -68,8 +68,9 @@ def far_store(folder: Path, delay_ms: int) -> Iterator[dict[str, str]]:
                 subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet)
             )
             stack.callback(child.terminate)
+            deadline = time.monotonic() + 60
             while not is_ready(port):
-                if child.poll() is not None:
+                if child.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"{command[0]} did not start")
                 time.sleep(0.05)
         yield {

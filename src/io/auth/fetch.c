@@ -16,7 +16,10 @@
 static bergy_status keep_trimmed(const struct bg_buf *bytes, struct bg_arena *arena,
                                  const char **out, bergy_error *err)
 {
-    struct bg_str text = bg_str_trim(bg_buf_view(bytes));
+    struct bg_str text = bg_buf_view(bytes);
+    /* Windows's editors start a file with a byte order mark. */
+    text =
+        bg_str_trim(bg_str_from(text, bg_str_starts_with(text, bg_str_c("\xEF\xBB\xBF")) ? 3 : 0));
     *out = bg_arena_copy(arena, text.data, text.len);
     return bg_allocated(*out, err);
 }

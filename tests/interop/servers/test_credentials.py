@@ -45,8 +45,8 @@ def from_environment(env, *_):
 
 
 def from_profile(env, folder, _):
-    text = "[default]\naws_access_key_id=no\naws_secret_access_key=no\n# ours\n[lake]\n"
-    text += f"aws_access_key_id = {S3_KEY}\r\naws_secret_access_key = {S3_SECRET}\r\n"
+    text = f"\ufeff[lake]\r\naws_access_key_id = {S3_KEY}\r\n# ours\r\n"
+    text += f"aws_secret_access_key = {S3_SECRET}\r\n[default]\naws_access_key_id=no\n"
     (folder / "credentials").write_text(text)
     env("AWS_SHARED_CREDENTIALS_FILE", str(folder / "credentials"))
     env("AWS_PROFILE", "lake")
