@@ -14,7 +14,15 @@ static const char *const strategies[] = { "binpack", "sort", "zorder", "hilbert"
 static bergy_status read_strategy(struct cli *cli, bergy_compaction_options *out)
 {
     const char *name = flag_text(cli, "strategy");
+    const char *cluster_by = flag_text(cli, "cluster-by");
     out->sort_by = flag_text(cli, "sort-by");
+    if (cluster_by != NULL) {
+        bool is_alone = name == NULL && out->sort_by == NULL;
+        out->strategy = BERGY_HILBERT;
+        out->sort_by = cluster_by;
+        return is_alone ? BERGY_OK
+                        : misuse(cli, "--cluster-by takes no --strategy and no --sort-by");
+    }
     out->strategy = out->sort_by != NULL ? BERGY_SORT : BERGY_BIN_PACK;
     for (size_t i = 0; name != NULL && i < COUNT(strategies); i++) {
         if (strcmp(name, strategies[i]) == 0) {
@@ -186,6 +194,7 @@ static bergy_status run_rewrite_manifests(struct cli *cli)
 static const struct flag plan_flags[] = {
     { .name = "strategy", "NAME", "binpack (the default), sort, zorder or hilbert" },
     { .name = "sort-by", "COLUMNS", "what to sort or cluster by (default: the table's order)" },
+    { .name = "cluster-by", "COLUMNS", "short for --strategy hilbert --sort-by COLUMNS" },
     { .name = "where", "FILTER", "only files that may hold a matching row" },
     { .name = "target-size", "SIZE", "of new files (default: write.target-file-size-bytes)" },
     { .name = "min-file-size", "SIZE", "join smaller files (default: 75% of the target)" },
@@ -238,7 +247,7 @@ const struct command compact_commands[] = {
         .details = "The old files stay until their snapshots expire.",
         .examples = "bergy compact run sales.orders --where \"ordered_at < '2026-03-01'\"\n"
                     "bergy compact run sales.orders --sort-by 'customer_id' --partial-progress\n"
-                    "bergy compact run geo.roads --strategy hilbert --sort-by geometry",
+                    "bergy compact run geo.roads --cluster-by geometry",
         .flags = { plan_flags, progress_flags, which_branch_flags },
         .run = run_compaction,
     },

@@ -161,15 +161,18 @@ def test_adding_geoparquet_warns(bergy, tmp_path):
     assert bergy.count("db.t") == 6
 
 
-def test_compaction_fills_cells_and_clusters(bergy):
+@pytest.mark.parametrize("by_flag", [False, True])
+def test_compaction_fills_cells_and_clusters(bergy, by_flag):
     points = np.random.default_rng(0).uniform(-90, 90, (2, 2000, 2))
     small = "--property", "write.parquet.row-group-limit=50"
     for batch in points:
         text = "x,y\n" + "".join(f"{x},{y}\n" for x, y in batch)
         bergy("append", "db.t", "-", "--create", *small, "--geometry", "x,y", input=text)
-    bergy("alter", "db.t", "cluster-by", "geometry")
+    if not by_flag:
+        bergy("alter", "db.t", "cluster-by", "geometry")
     bergy("alter", "db.t", "add-partition", "cell(geometry, 1)")
-    bergy("compact", "run", "db.t", "--strategy", "hilbert")
+    order = ["--cluster-by", "geometry"] if by_flag else ["--strategy", "hilbert"]
+    bergy("compact", "run", "db.t", *order)
     report = bergy.json("explain", "db.t", "--where", "bbox_intersects(geometry, 10, 10, 20, 20)")
     assert report["rows"] == ((points >= 10) & (points <= 20)).all(axis=2).sum()
     assert (report["files_read"], report["files_skipped"]) == (1, 3)

@@ -1,5 +1,8 @@
 """On each catalog and store, another implementation reads what we commit, and the reverse."""
 
+from contextlib import closing
+
+import psycopg2
 import pytest
 from hive_metastore.ThriftHiveMetastore import Client
 from hive_metastore.ttypes import GetTableRequest, GetTablesRequest
@@ -8,9 +11,11 @@ from peers.python import PyIceberg
 from peers.spark import Spark, values
 
 from bergy.catalog import load_catalog
+from bergy.exceptions import UnsupportedError
 from bergy.view.metadata import SQLViewRepresentation, ViewVersion
+from servers.kit.process import HOST
 from servers.kit.rows import arrow, assert_holds, create
-from servers.kit.sites import SITES
+from servers.kit.sites import JDBC_LOGIN, SITES
 
 
 def get_table(client, dbname, tbl_name):
@@ -87,3 +92,24 @@ def test_views_with_spark(name, connect, spark_session, ns):
     assert sorted(at.catalog.list_views(ns)) == [(ns, "ours"), (ns, "theirs")]
     assert at.catalog.load_view(f"{ns}.ours").sql_for("spark").sql == "SELECT 8 AS n"
     assert at.catalog.load_view(f"{ns}.theirs").sql_for("spark").sql == "SELECT 9 AS n"
+
+
+def test_javas_default_tables_stay_as_they_are(connect, spark_session, ns):
+    """They have no column that tells a view from a table, until one is asked for."""
+    at = connect("postgres")
+    with closing(psycopg2.connect(at.settings()["uri"].replace("+psycopg2", ""))) as admin:
+        admin.autocommit = True
+        admin.cursor().execute(f"CREATE DATABASE {ns}")
+    uri = f"jdbc:postgresql://{HOST}:{at.port}/{ns}"
+    settings = {"uri": uri, "warehouse": at.settings()["warehouse"], **JDBC_LOGIN}
+    spark = Spark(spark_session, ns, {"type": "jdbc", **settings})
+    spark.run(f"CREATE TABLE {ns}.db.theirs ({SPARK_COLUMNS}) USING iceberg")
+    catalog = load_catalog(ns, **settings)
+    catalog.load_table("db.theirs").append(arrow([1]))
+    create(catalog, "db.ours").append(arrow([3]))
+    view = ViewVersion(representations=[SQLViewRepresentation(sql="SELECT 1", dialect="spark")])
+    with pytest.raises(UnsupportedError, match=r"jdbc\.schema-version"):
+        catalog.create_view("db.v", "n int", view)
+    load_catalog(ns, **settings, **{"jdbc.schema-version": "V1"}).create_view("db.v", "n int", view)
+    assert catalog.list_tables("db") == [("db", "ours"), ("db", "theirs")]
+    assert_same(spark.read(f"{ns}.db.theirs") + spark.read(f"{ns}.db.ours"), orders([1, 3]))
