@@ -5,6 +5,7 @@
 #include "catalog/hive/lock.h"
 #include "io/settings.h"
 
+#define LOCK_KEY "engine.hive.lock-enabled"
 #define NAMES_PER_CALL 100
 #define MAX_PARAMETER_KEY 256
 #define MAX_PARAMETER_VALUE 4000
@@ -184,6 +185,7 @@ static void describe(struct bg_wire_tree *tree, struct bg_wire *table, const cha
     bool is_view = strcmp(kind, BG_HIVE_VIEW) == 0;
     bool for_hive = !is_view && is_set(swap->properties, "engine.hive.enabled", "true");
 
+    bg_wire_put(tree, parameters, LOCK_KEY, NULL); /* Lest it outlive the table's property. */
     for (size_t i = 0; i < swap->properties.count; i++) {
         bergy_property property = swap->properties.items[i];
         if (strlen(property.key) < MAX_PARAMETER_KEY &&
@@ -238,7 +240,7 @@ static bergy_status alter(struct bg_hive *hive, bergy_identifier name, const str
     struct bg_wire *context =
         bg_wire_set(tree, bg_wire_set(tree, arguments, 4, BG_WIRE_STRUCT), 1, BG_WIRE_MAP);
     bg_wire_put(tree, context, "DO_NOT_UPDATE_STATS", "true");
-    if (!lock->is_queued) {
+    if (!lock->is_queued || bg_hive_is(parameter(table, LOCK_KEY), "false")) {
         bg_wire_put(tree, context, "expected_parameter_key", BG_HIVE_LOCATION_KEY);
         bg_wire_put(tree, context, "expected_parameter_value", expected);
     }
@@ -263,7 +265,7 @@ static bergy_status lock_and_get(struct bg_hive *hive, const char *kind, bergy_i
     bergy_status rc;
 
     BG_TRY(get_table(hive, kind, name, tree, out, err));
-    const char *own = parameter(*out, "engine.hive.lock-enabled");
+    const char *own = parameter(*out, LOCK_KEY);
     if (own != NULL ? !bg_hive_is(own, "false") : locks) {
         BG_TRY(bg_hive_lock(lock, hive, name, err));
         BG_TRY(get_table(hive, kind, name, tree, out, err));

@@ -59,8 +59,9 @@ static bergy_status refresh(struct bg_bucket *bucket, struct bg_arena *arena,
 
     BG_TRY(bucket->grant->refresh(bucket->grant->context, arena, &list, err));
     const struct bg_vended *vended = bg_vended_for(list, bucket->first_location);
-    if (vended != NULL) {
-        BG_TRY(bg_properties_merge(properties, vended->config, arena, &properties, err));
+    /* The old token and its expiry must not outlive their key. */
+    if (vended != NULL && vended->config.count > 0) {
+        BG_TRY(bg_properties_merge(bucket->unvended, vended->config, arena, &properties, err));
     }
     *out = (struct bg_credentials){ 0 };
     BG_TRY(bucket->store->find_credentials(bucket, properties, arena, out, err));

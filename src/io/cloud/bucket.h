@@ -23,7 +23,7 @@ struct bg_bucket {
     const char *first_location;
     const struct bg_vended *vended; /* May be NULL. */
     const struct bg_grant *grant;
-    bergy_properties properties;
+    bergy_properties properties, unvended; /* With what was first vended, and without. */
     bergy_properties write_headers, read_headers;
     size_t part_bytes;
     struct bg_http *http;

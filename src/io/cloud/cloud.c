@@ -118,6 +118,7 @@ static bergy_status add_bucket(struct bg_cloud *cloud, const char *location,
     bucket->authority = bg_arena_copy(&bucket->arena, authority.data, authority.len);
     bucket->first_location = bg_arena_strdup(&bucket->arena, location);
     bucket->vended = vended;
+    bucket->unvended = cloud->properties;
     bucket->grant = &cloud->grant;
     BG_TRY(set_up(cloud, bucket, err));
     bucket->older = cloud->buckets;

@@ -101,3 +101,24 @@ def test_hive_heartbeats_go_on_during_a_slow_change(hive, ns):
         relay.judge = judge
         create(catalog, f"{ns}.t").append(arrow([1]))
     assert seen_while_altering == [True]
+
+
+def test_without_locks_the_server_compares(hive, ns):
+    rival = create(hive.catalog, f"{ns}.t", properties={"engine.hive.lock-enabled": "false"})
+    calls = []
+
+    def judge(data):
+        calls.append(data)
+        if b"alter_table" in data and not rival.snapshots():
+            rival.append(arrow([1]))
+        return PASS
+
+    with Relay(hive.port) as relay:
+        relay.judge = judge
+        table = hive.again(relay.port).load_table(f"{ns}.t")
+        table.append(arrow([2]))
+        assert_holds(table, [1, 2])
+        table.remove_properties("engine.hive.lock-enabled")
+        assert not any(b"heartbeat" in data for data in calls)
+        table.append(arrow([3]))
+        assert any(b"heartbeat" in data for data in calls)

@@ -91,6 +91,11 @@ def test_vended_credentials_are_renewed(ending, at, proxy, s3, ns):
         table = create(at.again(proxy.server_port), f"{ns}.t", **on_s3(s3, ns))
         table.append(arrow([1]))
         assert_holds(table, [1])
+        # The new keys do not inherit the old ones' expiry.
+        time.sleep(1.1)
+        proxy.seen.clear()
+        assert_holds(table, [1])
+        assert proxy.seen == []
     stale_uses = sum("=wrong/" in seen.headers["Authorization"] for seen in store.seen)
     assert (stale_uses > 0) == (ending == "refused")
 
