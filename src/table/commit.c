@@ -3,32 +3,12 @@
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/properties.h"
-#include "table/conflict.h"
-#include "table/producer.h"
-#include "table/transaction.h"
+#include "table/replay.h"
 
 #define SLEEP_SLICE_MS 50
 
-/* A `commit.retry.*` or `commit.status-check.*` policy. */
-struct backoff {
-    int64_t retries, wait_ms, max_wait_ms, total_ms;
-};
-
-struct commit {
-    bergy_transaction *transaction;
-    struct bg_step *steps;
-    size_t step_count;
-    struct backoff retry, status_check;
-    struct bg_table_state base; /* What the transaction's updates now stand on. */
-    struct bg_buf guards;       /* What must still hold of it. */
-    struct bg_buf requirements;
-    bergy_table *result;
-    /* Set while a commit of ours may be in the table, so that no file may be deleted. */
-    bool may_have_landed;
-};
-
 static bergy_status read_backoff(bergy_properties properties, const char *const keys[4],
-                                 struct backoff *out, bergy_error *err)
+                                 struct bg_backoff *out, bergy_error *err)
 {
     int64_t *values[] = { &out->retries, &out->wait_ms, &out->max_wait_ms, &out->total_ms };
     bergy_status rc = BERGY_OK;
@@ -38,7 +18,7 @@ static bergy_status read_backoff(bergy_properties properties, const char *const 
     return rc;
 }
 
-static bergy_status read_policies(struct commit *commit, bergy_error *err)
+static bergy_status read_policies(struct bg_commit *commit, bergy_error *err)
 {
     static const char *const retry[] = { "commit.retry.num-retries", "commit.retry.min-wait-ms",
                                          "commit.retry.max-wait-ms",
@@ -50,19 +30,19 @@ static bergy_status read_policies(struct commit *commit, bergy_error *err)
     /* The transaction's own values count, so that a bad one is refused and can always be mended. */
     bergy_properties properties = bg_transaction_metadata(commit->transaction)->properties;
     commit->retry =
-        (struct backoff){ (int64_t)commit->transaction->default_retries, 100, 60000, 1800000 };
-    commit->status_check = (struct backoff){ 3, 1000, 60000, 1800000 };
+        (struct bg_backoff){ (int64_t)commit->transaction->default_retries, 100, 60000, 1800000 };
+    commit->status_check = (struct bg_backoff){ 3, 1000, 60000, 1800000 };
     bergy_status rc = read_backoff(properties, retry, &commit->retry, err);
     return rc == BERGY_OK ? read_backoff(properties, check, &commit->status_check, err) : rc;
 }
 
-static bool may_retry(const struct backoff *backoff)
+static bool may_retry(const struct bg_backoff *backoff)
 {
     return backoff->retries > 0 && backoff->total_ms > 0;
 }
 
 /* Writers that collided wait for different times, or they would collide again. */
-static bergy_status wait_to_retry(struct backoff *backoff, const bergy_runtime *runtime,
+static bergy_status wait_to_retry(struct bg_backoff *backoff, const bergy_runtime *runtime,
                                   bergy_error *err)
 {
     int64_t usual = BG_MIN(backoff->wait_ms, backoff->max_wait_ms);
@@ -79,165 +59,13 @@ static bergy_status wait_to_retry(struct backoff *backoff, const bergy_runtime *
     return rc;
 }
 
-static bergy_status collect_guards(struct commit *commit, bergy_error *err)
-{
-    const bergy_transaction *transaction = commit->transaction;
-    struct bg_buf fixed = { 0 };
-    bergy_status rc;
-
-    for (size_t i = 0; i < commit->step_count; i++) {
-        bg_list_extend(&fixed, commit->steps[i].updates);
-    }
-    BG_TRY(bg_buf_status(&fixed, err));
-    BG_TRY(bg_require_for_updates(&commit->guards, bg_transaction_base(transaction),
-                                  bg_buf_view(&fixed), err));
-    bg_list_extend(&commit->guards, bg_buf_view(&transaction->guards));
-    BG_TRY(bg_buf_status(&commit->guards, err));
-done:
-    bg_buf_dispose(&fixed);
-    return rc;
-}
-
-/* Files already written name their spec by id, so a spec that a step adds must keep its id. */
-static bergy_status check_specs(const struct bg_metadata *first, const struct bg_metadata *again,
-                                bergy_error *err)
-{
-    for (size_t i = 0; i < first->spec_count; i++) {
-        const struct bg_spec *spec = bg_metadata_spec(again, first->specs[i].id);
-        if (spec != NULL && !bg_spec_same(spec, &first->specs[i])) {
-            return bg_fail(err, BERGY_CONFLICT,
-                           "another commit has meanwhile added a partition spec");
-        }
-    }
-    return BERGY_OK;
-}
-
-/* The branch of the transaction's earliest snapshot that the step descends from, or else its own.
- */
-static const char *root_branch(const struct commit *commit, const struct bg_step *step)
-{
-    const struct bg_change *root = step->change;
-    for (size_t i = (size_t)(step - commit->steps); i > 0; i--) {
-        const struct bg_change *earlier = commit->steps[i - 1].change;
-        root = earlier != NULL && earlier->snapshot_id == root->first_parent_id ? earlier : root;
-    }
-    return root->branch;
-}
-
-/* What others have put under that earliest snapshot comes to lie under the step too. */
-static bergy_status check_step(const struct commit *commit, const struct bg_step *step,
-                               bergy_error *err)
-{
-    const bergy_transaction *transaction = commit->transaction;
-    const char *branches[] = { step->change->branch, root_branch(commit, step) };
-    size_t count = strcmp(branches[0], branches[1]) == 0 ? 1 : 2;
-    bergy_status rc = BERGY_OK;
-
-    for (size_t i = 0; i < count && rc == BERGY_OK; i++) {
-        rc = bg_check_conflicts(step->change, branches[i], commit->base.io,
-                                bg_transaction_base(transaction), commit->base.metadata,
-                                &transaction->runtime, err);
-    }
-    return rc;
-}
-
-static bergy_status replay_step(struct commit *commit, const struct bg_step *step,
-                                struct bg_metadata **working, bergy_error *err)
-{
-    bergy_transaction *transaction = commit->transaction;
-    struct bg_metadata *next = NULL;
-    bergy_status rc;
-
-    if (step->change != NULL) {
-        BG_TRY(check_step(commit, step, err));
-        BG_TRY(bg_check_schema_drift(step->change, step->result->state.metadata->schema,
-                                     (*working)->schema, err));
-        BG_TRY(bg_produce_snapshot(step->change, commit->base.io, *working, &transaction->runtime,
-                                   &transaction->ledger, &transaction->updates, err));
-    }
-    bg_list_extend(&transaction->updates, step->updates);
-    BG_TRY(bg_buf_status(&transaction->updates, err));
-    BG_TRY(bg_updates_apply(commit->base.metadata, bg_buf_view(&transaction->updates), &next, err));
-    bg_metadata_release(*working);
-    *working = next;
-    BG_TRY(check_specs(step->result->state.metadata, next, err));
-done:
-    /* The step was valid when it was made, so only another commit can have spoilt it. */
-    return bg_error_recast(err, rc, BERGY_INVALID, BERGY_CONFLICT);
-}
-
-/* A conflict here is a real one, which no retry would mend. */
-static bergy_status replay(struct commit *commit, bergy_error *err)
-{
-    bergy_transaction *transaction = commit->transaction;
-    struct bg_metadata *working = bg_metadata_retain(commit->base.metadata);
-    bergy_status rc;
-
-    transaction->updates.len = 0;
-    transaction->ledger.attempt++;
-    BG_TRY(bg_requirements_check(working, bg_buf_view(&commit->guards), err));
-    if (working->format_version != bg_transaction_base(transaction)->format_version) {
-        BG_TRY(bg_fail(err, BERGY_CONFLICT, "the table has meanwhile moved to format %d",
-                       working->format_version));
-    }
-    for (size_t i = 0; i < commit->step_count; i++) {
-        BG_TRY(replay_step(commit, &commit->steps[i], &working, err));
-    }
-done:
-    bg_metadata_release(working);
-    return rc;
-}
-
-static bergy_status reload(const struct commit *commit, struct bg_table_state *out,
-                           bergy_error *err)
-{
-    const bergy_table *origin = commit->transaction->origin;
-    return bg_catalog_load(origin->catalog, origin->name, commit->base.metadata, out, err);
-}
-
-/* Ids are random, so a table that has one of our snapshots, or our new UUID, has our commit. */
-static bool holds_our_commit(const struct commit *commit, const struct bg_metadata *metadata)
-{
-    bool found = commit->transaction->creates && metadata->uuid != NULL &&
-                 strcmp(metadata->uuid, commit->transaction->origin->state.metadata->uuid) == 0;
-    for (size_t i = 0; i < commit->step_count; i++) {
-        const struct bg_change *change = commit->steps[i].change;
-        found |= change != NULL && !change->is_idle &&
-                 bg_metadata_snapshot(metadata, change->snapshot_id) != NULL;
-    }
-    return found;
-}
-
-/*
- * Loads the table, and either finds our commit in it, which fills the result, or moves the
- * transaction on top of it.
- */
-static bergy_status catch_up(struct commit *commit, bool may_replay, bergy_error *err)
-{
-    struct bg_table_state latest = { 0 };
-    bergy_status rc;
-
-    BG_TRY(reload(commit, &latest, err));
-    if (holds_our_commit(commit, latest.metadata)) {
-        commit->result->state = latest;
-        return BERGY_OK;
-    }
-    commit->may_have_landed = false;
-    bool has_moved = latest.metadata != commit->base.metadata;
-    bg_table_state_dispose(&commit->base);
-    commit->base = latest;
-    BG_TRY(has_moved && may_replay ? replay(commit, err) : BERGY_OK);
-done:
-    return rc;
-}
-
 /* Finding our commit proves that it landed; not finding it proves nothing. */
-static void look_for_commit(struct commit *commit)
+static void look_for_commit(struct bg_commit *commit)
 {
     for (;;) {
         struct bg_table_state latest = { 0 };
-        if (reload(commit, &latest, NULL) == BERGY_OK &&
-            holds_our_commit(commit, latest.metadata)) {
+        if (bg_commit_reload(commit, &latest, NULL) == BERGY_OK &&
+            bg_commit_is_in(commit, latest.metadata)) {
             commit->result->state = latest;
             return;
         }
@@ -250,7 +78,7 @@ static void look_for_commit(struct commit *commit)
 }
 
 /* What the changes were checked against must stay so, also where no update touches it. */
-static void require_as_checked(const struct commit *commit, struct bg_buf *out)
+static void require_as_checked(const struct bg_commit *commit, struct bg_buf *out)
 {
     bool adds_files = false;
     for (size_t i = 0; i < commit->step_count; i++) {
@@ -269,14 +97,14 @@ static void require_as_checked(const struct commit *commit, struct bg_buf *out)
 
 /* Commits that land together or not at all. The first one's retry settings count. */
 struct batch {
-    struct commit *commits;
+    struct bg_commit *commits;
     struct bg_table_change *changes;
     size_t count;
     bool creates;
     bool is_accepted;
 };
 
-static bergy_status describe_change(struct commit *commit, struct bg_table_change *out,
+static bergy_status describe_change(struct bg_commit *commit, struct bg_table_change *out,
                                     bergy_error *err)
 {
     const bergy_transaction *transaction = commit->transaction;
@@ -300,7 +128,7 @@ done:
 
 static bergy_status send(struct batch *batch, bergy_error *err)
 {
-    struct commit *first = batch->commits;
+    struct bg_commit *first = batch->commits;
     bergy_catalog *catalog = first->transaction->origin->catalog;
     const struct bg_table_change *changes = batch->changes;
     bergy_status rc = BERGY_OK;
@@ -337,7 +165,7 @@ static bergy_status catch_all_up(struct batch *batch, bergy_error *err)
 
     for (size_t i = 0; i < batch->count && rc == BERGY_OK && !has_landed(batch); i++) {
         if (!batch->commits[i].transaction->creates) {
-            rc = catch_up(&batch->commits[i], true, err);
+            rc = bg_commit_catch_up(&batch->commits[i], true, err);
         }
     }
     return rc;
@@ -347,10 +175,10 @@ static bergy_status catch_all_up(struct batch *batch, bergy_error *err)
 static bergy_status look_back(struct batch *batch, bergy_status failure, bergy_error *err)
 {
     for (size_t i = 0; i < batch->count && !has_landed(batch); i++) {
-        struct commit *commit = &batch->commits[i];
+        struct bg_commit *commit = &batch->commits[i];
         if (failure == BERGY_COMMIT_UNKNOWN) {
             look_for_commit(commit);
-        } else if (commit->may_have_landed && catch_up(commit, false, NULL) == BERGY_IO) {
+        } else if (commit->may_have_landed && bg_commit_catch_up(commit, false, NULL) == BERGY_IO) {
             bg_error_append(err, "; the commit may have landed all the same");
             return bg_error_recast(err, failure, failure, BERGY_COMMIT_UNKNOWN);
         }
@@ -360,7 +188,7 @@ static bergy_status look_back(struct batch *batch, bergy_status failure, bergy_e
 
 static bergy_status run_attempts(struct batch *batch, bergy_error *err)
 {
-    struct commit *first = batch->commits;
+    struct bg_commit *first = batch->commits;
     bergy_status rc;
 
     BG_TRY(catch_all_up(batch, err));
@@ -381,7 +209,7 @@ done:
     return has_landed(batch) ? BERGY_OK : rc;
 }
 
-static bergy_status start_commit(struct commit *commit, bergy_transaction *transaction,
+static bergy_status start_commit(struct bg_commit *commit, bergy_transaction *transaction,
                                  bergy_error *err)
 {
     const bergy_table *origin = transaction->origin;
@@ -390,7 +218,7 @@ static bergy_status start_commit(struct commit *commit, bergy_transaction *trans
 
     BG_TRY(bg_transaction_enter(transaction, &start, err));
     transaction->is_over = true;
-    *commit = (struct commit){
+    *commit = (struct bg_commit){
         .transaction = transaction,
         .steps = BG_BUF_ITEMS(&transaction->steps, struct bg_step),
         .step_count = BG_BUF_COUNT(&transaction->steps, struct bg_step),
@@ -399,7 +227,7 @@ static bergy_status start_commit(struct commit *commit, bergy_transaction *trans
     };
     BG_TRY(read_policies(commit, err));
     BG_TRY(bg_table_new_version(origin, &commit->result, err));
-    BG_TRY(transaction->creates ? BERGY_OK : collect_guards(commit, err));
+    BG_TRY(transaction->creates ? BERGY_OK : bg_commit_collect_guards(commit, err));
 done:
     return rc;
 }
@@ -410,9 +238,9 @@ static bergy_status load_results(struct batch *batch, bool has_committed, bergy_
     bergy_status rc = BERGY_OK;
 
     for (size_t i = 0; i < batch->count && rc == BERGY_OK; i++) {
-        struct commit *commit = &batch->commits[i];
+        struct bg_commit *commit = &batch->commits[i];
         if (commit->result->state.metadata == NULL) {
-            rc = reload(commit, &commit->result->state, err);
+            rc = bg_commit_reload(commit, &commit->result->state, err);
         }
     }
     if (rc != BERGY_OK && has_committed) {
@@ -422,7 +250,7 @@ static bergy_status load_results(struct batch *batch, bool has_committed, bergy_
     return rc;
 }
 
-static void end_commit(struct commit *commit, bool has_committed)
+static void end_commit(struct bg_commit *commit, bool has_committed)
 {
     bergy_transaction *transaction = commit->transaction;
 
@@ -472,7 +300,7 @@ done:
 bergy_status bergy_transaction_commit(bergy_transaction *transaction, bergy_table **out,
                                       bergy_error *err)
 {
-    struct commit commit = { 0 };
+    struct bg_commit commit = { 0 };
     struct bg_table_change change;
 
     bg_table_give(&commit.result, out);
