@@ -83,13 +83,14 @@ class Faster:
     """The goal that `case` is `times` as good as the best of those that match `than`.
 
     `than` is a glob over this workload's peers, or `workload/case`; "*" is all but bergy's cases
-    and the floor.
+    and the floor. Peers that match `but` are left out.
     """
 
     times: float
     than: str = "*"
     case: str = "bergy"
     figure: Literal["wall_ms", "peak_mib", "output_bytes"] = "wall_ms"
+    but: str = ""
 
 
 @dataclass(frozen=True)

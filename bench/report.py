@@ -32,6 +32,7 @@ def rivals(goal: Faster, workload: str, results: Results) -> dict[str, float]:
         f"{other}/{name}" if other else name: figures[goal.figure]
         for name, figures in results.get(other or workload, {}).items()
         if goal.figure in figures
+        and not fnmatch.fnmatch(name, goal.but)
         and (is_peer(name) if pattern == "*" else fnmatch.fnmatch(name, pattern))
     }
 

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from data.shapes import with_field_ids
 from data.tables import NAME, connection, create_table, library
 from frame import COMMAND, Bench, Case, Faster, Workload
 from measure import peak_mib, run_program
@@ -19,16 +20,11 @@ def small_files(bench: Bench) -> Path:
     """Parquet files with field ids, in no table."""
 
     def build(folder: Path) -> None:
-        import pyarrow as pa
         import pyarrow.parquet as pq
         from data.lineitem_rows import lineitem_rows
 
         rows = lineitem_rows(bench.scaled(FILES) * ROWS_PER_FILE)
-        fields = [
-            field.with_metadata({"PARQUET:field_id": str(number)})
-            for number, field in enumerate(rows.schema, 1)
-        ]
-        rows = rows.cast(pa.schema(fields))
+        rows = rows.cast(with_field_ids(rows.schema))
         for start in range(0, len(rows), ROWS_PER_FILE):
             pq.write_table(
                 rows.slice(start, ROWS_PER_FILE),

@@ -20,6 +20,7 @@ class Query:
     where: str = "true"
     predicate: Callable[[Callable[[str], Any]], Any] | None = None
     """The same filter, built from Polars' or pyarrow's constructor of columns."""
+    has_deletes: bool = False
 
 
 def q6_predicate(column: Callable[[str], Any]) -> Any:
@@ -46,10 +47,12 @@ POINT = Query(
 )
 
 
-def iceberg(name: str, query: Query, bench: Bench) -> Case:
+def iceberg(name: str, query: Query, bench: Bench, **options: Any) -> Case:
     load = library(name, "table").StaticTable.from_metadata
     location = metadata_location(query.dataset(bench))
-    return Case(lambda: load(location).scan(query.where, query.columns).to_arrow(), describe_rows)
+    return Case(
+        lambda: load(location).scan(query.where, query.columns, **options).to_arrow(), describe_rows
+    )
 
 
 def c_call(bench: Bench) -> Case:
@@ -94,14 +97,25 @@ def pyarrow_parquet(query: Query, bench: Bench) -> Case:
 
 
 def readers(query: Query) -> dict[str, Callable[[Bench], Case]]:
-    return {
+    cases: dict[str, Callable[[Bench], Case]] = {
         "bergy": partial(iceberg, "bergy", query),
+        "bergy_views": partial(iceberg, "bergy", query, layout="views"),
         "pyiceberg": partial(iceberg, "pyiceberg", query),
         "polars_iceberg": partial(polars, query, bare=False),
         "polars_parquet": partial(polars, query, bare=True),
         "duckdb_parquet": partial(duckdb_parquet, query),
         "pyarrow_parquet": partial(pyarrow_parquet, query),
     }
+    return {
+        name: case
+        for name, case in cases.items()
+        if not (query.has_deletes and name.endswith("_parquet"))
+    }
+
+
+def like_with_like(times: float) -> list[Faster]:
+    """Polars returns string views, and the others offsets."""
+    return [Faster(times, "polars*", "bergy_views"), Faster(times, but="polars*")]
 
 
 WORKLOADS = [
@@ -110,8 +124,8 @@ WORKLOADS = [
         "Full scan to Arrow",
         lineitem,
         readers(SCAN) | {"bergy_c": c_call},
-        [Faster(1.5), Faster(1 / 1.05, "bergy_c")],
+        [*like_with_like(1.5), Faster(1 / 1.05, "bergy_c")],
     ),
-    Workload("q6", "TPC-H Q6's filter", lineitem, readers(Q6), [Faster(2)]),
-    Workload("point", "Point lookup", lineitem, readers(POINT), [Faster(4)]),
+    Workload("q6", "TPC-H Q6's filter", lineitem, readers(Q6), like_with_like(2)),
+    Workload("point", "Point lookup", lineitem, readers(POINT), like_with_like(4)),
 ]
