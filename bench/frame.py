@@ -64,11 +64,13 @@ class Case:
     reset: Callable[[], object] = lambda: None
     runs: int | None = None
     """Fewer timed runs than usual, for a slow case."""
+    process: int | None = None
+    """That which does the work, and whose CPU time and memory count, if it is not this one."""
 
 
 @dataclass(frozen=True)
 class Program:
-    """A peer in another language, which times itself so that its start-up does not count.
+    """A program that times itself, so that its start-up does not count.
 
     It gets the number of runs as its last argument. Its last line of output is a JSON object of
     figures as in `Case.describe`, with the list `walls_ms`, and if it can `cpus_ms`. The first run

@@ -15,7 +15,10 @@ from typing import Any
 from frame import Case, Program
 
 
-def cpu_ms() -> float:
+def cpu_ms(process: int | None) -> float:
+    if process is not None:
+        # The id that clock_getcpuclockid gives on Linux.
+        return time.clock_gettime(~process << 3 | 2) * 1e3
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return sum(usage.ru_utime + usage.ru_stime for usage in usages) * 1e3
 
@@ -25,12 +28,13 @@ def peak_mib(process: int | str = "self") -> float:
     return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
 
 
-def run_program(argv: Sequence[str | Path]) -> tuple[str, float]:
+def run_program(argv: Sequence[str | Path], given: str = "") -> tuple[str, float]:
     """Returns a program's output and its peak memory in MiB.
 
     The peak is taken by GNU time, since a child's own would start from this process's.
     """
-    done = subprocess.run(["time", "-f", "%M", *argv], capture_output=True, text=True, check=False)
+    timed = ["time", "-f", "%M", *argv]
+    done = subprocess.run(timed, input=given, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise RuntimeError(f"{os.fspath(argv[0])} failed: {done.stderr[-2000:]}")
     return done.stdout, int(done.stderr.split()[-1]) / 1024
@@ -51,11 +55,12 @@ def time_case(case: Case, runs: int) -> dict[str, Any]:
         result = None
         case.reset()
         gc.collect()
-        cpu, start = cpu_ms(), time.perf_counter()
+        cpu, start = cpu_ms(case.process), time.perf_counter()
         result = case.run()
         walls.append((time.perf_counter() - start) * 1e3)
-        cpus.append(cpu_ms() - cpu)
-    return {"walls_ms": walls, "cpus_ms": cpus, "peak_mib": peak_mib()} | case.describe(result)
+        cpus.append(cpu_ms(case.process) - cpu)
+    peak = peak_mib(case.process or "self")
+    return {"walls_ms": walls, "cpus_ms": cpus, "peak_mib": peak} | case.describe(result)
 
 
 def measure(case: Case | Program, runs: int) -> dict[str, Any]:

@@ -2,13 +2,16 @@
 
 import datetime as dt
 import io
+import itertools
 import random
 import uuid
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import fastavro
 from pyiceberg.conversions import to_bytes
@@ -22,7 +25,7 @@ from pyiceberg.manifest import (
     write_manifest,
     write_manifest_list,
 )
-from pyiceberg.table import Table
+from pyiceberg.table import StaticTable, Table
 from pyiceberg.table.snapshots import Operation, Snapshot, Summary
 from pyiceberg.table.update import AddSnapshotUpdate, SetSnapshotRefUpdate
 from pyiceberg.transforms import DayTransform
@@ -37,7 +40,7 @@ from data.lineitem_rows import (
     SHIP_MODES,
     WORDS,
 )
-from data.tables import create_table, local_path
+from data.tables import create_table, local_path, metadata_location
 
 FILES_PER_MANIFEST = 1_000
 FILES_PER_DAY = 100
@@ -104,6 +107,12 @@ def synthetic_data_files(table: Table, count: int) -> Iterator[DataFile]:
         )
 
 
+def write_block(out: BinaryIO, header: bytes, records: int, raw: bytes) -> None:
+    fastavro.schemaless_writer(out, "long", records)
+    fastavro.schemaless_writer(out, "bytes", zlib.compress(raw, wbits=-zlib.MAX_WBITS))
+    out.write(header[-AVRO_SYNC_BYTES:])
+
+
 def merge_avro_blocks(path: Path, block_bytes: int) -> None:
     """Rewrite a deflated Avro file with blocks of about `block_bytes`."""
     original = path.read_bytes()
@@ -117,10 +126,7 @@ def merge_avro_blocks(path: Path, block_bytes: int) -> None:
             pending += block.bytes_.getvalue()
             pending_records += block.num_records
             if len(pending) >= block_bytes or block is blocks[-1]:
-                deflated = zlib.compress(pending, wbits=-zlib.MAX_WBITS)
-                fastavro.schemaless_writer(out, "long", pending_records)
-                fastavro.schemaless_writer(out, "bytes", deflated)
-                out.write(header[-AVRO_SYNC_BYTES:])
+                write_block(out, header, pending_records, bytes(pending))
                 pending.clear()
                 pending_records = 0
 
@@ -152,11 +158,16 @@ def commit_manifests(table: Table, snapshot_id: int, manifests: list[ManifestFil
     table.refresh()
 
 
-def build_many_files(folder: Path, manifest_count: int, avro_block_bytes: int | None) -> None:
-    """Build manifests of 1,000 entries each, partitioned by day, with no data."""
+def table_by_day(folder: Path) -> Table:
     table = create_table(folder, LINEITEM_SCHEMA)
     with table.update_spec() as spec:
         spec.add_field("l_shipdate", DayTransform(), "ship_day")
+    return table
+
+
+def build_many_files(folder: Path, manifest_count: int, avro_block_bytes: int | None) -> None:
+    """Build manifests of 1,000 entries each, partitioned by day, with no data."""
+    table = table_by_day(folder)
     snapshot_id = random.Random(SEED).getrandbits(63)
     data_files = synthetic_data_files(table, manifest_count * FILES_PER_MANIFEST)
     manifests = []
@@ -180,3 +191,47 @@ def build_many_files(folder: Path, manifest_count: int, avro_block_bytes: int | 
             merge_avro_blocks(local_path(location), avro_block_bytes)
         manifests.append(writer.to_manifest_file())
     commit_manifests(table, snapshot_id, manifests)
+
+
+def deflated_blocks(path: Path) -> tuple[bytes, list[tuple[int, bytes]]]:
+    """An Avro file's header, and each block's number of records and stored bytes."""
+    original = path.read_bytes()
+    stream = io.BytesIO(original)
+    header = original[: next(iter(fastavro.block_reader(stream))).offset]
+    blocks = []
+    stream.seek(len(header))
+    while stream.tell() < len(original):
+        records = fastavro.schemaless_reader(stream, "long")
+        blocks.append((records, fastavro.schemaless_reader(stream, "bytes")))
+        stream.read(AVRO_SYNC_BYTES)
+    return header, blocks
+
+
+def copy_manifest(source: Path, target: Path, number: int) -> None:
+    """The copy lists other files, whose names start with `number`, with the same statistics."""
+    header, blocks = deflated_blocks(source)
+    with target.open("wb") as out:
+        out.write(header)
+        for records, stored in blocks:
+            raw = zlib.decompress(stored, -zlib.MAX_WBITS)
+            write_block(out, header, records, raw.replace(b"/00000-0-", b"/%05d-0-" % number))
+
+
+def build_copies(folder: Path, original: Path, copies: int) -> None:
+    """Build a table with that many times the files of one that `build_many_files` made."""
+    source = StaticTable.from_metadata(metadata_location(original))
+    table = table_by_day(folder)
+    snapshot = source.current_snapshot()
+
+    def copy(job: tuple[int, ManifestFile]) -> ManifestFile:
+        number, manifest = job
+        path = local_path(manifest.manifest_path)
+        target = local_path(table.location()) / "metadata" / f"{number}-{path.name}"
+        copy_manifest(path, target, number)
+        copied = deepcopy(manifest)
+        copied[0], copied[1] = f"file://{target}", target.stat().st_size
+        return copied
+
+    with ThreadPoolExecutor() as pool:
+        jobs = itertools.product(range(copies), snapshot.manifests(source.io))
+        commit_manifests(table, snapshot.snapshot_id, list(pool.map(copy, jobs)))

@@ -1,19 +1,19 @@
 """Compacting many small files into one."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
+import served
 from data.shapes import with_field_ids
 from data.tables import NAME, connection, create_table, library
 from frame import COMMAND, Bench, Case, Faster, Workload
 from measure import peak_mib, run_program
 
+from workloads.write import ZSTD_1
+
 FILES = 2_000
 ROWS_PER_FILE = 1_000
-# Spark and iceberg-go would otherwise compress harder, and so more slowly.
-PROPERTIES = {"write.parquet.compression-codec": "zstd", "write.parquet.compression-level": "1"}
 
 
 def small_files(bench: Bench) -> Path:
@@ -43,9 +43,9 @@ def make_table(bench: Bench) -> None:
     if (bench.scratch / "iceberg_catalog.db").exists():
         catalog = library("bergy", "catalog").load_catalog("default", **connection(bench.scratch))
         catalog.purge_table(NAME)
-        table = catalog.create_table(NAME, schema=LINEITEM_SCHEMA, properties=PROPERTIES)
+        table = catalog.create_table(NAME, schema=LINEITEM_SCHEMA, properties=ZSTD_1)
     else:
-        table = create_table(bench.scratch, LINEITEM_SCHEMA, "bergy", properties=PROPERTIES)
+        table = create_table(bench.scratch, LINEITEM_SCHEMA, "bergy", properties=ZSTD_1)
     table.add_files([str(small_files(bench))])
 
 
@@ -61,19 +61,22 @@ def outcome(bench: Bench, peak: float) -> dict[str, Any]:
     return {"answer": json.dumps(answer), "output_bytes": sum(sizes), "peak_mib": peak}
 
 
-def in_a_program(bench: Bench, *argv: str | Path) -> Case:
+def in_a_program(bench: Bench, argv: list[str | Path], given: str = "") -> Case:
     return Case(
-        lambda: run_program(argv), lambda done: outcome(bench, done[1]), lambda: make_table(bench)
+        lambda: run_program(argv, given),
+        lambda done: outcome(bench, done[1]),
+        lambda: make_table(bench),
     )
 
 
 def bergy(bench: Bench) -> Case:
-    return in_a_program(bench, COMMAND, "--local", bench.scratch, "compact", "run", NAME)
+    return in_a_program(bench, [COMMAND, "--local", bench.scratch, "compact", "run", NAME])
 
 
 def iceberg_go(bench: Bench) -> Case:
-    program = Path(os.environ["BERGY_INTEROP_CACHE"]) / "gocompact"
-    return in_a_program(bench, program, bench.scratch / "iceberg_catalog.db", NAME)
+    database = str(bench.scratch / "iceberg_catalog.db")
+    requests = ({"action": "connect", "path": database}, {"action": "compact"})
+    return in_a_program(bench, served.command("iceberg_go"), "\n".join(map(json.dumps, requests)))
 
 
 def spark(bench: Bench) -> Case:

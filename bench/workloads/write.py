@@ -1,5 +1,6 @@
 """Appending rows that are in memory. Peers that write bare Parquet use zstd level 1, as we do."""
 
+import itertools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -7,9 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import floors
+import served
 from answers import DUCKDB_CONFIG, describe_files
-from data.tables import NAME, create_table, library, lineitem, load_rows
+from data.tables import NAME, create_table, library, lineitem, load_rows, parquet_files
 from frame import Bench, Case, Faster, Workload, empty
+
+# Spark and iceberg-go would otherwise compress harder, and so more slowly.
+ZSTD_1 = {"write.parquet.compression-codec": "zstd", "write.parquet.compression-level": "1"}
 
 
 @dataclass(frozen=True)
@@ -18,16 +24,20 @@ class Load:
     by_month_of: str | None = None
 
 
+def new_table(name: str, load: Load, folder: Path, schema: Any, **options: Any) -> Any:
+    table = create_table(folder, schema, by=name, **options)
+    if load.by_month_of:
+        with table.update_spec() as spec:
+            spec.add_field(load.by_month_of, library(name, "transforms").MonthTransform(), "m")
+    return table
+
+
 def table_case(name: str, load: Load, bench: Bench, rows: Any, write: Callable[[Any], Any]) -> Case:
     """Times `write` on a new table, which the library `name` makes."""
     tables: list[Any] = []
 
     def reset() -> None:
-        folder = empty(bench.scratch) / str(len(tables))
-        tables.append(create_table(folder, rows.schema, by=name))
-        if load.by_month_of:
-            with tables[-1].update_spec() as spec:
-                spec.add_field(load.by_month_of, library(name, "transforms").MonthTransform(), "m")
+        tables.append(new_table(name, load, empty(bench.scratch) / str(len(tables)), rows.schema))
 
     return Case(lambda: write(tables[-1]), lambda _: describe_files(bench.scratch), reset)
 
@@ -51,6 +61,28 @@ def c_call(bench: Bench) -> Case:
     return Case(
         lambda: c_api.append(tables[-1], rows), lambda _: describe_files(bench.scratch), reset
     )
+
+
+def program(name: str, load: Load, bench: Bench) -> Case:
+    import pyarrow as pa
+
+    peer, rows = served.Served(name), load_rows(load.dataset(bench))
+    with_ids = pa.schema(create_table(bench.scratch, rows.schema, by="bergy").schema())
+    peer.give(rows.cast(with_ids), bench.scratch)
+    numbers = itertools.count()
+
+    def reset() -> None:
+        folder = empty(bench.scratch) / str(next(numbers))
+        new_table("bergy", load, folder, with_ids, properties=ZSTD_1)
+        peer.ask("connect", folder / "iceberg_catalog.db")
+
+    return Case(
+        lambda: peer.ask("append"), lambda _: describe_files(bench.scratch), reset, process=peer.pid
+    )
+
+
+def floor(bench: Bench) -> Case:
+    return floors.compressing(bench, parquet_files(lineitem(bench)))
 
 
 def polars_iceberg(load: Load, bench: Bench) -> Case:
@@ -114,6 +146,7 @@ def writers(load: Load) -> dict[str, Callable[[Bench], Case]]:
         "bergy": partial(iceberg, "bergy", load),
         "pyiceberg": partial(iceberg, "pyiceberg", load),
         "polars_iceberg": partial(polars_iceberg, load),
+        **{name: partial(program, name, load) for name in served.WRITERS},
         "polars_parquet": partial(polars_parquet, load),
         "duckdb_parquet": partial(duckdb_parquet, load),
     }
@@ -127,7 +160,7 @@ WORKLOADS = [
         "append",
         "Append of 6 million rows",
         lineitem,
-        writers(Load(lineitem)) | {"bergy_c": c_call},
+        writers(Load(lineitem)) | {"bergy_c": c_call, "floor": floor},
         [Faster(1.7), Faster(1, "pyiceberg", figure="output_bytes"), Faster(1 / 1.05, "bergy_c")],
     ),
     Workload(
