@@ -59,7 +59,8 @@ struct ArrowArrayStream {
 /** How strings, binaries and lists are laid out in the Arrow data that the library returns. */
 typedef enum bergy_layout {
     BERGY_LAYOUT_DEFAULT = 0, /**< 32-bit offsets. */
-    BERGY_LAYOUT_LARGE = 1    /**< 64-bit offsets. */
+    BERGY_LAYOUT_LARGE = 1,   /**< 64-bit offsets. */
+    BERGY_LAYOUT_VIEWS = 2    /**< Views of strings and binaries; lists and shapes as by default. */
 } bergy_layout;
 
 /** Every batch of a stream, in memory. Each may be moved out by Arrow's rules. */

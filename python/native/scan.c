@@ -22,14 +22,14 @@ int to_scan_options(PyObject *object, void *out)
 {
     static const char *const names[] = { "columns",     "filter",         "limit",
                                          "ignore_case", "snapshot_id",    "as_of_ms",
-                                         "ref",         "appended_after", "large_types",
+                                         "ref",         "appended_after", "layout",
                                          "no_pruning",  "batch_rows",     NULL };
     bergy_scan_options *options = out;
     struct strings columns = { 0 };
     PyObject *limit = Py_None;
 
     *options = (bergy_scan_options)BERGY_INIT(bergy_scan_options);
-    if (!parse_options(object, "|O&O&OpLLzLppO&:scan", names, to_strings, &columns, to_expr,
+    if (!parse_options(object, "|O&O&OpLLzLIpO&:scan", names, to_strings, &columns, to_expr,
                        &options->filter, &limit, &options->ignore_case, &options->snapshot_id,
                        &options->as_of_ms, &options->ref, &options->appended_after,
                        &options->layout, &options->no_pruning, to_count, &options->batch_rows)) {

@@ -9,6 +9,7 @@
 #include "column/arrow_plan.h"
 #include "column/build.h"
 #include "column/declared.h"
+#include "column/views.h"
 #include "schema/schema.h"
 
 struct schema_holder {
@@ -72,6 +73,8 @@ static void write_format(char *out, size_t size, const struct bg_type *type, ber
         snprintf(out, size, "%s", bg_counted_time_format(type));
     } else if (type->kind == BERGY_DECIMAL) {
         snprintf(out, size, "d:%d,%d", type->precision, type->scale);
+    } else if (layout == BERGY_LAYOUT_VIEWS && bg_type_takes_views(type)) {
+        snprintf(out, size, "v%s", formats[type->kind][0]);
     } else if (type->rep == BG_REP_FIXED) {
         snprintf(out, size, "w:%d", type->width);
     } else {
@@ -179,7 +182,7 @@ done:
 
 bergy_status bg_layout_check(bergy_layout layout, bergy_error *err)
 {
-    if (layout != BERGY_LAYOUT_DEFAULT && layout != BERGY_LAYOUT_LARGE) {
+    if ((unsigned)layout > BERGY_LAYOUT_VIEWS) {
         return bg_fail(err, BERGY_INVALID, "%d is no Arrow layout", (int)layout);
     }
     return BERGY_OK;
@@ -211,7 +214,8 @@ bergy_status bergy_schema_to_arrow(const bergy_schema *schema, bergy_layout layo
 
 struct array_holder {
     struct bg_column column; /* Without its children. */
-    const void *buffers[3];
+    const void *buffers[3 + BG_VIEW_BUFFERS];
+    int64_t view_buffer_bytes[BG_VIEW_BUFFERS];
     struct ArrowArray *children;
     struct ArrowArray **pointers;
     struct ArrowArray dictionary;
@@ -302,6 +306,26 @@ static const void *buffer_of(const struct bg_column *column, const struct bg_buf
     return column->length > 0 && buf->data != NULL ? (const void *)buf->data : zeros;
 }
 
+static bergy_status export_views(struct array_holder *holder, struct ArrowArray *out,
+                                 bergy_error *err)
+{
+    struct bg_column *column = &holder->column;
+    bergy_status rc;
+
+    BG_TRY(column->views != NULL ? BERGY_OK : bg_column_to_views(column, err));
+    const struct bg_buf *data[] = {
+        [BG_VIEW_VALUES] = &column->values, [BG_VIEW_WORDS] = &column->views->words
+    };
+    holder->buffers[out->n_buffers++] = buffer_of(column, &column->views->views);
+    for (size_t i = 0; i < BG_VIEW_BUFFERS; i++) {
+        holder->buffers[out->n_buffers++] = buffer_of(column, data[i]);
+        holder->view_buffer_bytes[i] = column->length > 0 ? (int64_t)data[i]->len : 0;
+    }
+    holder->buffers[out->n_buffers++] = holder->view_buffer_bytes;
+done:
+    return rc;
+}
+
 /* `hidden_nulls` is how many nulls need not be shown, because they are all the parent's. */
 static bergy_status export_buffers(struct array_holder *holder, size_t hidden_nulls,
                                    bergy_layout layout, struct ArrowArray *out, bergy_error *err)
@@ -316,6 +340,9 @@ static bergy_status export_buffers(struct array_holder *holder, size_t hidden_nu
     }
     out->null_count = column->null_count > hidden_nulls ? (int64_t)column->null_count : 0;
     holder->buffers[out->n_buffers++] = out->null_count > 0 ? column->validity.data : NULL;
+    if (layout == BERGY_LAYOUT_VIEWS && bg_type_takes_views(column->type)) {
+        return export_views(holder, out, err);
+    }
     if (bg_type_has_offsets(column->type)) {
         if (layout == BERGY_LAYOUT_LARGE && rep != BG_REP_MAP && column->length > 0) {
             BG_TRY(widen_offsets(column, err));

@@ -363,7 +363,8 @@ bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, struct bg_sou
     *out = NULL;
     BG_TRY(check_stream(stream, err));
     struct exported *ours = as_exported(stream);
-    if (ours != NULL && !ours->ended && ours->failure.status == BERGY_OK) {
+    if (ours != NULL && !ours->ended && ours->failure.status == BERGY_OK &&
+        ours->layout != BERGY_LAYOUT_VIEWS) {
         *out = ours->source;
         ours->source = NULL;
     } else {

@@ -2,6 +2,7 @@
 #include "column/column.h"
 
 #include "base/alloc.h"
+#include "column/views.h"
 
 static bergy_status add_children(struct bg_column *column, size_t count, bergy_error *err)
 {
@@ -39,6 +40,11 @@ void bg_column_dispose(struct bg_column *column)
     bg_buf_dispose(&column->offsets);
     bg_buf_dispose(&column->values);
     bg_ref_release(column->owner);
+    if (column->views != NULL) {
+        bg_buf_dispose(&column->views->views);
+        bg_buf_dispose(&column->views->words);
+        bg_free(column->views);
+    }
     *column = (struct bg_column){ 0 };
 }
 
@@ -70,7 +76,9 @@ size_t bg_column_range_bytes(const struct bg_column *column, size_t start, size_
     size_t total = rows * (size_t)column->type->width;
     total += column->null_count > 0 ? bg_bits_bytes(rows) : 0;
     total += column->type->rep == BG_REP_BOOL ? bg_bits_bytes(rows) : 0;
-    if (bg_type_has_offsets(column->type)) {
+    if (column->views != NULL) {
+        total += rows * BG_VIEW_BYTES + column->values.len + column->views->words.len;
+    } else if (bg_type_has_offsets(column->type)) {
         const int32_t *offsets = bg_column_offsets(column) + start;
         total += rows * sizeof(int32_t);
         start = (size_t)offsets[0];

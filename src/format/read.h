@@ -38,10 +38,15 @@ struct bg_read_request {
     const struct bg_name_mapping *name_mapping; /* May be NULL. */
     /* If set, clears in `keep` the bit of each deleted row from position `first` on. Any thread. */
     void (*mask_deleted)(const void *context, uint64_t first, size_t count, uint8_t *keep);
+    /* If set, likewise for rows that match, given as a batch of the struct `key_fields`. */
+    bergy_status (*mask_keys)(const void *context, const struct bg_column *keys, uint8_t *keep,
+                              bergy_error *err);
+    const struct bg_type *key_fields;
     const void *mask_context;
     size_t batch_rows; /* The most in a batch; 0 for BG_BATCH_ROWS. Long values shorten batches. */
     size_t threads;    /* How many may decode one batch's columns; 0 is 1. */
     bool no_pruning;   /* Test every row and trust no statistic, to check pruning against. */
+    bool allows_views; /* Strings and binaries may come as views: see column/views.h. */
     struct bg_read_counts *counts; /* May be NULL. */
 };
 

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+const struct bg_type bg_no_columns = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
+
 static const struct {
     int32_t id;
     const char *name;

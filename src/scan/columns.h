@@ -5,6 +5,9 @@
 
 #include "metadata/table_metadata.h"
 
+/* The struct to read when only the number of rows matters. */
+extern const struct bg_type bg_no_columns;
+
 /* A metadata column by its id; not BG_ID_PARTITION, whose type depends on the table. */
 bergy_field bg_metadata_column(int32_t id);
 

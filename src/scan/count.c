@@ -1,7 +1,7 @@
 /* Row counts, from manifests where they are proof enough. */
 #include "scan/count.h"
 
-const struct bg_type bg_no_columns = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
+#include "scan/columns.h"
 
 bergy_status bg_source_count(struct bg_source *source, uint64_t *out, bergy_error *err)
 {

@@ -10,9 +10,6 @@ BG_NODISCARD bergy_status bg_count_rows(const struct bg_plan *plan, const struct
                                         const bergy_runtime *runtime, uint64_t *out,
                                         bergy_error *err);
 
-/* The struct to read when only the number of rows matters. */
-extern const struct bg_type bg_no_columns;
-
 /* Takes over `source`, also on failure, and drops its rows. */
 BG_NODISCARD bergy_status bg_source_count(struct bg_source *source, uint64_t *out,
                                           bergy_error *err);

@@ -57,7 +57,9 @@ bergy_status bg_shape_new(const struct bg_plan *plan, const struct bg_task *task
     bergy_status rc;
 
     out->output = output;
-    out->stored = out->stored_with_keys = stored_type(output, arena);
+    out->stored = stored_type(output, arena);
+    out->keys = &bg_no_columns;
+    BG_TRY(bg_allocated(out->stored, err));
     BG_TRY(bg_allocated(seen, err));
     for (size_t i = 0; i < task_count; i++) {
         for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
@@ -69,24 +71,10 @@ bergy_status bg_shape_new(const struct bg_plan *plan, const struct bg_task *task
         }
     }
     BG_TRY(bg_struct_with_keys(plan->metadata, plan->schema, BG_BUF_ITEMS(&ids.bytes, int32_t),
-                               ids.count, arena, &out->stored_with_keys, err));
+                               ids.count, arena, &out->keys, err));
 done:
     bg_keyset_dispose(&ids);
     return rc;
-}
-
-/* Drops the fields that were read only as keys, which come last in each struct. */
-static void narrow(struct bg_column *column, const struct bg_type *type)
-{
-    if (type->kind == BERGY_STRUCT && column->type != type) {
-        while (column->child_count > type->field_count) {
-            bg_column_dispose(&column->children[--column->child_count]);
-        }
-        for (size_t i = 0; i < column->child_count; i++) {
-            narrow(&column->children[i], type->fields[i].type);
-        }
-    }
-    column->type = type;
 }
 
 /* Takes the stored value, or else `base`, plus the row's position if `positions` is given. */
@@ -176,7 +164,6 @@ bergy_status bg_shape_finish(const struct bg_shape *shape, const struct bg_data_
         if (!is_metadata_column(type->fields[i].id)) {
             bg_column_dispose(&out.children[i]);
             out.children[i] = bg_column_move(&batch->children[from++]);
-            narrow(&out.children[i], type->fields[i].type);
         }
     }
     out.length = batch->length;

@@ -9,8 +9,7 @@ struct bg_shape {
     const struct bg_type *output;
     /* The output's own columns in order, then what the metadata columns are made from. */
     const struct bg_type *stored;
-    /* With the keys of the tasks' equality deletes after those, at each depth. */
-    const struct bg_type *stored_with_keys;
+    const struct bg_type *keys; /* Of all the tasks' equality deletes. */
 };
 
 BG_NODISCARD bergy_status bg_shape_new(const struct bg_plan *plan, const struct bg_task *tasks,
@@ -18,7 +17,7 @@ BG_NODISCARD bergy_status bg_shape_new(const struct bg_plan *plan, const struct 
                                        struct bg_arena *arena, struct bg_shape *out,
                                        bergy_error *err);
 
-/* Replaces a batch of either stored type, which was read from `file`, by one of the output type. */
+/* Replaces a batch of the stored type, which was read from `file`, by one of the output type. */
 BG_NODISCARD bergy_status bg_shape_finish(const struct bg_shape *shape,
                                           const struct bg_data_file *file, struct bg_column *batch,
                                           bergy_error *err);

@@ -448,7 +448,10 @@ bergy_status bg_stream_open(const struct bg_plan *plan, const struct bg_task *ta
     *stream = (struct stream){
         .source = { .type = options->type, .next = stream_next, .close = stream_close },
         .plan = bg_plan_retain(plan),
-        .setup = { .plan = plan, .counts = options->counts },
+        /* Views could not be cut to the limit. */
+        .setup = { .plan = plan,
+                   .allows_views = options->allows_views && !options->has_limit,
+                   .counts = options->counts },
         .runtime = *options->runtime,
         .process = getpid(),
         .task_count = task_count,

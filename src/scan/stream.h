@@ -13,6 +13,7 @@ struct bg_stream_options {
     uint64_t limit;
     size_t batch_rows;             /* 0 for BG_BATCH_ROWS. */
     bool keeps_all;                /* The caller keeps every batch, so reading may run far ahead. */
+    bool allows_views;             /* It exports the batches as views, and does nothing else. */
     struct bg_read_counts *counts; /* May be NULL. */
 };
 

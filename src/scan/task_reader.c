@@ -2,7 +2,6 @@
 #include "scan/task_reader.h"
 
 #include "base/alloc.h"
-#include "column/select.h"
 
 #define MASK_CHUNK_ROWS 4096
 
@@ -31,6 +30,22 @@ static void mask_rows(const void *context, uint64_t first, size_t count, uint8_t
     }
 }
 
+static bergy_status mask_keys(const void *context, const struct bg_column *keys, uint8_t *keep,
+                              bergy_error *err)
+{
+    const struct bg_task_reader *reader = context;
+    int64_t sequence_number = reader->task->file->data_sequence_number;
+    bergy_status rc = BERGY_OK;
+
+    for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
+        if (reader->keys[scope] != NULL) {
+            BG_TRY(bg_key_deletes_mask(reader->keys[scope], sequence_number, keys, keep, err));
+        }
+    }
+done:
+    return rc;
+}
+
 static size_t list_constants(const struct bg_spec *spec, const struct bg_data_file *file,
                              struct bg_constant *constants)
 {
@@ -55,12 +70,11 @@ static bergy_status load_deletes(struct bg_task_reader *reader, bergy_error *err
     if (bg_roaring_next(&reader->deleted, 0) != BG_ROARING_END || task->excluded != NULL ||
         task->only != NULL) {
         reader->request.mask_deleted = mask_rows;
-        reader->request.mask_context = reader;
     }
     for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
         if (task->deletes[scope] != NULL) {
             BG_TRY(bg_delete_cache_keys(cache, task->deletes[scope], &reader->keys[scope], err));
-            reader->request.projection = reader->setup->shape.stored_with_keys;
+            reader->request.mask_keys = mask_keys;
         }
     }
 done:
@@ -89,9 +103,12 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
         .filter_fields = plan->schema->type,
         .constants = reader->constants,
         .constant_count = list_constants(spec, task->file, reader->constants),
+        .key_fields = setup->shape.keys,
+        .mask_context = reader,
         .batch_rows = setup->batch_rows,
         .threads = setup->threads,
         .no_pruning = plan->no_pruning,
+        .allows_views = setup->allows_views,
         .counts = setup->counts,
     };
     BG_TRY(load_deletes(reader, err));
@@ -108,42 +125,15 @@ done:
     return rc;
 }
 
-static bergy_status drop_deleted_keys(const struct bg_task_reader *reader, struct bg_column *batch,
-                                      bergy_error *err)
-{
-    struct bg_buf keep = { 0 };
-    bergy_status rc;
-
-    bg_buf_append_repeated(&keep, 0xFF, bg_bits_bytes(batch->length));
-    BG_TRY(bg_buf_status(&keep, err));
-    for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
-        if (reader->keys[scope] != NULL) {
-            BG_TRY(bg_key_deletes_mask(reader->keys[scope],
-                                       reader->task->file->data_sequence_number, batch, keep.data,
-                                       err));
-        }
-    }
-    BG_TRY(bg_column_keep(batch, keep.data, err));
-done:
-    bg_buf_dispose(&keep);
-    return rc;
-}
-
 bergy_status bg_task_reader_next(const struct bg_task_reader *reader, struct bg_source *part,
                                  struct bg_column *batch, bergy_error *err)
 {
     bergy_status rc;
 
-    do {
-        BG_TRY(bg_source_next(part, batch, err));
-        if (batch->length == 0) {
-            return BERGY_OK;
-        }
-        if (bg_task_has_key_deletes(reader->task)) {
-            BG_TRY(drop_deleted_keys(reader, batch, err));
-        }
-    } while (batch->length == 0);
-    BG_TRY(bg_shape_finish(&reader->setup->shape, reader->task->file, batch, err));
+    BG_TRY(bg_source_next(part, batch, err));
+    if (batch->length > 0) {
+        BG_TRY(bg_shape_finish(&reader->setup->shape, reader->task->file, batch, err));
+    }
 done:
     if (rc != BERGY_OK) {
         bg_column_dispose(batch);

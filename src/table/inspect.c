@@ -4,7 +4,7 @@
 #include "base/options.h"
 #include "column/arrow.h"
 #include "scan/changes.h"
-#include "scan/count.h"
+#include "scan/columns.h"
 #include "scan/inspect/inspect.h"
 #include "table/scan.h"
 

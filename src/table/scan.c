@@ -223,10 +223,19 @@ static bergy_status read_and_count(const bergy_plan *plan, const struct bg_strea
     return rc == BERGY_OK ? bg_source_count(source, out, err) : rc;
 }
 
+/* For rows that go straight out to Arrow. */
+static struct bg_stream_options export_options(const bergy_plan *plan)
+{
+    struct bg_stream_options options = plan->stream;
+    options.allows_views = plan->layout == BERGY_LAYOUT_VIEWS && plan->lens == NULL;
+    return options;
+}
+
 bergy_status bergy_plan_read(const bergy_plan *plan, const size_t *tasks, size_t task_count,
                              struct ArrowArrayStream *out, bergy_error *err)
 {
     const struct bg_plan *inner = plan->plan;
+    struct bg_stream_options options = export_options(plan);
     struct bg_buf chosen = { 0 };
     struct bg_source *source = NULL;
     bergy_status rc;
@@ -234,7 +243,7 @@ bergy_status bergy_plan_read(const bergy_plan *plan, const size_t *tasks, size_t
     *out = (struct ArrowArrayStream){ 0 };
     BG_TRY(bg_choose_tasks(inner, tasks, task_count, &chosen, err));
     BG_TRY(open_rows(plan, BG_BUF_ITEMS(&chosen, struct bg_task),
-                     BG_BUF_COUNT(&chosen, struct bg_task), &plan->stream, &source, err));
+                     BG_BUF_COUNT(&chosen, struct bg_task), &options, &source, err));
     BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));
 done:
     bg_buf_dispose(&chosen);
@@ -257,7 +266,7 @@ done:
 
 bergy_status bergy_plan_read_all(const bergy_plan *plan, bergy_batches *out, bergy_error *err)
 {
-    struct bg_stream_options options = plan->stream;
+    struct bg_stream_options options = export_options(plan);
     struct bg_source *source = NULL;
     bergy_status rc;
 

@@ -74,13 +74,13 @@ static void schemas_keep_ids_comments_and_extensions(void **state)
     arrow.release(&arrow);
 }
 
-static void rows_survive_both_layouts(void **state)
+static void rows_survive_every_layout(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < 6; i++) {
+    for (size_t i = 0; i < 9; i++) {
         struct ArrowArrayStream stream;
-        struct bg_source *source = test_source(test_schema(COLUMNS)->type, ROWS, 1 + i / 2);
-        assert_ok(bg_source_to_arrow(source, (bergy_layout)(i % 2), &stream, &test_error));
+        struct bg_source *source = test_source(test_schema(COLUMNS)->type, ROWS, 1 + i / 3);
+        assert_ok(bg_source_to_arrow(source, (bergy_layout)(i % 3), &stream, &test_error));
         disguise(&stream);
         assert_ok(bg_source_from_arrow(&stream, &source, &test_error));
         assert_null(stream.release);
@@ -197,7 +197,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(schemas_keep_ids_comments_and_extensions),
-        cmocka_unit_test(rows_survive_both_layouts),
+        cmocka_unit_test(rows_survive_every_layout),
         cmocka_unit_test(children_outlive_their_parent_and_nothing_is_copied),
         cmocka_unit_test(our_own_stream_is_unwrapped),
         cmocka_unit_test(a_failed_stream_keeps_failing),

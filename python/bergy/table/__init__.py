@@ -15,7 +15,7 @@ from bergy.table.describe import Described
 from bergy.table.inspect import InspectTable
 from bergy.table.maintenance import MaintenanceTable
 from bergy.table.metadata import TableMetadata
-from bergy.table.scan import DataScan, IncrementalAppendScan
+from bergy.table.scan import DataScan, IncrementalAppendScan, Layout
 from bergy.table.task import FileScanTask
 from bergy.table.transaction import CreateTableTransaction, Transaction
 from bergy.table.update import ChangeReport, T
@@ -89,14 +89,15 @@ class Table(Described, Changes):
         ref: str | None = None,
         as_of: datetime | int | None = None,
         batch_rows: int | None = None,
-        large_types: bool = False,
+        layout: Layout = "default",
         pruning: bool = True,
     ) -> DataScan:
         """Chooses rows, and reads none yet.
 
         Give at most one of `snapshot_id`, `ref` and `as_of`, which is a time or milliseconds.
-        `large_types` gives strings and lists 64-bit offsets. Without `pruning`, every row is tested
-        and no statistic is trusted.
+        The `layout` "large" gives strings and lists 64-bit offsets, and "views" gives strings and
+        binaries as Arrow's views. Without `pruning`, every row is tested and no statistic is
+        trusted.
         """
         return DataScan(
             self._at(self.metadata),
@@ -109,7 +110,7 @@ class Table(Described, Changes):
             ref=ref,
             as_of=as_of,
             batch_rows=batch_rows,
-            large_types=large_types,
+            layout=layout,
             pruning=pruning,
         )
 

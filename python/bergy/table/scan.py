@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 from bergy import _core
 from bergy._arrow import Capsule, need
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from bergy.table import Table
 
 NO_SNAPSHOT = -1
+# In the order of bergy_layout.
+Layout = Literal["default", "large", "views"]
 
 
 class ScanReport(NamedTuple):
@@ -60,7 +62,7 @@ class DataScan(RowSource):
     as_of: datetime | int | None = None
     appended_after: int | None = None
     batch_rows: int | None = None
-    large_types: bool = False
+    layout: Layout = "default"
     pruning: bool = True
 
     def __init__(self, _table: "Table", **choice: Any) -> None:
@@ -68,6 +70,8 @@ class DataScan(RowSource):
             raise TypeError(f"a scan has no '{min(unknown)}'")
         self._table = _table
         vars(self).update(choice)
+        if self.layout not in get_args(Layout):
+            raise ValueError(f"the layout {self.layout!r} is none of {get_args(Layout)}")
         self.row_filter = as_expression(self.row_filter)
         self.selected_fields = as_tuple(self.selected_fields)
 
@@ -166,7 +170,7 @@ class DataScan(RowSource):
         return need("pyarrow").table(self._read_all())
 
     def to_polars(self) -> Any:
-        return need("polars").DataFrame(self._read_all())
+        return need("polars").DataFrame(self.update(layout="views")._read_all())
 
     def to_lazy_polars(self) -> Any:
         """A `polars.LazyFrame`, whose columns, filter and limit are pushed down to the scan."""
@@ -240,7 +244,7 @@ class DataScan(RowSource):
             "as_of_ms": 0 if self.as_of is None else max(milliseconds(self.as_of), 1),
             "ref": self.ref,
             "appended_after": self.appended_after or 0,
-            "large_types": self.large_types,
+            "layout": get_args(Layout).index(self.layout),
             "no_pruning": not self.pruning,
             "batch_rows": self.batch_rows,
         }

@@ -1,6 +1,6 @@
 /*
- * Records are taken a stretch at a time. Under a filter, a first pass decodes only the fields that
- * it tests, and a second decodes the rows that are kept.
+ * Records are taken a stretch at a time. A filter and equality deletes each get a pass that decodes
+ * only their fields, and a last one decodes the rows that are kept.
  */
 #include "format/avro/reader.h"
 
@@ -13,6 +13,12 @@
 #define STRETCH_ROWS 1024
 #define BATCH_BYTES (64 * BG_MIB) /* A batch ends after the stretch that passes this. */
 
+/* Some fields of a stretch, which decide the rows to keep. */
+struct pass {
+    struct bg_avro_plan *plan; /* NULL if the pass is not needed. */
+    struct bg_column rows;
+};
+
 struct avro_source {
     struct bg_source source;
     struct bg_read_request request;
@@ -20,39 +26,39 @@ struct avro_source {
     struct bg_avro_file file;
     const struct bg_avro_type *record;
     struct bg_avro_plan *plan;
-    struct bg_avro_plan *filter_plan; /* NULL if every row matches. */
-    struct bg_column tested;          /* The stretch's fields that the filter tests. */
+    struct pass tested, keys;
     struct bg_buf keep;
     uint64_t position; /* Of the stretch's first row. */
     bool is_done;
 };
 
-static bergy_status test_rows(struct avro_source *avro, size_t count, bergy_error *err)
+/* Decodes the next `count` rows' fields, and comes back. */
+static bergy_status run_pass(struct avro_source *avro, struct pass *pass, size_t count,
+                             bergy_error *err)
 {
     struct bg_cursor start = avro->file.block;
-    bergy_status rc;
+    bergy_status rc = BERGY_OK;
 
-    bg_column_clear(&avro->tested);
+    bg_column_clear(&pass->rows);
     for (size_t i = 0; i < count; i++) {
-        BG_TRY(bg_avro_plan_read(avro->filter_plan, &avro->file.block, avro->position + i,
-                                 &avro->tested, err));
+        BG_TRY(
+            bg_avro_plan_read(pass->plan, &avro->file.block, avro->position + i, &pass->rows, err));
         BG_TRY(bg_avro_file_check(&avro->file, err));
     }
     avro->file.block = start;
-    BG_TRY(bg_filter_evaluate(avro->request.filter, &avro->tested, &avro->keep, err));
 done:
     return rc;
 }
 
-/* Adds those of the block's next `count` rows that match and are not deleted. */
-static bergy_status read_stretch(struct avro_source *avro, size_t count, struct bg_column *batch,
-                                 bergy_error *err)
+/* Sets the bits of those of the next `count` rows that match and are not deleted. */
+static bergy_status choose_rows(struct avro_source *avro, size_t count, bergy_error *err)
 {
     const struct bg_read_request *request = &avro->request;
     bergy_status rc;
 
-    if (avro->filter_plan != NULL) {
-        BG_TRY(test_rows(avro, count, err));
+    if (avro->tested.plan != NULL) {
+        BG_TRY(run_pass(avro, &avro->tested, count, err));
+        BG_TRY(bg_filter_evaluate(request->filter, &avro->tested.rows, &avro->keep, err));
     } else {
         BG_TRY(bg_buf_resize(&avro->keep, bg_bits_bytes(count), err));
         bg_bits_fill(avro->keep.data, 0, count, true);
@@ -60,6 +66,20 @@ static bergy_status read_stretch(struct avro_source *avro, size_t count, struct 
     if (request->mask_deleted != NULL) {
         request->mask_deleted(request->mask_context, avro->position, count, avro->keep.data);
     }
+    if (request->mask_keys != NULL) {
+        BG_TRY(run_pass(avro, &avro->keys, count, err));
+        BG_TRY(request->mask_keys(request->mask_context, &avro->keys.rows, avro->keep.data, err));
+    }
+done:
+    return rc;
+}
+
+static bergy_status read_stretch(struct avro_source *avro, size_t count, struct bg_column *batch,
+                                 bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(choose_rows(avro, count, err));
     for (size_t i = 0; i < count; i++) {
         if (bg_bit_get(avro->keep.data, i)) {
             BG_TRY(
@@ -116,11 +136,20 @@ done:
 static void close_source(struct bg_source *source)
 {
     struct avro_source *avro = (struct avro_source *)source;
-    bg_column_dispose(&avro->tested);
+    bg_column_dispose(&avro->tested.rows);
+    bg_column_dispose(&avro->keys.rows);
     bg_buf_dispose(&avro->keep);
     bg_avro_file_dispose(&avro->file);
     bg_arena_dispose(&avro->arena);
     bg_free(avro);
+}
+
+static bergy_status plan_pass(struct avro_source *avro, const struct bg_type *type,
+                              struct pass *out, bergy_error *err)
+{
+    bergy_status rc =
+        bg_avro_plan_new(avro->record, type, &avro->request, &avro->arena, &out->plan, err);
+    return rc == BERGY_OK ? bg_column_init(&out->rows, type, err) : rc;
 }
 
 static bergy_status plan_filter(struct avro_source *avro, bergy_error *err)
@@ -134,8 +163,7 @@ static bergy_status plan_filter(struct avro_source *avro, bergy_error *err)
     const struct bg_type *type = bg_type_select(request->filter_fields, BG_BUF_ITEMS(&ids, int32_t),
                                                 BG_BUF_COUNT(&ids, int32_t), &avro->arena);
     BG_TRY(bg_allocated(type, err));
-    BG_TRY(bg_avro_plan_new(avro->record, type, request, &avro->arena, &avro->filter_plan, err));
-    BG_TRY(bg_column_init(&avro->tested, type, err));
+    BG_TRY(plan_pass(avro, type, &avro->tested, err));
 done:
     bg_buf_dispose(&ids);
     return rc;
@@ -163,6 +191,9 @@ bergy_status bg_avro_source_open(struct bg_input *input, const struct bg_read_re
                             err));
     if (op != BG_TRUE && op != BG_FALSE) {
         BG_TRY(plan_filter(avro, err));
+    }
+    if (request->mask_keys != NULL) {
+        BG_TRY(plan_pass(avro, request->key_fields, &avro->keys, err));
     }
     *out = &avro->source;
 done:

@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "column/build.h"
+#include "column/views.h"
 
 /* Fewer values than this are decoded before another thread would have woken. */
 #define MIN_PARALLEL_VALUES 16384
@@ -69,6 +70,23 @@ void pqr_batcher_dispose(struct pqr_batcher *batcher)
     }
 }
 
+/* A variant is still to be rebuilt from its parts. */
+static bool is_in_variant(const struct pqr_field *field)
+{
+    return field != NULL &&
+           (field->field->type->kind == BERGY_VARIANT || is_in_variant(field->parent));
+}
+
+void pqr_batcher_use_views(struct pqr_batcher *batcher)
+{
+    for (size_t i = 0; i < batcher->plan->leaf_count; i++) {
+        const struct pqr_field *field = batcher->plan->leaves[i];
+        batcher->leaves[i].makes_views = field->kind == PQ_FROM_VALUES &&
+                                         bg_type_takes_views(field->field->type) &&
+                                         !is_in_variant(field);
+    }
+}
+
 static bergy_status bind(struct pqr_batcher *batcher, const struct pqr_field *field,
                          struct bg_column *column, bergy_error *err)
 {
@@ -91,8 +109,18 @@ done:
 bergy_status pqr_batcher_begin(struct pqr_batcher *batcher, struct bg_column *batch,
                                bergy_error *err)
 {
-    bergy_status rc = bg_column_init(batch, batcher->plan->root.field->type, err);
-    return rc == BERGY_OK ? bind(batcher, &batcher->plan->root, batch, err) : rc;
+    const struct pqr_plan *plan = batcher->plan;
+    bergy_status rc;
+
+    BG_TRY(bg_column_init(batch, plan->root.field->type, err));
+    BG_TRY(bind(batcher, &plan->root, batch, err));
+    for (size_t i = 0; i < plan->leaf_count; i++) {
+        if (batcher->leaves[i].makes_views) {
+            BG_TRY(bg_column_to_views(batcher->columns[plan->leaves[i]->index], err));
+        }
+    }
+done:
+    return rc;
 }
 
 struct step {

@@ -141,7 +141,7 @@ static bergy_status choose_rows(struct group_reader *reader, bool all_match, str
         BG_TRY(pqr_sieve_fit(sieve, rows, &hopeless, err));
     }
     rows->picked = hopeless ? 0 : rows->count;
-    if (hopeless || (all_match && request->mask_deleted == NULL)) {
+    if (hopeless || (all_match && request->mask_deleted == NULL && request->mask_keys == NULL)) {
         return BERGY_OK;
     }
     BG_TRY(bg_buf_resize(&reader->keep, bg_bits_bytes(rows->count), err));
@@ -157,6 +157,10 @@ static bergy_status choose_rows(struct group_reader *reader, bool all_match, str
     BG_TRY(pick(reader, rows, err));
     if (!all_match && sieve->rest != NULL && rows->picked > 0) {
         BG_TRY(pqr_sieve_rest(sieve, rows, reader->scratches, keep, err));
+        BG_TRY(pick(reader, rows, err));
+    }
+    if (request->mask_keys != NULL && rows->picked > 0) {
+        BG_TRY(pqr_sieve_keys(sieve, request, rows, reader->scratches, keep, err));
         BG_TRY(pick(reader, rows, err));
     }
 done:
@@ -228,7 +232,8 @@ static void add_leaf(struct group_reader *reader, struct pqr_leaf *leaf)
 
 static bergy_status collect_leaves(struct group_reader *reader, bergy_error *err)
 {
-    const struct pqr_batcher *batchers[] = { &reader->projection, &reader->sieve.rest_batcher };
+    const struct pqr_batcher *batchers[] = { &reader->projection, &reader->sieve.rest_batcher,
+                                             &reader->sieve.key_batcher };
     for (size_t b = 0; b < BG_COUNT(batchers); b++) {
         for (size_t i = 0; batchers[b]->plan != NULL && i < batchers[b]->plan->leaf_count; i++) {
             add_leaf(reader, &batchers[b]->leaves[i]);
@@ -342,9 +347,16 @@ static bergy_status start(struct group_reader *reader, bergy_error *err)
     BG_TRY(bg_allocated(reader->scratches, err));
     BG_TRY(pqr_batcher_init(&reader->projection, read->projected, read->file, reader->group,
                             &reader->arena, err));
+    if (read->request.allows_views) {
+        pqr_batcher_use_views(&reader->projection);
+    }
     if (filter->op != BG_TRUE) {
         BG_TRY(pqr_sieve_init(&reader->sieve, read, reader->group, filter, &reader->projection,
                               &reader->arena, err));
+    }
+    if (read->keys != NULL) {
+        BG_TRY(pqr_batcher_init(&reader->sieve.key_batcher, read->keys, read->file, reader->group,
+                                &reader->arena, err));
     }
     BG_TRY(collect_leaves(reader, err));
     reader->batch_rows =

@@ -1,6 +1,7 @@
 /* Walking a chunk's pages: skipping them, loading them, and moving within one. */
 #include "format/parquet/read/leaf.h"
 
+#include "column/views.h"
 #include "format/parquet/read/encodings.h"
 #include "format/parquet/read/levels.h"
 #include "format/parquet/read/stats.h"
@@ -34,6 +35,7 @@ void pqr_leaf_dispose(struct pqr_leaf *leaf)
     bg_buf_dispose(&leaf->repetitions);
     bg_buf_dispose(&leaf->definitions);
     bg_column_dispose(&leaf->dictionary.column);
+    bg_buf_dispose(&leaf->dictionary.views);
 }
 
 static void start_at(struct pqr_leaf *leaf, struct pqr_location location)
@@ -110,6 +112,11 @@ static bergy_status decode_dictionary(struct pqr_leaf *leaf, struct bg_str bytes
     }
     if (leaf->conversion->kind == PQ_AS_BYTES) {
         measure_dictionary(&leaf->dictionary);
+    }
+    if (leaf->makes_views && count > 0) {
+        BG_TRY(bg_buf_resize(&leaf->dictionary.views, count * BG_VIEW_BYTES, err));
+        bg_views_write(column->values.data, bg_column_offsets(column), count, BG_VIEW_WORDS,
+                       leaf->dictionary.views.data);
     }
     leaf->has_dictionary = true;
 done:

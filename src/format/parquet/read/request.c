@@ -100,6 +100,9 @@ static bergy_status prepare(const struct bg_parquet_file *file, const struct bg_
     if (request->filter->op != BG_TRUE && request->filter->op != BG_FALSE) {
         BG_TRY(prepare_filter(read, err));
     }
+    if (request->mask_keys != NULL) {
+        BG_TRY(pqr_plan_build(&read->matching, given->key_fields, &read->arena, &read->keys, err));
+    }
     *out = read;
     read = NULL;
 done:

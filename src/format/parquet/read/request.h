@@ -10,6 +10,7 @@ struct bg_parquet_read {
     struct pqr_matching matching;
     const struct pqr_plan *projected;
     const struct pqr_plan *tested; /* NULL if the filter is a constant. */
+    const struct pqr_plan *keys;   /* NULL unless rows are deleted by key. */
     struct bg_arena arena;
 };
 

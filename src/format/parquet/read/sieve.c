@@ -135,6 +135,7 @@ void pqr_sieve_dispose(struct pqr_sieve *sieve)
         pqr_probe_dispose(&sieve->probes[i]);
     }
     pqr_batcher_dispose(&sieve->rest_batcher);
+    pqr_batcher_dispose(&sieve->key_batcher);
     bg_buf_dispose(&sieve->matches);
 }
 
@@ -189,23 +190,57 @@ done:
     return rc;
 }
 
+static bergy_status decode_picked(struct pqr_batcher *batcher, const struct pqr_rows *rows,
+                                  struct pqr_scratch *scratch, struct bg_column *batch,
+                                  bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(pqr_batcher_begin(batcher, batch, err));
+    BG_TRY(pqr_batcher_add(batcher, rows, scratch, 1, err));
+    BG_TRY(pqr_batcher_finish(batcher, err));
+done:
+    return rc;
+}
+
+/* `matches` has a bit for each picked row. */
+static void keep_matches(const struct pqr_rows *rows, const uint8_t *matches, uint8_t *keep)
+{
+    if (rows->picks == NULL) {
+        bg_bits_and(keep, matches, rows->count);
+    }
+    for (size_t i = 0; rows->picks != NULL && i < rows->picked; i++) {
+        bg_bit_put(keep, rows->picks[i], bg_bit_get(matches, i));
+    }
+}
+
 bergy_status pqr_sieve_rest(struct pqr_sieve *sieve, const struct pqr_rows *rows,
                             struct pqr_scratch *scratch, uint8_t *keep, bergy_error *err)
 {
     struct bg_column batch = { 0 };
     bergy_status rc;
 
-    BG_TRY(pqr_batcher_begin(&sieve->rest_batcher, &batch, err));
-    BG_TRY(pqr_batcher_add(&sieve->rest_batcher, rows, scratch, 1, err));
-    BG_TRY(pqr_batcher_finish(&sieve->rest_batcher, err));
+    BG_TRY(decode_picked(&sieve->rest_batcher, rows, scratch, &batch, err));
     BG_TRY(bg_filter_evaluate(sieve->rest, &batch, &sieve->matches, err));
-    if (rows->picks == NULL) {
-        bg_bits_and(keep, sieve->matches.data, rows->count);
-    }
-    for (size_t i = 0; rows->picks != NULL && i < rows->picked; i++) {
-        bg_bit_put(keep, rows->picks[i], bg_bit_get(sieve->matches.data, i));
-    }
+    keep_matches(rows, sieve->matches.data, keep);
 done:
     bg_column_dispose(&batch);
+    return rc;
+}
+
+bergy_status pqr_sieve_keys(struct pqr_sieve *sieve, const struct bg_read_request *request,
+                            const struct pqr_rows *rows, struct pqr_scratch *scratch, uint8_t *keep,
+                            bergy_error *err)
+{
+    struct bg_column keys = { 0 };
+    bergy_status rc;
+
+    BG_TRY(decode_picked(&sieve->key_batcher, rows, scratch, &keys, err));
+    BG_TRY(bg_buf_resize(&sieve->matches, bg_bits_bytes(rows->picked), err));
+    memset(sieve->matches.data, 0xFF, sieve->matches.len);
+    BG_TRY(request->mask_keys(request->mask_context, &keys, sieve->matches.data, err));
+    keep_matches(rows, sieve->matches.data, keep);
+done:
+    bg_column_dispose(&keys);
     return rc;
 }

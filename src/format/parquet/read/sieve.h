@@ -15,6 +15,7 @@ struct pqr_sieve {
     size_t probe_count;
     const struct bg_filter *rest; /* May be NULL. */
     struct pqr_batcher rest_batcher;
+    struct pqr_batcher key_batcher; /* For its user to start, if rows are deleted by key. */
     struct bg_buf matches;
 };
 
@@ -37,12 +38,16 @@ BG_NODISCARD bergy_status pqr_sieve_rules_out(struct pqr_sieve *sieve, struct pq
 BG_NODISCARD bergy_status pqr_sieve_fit(struct pqr_sieve *sieve, struct pqr_rows *rows,
                                         bool *hopeless, bergy_error *err);
 
-/* These two clear the bits of rows that do not match. The second needs the rows' picks. */
+/* These clear the bits of rows that do not match, or are deleted. The last two need the picks. */
 BG_NODISCARD bergy_status pqr_sieve_probe(struct pqr_sieve *sieve, const struct pqr_rows *rows,
                                           struct pqr_scratch *scratch, uint8_t *keep,
                                           bergy_error *err);
 BG_NODISCARD bergy_status pqr_sieve_rest(struct pqr_sieve *sieve, const struct pqr_rows *rows,
                                          struct pqr_scratch *scratch, uint8_t *keep,
                                          bergy_error *err);
+BG_NODISCARD bergy_status pqr_sieve_keys(struct pqr_sieve *sieve,
+                                         const struct bg_read_request *request,
+                                         const struct pqr_rows *rows, struct pqr_scratch *scratch,
+                                         uint8_t *keep, bergy_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/cpu.h"
 #include "column/build.h"
+#include "column/views.h"
 #include "format/parquet/read/spread.h"
 #include "format/parquet/read/strings.h"
 
@@ -149,6 +150,25 @@ bergy_status pqr_values_codes(struct pqr_values *values, const struct pqr_block 
     return BERGY_OK;
 }
 
+/* Adds the values taken to the column's bytes, and their ends after `offsets[0]`. */
+static bergy_status take_bytes(struct pqr_values *values, const struct pqr_block *block,
+                               const uint32_t *codes, int32_t *offsets, struct bg_column *out,
+                               bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    if (block->stored > 0 && values->dictionary != NULL) {
+        BG_TRY(pqr_strings_gather(values->dictionary, codes, block, offsets, &out->values, err));
+    } else if (block->stored > 0) {
+        BG_TRY(pqr_strings_copy(&values->plain, block, offsets, &out->values, err));
+        if (out->type->kind == BERGY_STRING) {
+            BG_TRY(pqr_strings_check(out->values.data, offsets, block->taken, err));
+        }
+    }
+done:
+    return rc;
+}
+
 static bergy_status append_bytes(struct pqr_values *values, const struct pqr_block *block,
                                  const uint32_t *codes, struct bg_column *out, bergy_error *err)
 {
@@ -161,14 +181,7 @@ static bergy_status append_bytes(struct pqr_values *values, const struct pqr_blo
     /* Room for the whole batch; the length then comes back to this block's. */
     BG_TRY(bg_column_extend_offsets(out, block->expected, &offsets, err));
     out->offsets.len -= (block->expected - block->slots) * sizeof(int32_t);
-    if (block->stored > 0 && values->dictionary != NULL) {
-        BG_TRY(pqr_strings_gather(values->dictionary, codes, block, offsets, &out->values, err));
-    } else if (block->stored > 0) {
-        BG_TRY(pqr_strings_copy(&values->plain, block, offsets, &out->values, err));
-        if (out->type->kind == BERGY_STRING) {
-            BG_TRY(pqr_strings_check(out->values.data, offsets, block->taken, err));
-        }
-    }
+    BG_TRY(take_bytes(values, block, codes, offsets, out, err));
     if (block->taken < block->slots) {
         offsets[block->slots] = offsets[block->taken];
         pqr_spread((uint8_t *)offsets, sizeof *offsets, block->taken, block->slots,
@@ -271,31 +284,83 @@ static bergy_status decode_plain(struct pqr_values *values, const struct pqr_blo
     return pqr_convert(conversion, scratch->picked, block->taken, out, err);
 }
 
+/* Gives the place of the block's slots, after making room for the whole batch. */
+static bergy_status extend_slots(struct bg_buf *slots, size_t width, const struct pqr_block *block,
+                                 uint8_t **out, bergy_error *err)
+{
+    size_t start = slots->len;
+
+    if (start + block->slots * width > block->byte_limit) {
+        return pqr_too_large(err);
+    }
+    if (!bg_buf_reserve(slots, BG_MIN(block->expected * width, block->byte_limit - start))) {
+        return bg_buf_status(slots, err);
+    }
+    slots->len += block->slots * width;
+    *out = slots->data + start;
+    return BERGY_OK;
+}
+
+static void spread_slots(uint8_t *slots, size_t width, const struct pqr_block *block)
+{
+    if (block->taken < block->slots) {
+        memset(slots + block->taken * width, 0, width);
+        pqr_spread(slots, width, block->taken, block->slots, block->validity);
+    }
+}
+
 static bergy_status append_fixed(struct pqr_values *values, const struct pqr_block *block,
                                  struct pqr_scratch *scratch, struct bg_column *out,
                                  bergy_error *err)
 {
     size_t width = (size_t)out->type->width;
-    size_t start = out->values.len;
-    bergy_status rc = BERGY_OK;
+    uint8_t *to = NULL;
+    bergy_status rc;
 
-    if (start + block->slots * width > block->byte_limit) {
-        return pqr_too_large(err);
-    }
-    if (!bg_buf_reserve(&out->values, BG_MIN(block->expected * width, block->byte_limit - start))) {
-        return bg_buf_status(&out->values, err);
-    }
-    out->values.len += block->slots * width;
-    uint8_t *to = out->values.data + start;
+    BG_TRY(extend_slots(&out->values, width, block, &to, err));
     if (values->dictionary != NULL) {
         gather(values->dictionary->column.values.data, scratch->codes, 0, block->taken, width, to);
     } else {
         BG_TRY(decode_plain(values, block, scratch, to, err));
     }
-    if (block->taken < block->slots) {
-        memset(to + block->taken * width, 0, width);
-        pqr_spread(to, width, block->taken, block->slots, block->validity);
+    spread_slots(to, width, block);
+done:
+    return rc;
+}
+
+/* Whether the dictionary's views hold in this batch, which gets its bytes if they are few. */
+static bool shares_words(const struct pqr_dictionary *dictionary, const struct pqr_block *block,
+                         struct bg_buf *words)
+{
+    struct bg_str bytes = bg_buf_view(&dictionary->column.values);
+
+    if (dictionary->longest <= BG_VIEW_INLINE_BYTES) {
+        return true;
     }
+    if (words->len == 0 && bytes.len <= block->expected * BG_VIEW_BYTES) {
+        bg_buf_append_str(words, bytes);
+    }
+    return words->len > 0;
+}
+
+static bergy_status append_views(struct pqr_values *values, const struct pqr_block *block,
+                                 struct pqr_scratch *scratch, struct bg_column *out,
+                                 bergy_error *err)
+{
+    const struct pqr_dictionary *dictionary = values->dictionary;
+    uint8_t *to = NULL;
+    bergy_status rc;
+
+    BG_TRY(extend_slots(&out->views->views, BG_VIEW_BYTES, block, &to, err));
+    if (dictionary != NULL && shares_words(dictionary, block, &out->views->words)) {
+        gather(dictionary->views.data, scratch->codes, 0, block->taken, BG_VIEW_BYTES, to);
+    } else {
+        BG_TRY(bg_buf_status(&out->views->words, err));
+        scratch->offsets[0] = (int32_t)out->values.len;
+        BG_TRY(take_bytes(values, block, scratch->codes, scratch->offsets, out, err));
+        bg_views_write(out->values.data, scratch->offsets, block->taken, BG_VIEW_VALUES, to);
+    }
+    spread_slots(to, BG_VIEW_BYTES, block);
 done:
     return rc;
 }
@@ -311,7 +376,9 @@ bergy_status pqr_values_append(struct pqr_values *values, const struct pqr_block
     if (values->dictionary != NULL) {
         BG_TRY(pqr_values_codes(values, block, scratch, err));
     }
-    if (values->conversion->kind == PQ_AS_BYTES) {
+    if (out->views != NULL) {
+        BG_TRY(append_views(values, block, scratch, out, err));
+    } else if (values->conversion->kind == PQ_AS_BYTES) {
         BG_TRY(append_bytes(values, block, scratch->codes, out, err));
     } else if (values->conversion->kind == PQ_AS_BITS) {
         BG_TRY(append_bits(values, block, scratch, out, err));

@@ -16,6 +16,7 @@ struct pqr_scratch {
     struct bg_codecs codecs;
     uint32_t codes[PQ_BLOCK + 16];
     uint32_t picks[PQ_BLOCK + 1];
+    int32_t offsets[PQ_BLOCK + 1];
     uint8_t picked[(PQ_BLOCK + 1) * PQ_MAX_PICKED_WIDTH];
     uint8_t repetitions[PQ_BLOCK + 16], definitions[PQ_BLOCK + 16];
     uint8_t slot_levels[PQ_BLOCK + 16];
@@ -26,6 +27,7 @@ struct pqr_scratch {
 struct pqr_dictionary {
     struct bg_column column;
     size_t shortest, longest; /* Of byte arrays. */
+    struct bg_buf views;      /* Of those, as BG_VIEW_WORDS, if the batches have views. */
 };
 
 /* A place among a page's values. It can be copied, to read them again. */

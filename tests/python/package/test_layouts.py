@@ -1,0 +1,78 @@
+"""Each Arrow layout gives the same rows, in arrays that pyarrow finds valid."""
+
+import random
+
+import polars as pl
+import pyarrow as pa
+import pytest
+from random_tables import Kind, primitives, random_kind, random_rows
+from values import assert_same_rows
+
+from bergy.types import StringType
+
+
+def word(rng):
+    """Around the twelve bytes that a view holds, and at times far more."""
+    return "".join(rng.choices("abé€", k=rng.choice([0, 1, 3, 4, 5, 6, 11, 12, 13, 14, 90])))
+
+
+KINDS = [
+    Kind("string", pa.string(), word),
+    Kind("string", pa.string(), lambda rng: word(rng)[:3]),
+    Kind("binary", pa.binary(), lambda rng: word(rng).encode()),
+    primitives(2)[1],
+]
+
+
+def valid(rows):
+    rows.validate(full=True)
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_tables(catalog, seed):
+    rng = random.Random(seed)
+    rows = random_rows(rng, {f"c{i}": random_kind(rng, KINDS) for i in range(6)}, 3000)
+    settings = {
+        "write.parquet.page-row-limit": rng.choice([7, 300, 20_000]),
+        "write.parquet.dict-size-bytes": rng.choice([16, 200, 2**20]),
+    }
+    table = catalog.create_table("db.t", rows.schema, properties=settings)
+    table.append(rows)
+    gone = sorted(rng.sample(range(len(rows)), rng.choice([1, 200, 2990])))
+    table.row_delta(deletes=pa.table({"id": gone}), join_cols=["id"])
+    first, limit = rng.randrange(100), rng.choice([None, None, 5])
+    kept = rows.take(sorted(set(range(first, len(rows))) - set(gone))[:limit])
+    for layout in ("default", "large", "views"):
+        batch_rows = rng.choice([None, 2, 1000])
+        scan = table.scan(f"id >= {first}", limit=limit, layout=layout, batch_rows=batch_rows)
+        assert_same_rows(valid(scan.to_arrow()), kept, layout, ordered=True)
+        assert_same_rows(valid(scan.to_arrow_batch_reader().read_all()), kept, layout, ordered=True)
+
+
+def test_views_of_what_no_file_stores(catalog):
+    long = "more than twelve bytes"
+    rows = pa.table({"id": [1, 2], "note": [long, None]})
+    table = catalog.create_table("db.t", rows.schema, properties={"format-version": "3"})
+    table.append(rows)
+    table.update_schema().add_column("added", StringType(), default_value=long).commit()
+    read = valid(table.scan(selected_fields=("*", "_file"), layout="views").to_arrow())
+    assert read.schema.types[1:] == [pa.string_view()] * 3
+    assert read["added"].to_pylist() == [long, long]
+    assert set(read["_file"].to_pylist()) == {table.scan().plan_files()[0].file.file_path}
+
+
+def test_views_compare_equal_in_polars_and_can_be_appended(catalog):
+    """Polars compares short views as whole words, so their padding must be zeros."""
+    rows = pa.table({"note": [f"{n}" * (n % 9) for n in range(5000)]})
+    table = catalog.create_table("db.t", rows.schema)
+    table.append(rows)
+    assert table.scan().to_polars().equals(pl.DataFrame(rows))
+    table.append(table.scan(layout="views"))
+    assert_same_rows(table.scan().to_arrow(), pa.concat_tables([rows, rows]))
+
+
+def test_an_unknown_layout_is_refused(catalog):
+    table = catalog.create_table("db.t", pa.schema({"id": pa.int64()}))
+    with pytest.raises(ValueError, match="'wide' is none of"):
+        table.scan(layout="wide")
