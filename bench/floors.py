@@ -16,6 +16,7 @@ from frame import Bench, Case
 
 ROOM_BYTES = 16 << 20
 FILL_BYTES = 2 << 20
+DATA_PAGE_V2 = 3
 SIZE = c.c_size_t
 
 
@@ -24,6 +25,7 @@ class Page(NamedTuple):
     offset: int
     stored_bytes: int
     raw_bytes: int
+    """The same as that, if a page of version 2 is not compressed."""
 
 
 def call(library: str, name: str, result: Any = c.c_void_p) -> Any:
@@ -38,7 +40,7 @@ def varint(stream: io.BytesIO) -> int:
 
 
 def thrift_numbers(stream: io.BytesIO) -> list[int]:
-    """The integers of a struct that has no lists, without those of the structs within it."""
+    """The integers of a struct that has no lists, followed by those of the struct within it."""
     numbers = []
     while header := stream.read(1)[0]:
         if header & 15 in (4, 5, 6):
@@ -46,7 +48,7 @@ def thrift_numbers(stream: io.BytesIO) -> list[int]:
         elif header & 15 == 8:
             stream.read(varint(stream))
         elif header & 15 == 12:
-            thrift_numbers(stream)
+            numbers += thrift_numbers(stream)
     return numbers
 
 
@@ -60,9 +62,10 @@ def pages_of(file: str, columns: Sequence[str] | None) -> Iterator[Page]:
             start = stream.seek(chunk.dictionary_page_offset or chunk.data_page_offset)
             wanted = columns is None or chunk.path_in_schema in columns
             while wanted and stream.tell() < start + chunk.total_compressed_size:
-                _, raw_bytes, stored_bytes, *_ = thrift_numbers(stream)
-                yield Page(descriptor, stream.tell(), stored_bytes, raw_bytes)
-                stream.seek(stored_bytes, io.SEEK_CUR)
+                kind, raw, stored, *details = thrift_numbers(stream)
+                levels = sum(details[4:6]) if kind == DATA_PAGE_V2 else 0
+                yield Page(descriptor, stream.tell() + levels, stored - levels, raw - levels)
+                stream.seek(stored, io.SEEK_CUR)
 
 
 def shared_out(bench: Bench, items: Sequence[Any], work: Callable[[Iterator[Any]], object]) -> None:
@@ -82,10 +85,13 @@ def inflated(pages: Iterator[Page]) -> Iterator[memoryview]:
     stored, raw = room(), room()
     for page in pages:
         os.preadv(page.descriptor, [memoryview(stored)[: page.stored_bytes]], page.offset)
-        made = decompress(context, raw, SIZE(ROOM_BYTES), stored, SIZE(page.stored_bytes))
-        if made != page.raw_bytes:
+        size = SIZE(page.stored_bytes)
+        if decompress(context, raw, SIZE(ROOM_BYTES), stored, size) == page.raw_bytes:
+            yield memoryview(raw)[: page.raw_bytes]
+        elif page.stored_bytes == page.raw_bytes:
+            yield memoryview(stored)[: page.raw_bytes]
+        else:
             raise ValueError("a page is not zstd")
-        yield memoryview(raw)[:made]
 
 
 def reading(bench: Bench, files: list[str], columns: Sequence[str] | None, out_bytes: int) -> Case:

@@ -14,6 +14,9 @@ from typing import Any
 
 from frame import Case, Program
 
+# A slow case gets no more timed runs once they have taken this long.
+ENOUGH_MS = 5_000
+
 
 def cpu_ms(process: int | None) -> float:
     if process is not None:
@@ -41,17 +44,23 @@ def run_program(argv: Sequence[str | Path], given: str = "") -> tuple[str, float
 
 
 def summarise(figures: dict[str, Any]) -> dict[str, Any]:
-    walls = figures.pop("walls_ms")[1:]
-    summary = {"wall_ms": statistics.median(walls), "min_ms": min(walls), "max_ms": max(walls)}
+    first, *walls = figures.pop("walls_ms")
+    summary = {
+        "first_ms": first,
+        "wall_ms": statistics.median(walls),
+        "min_ms": min(walls),
+        "max_ms": max(walls),
+    }
     if cpus := figures.pop("cpus_ms", None):
         summary["cpu_ms"] = statistics.median(cpus[1:])
     return summary | figures
 
 
 def time_case(case: Case, runs: int) -> dict[str, Any]:
-    walls, cpus = [], []
+    walls: list[float] = []
+    cpus = []
     count = 1 + min(runs, case.runs or runs)
-    for _ in range(count):
+    while len(walls) < count and sum(walls[1:]) < ENOUGH_MS:
         result = None
         case.reset()
         gc.collect()

@@ -57,13 +57,13 @@ def number(value: float | None) -> str:
 
 
 def table(cases: dict[str, Figures]) -> Iterator[str]:
-    yield "| | wall ms | range | CPU ms | peak MiB | written MB |"
-    yield "| --- | --: | --: | --: | --: | --: |"
+    yield "| | wall ms | range | first | CPU ms | peak MiB | written MB |"
+    yield "| --- | --: | --: | --: | --: | --: | --: |"
     for name, figures in cases.items():
         if "error" not in figures:
             written = figures["output_bytes"] / 1e6 if "output_bytes" in figures else None
             spread = f"{number(figures['min_ms'])}–{number(figures['max_ms'])}"
-            rest = map(number, (figures.get("cpu_ms"), figures["peak_mib"], written))
+            rest = map(number, (*map(figures.get, ("first_ms", "cpu_ms", "peak_mib")), written))
             yield f"| {' | '.join([name, number(figures['wall_ms']), spread, *rest])} |"
 
 

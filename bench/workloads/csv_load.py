@@ -4,13 +4,15 @@ Where types are inferred, bergy reads the whole file first, and the peers only a
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from answers import DUCKDB_CONFIG, fingerprint
-from data.tables import create_table, parquet_files
-from frame import Bench, Case, Faster, Workload, empty
+from data.tables import NAME, parquet_files
+from frame import COMMAND, Bench, Case, Faster, Workload, empty
+from measure import run_program
 
 ROWS = 8_500_000
 ROWS_AT_ONCE = 500_000
@@ -59,18 +61,13 @@ def load_case(bench: Bench, load: Callable[[], object]) -> Case:
     return Case(load, describe, lambda: empty(bench.scratch), runs=3)
 
 
-def bergy_table(infer: bool, bench: Bench) -> Case:
-    """Creating the catalog and the table is timed too."""
-    import bergy
-
-    given = None if infer else schema()
-    folders = (bench.scratch / str(number) for number in range(1 + bench.runs))
-
-    def load() -> None:
-        rows = bergy.read_files(csv_file(bench), schema=given)
-        create_table(next(folders), rows.schema, by="bergy").append(rows)
-
-    return load_case(bench, load)
+def command(infer: bool, bench: Bench) -> Case:
+    """Starting, and creating the catalog and the table, are timed too."""
+    columns = ", ".join(f"{name} {sql}" for name, sql in sql_types().items())
+    given = [] if infer else ["--schema", columns.replace("VARCHAR", "string")]
+    argv = [COMMAND, "--local", bench.scratch, "append", NAME, csv_file(bench), "--create", *given]
+    case = load_case(bench, lambda: run_program(argv))
+    return replace(case, describe=lambda done: case.describe(done) | {"peak_mib": done[1]})
 
 
 def polars_parquet(infer: bool, bench: Bench) -> Case:
@@ -98,7 +95,7 @@ def duckdb_parquet(infer: bool, bench: Bench) -> Case:
 
 def loaders(infer: bool) -> dict[str, Callable[[Bench], Case]]:
     return {
-        "bergy": partial(bergy_table, infer),
+        "bergy": partial(command, infer),
         "polars_parquet": partial(polars_parquet, infer),
         "duckdb_parquet": partial(duckdb_parquet, infer),
     }

@@ -41,13 +41,23 @@ def with_equality_deletes(bench: Bench) -> Path:
     return bench.dataset("equality_deletes", build)
 
 
-def workload(name: str, how: str, dataset: Callable[[Bench], Path], slowdown: float) -> Workload:
-    cases = readers(Query(dataset, has_deletes=True))
+def workload(
+    name: str, how: str, dataset: Callable[[Bench], Path], slowdown: float, *unable: str
+) -> Workload:
+    every = readers(Query(dataset, has_deletes=True))
+    cases = {peer: case for peer, case in every.items() if peer not in unable}
     goals = [Faster(1 / slowdown, "scan/bergy"), *like_with_like(1)]
     return Workload(name, f"Scan with 5% of the rows deleted by {how}", dataset, cases, goals)
 
 
 WORKLOADS = [
     workload("scan_vectors", "vectors", with_vectors, 1.2),
-    workload("scan_equality", "50 equality delete files", with_equality_deletes, 1.6),
+    workload(
+        "scan_equality",
+        "50 equality delete files",
+        with_equality_deletes,
+        1.6,
+        "pyiceberg",
+        "polars_iceberg",
+    ),
 ]

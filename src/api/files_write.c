@@ -180,7 +180,7 @@ bergy_status bergy_files_write(struct ArrowArrayStream *rows, const char *locati
     bergy_write_options given;
     bergy_status rc;
 
-    BG_TRY(bg_source_from_arrow(rows, &job.source, err));
+    BG_TRY(bg_source_from_arrow(rows, 1, &job.source, err));
     BG_TRY(bg_options_copy(options, &given, sizeof given, err));
     BG_TRY(bg_runtime_resolve(given.runtime, &job.runtime, err));
     BG_TRY(choose_format(&job, location, &given, err));
@@ -206,7 +206,7 @@ bergy_status bergy_stream_as_text(struct ArrowArrayStream *rows, struct ArrowArr
 {
     struct bg_source *source = NULL;
     struct bg_source *text = NULL;
-    bergy_status rc = bg_source_from_arrow(rows, &source, err);
+    bergy_status rc = bg_source_from_arrow(rows, 1, &source, err);
 
     *out = (struct ArrowArrayStream){ 0 };
     if (rc == BERGY_OK) {

@@ -9,12 +9,12 @@
 #include <sys/mman.h>
 
 #include "base/bits.h"
+#include "base/spares.h"
 
 #define UNIT_BYTES (8 * BG_KIB)
-#define REGION_BYTES (16 * BG_MIB)
-#define REGION_UNITS (REGION_BYTES / UNIT_BYTES)
+#define REGION_UNITS (BG_REGION_BYTES / UNIT_BYTES)
 #define HUGE_PAGE_BYTES (2 * BG_MIB)
-#define MAX_RUN_BYTES (REGION_BYTES - UNIT_BYTES)
+#define MAX_RUN_BYTES (BG_REGION_BYTES - UNIT_BYTES)
 #define MAX_EMPTY_REGIONS 2
 /* Keeps allocation quick while a caller holds many gigabytes of batches. */
 #define MAX_REGIONS_SEARCHED 12
@@ -132,11 +132,12 @@ void *bg_pages_alloc(size_t *size)
     }
 
     /* The first write clears a whole huge page, so it happens outside the lock. */
-    struct region *region = map_aligned(REGION_BYTES, REGION_BYTES);
+    struct region *region = bg_spare_take();
+    region = region != NULL ? region : map_aligned(BG_REGION_BYTES, BG_REGION_BYTES);
     if (region == NULL) {
         return NULL;
     }
-    region->free_units = REGION_UNITS - 1;
+    *region = (struct region){ .free_units = REGION_UNITS - 1 };
     lock_regions();
     empty_regions++;
     link_first(region);
@@ -151,7 +152,7 @@ void bg_pages_free(void *block, size_t size)
         munmap(block, size);
         return;
     }
-    size_t offset = (uintptr_t)block % REGION_BYTES;
+    size_t offset = (uintptr_t)block % BG_REGION_BYTES;
     struct region *region = (struct region *)((uint8_t *)block - offset);
 
     lock_regions();
@@ -165,6 +166,6 @@ void bg_pages_free(void *block, size_t size)
     }
     unlock_regions();
     if (surplus) {
-        munmap(region, REGION_BYTES);
+        bg_spare_put(region);
     }
 }

@@ -2,10 +2,9 @@
 #include "base/pool.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
-#define WORKER_STACK_BYTES (8 * BG_MIB)
+#include "base/thread.h"
 
 enum {
     IDLE,
@@ -87,34 +86,13 @@ static void *work(void *unused)
     return NULL;
 }
 
-/* Workers block signals, so that the host program's handlers run on its own threads. */
-static bool start_worker(void)
-{
-    pthread_attr_t attributes;
-    pthread_t thread;
-    sigset_t all;
-    sigset_t previous;
-
-    if (pthread_attr_init(&attributes) != 0) {
-        return false;
-    }
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    bool started = pthread_create(&thread, &attributes, work, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 void bg_job_start(struct bg_job *job, size_t threads)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_fork_handlers);
 
     lock_pool();
-    while (pool.workers < BG_MIN(threads, BG_MAX_THREADS) && start_worker()) {
+    while (pool.workers < BG_MIN(threads, BG_MAX_THREADS) && bg_thread_start(work)) {
         pool.workers++;
     }
     job->next = NULL;

@@ -10,7 +10,7 @@
  * not canonical, and have the Iceberg type that holds each Arrow type without loss. Field ids mean
  * nothing. A stream from bg_source_to_arrow is unwrapped instead, unless it has views.
  */
-BG_NODISCARD bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream,
+BG_NODISCARD bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, size_t threads,
                                                struct bg_source **out, bergy_error *err);
 
 /* Takes over `source`, also on failure. Batches go out without a copy, and outlive the stream. */

@@ -1,12 +1,17 @@
 /* Importing Arrow arrays: validity, and the layouts that lead to other arrays. */
 #include "column/arrow_import.h"
 
+#include "base/alloc.h"
+#include "base/pool.h"
 #include "column/build.h"
 #include "column/select.h"
 #include "encoding/variant.h"
 
 /* Values that lie further apart than this, on average, are fetched one by one. */
 #define MAX_GATHER_SPREAD 32
+
+/* Fewer values than this are checked before another thread would have woken. */
+#define MIN_PARALLEL_VALUES 65536
 
 /* In a list of positions, a row that is null. */
 #define NO_POSITION (-1)
@@ -368,16 +373,48 @@ done:
     return rc;
 }
 
+struct fields {
+    const struct bg_arrow_plan *plan;
+    const struct ArrowArray *array;
+    size_t start;
+    struct bg_column *out;
+    struct bg_import *imports; /* One for each. */
+};
+
+static bergy_status import_field(void *context, size_t index, size_t worker, bergy_error *err)
+{
+    const struct fields *fields = context;
+    struct bg_column *out = fields->out;
+
+    (void)worker;
+    fields->imports[index].err = err;
+    bg_column_dispose(&out->children[index]);
+    return bg_import_array(&fields->imports[index], &fields->plan->children[index],
+                           fields->array->children[index], fields->start, out->length,
+                           valid_bits(out), &out->children[index]);
+}
+
+/* The checks read every string and decimal, which is too much for one thread among many. */
 static bergy_status import_struct(struct bg_import *import, const struct bg_arrow_plan *plan,
                                   const struct ArrowArray *array, size_t start,
                                   struct bg_column *out)
 {
-    bergy_status rc = BERGY_OK;
-    for (size_t i = 0; i < plan->child_count && rc == BERGY_OK; i++) {
-        bg_column_dispose(&out->children[i]);
-        rc = bg_import_array(import, &plan->children[i], array->children[i], start, out->length,
-                             valid_bits(out), &out->children[i]);
+    size_t count = plan->child_count;
+    struct fields fields = { plan, array, start, out, bg_alloc(count, sizeof *import) };
+    size_t threads = out->length * count >= MIN_PARALLEL_VALUES ? import->threads : 1;
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(fields.imports, import->err));
+    for (size_t i = 0; i < count; i++) {
+        fields.imports[i].owner = import->owner;
     }
+    rc = bg_parallel_for(count, threads, import_field, &fields, import->err);
+    for (size_t i = 0; rc != BERGY_OK && i < count && import->bad_path == NULL; i++) {
+        import->bad_path = fields.imports[i].bad_path;
+        import->bad_row = fields.imports[i].bad_row;
+    }
+done:
+    bg_free(fields.imports);
     return rc;
 }
 

@@ -6,6 +6,7 @@
 
 struct bg_import {
     struct bg_ref *owner; /* Of the arrays' buffers. */
+    size_t threads;       /* For the fields of the outermost struct. */
     /* After a failure: the column, and the row among those asked for, or BG_NO_ROW. */
     const char *bad_path;
     size_t bad_row;

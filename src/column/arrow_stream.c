@@ -222,6 +222,7 @@ struct imported {
     struct held_array *held;
     size_t taken; /* Rows of `held`. */
     size_t piece_rows;
+    size_t threads;
     bool ended;
     bergy_error failure;
 };
@@ -271,7 +272,8 @@ static bergy_status import_piece(struct imported *self, struct bg_column *batch,
 
     do {
         count = BG_MIN(self->piece_rows, (size_t)array->length - self->taken);
-        import = (struct bg_import){ .owner = &self->held->ref, .err = err };
+        import =
+            (struct bg_import){ .owner = &self->held->ref, .threads = self->threads, .err = err };
         bg_column_dispose(batch);
         rc = bg_import_array(&import, self->plan, array, self->taken, count, NULL, batch);
         self->piece_rows = rc == BERGY_LIMIT ? count / 2 : self->piece_rows;
@@ -324,8 +326,8 @@ static void imported_close(struct bg_source *source)
     bg_free(self);
 }
 
-static bergy_status import_stream(struct ArrowArrayStream *stream, struct bg_source **out,
-                                  bergy_error *err)
+static bergy_status import_stream(struct ArrowArrayStream *stream, size_t threads,
+                                  struct bg_source **out, bergy_error *err)
 {
     struct imported *self = BG_NEW(struct imported);
     struct ArrowSchema schema = { 0 };
@@ -335,6 +337,7 @@ static bergy_status import_stream(struct ArrowArrayStream *stream, struct bg_sou
         return bg_no_memory(err);
     }
     self->source = (struct bg_source){ .next = imported_next, .close = imported_close };
+    self->threads = threads;
     self->stream = *stream;
     stream->release = NULL;
     int code = self->stream.get_schema(&self->stream, &schema);
@@ -355,8 +358,8 @@ done:
     return rc;
 }
 
-bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, struct bg_source **out,
-                                  bergy_error *err)
+bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, size_t threads,
+                                  struct bg_source **out, bergy_error *err)
 {
     bergy_status rc;
 
@@ -368,7 +371,7 @@ bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, struct bg_sou
         *out = ours->source;
         ours->source = NULL;
     } else {
-        BG_TRY(import_stream(stream, out, err));
+        BG_TRY(import_stream(stream, threads, out, err));
     }
 done:
     if (stream != NULL && stream->release != NULL) {

@@ -115,8 +115,8 @@ bergy_status bg_edit_finish_writer(struct bg_edit *edit, struct bg_writer *write
 }
 
 bergy_status bg_rows_open(struct ArrowArrayStream *rows, const struct bg_type *type,
-                          const bergy_change_options *options, struct bg_source **out,
-                          bergy_error *err)
+                          const bergy_change_options *options, size_t threads,
+                          struct bg_source **out, bergy_error *err)
 {
     struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps != 0 };
     struct bg_source *source = NULL;
@@ -125,7 +125,7 @@ bergy_status bg_rows_open(struct ArrowArrayStream *rows, const struct bg_type *t
     if (rows == NULL) {
         return bg_fail(err, BERGY_INVALID, "the stream of rows is NULL");
     }
-    bergy_status rc = bg_source_from_arrow(rows, &source, err);
+    bergy_status rc = bg_source_from_arrow(rows, threads, &source, err);
     return rc == BERGY_OK ? bg_source_cast(source, type, &cast, out, err) : rc;
 }
 
@@ -158,7 +158,7 @@ bergy_status bg_edit_insert(struct bg_edit *edit, struct ArrowArrayStream *rows,
     struct bg_writer *writer = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_rows_open(rows, type, &edit->options, &source, err));
+    BG_TRY(bg_rows_open(rows, type, &edit->options, edit->runtime->threads, &source, err));
     BG_TRY(bg_edit_open_writer(edit, type, &writer, err));
     BG_TRY(bg_rows_pump(source, writer, edit->runtime, &edit->report.rows_inserted, err));
     BG_TRY(bg_edit_finish_writer(edit, writer, err));

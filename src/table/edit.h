@@ -66,8 +66,8 @@ BG_NODISCARD bergy_status bg_edit_insert(struct bg_edit *edit, struct ArrowArray
 
 /* Takes over a stream, also on failure, and fits its rows to `type`. */
 BG_NODISCARD bergy_status bg_rows_open(struct ArrowArrayStream *rows, const struct bg_type *type,
-                                       const bergy_change_options *options, struct bg_source **out,
-                                       bergy_error *err);
+                                       const bergy_change_options *options, size_t threads,
+                                       struct bg_source **out, bergy_error *err);
 
 /* Pushes every batch of `source` to `writer`, reporting progress, and adds to `*rows`. */
 BG_NODISCARD bergy_status bg_rows_pump(struct bg_source *source, struct bg_writer *writer,

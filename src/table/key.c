@@ -81,7 +81,7 @@ bergy_status bg_rows_open_keyed(struct ArrowArrayStream *rows, const struct bg_t
     if (rows == NULL) {
         return bg_fail(err, BERGY_INVALID, "the stream of rows is NULL");
     }
-    BG_TRY(bg_source_from_arrow(rows, &source, err));
+    BG_TRY(bg_source_from_arrow(rows, edit->runtime->threads, &source, err));
     BG_TRY(require_columns(source->type, key->type, err));
     return bg_source_cast(source, type, &cast, out, err);
 done:

@@ -43,7 +43,7 @@ static inline const char *read_files(const char *const *paths, size_t count,
     struct bg_source *source = NULL;
     struct bg_buf text = { 0 };
     assert_ok(bergy_files_read(paths, count, &options, &stream, &test_error));
-    assert_ok(bg_source_from_arrow(&stream, &source, &test_error));
+    assert_ok(bg_source_from_arrow(&stream, 1, &source, &test_error));
     for (size_t i = 0; options.schema == NULL && i < source->type->field_count; i++) {
         bg_buf_printf(&text, "%s ", source->type->fields[i].name);
         bg_type_format(&text, source->type->fields[i].type);

@@ -171,7 +171,7 @@ static void text_is_spelled_exactly(void **state)
                         "{\"s\":\"=1+1\",\"n\":-1.5,\"l\":[\"a\"]}\n{\"s\":\"\",\"n\":null,\"l\":[]"
                         "}\n{\"s\":\"NA\",\"n\":null,\"l\":null}\n");
     assert_ok(bergy_stream_as_text(&stream, &stream, &test_error));
-    assert_ok(bg_source_from_arrow(&stream, &source, &test_error));
+    assert_ok(bg_source_from_arrow(&stream, 1, &source, &test_error));
     assert_string_equal(
         test_drain(source),
         "[[\"=1+1\",\"-1.5\",\"[\\\"a\\\"]\"],[\"\",null,\"[]\"],[\"NA\",null,null]]");

@@ -82,7 +82,7 @@ static void rows_survive_every_layout(void **state)
         struct bg_source *source = test_source(test_schema(COLUMNS)->type, ROWS, 1 + i / 3);
         assert_ok(bg_source_to_arrow(source, (bergy_layout)(i % 3), &stream, &test_error));
         disguise(&stream);
-        assert_ok(bg_source_from_arrow(&stream, &source, &test_error));
+        assert_ok(bg_source_from_arrow(&stream, 1, &source, &test_error));
         assert_null(stream.release);
         assert_string_equal(test_drain(source), ROWS);
     }
@@ -114,10 +114,10 @@ static void our_own_stream_is_unwrapped(void **state)
     struct ArrowArrayStream stream;
     (void)state;
     assert_ok(bg_source_to_arrow(source, BERGY_LAYOUT_DEFAULT, &stream, &test_error));
-    assert_ok(bg_source_from_arrow(&stream, &back, &test_error));
+    assert_ok(bg_source_from_arrow(&stream, 1, &back, &test_error));
     assert_ptr_equal(back, source);
     bg_source_close(back);
-    assert_fails(bg_source_from_arrow(&stream, &back, &test_error), BERGY_INVALID, "released");
+    assert_fails(bg_source_from_arrow(&stream, 1, &back, &test_error), BERGY_INVALID, "released");
 }
 
 /* Fails once, and would then seem to end. */
@@ -146,7 +146,7 @@ static void a_failed_stream_keeps_failing(void **state)
     assert_string_equal(stream.get_last_error(&stream), "bad page");
     assert_fails(bergy_stream_next(&stream, &array, &test_error), BERGY_CORRUPT, "bad page");
     disguise(&stream);
-    assert_ok(bg_source_from_arrow(&stream, &source, &test_error));
+    assert_ok(bg_source_from_arrow(&stream, 1, &source, &test_error));
     assert_fails(bg_source_next(source, &batch, &test_error), BERGY_IO, "bad page");
     assert_fails(bg_source_next(source, &batch, &test_error), BERGY_IO, "bad page");
     bg_source_close(source);
@@ -175,7 +175,7 @@ static bergy_status there_and_back(void *context)
 
     BG_TRY(bg_source_to_arrow(context, BERGY_LAYOUT_LARGE, &stream, &test_error));
     disguise(&stream);
-    BG_TRY(bg_source_from_arrow(&stream, &source, &test_error));
+    BG_TRY(bg_source_from_arrow(&stream, 1, &source, &test_error));
     BG_TRY(bg_source_drain(source, BERGY_LAYOUT_DEFAULT, &batches, &test_error));
     assert_int_equal(batches.batch_count, 2);
     assert_int_equal(batches.row_count, 4);

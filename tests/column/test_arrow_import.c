@@ -121,7 +121,7 @@ static void release_stream(struct ArrowArrayStream *stream)
 static bergy_status open_batch(struct node *batch, struct bg_source **out)
 {
     struct ArrowArrayStream stream = { get_schema, get_next, NULL, release_stream, batch };
-    return bg_source_from_arrow(&stream, out, &test_error);
+    return bg_source_from_arrow(&stream, 2, out, &test_error);
 }
 
 static bergy_status first_piece(struct node *batch, struct bg_column *out)

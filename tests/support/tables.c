@@ -212,7 +212,7 @@ const char *test_sorted_rows(struct ArrowArrayStream *stream)
     struct bg_source *source = NULL;
     struct bg_buf out = { 0 };
 
-    assert_ok(bg_source_from_arrow(stream, &source, &test_error));
+    assert_ok(bg_source_from_arrow(stream, 1, &source, &test_error));
     assert_ok(bg_json_parse(bg_str_c(test_drain(source)), test_arena(), &json, &test_error));
     const char **rows = BG_ARENA_ARRAY(test_arena(), const char *, json->count);
     for (size_t i = 0; i < json->count; i++) {

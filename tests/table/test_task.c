@@ -102,7 +102,7 @@ static void append_rows(struct bg_buf *out, const bergy_plan *plan)
     struct ArrowArrayStream stream;
     struct bg_source *source = NULL;
     assert_ok(bergy_plan_read(plan, NULL, 0, &stream, &test_error));
-    assert_ok(bg_source_from_arrow(&stream, &source, &test_error));
+    assert_ok(bg_source_from_arrow(&stream, 1, &source, &test_error));
     const char *rows = test_drain(source);
     if (strlen(rows) > 2) {
         bg_buf_printf(out, "%.*s,", (int)strlen(rows) - 2, rows + 1);

@@ -18,7 +18,7 @@ static struct bg_column read_all(struct ArrowArrayStream *stream)
     struct bg_column batch = { 0 };
     struct bg_column all;
 
-    assert_ok(bg_source_from_arrow(stream, &source, &test_error));
+    assert_ok(bg_source_from_arrow(stream, 1, &source, &test_error));
     assert_ok(bg_column_init(&all, bg_type_copy(source->type, NULL, &model_arena), &test_error));
     assert_ok(bg_source_next(source, &batch, &test_error));
     while (batch.length > 0) {

@@ -1,0 +1,10 @@
+/* Starting one of the library's own threads. Work goes to the pool instead: see pool.h. */
+#ifndef BG_THREAD_H
+#define BG_THREAD_H
+
+#include "base/compiler.h"
+
+/* The thread is detached. False if the system refuses one. */
+BG_NODISCARD bool bg_thread_start(void *(*run)(void *unused));
+
+#endif
