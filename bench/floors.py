@@ -7,7 +7,7 @@ import ctypes as c
 import io
 import mmap
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,9 @@ from typing import Any, NamedTuple
 from frame import Bench, Case
 
 ROOM_BYTES = 16 << 20
-FILL_BYTES = 2 << 20
+FILL_BYTES = STRETCH_BYTES = 512 << 10
+MAX_HEADER_BYTES = 1024
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 DATA_PAGE_V2 = 3
 SIZE = c.c_size_t
 
@@ -25,7 +27,6 @@ class Page(NamedTuple):
     offset: int
     stored_bytes: int
     raw_bytes: int
-    """The same as that, if a page of version 2 is not compressed."""
 
 
 def call(library: str, name: str, result: Any = c.c_void_p) -> Any:
@@ -75,36 +76,64 @@ def shared_out(bench: Bench, items: Sequence[Any], work: Callable[[Iterator[Any]
         list(pool.map(work, [queue] * bench.threads))
 
 
-def room() -> Any:
-    return (c.c_char * ROOM_BYTES).from_buffer(mmap.mmap(-1, ROOM_BYTES, mmap.MAP_PRIVATE))
+def room(size: int) -> Any:
+    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
+    memory.madvise(mmap.MADV_HUGEPAGE)
+    return (c.c_char * size).from_buffer(memory)
 
 
-def inflated(pages: Iterator[Page]) -> Iterator[memoryview]:
+def decompressor() -> Callable[[Any, bytes], int]:
     context = c.c_void_p(call("libzstd.so.1", "ZSTD_createDCtx")())
-    decompress = call("libzstd.so.1", "ZSTD_decompressDCtx", SIZE)
-    stored, raw = room(), room()
+    function = call("libzstd.so.1", "ZSTD_decompressDCtx", SIZE)
+
+    def decompress(out: Any, frames: bytes) -> int:
+        made = function(context, out, SIZE(ROOM_BYTES), frames, SIZE(len(frames)))
+        if made > ROOM_BYTES:
+            raise ValueError("a page is damaged")
+        return int(made)
+
+    return decompress
+
+
+def stretches(pages: Iterable[Page]) -> Iterator[list[Page]]:
+    """Pages that lie together. One call serves them all, so that Python's share stays small."""
+    run: list[Page] = []
     for page in pages:
-        os.preadv(page.descriptor, [memoryview(stored)[: page.stored_bytes]], page.offset)
-        size = SIZE(page.stored_bytes)
-        if decompress(context, raw, SIZE(ROOM_BYTES), stored, size) == page.raw_bytes:
-            yield memoryview(raw)[: page.raw_bytes]
-        elif page.stored_bytes == page.raw_bytes:
-            yield memoryview(stored)[: page.raw_bytes]
-        else:
-            raise ValueError("a page is not zstd")
+        if run and (
+            page.descriptor != run[0].descriptor
+            or page.offset - run[-1].offset - run[-1].stored_bytes > MAX_HEADER_BYTES
+            or page.raw_bytes + sum(held.raw_bytes for held in run) > STRETCH_BYTES
+        ):
+            yield run
+            run = []
+        run.append(page)
+    yield run
+
+
+def frames_of(pages: list[Page]) -> bytes:
+    stored = (os.pread(page.descriptor, page.stored_bytes, page.offset) for page in pages)
+    return b"".join(frame for frame in stored if frame.startswith(ZSTD_MAGIC))
 
 
 def reading(bench: Bench, files: list[str], columns: Sequence[str] | None, out_bytes: int) -> Case:
-    """Reads and decompresses the columns' pages, and fills fresh huge pages with the result."""
-    pages = [page for file in files for page in pages_of(file, columns)]
-    source = bytes(FILL_BYTES)
+    """Reads and decompresses the columns' pages, and fills memory that is already mapped."""
+    pages = (page for file in files for page in pages_of(file, columns))
+    jobs = [(run[0], run[-1], frames_of(run)) for run in stretches(pages)]
+    out, source = room(out_bytes + FILL_BYTES), bytes(FILL_BYTES)
+    places = range(c.addressof(out), c.addressof(out) + out_bytes, FILL_BYTES)
+    rooms = [room(ROOM_BYTES) for _ in range(bench.threads)]
 
-    def run() -> mmap.mmap:
-        shared_out(bench, pages, lambda queue: sum(map(len, inflated(queue))))
-        out = mmap.mmap(-1, out_bytes + FILL_BYTES, mmap.MAP_PRIVATE)
-        out.madvise(mmap.MADV_HUGEPAGE)
-        start = c.addressof(c.c_char.from_buffer(out))
-        places = range(start, start + out_bytes, FILL_BYTES)
+    def work(queue: Iterator[tuple[Page, Page, bytes]]) -> None:
+        scratch = rooms.pop()
+        decompress = decompressor()
+        for first, last, frames in queue:
+            length = last.offset + last.stored_bytes - first.offset
+            os.preadv(first.descriptor, [memoryview(scratch)[:length]], first.offset)
+            decompress(scratch, frames)
+        rooms.append(scratch)
+
+    def run() -> object:
+        shared_out(bench, jobs, work)
         shared_out(bench, places, lambda queue: [c.memmove(at, source, FILL_BYTES) for at in queue])
         return out
 
@@ -112,11 +141,13 @@ def reading(bench: Bench, files: list[str], columns: Sequence[str] | None, out_b
 
 
 def compressing(bench: Bench, files: list[str]) -> Case:
-    """Compresses the files' pages again, at zstd level 1."""
-    pages = [bytes(raw) for file in files for raw in inflated(pages_of(file, None))]
+    """Compresses again the pages that these files have compressed, at zstd level 1."""
+    scratch, decompress = room(ROOM_BYTES), decompressor()
+    frames = (frames_of([page]) for file in files for page in pages_of(file, None))
+    pages = [scratch[: decompress(scratch, frame)] for frame in frames if frame]
 
     def work(queue: Iterator[bytes]) -> None:
-        context, out = c.c_void_p(call("libzstd.so.1", "ZSTD_createCCtx")()), room()
+        context, out = c.c_void_p(call("libzstd.so.1", "ZSTD_createCCtx")()), room(ROOM_BYTES)
         compress = call("libzstd.so.1", "ZSTD_compressCCtx", SIZE)
         for page in queue:
             compress(context, out, SIZE(ROOM_BYTES), page, SIZE(len(page)), 1)
@@ -130,7 +161,7 @@ def inflating(bench: Bench, blocks: list[bytes]) -> Case:
     def work(queue: Iterator[bytes]) -> None:
         context = c.c_void_p(call("libdeflate.so.0", "libdeflate_alloc_decompressor")())
         inflate = call("libdeflate.so.0", "libdeflate_deflate_decompress", c.c_int)
-        out, made = room(), c.byref(SIZE())
+        out, made = room(ROOM_BYTES), c.byref(SIZE())
         for block in queue:
             if inflate(context, block, SIZE(len(block)), out, SIZE(ROOM_BYTES), made) != 0:
                 raise ValueError("a block is not deflated")

@@ -22,6 +22,7 @@ class Bench:
     folder: Path
     scale: float
     runs: int
+    scratch_parent: Path | None = None
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
@@ -33,7 +34,7 @@ class Bench:
     @property
     def scratch(self) -> Path:
         """A folder that is empty when a case starts."""
-        return self.folder / "scratch"
+        return (self.scratch_parent or self.folder) / "scratch"
 
     def dataset(self, name: str, build: Callable[[Path], object]) -> Path:
         """Returns the folder of a dataset, which `build` fills unless an earlier run did."""

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import chart
 import report
 from frame import ROOT, Bench, Workload, empty
 from measure import measure
@@ -66,6 +67,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1, help="of the datasets; 0.01 is a trial")
     parser.add_argument("--runs", type=int, default=5, help="timed runs, after one warm-up")
     parser.add_argument("--json", type=Path, help="also write every figure to this file")
+    parser.add_argument("--chart", type=Path, help="also draw the headlines in this SVG file")
     parser.add_argument("--list", action="store_true", help="name the workloads and their peers")
     parser.add_argument("--child", help=argparse.SUPPRESS)
     return parser.parse_args()
@@ -87,8 +89,10 @@ def main() -> int:
         elif cases:
             results[workload.name] = run_workload(bench, workload, cases)
             print("\n".join(report.section(workload, results)), flush=True)
-    if args.json:
-        args.json.write_text(json.dumps(results, indent=1))
+            if args.json:
+                args.json.write_text(json.dumps(results, indent=1))
+    if args.chart:
+        args.chart.write_text("\n".join(chart.lines(workloads, results)) + "\n")
     return any(True for cases in results.values() for _ in report.faults(cases))
 
 

@@ -37,7 +37,7 @@ def in_memory(writer: Any, bench: Bench) -> Case:
     """On a file system in memory a sync costs nothing, which shows its share."""
     folder = tempfile.TemporaryDirectory(dir="/dev/shm")
     atexit.register(folder.cleanup)
-    return commits(writer, replace(bench, folder=Path(folder.name)))
+    return commits(writer, replace(bench, scratch_parent=Path(folder.name)))
 
 
 def keyed_rows(keys: Any, seed: int) -> Any:

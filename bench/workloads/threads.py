@@ -16,13 +16,19 @@ def on_cores(count: int, case: Callable[[Bench], Case], bench: Bench) -> Case:
     return case(bench)
 
 
-def workload(name: str, case: Callable[[Bench], Case]) -> Workload:
-    cases = {"bergy": partial(on_cores, 2, case), "bergy_one": partial(on_cores, 1, case)}
+def workload(name: str, case: Callable[[Bench], Case], floor: Callable[[Bench], Case]) -> Workload:
+    """The floor shows how much the machine's second core can give."""
+    cases = {
+        "bergy": partial(on_cores, 2, case),
+        "bergy_one": partial(on_cores, 1, case),
+        "floor": partial(on_cores, 2, floor),
+        "floor_one": partial(on_cores, 1, floor),
+    }
     title = f"Two threads against one: {name}"
     return Workload(f"threads_{name}", title, lineitem, cases, [Faster(1.8, "bergy_one")])
 
 
 WORKLOADS = [
-    workload("scan", partial(read.iceberg, "bergy", read.SCAN)),
-    workload("append", partial(write.iceberg, "bergy", write.Load(lineitem))),
+    workload("scan", partial(read.iceberg, "bergy", read.SCAN), partial(read.floor, read.SCAN)),
+    workload("append", partial(write.iceberg, "bergy", write.Load(lineitem)), write.floor),
 ]

@@ -8,6 +8,9 @@
 #include <immintrin.h>
 #endif
 
+#define LINE_BYTES 64
+#define MAX_WARMED_BYTES (4 * BG_MIB)
+
 /* The rows to choose. A filter has `keep`, and gets indices only if some column needs them. */
 struct choice {
     size_t count;
@@ -130,6 +133,20 @@ done:
     return rc;
 }
 
+/*
+ * Rows in another order would each wait for memory. If most are taken, and the cache can hold them,
+ * one pass in order brings them in far sooner.
+ */
+static void warm(const struct choice *choice, const struct bg_column *from, const uint8_t *bytes,
+                 size_t len)
+{
+    if (choice->keep == NULL && choice->count >= from->length / 2 && len <= MAX_WARMED_BYTES) {
+        for (size_t at = 0; at < len; at += LINE_BYTES) {
+            (void)*(const volatile uint8_t *)(bytes + at);
+        }
+    }
+}
+
 BG_INLINE void take_width(uint8_t *to, const uint8_t *from, const uint32_t *rows, size_t count,
                           size_t width)
 {
@@ -154,6 +171,7 @@ static bergy_status choose_values(struct bg_column *out, const struct bg_column 
     }
 #endif
     BG_TRY(need_rows(choice, err));
+    warm(choice, from, from->values.data, from->length * width);
     if (width == 4) {
         take_width(to, from->values.data, choice->rows, choice->count, 4);
     } else if (width == 8) {
@@ -179,6 +197,7 @@ static bergy_status choose_offsets(struct bg_column *out, const struct bg_column
     const uint32_t *rows = choice->rows;
     int32_t *to = *offsets;
     size_t end = (size_t)to[0];
+    warm(choice, from, from->offsets.data, from->length * sizeof *source);
     for (size_t i = 0, count = choice->count; i < count; i++) {
         const int32_t *span = source + rows[i];
         end += (size_t)(span[1] - span[0]);
@@ -217,6 +236,11 @@ static bergy_status choose_strings(struct bg_column *out, const struct bg_column
     BG_TRY(choose_offsets(out, from, choice, &offsets, err));
     BG_TRY(bg_buf_resize(&out->values, (size_t)offsets[count], err));
     size_t total = (size_t)(offsets[count] - offsets[0]);
+    const int32_t *source = bg_column_offsets(from);
+    if (total > 0) {
+        warm(choice, from, from->values.data + source[0],
+             (size_t)(source[from->length] - source[0]));
+    }
     if (total > count * 20) {
         take_strings(out->values.data, offsets, from, choice->rows, count, BG_BUF_SLACK);
     } else if (total > count * 8) {

@@ -3,9 +3,14 @@
 #define BG_BACKENDS_H
 
 #include "bergy/sys/storage.h"
+#include "io/disk_sync.h"
 
 /* It needs no context. */
 extern const bergy_storage bg_local_storage;
+
+/* Its `create`, which leaves to `later`, unless NULL, what that can sync. */
+BG_NODISCARD bergy_status bg_local_create(const char *location, struct bg_disk_sync *later,
+                                          void **handle, bergy_error *err);
 
 extern const bergy_storage bg_memory_storage;
 

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/ref.h"
+#include "io/backends.h"
 #include "io/call.h"
 #include "io/location.h"
 
@@ -182,6 +183,12 @@ static struct bg_output *new_output(const char *location)
 bergy_status bg_output_create(bergy_io *io, const char *location, struct bg_output **out,
                               bergy_error *err)
 {
+    return bg_output_create_among(io, location, NULL, out, err);
+}
+
+bergy_status bg_output_create_among(bergy_io *io, const char *location, struct bg_disk_sync *later,
+                                    struct bg_output **out, bergy_error *err)
+{
     struct bg_output *output = new_output(location);
     struct bg_io_call call;
     bergy_status rc;
@@ -190,8 +197,11 @@ bergy_status bg_output_create(bergy_io *io, const char *location, struct bg_outp
     BG_TRY(bg_io_call_start(&call, io, location));
     BG_TRY(bg_allocated(output, &call.error));
     BG_TRY(bg_io_call_require(call.mount->storage.create != NULL, &call));
-    BG_TRY(call.mount->storage.create(call.mount->context, bg_buf_text(&call.actual), &output->file,
-                                      &call.error));
+    const bergy_storage *storage = &call.mount->storage;
+    const char *actual = bg_buf_text(&call.actual);
+    BG_TRY(storage->create == bg_local_storage.create && storage->finish == bg_local_storage.finish
+               ? bg_local_create(actual, later, &output->file, &call.error)
+               : storage->create(call.mount->context, actual, &output->file, &call.error));
     output->io = bergy_io_retain(io);
     output->mount = call.mount;
     output->is_open = true;

@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "bergy/sys/storage.h"
+#include "io/disk_sync.h"
 #include "io/spill.h"
 
 /* A file open for reading. Threads may share it. It keeps its `bergy_io` alive. */
@@ -45,6 +46,11 @@ struct bg_output;
 
 BG_NODISCARD bergy_status bg_output_create(bergy_io *io, const char *location,
                                            struct bg_output **out, bergy_error *err);
+
+/* The same for one of many files, which may then be durable only once `later` has run. */
+BG_NODISCARD bergy_status bg_output_create_among(bergy_io *io, const char *location,
+                                                 struct bg_disk_sync *later, struct bg_output **out,
+                                                 bergy_error *err);
 
 /* An output that hands its bytes to a function, for pipes and terminals. `name` is for messages. */
 BG_NODISCARD bergy_status bg_output_to_function(

@@ -20,6 +20,7 @@ struct local_file {
     int descriptor;
     uint64_t size;
     uint64_t flushed;
+    bool is_synced_later;
     char path[];
 };
 
@@ -78,22 +79,27 @@ static bergy_status local_read(void *context, void *handle, uint64_t offset, voi
     return bg_posix_read(((struct local_file *)handle)->descriptor, offset, out, len, err);
 }
 
+typedef int (*folder_action)(char *folder, const struct bg_disk_sync *later);
+
 /* Runs `action` on the folder that holds `path`. These three return 0 or an errno. */
-static int on_parent(char *path, int (*action)(char *folder))
+static int on_parent(char *path, folder_action action, const struct bg_disk_sync *later)
 {
     char *slash = strrchr(path, '/');
     if (slash == NULL || slash == path) {
         char top[] = { slash == NULL ? '.' : '/', '\0' };
-        return action(top);
+        return action(top, later);
     }
     *slash = '\0';
-    int code = action(path);
+    int code = action(path, later);
     *slash = '/';
     return code;
 }
 
-static int sync_folder(char *folder)
+static int sync_folder(char *folder, const struct bg_disk_sync *later)
 {
+    if (bg_disk_sync_covers(later, folder)) {
+        return 0;
+    }
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) {
         /* One may be allowed to write in a folder that one cannot open. */
@@ -105,17 +111,17 @@ static int sync_folder(char *folder)
     return code;
 }
 
-static int make_folder(char *folder)
+static int make_folder(char *folder, const struct bg_disk_sync *later)
 {
     int code = mkdir(folder, 0777) == 0 ? 0 : errno;
     if (code == ENOENT && strchr(folder + 1, '/') != NULL) {
-        code = on_parent(folder, make_folder);
+        code = on_parent(folder, make_folder, later);
         if (code == 0 && mkdir(folder, 0777) != 0) {
             code = errno;
         }
     }
     /* Another writer that won the race may not have synced the new folder yet. */
-    return code == 0 || code == EEXIST ? on_parent(folder, sync_folder) : code;
+    return code == 0 || code == EEXIST ? on_parent(folder, sync_folder, later) : code;
 }
 
 bergy_status bg_local_make_parent(const char *path, bergy_error *err)
@@ -124,7 +130,7 @@ bergy_status bg_local_make_parent(const char *path, bergy_error *err)
     if (copy == NULL) {
         return bg_no_memory(err);
     }
-    int code = on_parent(copy, make_folder);
+    int code = on_parent(copy, make_folder, NULL);
     bg_free(copy);
     return code == 0 ? BERGY_OK : bg_posix_fail(code, err);
 }
@@ -135,8 +141,8 @@ static int create_exclusively(struct local_file *file)
     return file->descriptor >= 0 ? 0 : errno;
 }
 
-static bergy_status local_create(void *context, const char *location, void **handle,
-                                 bergy_error *err)
+bergy_status bg_local_create(const char *location, struct bg_disk_sync *later, void **handle,
+                             bergy_error *err)
 {
     struct local_file *file = new_file(location);
     if (file == NULL) {
@@ -144,15 +150,23 @@ static bergy_status local_create(void *context, const char *location, void **han
     }
     int code = create_exclusively(file);
     if (code == ENOENT && file->path[0] != '\0') {
-        code = on_parent(file->path, make_folder);
+        code = on_parent(file->path, make_folder, later);
         code = code == 0 ? create_exclusively(file) : code;
     }
     if (code != 0) {
-        local_close(context, file);
+        local_close(NULL, file);
         return bg_posix_fail(code, err);
     }
+    file->is_synced_later = later != NULL && bg_disk_sync_adopt(later, file->descriptor);
     *handle = file;
     return BERGY_OK;
+}
+
+static bergy_status local_create(void *context, const char *location, void **handle,
+                                 bergy_error *err)
+{
+    (void)context;
+    return bg_local_create(location, NULL, handle, err);
 }
 
 static bergy_status local_write(void *context, void *handle, const void *data, size_t len,
@@ -175,12 +189,14 @@ static bergy_status local_write(void *context, void *handle, const void *data, s
 static bergy_status local_finish(void *context, void *handle, bergy_error *err)
 {
     struct local_file *file = handle;
-    int code = fdatasync(file->descriptor) == 0 ? 0 : errno;
+    int code = file->is_synced_later || fdatasync(file->descriptor) == 0 ? 0 : errno;
     if (close(file->descriptor) != 0 && code == 0 && errno != EINTR) {
         code = errno;
     }
     file->descriptor = -1;
-    code = code == 0 ? on_parent(file->path, sync_folder) : code;
+    if (code == 0 && !file->is_synced_later) {
+        code = on_parent(file->path, sync_folder, NULL);
+    }
     if (code != 0) {
         return bg_posix_fail(code, err);
     }
@@ -243,7 +259,7 @@ static bergy_status local_put(void *context, const char *location, const void *d
     int code = publish(draft_path, path, may_replace);
     unlink(draft_path);
     BG_TRY(code == 0 ? BERGY_OK : bg_posix_fail(code, err));
-    code = on_parent(draft_path, sync_folder);
+    code = on_parent(draft_path, sync_folder, NULL);
     if (code != 0) { /* Others can see the file, and a crash could yet undo it. */
         rc = bg_fail(err, may_replace ? BERGY_IO : BERGY_COMMIT_UNKNOWN, "cannot sync its folder");
         bg_error_append_errno(err, code);

@@ -5,6 +5,8 @@
 
 /* A file passes its target by at most this share of it, or by one row. */
 #define OVERSHOOT_DIVISOR 16
+/* A write that has had this many files is likely to have many more, which share one sync. */
+#define FILES_SYNCED_SINGLY 64
 
 static size_t file_count(const struct bg_roller *roller)
 {
@@ -83,7 +85,8 @@ static bergy_status open_file(struct bg_roller *roller, bergy_error *err)
     struct bg_rolled_file rolled = { roller->group, file };
     bg_buf_append(&roller->files, &rolled, sizeof rolled);
     BG_TRY(bg_buf_status(&roller->files, err));
-    BG_TRY(bg_output_create(layout->io, file.path, &roller->output, err));
+    struct bg_disk_sync *later = file_count(roller) > FILES_SYNCED_SINGLY ? &roller->disk : NULL;
+    BG_TRY(bg_output_create_among(layout->io, file.path, later, &roller->output, err));
     rc = pq_writer_new(layout->settings, roller->output, &roller->writer, err);
 done:
     return rc;
@@ -161,6 +164,7 @@ bergy_status bg_roller_settle(struct bg_roller *roller, bergy_error *err)
     for (size_t i = 0; i < BG_ROLLER_SYNCS; i++) {
         BG_TRY(await_sync(&roller->syncs[i], err));
     }
+    BG_TRY(bg_disk_sync_run(&roller->disk, err));
 done:
     return rc;
 }
@@ -179,6 +183,7 @@ void bg_roller_dispose(struct bg_roller *roller, bool keep_files)
     for (size_t i = 0; !keep_files && i < file_count(roller); i++) {
         bg_io_discard(roller->layout->io, record_at(roller, i)->path);
     }
+    bg_disk_sync_dispose(&roller->disk);
     bg_buf_dispose(&roller->files);
     bg_arena_dispose(&roller->arena);
     *roller = (struct bg_roller){ 0 };

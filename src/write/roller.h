@@ -35,6 +35,7 @@ struct bg_roller {
     struct bg_output *output;
     struct bg_sync syncs[BG_ROLLER_SYNCS];
     size_t next_sync;
+    struct bg_disk_sync disk;
 };
 
 /*

@@ -23,6 +23,7 @@
 #define MIN_BUDGET_BYTES (256 * BG_KIB)
 #define MAX_WINDOW_BYTES (64 * BG_MIB)
 #define STORE_GENERATIONS 16
+#define MIN_WINDOW_ROWS 16384
 #define WINDOW_ROWS_PER_PARTITION 64
 #define USUAL_ROW_GROUP_BYTES (128 * BG_MIB)
 #define SORT_BYTES_PER_ROW 64 /* A usual key, and the entries that sort it. */
@@ -304,8 +305,8 @@ static bergy_status push_windows(struct bg_writer *writer, const struct bg_colum
     bergy_status rc = BERGY_OK;
 
     for (size_t start = 0, rows; start < batch->length; start += rows) {
-        size_t max_rows = BG_MAX(BG_BATCH_ROWS, bg_partitioner_count(&writer->partitioner) *
-                                                    WINDOW_ROWS_PER_PARTITION);
+        size_t max_rows = BG_MAX(MIN_WINDOW_ROWS, bg_partitioner_count(&writer->partitioner) *
+                                                      WINDOW_ROWS_PER_PARTITION);
         rows = bg_rows_within(batch, start, max_rows, max_bytes);
         size_t bytes = bg_column_range_bytes(batch, start, rows);
         bool stands_alone = rows >= max_rows / 2 || bytes >= max_bytes / 2;

@@ -76,3 +76,13 @@ def test_an_unknown_layout_is_refused(catalog):
     table = catalog.create_table("db.t", pa.schema({"id": pa.int64()}))
     with pytest.raises(ValueError, match="'wide' is none of"):
         table.scan(layout="wide")
+
+
+def test_the_first_bad_column_is_named_when_threads_check_them(catalog):
+    def with_bad_row(row):
+        return pa.array([b"\xff" if n == row else b"ok" for n in range(50_000)]).view(pa.string())
+
+    rows = pa.table({"a": with_bad_row(None), "b": with_bad_row(49_000), "c": with_bad_row(3)})
+    table = catalog.create_table("db.t", rows.schema)
+    with pytest.raises(ValueError, match="row 49001: column 'b': a string is not valid UTF-8"):
+        table.append(rows)

@@ -9,6 +9,8 @@
 
 /* Fewer values than this are decoded before another thread would have woken. */
 #define MIN_PARALLEL_VALUES 16384
+/* So many bytes of a page take as long to inflate as a value to decode. */
+#define BYTES_PER_VALUE 16
 
 static int compare_jobs(const void *a, const void *b)
 {
@@ -162,16 +164,28 @@ done:
     return rc;
 }
 
+/* Even one row costs the first pages and the dictionaries of its chunks. */
+static bool is_small(const struct pqr_batcher *batcher, const struct pqr_rows *rows)
+{
+    size_t cost = 0;
+    for (size_t i = 0; i < batcher->plan->leaf_count && cost < MIN_PARALLEL_VALUES; i++) {
+        const struct pqr_leaf *leaf = &batcher->leaves[i];
+        int64_t unread_bytes = leaf->is_loaded ? 0 : BG_MAX(leaf->chunk->decoded_bytes, 0);
+        cost += rows->count + (size_t)unread_bytes / BYTES_PER_VALUE;
+    }
+    return cost < MIN_PARALLEL_VALUES;
+}
+
 bergy_status pqr_batcher_add(struct pqr_batcher *batcher, const struct pqr_rows *rows,
                              struct pqr_scratch *scratches, size_t threads, bergy_error *err)
 {
     const struct pqr_plan *plan = batcher->plan;
     struct bg_column *batch = batcher->columns[plan->root.index];
     struct step step = { batcher, rows, scratches };
-    bool is_small = rows->count * plan->leaf_count < MIN_PARALLEL_VALUES;
     bergy_status rc;
 
-    BG_TRY(bg_parallel_for(plan->leaf_count, is_small ? 1 : threads, decode_leaf, &step, err));
+    BG_TRY(bg_parallel_for(plan->leaf_count, is_small(batcher, rows) ? 1 : threads, decode_leaf,
+                           &step, err));
     for (size_t i = 0; i < plan->root.child_count; i++) {
         if (plan->root.children[i].kind == PQ_FROM_POSITION) {
             BG_TRY(append_positions(batcher->first_position + rows->first, rows,
