@@ -45,4 +45,15 @@ BG_INLINE void bg_copy(void *to, const void *from, size_t len)
     }
 }
 
+/*
+ * Reads that jump about each wait for memory. Before many of them, one pass in order brings the
+ * bytes into the cache far sooner, if it can hold them.
+ */
+BG_INLINE void bg_warm(const uint8_t *bytes, size_t len)
+{
+    for (size_t at = 0; len <= 4 * BG_MIB && at < len; at += BG_LINE_BYTES) {
+        (void)*(const volatile uint8_t *)(bytes + at);
+    }
+}
+
 #endif

@@ -21,6 +21,8 @@
 #define BG_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define BG_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+#define BG_LINE_BYTES 64 /* Of the cache. */
+
 #define BG_KIB ((size_t)1 << 10)
 #define BG_MIB ((size_t)1 << 20)
 #define BG_GIB ((size_t)1 << 30)

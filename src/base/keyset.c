@@ -71,6 +71,15 @@ done:
     return rc;
 }
 
+void bg_keyset_expect(const struct bg_keyset *set, struct bg_str key)
+{
+    size_t count = BG_BUF_COUNT(&set->slots, uint64_t);
+    if (count > 0) {
+        __builtin_prefetch(BG_BUF_ITEMS(&set->slots, uint64_t) +
+                           ((bg_hash_bytes(key) >> 32) & (count - 1)));
+    }
+}
+
 size_t bg_keyset_find(const struct bg_keyset *set, struct bg_str key)
 {
     uint64_t slot = set->count > 0 ? *find_slot(set, key, bg_hash_bytes(key) & HASH_MASK) : 0;

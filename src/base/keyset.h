@@ -21,6 +21,9 @@ struct bg_keyset {
 BG_NODISCARD bergy_status bg_keyset_add(struct bg_keyset *set, struct bg_str key, size_t *index,
                                         bergy_error *err);
 
+/* Starts to fetch what adding the key will read, so that the waits for several overlap. */
+void bg_keyset_expect(const struct bg_keyset *set, struct bg_str key);
+
 /* Returns the key's number, or BG_KEY_ABSENT. */
 size_t bg_keyset_find(const struct bg_keyset *set, struct bg_str key);
 

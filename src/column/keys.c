@@ -8,7 +8,7 @@
 #include "base/hash.h"
 
 #define CHUNK_ROWS 1024
-#define KEYS_PER_FILTER_WORD 4 /* At most; with three bits each, under 1% of absent rows pass. */
+#define KEYS_PER_FILTER_WORD 6 /* At most; with three bits each, 2% of absent rows pass. */
 #define MIN_FILTER_WORDS 64
 #define LOOKUPS_AT_ONCE 32
 #define RECENT_SLOTS 1024
@@ -223,17 +223,15 @@ struct adder {
     uint64_t hashes[CHUNK_ROWS];
 };
 
-static bergy_status add_row(struct adder *adder, size_t row, uint32_t *number, bergy_error *err)
+static bergy_status add_spelled(struct adder *adder, size_t row, struct bg_str key,
+                                uint32_t *number, bergy_error *err)
 {
     struct bg_keys *keys = adder->keys;
     size_t known = keys->set.count;
     size_t index;
     bergy_status rc;
 
-    adder->rows.key.len = 0;
-    spell_row(&adder->rows, row);
-    BG_TRY(bg_buf_status(&adder->rows.key, err));
-    BG_TRY(bg_keyset_add(&keys->set, bg_buf_view(&adder->rows.key), &index, err));
+    BG_TRY(bg_keyset_add(&keys->set, key, &index, err));
     if (index == known) {
         if (row >= adder->hashed_end) {
             size_t start = row - row % CHUNK_ROWS;
@@ -243,6 +241,30 @@ static bergy_status add_row(struct adder *adder, size_t row, uint32_t *number, b
         bg_buf_append(&keys->hashes, &adder->hashes[row % CHUNK_ROWS], sizeof(uint64_t));
     }
     *number = (uint32_t)index;
+done:
+    return rc;
+}
+
+/* Adds up to LOOKUPS_AT_ONCE rows. `numbers` gets one for each. */
+static bergy_status add_rows(struct adder *adder, size_t start, size_t count, uint32_t *numbers,
+                             bergy_error *err)
+{
+    struct bg_buf *spelled = &adder->rows.key;
+    size_t lens[LOOKUPS_AT_ONCE];
+    bergy_status rc;
+
+    BG_TRY(bg_buf_resize(spelled, 0, err));
+    for (size_t i = 0; i < count; i++) {
+        lens[i] = spell_row(&adder->rows, start + i);
+    }
+    BG_TRY(bg_buf_status(spelled, err));
+    for (size_t i = 0, at = 0; count > 1 && i < count; at += lens[i++]) {
+        bg_keyset_expect(&adder->keys->set, bg_str_of(spelled->data + at, lens[i]));
+    }
+    for (size_t i = 0, at = 0; i < count; at += lens[i++]) {
+        BG_TRY(add_spelled(adder, start + i, bg_str_of(spelled->data + at, lens[i]), &numbers[i],
+                           err));
+    }
 done:
     return rc;
 }
@@ -266,12 +288,12 @@ BG_INLINE bergy_status add_integers(struct adder *adder, enum bg_rep rep, uint32
         uint64_t word = word_at(column.values.data, rep, row);
         size_t slot = word % RECENT_SLOTS;
         if (bg_column_is_null(&column, row)) {
-            BG_TRY(add_row(adder, row, &numbers[row], err));
+            BG_TRY(add_rows(adder, row, 1, &numbers[row], err));
             continue;
         }
         if (recent[slot].word != word) {
             recent[slot].word = word;
-            BG_TRY(add_row(adder, row, &recent[slot].number, err));
+            BG_TRY(add_rows(adder, row, 1, &recent[slot].number, err));
         }
         numbers[row] = recent[slot].number;
     }
@@ -294,9 +316,10 @@ bergy_status bg_keys_add(struct bg_keys *keys, const struct bg_column *batch, ui
     } else if (rep == BG_REP_I64) {
         BG_TRY(add_integers(&adder, BG_REP_I64, numbers, err));
     } else {
-        for (size_t row = 0; row < batch->length; row++) {
-            uint32_t unwanted;
-            BG_TRY(add_row(&adder, row, numbers != NULL ? &numbers[row] : &unwanted, err));
+        for (size_t row = 0; row < batch->length; row += LOOKUPS_AT_ONCE) {
+            uint32_t unwanted[LOOKUPS_AT_ONCE];
+            BG_TRY(add_rows(&adder, row, BG_MIN(batch->length - row, LOOKUPS_AT_ONCE),
+                            numbers != NULL ? &numbers[row] : unwanted, err));
         }
     }
     rc = update_filter(keys, known, err);
@@ -366,6 +389,9 @@ static bergy_status probe(const struct bg_keys *keys, const struct bg_column *ba
     bergy_status rc;
 
     BG_TRY(rows_init(&rows, keys, batch, err));
+    if (batch->length >= keys->filter.len / BG_LINE_BYTES) {
+        bg_warm(keys->filter.data, keys->filter.len);
+    }
     for (size_t start = 0; keys->set.count > 0 && start < batch->length; start += CHUNK_ROWS) {
         size_t count = BG_MIN(batch->length - start, CHUNK_ROWS);
         size_t passed = find_candidates(keys, &rows, start, count, candidates);

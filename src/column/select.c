@@ -8,9 +8,6 @@
 #include <immintrin.h>
 #endif
 
-#define LINE_BYTES 64
-#define MAX_WARMED_BYTES (4 * BG_MIB)
-
 /* The rows to choose. A filter has `keep`, and gets indices only if some column needs them. */
 struct choice {
     size_t count;
@@ -133,17 +130,12 @@ done:
     return rc;
 }
 
-/*
- * Rows in another order would each wait for memory. If most are taken, and the cache can hold them,
- * one pass in order brings them in far sooner.
- */
+/* For when most rows are taken, in another order. */
 static void warm(const struct choice *choice, const struct bg_column *from, const uint8_t *bytes,
                  size_t len)
 {
-    if (choice->keep == NULL && choice->count >= from->length / 2 && len <= MAX_WARMED_BYTES) {
-        for (size_t at = 0; at < len; at += LINE_BYTES) {
-            (void)*(const volatile uint8_t *)(bytes + at);
-        }
+    if (choice->keep == NULL && choice->count >= from->length / 2) {
+        bg_warm(bytes, len);
     }
 }
 

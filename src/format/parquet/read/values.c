@@ -11,7 +11,6 @@
 #include <immintrin.h>
 #endif
 
-#define LINE_BYTES 64
 /* A batch is larger than the L2 cache, so its lines are asked for this far ahead of the stores. */
 #define PREFETCH_BYTES 2048
 
@@ -51,7 +50,7 @@ bergy_status pqr_values_skip(struct pqr_values *values, size_t count, bergy_erro
 BG_INLINE void gather_width(const uint8_t *from, const uint32_t *indices, uint32_t base,
                             size_t count, size_t width, uint8_t *out)
 {
-    size_t in_line = LINE_BYTES / width;
+    size_t in_line = BG_LINE_BYTES / width;
     size_t i = 0;
     for (; i + in_line <= count; i += in_line) {
         __builtin_prefetch(out + i * width + PREFETCH_BYTES, 1);
