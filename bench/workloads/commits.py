@@ -2,6 +2,7 @@
 
 import atexit
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -28,12 +29,12 @@ def few_rows(bench: Bench) -> Path:
     return bench.dataset("few_rows", build)
 
 
-def commits(writer: Any, bench: Bench) -> Case:
+def commits(writer: Callable[[Bench], Case], bench: Bench) -> Case:
     one = writer(bench)
     return replace(one, run=lambda: [one.run() for _ in range(bench.scaled(COMMITS))], runs=3)
 
 
-def in_memory(writer: Any, bench: Bench) -> Case:
+def in_memory(writer: Callable[[Bench], Case], bench: Bench) -> Case:
     """On a file system in memory a sync costs nothing, which shows its share."""
     folder = tempfile.TemporaryDirectory(dir="/dev/shm")
     atexit.register(folder.cleanup)

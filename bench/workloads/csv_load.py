@@ -65,7 +65,16 @@ def command(infer: bool, bench: Bench) -> Case:
     """Starting, and creating the catalog and the table, are timed too."""
     columns = ", ".join(f"{name} {sql}" for name, sql in sql_types().items())
     given = [] if infer else ["--schema", columns.replace("VARCHAR", "string")]
-    argv = [COMMAND, "--local", bench.scratch, "append", NAME, csv_file(bench), "--create", *given]
+    argv = [
+        COMMAND,
+        "--local",
+        str(bench.scratch),
+        "append",
+        NAME,
+        str(csv_file(bench)),
+        "--create",
+        *given,
+    ]
     case = load_case(bench, lambda: run_program(argv))
     return replace(case, describe=lambda done: case.describe(done) | {"peak_mib": done[1]})
 
