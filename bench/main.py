@@ -17,6 +17,9 @@ from frame import ROOT, Bench, Workload, empty
 from measure import measure
 
 PREPARE = "-"
+PEER_SECONDS = 90
+# That of `timeout`, which also ends the programs that the case started.
+TIMED_OUT = 124
 
 
 def all_workloads() -> dict[str, Workload]:
@@ -31,8 +34,12 @@ def in_child(bench: Bench, workload: str, case: str) -> report.Figures:
     os.sync()
     settings = [f"--folder={bench.folder}", f"--scale={bench.scale}", f"--runs={bench.runs}"]
     argv = [sys.executable, __file__, *settings, f"--child={workload}/{case}"]
+    if case != PREPARE and report.is_peer(case):
+        argv = ["timeout", str(PEER_SECONDS), *argv]
     done = subprocess.run(argv, capture_output=True, text=True, check=False)
     shutil.rmtree(bench.scratch, ignore_errors=True)
+    if done.returncode == TIMED_OUT:
+        return {"stopped_after_s": PEER_SECONDS}
     if done.returncode != 0:
         return {"error": f"status {done.returncode}: {done.stderr.strip()[-600:]}"}
     return dict(json.loads(done.stdout.splitlines()[-1]))

@@ -60,7 +60,9 @@ def table(cases: dict[str, Figures]) -> Iterator[str]:
     yield "| | wall ms | range | first | CPU ms | peak MiB | written MB |"
     yield "| --- | --: | --: | --: | --: | --: | --: |"
     for name, figures in cases.items():
-        if "error" not in figures:
+        if "stopped_after_s" in figures:
+            yield f"| {name} | stopped after {figures['stopped_after_s']} s | | | | | |"
+        elif "error" not in figures:
             written = figures["output_bytes"] / 1e6 if "output_bytes" in figures else None
             spread = f"{number(figures['min_ms'])}–{number(figures['max_ms'])}"
             rest = map(number, (*map(figures.get, ("first_ms", "cpu_ms", "peak_mib")), written))

@@ -167,7 +167,8 @@ class DataScan(RowSource):
     def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> Any:
         if dictionary_columns:
             return super().to_arrow(dictionary_columns)
-        return need("pyarrow").table(self._read_all())
+        # pyarrow.table would import pandas, to see whether this is one of its frames.
+        return need("pyarrow").RecordBatchReader.from_stream(self._read_all()).read_all()
 
     def to_polars(self) -> Any:
         return need("polars").DataFrame(self.update(layout="views")._read_all())
