@@ -283,9 +283,9 @@ static bergy_status decode_plain(struct pqr_values *values, const struct pqr_blo
     return pqr_convert(conversion, scratch->picked, block->taken, out, err);
 }
 
-/* Gives the place of the block's slots, after making room for the whole batch. */
+/* Makes room for the block's slots, and for those that the rest of the batch is likely to need. */
 static bergy_status extend_slots(struct bg_buf *slots, size_t width, const struct pqr_block *block,
-                                 uint8_t **out, bergy_error *err)
+                                 bergy_error *err)
 {
     size_t start = slots->len;
 
@@ -296,7 +296,6 @@ static bergy_status extend_slots(struct bg_buf *slots, size_t width, const struc
         return bg_buf_status(slots, err);
     }
     slots->len += block->slots * width;
-    *out = slots->data + start;
     return BERGY_OK;
 }
 
@@ -313,10 +312,11 @@ static bergy_status append_fixed(struct pqr_values *values, const struct pqr_blo
                                  bergy_error *err)
 {
     size_t width = (size_t)out->type->width;
-    uint8_t *to = NULL;
+    size_t start = out->values.len;
     bergy_status rc;
 
-    BG_TRY(extend_slots(&out->values, width, block, &to, err));
+    BG_TRY(extend_slots(&out->values, width, block, err));
+    uint8_t *to = out->values.data + start;
     if (values->dictionary != NULL) {
         gather(values->dictionary->column.values.data, scratch->codes, 0, block->taken, width, to);
     } else {
@@ -347,10 +347,11 @@ static bergy_status append_views(struct pqr_values *values, const struct pqr_blo
                                  bergy_error *err)
 {
     const struct pqr_dictionary *dictionary = values->dictionary;
-    uint8_t *to = NULL;
+    size_t start = out->views->views.len;
     bergy_status rc;
 
-    BG_TRY(extend_slots(&out->views->views, BG_VIEW_BYTES, block, &to, err));
+    BG_TRY(extend_slots(&out->views->views, BG_VIEW_BYTES, block, err));
+    uint8_t *to = out->views->views.data + start;
     if (dictionary != NULL && shares_words(dictionary, block, &out->views->words)) {
         gather(dictionary->views.data, scratch->codes, 0, block->taken, BG_VIEW_BYTES, to);
     } else {
