@@ -3,6 +3,7 @@ project(bergy VERSION 0.1.0 DESCRIPTION "Apache Iceberg in C" LANGUAGES C)
 
 option(BERGY_TESTS "Build the unit tests" OFF)
 option(BERGY_WERROR "Treat warnings as errors" OFF)
+option(BERGY_FUZZ "With the tests and Clang: build for libFuzzer" OFF)
 option(BERGY_LINK_OPTIONAL "Link the optional libraries, and load none on first use" OFF)
 set(BERGY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -42,6 +43,9 @@ if(BERGY_SANITIZE)
   add_link_options(-fsanitize=${BERGY_SANITIZE})
   add_compile_definitions(BG_SANITIZED)
 endif()
+if(BERGY_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # The shared library exports the public API alone; the unit tests link the same objects statically.
 file(GLOB_RECURSE LIBRARY_SOURCES CONFIGURE_DEPENDS src/*.c)
@@ -73,4 +77,5 @@ if(BERGY_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
+  add_subdirectory(fuzz)
 endif()

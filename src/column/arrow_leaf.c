@@ -142,14 +142,20 @@ done:
 }
 
 static bergy_status import_bytes(struct bg_import *import, const struct bg_arrow_plan *plan,
-                                 const uint8_t *offsets, const uint8_t *bytes,
+                                 const struct ArrowArray *array, const uint8_t *offsets,
                                  struct bg_column *out)
 {
+    const uint8_t *bytes = array->buffers[2];
     bergy_status rc;
     size_t first;
 
     BG_TRY(bg_import_offsets(import, offsets, plan->width, out, &first));
     size_t len = (size_t)bg_column_offsets(out)[out->length];
+    /* The last offset of all is the only word on the size of the bytes. */
+    if (load_offset(offsets, out->length, plan->width) >
+        load_offset(array->buffers[1], (size_t)(array->offset + array->length), plan->width)) {
+        return bg_import_malformed(import, "its offsets are negative or go backwards");
+    }
     if (len > 0 && bytes == NULL) {
         return bg_import_malformed(import, "a buffer is missing");
     }
@@ -231,9 +237,8 @@ static bergy_status import_strings(struct bg_import *import, const struct bg_arr
                                    const struct ArrowArray *array, const uint8_t *from,
                                    struct bg_column *out)
 {
-    bergy_status rc = plan->layout == BG_ARROW_VIEWS
-                          ? import_views(import, array, from, out)
-                          : import_bytes(import, plan, from, array->buffers[2], out);
+    bergy_status rc = plan->layout == BG_ARROW_VIEWS ? import_views(import, array, from, out)
+                                                     : import_bytes(import, plan, array, from, out);
     if (rc == BERGY_OK && out->type->kind == BERGY_STRING) {
         import->bad_row = bg_find_bad_utf8(out);
         if (import->bad_row != BG_NO_ROW) {
