@@ -41,6 +41,8 @@ if(BERGY_SANITIZE)
   add_compile_options(-fsanitize=${BERGY_SANITIZE} -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${BERGY_SANITIZE})
+endif()
+if(BERGY_SANITIZE MATCHES address)
   add_compile_definitions(BG_SANITIZED)
 endif()
 if(BERGY_FUZZ)

@@ -58,7 +58,7 @@ def read_all(metadata_location: str) -> Batches:
     plan = _make("table_plan", table, None)
     rows = Batches()
     _call("plan_read_all", plan, c.byref(rows))
-    _library.bergy_plan_release(plan)
+    _library.bergy_plan_free(plan)
     _library.bergy_table_release(table)
     return rows
 

@@ -73,9 +73,10 @@ static bergy_status alter_columns(struct cli *cli, bergy_schema_action first,
 /* Leaves the action 0 if no flag gives a place. */
 static bergy_status read_move(struct cli *cli, bergy_schema_edit *out)
 {
-    *out = edit_of(flag_given(cli, "first") ? BERGY_MOVE_FIRST : 0, cli->operands[1]);
+    *out = edit_of(flag_given(cli, "first") ? BERGY_SCHEMA_MOVE_FIRST : 0, cli->operands[1]);
     if (flag_given(cli, "before") || flag_given(cli, "after")) {
-        out->action = flag_given(cli, "before") ? BERGY_MOVE_BEFORE : BERGY_MOVE_AFTER;
+        out->action =
+            flag_given(cli, "before") ? BERGY_SCHEMA_MOVE_BEFORE : BERGY_SCHEMA_MOVE_AFTER;
         out->name = flag_text(cli, flag_given(cli, "before") ? "before" : "after");
     }
     return flags_exclude(cli, (const char *[]){ "first", "before", "after", NULL });
@@ -99,7 +100,7 @@ static void split_name(struct cli *cli, const char *text, bergy_schema_edit *edi
 
 static bergy_status run_add_column(struct cli *cli)
 {
-    bergy_schema_edit edits[2] = { edit_of(BERGY_ADD_COLUMN, NULL) };
+    bergy_schema_edit edits[2] = { edit_of(BERGY_SCHEMA_ADD_COLUMN, NULL) };
     bergy_transaction *transaction;
     TRY(read_move(cli, &edits[1]));
     split_name(cli, cli->operands[1], &edits[0]);
@@ -117,7 +118,7 @@ static bergy_status run_add_column(struct cli *cli)
 
 static bergy_status run_rename_column(struct cli *cli)
 {
-    bergy_schema_edit edit = edit_of(BERGY_RENAME_COLUMN, cli->operands[1]);
+    bergy_schema_edit edit = edit_of(BERGY_SCHEMA_RENAME_COLUMN, cli->operands[1]);
     const char *dot = strrchr(edit.column, '.');
     size_t shared = dot != NULL ? (size_t)(dot - edit.column) + 1 : 0;
     /* `address.zip address.code` means what `address.zip code` does. */
@@ -128,7 +129,7 @@ static bergy_status run_rename_column(struct cli *cli)
 
 static bergy_status run_drop_column(struct cli *cli)
 {
-    return alter_columns(cli, 0, BERGY_DROP_COLUMN, "dropped");
+    return alter_columns(cli, 0, BERGY_SCHEMA_DROP_COLUMN, "dropped");
 }
 
 static bergy_status run_move_column(struct cli *cli)
@@ -143,24 +144,24 @@ static bergy_status run_move_column(struct cli *cli)
 
 static bergy_status run_set_type(struct cli *cli)
 {
-    bergy_schema_edit edit = edit_of(BERGY_SET_TYPE, cli->operands[1]);
+    bergy_schema_edit edit = edit_of(BERGY_SCHEMA_SET_TYPE, cli->operands[1]);
     edit.type = cli->operands[2];
     return alter_column(cli, edit, "set the type of");
 }
 
 static bergy_status run_set_required(struct cli *cli)
 {
-    return alter_columns(cli, 0, BERGY_SET_REQUIRED, "now requires");
+    return alter_columns(cli, 0, BERGY_SCHEMA_SET_REQUIRED, "now requires");
 }
 
 static bergy_status run_set_optional(struct cli *cli)
 {
-    return alter_columns(cli, 0, BERGY_SET_OPTIONAL, "now allows nulls in");
+    return alter_columns(cli, 0, BERGY_SCHEMA_SET_OPTIONAL, "now allows nulls in");
 }
 
 static bergy_status run_set_doc(struct cli *cli)
 {
-    bergy_schema_edit edit = edit_of(BERGY_SET_DOC, cli->operands[1]);
+    bergy_schema_edit edit = edit_of(BERGY_SCHEMA_SET_DOC, cli->operands[1]);
     edit.doc = operand(cli, 2);
     return alter_column(cli, edit,
                         edit.doc != NULL ? "set the comment of" : "removed the comment of");
@@ -168,7 +169,7 @@ static bergy_status run_set_doc(struct cli *cli)
 
 static bergy_status run_set_default(struct cli *cli)
 {
-    bergy_schema_edit edit = edit_of(BERGY_SET_DEFAULT, cli->operands[1]);
+    bergy_schema_edit edit = edit_of(BERGY_SCHEMA_SET_DEFAULT, cli->operands[1]);
     edit.value = operand(cli, 2);
     return alter_column(cli, edit,
                         edit.value != NULL ? "set the default of" : "removed the default of");
@@ -176,7 +177,7 @@ static bergy_status run_set_default(struct cli *cli)
 
 static bergy_status run_set_identifier(struct cli *cli)
 {
-    return alter_columns(cli, BERGY_CLEAR_IDENTIFIER, BERGY_ADD_IDENTIFIER,
+    return alter_columns(cli, BERGY_SCHEMA_CLEAR_IDENTIFIER, BERGY_SCHEMA_ADD_IDENTIFIER,
                          cli->operand_count > 1 ? "rows are identified by"
                                                 : "removed the identifier");
 }
@@ -190,7 +191,7 @@ static bergy_status alter_spec(struct cli *cli, bergy_spec_action action, const 
     bergy_transaction *transaction;
     size_t used = 0;
     if (flag_given(cli, "replace")) {
-        edits[used++] = (bergy_spec_edit){ sizeof *edits, BERGY_DROP_PARTITION,
+        edits[used++] = (bergy_spec_edit){ sizeof *edits, BERGY_SPEC_DROP_FIELD,
                                            .field = flag_text(cli, "replace") };
     }
     for (size_t i = 1; i <= count; i++) {
@@ -204,17 +205,17 @@ static bergy_status alter_spec(struct cli *cli, bergy_spec_action action, const 
 
 static bergy_status run_add_partition(struct cli *cli)
 {
-    return alter_spec(cli, BERGY_ADD_PARTITION, NULL, "new files are also partitioned by");
+    return alter_spec(cli, BERGY_SPEC_ADD_FIELD, NULL, "new files are also partitioned by");
 }
 
 static bergy_status run_drop_partition(struct cli *cli)
 {
-    return alter_spec(cli, BERGY_DROP_PARTITION, NULL, "new files are no longer partitioned by");
+    return alter_spec(cli, BERGY_SPEC_DROP_FIELD, NULL, "new files are no longer partitioned by");
 }
 
 static bergy_status run_rename_partition(struct cli *cli)
 {
-    return alter_spec(cli, BERGY_RENAME_PARTITION, cli->operands[2], "renamed partition field");
+    return alter_spec(cli, BERGY_SPEC_RENAME_FIELD, cli->operands[2], "renamed partition field");
 }
 
 static bergy_status run_cluster_by(struct cli *cli)

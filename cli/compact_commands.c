@@ -18,12 +18,12 @@ static bergy_status read_strategy(struct cli *cli, bergy_compaction_options *out
     out->sort_by = flag_text(cli, "sort-by");
     if (cluster_by != NULL) {
         bool is_alone = name == NULL && out->sort_by == NULL;
-        out->strategy = BERGY_HILBERT;
+        out->strategy = BERGY_STRATEGY_HILBERT;
         out->sort_by = cluster_by;
         return is_alone ? BERGY_OK
                         : misuse(cli, "--cluster-by takes no --strategy and no --sort-by");
     }
-    out->strategy = out->sort_by != NULL ? BERGY_SORT : BERGY_BIN_PACK;
+    out->strategy = out->sort_by != NULL ? BERGY_STRATEGY_SORT : BERGY_STRATEGY_BIN_PACK;
     for (size_t i = 0; name != NULL && i < COUNT(strategies); i++) {
         if (strcmp(name, strategies[i]) == 0) {
             out->strategy = i;

@@ -46,7 +46,7 @@ void report_note(const char *format, ...) PRINTF(1);
 /* Asks a question at the terminal, unless `--yes` was given. Any answer but yes is a failure. */
 bergy_status confirm(struct cli *cli, const char *question);
 
-/* The callbacks of bergy_runtime, bergy_read_options and bergy_write_options. */
+/* The callbacks of bergy_runtime, bergy_files_read_options and bergy_files_write_options. */
 bool console_progress(void *context, const bergy_progress *progress);
 bergy_status console_read(void *context, void *buffer, size_t len, size_t *got, bergy_error *err);
 bergy_status console_write(void *context, const void *data, size_t len, bergy_error *err);

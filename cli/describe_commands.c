@@ -113,8 +113,8 @@ static bergy_status type_name(struct cli *cli, const bergy_field *field, const c
 {
     bergy_kind kind = bergy_field_kind(field);
     char *text;
-    if (kind == BERGY_STRUCT || kind == BERGY_LIST || kind == BERGY_MAP) {
-        *out = kind == BERGY_STRUCT ? "struct" : kind == BERGY_LIST ? "list" : "map";
+    if (kind == BERGY_KIND_STRUCT || kind == BERGY_KIND_LIST || kind == BERGY_KIND_MAP) {
+        *out = kind == BERGY_KIND_STRUCT ? "struct" : kind == BERGY_KIND_LIST ? "list" : "map";
         return BERGY_OK;
     }
     TRY(bergy_field_type_text(field, &text, &cli->err));

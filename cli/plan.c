@@ -47,7 +47,7 @@ bergy_status read_scan_options(struct cli *cli, bergy_scan_options *out)
 
 static void release_plan(void *plan)
 {
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
 }
 
 bergy_status plan_scan(struct cli *cli, const bergy_table **table, const bergy_plan **out)

@@ -10,12 +10,7 @@
 static int64_t snapshot_of(const bergy_table *table, const char *name)
 {
     bergy_ref ref = BERGY_INIT(bergy_ref);
-    for (size_t i = 0; bergy_table_ref_at(table, i, &ref); i++) {
-        if (strcmp(ref.name, name) == 0) {
-            return ref.snapshot_id;
-        }
-    }
-    return BERGY_NO_SNAPSHOT;
+    return bergy_table_find_ref(table, name, &ref) ? ref.snapshot_id : BERGY_NO_SNAPSHOT;
 }
 
 static const char *branch_of(const struct cli *cli)

@@ -36,7 +36,7 @@ const struct flag output_flags[] = {
 bergy_status read_rows(struct cli *cli, struct texts files, const bergy_schema *schema,
                        struct ArrowArrayStream **out)
 {
-    bergy_read_options options = BERGY_INIT(bergy_read_options);
+    bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
     options.schema = schema;
     options.format = flag_text(cli, "input-format");
     options.delimiter = flag_text(cli, "delimiter");
@@ -183,7 +183,7 @@ static bergy_status show_rows(struct cli *cli, struct ArrowArrayStream *rows)
 bergy_status write_rows(struct cli *cli, struct ArrowArrayStream *rows)
 {
     const char *file = output_file(cli);
-    bergy_write_options options = BERGY_INIT(bergy_write_options);
+    bergy_files_write_options options = BERGY_INIT(bergy_files_write_options);
     options.format = output_format(cli);
     if (options.format != NULL && strcmp(options.format, "table") == 0) {
         return show_rows(cli, rows);

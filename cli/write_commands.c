@@ -107,7 +107,7 @@ static bergy_status evolve(struct cli *cli, struct change *change)
     bergy_schema_edit edit = BERGY_INIT(bergy_schema_edit);
     input.format_version = bergy_table_format_version(bergy_transaction_table(change->transaction));
     TRY(infer_schema(cli, change->rows, &input));
-    edit.action = BERGY_UNION_BY_NAME;
+    edit.action = BERGY_SCHEMA_UNION_BY_NAME;
     edit.schema = input.schema;
     options.keep_required = options.keep_mismatched = true;
     return bergy_transaction_update_schema(change->transaction, &edit, 1, &options, &cli->err);

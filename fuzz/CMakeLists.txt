@@ -13,7 +13,6 @@ target_link_libraries(fuzz_replay PRIVATE fuzz_targets)
 target_compile_definitions(fuzz_replay PRIVATE
   FUZZ_FINDINGS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/findings")
 add_test(NAME fuzz_replay COMMAND fuzz_replay)
-set_tests_properties(fuzz_replay PROPERTIES TIMEOUT 300)
 
 if(BERGY_FUZZ)
   add_executable(fuzzer libfuzzer.c)

@@ -1,6 +1,5 @@
 #include "sample.h"
 
-#include "column/arrow.h"
 #include "column/build.h"
 #include "encoding/thrift_binary.h"
 #include "encoding/variant.h"
@@ -74,33 +73,6 @@ struct bg_column fuzz_rows(size_t count, uint64_t variety)
     return batch;
 }
 
-struct one_batch {
-    struct bg_source base;
-    struct bg_column batch;
-};
-
-static bergy_status give_batch(struct bg_source *source, struct bg_column *batch, bergy_error *err)
-{
-    (void)err;
-    *batch = bg_column_move(&((struct one_batch *)source)->batch);
-    return BERGY_OK;
-}
-
-static void drop_batch(struct bg_source *source)
-{
-    bg_column_dispose(&((struct one_batch *)source)->batch);
-}
-
-struct ArrowArrayStream *fuzz_stream_of(struct bg_column batch)
-{
-    struct ArrowArrayStream *stream = BG_ARENA_NEW(test_arena(), struct ArrowArrayStream);
-    struct one_batch *source = BG_ARENA_NEW(test_arena(), struct one_batch);
-
-    *source = (struct one_batch){ { batch.type, give_batch, drop_batch, { 0 } }, batch };
-    assert_ok(bg_source_to_arrow(&source->base, BERGY_LAYOUT_DEFAULT, stream, &test_error));
-    return stream;
-}
-
 static bergy_status collect(void *context, const void *data, size_t len, bergy_error *err)
 {
     bg_buf_append(context, data, len);
@@ -110,7 +82,7 @@ static bergy_status collect(void *context, const void *data, size_t len, bergy_e
 struct bg_str fuzz_written(struct ArrowArrayStream *rows, const char *format)
 {
     struct bg_buf bytes = { 0 };
-    bergy_write_options options = {
+    bergy_files_write_options options = {
         .struct_size = sizeof options, .format = format, .write = collect, .write_context = &bytes
     };
 
@@ -198,7 +170,7 @@ static void make_sample(struct fuzz_sample *sample, int32_t version)
     assert_ok(bergy_plan_export(plan, NULL, 0, &text, &test_error));
     sample->plan = bg_arena_strdup(test_arena(), text);
     bergy_free(text);
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     test_close_catalog(NULL);
     fuzz_world_reset(1);
 }

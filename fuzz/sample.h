@@ -56,7 +56,4 @@ const char *fuzz_view_json(void);
 struct bg_wire;
 void fuzz_append_reply(struct bg_buf *out, const char *method, const struct bg_wire *result);
 
-/* A stream of one batch, which it takes over. */
-struct ArrowArrayStream *fuzz_stream_of(struct bg_column batch);
-
 #endif

@@ -7,7 +7,8 @@ target_link_libraries(test_support PUBLIC bergy_core PkgConfig::CMOCKA)
 target_compile_definitions(test_support PRIVATE
   TEST_CORPUS_DIR="${PROJECT_SOURCE_DIR}/../shared/corpus")
 
-# tests/<folder>/test_<name>.c becomes the program <folder>_<name>, run on both sets of kernels.
+# tests/<folder>/test_<name>.c becomes the program <folder>_<name>, run on both sets of kernels
+# unless it is a search for faults.
 file(GLOB_RECURSE TEST_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
 foreach(source ${TEST_SOURCES})
   string(REGEX REPLACE "test_([^/]*)\\.c$" "\\1" name ${source})
@@ -15,7 +16,8 @@ foreach(source ${TEST_SOURCES})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
-  add_test(NAME ${name}.scalar COMMAND ${name})
-  set_tests_properties(${name}.scalar PROPERTIES ENVIRONMENT BERGY_SIMD=scalar)
-  set_tests_properties(${name} ${name}.scalar PROPERTIES TIMEOUT 300)
+  if(NOT name MATCHES "^faults_")
+    add_test(NAME ${name}.scalar COMMAND ${name})
+    set_tests_properties(${name}.scalar PROPERTIES ENVIRONMENT BERGY_SIMD=scalar)
+  endif()
 endforeach()

@@ -85,7 +85,7 @@ void fuzz_thrift(struct bg_str input)
 
 void fuzz_thrift_seeds(fuzz_sink sink)
 {
-    struct bg_str file = fuzz_written(fuzz_stream_of(fuzz_rows(3, 3)), "parquet");
+    struct bg_str file = fuzz_written(test_stream_of(fuzz_rows(3, 3)), "parquet");
     size_t footer_bytes = bg_load_u32(file.data + file.len - 8);
     struct bg_wire_tree tree = { 0 };
     struct bg_wire *result = bg_wire_add(&tree, NULL, BG_WIRE_STRUCT);
@@ -163,8 +163,9 @@ void fuzz_variant(struct bg_str input)
 
     bool is_valid = fuzz_ok(bg_variant_validate(metadata, value, &err), &err);
     bool is_printed = fuzz_ok(bg_variant_to_json(&text, metadata, value, &err), &err);
-    fuzz_require(is_valid == is_printed);
-    fuzz_require(!is_valid || parse_json(bg_buf_view(&text), &arena) != NULL);
+    /* Printing also takes keys that are out of order. */
+    fuzz_require(is_printed || !is_valid);
+    fuzz_require(!is_printed || parse_json(bg_buf_view(&text), &arena) != NULL);
     bg_buf_dispose(&text);
     bg_arena_dispose(&arena);
 }

@@ -78,7 +78,7 @@ static void emit_columns(fuzz_sink sink, const char *properties, size_t rows, ui
                                   .children = &batch.children[i],
                                   .child_count = 1 };
         struct writing writing = { .rows = &part, .properties = test_properties(properties) };
-        part.type = bg_type_nested(test_arena(), BERGY_STRUCT, &batch.type->fields[i], 1);
+        part.type = bg_type_nested(test_arena(), BERGY_KIND_STRUCT, &batch.type->fields[i], 1);
         assert_ok(bg_schema_new(0, part.type, NULL, 0, test_arena(), &writing.schema, &test_error));
         writing.threads = 1;
         assert_ok(write_file(&writing));
@@ -99,7 +99,7 @@ void fuzz_parquet_seeds(fuzz_sink sink)
                  "write.parquet.compression-codec=none write.parquet.page-version=v2 "
                  "write.parquet.dict-size-bytes=1 write.parquet.row-group-limit=10",
                  20, 100);
-    sink(fuzz_written(fuzz_stream_of(fuzz_rows(5, 3)), "parquet"));
+    sink(fuzz_written(test_stream_of(fuzz_rows(5, 3)), "parquet"));
 }
 
 void fuzz_avro(struct bg_str input)

@@ -28,9 +28,9 @@ void fuzz_filter(struct bg_str input)
 
     if (fuzz_ok(bergy_expr_parse(bg_arena_copy(&arena, input.data, input.len), &exprs[0], &err),
                 &err)) {
-        assert_ok(bergy_expr_format(exprs[0], &texts[0], &test_error));
+        assert_ok(bergy_expr_to_text(exprs[0], &texts[0], &test_error));
         assert_ok(bergy_expr_parse(texts[0], &exprs[1], &test_error));
-        assert_ok(bergy_expr_format(exprs[1], &texts[1], &test_error));
+        assert_ok(bergy_expr_to_text(exprs[1], &texts[1], &test_error));
         fuzz_require(strcmp(texts[0], texts[1]) == 0);
         evaluate(exprs[0], &arena);
     }
@@ -46,7 +46,7 @@ void fuzz_filter_seeds(fuzz_sink sink)
     for (size_t i = 0; fuzz_filter_at(i) != NULL; i++) {
         char *text = NULL;
         sink(bg_str_c(fuzz_filter_at(i)));
-        assert_ok(bergy_expr_format(test_filter(fuzz_filter_at(i)), &text, &test_error));
+        assert_ok(bergy_expr_to_text(test_filter(fuzz_filter_at(i)), &text, &test_error));
         sink(bg_str_c(text));
         bergy_free(text);
     }

@@ -223,7 +223,7 @@ static void read_plan(const struct fuzz_sample *sample, const char *text)
         fuzz_ok(bergy_plan_read(plan, NULL, 0, &rows, &err), &err)) {
         fuzz_drain_stream(&rows);
     }
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     bergy_io_release(io);
 }
 

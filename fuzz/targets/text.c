@@ -16,7 +16,7 @@ void fuzz_read_text(struct bg_str input, const char *format, const char *other_f
 {
     size_t choice = fuzz_choose(&input, CHOICES);
     const char *location = "memory:/input";
-    bergy_read_options options = BERGY_INIT(bergy_read_options);
+    bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
     struct ArrowArrayStream rows;
     bergy_error err = { 0 };
 
@@ -38,7 +38,7 @@ void fuzz_text_seeds(fuzz_sink sink, const char *format, const char *other_forma
 {
     for (size_t choice = 0; choice < DETECTED; choice++) {
         fuzz_emit(sink, choice,
-                  fuzz_written(fuzz_stream_of(fuzz_rows(2, choice + 2)),
+                  fuzz_written(test_stream_of(fuzz_rows(2, choice + 2)),
                                choice & OTHER_FORMAT ? other_format : format));
     }
 }

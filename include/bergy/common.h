@@ -28,6 +28,7 @@
 
 BERGY_BEGIN_DECLS
 
+/** Later releases may add statuses, and values to the other enums that calls return. */
 typedef enum bergy_status {
     BERGY_OK = 0,
     BERGY_INVALID = 1,           /**< An argument, a filter or an input row is wrong. */
@@ -43,7 +44,8 @@ typedef enum bergy_status {
     BERGY_NOT_EMPTY = 11,        /**< The namespace still holds something. */
     BERGY_CONFLICT = 12,         /**< The commit lost to another, and changed nothing. */
     BERGY_COMMIT_UNKNOWN = 13,   /**< The commit may have landed: look before repeating it. */
-    BERGY_CANCELLED = 14         /**< The progress callback asked to stop. */
+    BERGY_CANCELLED = 14,        /**< The progress callback asked to stop. */
+    BERGY_DENIED = 15            /**< A disk, a store or a catalog's server refused the caller. */
 } bergy_status;
 
 /** Filled by a call that fails. It belongs to the caller, and every call accepts NULL for it. */

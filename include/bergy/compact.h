@@ -15,11 +15,11 @@ BERGY_BEGIN_DECLS
 
 typedef enum bergy_strategy {
     /** Joins small files and splits large ones. Rows are arranged as in any write to the table. */
-    BERGY_BIN_PACK = 0,
+    BERGY_STRATEGY_BIN_PACK = 0,
     /** These three also rewrite the partitions whose files overlap. */
-    BERGY_SORT = 1,
-    BERGY_Z_ORDER = 2,
-    BERGY_HILBERT = 3
+    BERGY_STRATEGY_SORT = 1,
+    BERGY_STRATEGY_Z_ORDER = 2,
+    BERGY_STRATEGY_HILBERT = 3
 } bergy_strategy;
 
 typedef struct bergy_compaction_options {
@@ -27,7 +27,7 @@ typedef struct bergy_compaction_options {
     uint64_t strategy; /**< A bergy_strategy. */
     /**
      * As in bergy_table_definition. Default: the table's sort order, or else its clustering column.
-     * A curve takes up to 8 columns; BERGY_HILBERT also takes one geometry or geography.
+     * A curve takes up to 8 columns; BERGY_STRATEGY_HILBERT also takes one geometry or geography.
      */
     const char *sort_by;
     /** Only files that may hold a matching row are rewritten, and they are rewritten whole. */

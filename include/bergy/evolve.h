@@ -20,25 +20,26 @@ typedef enum bergy_schema_action {
      * map stands for its struct of elements or values. Reads `type`, `required`, `doc` and `value`,
      * the default, which old rows read too and which needs format 3.
      */
-    BERGY_ADD_COLUMN = 1,
-    BERGY_DROP_COLUMN = 2,
-    BERGY_RENAME_COLUMN = 3, /**< To `name`, within its struct. */
-    BERGY_SET_TYPE = 4,      /**< To `type`, which must be a promotion that the spec allows. */
-    BERGY_SET_REQUIRED = 5, /**< Reads the column, on every branch, to prove that it has no null. */
-    BERGY_SET_OPTIONAL = 6,
-    BERGY_SET_DOC = 7,     /**< To `doc`; NULL removes it. */
-    BERGY_SET_DEFAULT = 8, /**< To `value`, for rows written from now on; NULL removes it. */
-    BERGY_MOVE_FIRST = 9,
-    BERGY_MOVE_BEFORE = 10, /**< Before the column `name`, of the same struct. */
-    BERGY_MOVE_AFTER = 11,
-    BERGY_CLEAR_IDENTIFIER = 12, /**< Leaves no identifier fields. Does not read `column`. */
-    BERGY_ADD_IDENTIFIER = 13,
+    BERGY_SCHEMA_ADD_COLUMN = 1,
+    BERGY_SCHEMA_DROP_COLUMN = 2,
+    BERGY_SCHEMA_RENAME_COLUMN = 3, /**< To `name`, within its struct. */
+    BERGY_SCHEMA_SET_TYPE = 4, /**< To `type`, which must be a promotion that the spec allows. */
+    BERGY_SCHEMA_SET_REQUIRED =
+        5, /**< Reads the column, on every branch, to prove that it has no null. */
+    BERGY_SCHEMA_SET_OPTIONAL = 6,
+    BERGY_SCHEMA_SET_DOC = 7,     /**< To `doc`; NULL removes it. */
+    BERGY_SCHEMA_SET_DEFAULT = 8, /**< To `value`, for rows written from now on; NULL removes it. */
+    BERGY_SCHEMA_MOVE_FIRST = 9,
+    BERGY_SCHEMA_MOVE_BEFORE = 10, /**< Before the column `name`, of the same struct. */
+    BERGY_SCHEMA_MOVE_AFTER = 11,
+    BERGY_SCHEMA_CLEAR_IDENTIFIER = 12, /**< Leaves no identifier fields. Does not read `column`. */
+    BERGY_SCHEMA_ADD_IDENTIFIER = 13,
     /**
      * Makes room for rows of `schema`, matching by name at every depth: adds what is new, as
      * optional, promotes what is wider, and takes over comments. A narrower type changes nothing,
      * nor does a column that `schema` lacks. Does not read `column`.
      */
-    BERGY_UNION_BY_NAME = 14
+    BERGY_SCHEMA_UNION_BY_NAME = 14
 } bergy_schema_action;
 
 /**
@@ -83,9 +84,9 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_schema(
     const bergy_evolve_options *options, bergy_error *err);
 
 typedef enum bergy_spec_action {
-    BERGY_ADD_PARTITION = 1,
-    BERGY_DROP_PARTITION = 2,
-    BERGY_RENAME_PARTITION = 3
+    BERGY_SPEC_ADD_FIELD = 1,
+    BERGY_SPEC_DROP_FIELD = 2,
+    BERGY_SPEC_RENAME_FIELD = 3
 } bergy_spec_action;
 
 /** Start from BERGY_INIT. */

@@ -172,8 +172,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_expr_not(const bergy_expr *expr, be
                                                       bergy_error *err);
 
 /** Gives text, for bergy_free(), that bergy_expr_parse() reads as the same filter. */
-BERGY_API BERGY_NODISCARD bergy_status bergy_expr_format(const bergy_expr *expr, char **out,
-                                                         bergy_error *err);
+BERGY_API BERGY_NODISCARD bergy_status bergy_expr_to_text(const bergy_expr *expr, char **out,
+                                                          bergy_error *err);
 
 /**
  * Checks that the filter can be used with `schema`, as a scan would.

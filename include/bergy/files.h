@@ -14,7 +14,7 @@
 BERGY_BEGIN_DECLS
 
 /** Zero or NULL in any field after `struct_size` selects the default. Text is copied. */
-typedef struct bergy_read_options {
+typedef struct bergy_files_read_options {
     uint64_t struct_size;
     /**
      * The schema to fit rows to, by name; copied. Default: one inferred from all of the input,
@@ -52,7 +52,7 @@ typedef struct bergy_read_options {
     const char *geometry;
     /** `--crs`: the system of shapes whose file names none, as "EPSG:3857". Default: OGC:CRS84. */
     const char *crs;
-} bergy_read_options;
+} bergy_files_read_options;
 
 /**
  * Reads files, in order, as one stream. A location is a file, plain or gzipped; a folder, which
@@ -63,12 +63,12 @@ typedef struct bergy_read_options {
  *            failure. A bad row fails the stream when it is reached; see bergy_stream_next().
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_files_read(const char *const *locations, size_t count,
-                                                        const bergy_read_options *options,
+                                                        const bergy_files_read_options *options,
                                                         struct ArrowArrayStream *out,
                                                         bergy_error *err);
 
 /** Zero or NULL in any field after `struct_size` selects the default. */
-typedef struct bergy_write_options {
+typedef struct bergy_files_write_options {
     uint64_t struct_size;
     /**
      * "parquet", "csv", "tsv", "jsonl", "geojson", or "geojsonl" for a feature on each line.
@@ -85,7 +85,7 @@ typedef struct bergy_write_options {
     void *write_context;
     bergy_io *io; /**< Default: the local disk. */
     const bergy_runtime *runtime;
-} bergy_write_options;
+} bergy_files_write_options;
 
 /**
  * Writes every row to one file, gzipped if it is text and its name ends in `.gz`. A local file that
@@ -96,7 +96,7 @@ typedef struct bergy_write_options {
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_files_write(struct ArrowArrayStream *rows,
                                                          const char *location,
-                                                         const bergy_write_options *options,
+                                                         const bergy_files_write_options *options,
                                                          uint64_t *row_count, bergy_error *err);
 
 /**

@@ -60,13 +60,13 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_scan(const bergy_table *table
  * it. */
 typedef struct bergy_plan bergy_plan;
 
-/** Reads manifests, and no data. `*out` is owned; see bergy_plan_release(). */
+/** Reads manifests, and no data. `*out` is owned; see bergy_plan_free(). */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_plan(const bergy_table *table,
                                                         const bergy_scan_options *options,
                                                         bergy_plan **out, bergy_error *err);
 
 /** Accepts NULL. */
-BERGY_API void bergy_plan_release(bergy_plan *plan);
+BERGY_API void bergy_plan_free(bergy_plan *plan);
 
 /** The schema of the rows. Like all that the plan lends, it lasts as long as the plan. */
 BERGY_API const bergy_schema *bergy_plan_schema(const bergy_plan *plan);

@@ -158,6 +158,9 @@ typedef struct bergy_ref {
 /** Fills `out`, which starts from BERGY_INIT, counting from 0. Returns false past the last ref. */
 BERGY_API bool bergy_table_ref_at(const bergy_table *table, size_t index, bergy_ref *out);
 
+/** The same by name. Returns false if there is no such ref. */
+BERGY_API bool bergy_table_find_ref(const bergy_table *table, const char *name, bergy_ref *out);
+
 BERGY_END_DECLS
 
 #endif

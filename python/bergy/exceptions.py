@@ -23,6 +23,13 @@ class StorageError(BergyError, OSError):
 RESTError = StorageError
 
 
+class ForbiddenError(StorageError, PermissionError):
+    """A disk, a store or a catalog's server refused the caller."""
+
+
+UnauthorizedError = ForbiddenError
+
+
 class CorruptError(BergyError, ValueError):
     """A stored file breaks its format's specification."""
 
@@ -100,6 +107,7 @@ _CLASSES: dict[int, type[Exception]] = {
     11: NamespaceNotEmptyError,
     12: CommitFailedException,
     13: CommitStateUnknownException,
+    15: ForbiddenError,
 }
 
 # Where one status covers several of PyIceberg's classes, the native function's name decides.

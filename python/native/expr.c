@@ -108,7 +108,7 @@ static PyObject *expr_format(struct call *call, PyObject *args)
     char *text;
 
     if (!PyArg_ParseTuple(args, "O&", to_expr, &expr) ||
-        !call_check(call, bergy_expr_format(expr, &text, &call->err))) {
+        !call_check(call, bergy_expr_to_text(expr, &text, &call->err))) {
         return NULL;
     }
     return from_owned_text(text);

@@ -8,7 +8,7 @@ static PyObject *files_read(struct call *call, PyObject *args)
         "decimal_mark", "null_text", "skip_rows", "no_header", "truncate_timestamps",
         "widen_schema", "geometry",  "crs",       NULL
     };
-    bergy_read_options options = { sizeof options, .runtime = &call->runtime };
+    bergy_files_read_options options = { sizeof options, .runtime = &call->runtime };
     struct strings locations;
     PyObject *given;
     struct ArrowArrayStream rows;
@@ -30,7 +30,7 @@ static PyObject *files_write(struct call *call, PyObject *args)
 {
     static const char *const names[] = { "format",    "delimiter",       "null_text",
                                          "no_header", "escape_formulas", NULL };
-    bergy_write_options options = { sizeof options, .runtime = &call->runtime };
+    bergy_files_write_options options = { sizeof options, .runtime = &call->runtime };
     struct ArrowArrayStream *rows;
     const char *location;
     PyObject *given;

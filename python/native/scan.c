@@ -3,7 +3,7 @@
 
 static void release_plan(void *handle)
 {
-    bergy_plan_release(handle);
+    bergy_plan_free(handle);
 }
 
 static const struct handle_kind plan_kind = { "bergy.plan", release_plan };

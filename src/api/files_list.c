@@ -50,7 +50,7 @@ done:
 }
 
 bergy_status bg_file_list_add(struct bg_file_list *list, const char *location,
-                              const bergy_read_options *options, bergy_error *err)
+                              const bergy_files_read_options *options, bergy_error *err)
 {
     struct bg_listed_file file = { .location = location };
     bergy_status rc;

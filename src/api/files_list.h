@@ -23,7 +23,8 @@ struct bg_file_list {
 };
 
 BG_NODISCARD bergy_status bg_file_list_add(struct bg_file_list *list, const char *location,
-                                           const bergy_read_options *options, bergy_error *err);
+                                           const bergy_files_read_options *options,
+                                           bergy_error *err);
 
 /* Opens the file and settles its format. A Parquet file is given inflated. */
 BG_NODISCARD bergy_status bg_file_list_open(struct bg_file_list *list, struct bg_listed_file *file,

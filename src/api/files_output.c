@@ -77,7 +77,7 @@ done:
 }
 
 bergy_status bg_destination_open(struct bg_destination *destination, const char *location,
-                                 const bergy_write_options *options, bergy_error *err)
+                                 const bergy_files_write_options *options, bergy_error *err)
 {
     if (strcmp(location, "-") == 0) {
         return options->write == NULL

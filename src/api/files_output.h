@@ -18,7 +18,8 @@ struct bg_destination {
 /* Close it even after a failure. */
 BG_NODISCARD bergy_status bg_destination_open(struct bg_destination *destination,
                                               const char *location,
-                                              const bergy_write_options *options, bergy_error *err);
+                                              const bergy_files_write_options *options,
+                                              bergy_error *err);
 BG_NODISCARD bergy_status bg_destination_finish(struct bg_destination *destination,
                                                 bergy_error *err);
 

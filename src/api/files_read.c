@@ -221,7 +221,7 @@ done:
     return rc;
 }
 
-static bergy_status read_spelling(const bergy_read_options *options, struct bg_spelling *out,
+static bergy_status read_spelling(const bergy_files_read_options *options, struct bg_spelling *out,
                                   bergy_error *err)
 {
     const char *order = options->date_order;
@@ -239,8 +239,9 @@ static bergy_status read_spelling(const bergy_read_options *options, struct bg_s
     return BERGY_OK;
 }
 
-static bergy_status take_options(struct files_source *source, const bergy_read_options *options,
-                                 size_t threads, bergy_error *err)
+static bergy_status take_options(struct files_source *source,
+                                 const bergy_files_read_options *options, size_t threads,
+                                 bergy_error *err)
 {
     struct bg_text_options *text = &source->options;
     const char *null_text =
@@ -283,11 +284,11 @@ static bergy_status export_rows(struct files_source *source, const struct bg_typ
 }
 
 bergy_status bergy_files_read(const char *const *locations, size_t count,
-                              const bergy_read_options *options, struct ArrowArrayStream *out,
+                              const bergy_files_read_options *options, struct ArrowArrayStream *out,
                               bergy_error *err)
 {
     struct files_source *source = BG_NEW(struct files_source);
-    bergy_read_options given;
+    bergy_files_read_options given;
     bergy_runtime runtime;
     bergy_status rc;
 

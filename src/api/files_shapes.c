@@ -42,7 +42,7 @@ static bergy_status read_columns(const char *text, struct bg_arena *arena,
                          "--geometry is one column, or two: LONGITUDE,LATITUDE");
 }
 
-static bergy_status take_schema(const bergy_read_options *given, struct bg_arena *arena,
+static bergy_status take_schema(const bergy_files_read_options *given, struct bg_arena *arena,
                                 struct bg_shape_options *out, bergy_error *err)
 {
     const struct bg_type *root = given->schema->type;
@@ -67,7 +67,7 @@ done:
     return rc;
 }
 
-bergy_status bg_shape_options_read(const bergy_read_options *given, struct bg_arena *arena,
+bergy_status bg_shape_options_read(const bergy_files_read_options *given, struct bg_arena *arena,
                                    struct bg_shape_options *out, bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
@@ -106,7 +106,7 @@ static bergy_field *add_field(struct bg_type *open, const char *name, const stru
 
 static const struct bg_type *geometry_in(const char *crs, struct bg_arena *arena)
 {
-    return bg_type_geo(arena, BERGY_GEOMETRY, bg_str_c(crs != NULL ? crs : ""), bg_str_c(""));
+    return bg_type_geo(arena, BERGY_KIND_GEOMETRY, bg_str_c(crs != NULL ? crs : ""), bg_str_c(""));
 }
 
 bergy_status bg_shapes_set_crs(const struct bg_type **type, const char *crs, struct bg_arena *arena,
@@ -169,9 +169,9 @@ static bergy_status fit_pair(const struct bg_shape_options *options, bool is_inf
         if (field == NULL) {
             /* An input that lacks the column then fails, and does not pass for one of nulls. */
             static const struct bg_json absent = { BG_JSON_STRING, 8, { "Infinity" } };
-            add_field(open, names[i], bg_type_of(BERGY_DOUBLE))->write_default = &absent;
+            add_field(open, names[i], bg_type_of(BERGY_KIND_DOUBLE))->write_default = &absent;
         } else if (is_inferred && options->type == NULL) {
-            field->type = bg_type_of(BERGY_DOUBLE);
+            field->type = bg_type_of(BERGY_KIND_DOUBLE);
         }
     }
     return BERGY_OK;
@@ -205,7 +205,8 @@ static bergy_status read_axis(const struct bg_column *column, struct bg_column *
                               size_t *bad_row, bergy_error *err)
 {
     bergy_status rc = bg_column_slice(column, 0, column->length, out, err);
-    return rc == BERGY_OK ? bg_cast_values(out, bg_type_of(BERGY_DOUBLE), false, bad_row, err) : rc;
+    return rc == BERGY_OK ? bg_cast_values(out, bg_type_of(BERGY_KIND_DOUBLE), false, bad_row, err)
+                          : rc;
 }
 
 static bergy_status append_point(const struct points *self, struct bg_value x, struct bg_value y,
@@ -307,7 +308,7 @@ static bergy_status plan_points(struct points *self, const struct bg_shape_optio
     for (size_t i = 0; i < BG_COUNT(names); i++) {
         const bergy_field *field = find(open, names[i]);
         self->axes[i] = (size_t)(field - open->fields);
-        BG_TRY(bg_cast_check(field->type, bg_type_of(BERGY_DOUBLE), err));
+        BG_TRY(bg_cast_check(field->type, bg_type_of(BERGY_KIND_DOUBLE), err));
     }
     add_field(open, options->column, type);
     self->base.type = open;

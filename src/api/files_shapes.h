@@ -14,7 +14,7 @@ struct bg_shape_options {
 };
 
 /* Copies the text to `arena`, and checks it against any schema. */
-BG_NODISCARD bergy_status bg_shape_options_read(const bergy_read_options *given,
+BG_NODISCARD bergy_status bg_shape_options_read(const bergy_files_read_options *given,
                                                 struct bg_arena *arena,
                                                 struct bg_shape_options *out, bergy_error *err);
 

@@ -5,7 +5,7 @@
 
 #include "io/io.h"
 
-/* As the `read` of bergy_read_options. */
+/* As the `read` of bergy_files_read_options. */
 typedef bergy_status (*bg_byte_reader)(void *context, void *buffer, size_t len, size_t *got,
                                        bergy_error *err);
 

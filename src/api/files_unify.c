@@ -5,24 +5,25 @@
 
 static bool is_exact(const struct bg_type *type)
 {
-    return type->kind == BERGY_INT || type->kind == BERGY_LONG || type->kind == BERGY_DECIMAL;
+    return type->kind == BERGY_KIND_INT || type->kind == BERGY_KIND_LONG ||
+           type->kind == BERGY_KIND_DECIMAL;
 }
 
 static int32_t whole_digits(const struct bg_type *type)
 {
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         return type->precision - type->scale;
     }
-    return type->kind == BERGY_INT ? 10 : 19;
+    return type->kind == BERGY_KIND_INT ? 10 : 19;
 }
 
 static const struct bg_type *widen_numbers(const struct bg_type *a, const struct bg_type *b,
                                            struct bg_arena *arena)
 {
-    if (a->kind != BERGY_DECIMAL && b->kind != BERGY_DECIMAL) {
+    if (a->kind != BERGY_KIND_DECIMAL && b->kind != BERGY_KIND_DECIMAL) {
         return a->kind == b->kind
                    ? a
-                   : bg_type_of(is_exact(a) && is_exact(b) ? BERGY_LONG : BERGY_DOUBLE);
+                   : bg_type_of(is_exact(a) && is_exact(b) ? BERGY_KIND_LONG : BERGY_KIND_DOUBLE);
     }
     if (!is_exact(a) || !is_exact(b)) {
         return a;
@@ -35,14 +36,14 @@ static const struct bg_type *widen_numbers(const struct bg_type *a, const struct
 static const struct bg_type *widen(const struct bg_type *a, const struct bg_type *b,
                                    struct bg_arena *arena)
 {
-    if (a->kind == BERGY_UNKNOWN) {
+    if (a->kind == BERGY_KIND_UNKNOWN) {
         return b;
     }
     if ((is_exact(a) || bg_type_is_float(a)) && (is_exact(b) || bg_type_is_float(b))) {
         return widen_numbers(a, b, arena);
     }
     bool is_finer = bg_type_is_timestamp(b) && bg_type_has_zone(a) == bg_type_has_zone(b) &&
-                    (a->kind == BERGY_DATE || (bg_type_is_timestamp(a) && b->kind > a->kind));
+                    (a->kind == BERGY_KIND_DATE || (bg_type_is_timestamp(a) && b->kind > a->kind));
     return is_finer ? b : a;
 }
 

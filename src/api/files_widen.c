@@ -11,13 +11,13 @@ static const struct bg_type *widen_for_text(const struct bg_type *known,
     const struct bg_number_range *range = &profile->by_point;
     int32_t precision = range->whole_digits + known->scale;
 
-    if (known->kind == BERGY_UNKNOWN) {
+    if (known->kind == BERGY_KIND_UNKNOWN) {
         return profile->seen != 0 ? found : known;
     }
-    if (known->kind == BERGY_INT && found->kind == BERGY_LONG && range->passes_int) {
+    if (known->kind == BERGY_KIND_INT && found->kind == BERGY_KIND_LONG && range->passes_int) {
         return found;
     }
-    if (known->kind == BERGY_DECIMAL && precision > known->precision &&
+    if (known->kind == BERGY_KIND_DECIMAL && precision > known->precision &&
         precision <= BG_MAX_DECIMAL_DIGITS && known->precision > known->scale) {
         return bg_type_decimal(arena, precision, known->scale);
     }
@@ -59,7 +59,7 @@ done:
 static const struct bg_profile *profile_of(const struct bg_profile *parent, bergy_kind kind,
                                            const char *name)
 {
-    if (parent == NULL || kind != BERGY_STRUCT) {
+    if (parent == NULL || kind != BERGY_KIND_STRUCT) {
         return parent != NULL ? parent->element : NULL;
     }
     return bg_profile_member(parent, bg_names_find(&parent->keys, bg_str_c(name)));
@@ -71,7 +71,7 @@ static bergy_status widen_fields(const struct bg_type *known, const struct bg_ty
 {
     size_t count = known->field_count;
     bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, count + found->field_count);
-    bool by_name = known->kind == BERGY_STRUCT;
+    bool by_name = known->kind == BERGY_KIND_STRUCT;
     struct bg_buf partners = { 0 };
     bergy_status rc;
 

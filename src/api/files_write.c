@@ -121,7 +121,7 @@ done:
 }
 
 static bergy_status choose_format(struct job *job, const char *location,
-                                  const bergy_write_options *options, bergy_error *err)
+                                  const bergy_files_write_options *options, bergy_error *err)
 {
     bergy_status rc = bg_file_kind_parse(options->format, "--format", &job->format, err);
     if (rc == BERGY_OK && job->format == BG_FILE_UNKNOWN) {
@@ -142,7 +142,7 @@ static bergy_status choose_format(struct job *job, const char *location,
     return rc;
 }
 
-static bergy_status choose_style(struct job *job, const bergy_write_options *options,
+static bergy_status choose_style(struct job *job, const bergy_files_write_options *options,
                                  bergy_error *err)
 {
     struct bg_csv_style *style = &job->style;
@@ -172,12 +172,12 @@ static bergy_status use_plain_times(struct job *job, bergy_error *err)
 }
 
 bergy_status bergy_files_write(struct ArrowArrayStream *rows, const char *location,
-                               const bergy_write_options *options, uint64_t *row_count,
+                               const bergy_files_write_options *options, uint64_t *row_count,
                                bergy_error *err)
 {
     struct job job = { 0 };
     struct bg_destination destination = { 0 };
-    bergy_write_options given;
+    bergy_files_write_options given;
     bergy_status rc;
 
     BG_TRY(bg_source_from_arrow(rows, 1, &job.source, err));

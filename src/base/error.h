@@ -47,6 +47,12 @@ static inline bergy_status bg_error_recast(bergy_error *err, bergy_status status
     return status == from ? to : status;
 }
 
+/* Whether a failure to read says nothing about what is stored. */
+static inline bool bg_is_blind(bergy_status status)
+{
+    return status == BERGY_IO || status == BERGY_DENIED || status == BERGY_NO_MEMORY;
+}
+
 static inline bergy_status bg_no_memory(bergy_error *err)
 {
     return bg_fail(err, BERGY_NO_MEMORY, "out of memory");

@@ -27,7 +27,7 @@ static bool is_current(const bergy_view *next, bool *could_look)
     bool found = rc == BERGY_OK && reply.location.data != NULL &&
                  strcmp((const char *)reply.location.data, next->file_location) == 0;
 
-    *could_look = rc != BERGY_IO && rc != BERGY_NO_MEMORY;
+    *could_look = !bg_is_blind(rc);
     bg_reply_dispose(&reply);
     return found;
 }

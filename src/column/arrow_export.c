@@ -43,26 +43,26 @@ static void release_schema(struct ArrowSchema *schema)
 static void write_format(char *out, size_t size, const struct bg_type *type, bergy_layout layout)
 {
     static const char *const formats[][2] = {
-        [BERGY_UNKNOWN] = { "n" },
-        [BERGY_BOOLEAN] = { "b" },
-        [BERGY_INT] = { "i" },
-        [BERGY_LONG] = { "l" },
-        [BERGY_FLOAT] = { "f" },
-        [BERGY_DOUBLE] = { "g" },
-        [BERGY_DATE] = { "tdD" },
-        [BERGY_TIME] = { "ttu" },
-        [BERGY_TIMESTAMP] = { "tsu:" },
-        [BERGY_TIMESTAMPTZ] = { "tsu:UTC" },
-        [BERGY_TIMESTAMP_NS] = { "tsn:" },
-        [BERGY_TIMESTAMPTZ_NS] = { "tsn:UTC" },
-        [BERGY_STRING] = { "u", "U" },
-        [BERGY_BINARY] = { "z", "Z" },
-        [BERGY_GEOMETRY] = { "z", "Z" },
-        [BERGY_GEOGRAPHY] = { "z", "Z" },
-        [BERGY_VARIANT] = { "+s" },
-        [BERGY_STRUCT] = { "+s" },
-        [BERGY_LIST] = { "+l", "+L" },
-        [BERGY_MAP] = { "+m" },
+        [BERGY_KIND_UNKNOWN] = { "n" },
+        [BERGY_KIND_BOOLEAN] = { "b" },
+        [BERGY_KIND_INT] = { "i" },
+        [BERGY_KIND_LONG] = { "l" },
+        [BERGY_KIND_FLOAT] = { "f" },
+        [BERGY_KIND_DOUBLE] = { "g" },
+        [BERGY_KIND_DATE] = { "tdD" },
+        [BERGY_KIND_TIME] = { "ttu" },
+        [BERGY_KIND_TIMESTAMP] = { "tsu:" },
+        [BERGY_KIND_TIMESTAMPTZ] = { "tsu:UTC" },
+        [BERGY_KIND_TIMESTAMP_NS] = { "tsn:" },
+        [BERGY_KIND_TIMESTAMPTZ_NS] = { "tsn:UTC" },
+        [BERGY_KIND_STRING] = { "u", "U" },
+        [BERGY_KIND_BINARY] = { "z", "Z" },
+        [BERGY_KIND_GEOMETRY] = { "z", "Z" },
+        [BERGY_KIND_GEOGRAPHY] = { "z", "Z" },
+        [BERGY_KIND_VARIANT] = { "+s" },
+        [BERGY_KIND_STRUCT] = { "+s" },
+        [BERGY_KIND_LIST] = { "+l", "+L" },
+        [BERGY_KIND_MAP] = { "+m" },
     };
     static const char *const unusual[BG_EXPORT_LARGE + 1] = {
         [BG_EXPORT_INT8] = "c", [BG_EXPORT_MILLIS] = "tsm:", [BG_EXPORT_DICTIONARY] = "i"
@@ -71,7 +71,7 @@ static void write_format(char *out, size_t size, const struct bg_type *type, ber
         snprintf(out, size, "%s", unusual[type->export_as]);
     } else if (bg_type_is_counted_time(type)) {
         snprintf(out, size, "%s", bg_counted_time_format(type));
-    } else if (type->kind == BERGY_DECIMAL) {
+    } else if (type->kind == BERGY_KIND_DECIMAL) {
         snprintf(out, size, "d:%d,%d", type->precision, type->scale);
     } else if (layout == BERGY_LAYOUT_VIEWS && bg_type_takes_views(type)) {
         snprintf(out, size, "v%s", formats[type->kind][0]);
@@ -98,11 +98,11 @@ static void add_metadata(struct bg_buf *out, const char *key, struct bg_str valu
 
 static bergy_status write_metadata(struct bg_buf *out, const bergy_field *field, bergy_error *err)
 {
-    static const char *const extensions[BERGY_MAP + 1] = {
-        [BERGY_UUID] = "arrow.uuid",
-        [BERGY_GEOMETRY] = "geoarrow.wkb",
-        [BERGY_GEOGRAPHY] = "geoarrow.wkb",
-        [BERGY_VARIANT] = "arrow.parquet.variant",
+    static const char *const extensions[BERGY_KIND_MAP + 1] = {
+        [BERGY_KIND_UUID] = "arrow.uuid",
+        [BERGY_KIND_GEOMETRY] = "geoarrow.wkb",
+        [BERGY_KIND_GEOGRAPHY] = "geoarrow.wkb",
+        [BERGY_KIND_VARIANT] = "arrow.parquet.variant",
     };
     struct bg_buf details = { 0 };
     bergy_status rc;
@@ -132,7 +132,7 @@ done:
 static struct bg_type entries_of(const struct bg_type *map)
 {
     return (struct bg_type){
-        .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT, .field_count = 2, .fields = map->fields
+        .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT, .field_count = 2, .fields = map->fields
     };
 }
 
@@ -145,7 +145,7 @@ static bergy_status export_field(const bergy_field *field, bergy_layout layout,
     bergy_field entry = {
         .id = BG_NO_FIELD_ID, .required = true, .name = "entries", .type = &entries
     };
-    size_t count = type->kind == BERGY_MAP ? 1 : type->field_count;
+    size_t count = type->kind == BERGY_KIND_MAP ? 1 : type->field_count;
     struct schema_holder *holder = BG_NEW(struct schema_holder);
     bergy_status rc;
 
@@ -173,7 +173,7 @@ static bergy_status export_field(const bergy_field *field, bergy_layout layout,
     }
     for (size_t i = 0; i < count; i++) {
         out->children[i] = &holder->children[i];
-        BG_TRY(export_field(type->kind == BERGY_MAP ? &entry : &type->fields[i], layout,
+        BG_TRY(export_field(type->kind == BERGY_KIND_MAP ? &entry : &type->fields[i], layout,
                             out->children[i], err));
     }
 done:
@@ -192,7 +192,7 @@ bergy_status bg_type_to_arrow(const struct bg_type *type, bergy_layout layout,
                               struct ArrowSchema *out, bergy_error *err)
 {
     bergy_field root = {
-        .id = BG_NO_FIELD_ID, .required = type->kind == BERGY_STRUCT, .name = "", .type = type
+        .id = BG_NO_FIELD_ID, .required = type->kind == BERGY_KIND_STRUCT, .name = "", .type = type
     };
     bergy_status rc;
 
@@ -281,7 +281,7 @@ static bergy_status encode_dictionary(struct bg_column *column, bergy_layout lay
     struct bg_column words = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_column_init(&indices, bg_type_of(BERGY_INT), err));
+    BG_TRY(bg_column_init(&indices, bg_type_of(BERGY_KIND_INT), err));
     BG_TRY(bg_column_init(&words, bg_type_of(column->type->kind), err));
     for (size_t row = 0; row < column->length; row++) {
         size_t index = 0;
@@ -361,7 +361,7 @@ static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
                                   bergy_layout layout, struct ArrowArray *out, bergy_error *err)
 {
     const struct bg_type *type = column->type;
-    size_t count = type->kind == BERGY_MAP ? 1 : column->child_count;
+    size_t count = type->kind == BERGY_KIND_MAP ? 1 : column->child_count;
     size_t nulls = type->rep == BG_REP_STRUCT ? column->null_count : 0;
     struct array_holder *holder = BG_NEW(struct array_holder);
     bergy_status rc;
@@ -395,7 +395,7 @@ static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
     }
     for (size_t i = 0; i < count; i++) {
         out->children[i] = &holder->children[i];
-        if (type->kind == BERGY_MAP) {
+        if (type->kind == BERGY_KIND_MAP) {
             struct bg_type entries = entries_of(type);
             column->type = &entries;
             column->length = column->children[0].length;

@@ -43,8 +43,8 @@ bergy_status bg_geoarrow_read(struct bg_str metadata, struct bg_arena *arena,
     }
     format_crs(&crs, json);
     BG_TRY(bg_buf_status(&crs, err));
-    *out = bg_type_geo(arena, planar ? BERGY_GEOMETRY : BERGY_GEOGRAPHY, bg_buf_view(&crs),
-                       bg_str_c(planar ? "" : edges));
+    *out = bg_type_geo(arena, planar ? BERGY_KIND_GEOMETRY : BERGY_KIND_GEOGRAPHY,
+                       bg_buf_view(&crs), bg_str_c(planar ? "" : edges));
     BG_TRY(bg_allocated(*out, err));
 done:
     if (rc == BERGY_CORRUPT) {
@@ -74,7 +74,7 @@ bergy_status bg_geoarrow_write(struct bg_buf *out, const struct bg_type *type, b
     } else {
         bg_json_put_text(out, "crs", crs);
     }
-    if (type->kind == BERGY_GEOGRAPHY) {
+    if (type->kind == BERGY_KIND_GEOGRAPHY) {
         bg_json_put_text(out, "edges", type->algorithm != NULL ? type->algorithm : "spherical");
     }
     bg_json_end_object(out);

@@ -333,14 +333,14 @@ done:
 static bergy_status adopt_elements(struct bg_import *import, struct bg_column *elements,
                                    struct bg_column *out)
 {
-    if (out->type->kind == BERGY_LIST) {
+    if (out->type->kind == BERGY_KIND_LIST) {
         replace(out->children, elements);
     } else {
         replace(&out->children[0], &elements->children[0]);
         replace(&out->children[1], &elements->children[1]);
     }
     bergy_status rc = bg_column_drop_null_spans(out, import->err);
-    if (rc == BERGY_OK && out->type->kind == BERGY_MAP && out->children[0].null_count > 0) {
+    if (rc == BERGY_OK && out->type->kind == BERGY_KIND_MAP && out->children[0].null_count > 0) {
         import->bad_row = bg_parent_row(out, bg_find_own_null(out->children, out));
         return bg_fail(import->err, BERGY_INVALID, "a map's key is null");
     }

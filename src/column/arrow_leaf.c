@@ -39,8 +39,8 @@ static bergy_status import_ints(struct bg_import *import, const struct bg_arrow_
     int64_t value = plan->width == 4 ? bg_load_i32(item) : bg_load_i64(item);
     const char *cause = "is out of range for";
     if (value % plan->per != 0) {
-        cause = out->type->kind == BERGY_DATE ? "has a time of day, which would be lost in"
-                                              : "has nanoseconds, which would be lost in";
+        cause = out->type->kind == BERGY_KIND_DATE ? "has a time of day, which would be lost in"
+                                                   : "has nanoseconds, which would be lost in";
     }
     import->bad_row = row;
     return bg_fail(import->err, BERGY_INVALID, "the Arrow value %lld %s a %s", (long long)value,
@@ -239,7 +239,7 @@ static bergy_status import_strings(struct bg_import *import, const struct bg_arr
 {
     bergy_status rc = plan->layout == BG_ARROW_VIEWS ? import_views(import, array, from, out)
                                                      : import_bytes(import, plan, array, from, out);
-    if (rc == BERGY_OK && out->type->kind == BERGY_STRING) {
+    if (rc == BERGY_OK && out->type->kind == BERGY_KIND_STRING) {
         import->bad_row = bg_find_bad_utf8(out);
         if (import->bad_row != BG_NO_ROW) {
             return bg_fail(import->err, BERGY_INVALID, "a string is not valid UTF-8");

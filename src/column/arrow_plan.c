@@ -28,41 +28,41 @@ static const struct simple_format {
     bool is_unsigned;
     int64_t times, per;
 } simple_formats[] = {
-    { "n", BERGY_UNKNOWN, BG_ARROW_NULL, 0, false, 1, 1 },
-    { "b", BERGY_BOOLEAN, BG_ARROW_BITS, 0, false, 1, 1 },
-    { "c", BERGY_INT, BG_ARROW_INTS, 1, false, 1, 1 },
-    { "C", BERGY_INT, BG_ARROW_INTS, 1, true, 1, 1 },
-    { "s", BERGY_INT, BG_ARROW_INTS, 2, false, 1, 1 },
-    { "S", BERGY_INT, BG_ARROW_INTS, 2, true, 1, 1 },
-    { "i", BERGY_INT, BG_ARROW_PLAIN, 4, false, 1, 1 },
-    { "I", BERGY_LONG, BG_ARROW_INTS, 4, true, 1, 1 },
-    { "l", BERGY_LONG, BG_ARROW_PLAIN, 8, false, 1, 1 },
-    { "L", BERGY_LONG, BG_ARROW_DECIMAL, 8, true, 1, 1 },
-    { "e", BERGY_FLOAT, BG_ARROW_HALF, 2, false, 1, 1 },
-    { "f", BERGY_FLOAT, BG_ARROW_PLAIN, 4, false, 1, 1 },
-    { "g", BERGY_DOUBLE, BG_ARROW_PLAIN, 8, false, 1, 1 },
-    { "z", BERGY_BINARY, BG_ARROW_BYTES, 4, false, 1, 1 },
-    { "Z", BERGY_BINARY, BG_ARROW_BYTES, 8, false, 1, 1 },
-    { "vz", BERGY_BINARY, BG_ARROW_VIEWS, 16, false, 1, 1 },
-    { "u", BERGY_STRING, BG_ARROW_BYTES, 4, false, 1, 1 },
-    { "U", BERGY_STRING, BG_ARROW_BYTES, 8, false, 1, 1 },
-    { "vu", BERGY_STRING, BG_ARROW_VIEWS, 16, false, 1, 1 },
-    { "tdD", BERGY_DATE, BG_ARROW_PLAIN, 4, false, 1, 1 },
-    { "tdm", BERGY_DATE, BG_ARROW_INTS, 8, false, 1, 86400000 },
-    { "tts", BERGY_TIME, BG_ARROW_INTS, 4, false, BG_MICROS, 1 },
-    { "ttm", BERGY_TIME, BG_ARROW_INTS, 4, false, 1000, 1 },
-    { "ttu", BERGY_TIME, BG_ARROW_INTS, 8, false, 1, 1 },
-    { "ttn", BERGY_TIME, BG_ARROW_INTS, 8, false, 1, 1000 },
-    { "tss:", BERGY_TIMESTAMP, BG_ARROW_INTS, 8, false, BG_MICROS, 1 },
-    { "tsm:", BERGY_TIMESTAMP, BG_ARROW_INTS, 8, false, 1000, 1 },
-    { "tsu:", BERGY_TIMESTAMP, BG_ARROW_PLAIN, 8, false, 1, 1 },
-    { "tsn:", BERGY_TIMESTAMP_NS, BG_ARROW_PLAIN, 8, false, 1, 1 },
-    { "+s", BERGY_STRUCT, BG_ARROW_STRUCT, 0, false, 1, 1 },
-    { "+l", BERGY_LIST, BG_ARROW_LIST, 4, false, 1, 1 },
-    { "+L", BERGY_LIST, BG_ARROW_LIST, 8, false, 1, 1 },
-    { "+vl", BERGY_LIST, BG_ARROW_LIST_VIEW, 4, false, 1, 1 },
-    { "+vL", BERGY_LIST, BG_ARROW_LIST_VIEW, 8, false, 1, 1 },
-    { "+m", BERGY_MAP, BG_ARROW_LIST, 4, false, 1, 1 },
+    { "n", BERGY_KIND_UNKNOWN, BG_ARROW_NULL, 0, false, 1, 1 },
+    { "b", BERGY_KIND_BOOLEAN, BG_ARROW_BITS, 0, false, 1, 1 },
+    { "c", BERGY_KIND_INT, BG_ARROW_INTS, 1, false, 1, 1 },
+    { "C", BERGY_KIND_INT, BG_ARROW_INTS, 1, true, 1, 1 },
+    { "s", BERGY_KIND_INT, BG_ARROW_INTS, 2, false, 1, 1 },
+    { "S", BERGY_KIND_INT, BG_ARROW_INTS, 2, true, 1, 1 },
+    { "i", BERGY_KIND_INT, BG_ARROW_PLAIN, 4, false, 1, 1 },
+    { "I", BERGY_KIND_LONG, BG_ARROW_INTS, 4, true, 1, 1 },
+    { "l", BERGY_KIND_LONG, BG_ARROW_PLAIN, 8, false, 1, 1 },
+    { "L", BERGY_KIND_LONG, BG_ARROW_DECIMAL, 8, true, 1, 1 },
+    { "e", BERGY_KIND_FLOAT, BG_ARROW_HALF, 2, false, 1, 1 },
+    { "f", BERGY_KIND_FLOAT, BG_ARROW_PLAIN, 4, false, 1, 1 },
+    { "g", BERGY_KIND_DOUBLE, BG_ARROW_PLAIN, 8, false, 1, 1 },
+    { "z", BERGY_KIND_BINARY, BG_ARROW_BYTES, 4, false, 1, 1 },
+    { "Z", BERGY_KIND_BINARY, BG_ARROW_BYTES, 8, false, 1, 1 },
+    { "vz", BERGY_KIND_BINARY, BG_ARROW_VIEWS, 16, false, 1, 1 },
+    { "u", BERGY_KIND_STRING, BG_ARROW_BYTES, 4, false, 1, 1 },
+    { "U", BERGY_KIND_STRING, BG_ARROW_BYTES, 8, false, 1, 1 },
+    { "vu", BERGY_KIND_STRING, BG_ARROW_VIEWS, 16, false, 1, 1 },
+    { "tdD", BERGY_KIND_DATE, BG_ARROW_PLAIN, 4, false, 1, 1 },
+    { "tdm", BERGY_KIND_DATE, BG_ARROW_INTS, 8, false, 1, 86400000 },
+    { "tts", BERGY_KIND_TIME, BG_ARROW_INTS, 4, false, BG_MICROS, 1 },
+    { "ttm", BERGY_KIND_TIME, BG_ARROW_INTS, 4, false, 1000, 1 },
+    { "ttu", BERGY_KIND_TIME, BG_ARROW_INTS, 8, false, 1, 1 },
+    { "ttn", BERGY_KIND_TIME, BG_ARROW_INTS, 8, false, 1, 1000 },
+    { "tss:", BERGY_KIND_TIMESTAMP, BG_ARROW_INTS, 8, false, BG_MICROS, 1 },
+    { "tsm:", BERGY_KIND_TIMESTAMP, BG_ARROW_INTS, 8, false, 1000, 1 },
+    { "tsu:", BERGY_KIND_TIMESTAMP, BG_ARROW_PLAIN, 8, false, 1, 1 },
+    { "tsn:", BERGY_KIND_TIMESTAMP_NS, BG_ARROW_PLAIN, 8, false, 1, 1 },
+    { "+s", BERGY_KIND_STRUCT, BG_ARROW_STRUCT, 0, false, 1, 1 },
+    { "+l", BERGY_KIND_LIST, BG_ARROW_LIST, 4, false, 1, 1 },
+    { "+L", BERGY_KIND_LIST, BG_ARROW_LIST, 8, false, 1, 1 },
+    { "+vl", BERGY_KIND_LIST, BG_ARROW_LIST_VIEW, 4, false, 1, 1 },
+    { "+vL", BERGY_KIND_LIST, BG_ARROW_LIST_VIEW, 8, false, 1, 1 },
+    { "+m", BERGY_KIND_MAP, BG_ARROW_LIST, 4, false, 1, 1 },
 };
 
 static bergy_status plan_type(struct planner *planner, const struct ArrowSchema *schema,
@@ -184,7 +184,8 @@ static bergy_status plan_field(struct planner *planner, const struct ArrowSchema
     BG_TRY(bg_allocated(path, planner->err));
     BG_TRY(plan_type(planner, schema, path, depth, out));
     field->type = out->type;
-    field->required = !(schema->flags & ARROW_FLAG_NULLABLE) && out->type->kind != BERGY_UNKNOWN;
+    field->required =
+        !(schema->flags & ARROW_FLAG_NULLABLE) && out->type->kind != BERGY_KIND_UNKNOWN;
     struct bg_str doc = find_metadata(schema, BG_ARROW_DOC);
     if (doc.len > 0) {
         field->doc = bg_arena_copy(arena, doc.data, doc.len);
@@ -217,18 +218,19 @@ static bergy_status plan_fields(struct planner *planner, const struct ArrowSchem
     bergy_status rc;
     size_t count = (size_t)schema->n_children;
 
-    if (kind != BERGY_STRUCT && count != (kind == BERGY_MAP ? 2 : 1)) {
+    if (kind != BERGY_KIND_STRUCT && count != (kind == BERGY_KIND_MAP ? 2 : 1)) {
         return malformed(planner, out->path, "it has the wrong number of children");
     }
     BG_TRY(add_children(planner, count, out));
     bergy_field *fields = BG_ARENA_ARRAY(planner->arena, bergy_field, count);
     BG_TRY(bg_allocated(fields, planner->err));
     for (size_t i = 0; i < count; i++) {
-        const char *name = kind == BERGY_LIST ? "element" : NULL;
-        BG_TRY(plan_field(planner, schema->children[i], kind == BERGY_MAP ? map_names[i] : name,
-                          out->path, depth + 1, &fields[i], &out->children[i]));
+        const char *name = kind == BERGY_KIND_LIST ? "element" : NULL;
+        BG_TRY(plan_field(planner, schema->children[i],
+                          kind == BERGY_KIND_MAP ? map_names[i] : name, out->path, depth + 1,
+                          &fields[i], &out->children[i]));
     }
-    if (kind == BERGY_MAP) {
+    if (kind == BERGY_KIND_MAP) {
         fields[0].required = true;
     }
     out->type = bg_type_nested(planner->arena, kind, fields, count);
@@ -255,9 +257,9 @@ static bergy_status plan_map(struct planner *planner, const struct ArrowSchema *
     BG_TRY(add_children(planner, 1, out));
     struct bg_arrow_plan *entries = out->children;
     *entries = (struct bg_arrow_plan){ .layout = BG_ARROW_STRUCT, .path = out->path };
-    BG_TRY(plan_fields(planner, schema->children[0], BERGY_MAP, depth, entries));
+    BG_TRY(plan_fields(planner, schema->children[0], BERGY_KIND_MAP, depth, entries));
     out->type = entries->type;
-    entries->type = bg_type_nested(planner->arena, BERGY_STRUCT, out->type->fields, 2);
+    entries->type = bg_type_nested(planner->arena, BERGY_KIND_STRUCT, out->type->fields, 2);
     BG_TRY(bg_allocated(entries->type, planner->err));
 done:
     return rc;
@@ -271,7 +273,7 @@ static bergy_status plan_indirect(struct planner *planner, const struct ArrowSch
     bergy_status rc;
     const struct simple_format *index = is_whole(integers) ? find_simple(integers->format) : NULL;
 
-    if (index == NULL || (index->kind != BERGY_INT && index->kind != BERGY_LONG)) {
+    if (index == NULL || (index->kind != BERGY_KIND_INT && index->kind != BERGY_KIND_LONG)) {
         return malformed(planner, out->path, "indices and run ends must be integers");
     }
     out->width = index->width;
@@ -293,19 +295,19 @@ static bergy_status plan_simple(struct planner *planner, const struct ArrowSchem
     out->is_unsigned = simple->is_unsigned;
     out->times = simple->times;
     out->per = simple->per;
-    if (kind == BERGY_MAP) {
+    if (kind == BERGY_KIND_MAP) {
         return plan_map(planner, schema, depth, out);
     }
-    if (kind == BERGY_STRUCT || kind == BERGY_LIST) {
+    if (kind == BERGY_KIND_STRUCT || kind == BERGY_KIND_LIST) {
         return plan_fields(planner, schema, kind, depth, out);
     }
-    if (kind == BERGY_TIMESTAMP_NS && !planner->keep_nanos) {
-        kind = BERGY_TIMESTAMP;
+    if (kind == BERGY_KIND_TIMESTAMP_NS && !planner->keep_nanos) {
+        kind = BERGY_KIND_TIMESTAMP;
     }
     if (schema->format[strlen(simple->format)] != '\0') {
-        kind = kind == BERGY_TIMESTAMP ? BERGY_TIMESTAMPTZ : BERGY_TIMESTAMPTZ_NS;
+        kind = kind == BERGY_KIND_TIMESTAMP ? BERGY_KIND_TIMESTAMPTZ : BERGY_KIND_TIMESTAMPTZ_NS;
     }
-    if (kind == BERGY_TIME && simple->per > 1 && !planner->for_table && !planner->in_variant) {
+    if (kind == BERGY_KIND_TIME && simple->per > 1 && !planner->for_table && !planner->in_variant) {
         /* Whether its nanoseconds are lost depends on the column that it goes to. */
         out->per = 1;
         out->type = bg_type_declared(planner->arena, BG_SQL_TIME, 9);
@@ -361,7 +363,7 @@ static bergy_status plan_storage(struct planner *planner, const struct ArrowSche
     out->width = (size_t)size;
     out->layout = is_list ? BG_ARROW_FIXED_LIST : BG_ARROW_PLAIN;
     if (is_list) {
-        return plan_fields(planner, schema, BERGY_LIST, depth, out);
+        return plan_fields(planner, schema, BERGY_KIND_LIST, depth, out);
     }
     out->type = bg_type_fixed(planner->arena, (int32_t)size);
     return bg_allocated(out->type, planner->err);
@@ -386,7 +388,7 @@ static bergy_status plan_variant(struct planner *planner, struct bg_arrow_plan *
     bergy_status rc;
 
     *out = (struct bg_arrow_plan){ .layout = BG_ARROW_VARIANT, .path = stored.path };
-    out->type = bg_type_of(BERGY_VARIANT);
+    out->type = bg_type_of(BERGY_KIND_VARIANT);
     list_leaf_widths(&widths, &stored);
     BG_TRY(bg_buf_status(&widths, planner->err));
     BG_TRY(add_children(planner, 1, out));
@@ -411,18 +413,19 @@ static bergy_status plan_extension(struct planner *planner, const struct ArrowSc
     if (out->layout == BG_ARROW_DICTIONARY || out->layout == BG_ARROW_RUNS) {
         BG_TRY(plan_extension(planner, schema, name, out->children));
         out->type = out->children->type;
-    } else if (bg_str_is(name, "arrow.uuid") && type->kind == BERGY_FIXED && type->width == 16) {
-        out->type = bg_type_of(BERGY_UUID);
-    } else if (bg_str_is(name, "arrow.bool8") && type->kind == BERGY_INT && out->width == 1) {
+    } else if (bg_str_is(name, "arrow.uuid") && type->kind == BERGY_KIND_FIXED &&
+               type->width == 16) {
+        out->type = bg_type_of(BERGY_KIND_UUID);
+    } else if (bg_str_is(name, "arrow.bool8") && type->kind == BERGY_KIND_INT && out->width == 1) {
         out->layout = BG_ARROW_BOOL8;
-        out->type = bg_type_of(BERGY_BOOLEAN);
-    } else if (bg_str_is(name, "geoarrow.wkb") && type->kind == BERGY_BINARY) {
+        out->type = bg_type_of(BERGY_KIND_BOOLEAN);
+    } else if (bg_str_is(name, "geoarrow.wkb") && type->kind == BERGY_KIND_BINARY) {
         rc = bg_geoarrow_read(find_metadata(schema, BG_ARROW_EXTENSION_METADATA), planner->arena,
                               &out->type, planner->err);
         if (rc != BERGY_OK) {
             bg_error_prefix(planner->err, "column '%s'", out->path);
         }
-    } else if (bg_str_is(name, "arrow.parquet.variant") && type->kind != BERGY_VARIANT) {
+    } else if (bg_str_is(name, "arrow.parquet.variant") && type->kind != BERGY_KIND_VARIANT) {
         BG_TRY(plan_variant(planner, out));
     }
 done:
@@ -465,7 +468,7 @@ static bergy_status plan_root(struct planner *planner, const struct ArrowSchema 
     struct bg_arrow_plan *root = BG_ARENA_NEW(planner->arena, struct bg_arrow_plan);
     BG_TRY(bg_allocated(root, planner->err));
     *root = (struct bg_arrow_plan){ .layout = BG_ARROW_STRUCT, .path = "" };
-    BG_TRY(plan_fields(planner, schema, BERGY_STRUCT, 0, root));
+    BG_TRY(plan_fields(planner, schema, BERGY_KIND_STRUCT, 0, root));
     *out = root;
 done:
     bg_keyset_dispose(&planner->ids);

@@ -148,7 +148,7 @@ static bergy_status plan_step(struct step *step, const struct bg_type *from, str
     const struct bg_type *to = step->field->type;
     bergy_status rc;
 
-    if (from->kind == BERGY_UNKNOWN) {
+    if (from->kind == BERGY_KIND_UNKNOWN) {
         return BERGY_OK;
     }
     if (from->kind != to->kind || bg_type_is_primitive(to)) {
@@ -159,7 +159,7 @@ static bergy_status plan_step(struct step *step, const struct bg_type *from, str
         return rc;
     }
     BG_TRY(add_steps(step, arena, err));
-    if (to->kind == BERGY_STRUCT) {
+    if (to->kind == BERGY_KIND_STRUCT) {
         BG_TRY(match_names(step, from, err));
     }
     for (size_t i = 0; i < to->field_count; i++) {
@@ -235,7 +235,7 @@ static bergy_status cast_column(struct cast *self, const struct step *step,
     if (step->children != NULL) {
         return cast_children(self, step, column, err);
     }
-    if (column->type->kind != BERGY_UNKNOWN) {
+    if (column->type->kind != BERGY_KIND_UNKNOWN) {
         return bg_cast_values(column, step->field->type, self->options.truncate_timestamps,
                               &self->bad_row, err);
     }

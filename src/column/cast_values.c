@@ -27,12 +27,13 @@ enum method {
 
 static bool is_int(const struct bg_type *type)
 {
-    return (type->kind == BERGY_INT || type->kind == BERGY_LONG) && !bg_type_is_counted_time(type);
+    return (type->kind == BERGY_KIND_INT || type->kind == BERGY_KIND_LONG) &&
+           !bg_type_is_counted_time(type);
 }
 
 static bool is_number(const struct bg_type *type)
 {
-    return is_int(type) || bg_type_is_float(type) || type->kind == BERGY_DECIMAL;
+    return is_int(type) || bg_type_is_float(type) || type->kind == BERGY_KIND_DECIMAL;
 }
 
 static bool is_moment(const struct bg_type *type)
@@ -43,10 +44,10 @@ static bool is_moment(const struct bg_type *type)
 static enum method bytes_method(const struct bg_type *from, const struct bg_type *to)
 {
     if (bg_type_is_geo(to)) {
-        return bg_type_is_geo(from) || from->kind == BERGY_BINARY ? SHAPES : IMPOSSIBLE;
+        return bg_type_is_geo(from) || from->kind == BERGY_KIND_BINARY ? SHAPES : IMPOSSIBLE;
     }
     if (bg_type_is_geo(from)) {
-        return to->kind == BERGY_BINARY ? RELABEL : IMPOSSIBLE;
+        return to->kind == BERGY_KIND_BINARY ? RELABEL : IMPOSSIBLE;
     }
     if (from->rep == to->rep) {
         return from->width == to->width ? RELABEL : IMPOSSIBLE;
@@ -57,27 +58,29 @@ static enum method bytes_method(const struct bg_type *from, const struct bg_type
 /* What is left of a variant after a tool that does not know the type. */
 static bool is_variant_parts(const struct bg_type *type)
 {
-    return type->kind == BERGY_STRUCT && type->field_count == 2 &&
+    return type->kind == BERGY_KIND_STRUCT && type->field_count == 2 &&
            strcmp(type->fields[0].name, "metadata") == 0 &&
            strcmp(type->fields[1].name, "value") == 0 &&
-           type->fields[0].type->kind == BERGY_BINARY && type->fields[1].type->kind == BERGY_BINARY;
+           type->fields[0].type->kind == BERGY_KIND_BINARY &&
+           type->fields[1].type->kind == BERGY_KIND_BINARY;
 }
 
 static enum method method_of(const struct bg_type *from, const struct bg_type *to)
 {
-    if (from->kind == BERGY_STRING && to->kind == BERGY_VARIANT) {
+    if (from->kind == BERGY_KIND_STRING && to->kind == BERGY_KIND_VARIANT) {
         return PARSE_JSON;
     }
-    if (is_variant_parts(from) && to->kind == BERGY_VARIANT) {
+    if (is_variant_parts(from) && to->kind == BERGY_KIND_VARIANT) {
         return JOIN_VARIANT;
     }
-    if (!bg_type_is_primitive(from) || !bg_type_is_primitive(to) || to->kind == BERGY_UNKNOWN) {
+    if (!bg_type_is_primitive(from) || !bg_type_is_primitive(to) ||
+        to->kind == BERGY_KIND_UNKNOWN) {
         return IMPOSSIBLE;
     }
-    if (from->kind == BERGY_STRING) {
-        return to->kind == BERGY_STRING || to->kind == BERGY_BINARY ? RELABEL : PARSE;
+    if (from->kind == BERGY_KIND_STRING) {
+        return to->kind == BERGY_KIND_STRING || to->kind == BERGY_KIND_BINARY ? RELABEL : PARSE;
     }
-    if (from->kind >= BERGY_STRING && to->kind >= BERGY_STRING) {
+    if (from->kind >= BERGY_KIND_STRING && to->kind >= BERGY_KIND_STRING) {
         return bytes_method(from, to);
     }
     if (bg_type_is_time_of_day(from) && bg_type_is_time_of_day(to)) {
@@ -139,9 +142,9 @@ static bergy_status check_relabel(struct conversion *conversion)
     const struct bg_type *from = conversion->from->type;
     const struct bg_type *to = conversion->to;
     const char *cause = "";
-    if (to->kind == BERGY_DECIMAL && to->precision < from->precision) {
+    if (to->kind == BERGY_KIND_DECIMAL && to->precision < from->precision) {
         conversion->row = bg_find_wide_decimal(conversion->from, to->precision);
-    } else if (to->kind == BERGY_STRING && from->kind != BERGY_STRING) {
+    } else if (to->kind == BERGY_KIND_STRING && from->kind != BERGY_KIND_STRING) {
         conversion->row = bg_find_bad_utf8(conversion->from);
         cause = ": it is not UTF-8";
     }
@@ -163,7 +166,7 @@ done:
 
 static int64_t units_per_day(const struct bg_type *type)
 {
-    bool has_clock = bg_type_is_temporal(type) && type->kind != BERGY_DATE;
+    bool has_clock = bg_type_is_temporal(type) && type->kind != BERGY_KIND_DATE;
     return has_clock ? bg_type_shown_units(type) * BG_SECONDS_PER_DAY : 1;
 }
 
@@ -174,7 +177,7 @@ static bergy_status scale_column(struct conversion *conversion, bool truncate,
     const struct bg_column *from = conversion->from;
     int64_t have = units_per_day(from->type);
     int64_t want = units_per_day(conversion->to);
-    bool to_date = conversion->to->kind == BERGY_DATE;
+    bool to_date = conversion->to->kind == BERGY_KIND_DATE;
     struct bg_scaling scaling = { .from_width = (size_t)from->type->width,
                                   .times = BG_MAX(want / have, 1),
                                   .per = BG_MAX(have / want, 1),
@@ -201,15 +204,15 @@ static bool store_decimal(const struct bg_type *to, bg_i128 unscaled, int32_t sc
         return false;
     }
     memcpy(out, &unscaled, (size_t)to->width);
-    if (to->kind == BERGY_DECIMAL) {
+    if (to->kind == BERGY_KIND_DECIMAL) {
         return bg_decimal_fits(unscaled, to->precision);
     }
-    return unscaled == (to->kind == BERGY_INT ? (int32_t)unscaled : (int64_t)unscaled);
+    return unscaled == (to->kind == BERGY_KIND_INT ? (int32_t)unscaled : (int64_t)unscaled);
 }
 
 static bool store_float(const struct bg_type *to, double number, uint8_t *out)
 {
-    if (to->kind == BERGY_DOUBLE) {
+    if (to->kind == BERGY_KIND_DOUBLE) {
         bg_store_f64(out, number);
         return true;
     }
@@ -224,7 +227,7 @@ static bool shortest_decimal(struct conversion *conversion, bergy_kind kind, dou
 {
     struct bg_buf *text = &conversion->more_text;
     text->len = 0;
-    if (kind == BERGY_FLOAT) {
+    if (kind == BERGY_KIND_FLOAT) {
         bg_format_float(text, (float)number);
     } else {
         bg_format_double(text, number);
@@ -244,9 +247,9 @@ static bool decimal_to_float(struct conversion *conversion, bg_i128 unscaled, ui
 
     text->len = 0;
     bg_format_decimal(text, unscaled, scale);
-    bool parsed = to->kind == BERGY_FLOAT ? bg_parse_float(bg_buf_view(text), &single)
-                                          : bg_parse_double(bg_buf_view(text), &number);
-    number = to->kind == BERGY_FLOAT ? single : number;
+    bool parsed = to->kind == BERGY_KIND_FLOAT ? bg_parse_float(bg_buf_view(text), &single)
+                                               : bg_parse_double(bg_buf_view(text), &number);
+    number = to->kind == BERGY_KIND_FLOAT ? single : number;
     return parsed && store_float(to, number, out) &&
            shortest_decimal(conversion, to->kind, number, &back, &back_scale) &&
            bg_decimal_rescale(&back, back_scale, scale) && back == unscaled;
@@ -307,11 +310,11 @@ static bergy_status append_bytes(struct conversion *conversion, struct bg_value 
     if (to->rep == BG_REP_FIXED && value.s.len != (size_t)to->width) {
         return misfit(conversion, ": its length is wrong");
     }
-    if (to->kind == BERGY_STRING && conversion->from->type->kind == BERGY_UUID) {
+    if (to->kind == BERGY_KIND_STRING && conversion->from->type->kind == BERGY_KIND_UUID) {
         conversion->text.len = 0;
         bg_value_format(&conversion->text, conversion->from->type, &value);
         value.s = bg_buf_view(&conversion->text);
-    } else if (to->kind == BERGY_STRING && !bg_utf8_is_valid(value.s)) {
+    } else if (to->kind == BERGY_KIND_STRING && !bg_utf8_is_valid(value.s)) {
         return misfit(conversion, ": it is not UTF-8");
     }
     bergy_status rc = bg_buf_status(&conversion->text, conversion->err);
@@ -325,7 +328,7 @@ static bergy_status append_parsed(struct conversion *conversion, struct bg_value
     const struct bg_type *to = conversion->to;
 
     /* Text of just a fixed's length is its bytes, as for binary. Hexadecimal is twice as long. */
-    if (to->kind != BERGY_FIXED || value.s.len != (size_t)to->width) {
+    if (to->kind != BERGY_KIND_FIXED || value.s.len != (size_t)to->width) {
         BG_TRY(bg_value_parse(to, value.s, &conversion->arena, &value, conversion->err));
     }
     BG_TRY(bg_column_append(out, &value, conversion->err));

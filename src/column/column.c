@@ -128,7 +128,7 @@ struct bg_value bg_column_value(const struct bg_column *column, size_t row)
 
 const struct bg_column *bg_column_find(const struct bg_column *batch, int32_t field_id)
 {
-    if (batch->children == NULL || batch->type->kind != BERGY_STRUCT) {
+    if (batch->children == NULL || batch->type->kind != BERGY_KIND_STRUCT) {
         return NULL;
     }
     for (size_t i = 0; i < batch->child_count; i++) {

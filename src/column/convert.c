@@ -10,7 +10,7 @@
 BG_INLINE size_t scale_ints(struct bg_column *out, const uint8_t *from, struct bg_scaling scaling,
                             size_t from_width, size_t to_width, int64_t per)
 {
-    bool is_time = out->type->kind == BERGY_TIME;
+    bool is_time = out->type->kind == BERGY_KIND_TIME;
     int64_t max = to_width == 4 ? INT32_MAX : INT64_MAX;
     int64_t min = is_time ? 0 : -max - 1;
     uint8_t *to = out->values.data;

@@ -13,7 +13,7 @@ static bergy_status refuse(const struct bg_type *type, const struct bg_value *va
     bg_value_format(&text, type, value);
     bergy_status rc = bg_buf_status(&text, err);
     if (rc == BERGY_OK) {
-        const char *quote = type->kind == BERGY_STRING ? "'" : "";
+        const char *quote = type->kind == BERGY_KIND_STRING ? "'" : "";
         rc = bg_fail(err, BERGY_INVALID, "%s%.*s%s does not fit the table's %s%s", quote,
                      BG_STR_ARG(bg_buf_view(&text)), quote, bg_type_label(type).text, cause);
     }
@@ -81,12 +81,13 @@ done:
 static const struct bg_type *plain_time(const struct bg_type *type)
 {
     if (bg_type_is_time_of_day(type)) {
-        return bg_type_of(BERGY_TIME);
+        return bg_type_of(BERGY_KIND_TIME);
     }
     if (type->sql_size > 6) {
-        return bg_type_of(bg_type_shows_zone(type) ? BERGY_TIMESTAMPTZ_NS : BERGY_TIMESTAMP_NS);
+        return bg_type_of(bg_type_shows_zone(type) ? BERGY_KIND_TIMESTAMPTZ_NS
+                                                   : BERGY_KIND_TIMESTAMP_NS);
     }
-    return bg_type_of(bg_type_shows_zone(type) ? BERGY_TIMESTAMPTZ : BERGY_TIMESTAMP);
+    return bg_type_of(bg_type_shows_zone(type) ? BERGY_KIND_TIMESTAMPTZ : BERGY_KIND_TIMESTAMP);
 }
 
 const struct bg_type *bg_type_with_plain_times(const struct bg_type *type, struct bg_arena *arena)

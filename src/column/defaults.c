@@ -65,14 +65,14 @@ static bergy_status append_json(struct filler *filler, struct bg_column *column,
         BG_TRY(bg_value_from_json(column->type, json, &filler->arena, &value, filler->err));
         return bg_column_append(column, &value, filler->err);
     }
-    if (column->type->kind == BERGY_STRUCT) {
+    if (column->type->kind == BERGY_KIND_STRUCT) {
         BG_TRY(append_fields(filler, column, json));
-    } else if (column->type->kind == BERGY_LIST) {
+    } else if (column->type->kind == BERGY_KIND_LIST) {
         BG_TRY(append_items(filler, column, 0, json));
     } else {
         BG_TRY(append_items(filler, column, 0, bg_json_get(json, "keys")));
         BG_TRY(append_items(filler, column, 1, bg_json_get(json, "values")));
-        if (column->type->kind != BERGY_MAP ||
+        if (column->type->kind != BERGY_KIND_MAP ||
             column->children[0].length != column->children[1].length) {
             return malformed(filler, column);
         }

@@ -32,7 +32,7 @@ static bool is_fit_point(const struct bg_type *type, struct bg_str wkb)
 {
     double x, y;
     return bg_wkb_plain_point(wkb, &x, &y) &&
-           (type->kind == BERGY_GEOMETRY || bg_box_holds(BG_WORLD_BOX, x, y));
+           (type->kind == BERGY_KIND_GEOMETRY || bg_box_holds(BG_WORLD_BOX, x, y));
 }
 
 bergy_status bg_shapes_admit(struct bg_column *column, const struct bg_type *type, size_t *bad_row,
@@ -63,10 +63,10 @@ static const struct bg_type *find_coordinates(const struct bg_type *type,
     int lists =
         header->shape > BG_POLYGON ? (int)header->shape - BG_POLYGON : (int)header->shape - 1;
 
-    for (; lists > 0 && type->kind == BERGY_LIST; lists--) {
+    for (; lists > 0 && type->kind == BERGY_KIND_LIST; lists--) {
         type = type->fields[0].type;
     }
-    if (lists > 0 || type->kind != BERGY_STRUCT) {
+    if (lists > 0 || type->kind != BERGY_KIND_STRUCT) {
         return NULL;
     }
     header->has_z = bg_type_child_by_name(type, bg_str_c("z"), false) != NULL;
@@ -82,7 +82,7 @@ bool bg_holds_coordinates(const struct bg_type *type, enum bg_shape_kind shape)
     bool holds = point != NULL && point->field_count == bg_wkb_dimensions(&header);
 
     for (size_t i = 0; holds && i < point->field_count; i++) {
-        holds = point->fields[i].type->kind == BERGY_DOUBLE &&
+        holds = point->fields[i].type->kind == BERGY_KIND_DOUBLE &&
                 strcmp(point->fields[i].name, names[i]) == 0;
     }
     return holds;
@@ -92,7 +92,7 @@ bool bg_holds_coordinates(const struct bg_type *type, enum bg_shape_kind shape)
 static void put_body(struct bg_buf *out, const struct bg_column *column, size_t row,
                      struct bg_wkb_header header)
 {
-    if (column->type->kind == BERGY_STRUCT) {
+    if (column->type->kind == BERGY_KIND_STRUCT) {
         for (size_t axis = 0; axis < column->child_count; axis++) {
             struct bg_value value = bg_column_value(&column->children[axis], row);
             bg_wkb_put_coordinate(out, value.is_null ? NAN : value.f);

@@ -65,7 +65,7 @@ static bool apply_time(const struct bg_column *column, enum bg_transform_kind ki
         return nanos ? floor_to_hours(values, count, BG_NANOS, out)
                      : floor_to_hours(values, count, BG_MICROS, out);
     }
-    if (column->type->kind == BERGY_DATE) {
+    if (column->type->kind == BERGY_KIND_DATE) {
         bg_copy(out, values, count * sizeof *out);
     } else if (nanos) {
         floor_to_days(values, count, BG_NANOS, out);

@@ -37,29 +37,29 @@ static size_t next_width(struct planner *planner)
 /* BG_VARIANT_NULL if there is none. */
 static enum bg_variant_kind primitive_kind(const struct bg_type *type, size_t width)
 {
-    static const enum bg_variant_kind kinds[BERGY_MAP + 1] = {
-        [BERGY_BOOLEAN] = BG_VARIANT_TRUE,
-        [BERGY_INT] = BG_VARIANT_INT32,
-        [BERGY_LONG] = BG_VARIANT_INT64,
-        [BERGY_FLOAT] = BG_VARIANT_FLOAT,
-        [BERGY_DOUBLE] = BG_VARIANT_DOUBLE,
-        [BERGY_DATE] = BG_VARIANT_DATE,
-        [BERGY_TIME] = BG_VARIANT_TIME,
-        [BERGY_TIMESTAMP] = BG_VARIANT_TIMESTAMP,
-        [BERGY_TIMESTAMPTZ] = BG_VARIANT_TIMESTAMPTZ,
-        [BERGY_TIMESTAMP_NS] = BG_VARIANT_TIMESTAMP_NS,
-        [BERGY_TIMESTAMPTZ_NS] = BG_VARIANT_TIMESTAMPTZ_NS,
-        [BERGY_STRING] = BG_VARIANT_STRING,
-        [BERGY_UUID] = BG_VARIANT_UUID,
-        [BERGY_BINARY] = BG_VARIANT_BINARY,
+    static const enum bg_variant_kind kinds[BERGY_KIND_MAP + 1] = {
+        [BERGY_KIND_BOOLEAN] = BG_VARIANT_TRUE,
+        [BERGY_KIND_INT] = BG_VARIANT_INT32,
+        [BERGY_KIND_LONG] = BG_VARIANT_INT64,
+        [BERGY_KIND_FLOAT] = BG_VARIANT_FLOAT,
+        [BERGY_KIND_DOUBLE] = BG_VARIANT_DOUBLE,
+        [BERGY_KIND_DATE] = BG_VARIANT_DATE,
+        [BERGY_KIND_TIME] = BG_VARIANT_TIME,
+        [BERGY_KIND_TIMESTAMP] = BG_VARIANT_TIMESTAMP,
+        [BERGY_KIND_TIMESTAMPTZ] = BG_VARIANT_TIMESTAMPTZ,
+        [BERGY_KIND_TIMESTAMP_NS] = BG_VARIANT_TIMESTAMP_NS,
+        [BERGY_KIND_TIMESTAMPTZ_NS] = BG_VARIANT_TIMESTAMPTZ_NS,
+        [BERGY_KIND_STRING] = BG_VARIANT_STRING,
+        [BERGY_KIND_UUID] = BG_VARIANT_UUID,
+        [BERGY_KIND_BINARY] = BG_VARIANT_BINARY,
     };
     if (width == BG_WIDTH_UNSUITABLE) {
         return BG_VARIANT_NULL;
     }
-    if (type->kind == BERGY_INT && (width == 1 || width == 2)) {
+    if (type->kind == BERGY_KIND_INT && (width == 1 || width == 2)) {
         return width == 1 ? BG_VARIANT_INT8 : BG_VARIANT_INT16;
     }
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         int32_t stored_digits = (int32_t)(width * 9 / 4); /* 4 bytes hold 9, and 8 hold 18. */
         return bg_variant_decimal_kind(BG_MAX(type->precision, stored_digits));
     }
@@ -77,7 +77,7 @@ static bergy_status plan_typed(struct planner *planner, const struct bg_type *ty
 {
     bergy_status rc;
 
-    if (type->kind != BERGY_STRUCT && type->kind != BERGY_LIST) {
+    if (type->kind != BERGY_KIND_STRUCT && type->kind != BERGY_KIND_LIST) {
         size_t width = next_width(planner);
         out->kind = primitive_kind(type, width);
         if (out->kind == BG_VARIANT_NULL) {
@@ -88,7 +88,7 @@ static bergy_status plan_typed(struct planner *planner, const struct bg_type *ty
         }
         return BERGY_OK;
     }
-    out->kind = type->kind == BERGY_STRUCT ? BG_VARIANT_OBJECT : BG_VARIANT_ARRAY;
+    out->kind = type->kind == BERGY_KIND_STRUCT ? BG_VARIANT_OBJECT : BG_VARIANT_ARRAY;
     out->member_count = type->field_count;
     out->members = BG_ARENA_ARRAY(planner->arena, struct bg_shredding, type->field_count);
     BG_TRY(bg_allocated(out->members, planner->err));
@@ -108,7 +108,7 @@ static bergy_status plan_group(struct planner *planner, const struct bg_type *ty
     bergy_status rc = BERGY_OK;
 
     *out = (struct bg_shredding){ .metadata = ABSENT, .value = ABSENT, .typed = ABSENT };
-    for (size_t i = 0; type->kind == BERGY_STRUCT && i < type->field_count; i++) {
+    for (size_t i = 0; type->kind == BERGY_KIND_STRUCT && i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
         size_t *part = NULL;
         if (strcmp(field->name, "typed_value") == 0 && out->typed == ABSENT) {
@@ -121,7 +121,7 @@ static bergy_status plan_group(struct planner *planner, const struct bg_type *ty
         } else if (is_root && strcmp(field->name, "metadata") == 0) {
             part = &out->metadata;
         }
-        if (part == NULL || *part != ABSENT || field->type->kind != BERGY_BINARY) {
+        if (part == NULL || *part != ABSENT || field->type->kind != BERGY_KIND_BINARY) {
             return bg_fail(planner->err, BERGY_CORRUPT,
                            "a variant has the unexpected part '%s' of type %s", field->name,
                            bg_type_label(field->type).text);
@@ -363,7 +363,7 @@ bergy_status bg_column_unshred(struct bg_column *column, const struct bg_shreddi
     if (parts[shredding->metadata].null_count != column->null_count) {
         return bg_fail(err, BERGY_CORRUPT, "a variant's metadata is null");
     }
-    BG_TRY(bg_column_init(&variant, bg_type_of(BERGY_VARIANT), err));
+    BG_TRY(bg_column_init(&variant, bg_type_of(BERGY_KIND_VARIANT), err));
     bool nothing_typed =
         shredding->typed == ABSENT || parts[shredding->typed].null_count == column->length;
     if (nothing_typed && shredding->value != ABSENT &&

@@ -27,7 +27,7 @@ struct bg_views {
 
 BG_INLINE bool bg_type_takes_views(const struct bg_type *type)
 {
-    return (type->kind == BERGY_STRING || type->kind == BERGY_BINARY) &&
+    return (type->kind == BERGY_KIND_STRING || type->kind == BERGY_KIND_BINARY) &&
            type->export_as == BG_EXPORT_USUAL;
 }
 

@@ -10,6 +10,10 @@
 #include <zstd_errors.h>
 
 #include "base/cursor.h"
+#include "encoding/measure.h"
+
+/* Past this, a result is measured before it is given room, so that a bomb is refused unexploded. */
+#define MAX_GUESSED_BYTES (64 * BG_MIB)
 
 /* Each decoder fills `len` of the `room` bytes at `data`. BERGY_LIMIT asks for more room. */
 struct space {
@@ -183,12 +187,25 @@ bergy_status bg_decompress_exact(struct bg_codecs *codecs, enum bg_codec codec, 
     return status == BERGY_OK && space.len == len ? BERGY_OK : report(status, codec, err);
 }
 
+static bergy_status too_large(size_t max_bytes, bergy_error *err)
+{
+    return bg_fail(err, BERGY_LIMIT, "it decompresses to more than %zu bytes", max_bytes);
+}
+
 bergy_status bg_decompress(struct bg_codecs *codecs, enum bg_codec codec, struct bg_str input,
                            size_t max_bytes, struct bg_buf *out, bergy_error *err)
 {
     /* Room is offered in growing steps, so a false length in a header allocates nothing. */
     size_t wanted = codec == BG_CODEC_NONE ? input.len : input.len * 6 + BG_KIB;
-    for (;;) {
+    for (bool is_measured = codec == BG_CODEC_NONE;;) {
+        if (wanted > MAX_GUESSED_BYTES && !is_measured) {
+            bergy_status status = bg_measure_decompressed(codec, input, max_bytes, &wanted);
+            if (status != BERGY_OK) {
+                return status == BERGY_LIMIT ? too_large(max_bytes, err)
+                                             : report(status, codec, err);
+            }
+            is_measured = true;
+        }
         if (!bg_buf_reserve(out, BG_MIN(wanted, max_bytes))) {
             return bg_buf_status(out, err);
         }
@@ -203,7 +220,7 @@ bergy_status bg_decompress(struct bg_codecs *codecs, enum bg_codec codec, struct
             return report(status, codec, err);
         }
         if (space.room == max_bytes) {
-            return bg_fail(err, BERGY_LIMIT, "it decompresses to more than %zu bytes", max_bytes);
+            return too_large(max_bytes, err);
         }
         wanted = space.room * 4;
     }

@@ -27,7 +27,7 @@ static const struct bg_filter *new_leaf(const struct binder *b, const bergy_fiel
 static const struct bg_filter *null_test(const struct binder *b, const bergy_field *field,
                                          enum bg_op op)
 {
-    bool always_null = field->type->kind == BERGY_UNKNOWN;
+    bool always_null = field->type->kind == BERGY_KIND_UNKNOWN;
     if (always_null || !bg_schema_entry(b->schema, field->id)->nullable) {
         return (op == BG_IS_NULL) == always_null ? &bg_filter_true : &bg_filter_false;
     }
@@ -109,15 +109,15 @@ static bergy_status bind_field(const struct binder *b, const bergy_field *field,
     enum bg_op op = negated ? bg_op_opposite(test->op) : test->op;
     if (op == BG_IS_NULL || op == BG_NOT_NULL) {
         *out = null_test(b, field, op);
-    } else if (kind == BERGY_UNKNOWN) {
+    } else if (kind == BERGY_KIND_UNKNOWN) {
         *out = &bg_filter_false;
     } else if (op == BG_IS_NAN || op == BG_NOT_NAN) {
         *out = bg_type_is_float(field->type) ? new_leaf(b, field, op, NULL, 0)
                                              : all_or_none(b, field, op == BG_NOT_NAN);
     } else if (op >= BG_LT && op <= BG_GE) {
         return bind_inequality(b, field, test, negated, out);
-    } else if ((op == BG_STARTS_WITH || op == BG_NOT_STARTS_WITH) && kind != BERGY_STRING &&
-               kind != BERGY_BINARY) {
+    } else if ((op == BG_STARTS_WITH || op == BG_NOT_STARTS_WITH) && kind != BERGY_KIND_STRING &&
+               kind != BERGY_KIND_BINARY) {
         return bg_fail(b->err, BERGY_INVALID, "only a string or binary column has a prefix");
     } else {
         return bind_values(b, field, test, op, out);

@@ -103,7 +103,7 @@ bergy_status bg_expr_format(struct bg_buf *out, const bergy_expr *expr, bergy_er
     return rc != BERGY_OK ? rc : bg_buf_status(out, err);
 }
 
-bergy_status bergy_expr_format(const bergy_expr *expr, char **out, bergy_error *err)
+bergy_status bergy_expr_to_text(const bergy_expr *expr, char **out, bergy_error *err)
 {
     struct bg_buf text = { 0 };
     *out = NULL;

@@ -14,7 +14,7 @@
 
 void bg_type_range(const struct bg_type *type, bg_i128 *least, bg_i128 *greatest)
 {
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         *greatest = bg_power_of_ten(type->precision) - 1;
         *least = -*greatest;
     } else if (bg_type_is_time_of_day(type)) {
@@ -74,7 +74,7 @@ static struct bg_place place_exact(struct bg_str text, const struct bg_type *typ
         point = text.data[end] == '.' ? end : point;
     }
     int64_t whole_digits = (int64_t)BG_MIN(point, end) + read_exponent(bg_str_from(text, end)) +
-                           (type->kind == BERGY_DECIMAL ? type->scale : 0);
+                           (type->kind == BERGY_KIND_DECIMAL ? type->scale : 0);
     bg_i128 count = 0;
     bool exact = true;
     for (size_t i = 0; i < end; i++) {
@@ -93,7 +93,7 @@ static struct bg_place place_exact(struct bg_str text, const struct bg_type *typ
 static struct bg_place place_float(struct bg_str text, const struct bg_type *type)
 {
     struct bg_place place = { .where = BG_PLACE_AT };
-    bool is_single = type->kind == BERGY_FLOAT;
+    bool is_single = type->kind == BERGY_KIND_FLOAT;
     float single = 0;
     bool fits = is_single ? bg_parse_float(text, &single) : bg_parse_double(text, &place.value.f);
     if (!fits) {
@@ -157,7 +157,8 @@ static bergy_status place_moment(const struct bg_literal *literal, const struct 
     if (type->sql == BG_SQL_TIMETZ) {
         nanos = bg_floor_mod((int64_t)nanos, NANOS_PER_DAY);
     }
-    int64_t unit = type->kind == BERGY_DATE ? NANOS_PER_DAY : BG_NANOS / bg_type_shown_units(type);
+    int64_t unit =
+        type->kind == BERGY_KIND_DATE ? NANOS_PER_DAY : BG_NANOS / bg_type_shown_units(type);
     *out = place_count(type, nanos / unit - (nanos % unit < 0), nanos % unit == 0);
     return BERGY_OK;
 }
@@ -176,14 +177,14 @@ static bergy_status place_bool(const struct bg_literal *literal, struct bg_place
 static bergy_status place_bytes(const struct bg_literal *literal, const struct bg_type *type,
                                 struct bg_arena *arena, struct bg_place *out, bergy_error *err)
 {
-    if (type->kind == BERGY_UUID && literal->kind == BG_LITERAL_STRING) {
+    if (type->kind == BERGY_KIND_UUID && literal->kind == BG_LITERAL_STRING) {
         return bg_value_parse(type, literal->text, arena, &out->value, err);
     }
-    if (type->kind == BERGY_STRING && literal->kind != BG_LITERAL_STRING) {
+    if (type->kind == BERGY_KIND_STRING && literal->kind != BG_LITERAL_STRING) {
         return mismatch(literal, "give text in single quotes", err);
     }
     /* Text is refused here since engines disagree on whether it means its own bytes or hex. */
-    if (type->kind != BERGY_STRING && literal->kind != BG_LITERAL_BYTES) {
+    if (type->kind != BERGY_KIND_STRING && literal->kind != BG_LITERAL_BYTES) {
         return mismatch(literal, "give bytes, as in X'00ff'", err);
     }
     if (type->rep == BG_REP_FIXED && literal->text.len != (size_t)type->width) {
@@ -197,7 +198,7 @@ bergy_status bg_literal_place(const struct bg_literal *literal, const struct bg_
                               struct bg_arena *arena, struct bg_place *out, bergy_error *err)
 {
     *out = (struct bg_place){ .where = BG_PLACE_AT };
-    if (type->kind == BERGY_BOOLEAN) {
+    if (type->kind == BERGY_KIND_BOOLEAN) {
         return place_bool(literal, out, err);
     }
     if (bg_type_is_temporal(type)) {
@@ -206,7 +207,7 @@ bergy_status bg_literal_place(const struct bg_literal *literal, const struct bg_
     if (bg_type_is_geo(type)) {
         return mismatch(literal, "use a spatial test, such as st_intersects", err);
     }
-    if (!bg_type_is_primitive(type) || type->kind == BERGY_UNKNOWN) {
+    if (!bg_type_is_primitive(type) || type->kind == BERGY_KIND_UNKNOWN) {
         return mismatch(literal, "only IS NULL and IS NOT NULL apply", err);
     }
     if (type->rep == BG_REP_FIXED || type->rep == BG_REP_BYTES) {

@@ -25,10 +25,10 @@ static bool means_the_same(const struct bg_filter *leaf)
 {
     bergy_kind kind = leaf->type->kind;
     bool same = (size_t)leaf->op < BG_COUNT(NAMES) && NAMES[leaf->op] != NULL &&
-                (kind != BERGY_UUID || leaf->count == 0) && leaf->type->field_count == 0;
+                (kind != BERGY_KIND_UUID || leaf->count == 0) && leaf->type->field_count == 0;
 
-    for (size_t i = 0; same && (kind == BERGY_FLOAT || kind == BERGY_DOUBLE) && i < leaf->count;
-         i++) {
+    for (size_t i = 0;
+         same && (kind == BERGY_KIND_FLOAT || kind == BERGY_KIND_DOUBLE) && i < leaf->count; i++) {
         same = leaf->values[i].f != 0 && isfinite(leaf->values[i].f);
     }
     return same;

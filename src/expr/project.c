@@ -142,7 +142,7 @@ static const struct bg_filter *project_strict(const struct target *t)
 static bool carries_over(const struct target *t)
 {
     enum bg_transform_kind kind = t->field->transform.kind;
-    return kind == BG_IDENTITY || (kind == BG_DAY && t->leaf->type->kind == BERGY_DATE) ||
+    return kind == BG_IDENTITY || (kind == BG_DAY && t->leaf->type->kind == BERGY_KIND_DATE) ||
            t->leaf->op == BG_IS_NULL || t->leaf->op == BG_NOT_NULL;
 }
 
@@ -190,17 +190,15 @@ static struct bg_projected_leaf project_tree(const struct bg_filter *filter,
     }
     struct bg_projected_leaf result = { .leaf = filter };
     size_t count = filter->count;
-    const struct bg_filter **terms = bg_alloc(count, 2 * sizeof *terms);
+    const struct bg_filter **terms = bg_alloc(count, sizeof *terms);
     if (terms == NULL) {
         return result;
     }
     for (size_t i = 0; i < count; i++) {
         struct bg_projected_leaf child = project_tree(filter->children[i], spec, arena, leaves);
         terms[i] = child.inclusive;
-        terms[count + i] = child.strict;
     }
     result.inclusive = bg_filter_join_all(filter->op, terms, count, arena);
-    result.strict = bg_filter_join_all(filter->op, terms + count, count, arena);
     bg_free((void *)terms);
     return result;
 }
@@ -220,11 +218,11 @@ bergy_status bg_filter_project(const struct bg_filter *filter, const struct bg_s
     size_t count = BG_BUF_COUNT(&found, struct bg_projected_leaf);
     struct bg_projected_leaf *leaves = bg_arena_take(arena, &found);
     *out = (struct bg_projection){ 0 };
-    if (leaves == NULL || whole.inclusive == NULL || whole.strict == NULL) {
+    if (leaves == NULL || whole.inclusive == NULL) {
         return bg_no_memory(err);
     }
     qsort(leaves, count, sizeof *leaves, compare_addresses);
-    *out = (struct bg_projection){ filter, spec, whole.inclusive, whole.strict, leaves, count };
+    *out = (struct bg_projection){ filter, spec, whole.inclusive, leaves, count };
     return BERGY_OK;
 }
 
@@ -256,13 +254,6 @@ static enum bg_match match_pair(const struct bg_filter *inclusive, const struct 
     return all ? BG_MATCH_ALL : BG_MATCH_SOME;
 }
 
-enum bg_match bg_projection_match(const struct bg_projection *projection,
-                                  const struct bg_value *tuple)
-{
-    return match_pair(projection->inclusive, projection->strict,
-                      (struct partition){ projection, tuple });
-}
-
 enum bg_match bg_projection_match_leaf(const struct bg_projection *projection,
                                        const struct bg_value *tuple, const struct bg_filter *leaf)
 {
@@ -273,18 +264,4 @@ enum bg_match bg_projection_match_leaf(const struct bg_projection *projection,
         return BG_MATCH_SOME;
     }
     return match_pair(found->inclusive, found->strict, (struct partition){ projection, tuple });
-}
-
-/* Judges a leaf over the table's columns. */
-static enum bg_match judge_source(void *context, const struct bg_filter *leaf)
-{
-    const struct partition *partition = context;
-    return bg_projection_match_leaf(partition->projection, partition->tuple, leaf);
-}
-
-const struct bg_filter *bg_projection_residual(const struct bg_projection *projection,
-                                               const struct bg_value *tuple, struct bg_arena *arena)
-{
-    struct partition partition = { projection, tuple };
-    return bg_filter_residual(projection->filter, judge_source, &partition, arena);
 }

@@ -9,9 +9,8 @@
 struct bg_projection {
     const struct bg_filter *filter;
     const struct bg_spec *spec;
-    /* These two test the spec's partition field ids, and suit manifest summaries. */
-    const struct bg_filter *inclusive; /* False only for partitions in which no row can match. */
-    const struct bg_filter *strict;    /* True only for partitions in which every row must. */
+    /* Over partition field ids, for summaries: false only where no row can match. */
+    const struct bg_filter *inclusive;
     const struct bg_projected_leaf *leaves;
     size_t leaf_count;
 };
@@ -21,19 +20,8 @@ BG_NODISCARD bergy_status bg_filter_project(const struct bg_filter *filter,
                                             const struct bg_spec *spec, struct bg_arena *arena,
                                             struct bg_projection *out, bergy_error *err);
 
-/* Below, `tuple` is a file's partition: one stored value for each of the spec's fields. */
-
-/* Which of the file's rows match the filter. */
-enum bg_match bg_projection_match(const struct bg_projection *projection,
-                                  const struct bg_value *tuple);
-
-/* Which of them match one leaf of the filter or of a residual, for a judge that knows more. */
+/* Which of a file's rows match one leaf of the filter. `tuple` is its stored partition. */
 enum bg_match bg_projection_match_leaf(const struct bg_projection *projection,
                                        const struct bg_value *tuple, const struct bg_filter *leaf);
-
-/* What is left to test on the file's rows. NULL when memory is short. */
-const struct bg_filter *bg_projection_residual(const struct bg_projection *projection,
-                                               const struct bg_value *tuple,
-                                               struct bg_arena *arena);
 
 #endif

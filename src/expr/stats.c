@@ -43,7 +43,7 @@ static struct bounds trusted_bounds(const struct bg_type *type, const struct bg_
 {
     const struct bg_value *lower = stats->has_lower && !stats->lower.is_null ? &stats->lower : NULL;
     const struct bg_value *upper = stats->has_upper && !stats->upper.is_null ? &stats->upper : NULL;
-    if (type->kind == BERGY_UUID && !stats->unsigned_uuids) {
+    if (type->kind == BERGY_KIND_UUID && !stats->unsigned_uuids) {
         lower = trust_uuid(lower, 0x00, &scratch[0]);
         upper = trust_uuid(upper, 0xFF, &scratch[1]);
     }

@@ -57,7 +57,7 @@ BG_NODISCARD bergy_status bg_terms_join(const struct bg_terms *terms, enum bg_op
                                         bergy_expr **out, bergy_error *err);
 void bg_terms_dispose(struct bg_terms *terms);
 
-/* Appends what bergy_expr_format gives. */
+/* Appends what bergy_expr_to_text gives. */
 BG_NODISCARD bergy_status bg_expr_format(struct bg_buf *out, const bergy_expr *expr,
                                          bergy_error *err);
 

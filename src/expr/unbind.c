@@ -26,19 +26,20 @@ done:
 static bergy_status spell_value(const struct bg_type *type, const struct bg_value *value,
                                 struct bg_arena *arena, struct bg_literal *out, bergy_error *err)
 {
-    if (type->kind == BERGY_BOOLEAN) {
+    if (type->kind == BERGY_KIND_BOOLEAN) {
         *out = (struct bg_literal){ BG_LITERAL_BOOL, bg_str_c(value->i ? "TRUE" : "FALSE") };
         return BERGY_OK;
     }
-    if (type->rep == BG_REP_BYTES || type->kind == BERGY_FIXED) {
-        out->kind = type->kind == BERGY_STRING ? BG_LITERAL_STRING : BG_LITERAL_BYTES;
+    if (type->rep == BG_REP_BYTES || type->kind == BERGY_KIND_FIXED) {
+        out->kind = type->kind == BERGY_KIND_STRING ? BG_LITERAL_STRING : BG_LITERAL_BYTES;
         out->text = value->s;
         return BERGY_OK;
     }
     struct bg_buf text = { 0 };
     bg_value_format(&text, type, value);
-    out->kind = type->kind <= BERGY_DECIMAL && !bg_type_is_counted_time(type) ? BG_LITERAL_NUMBER
-                                                                              : BG_LITERAL_STRING;
+    out->kind = type->kind <= BERGY_KIND_DECIMAL && !bg_type_is_counted_time(type)
+                    ? BG_LITERAL_NUMBER
+                    : BG_LITERAL_STRING;
     out->text.len = text.len;
     out->text.data = bg_arena_take(arena, &text);
     return bg_allocated(out->text.data, err);

@@ -190,7 +190,7 @@ bergy_status bg_metrics_modes_apply(const struct bg_metrics_modes *modes,
         if (*mode == MODE_COUNTS) {
             column.has_lower = column.has_upper = false;
             column.lower = column.upper = bg_str_of(NULL, 0);
-        } else if (type->kind == BERGY_STRING || type->kind == BERGY_BINARY) {
+        } else if (type->kind == BERGY_KIND_STRING || type->kind == BERGY_KIND_BINARY) {
             BG_TRY(truncate_bounds(&column, type, (size_t)*mode, arena, err));
         }
         metrics->columns[kept++] = column;

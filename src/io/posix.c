@@ -10,6 +10,7 @@ bergy_status bg_posix_fail(int code, bergy_error *err)
     char text[128];
     bergy_status status = code == ENOENT ? BERGY_NOT_FOUND : BERGY_IO;
     status = code == EEXIST ? BERGY_EXISTS : status;
+    status = code == EACCES || code == EPERM || code == EROFS ? BERGY_DENIED : status;
     bg_error_set(err, status, "%s", strerror_r(code, text, sizeof text));
     return status;
 }

@@ -78,8 +78,8 @@ static bool decode_part(const char *text, char *out)
  */
 static bergy_status forgive_absence(bergy_status status, const bergy_error *cause, bergy_error *err)
 {
-    bool is_refused = status == BERGY_INVALID || status == BERGY_UNSUPPORTED ||
-                      (status == BERGY_IO && strcasestr(cause->message, "denied") != NULL);
+    bool is_refused =
+        status == BERGY_INVALID || status == BERGY_UNSUPPORTED || status == BERGY_DENIED;
     if (status == BERGY_OK || bg_is_missing(status) || is_refused) {
         return BERGY_OK;
     }

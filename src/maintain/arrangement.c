@@ -9,12 +9,12 @@ static bergy_status take_default(const struct bg_metadata *table, struct bg_arra
     bool is_sorted = table->sort_order->field_count > 0;
     const bergy_field *cluster = bg_cluster_field(table);
 
-    if (out->strategy == BERGY_HILBERT && cluster != NULL) {
+    if (out->strategy == BERGY_STRATEGY_HILBERT && cluster != NULL) {
         is_sorted = false;
     }
     out->order = is_sorted ? table->sort_order : NULL;
     out->shapes = is_sorted ? NULL : cluster;
-    if (out->strategy != BERGY_BIN_PACK && !is_sorted && cluster == NULL) {
+    if (out->strategy != BERGY_STRATEGY_BIN_PACK && !is_sorted && cluster == NULL) {
         return bg_fail(err, BERGY_INVALID,
                        "the table has no sort order, so say which columns to sort by");
     }
@@ -57,10 +57,10 @@ bergy_status bg_arrangement_resolve(const struct bg_metadata *table, uint64_t st
     bool is_given = sort_by != NULL && sort_by[0] != '\0';
     bergy_status rc;
 
-    if (strategy > BERGY_HILBERT) {
+    if (strategy > BERGY_STRATEGY_HILBERT) {
         return bg_fail(err, BERGY_INVALID, "there is no such compaction strategy");
     }
-    if (strategy == BERGY_BIN_PACK && is_given) {
+    if (strategy == BERGY_STRATEGY_BIN_PACK && is_given) {
         return bg_fail(err, BERGY_INVALID,
                        "bin-packing takes no columns to sort by: choose another strategy");
     }
@@ -68,7 +68,7 @@ bergy_status bg_arrangement_resolve(const struct bg_metadata *table, uint64_t st
                                     .sort_by = bg_arena_strdup(arena, is_given ? sort_by : "") };
     BG_TRY(bg_allocated(out->sort_by, err));
     BG_TRY(is_given ? take_text(table, arena, out, err) : take_default(table, out, err));
-    if (out->shapes != NULL && strategy == BERGY_Z_ORDER) {
+    if (out->shapes != NULL && strategy == BERGY_STRATEGY_Z_ORDER) {
         return bg_fail(err, BERGY_INVALID, "shapes are ordered by the Hilbert curve, not Z-order");
     }
     if (bg_arrangement_is_curve(out) && out->order->field_count > BG_MAX_CURVE_COLUMNS) {

@@ -23,7 +23,7 @@ BG_NODISCARD bergy_status bg_arrangement_resolve(const struct bg_metadata *table
 /* Whether rows follow a curve through the fields of `order`. Through one field, it is a sort. */
 BG_INLINE bool bg_arrangement_is_curve(const struct bg_arrangement *arrangement)
 {
-    return arrangement->strategy >= BERGY_Z_ORDER && arrangement->order != NULL &&
+    return arrangement->strategy >= BERGY_STRATEGY_Z_ORDER && arrangement->order != NULL &&
            arrangement->order->field_count > 1;
 }
 

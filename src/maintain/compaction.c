@@ -49,7 +49,7 @@ static bergy_status fill_defaults(bergy_compaction *plan, bergy_error *err)
     if (options->min_overlap != 0 && !(options->min_overlap > 1)) {
         return bg_fail(err, BERGY_INVALID, "the overlap is a number of files, and must be above 1");
     }
-    if (options->min_overlap != 0 && options->strategy == BERGY_BIN_PACK) {
+    if (options->min_overlap != 0 && options->strategy == BERGY_STRATEGY_BIN_PACK) {
         return bg_fail(err, BERGY_INVALID, "bin-packing ignores overlap: choose another strategy");
     }
     if (options->min_deleted_ratio == 0) {
@@ -70,7 +70,7 @@ static bergy_status find_files(bergy_compaction *plan, bergy_error *err)
     BG_TRY(bg_plan_new(plan->table->state.io, metadata, &plan->files, err));
     struct bg_plan *files = plan->files;
     files->with_all_deletes = true;
-    files->with_metrics = plan->options.strategy != BERGY_BIN_PACK;
+    files->with_metrics = plan->options.strategy != BERGY_STRATEGY_BIN_PACK;
     BG_TRY(bg_upkeep_head(metadata, plan->options.branch, &files->snapshot, err));
     BG_TRY(bg_expr_bind(plan->options.filter, metadata->schema, false, &files->arena,
                         &files->filter, err));

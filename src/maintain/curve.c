@@ -105,7 +105,7 @@ bergy_status bg_curve_sample(struct bg_curve *curve, struct bg_source *rows, uin
     struct bg_column batch = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_column_init(&curve->keys, bg_type_of(BERGY_BINARY), err));
+    BG_TRY(bg_column_init(&curve->keys, bg_type_of(BERGY_KIND_BINARY), err));
     BG_TRY(bg_source_next(rows, &batch, err));
     for (uint64_t first_row = 0; batch.length > 0;) {
         BG_TRY(sample_batch(curve, &batch, first_row, row_count / SAMPLE_ROWS + 1, err));
@@ -188,7 +188,7 @@ bergy_status bg_curve_places(struct bg_curve *curve, const struct bg_column *bat
     bg_column_clear(out);
     BG_TRY(bg_column_extend_values(out, batch->length, err));
     for (size_t row = 0; row < batch->length; row++) {
-        if (curve->arrangement->strategy == BERGY_HILBERT) {
+        if (curve->arrangement->strategy == BERGY_STRATEGY_HILBERT) {
             turn_to_hilbert(points + row * axes, axes, bits);
         }
         BG_BUF_ITEMS(&out->values, int64_t)[row] = interleave(points + row * axes, axes, bits);

@@ -139,7 +139,7 @@ static bergy_status group_partition(bergy_compaction *plan, struct bg_task *task
     size_t chosen = 0;
     bergy_status rc = BERGY_OK;
 
-    if (plan->options.strategy != BERGY_BIN_PACK) {
+    if (plan->options.strategy != BERGY_STRATEGY_BIN_PACK) {
         BG_TRY(bg_overlap(&plan->arrangement, plan->files->schema, tasks, count, &overlap, err));
     }
     for (size_t i = 0; i < count; i++) {

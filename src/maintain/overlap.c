@@ -146,7 +146,7 @@ static bool scale_by_coordinate(const struct measure *measure, int32_t field_id,
         span->lower.f = is_x ? box.xmin : box.ymin;
         span->upper.f = is_x ? box.xmax + (bg_box_wraps(box) ? 360 : 0) : box.ymax;
     }
-    return scale_by_axis(measure, bg_type_of(BERGY_DOUBLE));
+    return scale_by_axis(measure, bg_type_of(BERGY_KIND_DOUBLE));
 }
 
 bergy_status bg_overlap(const struct bg_arrangement *arrangement, const bergy_schema *schema,

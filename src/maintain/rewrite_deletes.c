@@ -125,7 +125,7 @@ static bergy_status scan_positions(struct merger *merger, bergy_error *err)
     struct bg_arena *arena = &merger->plan->arena;
     const struct bg_task *tasks = BG_BUF_ITEMS(&merger->tasks, struct bg_task);
     struct bg_stream_options options = {
-        .type = bg_struct_with_metadata(bg_type_nested(arena, BERGY_STRUCT, NULL, 0),
+        .type = bg_struct_with_metadata(bg_type_nested(arena, BERGY_KIND_STRUCT, NULL, 0),
                                         &(int32_t){ BG_ID_POS }, 1, arena),
         .runtime = merger->edit.runtime,
     };

@@ -152,7 +152,7 @@ static bergy_status hold_rows(struct rewriter *rewriter, struct bg_curve *curve,
     bergy_status rc;
 
     BG_TRY(bg_allocated(columns, err));
-    BG_TRY(bg_column_init(&places, bg_type_of(BERGY_LONG), err));
+    BG_TRY(bg_column_init(&places, bg_type_of(BERGY_KIND_LONG), err));
     BG_TRY(open_rows(rewriter, rewriter->type, &source, err));
     BG_TRY(bg_source_next(source, &batch, err));
     while (batch.length > 0) {

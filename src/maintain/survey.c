@@ -116,7 +116,8 @@ static bergy_status advise_compaction(struct bg_survey *survey, bergy_error *err
     const bergy_compaction *packing = survey->compaction;
     const struct bg_arrangement *usual = &packing->arrangement;
     bergy_compaction_options options = { sizeof options,
-                                         usual->order != NULL ? BERGY_SORT : BERGY_HILBERT,
+                                         usual->order != NULL ? BERGY_STRATEGY_SORT
+                                                              : BERGY_STRATEGY_HILBERT,
                                          .runtime = &packing->runtime };
     bergy_compaction_group packed = sum_groups(packing);
     bergy_compaction_group sorted = { 0 };

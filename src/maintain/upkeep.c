@@ -104,7 +104,8 @@ int bg_compare_partitions(const struct bg_data_file *a, const struct bg_data_fil
     int order = 0;
     for (size_t i = 0; order == 0 && i < a->partition_type->field_count; i++) {
         const struct bg_type *type = a->partition_type->fields[i].type;
-        order = bg_value_compare(type->kind == BERGY_UNKNOWN ? bg_type_of(BERGY_BINARY) : type,
+        order = bg_value_compare(type->kind == BERGY_KIND_UNKNOWN ? bg_type_of(BERGY_KIND_BINARY)
+                                                                  : type,
                                  &a->partition[i], &b->partition[i]);
     }
     return order;

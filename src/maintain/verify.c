@@ -220,6 +220,10 @@ static bergy_status check_statistics(struct verification *state,
         bergy_error outcome;
         if (audit->options.snapshot_id == 0 || audit->options.snapshot_id == file->snapshot_id) {
             rc = bg_verify_size(audit->io, file->location, file->size_bytes, &outcome);
+            if (rc == BERGY_OK && audit->options.deep && files == audit->metadata->statistics) {
+                rc = bg_verify_puffin(audit->io, file->location, NULL, &outcome);
+                rc = rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+            }
             rc = bg_audit_judge(audit, bg_metadata_snapshot(audit->metadata, file->snapshot_id),
                                 file->location, rc, &outcome, &is_damaged, err);
         }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "column/transform.h"
+#include "format/puffin.h"
 #include "geo/extent.h"
 #include "maintain/overlap.h"
 #include "scan/columns.h"
@@ -65,7 +66,7 @@ static bergy_status check_values(const struct reading *reading, const struct bg_
     const struct bg_type *type = column->type;
     struct bg_value lower;
     struct bg_value upper;
-    bool is_ordered = type->kind != BERGY_UUID;
+    bool is_ordered = type->kind != BERGY_KIND_UUID;
     bool has_lower =
         is_ordered && metrics->has_lower && bg_value_decode(type, metrics->lower, &lower);
     bool has_upper =
@@ -108,7 +109,7 @@ static bergy_status check_shapes(const struct reading *reading, const struct bg_
         }
         bg_extent_add(&extent, bg_column_str(column, row), BG_PLANAR);
         if (bg_extent_finish(&extent, BG_PLANAR, &bounds) &&
-            !box_admits(box, bounds.box, column->type->kind == BERGY_GEOMETRY)) {
+            !box_admits(box, bounds.box, column->type->kind == BERGY_KIND_GEOMETRY)) {
             return refute_row(reading, row, field_id, "bounds", err);
         }
     }
@@ -236,7 +237,7 @@ static bergy_status read_keys(struct reading *reading, bergy_io *io, const bergy
     const struct bg_data_file *file = reading->file;
     bergy_status rc;
 
-    reading->type = bg_type_nested(&reading->arena, BERGY_STRUCT, NULL, 0);
+    reading->type = bg_type_nested(&reading->arena, BERGY_KIND_STRUCT, NULL, 0);
     BG_TRY(bg_allocated(reading->type, err));
     BG_TRY(bg_history_schema(reading->table, schema, &reading->arena, &schema, err));
     BG_TRY(bg_struct_with_keys(reading->table, schema, file->equality_ids, file->equality_id_count,
@@ -264,10 +265,42 @@ static bergy_status count_batch(void *context, const struct bg_column *batch, be
 bergy_status bg_count_file_rows(bergy_io *io, const struct bg_data_file *file, int64_t *out,
                                 bergy_error *err)
 {
-    const struct bg_type nothing = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
+    const struct bg_type nothing = { .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT };
     struct bg_read_request request = { .projection = &nothing, .filter_fields = &nothing };
     *out = 0;
     return bg_file_visit(io, NULL, file, &request, count_batch, out, err);
+}
+
+bergy_status bg_verify_puffin(bergy_io *io, const char *location, const struct bg_data_file *vector,
+                              bergy_error *err)
+{
+    struct bg_puffin_footer footer = { 0 };
+    struct bg_input *input = NULL;
+    struct bg_arena arena = { 0 };
+    struct bg_buf bytes = { 0 };
+    bool is_listed = vector == NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_input_open(io, location, &input, err));
+    BG_TRY(bg_puffin_read_footer(input, &arena, &footer, err));
+    for (size_t i = 0; i < footer.blob_count; i++) {
+        const struct bg_blob *blob = &footer.blobs[i];
+        if (vector == NULL) {
+            bytes.len = 0;
+            BG_TRY(bg_puffin_read_blob(input, blob, &bytes, err));
+        } else {
+            is_listed |= blob->range.offset == vector->content_offset &&
+                         blob->range.size_bytes == vector->content_size_bytes;
+        }
+    }
+    if (!is_listed) {
+        rc = bg_fail(err, BERGY_CORRUPT, "its footer has no blob where its entry has the vector");
+    }
+done:
+    bg_buf_dispose(&bytes);
+    bg_arena_dispose(&arena);
+    bg_input_close(input);
+    return rc;
 }
 
 /* A file of positions may repeat one, so its rows are counted apart. */
@@ -283,6 +316,7 @@ static bergy_status check_positions(bergy_io *io, const struct bg_data_file *fil
     BG_TRY(bg_read_positions(io, file, any_positions, &positions, err));
     if (file->format == BG_FORMAT_PUFFIN) {
         count = (int64_t)bg_roaring_cardinality(&positions);
+        BG_TRY(bg_verify_puffin(io, file->path, file, err));
     } else {
         BG_TRY(bg_count_file_rows(io, file, &count, err));
     }

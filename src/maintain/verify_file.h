@@ -14,6 +14,10 @@ BG_INLINE bool bg_is_damage(bergy_status status)
 BG_NODISCARD bergy_status bg_verify_size(bergy_io *io, const char *location, int64_t size_bytes,
                                          bergy_error *err);
 
+/* Reads a Puffin file's footer and blobs; or only finds `vector` there, if that is not NULL. */
+BG_NODISCARD bergy_status bg_verify_puffin(bergy_io *io, const char *location,
+                                           const struct bg_data_file *vector, bergy_error *err);
+
 /* By the file itself, whatever its entry says. */
 BG_NODISCARD bergy_status bg_count_file_rows(bergy_io *io, const struct bg_data_file *file,
                                              int64_t *out, bergy_error *err);

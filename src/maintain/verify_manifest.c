@@ -27,7 +27,8 @@ static bool summary_admits(const struct bg_partition_summary *summary, const str
 {
     struct bg_value bound;
 
-    if (type->kind == BERGY_UNKNOWN || type->kind == BERGY_UUID || bg_type_is_float(type)) {
+    if (type->kind == BERGY_KIND_UNKNOWN || type->kind == BERGY_KIND_UUID ||
+        bg_type_is_float(type)) {
         return true;
     }
     if (value->is_null) {

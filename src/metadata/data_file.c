@@ -107,7 +107,8 @@ void bg_data_file_partition_key(struct bg_buf *out, const struct bg_data_file *f
     for (size_t i = 0; i < partition_count(file); i++) {
         const struct bg_type *type = file->partition_type->fields[i].type;
         /* A value of unknown type is its stored bytes. */
-        bg_value_append_key(out, type->kind == BERGY_UNKNOWN ? bg_type_of(BERGY_BINARY) : type,
+        bg_value_append_key(out,
+                            type->kind == BERGY_KIND_UNKNOWN ? bg_type_of(BERGY_KIND_BINARY) : type,
                             &file->partition[i]);
     }
 }

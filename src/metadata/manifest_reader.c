@@ -179,7 +179,7 @@ static bergy_status match_partition(struct bg_manifest_reader *reader, const str
             [index] =
                 (struct partition_step){ value, bg_avro_conversion_of(stored->fields[index].type,
                                                                       field->type) };
-        } else if (field->type->kind != BERGY_UNKNOWN) {
+        } else if (field->type->kind != BERGY_KIND_UNKNOWN) {
             return bg_fail(err, BERGY_CORRUPT, "it lacks the partition field '%s' of spec %d",
                            field->name, reader->manifest.spec_id);
         }
@@ -192,7 +192,7 @@ bergy_status bg_manifest_reader_open(struct bg_manifest_reader *reader, bergy_io
                                      const struct bg_manifest *manifest,
                                      const struct bg_manifest_request *request, bergy_error *err)
 {
-    static const struct bg_type NO_PARTITION = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
+    static const struct bg_type NO_PARTITION = { .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT };
     const struct bg_type *type =
         request->partition_type != NULL ? request->partition_type : &NO_PARTITION;
     bergy_status rc;

@@ -7,7 +7,7 @@ static bool decode_bound(const struct bg_type *type, bool present, struct bg_str
 {
     /* The bounds of geometries and variants are not values of their types. */
     bool is_ordered = bg_type_is_primitive(type) && !bg_type_is_geo(type);
-    return present && is_ordered && type->kind != BERGY_UNKNOWN &&
+    return present && is_ordered && type->kind != BERGY_KIND_UNKNOWN &&
            bg_value_decode(type, bytes, out);
 }
 

@@ -206,7 +206,8 @@ void bg_metadata_to_json(struct bg_buf *out, const struct bg_metadata *metadata)
         bg_json_put_text(out, "table-uuid", m->uuid);
     }
     bg_json_put_text(out, "location", m->location);
-    if (m->format_version >= 2) {
+    /* Format 1 has none, but snapshots that came with numbers cannot be read without it. */
+    if (m->format_version >= 2 || m->last_sequence_number > 0) {
         bg_json_put_int(out, "last-sequence-number", m->last_sequence_number);
     }
     if (m->format_version >= 3) {

@@ -40,12 +40,12 @@ static bool knows(struct bg_column_metrics *column, enum metric metric)
 static const struct bg_type *value_type(const struct bg_type *partition_type, size_t index)
 {
     const struct bg_type *type = partition_type->fields[index].type;
-    return type->kind == BERGY_UNKNOWN ? bg_type_of(BERGY_BINARY) : type;
+    return type->kind == BERGY_KIND_UNKNOWN ? bg_type_of(BERGY_KIND_BINARY) : type;
 }
 
 static void put_bytes(struct bg_buf *out, const char *key, struct bg_str bytes)
 {
-    bg_value_to_json(out, key, bg_type_of(BERGY_BINARY), &(struct bg_value){ .s = bytes });
+    bg_value_to_json(out, key, bg_type_of(BERGY_KIND_BINARY), &(struct bg_value){ .s = bytes });
 }
 
 static void put_if_set(struct bg_buf *out, const char *key, int64_t value)
@@ -273,7 +273,7 @@ static bergy_status read_metric_value(const struct bg_json *json, enum metric me
         return bg_json_to_int(json, count_of(column, metric)) ? BERGY_OK
                                                               : malformed(METRIC_KEYS[metric], err);
     }
-    bergy_status rc = bg_value_from_json(bg_type_of(BERGY_BINARY), json, arena, &bound, err);
+    bergy_status rc = bg_value_from_json(bg_type_of(BERGY_KIND_BINARY), json, arena, &bound, err);
     if (rc == BERGY_OK && !bound.is_null) {
         *(metric == LOWER ? &column->has_lower : &column->has_upper) = true;
         *(metric == LOWER ? &column->lower : &column->upper) = bound.s;

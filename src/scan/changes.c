@@ -12,9 +12,9 @@ static const struct {
     const char *name;
     bergy_kind kind;
 } change_columns[] = {
-    { BG_ID_CHANGE_TYPE, "_change_type", BERGY_STRING },
-    { BG_ID_CHANGE_ORDINAL, "_change_ordinal", BERGY_INT },
-    { BG_ID_COMMIT_SNAPSHOT_ID, "_commit_snapshot_id", BERGY_LONG },
+    { BG_ID_CHANGE_TYPE, "_change_type", BERGY_KIND_STRING },
+    { BG_ID_CHANGE_ORDINAL, "_change_ordinal", BERGY_KIND_INT },
+    { BG_ID_COMMIT_SNAPSHOT_ID, "_commit_snapshot_id", BERGY_KIND_LONG },
 };
 
 struct feed {
@@ -151,7 +151,7 @@ static bergy_status choose_types(struct feed *feed, bergy_error *err)
                                          .name = change_columns[i].name,
                                          .type = bg_type_of(change_columns[i].kind) };
     }
-    feed->source.type = bg_type_nested(&feed->arena, BERGY_STRUCT, fields, count);
+    feed->source.type = bg_type_nested(&feed->arena, BERGY_KIND_STRUCT, fields, count);
     BG_TRY(bg_allocated(feed->source.type, err));
     /* Whoever follows row ids must hear of an equal row that got a new one. */
     feed->compared =

@@ -116,7 +116,7 @@ static bergy_status compare_survivors(struct bg_delta *delta, const struct pairs
 {
     const bergy_field position = bg_metadata_column(BG_ID_POS);
     const struct bg_type type = {
-        .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT, .field_count = 1, .fields = &position
+        .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT, .field_count = 1, .fields = &position
     };
     struct bg_stream_options options = { .type = &type, .runtime = runtime };
     struct survivors sides[BG_SIDE_COUNT] = { 0 };

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-const struct bg_type bg_no_columns = { .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT };
+const struct bg_type bg_no_columns = { .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT };
 
 static const struct {
     int32_t id;
@@ -11,12 +11,12 @@ static const struct {
     bergy_kind kind;
     bool required;
 } metadata_columns[] = {
-    { BG_ID_FILE, "_file", BERGY_STRING, true },
-    { BG_ID_POS, "_pos", BERGY_LONG, true },
-    { BG_ID_SPEC_ID, "_spec_id", BERGY_INT, true },
-    { BG_ID_PARTITION, "_partition", BERGY_UNKNOWN, false },
-    { BG_ID_ROW_ID, "_row_id", BERGY_LONG, false },
-    { BG_ID_LAST_UPDATED_SEQUENCE_NUMBER, "_last_updated_sequence_number", BERGY_LONG, false },
+    { BG_ID_FILE, "_file", BERGY_KIND_STRING, true },
+    { BG_ID_POS, "_pos", BERGY_KIND_LONG, true },
+    { BG_ID_SPEC_ID, "_spec_id", BERGY_KIND_INT, true },
+    { BG_ID_PARTITION, "_partition", BERGY_KIND_UNKNOWN, false },
+    { BG_ID_ROW_ID, "_row_id", BERGY_KIND_LONG, false },
+    { BG_ID_LAST_UPDATED_SEQUENCE_NUMBER, "_last_updated_sequence_number", BERGY_KIND_LONG, false },
 };
 
 bergy_field bg_metadata_column(int32_t id)
@@ -48,11 +48,11 @@ const struct bg_type *bg_struct_union(const struct bg_type *type, const struct b
         const bergy_field *own = bg_type_child_by_id(type, other->id);
         if (own == NULL) {
             fields[count++] = *other;
-        } else if (own->type->kind == BERGY_STRUCT && other->type->kind == BERGY_STRUCT) {
+        } else if (own->type->kind == BERGY_KIND_STRUCT && other->type->kind == BERGY_KIND_STRUCT) {
             fields[own - type->fields].type = bg_struct_union(own->type, other->type, arena);
         }
     }
-    return bg_type_nested(arena, BERGY_STRUCT, fields, count);
+    return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count);
 }
 
 const struct bg_type *bg_struct_with_metadata(const struct bg_type *type, const int32_t *ids,
@@ -65,7 +65,7 @@ const struct bg_type *bg_struct_with_metadata(const struct bg_type *type, const 
     for (size_t i = 0; i < count; i++) {
         fields[i] = bg_metadata_column(ids[i]);
     }
-    return bg_struct_union(type, bg_type_nested(arena, BERGY_STRUCT, fields, count), arena);
+    return bg_struct_union(type, bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count), arena);
 }
 
 /* Files written after a column was dropped lack it, even if it was required. */
@@ -153,7 +153,7 @@ const struct bg_type *bg_unified_partition_type(const struct bg_metadata *metada
             }
         }
     }
-    return bg_type_nested(arena, BERGY_STRUCT, fields, count);
+    return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count);
 }
 
 struct selection {
@@ -217,7 +217,7 @@ static const struct bg_type *selected_type(const struct selection *selection,
             fields[i].type = type == NULL || type->field_count > 0 ? type : fields[i].type;
         }
     }
-    return bg_type_nested(arena, BERGY_STRUCT, fields, selection->top.count);
+    return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, selection->top.count);
 }
 
 bergy_status bg_select_columns(const struct bg_metadata *metadata, const bergy_schema *schema,

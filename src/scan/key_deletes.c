@@ -30,7 +30,7 @@ static bergy_status find_set(struct bg_key_deletes *deletes, const struct bg_pla
     }
     *set = (struct bg_key_delete_set){
         .next = deletes->sets,
-        .type = bg_type_nested(&deletes->arena, BERGY_STRUCT, NULL, 0),
+        .type = bg_type_nested(&deletes->arena, BERGY_KIND_STRUCT, NULL, 0),
         .keys = { .field_ids = file->equality_ids, .field_count = count },
         .newest = file->data_sequence_number,
     };

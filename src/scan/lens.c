@@ -47,7 +47,7 @@ static const bergy_field *match_id(const struct bg_type *stored, const struct bg
     bg_type_find(declared, id, &path);
     for (size_t i = 0; i < path.depth; i++) {
         const bergy_field *field = &declared->fields[path.steps[i]];
-        found = stored->kind == BERGY_STRUCT ? match(stored, declared, field->name) : NULL;
+        found = stored->kind == BERGY_KIND_STRUCT ? match(stored, declared, field->name) : NULL;
         if (found == NULL) {
             return NULL;
         }
@@ -59,7 +59,8 @@ static const bergy_field *match_id(const struct bg_type *stored, const struct bg
 
 static bool is_plain_int(const struct bg_type *type)
 {
-    return (type->kind == BERGY_INT || type->kind == BERGY_LONG) && !bg_type_is_counted_time(type);
+    return (type->kind == BERGY_KIND_INT || type->kind == BERGY_KIND_LONG) &&
+           !bg_type_is_counted_time(type);
 }
 
 /* Whether the leaf gives the same answers on the stored values as on the cast ones. */
@@ -68,7 +69,7 @@ static bool holds_for(const struct bg_filter *leaf, const struct bg_type *stored
     const struct bg_type *declared = leaf->type;
     if (is_plain_int(stored) && is_plain_int(declared)) {
         bool fits = true;
-        for (size_t i = 0; stored->kind == BERGY_INT && i < leaf->count; i++) {
+        for (size_t i = 0; stored->kind == BERGY_KIND_INT && i < leaf->count; i++) {
             fits &= leaf->values[i].i == (int32_t)leaf->values[i].i;
         }
         return fits;
@@ -183,7 +184,7 @@ static const struct bg_type *struct_of(struct bg_buf *fields, struct bg_arena *a
 {
     size_t count = BG_BUF_COUNT(fields, bergy_field);
     const bergy_field *kept = bg_arena_take(arena, fields);
-    return kept != NULL ? bg_type_nested(arena, BERGY_STRUCT, kept, count) : NULL;
+    return kept != NULL ? bg_type_nested(arena, BERGY_KIND_STRUCT, kept, count) : NULL;
 }
 
 /* The whole declared columns that are returned or tested. */

@@ -70,11 +70,14 @@ bergy_status bg_read_positions(bergy_io *io, const struct bg_data_file *deletes,
         { .id = BG_ID_DELETE_FILE_PATH,
           .required = true,
           .name = "file_path",
-          .type = bg_type_of(BERGY_STRING) },
-        { .id = BG_ID_DELETE_POS, .required = true, .name = "pos", .type = bg_type_of(BERGY_LONG) },
+          .type = bg_type_of(BERGY_KIND_STRING) },
+        { .id = BG_ID_DELETE_POS,
+          .required = true,
+          .name = "pos",
+          .type = bg_type_of(BERGY_KIND_LONG) },
     };
     const struct bg_type type = {
-        .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT, .field_count = 2, .fields = fields
+        .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT, .field_count = 2, .fields = fields
     };
     struct bg_read_request request = { .projection = &type,
                                        .filter_fields = &type,

@@ -32,7 +32,7 @@ static const struct bg_type *stored_type(const struct bg_type *output, struct bg
     if (bg_type_child_by_id(output, BG_ID_LAST_UPDATED_SEQUENCE_NUMBER) != NULL) {
         fields[count++] = bg_metadata_column(BG_ID_LAST_UPDATED_SEQUENCE_NUMBER);
     }
-    return bg_type_nested(arena, BERGY_STRUCT, fields, count);
+    return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count);
 }
 
 static bergy_status collect_keys(const struct bg_delete_group *group, struct bg_keyset *ids,
@@ -104,13 +104,13 @@ bergy_status bg_column_append_partition(struct bg_column *column, const struct b
 {
     bergy_status rc;
 
-    if (column->type->kind != BERGY_STRUCT) {
+    if (column->type->kind != BERGY_KIND_STRUCT) {
         return bg_column_append_nulls(column, count, err);
     }
     for (size_t i = 0; i < column->child_count; i++) {
         const bergy_field *wanted = &column->type->fields[i];
         const bergy_field *field = bg_type_child_by_id(file->partition_type, wanted->id);
-        bool known = field != NULL && field->type->kind != BERGY_UNKNOWN &&
+        bool known = field != NULL && field->type->kind != BERGY_KIND_UNKNOWN &&
                      field->type->kind == wanted->type->kind;
         BG_TRY(bg_column_append_repeated(
             &column->children[i],

@@ -52,7 +52,7 @@ static size_t list_constants(const struct bg_spec *spec, const struct bg_data_fi
     size_t count = 0;
     for (size_t i = 0; i < spec->field_count; i++) {
         if (spec->fields[i].transform.kind == BG_IDENTITY &&
-            file->partition_type->fields[i].type->kind != BERGY_UNKNOWN) {
+            file->partition_type->fields[i].type->kind != BERGY_KIND_UNKNOWN) {
             constants[count++] =
                 (struct bg_constant){ spec->fields[i].source_id, file->partition[i] };
         }

@@ -10,24 +10,24 @@ static const struct {
     bergy_kind stored;
     int32_t least, greatest;
 } forms[] = {
-    [BG_SQL_INT2] = { "int2", BERGY_INT, 0, 0 },
-    [BG_SQL_CHAR] = { "char", BERGY_STRING, 1, INT32_MAX },
-    [BG_SQL_VARCHAR] = { "varchar", BERGY_STRING, 1, INT32_MAX },
-    [BG_SQL_VARBYTE] = { "varbyte", BERGY_BINARY, 1, INT32_MAX },
-    [BG_SQL_TIME] = { "time", BERGY_LONG, 0, 9 },
-    [BG_SQL_TIMETZ] = { "timetz", BERGY_LONG, 0, 9 },
-    [BG_SQL_TIMESTAMP] = { "timestamp", BERGY_LONG, 0, 9 },
-    [BG_SQL_TIMESTAMPTZ] = { "timestamptz", BERGY_LONG, 0, 9 },
+    [BG_SQL_INT2] = { "int2", BERGY_KIND_INT, 0, 0 },
+    [BG_SQL_CHAR] = { "char", BERGY_KIND_STRING, 1, INT32_MAX },
+    [BG_SQL_VARCHAR] = { "varchar", BERGY_KIND_STRING, 1, INT32_MAX },
+    [BG_SQL_VARBYTE] = { "varbyte", BERGY_KIND_BINARY, 1, INT32_MAX },
+    [BG_SQL_TIME] = { "time", BERGY_KIND_LONG, 0, 9 },
+    [BG_SQL_TIMETZ] = { "timetz", BERGY_KIND_LONG, 0, 9 },
+    [BG_SQL_TIMESTAMP] = { "timestamp", BERGY_KIND_LONG, 0, 9 },
+    [BG_SQL_TIMESTAMPTZ] = { "timestamptz", BERGY_KIND_LONG, 0, 9 },
 };
 
 const struct bg_type *bg_type_declared(struct bg_arena *arena, enum bg_sql sql, int32_t size)
 {
     if (sql == BG_SQL_TIME && size == 6) {
-        return bg_type_of(BERGY_TIME);
+        return bg_type_of(BERGY_KIND_TIME);
     }
     if (sql >= BG_SQL_TIMESTAMP && (size == 6 || size == 9)) {
-        bergy_kind plain = size == 6 ? BERGY_TIMESTAMP : BERGY_TIMESTAMP_NS;
-        bergy_kind zoned = size == 6 ? BERGY_TIMESTAMPTZ : BERGY_TIMESTAMPTZ_NS;
+        bergy_kind plain = size == 6 ? BERGY_KIND_TIMESTAMP : BERGY_KIND_TIMESTAMP_NS;
+        bergy_kind zoned = size == 6 ? BERGY_KIND_TIMESTAMPTZ : BERGY_KIND_TIMESTAMPTZ_NS;
         return bg_type_of(sql == BG_SQL_TIMESTAMP ? plain : zoned);
     }
     struct bg_type type = *bg_type_of(forms[sql].stored);

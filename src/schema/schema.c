@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/keyset.h"
+#include "base/utf8.h"
 
 static bergy_status check_names(const struct bg_type *type, bergy_error *err)
 {
@@ -21,6 +22,23 @@ done:
     return rc;
 }
 
+/* All of it goes into JSON. */
+static bergy_status check_texts(const bergy_field *field, bergy_error *err)
+{
+    const char *const texts[] = { field->name, field->doc, field->type->crs };
+
+    for (size_t i = 0; i < BG_COUNT(texts); i++) {
+        if (texts[i] != NULL && !bg_utf8_is_valid(bg_str_c(texts[i]))) {
+            return bg_fail(err, BERGY_INVALID, "the %s of column '%s' is not UTF-8",
+                           i == 0   ? "name"
+                           : i == 1 ? "comment"
+                                    : "CRS",
+                           field->name);
+        }
+    }
+    return BERGY_OK;
+}
+
 /* Appends an entry for each field below `parent`. */
 static bergy_status index_fields(const struct bg_schema_entry *parent, int depth,
                                  struct bg_buf *entries, bergy_error *err)
@@ -35,15 +53,16 @@ static bergy_status index_fields(const struct bg_schema_entry *parent, int depth
     for (size_t i = 0; i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
         struct bg_schema_entry entry = { field, parent->field->id,
-                                         parent->repeated || type->kind != BERGY_STRUCT,
+                                         parent->repeated || type->kind != BERGY_KIND_STRUCT,
                                          parent->nullable || !field->required };
         if (field->id < 0) {
             return bg_fail(err, BERGY_INVALID, "column '%s' has a negative id", field->name);
         }
-        if (field->required && field->type->kind == BERGY_UNKNOWN) {
+        if (field->required && field->type->kind == BERGY_KIND_UNKNOWN) {
             return bg_fail(err, BERGY_INVALID,
                            "'%s' has the unknown type, so it cannot be required", field->name);
         }
+        BG_TRY(check_texts(field, err));
         bg_buf_append(entries, &entry, sizeof entry);
         if (bg_type_is_nested(field->type)) {
             BG_TRY(index_fields(&entry, depth + 1, entries, err));
@@ -196,12 +215,12 @@ static const bergy_field *find_name(const struct bg_type *type, struct bg_str na
             found = find_name(child->type, bg_str_from(name, dot + 1), ignore_case);
         }
     }
-    if (found == NULL && type->kind != BERGY_STRUCT) {
+    if (found == NULL && type->kind != BERGY_KIND_STRUCT) {
         const struct bg_type *item = type->fields[type->field_count - 1].type;
         bool spelt_out = bg_str_starts_with(name, bg_str_c("element.")) ||
                          bg_str_starts_with(name, bg_str_c("value."));
-        found =
-            item->kind == BERGY_STRUCT && !spelt_out ? find_name(item, name, ignore_case) : NULL;
+        found = item->kind == BERGY_KIND_STRUCT && !spelt_out ? find_name(item, name, ignore_case)
+                                                              : NULL;
     }
     return found;
 }

@@ -18,7 +18,7 @@ struct place {
 static struct place child_place(struct place above, struct bg_type *parent, size_t index)
 {
     return (struct place){ (bergy_field *)&parent->fields[index], parent, above.depth + 1,
-                           above.in_key || (parent->kind == BERGY_MAP && index == 0) };
+                           above.in_key || (parent->kind == BERGY_KIND_MAP && index == 0) };
 }
 
 /* The place of no field stands for the table itself. */
@@ -63,7 +63,7 @@ static bergy_status check_not_key(struct place place, bergy_error *err)
 
 static bergy_status check_in_struct(struct place place, bergy_error *err)
 {
-    if (place.parent->kind != BERGY_STRUCT) {
+    if (place.parent->kind != BERGY_KIND_STRUCT) {
         return bg_fail(err, BERGY_INVALID, "it is a fixed part of its %s",
                        bg_kind_name(place.parent->kind));
     }
@@ -147,10 +147,10 @@ static bergy_status locate_struct(const struct bg_schema_draft *draft, const cha
     *out = (struct place){ 0 };
     bergy_status rc = name != NULL ? locate(draft, name, out, err) : BERGY_OK;
     struct bg_type *type = type_at(draft, *out);
-    if (type->kind == BERGY_LIST || type->kind == BERGY_MAP) {
+    if (type->kind == BERGY_KIND_LIST || type->kind == BERGY_KIND_MAP) {
         *out = child_place(*out, type, type->field_count - 1);
     }
-    if (rc == BERGY_OK && type_at(draft, *out)->kind != BERGY_STRUCT) {
+    if (rc == BERGY_OK && type_at(draft, *out)->kind != BERGY_KIND_STRUCT) {
         return bg_fail(err, BERGY_INVALID, "'%s' holds no struct: it is %s", name,
                        bg_type_label(type).text);
     }
@@ -200,7 +200,7 @@ static bergy_status promote_default(struct bg_schema_draft *draft, const struct 
         return BERGY_OK;
     }
     BG_TRY(bg_value_from_json(from, *json, draft->arena, &value, err));
-    if (from->kind == BERGY_DATE && !value.is_null &&
+    if (from->kind == BERGY_KIND_DATE && !value.is_null &&
         __builtin_mul_overflow(value.i, SECONDS_PER_DAY * bg_type_units_per_second(to), &value.i)) {
         return bg_fail(err, BERGY_INVALID, "its default does not fit %s", bg_kind_name(to->kind));
     }
@@ -304,7 +304,7 @@ static bergy_status move_beside(const struct bg_schema_draft *draft, struct plac
         return bg_fail(err, BERGY_INVALID, "'%s' is not another column of the same struct",
                        edit->name);
     }
-    move_to(place, index_of(other) + (edit->action == BERGY_MOVE_AFTER) -
+    move_to(place, index_of(other) + (edit->action == BERGY_SCHEMA_MOVE_AFTER) -
                        (index_of(place) < index_of(other)));
 done:
     return rc;
@@ -346,7 +346,7 @@ static bergy_status unite_children(struct bg_schema_draft *draft, struct place a
     struct bg_type *type = type_at(draft, above);
     for (size_t i = 0; i < incoming->field_count; i++) {
         bergy_field field = incoming->fields[i];
-        bool by_name = type->kind == BERGY_STRUCT;
+        bool by_name = type->kind == BERGY_KIND_STRUCT;
         const bergy_field *match = by_name ? bg_type_child_by_name(type, bg_str_c(field.name),
                                                                    draft->options.ignore_case != 0)
                                            : NULL;
@@ -376,34 +376,34 @@ static bergy_status edit_field(struct bg_schema_draft *draft, const bergy_schema
 
     BG_TRY(locate(draft, edit->column, &place, err));
     BG_TRY(check_not_key(place, err));
-    if (edit->action == BERGY_SET_TYPE) {
+    if (edit->action == BERGY_SCHEMA_SET_TYPE) {
         BG_TRY(read_type(draft, edit->type, &type, err));
         return promote(draft, place, type, err);
     }
-    if (edit->action == BERGY_SET_REQUIRED || edit->action == BERGY_SET_OPTIONAL) {
-        place.field->required = edit->action == BERGY_SET_REQUIRED;
+    if (edit->action == BERGY_SCHEMA_SET_REQUIRED || edit->action == BERGY_SCHEMA_SET_OPTIONAL) {
+        place.field->required = edit->action == BERGY_SCHEMA_SET_REQUIRED;
         return BERGY_OK;
     }
     BG_TRY(check_in_struct(place, err));
     switch (edit->action) {
-    case BERGY_DROP_COLUMN:
+    case BERGY_SCHEMA_DROP_COLUMN:
         move_to(place, --place.parent->field_count);
         return BERGY_OK;
-    case BERGY_RENAME_COLUMN:
+    case BERGY_SCHEMA_RENAME_COLUMN:
         place.field->name = edit->name;
         return check_name(edit->name, err);
-    case BERGY_SET_DOC:
+    case BERGY_SCHEMA_SET_DOC:
         place.field->doc = edit->doc;
         return BERGY_OK;
-    case BERGY_SET_DEFAULT:
+    case BERGY_SCHEMA_SET_DEFAULT:
         place.field->write_default = NULL;
         return edit->value != NULL ? bg_default_parse(place.field->type, edit->value, draft->arena,
                                                       &place.field->write_default, err)
                                    : BERGY_OK;
-    case BERGY_MOVE_FIRST:
+    case BERGY_SCHEMA_MOVE_FIRST:
         move_to(place, 0);
         return BERGY_OK;
-    case BERGY_ADD_IDENTIFIER:
+    case BERGY_SCHEMA_ADD_IDENTIFIER:
         bg_buf_append(&draft->identifier_ids, &place.field->id, sizeof place.field->id);
         return BERGY_OK;
     default:
@@ -425,23 +425,23 @@ bergy_status bg_schema_draft_start(struct bg_schema_draft *draft, bergy_error *e
 bergy_status bg_schema_draft_edit(struct bg_schema_draft *draft, const bergy_schema_edit *edit,
                                   bergy_error *err)
 {
-    const char *verb = edit->action == BERGY_DROP_COLUMN ? "drop" : "change";
+    const char *verb = edit->action == BERGY_SCHEMA_DROP_COLUMN ? "drop" : "change";
     const char *subject = edit->column;
     bergy_status rc;
 
-    if (edit->action < BERGY_ADD_COLUMN || edit->action > BERGY_UNION_BY_NAME) {
+    if (edit->action < BERGY_SCHEMA_ADD_COLUMN || edit->action > BERGY_SCHEMA_UNION_BY_NAME) {
         return bg_fail(err, BERGY_INVALID, "%u is not a schema edit's action", edit->action);
     }
-    if (edit->action == BERGY_CLEAR_IDENTIFIER) {
+    if (edit->action == BERGY_SCHEMA_CLEAR_IDENTIFIER) {
         draft->identifier_ids.len = 0;
         return BERGY_OK;
     }
-    if (edit->action == BERGY_UNION_BY_NAME) {
+    if (edit->action == BERGY_SCHEMA_UNION_BY_NAME) {
         return edit->schema != NULL
                    ? unite_children(draft, (struct place){ 0 }, edit->schema->type, err)
                    : bg_fail(err, BERGY_INVALID, "a union needs a schema");
     }
-    if (edit->action == BERGY_ADD_COLUMN) {
+    if (edit->action == BERGY_SCHEMA_ADD_COLUMN) {
         verb = "add";
         subject = edit->name;
         rc = add_column(draft, edit, err);
@@ -464,7 +464,7 @@ static bergy_status check_nothing_emptied(const bergy_schema *base, const bergy_
     for (size_t i = 0; i < schema->entry_count; i++) {
         const bergy_field *field = schema->entries[i].field;
         const struct bg_schema_entry *old = bg_schema_entry(base, field->id);
-        if (field->type->kind == BERGY_STRUCT && field->type->field_count == 0 &&
+        if (field->type->kind == BERGY_KIND_STRUCT && field->type->field_count == 0 &&
             (old == NULL || old->field->type->field_count > 0)) {
             return bg_fail(err, BERGY_INVALID, "the struct '%s' would be left with no field",
                            field->name);

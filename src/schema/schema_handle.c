@@ -115,7 +115,7 @@ const char *bergy_field_doc(const bergy_field *field)
 
 int32_t bergy_field_size(const bergy_field *field)
 {
-    return field->type->kind == BERGY_FIXED ? field->type->width : field->type->precision;
+    return field->type->kind == BERGY_KIND_FIXED ? field->type->width : field->type->precision;
 }
 
 int32_t bergy_field_scale(const bergy_field *field)

@@ -45,7 +45,7 @@ static bergy_status read_struct(const struct bg_json *json, int depth, struct bg
     for (size_t i = 0; i < list->count; i++) {
         BG_TRY(read_field(&list->items[i], depth, arena, &fields[i], err));
     }
-    *out = bg_type_nested(arena, BERGY_STRUCT, fields, list->count);
+    *out = bg_type_nested(arena, BERGY_KIND_STRUCT, fields, list->count);
     BG_TRY(bg_allocated(*out, err));
 done:
     return rc;
@@ -55,8 +55,8 @@ static bergy_status read_collection(const struct bg_json *json, bergy_kind kind,
                                     struct bg_arena *arena, const struct bg_type **out,
                                     bergy_error *err)
 {
-    const struct slot *slots = kind == BERGY_LIST ? list_slots : map_slots;
-    size_t count = kind == BERGY_LIST ? 1 : 2;
+    const struct slot *slots = kind == BERGY_KIND_LIST ? list_slots : map_slots;
+    size_t count = kind == BERGY_KIND_LIST ? 1 : 2;
     bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, count);
     bergy_status rc;
 
@@ -98,8 +98,8 @@ static bergy_status read_type(const struct bg_json *json, int depth, struct bg_a
     if (strcmp(name, "list") != 0 && strcmp(name, "map") != 0) {
         return bg_fail(err, BERGY_CORRUPT, "there is no nested type '%s'", name);
     }
-    BG_TRY(
-        read_collection(json, name[0] == 'l' ? BERGY_LIST : BERGY_MAP, depth + 1, arena, out, err));
+    BG_TRY(read_collection(json, name[0] == 'l' ? BERGY_KIND_LIST : BERGY_KIND_MAP, depth + 1,
+                           arena, out, err));
 done:
     return rc;
 }
@@ -119,7 +119,7 @@ bergy_status bg_schema_from_json(const struct bg_json *json, struct bg_arena *ar
     bergy_status rc;
 
     BG_TRY(read_type(json, 0, arena, &type, err));
-    if (type->kind != BERGY_STRUCT) {
+    if (type->kind != BERGY_KIND_STRUCT) {
         return bg_fail(err, BERGY_CORRUPT, "a schema must be a struct");
     }
     BG_TRY(bg_json_get_i32(json, "schema-id", BG_OPTIONAL, &id, err));
@@ -165,7 +165,7 @@ static void write_fields(struct bg_buf *out, const struct bg_type *type)
 static void write_slots(struct bg_buf *out, const struct bg_type *type)
 {
     for (size_t i = 0; i < type->field_count; i++) {
-        const struct slot *slot = type->kind == BERGY_LIST ? list_slots : &map_slots[i];
+        const struct slot *slot = type->kind == BERGY_KIND_LIST ? list_slots : &map_slots[i];
         bg_json_put_int(out, slot->id_key, type->fields[i].id);
         bg_type_to_json(out, slot->name, type->fields[i].type);
         if (slot->required_key != NULL) {
@@ -185,7 +185,7 @@ void bg_type_to_json(struct bg_buf *out, const char *key, const struct bg_type *
     }
     bg_json_begin_object(out, key);
     bg_json_put_text(out, "type", bg_kind_name(type->kind));
-    if (type->kind == BERGY_STRUCT) {
+    if (type->kind == BERGY_KIND_STRUCT) {
         write_fields(out, type);
     } else {
         write_slots(out, type);

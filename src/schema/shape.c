@@ -36,7 +36,7 @@ bergy_status bg_shape_check(const struct bg_type *type, struct bg_str wkb, bool 
     BG_TRY(refuse(bg_wkb_check(wkb, &facts), err));
     BG_TRY(check_srid(type, facts.srid, err));
     *is_foreign = facts.is_foreign;
-    if (type->kind == BERGY_GEOGRAPHY && !bg_sphere_holds(facts.envelope)) {
+    if (type->kind == BERGY_KIND_GEOGRAPHY && !bg_sphere_holds(facts.envelope)) {
         rc = refuse("longitudes lie from -180 to 180, and come before latitudes, from -90 to 90",
                     err);
     }

@@ -7,7 +7,7 @@
 
 BG_INLINE enum bg_edges bg_type_edges(const struct bg_type *type)
 {
-    if (type->kind != BERGY_GEOGRAPHY) {
+    if (type->kind != BERGY_KIND_GEOGRAPHY) {
         return BG_PLANAR;
     }
     return type->algorithm == NULL ? BG_SPHERICAL : BG_ELLIPSOIDAL;

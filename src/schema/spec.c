@@ -193,7 +193,7 @@ bool bg_spec_is_unpartitioned(const struct bg_spec *spec)
 static const struct bg_type *result_type(const struct bg_partition_field *field,
                                          const bergy_schema *const *schemas, size_t schema_count)
 {
-    const struct bg_type *source = bg_type_of(BERGY_UNKNOWN);
+    const struct bg_type *source = bg_type_of(BERGY_KIND_UNKNOWN);
     for (size_t i = 0; i < schema_count; i++) {
         const struct bg_schema_entry *entry = bg_schema_entry(schemas[i], field->source_id);
         if (entry != NULL) {
@@ -217,7 +217,7 @@ const struct bg_type *bg_spec_partition_type(const struct bg_spec *spec,
         fields[i].name = spec->fields[i].name;
         fields[i].type = result_type(&spec->fields[i], schemas, schema_count);
     }
-    return bg_type_nested(arena, BERGY_STRUCT, fields, spec->field_count);
+    return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, spec->field_count);
 }
 
 void bg_spec_format_path(struct bg_buf *out, const struct bg_spec *spec,

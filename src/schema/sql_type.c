@@ -14,25 +14,25 @@ static const struct form {
     bergy_kind kind;
     enum bg_sql sql;
 } forms[] = {
-    { "int2", NULL, BERGY_INT, BG_SQL_INT2 },
-    { "smallint", NULL, BERGY_INT, BG_SQL_INT2 },
-    { "int4", NULL, BERGY_INT, BG_SQL_NONE },
-    { "int8", NULL, BERGY_LONG, BG_SQL_NONE },
-    { "float4", NULL, BERGY_FLOAT, BG_SQL_NONE },
-    { "float8", NULL, BERGY_DOUBLE, BG_SQL_NONE },
-    { "double", "precision", BERGY_DOUBLE, BG_SQL_NONE },
-    { "character", "varying", BERGY_STRING, BG_SQL_VARCHAR },
-    { "char", "varying", BERGY_STRING, BG_SQL_VARCHAR },
-    { "varchar", NULL, BERGY_STRING, BG_SQL_VARCHAR },
-    { "character", NULL, BERGY_STRING, BG_SQL_CHAR },
-    { "char", NULL, BERGY_STRING, BG_SQL_CHAR },
-    { "varbyte", NULL, BERGY_BINARY, BG_SQL_VARBYTE },
-    { "varbinary", NULL, BERGY_BINARY, BG_SQL_VARBYTE },
-    { "bytea", NULL, BERGY_BINARY, BG_SQL_NONE },
-    { "time", NULL, BERGY_LONG, BG_SQL_TIME },
-    { "timetz", NULL, BERGY_LONG, BG_SQL_TIMETZ },
-    { "timestamp", NULL, BERGY_LONG, BG_SQL_TIMESTAMP },
-    { "timestamptz", NULL, BERGY_LONG, BG_SQL_TIMESTAMPTZ },
+    { "int2", NULL, BERGY_KIND_INT, BG_SQL_INT2 },
+    { "smallint", NULL, BERGY_KIND_INT, BG_SQL_INT2 },
+    { "int4", NULL, BERGY_KIND_INT, BG_SQL_NONE },
+    { "int8", NULL, BERGY_KIND_LONG, BG_SQL_NONE },
+    { "float4", NULL, BERGY_KIND_FLOAT, BG_SQL_NONE },
+    { "float8", NULL, BERGY_KIND_DOUBLE, BG_SQL_NONE },
+    { "double", "precision", BERGY_KIND_DOUBLE, BG_SQL_NONE },
+    { "character", "varying", BERGY_KIND_STRING, BG_SQL_VARCHAR },
+    { "char", "varying", BERGY_KIND_STRING, BG_SQL_VARCHAR },
+    { "varchar", NULL, BERGY_KIND_STRING, BG_SQL_VARCHAR },
+    { "character", NULL, BERGY_KIND_STRING, BG_SQL_CHAR },
+    { "char", NULL, BERGY_KIND_STRING, BG_SQL_CHAR },
+    { "varbyte", NULL, BERGY_KIND_BINARY, BG_SQL_VARBYTE },
+    { "varbinary", NULL, BERGY_KIND_BINARY, BG_SQL_VARBYTE },
+    { "bytea", NULL, BERGY_KIND_BINARY, BG_SQL_NONE },
+    { "time", NULL, BERGY_KIND_LONG, BG_SQL_TIME },
+    { "timetz", NULL, BERGY_KIND_LONG, BG_SQL_TIMETZ },
+    { "timestamp", NULL, BERGY_KIND_LONG, BG_SQL_TIMESTAMP },
+    { "timestamptz", NULL, BERGY_KIND_LONG, BG_SQL_TIMESTAMPTZ },
 };
 
 void bg_sql_type_offer(struct bg_nearest *nearest)
@@ -110,7 +110,7 @@ bergy_status bg_sql_type_take(struct bg_words *words, enum bg_dialect dialect,
     if (dialect == BG_DIALECT_SQL && bg_words_accept_keyword(words, "float")) {
         int32_t bits = MAX_DOUBLE_BITS;
         bergy_status rc = take_size(words, "a precision", 1, MAX_DOUBLE_BITS, &bits, err);
-        *out = bg_type_of(bits <= MAX_SINGLE_BITS ? BERGY_FLOAT : BERGY_DOUBLE);
+        *out = bg_type_of(bits <= MAX_SINGLE_BITS ? BERGY_KIND_FLOAT : BERGY_KIND_DOUBLE);
         return rc;
     }
     const struct form *form = dialect != BG_DIALECT_ICEBERG ? take_form(words) : NULL;

@@ -56,15 +56,15 @@ bool bg_transform_accepts(struct bg_transform transform, const struct bg_type *s
     case BG_IDENTITY:
         return plain;
     case BG_BUCKET:
-        return plain && source->kind > BERGY_BOOLEAN && !bg_type_is_float(source);
+        return plain && source->kind > BERGY_KIND_BOOLEAN && !bg_type_is_float(source);
     case BG_TRUNCATE:
-        return source->kind == BERGY_INT || source->kind == BERGY_LONG ||
-               source->kind == BERGY_DECIMAL || source->kind == BERGY_STRING ||
-               source->kind == BERGY_BINARY;
+        return source->kind == BERGY_KIND_INT || source->kind == BERGY_KIND_LONG ||
+               source->kind == BERGY_KIND_DECIMAL || source->kind == BERGY_KIND_STRING ||
+               source->kind == BERGY_KIND_BINARY;
     case BG_YEAR:
     case BG_MONTH:
     case BG_DAY:
-        return source->kind == BERGY_DATE || bg_type_is_timestamp(source);
+        return source->kind == BERGY_KIND_DATE || bg_type_is_timestamp(source);
     case BG_HOUR:
         return bg_type_is_timestamp(source);
     default:
@@ -80,15 +80,15 @@ const struct bg_type *bg_transform_result(struct bg_transform transform,
     case BG_TRUNCATE:
         return source;
     case BG_VOID:
-        return bg_type_is_primitive(source) && source->kind != BERGY_UNKNOWN
+        return bg_type_is_primitive(source) && source->kind != BERGY_KIND_UNKNOWN
                    ? source
-                   : bg_type_of(BERGY_INT);
+                   : bg_type_of(BERGY_KIND_INT);
     case BG_DAY:
-        return bg_type_of(BERGY_DATE);
+        return bg_type_of(BERGY_KIND_DATE);
     case BG_UNKNOWN_TRANSFORM:
-        return bg_type_of(BERGY_UNKNOWN);
+        return bg_type_of(BERGY_KIND_UNKNOWN);
     default:
-        return bg_type_of(BERGY_INT);
+        return bg_type_of(BERGY_KIND_INT);
     }
 }
 
@@ -134,8 +134,9 @@ static int64_t count_periods(enum bg_transform_kind kind, const struct bg_type *
     if (kind == BG_HOUR) {
         return bg_floor_div(value, SECONDS_PER_HOUR * per_second);
     }
-    int64_t days =
-        type->kind == BERGY_DATE ? value : bg_floor_div(value, BG_SECONDS_PER_DAY * per_second);
+    int64_t days = type->kind == BERGY_KIND_DATE
+                       ? value
+                       : bg_floor_div(value, BG_SECONDS_PER_DAY * per_second);
     if (kind == BG_DAY) {
         return days;
     }

@@ -4,39 +4,39 @@
 #include "base/number.h"
 #include "schema/projjson.h"
 
-static const struct bg_type simple_types[BERGY_VARIANT + 1];
+static const struct bg_type simple_types[BERGY_KIND_VARIANT + 1];
 
 static const bergy_field variant_fields[] = {
-    { BG_NO_FIELD_ID, true, "metadata", &simple_types[BERGY_BINARY], NULL, NULL, NULL },
-    { BG_NO_FIELD_ID, true, "value", &simple_types[BERGY_BINARY], NULL, NULL, NULL },
+    { BG_NO_FIELD_ID, true, "metadata", &simple_types[BERGY_KIND_BINARY], NULL, NULL, NULL },
+    { BG_NO_FIELD_ID, true, "value", &simple_types[BERGY_KIND_BINARY], NULL, NULL, NULL },
 };
 
 #define SIMPLE(kind_, rep_, width_) [kind_] = { .kind = (kind_), .rep = (rep_), .width = (width_) }
 
-static const struct bg_type simple_types[BERGY_VARIANT + 1] = {
-    SIMPLE(BERGY_UNKNOWN, BG_REP_NONE, 0),
-    SIMPLE(BERGY_BOOLEAN, BG_REP_BOOL, 0),
-    SIMPLE(BERGY_INT, BG_REP_I32, 4),
-    SIMPLE(BERGY_LONG, BG_REP_I64, 8),
-    SIMPLE(BERGY_FLOAT, BG_REP_F32, 4),
-    SIMPLE(BERGY_DOUBLE, BG_REP_F64, 8),
-    SIMPLE(BERGY_DECIMAL, BG_REP_I128, 16),
-    SIMPLE(BERGY_DATE, BG_REP_I32, 4),
-    SIMPLE(BERGY_TIME, BG_REP_I64, 8),
-    SIMPLE(BERGY_TIMESTAMP, BG_REP_I64, 8),
-    SIMPLE(BERGY_TIMESTAMPTZ, BG_REP_I64, 8),
-    SIMPLE(BERGY_TIMESTAMP_NS, BG_REP_I64, 8),
-    SIMPLE(BERGY_TIMESTAMPTZ_NS, BG_REP_I64, 8),
-    SIMPLE(BERGY_STRING, BG_REP_BYTES, 0),
-    SIMPLE(BERGY_UUID, BG_REP_FIXED, 16),
-    SIMPLE(BERGY_FIXED, BG_REP_FIXED, 0),
-    SIMPLE(BERGY_BINARY, BG_REP_BYTES, 0),
-    SIMPLE(BERGY_GEOMETRY, BG_REP_BYTES, 0),
-    SIMPLE(BERGY_GEOGRAPHY, BG_REP_BYTES, 0),
-    [BERGY_VARIANT] = { .kind = BERGY_VARIANT,
-                        .rep = BG_REP_STRUCT,
-                        .field_count = 2,
-                        .fields = variant_fields },
+static const struct bg_type simple_types[BERGY_KIND_VARIANT + 1] = {
+    SIMPLE(BERGY_KIND_UNKNOWN, BG_REP_NONE, 0),
+    SIMPLE(BERGY_KIND_BOOLEAN, BG_REP_BOOL, 0),
+    SIMPLE(BERGY_KIND_INT, BG_REP_I32, 4),
+    SIMPLE(BERGY_KIND_LONG, BG_REP_I64, 8),
+    SIMPLE(BERGY_KIND_FLOAT, BG_REP_F32, 4),
+    SIMPLE(BERGY_KIND_DOUBLE, BG_REP_F64, 8),
+    SIMPLE(BERGY_KIND_DECIMAL, BG_REP_I128, 16),
+    SIMPLE(BERGY_KIND_DATE, BG_REP_I32, 4),
+    SIMPLE(BERGY_KIND_TIME, BG_REP_I64, 8),
+    SIMPLE(BERGY_KIND_TIMESTAMP, BG_REP_I64, 8),
+    SIMPLE(BERGY_KIND_TIMESTAMPTZ, BG_REP_I64, 8),
+    SIMPLE(BERGY_KIND_TIMESTAMP_NS, BG_REP_I64, 8),
+    SIMPLE(BERGY_KIND_TIMESTAMPTZ_NS, BG_REP_I64, 8),
+    SIMPLE(BERGY_KIND_STRING, BG_REP_BYTES, 0),
+    SIMPLE(BERGY_KIND_UUID, BG_REP_FIXED, 16),
+    SIMPLE(BERGY_KIND_FIXED, BG_REP_FIXED, 0),
+    SIMPLE(BERGY_KIND_BINARY, BG_REP_BYTES, 0),
+    SIMPLE(BERGY_KIND_GEOMETRY, BG_REP_BYTES, 0),
+    SIMPLE(BERGY_KIND_GEOGRAPHY, BG_REP_BYTES, 0),
+    [BERGY_KIND_VARIANT] = { .kind = BERGY_KIND_VARIANT,
+                             .rep = BG_REP_STRUCT,
+                             .field_count = 2,
+                             .fields = variant_fields },
 };
 
 const char *bg_kind_name(bergy_kind kind)
@@ -62,7 +62,7 @@ static const struct bg_type *keep(struct bg_arena *arena, struct bg_type type)
 
 const struct bg_type *bg_type_decimal(struct bg_arena *arena, int32_t precision, int32_t scale)
 {
-    struct bg_type type = simple_types[BERGY_DECIMAL];
+    struct bg_type type = simple_types[BERGY_KIND_DECIMAL];
     type.precision = precision;
     type.scale = scale;
     return keep(arena, type);
@@ -70,7 +70,7 @@ const struct bg_type *bg_type_decimal(struct bg_arena *arena, int32_t precision,
 
 const struct bg_type *bg_type_fixed(struct bg_arena *arena, int32_t length)
 {
-    struct bg_type type = simple_types[BERGY_FIXED];
+    struct bg_type type = simple_types[BERGY_KIND_FIXED];
     type.width = length;
     return keep(arena, type);
 }
@@ -106,9 +106,9 @@ const struct bg_type *bg_type_nested(struct bg_arena *arena, bergy_kind kind,
             return NULL;
         }
     }
-    enum bg_rep rep = kind == BERGY_LIST ? BG_REP_LIST : BG_REP_MAP;
+    enum bg_rep rep = kind == BERGY_KIND_LIST ? BG_REP_LIST : BG_REP_MAP;
     return keep(arena, (struct bg_type){ .kind = kind,
-                                         .rep = kind == BERGY_STRUCT ? BG_REP_STRUCT : rep,
+                                         .rep = kind == BERGY_KIND_STRUCT ? BG_REP_STRUCT : rep,
                                          .field_count = field_count,
                                          .fields = fields });
 }
@@ -191,16 +191,16 @@ bool bg_type_can_promote(const struct bg_type *from, const struct bg_type *to,
         return true;
     }
     switch (from->kind) {
-    case BERGY_UNKNOWN:
+    case BERGY_KIND_UNKNOWN:
         return format_version >= 3;
-    case BERGY_INT:
-        return to->kind == BERGY_LONG;
-    case BERGY_FLOAT:
-        return to->kind == BERGY_DOUBLE;
-    case BERGY_DATE:
+    case BERGY_KIND_INT:
+        return to->kind == BERGY_KIND_LONG;
+    case BERGY_KIND_FLOAT:
+        return to->kind == BERGY_KIND_DOUBLE;
+    case BERGY_KIND_DATE:
         return format_version >= 3 && bg_type_is_timestamp(to) && !bg_type_has_zone(to);
-    case BERGY_DECIMAL:
-        return to->kind == BERGY_DECIMAL && to->scale == from->scale &&
+    case BERGY_KIND_DECIMAL:
+        return to->kind == BERGY_KIND_DECIMAL && to->scale == from->scale &&
                to->precision >= from->precision;
     default:
         return false;
@@ -209,9 +209,9 @@ bool bg_type_can_promote(const struct bg_type *from, const struct bg_type *to,
 
 int32_t bg_type_min_format_version(const struct bg_type *type)
 {
-    bool needs_3 = type->kind == BERGY_UNKNOWN || type->kind == BERGY_VARIANT ||
-                   type->kind == BERGY_TIMESTAMP_NS || type->kind == BERGY_TIMESTAMPTZ_NS ||
-                   bg_type_is_geo(type);
+    bool needs_3 = type->kind == BERGY_KIND_UNKNOWN || type->kind == BERGY_KIND_VARIANT ||
+                   type->kind == BERGY_KIND_TIMESTAMP_NS ||
+                   type->kind == BERGY_KIND_TIMESTAMPTZ_NS || bg_type_is_geo(type);
     for (size_t i = 0; !needs_3 && i < type->field_count; i++) {
         /* Older readers are not misled by a write default, so it alone needs no upgrade. */
         needs_3 = type->fields[i].initial_default != NULL ||
@@ -276,7 +276,7 @@ static const bergy_field *find_below(const struct bg_type *type, int32_t id, siz
     }
     if (found != NULL) {
         path->steps[depth] = (uint32_t)(step - type->fields);
-        path->repeated |= type->kind != BERGY_STRUCT;
+        path->repeated |= type->kind != BERGY_KIND_STRUCT;
         path->nullable |= !step->required;
     }
     return found;
@@ -318,10 +318,10 @@ const struct bg_type *bg_type_select(const struct bg_type *type, const int32_t *
     size_t kept = 0;
     for (size_t i = 0; fields != NULL && i < type->field_count; i++) {
         bergy_field field = type->fields[i];
-        bool whole = is_listed(field.id, ids, count) || (type->kind == BERGY_MAP && i == 0);
+        bool whole = is_listed(field.id, ids, count) || (type->kind == BERGY_KIND_MAP && i == 0);
         if (!whole && holds_any(field.type, ids, count)) {
             field.type = bg_type_select(field.type, ids, count, arena);
-        } else if (!whole && type->kind == BERGY_STRUCT) {
+        } else if (!whole && type->kind == BERGY_KIND_STRUCT) {
             continue;
         }
         fields[kept++] = field;

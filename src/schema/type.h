@@ -100,32 +100,32 @@ const struct bg_type *bg_type_copy(const struct bg_type *type, int32_t *last_id,
 /* Struct, list or map. A variant is neither nested nor primitive. */
 BG_INLINE bool bg_type_is_nested(const struct bg_type *type)
 {
-    return type->kind >= BERGY_STRUCT;
+    return type->kind >= BERGY_KIND_STRUCT;
 }
 
 BG_INLINE bool bg_type_is_primitive(const struct bg_type *type)
 {
-    return type->kind < BERGY_VARIANT;
+    return type->kind < BERGY_KIND_VARIANT;
 }
 
 BG_INLINE bool bg_type_is_float(const struct bg_type *type)
 {
-    return type->kind == BERGY_FLOAT || type->kind == BERGY_DOUBLE;
+    return type->kind == BERGY_KIND_FLOAT || type->kind == BERGY_KIND_DOUBLE;
 }
 
 BG_INLINE bool bg_type_is_timestamp(const struct bg_type *type)
 {
-    return type->kind >= BERGY_TIMESTAMP && type->kind <= BERGY_TIMESTAMPTZ_NS;
+    return type->kind >= BERGY_KIND_TIMESTAMP && type->kind <= BERGY_KIND_TIMESTAMPTZ_NS;
 }
 
 BG_INLINE bool bg_type_has_zone(const struct bg_type *type)
 {
-    return type->kind == BERGY_TIMESTAMPTZ || type->kind == BERGY_TIMESTAMPTZ_NS;
+    return type->kind == BERGY_KIND_TIMESTAMPTZ || type->kind == BERGY_KIND_TIMESTAMPTZ_NS;
 }
 
 BG_INLINE bool bg_type_is_geo(const struct bg_type *type)
 {
-    return type->kind == BERGY_GEOMETRY || type->kind == BERGY_GEOGRAPHY;
+    return type->kind == BERGY_KIND_GEOMETRY || type->kind == BERGY_KIND_GEOGRAPHY;
 }
 
 BG_INLINE bool bg_type_is_counted_time(const struct bg_type *type)
@@ -136,12 +136,12 @@ BG_INLINE bool bg_type_is_counted_time(const struct bg_type *type)
 /* These three tell what users see, so they take in counted times. Files go by `kind`. */
 BG_INLINE bool bg_type_is_time_of_day(const struct bg_type *type)
 {
-    return type->kind == BERGY_TIME || type->sql == BG_SQL_TIME || type->sql == BG_SQL_TIMETZ;
+    return type->kind == BERGY_KIND_TIME || type->sql == BG_SQL_TIME || type->sql == BG_SQL_TIMETZ;
 }
 
 BG_INLINE bool bg_type_is_temporal(const struct bg_type *type)
 {
-    return (type->kind >= BERGY_DATE && type->kind <= BERGY_TIMESTAMPTZ_NS) ||
+    return (type->kind >= BERGY_KIND_DATE && type->kind <= BERGY_KIND_TIMESTAMPTZ_NS) ||
            bg_type_is_counted_time(type);
 }
 
@@ -153,7 +153,7 @@ BG_INLINE bool bg_type_shows_zone(const struct bg_type *type)
 /* For one of Iceberg's times or timestamps. Transforms count on microseconds for any other type. */
 BG_INLINE int64_t bg_type_units_per_second(const struct bg_type *type)
 {
-    bool nanos = type->kind == BERGY_TIMESTAMP_NS || type->kind == BERGY_TIMESTAMPTZ_NS;
+    bool nanos = type->kind == BERGY_KIND_TIMESTAMP_NS || type->kind == BERGY_KIND_TIMESTAMPTZ_NS;
     return nanos ? 1000000000 : 1000000;
 }
 

@@ -11,9 +11,9 @@ static void format_fields(struct bg_buf *out, const struct bg_type *type,
     bg_buf_append_byte(out, '<');
     for (size_t i = 0; i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
-        bool is_key = type->kind == BERGY_MAP && i == 0;
+        bool is_key = type->kind == BERGY_KIND_MAP && i == 0;
         bg_buf_append_text(out, i > 0 ? ", " : "");
-        if (type->kind == BERGY_STRUCT) {
+        if (type->kind == BERGY_KIND_STRUCT) {
             bg_words_append_name(out, field->name, false);
             bg_buf_append_byte(out, ' ');
         }
@@ -26,11 +26,11 @@ static void format_fields(struct bg_buf *out, const struct bg_type *type,
 void bg_type_format(struct bg_buf *out, const struct bg_type *type)
 {
     bg_buf_append_text(out, bg_kind_name(type->kind));
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         bg_buf_printf(out, "(%d, %d)", type->precision, type->scale);
-    } else if (type->kind == BERGY_FIXED) {
+    } else if (type->kind == BERGY_KIND_FIXED) {
         bg_buf_printf(out, "[%d]", type->width);
-    } else if (type->kind == BERGY_GEOMETRY && type->crs != NULL) {
+    } else if (type->kind == BERGY_KIND_GEOMETRY && type->crs != NULL) {
         bg_buf_printf(out, "(%s)", type->crs);
     } else if (type->crs != NULL || type->algorithm != NULL) {
         bg_buf_printf(out, "(%s, %s)", type->crs != NULL ? type->crs : "OGC:CRS84",
@@ -42,18 +42,18 @@ void bg_type_format(struct bg_buf *out, const struct bg_type *type)
 
 void bg_type_format_sql(struct bg_buf *out, const struct bg_type *type)
 {
-    static const char *const names[BERGY_MAP + 1] = {
-        [BERGY_INT] = "int4",
-        [BERGY_LONG] = "int8",
-        [BERGY_FLOAT] = "float4",
-        [BERGY_DOUBLE] = "float8",
-        [BERGY_TIME] = "time(6)",
-        [BERGY_TIMESTAMP] = "timestamp(6)",
-        [BERGY_TIMESTAMPTZ] = "timestamptz(6)",
-        [BERGY_TIMESTAMP_NS] = "timestamp(9)",
-        [BERGY_TIMESTAMPTZ_NS] = "timestamptz(9)",
-        [BERGY_STRING] = "varchar",
-        [BERGY_BINARY] = "varbyte",
+    static const char *const names[BERGY_KIND_MAP + 1] = {
+        [BERGY_KIND_INT] = "int4",
+        [BERGY_KIND_LONG] = "int8",
+        [BERGY_KIND_FLOAT] = "float4",
+        [BERGY_KIND_DOUBLE] = "float8",
+        [BERGY_KIND_TIME] = "time(6)",
+        [BERGY_KIND_TIMESTAMP] = "timestamp(6)",
+        [BERGY_KIND_TIMESTAMPTZ] = "timestamptz(6)",
+        [BERGY_KIND_TIMESTAMP_NS] = "timestamp(9)",
+        [BERGY_KIND_TIMESTAMPTZ_NS] = "timestamptz(9)",
+        [BERGY_KIND_STRING] = "varchar",
+        [BERGY_KIND_BINARY] = "varbyte",
     };
     if (type->sql != BG_SQL_NONE) {
         bg_declared_format(out, type);

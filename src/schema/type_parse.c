@@ -19,9 +19,10 @@ static const struct {
     const char *name;
     bergy_kind kind;
 } aliases[] = {
-    { "bool", BERGY_BOOLEAN },   { "integer", BERGY_INT },     { "bigint", BERGY_LONG },
-    { "real", BERGY_FLOAT },     { "numeric", BERGY_DECIMAL }, { "text", BERGY_STRING },
-    { "varchar", BERGY_STRING }, { "array", BERGY_LIST },
+    { "bool", BERGY_KIND_BOOLEAN },    { "integer", BERGY_KIND_INT },
+    { "bigint", BERGY_KIND_LONG },     { "real", BERGY_KIND_FLOAT },
+    { "numeric", BERGY_KIND_DECIMAL }, { "text", BERGY_KIND_STRING },
+    { "varchar", BERGY_KIND_STRING },  { "array", BERGY_KIND_LIST },
 };
 
 static bergy_status take_kind(struct parser *p, bergy_kind *out, bergy_error *err)
@@ -32,17 +33,17 @@ static bergy_status take_kind(struct parser *p, bergy_kind *out, bergy_error *er
     if (nearest.name == NULL) {
         return bg_no_memory(err);
     }
-    for (size_t i = 0; i <= BERGY_MAP + BG_COUNT(aliases); i++) {
-        *out = i <= BERGY_MAP ? (bergy_kind)i : aliases[i - BERGY_MAP - 1].kind;
-        if (bg_str_is_fold(word,
-                           i <= BERGY_MAP ? bg_kind_name(*out) : aliases[i - BERGY_MAP - 1].name)) {
+    for (size_t i = 0; i <= BERGY_KIND_MAP + BG_COUNT(aliases); i++) {
+        *out = i <= BERGY_KIND_MAP ? (bergy_kind)i : aliases[i - BERGY_KIND_MAP - 1].kind;
+        if (bg_str_is_fold(word, i <= BERGY_KIND_MAP ? bg_kind_name(*out)
+                                                     : aliases[i - BERGY_KIND_MAP - 1].name)) {
             return BERGY_OK;
         }
     }
     if (word.len == 0) {
         return bg_words_expected(words, "a type", err);
     }
-    for (bergy_kind kind = 0; kind <= BERGY_MAP; kind++) {
+    for (bergy_kind kind = 0; kind <= BERGY_KIND_MAP; kind++) {
         bg_nearest_offer(&nearest, bg_kind_name(kind));
     }
     if (p->dialect != BG_DIALECT_ICEBERG) {
@@ -123,7 +124,7 @@ static bergy_status take_geo(struct bg_words *words, bergy_kind kind, const stru
         BG_TRY(bg_words_expect(words, ')', err));
     }
     const uint8_t *comma = crs.len > 0 ? memrchr(crs.data, ',', crs.len) : NULL;
-    if (kind == BERGY_GEOGRAPHY && comma != NULL &&
+    if (kind == BERGY_KIND_GEOGRAPHY && comma != NULL &&
         !bg_str_ends_with(unquote(crs), bg_str_c("}"))) {
         struct bg_str last = unquote(bg_str_from(crs, (size_t)(comma - crs.data) + 1));
         for (size_t i = 0; i < BG_COUNT(algorithms); i++) {
@@ -233,8 +234,8 @@ static bergy_status take_fields(struct parser *p, const struct bg_type **out, be
     } while (bg_words_accept(&p->words, ','));
     BG_TRY(bg_buf_status(&fields, err));
     size_t count = BG_BUF_COUNT(&fields, bergy_field);
-    *out =
-        bg_type_nested(p->words.arena, BERGY_STRUCT, bg_arena_take(p->words.arena, &fields), count);
+    *out = bg_type_nested(p->words.arena, BERGY_KIND_STRUCT, bg_arena_take(p->words.arena, &fields),
+                          count);
     BG_TRY(bg_allocated(*out, err));
 done:
     bg_buf_dispose(&fields);
@@ -244,15 +245,15 @@ done:
 static bergy_status take_collection(struct parser *p, bergy_kind kind, const struct bg_type **out,
                                     bergy_error *err)
 {
-    size_t count = kind == BERGY_MAP ? 2 : 1;
+    size_t count = kind == BERGY_KIND_MAP ? 2 : 1;
     bergy_field *fields = BG_ARENA_ARRAY(p->words.arena, bergy_field, count);
     bergy_status rc;
 
     BG_TRY(bg_allocated(fields, err));
-    fields[0].name = kind == BERGY_MAP ? "key" : "element";
-    fields[0].required = kind == BERGY_MAP;
+    fields[0].name = kind == BERGY_KIND_MAP ? "key" : "element";
+    fields[0].required = kind == BERGY_KIND_MAP;
     BG_TRY(take_definition(p, &fields[0], err));
-    if (kind == BERGY_MAP) {
+    if (kind == BERGY_KIND_MAP) {
         fields[1].name = "value";
         BG_TRY(bg_words_expect(&p->words, ',', err));
         BG_TRY(take_definition(p, &fields[1], err));
@@ -271,11 +272,11 @@ static bergy_status take_nested(struct parser *p, bergy_kind kind, const struct 
         return bg_fail(err, BERGY_LIMIT, "a type is nested more than %d deep", BG_MAX_TYPE_DEPTH);
     }
     BG_TRY(bg_words_expect(&p->words, '<', err));
-    if (kind == BERGY_STRUCT && bg_words_accept(&p->words, '>')) {
+    if (kind == BERGY_KIND_STRUCT && bg_words_accept(&p->words, '>')) {
         *out = bg_type_nested(p->words.arena, kind, NULL, 0);
     } else {
-        BG_TRY(kind == BERGY_STRUCT ? take_fields(p, out, err)
-                                    : take_collection(p, kind, out, err));
+        BG_TRY(kind == BERGY_KIND_STRUCT ? take_fields(p, out, err)
+                                         : take_collection(p, kind, out, err));
         BG_TRY(bg_words_expect(&p->words, '>', err));
     }
     p->depth--;
@@ -285,7 +286,7 @@ done:
 
 static bergy_status take_type(struct parser *p, const struct bg_type **out, bergy_error *err)
 {
-    bergy_kind kind = BERGY_UNKNOWN;
+    bergy_kind kind = BERGY_KIND_UNKNOWN;
     bergy_status rc;
 
     BG_TRY(bg_sql_type_take(&p->words, p->dialect, out, err));
@@ -293,13 +294,13 @@ static bergy_status take_type(struct parser *p, const struct bg_type **out, berg
         return BERGY_OK;
     }
     BG_TRY(take_kind(p, &kind, err));
-    if (kind == BERGY_DECIMAL) {
+    if (kind == BERGY_KIND_DECIMAL) {
         BG_TRY(take_decimal(&p->words, out, err));
-    } else if (kind == BERGY_FIXED) {
+    } else if (kind == BERGY_KIND_FIXED) {
         BG_TRY(take_fixed(&p->words, out, err));
-    } else if (kind == BERGY_GEOMETRY || kind == BERGY_GEOGRAPHY) {
+    } else if (kind == BERGY_KIND_GEOMETRY || kind == BERGY_KIND_GEOGRAPHY) {
         BG_TRY(take_geo(&p->words, kind, out, err));
-    } else if (kind >= BERGY_STRUCT) {
+    } else if (kind >= BERGY_KIND_STRUCT) {
         BG_TRY(take_nested(p, kind, out, err));
     } else {
         *out = bg_type_of(kind);

@@ -120,7 +120,7 @@ static bool decode_integer(const struct bg_type *type, struct bg_str bytes, int6
         *out = bg_load_i64(bytes.data);
         return type->rep == BG_REP_I64 || *out == (int32_t)*out;
     }
-    if (bytes.len != 4 || type->kind == BERGY_TIME || bg_type_has_zone(type)) {
+    if (bytes.len != 4 || type->kind == BERGY_KIND_TIME || bg_type_has_zone(type)) {
         return false;
     }
     int64_t scale =
@@ -150,7 +150,7 @@ bool bg_value_decode(const struct bg_type *type, struct bg_str bytes, struct bg_
     case BG_REP_FIXED:
     case BG_REP_BYTES:
         out->s = bytes;
-        return type->kind != BERGY_UUID || bytes.len == 16;
+        return type->kind != BERGY_KIND_UUID || bytes.len == 16;
     default:
         return false;
     }
@@ -158,8 +158,8 @@ bool bg_value_decode(const struct bg_type *type, struct bg_str bytes, struct bg_
 
 struct bg_str bg_truncate_bytes(const struct bg_type *type, struct bg_str value, size_t width)
 {
-    return type->kind == BERGY_STRING ? bg_utf8_truncate(value, width)
-                                      : bg_str_of(value.data, BG_MIN(value.len, width));
+    return type->kind == BERGY_KIND_STRING ? bg_utf8_truncate(value, width)
+                                           : bg_str_of(value.data, BG_MIN(value.len, width));
 }
 
 /* Drops the last character of `text`, and writes the one after it in order, if there is one. */
@@ -185,7 +185,7 @@ bool bg_truncate_upper_bound(struct bg_buf *out, const struct bg_type *type, str
         if (prefix.len == 0) {
             return false;
         }
-        if (type->kind == BERGY_STRING) {
+        if (type->kind == BERGY_KIND_STRING) {
             next_len = next_character(&prefix, next);
         } else {
             next[0] = (uint8_t)(prefix.data[--prefix.len] + 1);

@@ -53,23 +53,23 @@ void bg_value_format(struct bg_buf *out, const struct bg_type *type, const struc
     } else if (bg_type_is_timestamp(type)) {
         bg_format_timestamp(out, value->i, bg_type_shown_units(type));
         bg_buf_append_text(out, bg_type_has_zone(type) ? "+00:00" : "");
-    } else if (type->kind == BERGY_BOOLEAN) {
+    } else if (type->kind == BERGY_KIND_BOOLEAN) {
         bg_buf_append_text(out, value->i ? "true" : "false");
-    } else if (type->kind == BERGY_INT || type->kind == BERGY_LONG) {
+    } else if (type->kind == BERGY_KIND_INT || type->kind == BERGY_KIND_LONG) {
         bg_format_int(out, value->i);
-    } else if (type->kind == BERGY_FLOAT) {
+    } else if (type->kind == BERGY_KIND_FLOAT) {
         bg_format_float(out, (float)value->f);
-    } else if (type->kind == BERGY_DOUBLE) {
+    } else if (type->kind == BERGY_KIND_DOUBLE) {
         bg_format_double(out, value->f);
-    } else if (type->kind == BERGY_DECIMAL) {
+    } else if (type->kind == BERGY_KIND_DECIMAL) {
         bg_format_decimal(out, value->d, type->scale);
-    } else if (type->kind == BERGY_DATE) {
+    } else if (type->kind == BERGY_KIND_DATE) {
         bg_format_date(out, value->i);
-    } else if (type->kind == BERGY_TIME) {
+    } else if (type->kind == BERGY_KIND_TIME) {
         bg_format_time(out, value->i, BG_MICROS);
-    } else if (type->kind == BERGY_STRING) {
+    } else if (type->kind == BERGY_KIND_STRING) {
         bg_buf_append_str(out, value->s);
-    } else if (type->kind == BERGY_UUID && value->s.len == 16) {
+    } else if (type->kind == BERGY_KIND_UUID && value->s.len == 16) {
         bg_uuid_format(value->s.data, uuid);
         bg_buf_append_text(out, uuid);
     } else if (bg_type_is_geo(type)) {
@@ -94,7 +94,7 @@ static const char *parse_moment(const struct bg_type *type, struct bg_str text, 
     if (moment.has_zone && !bg_type_shows_zone(type)) {
         return ": it has a time zone";
     }
-    if (type->kind == BERGY_DATE) {
+    if (type->kind == BERGY_KIND_DATE) {
         *out = moment.days;
         return moment.nanos_of_day != 0 ? ": it has a time of day"
                                         : (*out == (int32_t)*out ? NULL : out_of_range);
@@ -116,18 +116,19 @@ static const char *parse_exact_number(const struct bg_type *type, struct bg_str 
     if (!bg_decimal_rescale(&unscaled, scale, type->scale)) {
         return scale > type->scale ? too_precise : out_of_range;
     }
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         out->d = unscaled;
         return bg_decimal_fits(unscaled, type->precision) ? NULL : out_of_range;
     }
     out->i = (int64_t)unscaled;
-    return unscaled == (type->kind == BERGY_INT ? (int32_t)out->i : out->i) ? NULL : out_of_range;
+    return unscaled == (type->kind == BERGY_KIND_INT ? (int32_t)out->i : out->i) ? NULL
+                                                                                 : out_of_range;
 }
 
 static const char *parse_hex(const struct bg_type *type, struct bg_str text, uint8_t *bytes,
                              struct bg_str *out)
 {
-    bool dashed = type->kind == BERGY_UUID && text.len == 36;
+    bool dashed = type->kind == BERGY_KIND_UUID && text.len == 36;
     size_t len = 0;
     for (size_t at = 0; at < text.len; at += 2) {
         if (dashed && (len == 4 || len == 6 || len == 8 || len == 10) && text.data[at++] != '-') {
@@ -136,7 +137,7 @@ static const char *parse_hex(const struct bg_type *type, struct bg_str text, uin
         int high = bg_hex_digit(text.data[at]);
         int low = at + 1 < text.len ? bg_hex_digit(text.data[at + 1]) : -1;
         if (high < 0 || low < 0) {
-            return type->kind == BERGY_UUID ? malformed : ": bytes are written in hexadecimal";
+            return type->kind == BERGY_KIND_UUID ? malformed : ": bytes are written in hexadecimal";
         }
         bytes[len++] = (uint8_t)(high * 16 + low);
     }
@@ -152,22 +153,22 @@ static const char *parse_scalar(const struct bg_type *type, struct bg_str text,
         return parse_moment(type, text, &out->i);
     }
     switch (type->kind) {
-    case BERGY_BOOLEAN:
+    case BERGY_KIND_BOOLEAN:
         out->i = bg_str_is_fold(text, "true");
         return out->i || bg_str_is_fold(text, "false") ? NULL : malformed;
-    case BERGY_INT:
-    case BERGY_LONG:
-    case BERGY_DECIMAL:
+    case BERGY_KIND_INT:
+    case BERGY_KIND_LONG:
+    case BERGY_KIND_DECIMAL:
         return parse_exact_number(type, text, out);
-    case BERGY_FLOAT:
+    case BERGY_KIND_FLOAT:
         if (!bg_parse_float(text, &single)) {
             return malformed;
         }
         out->f = single;
         return NULL;
-    case BERGY_DOUBLE:
+    case BERGY_KIND_DOUBLE:
         return bg_parse_double(text, &out->f) ? NULL : malformed;
-    case BERGY_STRING:
+    case BERGY_KIND_STRING:
         out->s = text;
         return bg_utf8_is_valid(text) ? NULL : ": it is not UTF-8";
     default:
@@ -197,7 +198,8 @@ bergy_status bg_value_parse(const struct bg_type *type, struct bg_str text, stru
     if (bg_type_is_geo(type)) {
         return parse_shape(type, text, arena, &out->s, err);
     }
-    if (type->kind != BERGY_STRING && (type->rep == BG_REP_FIXED || type->rep == BG_REP_BYTES)) {
+    if (type->kind != BERGY_KIND_STRING &&
+        (type->rep == BG_REP_FIXED || type->rep == BG_REP_BYTES)) {
         uint8_t *bytes = BG_ARENA_ARRAY(arena, uint8_t, text.len / 2);
         if (bytes == NULL) {
             return bg_no_memory(err);
@@ -221,14 +223,14 @@ void bg_value_to_json(struct bg_buf *out, const char *key, const struct bg_type 
         bg_json_put_null(out, key);
         return;
     }
-    if (type->kind == BERGY_STRING) {
+    if (type->kind == BERGY_KIND_STRING) {
         bg_json_put_str(out, key, value->s);
         return;
     }
-    bool bare = type->kind <= BERGY_LONG || (bg_type_is_float(type) && isfinite(value->f));
+    bool bare = type->kind <= BERGY_KIND_LONG || (bg_type_is_float(type) && isfinite(value->f));
     bg_json_begin_value(out, key);
     bg_buf_append_text(out, bare ? "" : "\"");
-    bg_value_format(out, bg_type_is_counted_time(type) ? bg_type_of(BERGY_LONG) : type, value);
+    bg_value_format(out, bg_type_is_counted_time(type) ? bg_type_of(BERGY_KIND_LONG) : type, value);
     bg_buf_append_text(out, bare ? "" : "\"");
 }
 
@@ -263,7 +265,7 @@ bergy_status bg_default_parse(const struct bg_type *type, const char *text, stru
     struct bg_value value;
     bergy_status rc;
 
-    if (!bg_type_is_primitive(type) || bg_type_is_geo(type) || type->kind == BERGY_UNKNOWN) {
+    if (!bg_type_is_primitive(type) || bg_type_is_geo(type) || type->kind == BERGY_KIND_UNKNOWN) {
         return bg_fail(err, BERGY_INVALID, "a column of type %s cannot have a default",
                        bg_kind_name(type->kind));
     }

@@ -46,7 +46,7 @@ static bergy_status find_usual_extent(const struct bg_type *type, struct bg_aren
     const struct bg_json *kind = rc == BERGY_OK ? bg_json_get(definition, "type") : NULL;
     term->cell.extent = BG_WORLD_BOX;
     term->has_extent =
-        type->kind == BERGY_GEOGRAPHY || bg_crs_is(type, BG_DEFAULT_CRS) ||
+        type->kind == BERGY_KIND_GEOGRAPHY || bg_crs_is(type, BG_DEFAULT_CRS) ||
         (bg_json_is(kind, BG_JSON_STRING) && bg_str_is(bg_json_str(kind), "GeographicCRS"));
     return rc == BERGY_NO_MEMORY ? rc : BERGY_OK;
 }
@@ -185,8 +185,8 @@ static bergy_status add_column(const bergy_schema **schema, const char *name,
     bg_copy(fields, old->type->fields, count * sizeof *fields);
     fields[count] = (bergy_field){ .id = bg_type_max_id(old->type) + 1,
                                    .name = name,
-                                   .type = bg_type_of(BERGY_LONG) };
-    const struct bg_type *type = bg_type_nested(arena, BERGY_STRUCT, fields, count + 1);
+                                   .type = bg_type_of(BERGY_KIND_LONG) };
+    const struct bg_type *type = bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count + 1);
     BG_TRY(bg_allocated(type, err));
     rc = bg_schema_new(old->id, type, old->identifier_ids, old->identifier_count, arena, schema,
                        err);
@@ -204,7 +204,7 @@ static bergy_status define_cell(const struct term *term, const bergy_schema **sc
     BG_TRY(find_column(*schema, term) == NULL ? add_column(schema, term->column, arena, err)
                                               : BERGY_OK);
     const bergy_field *field = find_column(*schema, term);
-    if (field->type->kind != BERGY_LONG || field->required) {
+    if (field->type->kind != BERGY_KIND_LONG || field->required) {
         return refuse_taken(term, err);
     }
     BG_TRY(declare(term, field->id, arena, &property, err));
@@ -232,7 +232,7 @@ done:
 static bergy_status provide_cell(bergy_transaction *transaction, const struct term *term,
                                  struct bg_arena *arena, bergy_error *err)
 {
-    bergy_schema_edit edit = { sizeof edit, BERGY_ADD_COLUMN, .name = term->column,
+    bergy_schema_edit edit = { sizeof edit, BERGY_SCHEMA_ADD_COLUMN, .name = term->column,
                                .type = "long" };
     bool is_new = find_column(bg_transaction_metadata(transaction)->schema, term) == NULL;
     bergy_property property;
@@ -262,7 +262,7 @@ bergy_status bg_cells_provide(bergy_transaction *transaction, bergy_spec_edit *e
     BG_TRY(take_terms(&text, bg_transaction_metadata(transaction)->schema, arena, &terms, err));
     if (terms.len > 0) {
         edit->field = text;
-        rc = edit->action == BERGY_ADD_PARTITION
+        rc = edit->action == BERGY_SPEC_ADD_FIELD
                  ? provide_cell(transaction, BG_BUF_ITEMS(&terms, struct term), arena, err)
                  : BERGY_OK;
     }

@@ -178,7 +178,8 @@ static bergy_status look_back(struct batch *batch, bergy_status failure, bergy_e
         struct bg_commit *commit = &batch->commits[i];
         if (failure == BERGY_COMMIT_UNKNOWN) {
             look_for_commit(commit);
-        } else if (commit->may_have_landed && bg_commit_catch_up(commit, false, NULL) == BERGY_IO) {
+        } else if (commit->may_have_landed &&
+                   bg_is_blind(bg_commit_catch_up(commit, false, NULL))) {
             bg_error_append(err, "; the commit may have landed all the same");
             return bg_error_recast(err, failure, failure, BERGY_COMMIT_UNKNOWN);
         }

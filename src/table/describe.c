@@ -114,6 +114,13 @@ bool bergy_table_ref_at(const bergy_table *table, size_t index, bergy_ref *out)
     return true;
 }
 
+bool bergy_table_find_ref(const bergy_table *table, const char *name, bergy_ref *out)
+{
+    const struct bg_metadata *metadata = table->state.metadata;
+    const struct bg_snapshot_ref *ref = bg_metadata_ref(metadata, name);
+    return ref != NULL && bergy_table_ref_at(table, (size_t)(ref - metadata->refs), out);
+}
+
 static const struct bg_snapshot *snapshot_of(const bergy_snapshot *handle)
 {
     return (const struct bg_snapshot *)handle;

@@ -157,11 +157,11 @@ static bergy_status apply_edit(struct spec_draft *draft, const bergy_spec_edit *
     struct slot *slot = NULL;
     bergy_status rc;
 
-    if (edit->action < BERGY_ADD_PARTITION || edit->action > BERGY_RENAME_PARTITION ||
+    if (edit->action < BERGY_SPEC_ADD_FIELD || edit->action > BERGY_SPEC_RENAME_FIELD ||
         edit->field == NULL) {
         return bg_fail(err, BERGY_INVALID, "an edit of the spec needs an action and a field");
     }
-    if (edit->action == BERGY_ADD_PARTITION) {
+    if (edit->action == BERGY_SPEC_ADD_FIELD) {
         BG_TRY(add_field(draft, edit, err));
         return BERGY_OK;
     }
@@ -169,7 +169,7 @@ static bergy_status apply_edit(struct spec_draft *draft, const bergy_spec_edit *
     if (slot->is_added) {
         BG_TRY(bg_fail(err, BERGY_INVALID, "an earlier edit has just added it"));
     }
-    if (edit->action == BERGY_DROP_PARTITION) {
+    if (edit->action == BERGY_SPEC_DROP_FIELD) {
         slot->is_dropped = true;
     } else {
         slot->field.name = edit->name != NULL ? edit->name : "";
@@ -177,7 +177,7 @@ static bergy_status apply_edit(struct spec_draft *draft, const bergy_spec_edit *
 done:
     if (rc != BERGY_OK) {
         bg_error_prefix(err, "cannot %s partition field '%.200s'",
-                        verbs[edit->action - BERGY_ADD_PARTITION], edit->field);
+                        verbs[edit->action - BERGY_SPEC_ADD_FIELD], edit->field);
     }
     return rc;
 }

@@ -49,7 +49,7 @@ static const bergy_field *changed_source(const bergy_schema *base, const bergy_s
         kind == BG_VOID) {
         return NULL;
     }
-    bool matters = old->field->type->kind == BERGY_DATE || kind == BG_UNKNOWN_TRANSFORM;
+    bool matters = old->field->type->kind == BERGY_KIND_DATE || kind == BG_UNKNOWN_TRANSFORM;
     return matters && old->field->type->kind != now->field->type->kind ? now->field : NULL;
 }
 

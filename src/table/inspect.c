@@ -44,7 +44,7 @@ bergy_status bergy_table_inspect(const bergy_table *table, const char *kind,
     BG_TRY(bg_inspect_open(plan->plan, kind, &own, &plan->runtime, &source, err));
     BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));
 done:
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     return rc;
 }
 
@@ -91,7 +91,7 @@ bergy_status bergy_table_changes(const bergy_table *table, int64_t from_snapshot
     BG_TRY(bg_lens_open(plan->lens, &opener.base, &plan->stream, &source, err));
     BG_TRY(bg_source_to_arrow(source, plan->layout, out, err));
 done:
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     bg_buf_dispose(&names);
     return rc;
 }

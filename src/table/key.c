@@ -11,7 +11,7 @@ static bergy_status check_column(const bergy_schema *schema, const int32_t *ids,
 {
     const struct bg_schema_entry *entry = bg_schema_entry(schema, ids[index]);
     const struct bg_type *type = entry->field->type;
-    if (entry->repeated || !bg_type_is_primitive(type) || type->kind == BERGY_UNKNOWN) {
+    if (entry->repeated || !bg_type_is_primitive(type) || type->kind == BERGY_KIND_UNKNOWN) {
         return bg_fail(
             err, BERGY_INVALID,
             "'%s' cannot be a key: it must have a primitive type, outside any list or map",

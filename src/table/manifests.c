@@ -103,7 +103,7 @@ bool bg_manifest_can_copy(const struct bg_metadata *metadata, const struct bg_ma
 {
     const struct bg_type *type = bg_metadata_partition_type(metadata, manifest->spec_id);
     for (size_t i = 0; type != NULL && i < type->field_count; i++) {
-        if (type->fields[i].type->kind == BERGY_UNKNOWN) {
+        if (type->fields[i].type->kind == BERGY_KIND_UNKNOWN) {
             return false;
         }
     }

@@ -132,7 +132,8 @@ static bergy_status find_positions(struct removal *removal, const struct bg_matc
                                    bergy_error *err)
 {
     const struct bg_type *needed =
-        matcher != NULL ? matcher->type : bg_type_nested(&removal->arena, BERGY_STRUCT, NULL, 0);
+        matcher != NULL ? matcher->type
+                        : bg_type_nested(&removal->arena, BERGY_KIND_STRUCT, NULL, 0);
     struct bg_stream_options options = {
         .type = bg_struct_with_metadata(needed, &(int32_t){ BG_ID_POS }, 1, &removal->arena),
         .runtime = removal->edit->runtime,

@@ -62,7 +62,7 @@ static bergy_status check_null_keys(const struct bg_column *rows, size_t optiona
     for (size_t i = 0; i < rows->child_count && rc == BERGY_OK; i++) {
         const bergy_field *field = &rows->type->fields[i];
         size_t ways_to_be_null = optional_above + !field->required;
-        if (field->type->kind == BERGY_STRUCT) {
+        if (field->type->kind == BERGY_KIND_STRUCT) {
             rc = check_null_keys(&rows->children[i], ways_to_be_null, err);
         } else if (ways_to_be_null > 1 && rows->children[i].null_count > 0) {
             rc = bg_fail(err, BERGY_UNSUPPORTED,

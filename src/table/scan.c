@@ -137,11 +137,11 @@ bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options
     *out = handle;
     handle = NULL;
 done:
-    bergy_plan_release(handle);
+    bergy_plan_free(handle);
     return rc;
 }
 
-void bergy_plan_release(bergy_plan *plan)
+void bergy_plan_free(bergy_plan *plan)
 {
     if (plan != NULL) {
         bg_plan_release(plan->plan);
@@ -260,7 +260,7 @@ bergy_status bergy_table_scan(const bergy_table *table, const bergy_scan_options
     BG_TRY(bergy_table_plan(table, options, &plan, err));
     BG_TRY(bergy_plan_read(plan, NULL, 0, out, err));
 done:
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     return rc;
 }
 

@@ -59,7 +59,7 @@ bergy_status bergy_plan_select(const bergy_plan *plan, const char *const *column
     *out = selected;
     selected = NULL;
 done:
-    bergy_plan_release(selected);
+    bergy_plan_free(selected);
     return rc;
 }
 
@@ -169,7 +169,7 @@ bergy_status bergy_plan_import(const char *text, bergy_io *io, const bergy_runti
     *out = plan;
     plan = NULL;
 done:
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     bergy_io_release(storage);
     bg_arena_dispose(&arena);
     return rc;

@@ -38,8 +38,8 @@ static bergy_status check_shapes(const bergy_field *stored, const bergy_field *c
     const struct bg_type *from = stored->type;
     bergy_status rc = BERGY_OK;
 
-    if (column == NULL || !bg_type_is_geo(column->type) || from->kind == BERGY_BINARY ||
-        from->kind == BERGY_UNKNOWN) {
+    if (column == NULL || !bg_type_is_geo(column->type) || from->kind == BERGY_KIND_BINARY ||
+        from->kind == BERGY_KIND_UNKNOWN) {
         return BERGY_OK;
     }
     if (from->kind != column->type->kind || bg_type_edges(from) != bg_type_edges(column->type)) {
@@ -75,7 +75,7 @@ static bergy_status check_columns(struct candidate *file, const struct bg_type *
         if (id == BG_NO_FIELD_ID) {
             return bg_fail(err, BERGY_INVALID, "the table has no column '%s'", field->name);
         }
-        if (file->info->has_field_ids && stored->kind == BERGY_STRUCT &&
+        if (file->info->has_field_ids && stored->kind == BERGY_KIND_STRUCT &&
             !ever_had_name(file->import->table, id, field->name)) {
             return bg_fail(err, BERGY_INVALID,
                            "its column '%s' has field id %d, which is not that column's in the "

@@ -51,7 +51,7 @@ static bergy_status init_columns(const struct bg_sorter *sorter, struct bg_colum
                                  struct bg_column *keys, bergy_error *err)
 {
     bergy_status rc = bg_column_init(rows, sorter->type, err);
-    return rc != BERGY_OK ? rc : bg_column_init(keys, bg_type_of(BERGY_BINARY), err);
+    return rc != BERGY_OK ? rc : bg_column_init(keys, bg_type_of(BERGY_KIND_BINARY), err);
 }
 
 /* The one place that says how rows are ordered. */

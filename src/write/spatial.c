@@ -122,7 +122,7 @@ bergy_status bg_cells_find(bergy_properties properties, const struct bg_type *ty
         }
         struct bg_cell cell = { .field_id = (int32_t)id };
         const bergy_field *field = bg_type_child_by_id(type, cell.field_id);
-        if (field == NULL || field->type->kind != BERGY_LONG || field->required) {
+        if (field == NULL || field->type->kind != BERGY_KIND_LONG || field->required) {
             continue;
         }
         BG_TRY(parse_cell(&properties.items[i], &cell, err));

@@ -28,16 +28,16 @@ static inline const char *save(const char *name, const char *text)
     return save_as(path_of(name), bg_str_c(text));
 }
 
-static inline bergy_read_options typed(const char *columns)
+static inline bergy_files_read_options typed(const char *columns)
 {
-    bergy_read_options options = BERGY_INIT(bergy_read_options);
+    bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
     options.schema = columns != NULL ? test_schema(columns) : NULL;
     return options;
 }
 
 /* The rows, after "name type, …: " if the schema was inferred. */
 static inline const char *read_files(const char *const *paths, size_t count,
-                                     bergy_read_options options)
+                                     bergy_files_read_options options)
 {
     struct ArrowArrayStream stream;
     struct bg_source *source = NULL;
@@ -53,12 +53,12 @@ static inline const char *read_files(const char *const *paths, size_t count,
     return test_text(&text);
 }
 
-static inline const char *read_file(const char *path, bergy_read_options options)
+static inline const char *read_file(const char *path, bergy_files_read_options options)
 {
     return read_files(&path, 1, options);
 }
 
-static inline bergy_status try_file(const char *path, bergy_read_options options)
+static inline bergy_status try_file(const char *path, bergy_files_read_options options)
 {
     struct ArrowArrayStream stream;
     struct ArrowArray batch;

@@ -26,7 +26,7 @@ static bergy_status collect(void *context, const void *data, size_t len, bergy_e
     return bg_buf_status(context, err);
 }
 
-static const char *print(struct ArrowArrayStream stream, bergy_write_options options)
+static const char *print(struct ArrowArrayStream stream, bergy_files_write_options options)
 {
     struct bg_buf text = { 0 };
     options.struct_size = sizeof options;
@@ -58,7 +58,7 @@ static void json_infers_nested_types_in_every_framing(void **state)
     };
     (void)state;
     for (size_t i = 0; i < BG_COUNT(files); i++) {
-        bergy_read_options options = typed(NULL);
+        bergy_files_read_options options = typed(NULL);
         struct bg_str input = bg_str_c(files[i]);
         options.read = trickle;
         options.read_context = &input;
@@ -160,16 +160,17 @@ static void text_is_spelled_exactly(void **state)
     struct ArrowArrayStream stream = stream_of(columns, rows);
     struct bg_source *source = NULL;
     (void)state;
-    assert_string_equal(print(stream_of(columns, rows), (bergy_write_options){ 0 }),
+    assert_string_equal(print(stream_of(columns, rows), (bergy_files_write_options){ 0 }),
                         "s,n,l\n=1+1,-1.5,\"[\"\"a\"\"]\"\n\"\",,[]\nNA,,\n");
     assert_string_equal(
         print(stream_of(columns, rows),
-              (bergy_write_options){
+              (bergy_files_write_options){
                   .delimiter = ";", .null_text = "NA", .no_header = 1, .escape_formulas = 1 }),
         "\"'=1+1\";-1.5;\"[\"\"a\"\"]\"\n\"\";NA;[]\n\"NA\";NA;NA\n");
-    assert_string_equal(print(stream_of(columns, rows), (bergy_write_options){ .format = "jsonl" }),
-                        "{\"s\":\"=1+1\",\"n\":-1.5,\"l\":[\"a\"]}\n{\"s\":\"\",\"n\":null,\"l\":[]"
-                        "}\n{\"s\":\"NA\",\"n\":null,\"l\":null}\n");
+    assert_string_equal(
+        print(stream_of(columns, rows), (bergy_files_write_options){ .format = "jsonl" }),
+        "{\"s\":\"=1+1\",\"n\":-1.5,\"l\":[\"a\"]}\n{\"s\":\"\",\"n\":null,\"l\":[]"
+        "}\n{\"s\":\"NA\",\"n\":null,\"l\":null}\n");
     assert_ok(bergy_stream_as_text(&stream, &stream, &test_error));
     assert_ok(bg_source_from_arrow(&stream, 1, &source, &test_error));
     assert_string_equal(
@@ -181,11 +182,11 @@ static void variants_pass_as_json(void **state)
 {
     const char *text = "id,v\n1,\"{\"\"a\"\":[1,2.50]}\"\n2,null\n3,\n";
     const char *path = save("in.csv", text);
-    bergy_read_options options = typed("id int, v variant");
+    bergy_files_read_options options = typed("id int, v variant");
     struct ArrowArrayStream stream;
     (void)state;
     assert_ok(bergy_files_read(&path, 1, &options, &stream, &test_error));
-    assert_string_equal(print(stream, (bergy_write_options){ 0 }), text);
+    assert_string_equal(print(stream, (bergy_files_write_options){ 0 }), text);
 }
 
 static size_t count_entries(const char *folder)
@@ -206,7 +207,7 @@ static void a_file_is_replaced_only_by_a_whole_one(void **state)
         save_as(bg_arena_printf(test_arena(), "%s/out.csv", folder), bg_str_c("a\n1\n"));
     const char *link = path_of("link.csv");
     const char *bad = save("bad.csv", "a\nx\n");
-    bergy_read_options options = typed("a int");
+    bergy_files_read_options options = typed("a int");
     struct ArrowArrayStream stream;
     struct stat info;
     uint64_t rows = 0;

@@ -92,7 +92,7 @@ static void utf16_and_gzip_give_the_clean_table(void **state)
 static void other_encodings_must_be_named(void **state)
 {
     const char *russian = save("in.csv", "a,b\n1,\xEC\xEE\xF1\xEA\xE2\xE0\n");
-    bergy_read_options options = typed(NULL);
+    bergy_files_read_options options = typed(NULL);
     (void)state;
     assert_fails(try_file(russian, options), BERGY_INVALID, "--encoding");
     assert_fails(attempt(NULL, "a,b\n1,é\n2,\xE9\n"), BERGY_INVALID, "line 3: the byte 0xE9");
@@ -151,7 +151,7 @@ static void two_readings_need_a_row_or_a_setting(void **state)
     const char *path = save("in.csv", "n;d\n1;2025-01-01\n1.234;03/04/2025\n");
     (void)state;
     for (size_t is_typed = 0; is_typed < 2; is_typed++) {
-        bergy_read_options options = typed(is_typed ? "n long, d date" : NULL);
+        bergy_files_read_options options = typed(is_typed ? "n long, d date" : NULL);
         assert_fails(try_file(path, options), BERGY_INVALID,
                      "line 3: column \"n\": \"1.234\" may have a decimal mark");
         options.decimal_mark = ",";
@@ -207,7 +207,7 @@ static void bad_rows_name_their_place(void **state)
 
 static void settings_override_what_is_detected(void **state)
 {
-    bergy_read_options options = typed("n int, s string, t timestamp");
+    bergy_files_read_options options = typed("n int, s string, t timestamp");
     (void)state;
     options.delimiter = "~";
     options.null_text = "-1";

@@ -64,7 +64,7 @@ static void schemas_keep_ids_comments_and_extensions(void **state)
     arrow.n_children--;
     assert_ok(bergy_schema_from_arrow(&arrow, 2, &back, &test_error));
     assert_int_equal(bergy_field_id(bergy_schema_find(back, "b", false)), 2);
-    assert_int_equal(bergy_field_kind(bergy_schema_find(back, "t", false)), BERGY_TIMESTAMPTZ);
+    assert_int_equal(bergy_field_kind(bergy_schema_find(back, "t", false)), BERGY_KIND_TIMESTAMPTZ);
     bergy_schema_free(back);
     arrow.children[3]->metadata = NULL;
     assert_ok(bergy_schema_from_arrow(&arrow, 2, &back, &test_error));

@@ -141,7 +141,7 @@ static void offsets_stop_at_their_limit(void **state)
     struct bg_value value = { .s = bg_str_c("sixteen bytes...") };
     (void)state;
     value.s.len = BG_GIB;
-    assert_ok(bg_column_init(&column, bg_type_of(BERGY_BINARY), &test_error));
+    assert_ok(bg_column_init(&column, bg_type_of(BERGY_KIND_BINARY), &test_error));
     assert_fails(bg_column_append_repeated(&column, &value, 2, &test_error), BERGY_LIMIT, "limit");
     bg_column_dispose(&column);
 }

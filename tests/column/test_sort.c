@@ -8,7 +8,7 @@ static const uint32_t *sort(const struct bg_column *batch, const struct bg_sort_
 {
     uint32_t *rows = BG_ARENA_ARRAY(test_arena(), uint32_t, batch->length);
     struct bg_column keys;
-    assert_ok(bg_column_init(&keys, bg_type_of(BERGY_BINARY), &test_error));
+    assert_ok(bg_column_init(&keys, bg_type_of(BERGY_KIND_BINARY), &test_error));
     assert_ok(bg_sort_keys_append(&keys, batch, order, &test_error));
     assert_ok(bg_sort_rows(&keys, 3, rows, &test_error));
     bg_column_dispose(&keys);

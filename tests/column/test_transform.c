@@ -118,7 +118,7 @@ static void every_day_of_an_era_has_its_month(void **state)
 {
     struct bg_column days;
     (void)state;
-    assert_ok(bg_column_init(&days, bg_type_of(BERGY_DATE), &test_error));
+    assert_ok(bg_column_init(&days, bg_type_of(BERGY_KIND_DATE), &test_error));
     for (struct bg_value day = { .i = -74000 }; day.i < 74000; day.i++) {
         assert_ok(bg_column_append(&days, &day, &test_error));
     }

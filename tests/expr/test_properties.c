@@ -3,7 +3,6 @@
 #include "column/build.h"
 #include "expr/evaluate.h"
 #include "expr/filters.h"
-#include "expr/project.h"
 #include "expr/stats.h"
 
 #define POOL 12
@@ -97,7 +96,7 @@ static void append_filter(struct trial *t, struct bg_buf *text, int depth)
         bg_buf_append_text(text, ")");
         return;
     }
-    size_t test = below(t, t->type->kind == BERGY_STRING ? 14 : 12);
+    size_t test = below(t, t->type->kind == BERGY_KIND_STRING ? 14 : 12);
     bool is_set = test == 10 || test == 11;
     size_t count = is_set ? 1 + below(t, 24) : test >= 4;
     bg_buf_printf(text, "x %s", tests[test]);
@@ -182,7 +181,7 @@ static bool is_before(const struct trial *t, struct bg_value a, struct bg_value 
 static void check_stats(struct trial *t)
 {
     struct bg_stats stats = { .unsigned_uuids = below(t, 2) };
-    bool signed_halves = t->type->kind == BERGY_UUID && !stats.unsigned_uuids && below(t, 2);
+    bool signed_halves = t->type->kind == BERGY_KIND_UUID && !stats.unsigned_uuids && below(t, 2);
     int64_t nulls = 0;
     int64_t nans = 0;
     bool seen = false;
@@ -218,7 +217,7 @@ static bool partition_of(struct trial *t, struct bg_transform transform, size_t 
         return false;
     }
     bool of_time = transform.kind >= BG_YEAR && transform.kind <= BG_HOUR &&
-                   !(transform.kind == BG_DAY && t->type->kind == BERGY_DATE);
+                   !(transform.kind == BG_DAY && t->type->kind == BERGY_KIND_DATE);
     if (of_time && !out->is_null && out->i < 0) {
         out->i += (int64_t)below(t, 2);
     }
@@ -239,8 +238,8 @@ static void check_partitions(struct trial *t)
         struct bg_value tuple[2];
         if (partition_of(t, fields[0].transform, row, &tuple[0]) &&
             partition_of(t, fields[1].transform, row, &tuple[1])) {
-            check_verdict(t, bg_projection_match(&projection, tuple),
-                          bg_projection_residual(&projection, tuple, test_arena()), row);
+            check_verdict(t, partition_match(&projection, tuple),
+                          partition_residual(&projection, tuple), row);
         }
     }
 }

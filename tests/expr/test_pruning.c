@@ -1,6 +1,5 @@
 /* What statistics and partitions prove of a filter, and what they do not. */
 #include "expr/filters.h"
-#include "expr/project.h"
 #include "expr/stats.h"
 
 #define assert_none(match) assert_int_equal(match, BG_MATCH_NONE)
@@ -123,8 +122,8 @@ static const char *left(const char *column, const char *transform, const char *p
     struct bg_projection projection;
     assert_ok(
         bg_filter_project(bound(schema, text), &spec, test_arena(), &projection, &test_error));
-    const struct bg_filter *residual = bg_projection_residual(&projection, &tuple, test_arena());
-    enum bg_match match = bg_projection_match(&projection, &tuple);
+    const struct bg_filter *residual = partition_residual(&projection, &tuple);
+    enum bg_match match = partition_match(&projection, &tuple);
     assert_int_equal(match == BG_MATCH_NONE, residual->op == BG_FALSE);
     assert_int_equal(match == BG_MATCH_ALL, residual->op == BG_TRUE);
     return shown(schema, residual);

@@ -8,7 +8,7 @@
 static const char *text_of(bergy_expr *expr)
 {
     char *text;
-    assert_ok(bergy_expr_format(expr, &text, &test_error));
+    assert_ok(bergy_expr_to_text(expr, &text, &test_error));
     const char *kept = bg_arena_strdup(test_arena(), text);
     bergy_free(text);
     bergy_expr_release(expr);

@@ -129,7 +129,7 @@ static inline const struct bg_filter *random_leaf(const struct bg_column *rows, 
         size_t index = test_random(seed) % column->child_count;
         id = column->type->fields[index].id;
         column = &column->children[index];
-    } while (column->type->kind == BERGY_STRUCT && column->child_count > 0 &&
+    } while (column->type->kind == BERGY_KIND_STRUCT && column->child_count > 0 &&
              test_random(seed) % 4 > 0);
     const struct bg_type *type = column->type;
     enum bg_op op = ops[test_random(seed) % BG_COUNT(ops)];

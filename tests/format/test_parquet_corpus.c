@@ -136,8 +136,8 @@ static void check_pruning(const struct bg_json *entry, struct bg_str bytes)
         struct bg_column rows = read_whole(file);
         for (size_t i = 0; i < (bytes.len > MAX_MUTATED_BYTES ? 6 : 20); i++) {
             const bergy_field *field = &info->type->fields[test_random(&seed) % rows.child_count];
-            struct bg_read_request request = { .projection = bg_type_nested(test_arena(),
-                                                                            BERGY_STRUCT, field, 1),
+            struct bg_read_request request = { .projection = bg_type_nested(
+                                                   test_arena(), BERGY_KIND_STRUCT, field, 1),
                                                .filter = random_filter(&rows, &seed),
                                                .filter_fields = info->type };
             struct bg_column results[2];

@@ -172,13 +172,15 @@ static void positions_count_from_the_files_first_row(void **state)
     (void)state;
     struct bg_str file = write_counted(300, PROPERTIES({ GROUP_ROWS, "100" }, { PAGE_ROWS, "10" }));
     struct bg_read_request request = request_for("id long", "id in (100, 101, 155, 299)");
-    bergy_field position = { BG_ID_POS, true, "_pos", bg_type_of(BERGY_LONG), NULL, NULL, NULL };
+    bergy_field position = {
+        BG_ID_POS, true, "_pos", bg_type_of(BERGY_KIND_LONG), NULL, NULL, NULL
+    };
 
-    request.projection = bg_type_nested(test_arena(), BERGY_STRUCT, &position, 1);
+    request.projection = bg_type_nested(test_arena(), BERGY_KIND_STRUCT, &position, 1);
     request.mask_deleted = mask_one;
     request.mask_context = &(uint64_t){ 101 };
     assert_string_equal(read_rows(file, request), "[[100],[155],[299]]");
-    request.projection = bg_type_nested(test_arena(), BERGY_STRUCT, &position, 0);
+    request.projection = bg_type_nested(test_arena(), BERGY_KIND_STRUCT, &position, 0);
     assert_string_equal(read_rows(file, request), "[[],[],[]]");
 }
 

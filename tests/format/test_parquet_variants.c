@@ -71,7 +71,7 @@ static bergy_status read_file(const char *path, const struct bg_json *answers)
     BG_TRY(bg_source_next(source, &batch, &test_error));
     if (answers != NULL) {
         const struct bg_column *variants = &batch.children[batch.child_count - 1];
-        assert_int_equal(variants->type->kind, BERGY_VARIANT);
+        assert_int_equal(variants->type->kind, BERGY_KIND_VARIANT);
         assert_int_equal(variants->length, answers->count);
         test_rows(&batch);
         for (size_t row = 0; row < answers->count; row++) {

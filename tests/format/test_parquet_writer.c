@@ -220,8 +220,8 @@ static void flushing_frees_memory_and_sizes_are_foreseen(void **state)
     }
     assert_ok(pq_writer_write(writer, &rows, scratch, &test_error));
     uint64_t foreseen = pq_writer_file_bytes(writer);
-    assert_int_equal(pq_writer_rows(writer), 12000);
     assert_ok(pq_writer_finish(writer, scratch, test_arena(), &writing.metrics, &test_error));
+    assert_int_equal(writing.metrics.record_count, 12000);
     assert_int_equal(writing.metrics.split_count, 3);
     assert_in_range(foreseen, writing.file.len - 2000, writing.file.len + 2000);
     pq_writer_free(writer);

@@ -26,7 +26,7 @@ static bergy_status parse(bergy_kind kind, const char *text, struct bg_str *out)
 static struct bg_str shape(const char *text)
 {
     struct bg_str wkb;
-    assert_ok(parse(BERGY_GEOMETRY, text, &wkb));
+    assert_ok(parse(BERGY_KIND_GEOMETRY, text, &wkb));
     return wkb;
 }
 
@@ -75,17 +75,17 @@ static void test_faults(void **state)
     struct bg_str wkb;
     (void)state;
     for (size_t i = 0; i < BG_COUNT(cases); i++) {
-        assert_fails(parse(BERGY_GEOMETRY, cases[i][0], &wkb), BERGY_INVALID, cases[i][1]);
+        assert_fails(parse(BERGY_KIND_GEOMETRY, cases[i][0], &wkb), BERGY_INVALID, cases[i][1]);
     }
-    assert_fails(parse(BERGY_GEOGRAPHY, "POINT (10 100)", &wkb), BERGY_INVALID, "latitudes");
+    assert_fails(parse(BERGY_KIND_GEOGRAPHY, "POINT (10 100)", &wkb), BERGY_INVALID, "latitudes");
     for (size_t i = 0; i < 100000; i++) {
         bg_buf_append_text(&deep, "010700000001000000");
     }
-    assert_fails(parse(BERGY_GEOMETRY, test_text(&deep), &wkb), BERGY_INVALID, "64 deep");
+    assert_fails(parse(BERGY_KIND_GEOMETRY, test_text(&deep), &wkb), BERGY_INVALID, "64 deep");
     for (size_t i = 0; i < 100000; i++) {
         bg_buf_append_text(&deep, "GEOMETRYCOLLECTION(");
     }
-    assert_fails(parse(BERGY_GEOMETRY, test_text(&deep), &wkb), BERGY_INVALID, "64 deep");
+    assert_fails(parse(BERGY_KIND_GEOMETRY, test_text(&deep), &wkb), BERGY_INVALID, "64 deep");
 }
 
 static struct bg_box box_of(const char *first, const char *second, enum bg_edges edges)
@@ -155,7 +155,7 @@ static void use(struct bg_str wkb, const struct bg_query *query, struct bg_exact
     bg_buf_dispose(&text);
     bergy_status rc = bg_query_test(query, exact, wkb, &passes, NULL);
     assert_true(rc == BERGY_OK || rc == BERGY_CORRUPT || rc == BERGY_INVALID);
-    if (bg_shape_check(bg_type_of(BERGY_GEOMETRY), wkb, &is_foreign, NULL) == BERGY_OK) {
+    if (bg_shape_check(bg_type_of(BERGY_KIND_GEOMETRY), wkb, &is_foreign, NULL) == BERGY_OK) {
         assert_non_null(wkt_of(wkb));
     }
 }
@@ -177,7 +177,7 @@ static void test_damage(void **state)
 
         char *text = bg_arena_strdup(test_arena(), sample);
         text[test_random(&seed) % strlen(text)] = "(), 1ZE"[test_random(&seed) % 8];
-        if (parse(BERGY_GEOMETRY, text, &wkb) == BERGY_OK) {
+        if (parse(BERGY_KIND_GEOMETRY, text, &wkb) == BERGY_OK) {
             assert_true(bg_str_equal(shape(wkt_of(wkb)), wkb));
         }
     }

@@ -50,7 +50,7 @@ static bergy_status count_near(const bergy_table *table, uint64_t *out)
     BG_TRY(bergy_table_plan(table, &options, &plan, err));
     rc = bergy_plan_count(plan, out, err);
 done:
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     bergy_expr_release(filter);
     return rc;
 }
@@ -60,7 +60,7 @@ static bergy_status use_table(void *path)
     static const bergy_property settings[] = { { "type", "memory" },
                                                { "warehouse", "memory://w" } };
     bergy_catalog_options options = BERGY_INIT(bergy_catalog_options);
-    bergy_read_options reading = BERGY_INIT(bergy_read_options);
+    bergy_files_read_options reading = BERGY_INIT(bergy_files_read_options);
     bergy_catalog *catalog = NULL;
     bergy_table *empty = NULL;
     bergy_table *table = NULL;

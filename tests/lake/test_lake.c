@@ -89,7 +89,7 @@ static bergy_status read_through(void *context)
     BG_TRY(bergy_plan_count(plan, &rows, &test_error));
     assert_int_equal(rows, 1);
 done:
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     bergy_table_release(table);
     return rc;
 }

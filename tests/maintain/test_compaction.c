@@ -314,13 +314,13 @@ static void curves_weigh_columns_alike_whatever_their_values(void **state)
     int points[64] = { 0 };
     (void)state;
 
-    order_cube(BERGY_Z_ORDER, points);
+    order_cube(BERGY_STRATEGY_Z_ORDER, points);
     for (int i = 0; i < 64; i++) {
         int x = (i >> 4 & 2) | (i >> 2 & 1);
         int y = (i >> 3 & 2) | (i >> 1 & 1);
         assert_int_equal(points[i], x * 16 + y * 4 + ((i >> 2 & 2) | (i & 1)));
     }
-    order_cube(BERGY_HILBERT, points);
+    order_cube(BERGY_STRATEGY_HILBERT, points);
     for (int i = 1; i < 64; i++) {
         int a = points[i - 1];
         int b = points[i];
@@ -348,8 +348,9 @@ static const bergy_runtime one_thread = { sizeof one_thread, .threads = 1 };
 
 static bergy_status compact_along_a_curve(void *table)
 {
-    bergy_compaction_options options = { sizeof options, BERGY_HILBERT, "id, truncate(2, id)",
-                                         .rewrite_all = true, .runtime = &one_thread };
+    bergy_compaction_options options = { sizeof options, BERGY_STRATEGY_HILBERT,
+                                         "id, truncate(2, id)", .rewrite_all = true,
+                                         .runtime = &one_thread };
     bergy_compaction *plan = NULL;
     bergy_status status = bergy_compaction_plan(table, &options, &plan, &test_error);
     return status == BERGY_OK ? run(plan) : status;

@@ -6,7 +6,7 @@
 
 static struct bg_str bytes_of(const char *hex)
 {
-    struct bg_value value = value_of(bg_type_of(BERGY_BINARY), hex);
+    struct bg_value value = value_of(bg_type_of(BERGY_KIND_BINARY), hex);
     return value.is_null ? (struct bg_str){ 0 } : value.s;
 }
 

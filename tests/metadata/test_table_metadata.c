@@ -71,6 +71,16 @@ static void ids_keep_every_digit_and_manifests_may_be_inline(void **state)
     assert_string_equal(m->snapshot->manifests[1], "b");
 }
 
+static void sequence_numbers_in_format_1_are_written_back(void **state)
+{
+    const struct bg_metadata *m =
+        parse(format_1(",'last-sequence-number':3,'snapshots':[{'snapshot-id':1,'timestamp-ms':1,"
+                       "'sequence-number':3,'manifests':[]}]"));
+
+    (void)state;
+    assert_int_equal(test_reload(m, "second")->snapshots[0].sequence_number, 3);
+}
+
 static void time_travel_follows_the_log_in_any_order(void **state)
 {
     const struct bg_metadata *m = parse(format_1(
@@ -223,6 +233,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_least_of_format_1_loads),
         cmocka_unit_test(ids_keep_every_digit_and_manifests_may_be_inline),
+        cmocka_unit_test(sequence_numbers_in_format_1_are_written_back),
         cmocka_unit_test(time_travel_follows_the_log_in_any_order),
         cmocka_unit_test(a_history_that_contradicts_itself_is_refused),
         cmocka_unit_test(a_bad_name_mapping_fails_only_its_users),

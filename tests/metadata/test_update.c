@@ -124,8 +124,8 @@ static void an_old_spec_outlives_its_source(void **state)
     m = apply(apply(m, SPEC(PART(1001, 2, "p"))), drop_q);
     const struct bg_type *old = bg_metadata_partition_type(m, 0);
     assert_int_equal(old->field_count, 2);
-    assert_int_equal(old->fields[0].type->kind, BERGY_STRING);
-    assert_int_equal(old->fields[1].type->kind, BERGY_LONG);
+    assert_int_equal(old->fields[0].type->kind, BERGY_KIND_STRING);
+    assert_int_equal(old->fields[1].type->kind, BERGY_KIND_LONG);
     assert_int_equal(m->spec->id, 1);
     assert_int_equal(m->last_partition_id, 1001);
     assert_null(

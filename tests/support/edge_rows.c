@@ -32,7 +32,7 @@ static struct bg_str edge_bytes(const struct bg_type *type, uint64_t *state, str
         { (const uint8_t *)"\xC3\xA9", 2 }, { (const uint8_t *)"a long shared start", 19 },
         { (const uint8_t *)"\xFF", 1 },
     };
-    size_t kinds = BG_COUNT(pieces) - (type->kind == BERGY_STRING);
+    size_t kinds = BG_COUNT(pieces) - (type->kind == BERGY_KIND_STRING);
     size_t width = (size_t)type->width;
     for (size_t count = width > 0 ? width : test_random(state) % 6; count > 0; count--) {
         bg_buf_append_str(bytes, pieces[test_random(state) % kinds]);
@@ -46,7 +46,7 @@ static void append_primitive(struct bg_column *column, uint64_t state)
     struct bg_value value = { 0 };
     struct bg_buf bytes = { 0 };
 
-    if (type->kind == BERGY_TIME) {
+    if (type->kind == BERGY_KIND_TIME) {
         value.i = (int64_t)(test_random(&state) % (BG_SECONDS_PER_DAY * BG_MICROS));
     } else if (type->rep == BG_REP_BOOL) {
         value.i = (int64_t)(test_random(&state) % 2);

@@ -161,6 +161,33 @@ static struct ArrowArrayStream *stream_of(const struct bg_type *type, const char
     return stream;
 }
 
+struct one_batch {
+    struct bg_source base;
+    struct bg_column batch;
+};
+
+static bergy_status give_batch(struct bg_source *source, struct bg_column *batch, bergy_error *err)
+{
+    (void)err;
+    *batch = bg_column_move(&((struct one_batch *)source)->batch);
+    return BERGY_OK;
+}
+
+static void drop_batch(struct bg_source *source)
+{
+    bg_column_dispose(&((struct one_batch *)source)->batch);
+}
+
+struct ArrowArrayStream *test_stream_of(struct bg_column batch)
+{
+    struct ArrowArrayStream *stream = BG_ARENA_NEW(test_arena(), struct ArrowArrayStream);
+    struct one_batch *source = BG_ARENA_NEW(test_arena(), struct one_batch);
+
+    *source = (struct one_batch){ { batch.type, give_batch, drop_batch, { 0 } }, batch };
+    assert_ok(bg_source_to_arrow(&source->base, BERGY_LAYOUT_DEFAULT, stream, &test_error));
+    return stream;
+}
+
 struct ArrowArrayStream *test_stream(const char *columns, const char *rows)
 {
     return stream_of(test_schema(columns)->type, rows);

@@ -42,6 +42,9 @@ void test_abandon_all(void);
 /* For the calls that take over a stream. */
 struct ArrowArrayStream *test_stream(const char *columns, const char *rows);
 
+/* The same of one batch, which it takes over. */
+struct ArrowArrayStream *test_stream_of(struct bg_column batch);
+
 /* The same, in the columns that the transaction's table has. */
 struct ArrowArrayStream *test_stream_for(const bergy_transaction *transaction, const char *rows);
 const bergy_expr *test_filter(const char *text);

@@ -38,7 +38,7 @@ static uint64_t count_rows(uint64_t limit)
     uint64_t count = 0;
     assert_ok(bergy_table_plan(test_latest(), &options, &plan, &test_error));
     assert_ok(bergy_plan_count(plan, &count, &test_error));
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     return count;
 }
 
@@ -93,8 +93,8 @@ static void a_key_that_does_not_decide_the_partition_reaches_all_of_them(void **
 
 static void a_position_delete_goes_under_the_spec_of_its_file(void **state)
 {
-    bergy_spec_edit edits[] = { { sizeof *edits, BERGY_DROP_PARTITION, "day(at)", NULL },
-                                { sizeof *edits, BERGY_ADD_PARTITION, "hour(at)", NULL } };
+    bergy_spec_edit edits[] = { { sizeof *edits, BERGY_SPEC_DROP_FIELD, "day(at)", NULL },
+                                { sizeof *edits, BERGY_SPEC_ADD_FIELD, "hour(at)", NULL } };
     (void)state;
     for (int32_t version = 2; version <= 3; version++) {
         create("id int, at timestamp", "day(at)", version);
@@ -119,8 +119,9 @@ static void in_a_key_null_equals_null_and_parts_do_not_run_together(void **state
 
 static void a_key_is_read_when_unselected_promoted_or_dropped(void **state)
 {
-    bergy_schema_edit edits[] = { { sizeof *edits, BERGY_SET_TYPE, .column = "k", .type = "long" },
-                                  { sizeof *edits, BERGY_DROP_COLUMN, .column = "k" } };
+    bergy_schema_edit edits[] = { { sizeof *edits, BERGY_SCHEMA_SET_TYPE, .column = "k",
+                                    .type = "long" },
+                                  { sizeof *edits, BERGY_SCHEMA_DROP_COLUMN, .column = "k" } };
     (void)state;
     create("id int, k int", NULL, 2);
     test_append("[[1,5],[2,6],[3,7]]");

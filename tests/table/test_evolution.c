@@ -29,8 +29,8 @@ static void a_column_added_again_is_a_new_one(void **state)
     (void)state;
     test_create((struct test_definition){ .columns = "a int, b int, c int" });
     test_append("[[1,2,3]]");
-    assert_ok(EDIT(BERGY_DROP_COLUMN, .column = "c"));
-    assert_ok(EDIT(BERGY_ADD_COLUMN, .name = "c", .type = "int"));
+    assert_ok(EDIT(BERGY_SCHEMA_DROP_COLUMN, .column = "c"));
+    assert_ok(EDIT(BERGY_SCHEMA_ADD_COLUMN, .name = "c", .type = "int"));
     assert_int_equal(
         bergy_field_id(bergy_schema_find(bergy_table_schema(test_latest()), "c", false)), 4);
     assert_string_equal(test_scan(NULL, "c IS NULL"), "[[1,2,null]]");
@@ -40,10 +40,10 @@ static void a_partition_field_added_again_has_its_id(void **state)
 {
     (void)state;
     test_create((struct test_definition){ "a int, b int", "a, b", .format_version = 2 });
-    assert_int_equal(edit_spec(BERGY_DROP_PARTITION, "a")->field_count, 1);
-    assert_int_equal(edit_spec(BERGY_ADD_PARTITION, "a")->fields[1].field_id, 1000);
+    assert_int_equal(edit_spec(BERGY_SPEC_DROP_FIELD, "a")->field_count, 1);
+    assert_int_equal(edit_spec(BERGY_SPEC_ADD_FIELD, "a")->fields[1].field_id, 1000);
     test_create((struct test_definition){ "a int, b int", "a, b", .format_version = 1 });
-    const struct bg_spec *spec = edit_spec(BERGY_DROP_PARTITION, "a");
+    const struct bg_spec *spec = edit_spec(BERGY_SPEC_DROP_FIELD, "a");
     assert_int_equal(spec->field_count, 2);
     assert_int_equal(spec->fields[0].transform.kind, BG_VOID);
 }
@@ -53,11 +53,11 @@ static void each_default_has_its_own_rows(void **state)
     (void)state;
     test_create((struct test_definition){ .columns = "id int", .format_version = 3 });
     test_append("[[1]]");
-    assert_ok(EDIT(BERGY_ADD_COLUMN, .name = "c", .type = "int", .value = "1"));
+    assert_ok(EDIT(BERGY_SCHEMA_ADD_COLUMN, .name = "c", .type = "int", .value = "1"));
     test_append("[[2,null]]");
-    assert_ok(EDIT(BERGY_SET_DEFAULT, .column = "c", .value = "2"));
+    assert_ok(EDIT(BERGY_SCHEMA_SET_DEFAULT, .column = "c", .value = "2"));
     append_ids("[[3]]");
-    assert_ok(EDIT(BERGY_SET_DEFAULT, .column = "c", .value = "3"));
+    assert_ok(EDIT(BERGY_SCHEMA_SET_DEFAULT, .column = "c", .value = "3"));
     assert_string_equal(test_scan(NULL, NULL), "[[1,1],[2,null],[3,2]]");
     test_create((struct test_definition){ .columns = "id int, c int default 7" });
     append_ids("[[4]]");
@@ -69,10 +69,10 @@ static void narrowing_is_refused_and_required_needs_proof(void **state)
     (void)state;
     test_create((struct test_definition){ .columns = "id long" });
     test_append("[[1],[null]]");
-    assert_fails(EDIT(BERGY_SET_TYPE, .column = "id", .type = "int"), BERGY_INVALID, "long");
-    assert_fails(EDIT(BERGY_SET_REQUIRED, .column = "id"), BERGY_INVALID, "nulls");
+    assert_fails(EDIT(BERGY_SCHEMA_SET_TYPE, .column = "id", .type = "int"), BERGY_INVALID, "long");
+    assert_fails(EDIT(BERGY_SCHEMA_SET_REQUIRED, .column = "id"), BERGY_INVALID, "nulls");
     test_delete("id IS NULL");
-    assert_ok(EDIT(BERGY_SET_REQUIRED, .column = "id"));
+    assert_ok(EDIT(BERGY_SCHEMA_SET_REQUIRED, .column = "id"));
 }
 
 static void history_keeps_the_nulls_of_a_column_that_became_required(void **state)
@@ -83,7 +83,7 @@ static void history_keeps_the_nulls_of_a_column_that_became_required(void **stat
     test_create((struct test_definition){ .columns = "id long" });
     int64_t first = test_append("[[1],[null]]");
     int64_t second = test_delete("id IS NULL");
-    assert_ok(EDIT(BERGY_SET_REQUIRED, .column = "id"));
+    assert_ok(EDIT(BERGY_SCHEMA_SET_REQUIRED, .column = "id"));
     assert_ok(bergy_table_changes(test_latest(), first, &options, &changes, &test_error));
     assert_string_equal(
         test_sorted_rows(&changes),

@@ -243,7 +243,7 @@ static void a_branch_goes_its_own_way_and_keeps_its_retention(void **state)
 
 static void two_new_columns_cannot_both_take_one_id(void **state)
 {
-    bergy_schema_edit edit = { sizeof edit, BERGY_ADD_COLUMN, .name = "a", .type = "int" };
+    bergy_schema_edit edit = { sizeof edit, BERGY_SCHEMA_ADD_COLUMN, .name = "a", .type = "int" };
     (void)state;
     create("", 2);
     bergy_transaction *first = test_begin();
@@ -258,7 +258,7 @@ static void two_new_columns_cannot_both_take_one_id(void **state)
 
 static bergy_status require_the_id(bergy_error *err)
 {
-    bergy_schema_edit edit = { sizeof edit, BERGY_SET_REQUIRED, .column = "id" };
+    bergy_schema_edit edit = { sizeof edit, BERGY_SCHEMA_SET_REQUIRED, .column = "id" };
     bergy_transaction *rival = test_begin();
     assert_ok(bergy_transaction_update_schema(rival, &edit, 1, NULL, &test_error));
     test_finish(rival);

@@ -122,7 +122,7 @@ static uint64_t read_on_worker(const struct fixture *fixture, const bergy_plan *
         bergy_plan_import(text, bergy_table_io(fixture->table), NULL, &imported, &test_error));
     append_rows(rows, imported);
     assert_ok(bergy_plan_count(imported, &count, &test_error));
-    bergy_plan_release(imported);
+    bergy_plan_free(imported);
     bergy_free(text);
     return count;
 }
@@ -144,7 +144,7 @@ static void check_pieces(int64_t format_version, const char *where, uint64_t row
     for (size_t i = 0; i < bergy_plan_task_count(plan); i++) {
         bytes += (uint64_t)bergy_data_file_size_bytes(bergy_plan_file(plan, i));
     }
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     for (size_t i = 0; i < bergy_plan_task_count(split); i++) {
         count += read_on_worker(&fixture, split, i, &actual);
         bytes -= bergy_plan_task_bytes(split, i);
@@ -152,7 +152,7 @@ static void check_pieces(int64_t format_version, const char *where, uint64_t row
     assert_int_equal(bytes, 0);
     assert_int_equal(count, row_count);
     assert_string_equal(test_text(&actual), test_text(&expected));
-    bergy_plan_release(split);
+    bergy_plan_free(split);
     dispose(&fixture);
 }
 
@@ -200,10 +200,10 @@ static void test_files_written_elsewhere_commit_with_their_metrics(void **state)
     bergy_plan *plan = plan_of(&fixture, "id > 1000");
     append_rows(&found, plan);
     assert_string_equal(test_text(&found), "[\"NaN\",1001,1,[\"NaN\"],null],");
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     plan = plan_of(&fixture, "id > 1001");
     assert_int_equal(bergy_plan_task_count(plan), 0);
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     bergy_data_files_free(files);
     bergy_free(text);
     dispose(&fixture);
@@ -230,8 +230,8 @@ static bergy_status cross_over(void *context)
     BG_TRY(bergy_plan_export(split, NULL, 0, &text, NULL));
     BG_TRY(bergy_plan_import(text, NULL, NULL, &imported, NULL));
 done:
-    bergy_plan_release(imported);
-    bergy_plan_release(split);
+    bergy_plan_free(imported);
+    bergy_plan_free(split);
     bergy_free(text);
     return rc;
 }
@@ -242,7 +242,7 @@ static void test_running_out_of_memory_leaks_nothing(void **state)
     struct fixture fixture = make_table(3);
     bergy_plan *plan = plan_of(&fixture, "id > 7");
     test_each_allocation_fault(cross_over, plan);
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     dispose(&fixture);
 }
 

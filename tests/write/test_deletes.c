@@ -91,10 +91,12 @@ static void check_records(const struct fixture *f, enum bg_file_format format)
 static void format_2_gets_a_sorted_file_under_each_data_files_own_spec(void **state)
 {
     bergy_field fields[] = {
-        { .id = BG_ID_DELETE_FILE_PATH, .name = "file_path", .type = bg_type_of(BERGY_STRING) },
-        { .id = BG_ID_DELETE_POS, .name = "pos", .type = bg_type_of(BERGY_LONG) },
+        { .id = BG_ID_DELETE_FILE_PATH,
+          .name = "file_path",
+          .type = bg_type_of(BERGY_KIND_STRING) },
+        { .id = BG_ID_DELETE_POS, .name = "pos", .type = bg_type_of(BERGY_KIND_LONG) },
     };
-    const struct bg_type *type = bg_type_nested(test_arena(), BERGY_STRUCT, fields, 2);
+    const struct bg_type *type = bg_type_nested(test_arena(), BERGY_KIND_STRUCT, fields, 2);
     struct bg_column rows;
     struct fixture f;
     (void)state;

@@ -295,10 +295,10 @@ static void row_lineage_is_stored_and_metrics_modes_apply(void **state)
     struct write write = { .table = TABLE("s string", .format_version = 3) };
     bergy_field fields[] = {
         row_type(&write)->fields[0],
-        { .id = BG_ID_ROW_ID, .name = "_row_id", .type = bg_type_of(BERGY_LONG) },
+        { .id = BG_ID_ROW_ID, .name = "_row_id", .type = bg_type_of(BERGY_KIND_LONG) },
     };
     (void)state;
-    write.options.type = bg_type_nested(test_arena(), BERGY_STRUCT, fields, 2);
+    write.options.type = bg_type_nested(test_arena(), BERGY_KIND_STRUCT, fields, 2);
     assert_ok(run_text(&write, "[[\"longer than sixteen\",5]]"));
     assert_string_equal(describe(&write), "[[\"longer than sixteen\",5]] ");
     assert_true(bg_str_is(bg_data_file_column(&write.files[0], 1)->lower, "longer than sixt"));

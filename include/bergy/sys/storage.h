@@ -23,6 +23,8 @@ typedef bergy_status (*bergy_file_visitor)(void *context, const bergy_file_info 
  */
 typedef struct bergy_storage {
     uint64_t struct_size;
+    /** Called once, when the `bergy_io` goes. */
+    void (*destroy)(void *context);
 
     /** Opens a file for reading and gives its true size. BERGY_NOT_FOUND if it is absent. */
     bergy_status (*open)(void *context, const char *location, void **file, uint64_t *size_bytes,
@@ -46,9 +48,6 @@ typedef struct bergy_storage {
     /** Visits every file at any depth under `folder`, which ends in a slash and may be absent. */
     bergy_status (*list)(void *context, const char *folder, bergy_file_visitor visit,
                          void *visit_context, bergy_error *err);
-
-    /** Called once, when the `bergy_io` goes. */
-    void (*destroy)(void *context);
 
     /**
      * For storage where each request is slow: as `open`, for a file of which these bytes, if it has

@@ -105,6 +105,7 @@ static bergy_status read_failure(struct bg_glue_call *call, const struct bg_http
         bergy_status status;
     } meanings[] = { { "EntityNotFound", if_missing },
                      { "AlreadyExists", BERGY_EXISTS },
+                     { "AccessDenied", BERGY_DENIED },
                      { "ConcurrentModification", BERGY_CONFLICT },
                      { "VersionMismatch", BERGY_CONFLICT },
                      { "InvalidInput", BERGY_INVALID },
@@ -113,7 +114,7 @@ static bergy_status read_failure(struct bg_glue_call *call, const struct bg_http
                      { "InternalService", BERGY_COMMIT_UNKNOWN } };
     const char *type = error_type(call, response);
     const char *message = bg_json_find_text(call->answer, "Message");
-    bergy_status status = BERGY_IO;
+    bergy_status status = bg_http_failure(response->status);
 
     message = message != NULL ? message : bg_json_find_text(call->answer, "message");
     for (size_t i = 0; i < BG_COUNT(meanings); i++) {

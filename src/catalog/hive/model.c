@@ -6,27 +6,27 @@
 static const char *primitive_name(bergy_kind kind)
 {
     switch (kind) {
-    case BERGY_BOOLEAN:
+    case BERGY_KIND_BOOLEAN:
         return "boolean";
-    case BERGY_INT:
+    case BERGY_KIND_INT:
         return "int";
-    case BERGY_LONG:
+    case BERGY_KIND_LONG:
         return "bigint";
-    case BERGY_FLOAT:
+    case BERGY_KIND_FLOAT:
         return "float";
-    case BERGY_DOUBLE:
+    case BERGY_KIND_DOUBLE:
         return "double";
-    case BERGY_DATE:
+    case BERGY_KIND_DATE:
         return "date";
-    case BERGY_TIMESTAMP:
-    case BERGY_TIMESTAMPTZ:
-    case BERGY_TIMESTAMP_NS:
-    case BERGY_TIMESTAMPTZ_NS:
+    case BERGY_KIND_TIMESTAMP:
+    case BERGY_KIND_TIMESTAMPTZ:
+    case BERGY_KIND_TIMESTAMP_NS:
+    case BERGY_KIND_TIMESTAMPTZ_NS:
         return "timestamp";
-    case BERGY_FIXED:
-    case BERGY_BINARY:
-    case BERGY_GEOMETRY:
-    case BERGY_GEOGRAPHY:
+    case BERGY_KIND_FIXED:
+    case BERGY_KIND_BINARY:
+    case BERGY_KIND_GEOMETRY:
+    case BERGY_KIND_GEOGRAPHY:
         return "binary";
     default:
         return "string";
@@ -35,17 +35,17 @@ static const char *primitive_name(bergy_kind kind)
 
 static void append_type(struct bg_buf *out, const struct bg_type *type)
 {
-    bool has_names = type->kind == BERGY_STRUCT || type->kind == BERGY_VARIANT;
+    bool has_names = type->kind == BERGY_KIND_STRUCT || type->kind == BERGY_KIND_VARIANT;
 
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         bg_buf_printf(out, "decimal(%d,%d)", type->precision, type->scale);
         return;
     }
-    if (!has_names && type->kind != BERGY_LIST && type->kind != BERGY_MAP) {
+    if (!has_names && type->kind != BERGY_KIND_LIST && type->kind != BERGY_KIND_MAP) {
         bg_buf_append_text(out, primitive_name(type->kind));
         return;
     }
-    const char *collection = type->kind == BERGY_LIST ? "array<" : "map<";
+    const char *collection = type->kind == BERGY_KIND_LIST ? "array<" : "map<";
     bg_buf_append_text(out, has_names ? "struct<" : collection);
     for (size_t i = 0; i < type->field_count; i++) {
         bg_buf_append_text(out, i > 0 ? "," : "");

@@ -151,7 +151,7 @@ static bergy_status status_of(const struct bg_rest_call *call, int code, const c
     if (code == 406) {
         return BERGY_UNSUPPORTED;
     }
-    return code == 400 || code == 422 ? BERGY_INVALID : BERGY_IO;
+    return code == 400 || code == 422 ? BERGY_INVALID : bg_http_failure(code);
 }
 
 static bergy_status read_failure(struct bg_rest_call *call, const struct bg_http_response *response,
@@ -165,7 +165,7 @@ static bergy_status read_failure(struct bg_rest_call *call, const struct bg_http
     bergy_status status = status_of(call, code, type != NULL ? type : "");
 
     bg_http_describe(response, status, err);
-    if (code == 401 || code == 403 || code == 419) {
+    if (status == BERGY_DENIED) {
         bg_error_prefix(err, code == 403 ? "access is denied" : "authentication failed");
     }
     return status;

@@ -84,8 +84,8 @@ static struct node *find_stored(const struct planner *planner, const struct node
         if (node->field != NULL) {
             continue;
         }
-        if (parent->field->type->kind == BERGY_VARIANT ? strcmp(stored->name, field->name) == 0
-                                                       : stored->id == field->id) {
+        if (parent->field->type->kind == BERGY_KIND_VARIANT ? strcmp(stored->name, field->name) == 0
+                                                            : stored->id == field->id) {
             return node;
         }
         if (stored->id == BG_AVRO_NO_ID && mapped == NULL) {
@@ -143,8 +143,9 @@ done:
 /* The type whose fields make one item of a list or a map, or NULL if `stored` is not one. */
 static const struct bg_avro_type *item_holder(const struct bg_avro_type *stored, bergy_kind kind)
 {
-    if (kind == BERGY_LIST || stored->kind == BG_AVRO_MAP) {
-        return stored->kind == (kind == BERGY_LIST ? BG_AVRO_ARRAY : BG_AVRO_MAP) ? stored : NULL;
+    if (kind == BERGY_KIND_LIST || stored->kind == BG_AVRO_MAP) {
+        return stored->kind == (kind == BERGY_KIND_LIST ? BG_AVRO_ARRAY : BG_AVRO_MAP) ? stored
+                                                                                       : NULL;
     }
     if (stored->kind != BG_AVRO_ARRAY || stored->fields[0].is_optional) {
         return NULL;
@@ -227,10 +228,10 @@ static bergy_status read_primitive(struct row *row, struct node *node, struct bg
     struct bg_value value;
 
     bool is_sound = bg_avro_read_value(row->cursor, &node->conversion, &value);
-    if (is_sound && (value.is_null || type->kind == BERGY_UNKNOWN)) {
+    if (is_sound && (value.is_null || type->kind == BERGY_KIND_UNKNOWN)) {
         return bg_column_append_nulls(column, 1, row->err);
     }
-    if (!is_sound || (type->kind == BERGY_STRING && !bg_utf8_is_valid(value.s))) {
+    if (!is_sound || (type->kind == BERGY_KIND_STRING && !bg_utf8_is_valid(value.s))) {
         return bg_fail(row->err, BERGY_CORRUPT, "a value of the column '%s' is not a valid %s",
                        node->field->name, bg_kind_name(type->kind));
     }
@@ -287,7 +288,7 @@ static bergy_status read_items(struct row *row, struct node *node, struct bg_col
             }
         }
     }
-    if (column->type->kind == BERGY_MAP && column->children[0].null_count > 0) {
+    if (column->type->kind == BERGY_KIND_MAP && column->children[0].null_count > 0) {
         return bg_fail(row->err, BERGY_CORRUPT, "the map '%s' has a null key", node->field->name);
     }
     BG_TRY(bg_column_finish_row(column, row->err));

@@ -14,7 +14,7 @@ static int64_t time_multiplier(const struct bg_avro_type *from, const struct bg_
         return units / BG_MILLIS;
     }
     if (from->kind == BG_AVRO_INT) {
-        return to->kind == BERGY_TIME ? 0 : units * BG_SECONDS_PER_DAY;
+        return to->kind == BERGY_KIND_TIME ? 0 : units * BG_SECONDS_PER_DAY;
     }
     if (bg_str_ends_with(logical, bg_str_c("-micros"))) {
         return units / BG_MICROS;
@@ -53,7 +53,7 @@ struct bg_avro_conversion bg_avro_conversion_of(const struct bg_avro_type *from,
                                                 const struct bg_type *to)
 {
     struct bg_avro_conversion conversion = { .from = from, .to = to, .multiplier = 1 };
-    if (bg_type_is_timestamp(to) || to->kind == BERGY_TIME) {
+    if (bg_type_is_timestamp(to) || to->kind == BERGY_KIND_TIME) {
         conversion.multiplier = time_multiplier(from, to);
     }
     conversion.is_possible =
@@ -94,7 +94,7 @@ static bool convert_bytes(struct bg_avro_conversion *conversion, struct bg_str b
         /* The precision is not checked: truncating -9.99 in decimal(3, 2) gives -10.00. */
         return bg_decimal_from_bytes(bytes, &out->d);
     }
-    if (to->kind == BERGY_UUID && bytes.len == UUID_TEXT_BYTES) {
+    if (to->kind == BERGY_KIND_UUID && bytes.len == UUID_TEXT_BYTES) {
         out->s = bg_str_of(conversion->uuid, sizeof conversion->uuid);
         return parse_uuid(bytes, conversion->uuid);
     }
@@ -147,13 +147,13 @@ bool bg_avro_read_value(struct bg_cursor *cursor, struct bg_avro_conversion *con
 
 static void append_fixed_type(struct bg_buf *out, const struct bg_type *type, int32_t field_id)
 {
-    bool is_decimal = type->kind == BERGY_DECIMAL;
+    bool is_decimal = type->kind == BERGY_KIND_DECIMAL;
     bg_buf_printf(out, "{\"type\":\"fixed\",\"name\":\"fixed_%u\",\"size\":%d", (unsigned)field_id,
                   is_decimal ? bg_decimal_bytes(type->precision) : type->width);
     if (is_decimal) {
         bg_buf_printf(out, ",\"logicalType\":\"decimal\",\"precision\":%d,\"scale\":%d",
                       type->precision, type->scale);
-    } else if (type->kind == BERGY_UUID) {
+    } else if (type->kind == BERGY_KIND_UUID) {
         bg_buf_append_text(out, ",\"logicalType\":\"uuid\"");
     }
     bg_buf_append_byte(out, '}');
@@ -168,11 +168,11 @@ void bg_avro_append_type(struct bg_buf *out, const struct bg_type *type, int32_t
                       "{\"type\":\"long\",\"logicalType\":\"timestamp-%s\",\"adjust-to-utc\":%s}",
                       bg_type_units_per_second(type) == BG_NANOS ? "nanos" : "micros",
                       bg_type_has_zone(type) ? "true" : "false");
-    } else if (type->kind == BERGY_DATE) {
+    } else if (type->kind == BERGY_KIND_DATE) {
         bg_buf_append_text(out, "{\"type\":\"int\",\"logicalType\":\"date\"}");
-    } else if (type->kind == BERGY_TIME) {
+    } else if (type->kind == BERGY_KIND_TIME) {
         bg_buf_append_text(out, "{\"type\":\"long\",\"logicalType\":\"time-micros\"}");
-    } else if (type->rep == BG_REP_BYTES && type->kind != BERGY_STRING) {
+    } else if (type->rep == BG_REP_BYTES && type->kind != BERGY_KIND_STRING) {
         bg_buf_append_text(out, "\"bytes\"");
     } else {
         bg_buf_printf(out, "\"%s\"", bg_kind_name(type->kind));

@@ -33,7 +33,7 @@ bool bg_avro_read_value(struct bg_cursor *cursor, struct bg_avro_conversion *con
 /* Whether Avro can hold values of the type other than null, as a primitive. */
 BG_INLINE bool bg_avro_can_store(const struct bg_type *type)
 {
-    return bg_type_is_primitive(type) && type->kind != BERGY_UNKNOWN;
+    return bg_type_is_primitive(type) && type->kind != BERGY_KIND_UNKNOWN;
 }
 
 /* Appends the Avro schema of such a type. `field_id` makes the name of a fixed unique. */

@@ -109,7 +109,7 @@ BG_INLINE bool quick_whole(bergy_kind kind, struct bg_str text, uint8_t *to)
         return false;
     }
     int64_t value = number.negative ? -(int64_t)number.digits : (int64_t)number.digits;
-    if (kind == BERGY_LONG) {
+    if (kind == BERGY_KIND_LONG) {
         bg_store_i64(to, value);
         return true;
     }
@@ -122,22 +122,23 @@ BG_INLINE bool quick_value(bergy_kind kind, struct quick *quick, struct bg_str t
     struct bg_moment moment;
     int32_t days;
     switch (kind) {
-    case BERGY_INT:
-    case BERGY_LONG:
+    case BERGY_KIND_INT:
+    case BERGY_KIND_LONG:
         return quick_whole(kind, text, to);
-    case BERGY_DOUBLE:
+    case BERGY_KIND_DOUBLE:
         return quick_double(quick, text, to);
-    case BERGY_DECIMAL:
+    case BERGY_KIND_DECIMAL:
         return quick_decimal(quick, text, to);
-    case BERGY_DATE:
+    case BERGY_KIND_DATE:
         if (text.len != BG_ISO_DATE_BYTES || !bg_scan_iso_date(text.data, &days)) {
             return false;
         }
         bg_store_i32(to, days);
         return true;
-    case BERGY_TIMESTAMP:
-    case BERGY_TIMESTAMPTZ:
-        if (!bg_scan_iso_moment(text, &moment) || (moment.has_zone && kind == BERGY_TIMESTAMP)) {
+    case BERGY_KIND_TIMESTAMP:
+    case BERGY_KIND_TIMESTAMPTZ:
+        if (!bg_scan_iso_moment(text, &moment) ||
+            (moment.has_zone && kind == BERGY_KIND_TIMESTAMP)) {
             return false;
         }
         bg_store_i64(to, moment.days * BG_SECONDS_PER_DAY * BG_MICROS +
@@ -314,28 +315,28 @@ static bergy_status convert(struct task *task, bergy_error *err)
         return convert_one_by_one(task, err);
     }
     switch (task->column->type->kind) {
-    case BERGY_INT:
-        return convert_fixed(BERGY_INT, task, err);
-    case BERGY_LONG:
-        return convert_fixed(BERGY_LONG, task, err);
-    case BERGY_DOUBLE:
-        return convert_fixed(BERGY_DOUBLE, task, err);
-    case BERGY_DECIMAL:
-        return convert_fixed(BERGY_DECIMAL, task, err);
-    case BERGY_DATE:
-        return convert_fixed(BERGY_DATE, task, err);
-    case BERGY_TIMESTAMP:
-        return convert_fixed(BERGY_TIMESTAMP, task, err);
-    case BERGY_TIMESTAMPTZ:
-        return convert_fixed(BERGY_TIMESTAMPTZ, task, err);
-    case BERGY_BOOLEAN:
+    case BERGY_KIND_INT:
+        return convert_fixed(BERGY_KIND_INT, task, err);
+    case BERGY_KIND_LONG:
+        return convert_fixed(BERGY_KIND_LONG, task, err);
+    case BERGY_KIND_DOUBLE:
+        return convert_fixed(BERGY_KIND_DOUBLE, task, err);
+    case BERGY_KIND_DECIMAL:
+        return convert_fixed(BERGY_KIND_DECIMAL, task, err);
+    case BERGY_KIND_DATE:
+        return convert_fixed(BERGY_KIND_DATE, task, err);
+    case BERGY_KIND_TIMESTAMP:
+        return convert_fixed(BERGY_KIND_TIMESTAMP, task, err);
+    case BERGY_KIND_TIMESTAMPTZ:
+        return convert_fixed(BERGY_KIND_TIMESTAMPTZ, task, err);
+    case BERGY_KIND_BOOLEAN:
         return convert_booleans(task, err);
-    case BERGY_FLOAT:
-    case BERGY_TIME:
-    case BERGY_TIMESTAMP_NS:
-    case BERGY_TIMESTAMPTZ_NS:
-        return convert_fixed(BERGY_UNKNOWN, task, err);
-    case BERGY_STRING:
+    case BERGY_KIND_FLOAT:
+    case BERGY_KIND_TIME:
+    case BERGY_KIND_TIMESTAMP_NS:
+    case BERGY_KIND_TIMESTAMPTZ_NS:
+        return convert_fixed(BERGY_KIND_UNKNOWN, task, err);
+    case BERGY_KIND_STRING:
         return convert_strings(task, err);
     default:
         return convert_one_by_one(task, err);

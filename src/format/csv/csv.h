@@ -15,7 +15,7 @@ BG_NODISCARD bergy_status bg_tsv_open(struct bg_text_head *head,
 /* Whether "" is a value of the type. In other columns it is null. */
 BG_INLINE bool bg_csv_has_empty_value(const struct bg_type *type)
 {
-    return type->kind == BERGY_STRING || type->kind == BERGY_BINARY;
+    return type->kind == BERGY_KIND_STRING || type->kind == BERGY_KIND_BINARY;
 }
 
 struct bg_csv_style {

@@ -82,11 +82,11 @@ void bg_csv_print_header(const struct bg_csv_style *style, const struct bg_type 
 BG_INLINE bergy_status print_cell(struct printer *printer, const struct bg_column *column,
                                   size_t row, struct bg_buf *out, bergy_error *err)
 {
-    if (column->type->kind == BERGY_STRING) {
+    if (column->type->kind == BERGY_KIND_STRING) {
         print_text(printer, bg_column_str(column, row), true, out);
         return BERGY_OK;
     }
-    if (column->type->kind < BERGY_STRING && printer->plain_is_safe) {
+    if (column->type->kind < BERGY_KIND_STRING && printer->plain_is_safe) {
         return bg_render_text(out, column, row, err);
     }
     printer->scratch.len = 0;

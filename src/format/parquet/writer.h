@@ -52,8 +52,6 @@ BG_NODISCARD bergy_status pq_writer_new(const struct pq_settings *settings,
 BG_NODISCARD bergy_status pq_writer_write(struct pq_writer *writer, const struct bg_column *batch,
                                           struct pq_scratch *scratch, bergy_error *err);
 
-uint64_t pq_writer_rows(const struct pq_writer *writer);
-
 /* About how large the file would be if it ended now: the bytes written, plus those buffered. */
 uint64_t pq_writer_file_bytes(const struct pq_writer *writer);
 

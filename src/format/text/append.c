@@ -53,7 +53,7 @@ bergy_status bg_append_text(struct bg_converter *converter, const struct bg_bind
         return rc;
     }
     /* In a cell, the empty text is the missing variant and `null` is a variant that holds null. */
-    if (json->kind == BG_JSON_NULL && column->type->kind == BERGY_VARIANT) {
+    if (json->kind == BG_JSON_NULL && column->type->kind == BERGY_KIND_VARIANT) {
         return append_variant(binding, json, column, err);
     }
     return bg_append_json(converter, binding, json, column, err);
@@ -151,8 +151,8 @@ static bergy_status append_as_text(struct bg_converter *converter, const struct 
     bg_json_put(&converter->scratch, NULL, json);
     BG_TRY(bg_buf_status(&converter->scratch, err));
     struct bg_value value = { .s = bg_buf_view(&converter->scratch) };
-    rc = column->type->kind == BERGY_STRING ? bg_column_append(column, &value, err)
-                                            : bg_convert_refuse(binding, value.s, err);
+    rc = column->type->kind == BERGY_KIND_STRING ? bg_column_append(column, &value, err)
+                                                 : bg_convert_refuse(binding, value.s, err);
 done:
     return rc;
 }
@@ -165,7 +165,7 @@ bergy_status bg_append_json(struct bg_converter *converter, const struct bg_bind
     if (json->kind == BG_JSON_NULL) {
         return append_null(binding, column, err);
     }
-    if (kind == BERGY_VARIANT) {
+    if (kind == BERGY_KIND_VARIANT) {
         return append_variant(binding, json, column, err);
     }
     if (json->kind == BG_JSON_STRING) {
@@ -176,19 +176,19 @@ bergy_status bg_append_json(struct bg_converter *converter, const struct bg_bind
             bg_convert_json_number(converter, binding, bg_json_str(json), &value, err);
         return rc == BERGY_OK ? bg_column_append(column, &value, err) : rc;
     }
-    if (kind == BERGY_BOOLEAN && (json->kind == BG_JSON_TRUE || json->kind == BG_JSON_FALSE)) {
+    if (kind == BERGY_KIND_BOOLEAN && (json->kind == BG_JSON_TRUE || json->kind == BG_JSON_FALSE)) {
         return bg_column_append(column, &value, err);
     }
-    if (json->kind == BG_JSON_OBJECT && kind == BERGY_STRUCT) {
+    if (json->kind == BG_JSON_OBJECT && kind == BERGY_KIND_STRUCT) {
         return append_struct(converter, binding, json, column, err);
     }
-    if (json->kind == BG_JSON_OBJECT && kind == BERGY_MAP) {
+    if (json->kind == BG_JSON_OBJECT && kind == BERGY_KIND_MAP) {
         return append_map(converter, binding, json, column, err);
     }
     if (json->kind == BG_JSON_OBJECT && bg_type_is_geo(column->type)) {
         return append_shape(converter, binding, json, column, err);
     }
-    if (json->kind == BG_JSON_ARRAY && kind == BERGY_LIST) {
+    if (json->kind == BG_JSON_ARRAY && kind == BERGY_KIND_LIST) {
         return append_list(converter, binding, json, column, err);
     }
     return append_as_text(converter, binding, json, column, err);

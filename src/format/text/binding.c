@@ -41,10 +41,10 @@ bergy_status bg_binding_learn(struct bg_binding *binding, const struct bg_profil
     bergy_status rc = BERGY_OK;
 
     spread(binding, profile->spelling);
-    if (kind == BERGY_LIST && profile->element != NULL) {
+    if (kind == BERGY_KIND_LIST && profile->element != NULL) {
         return bg_binding_learn(&binding->children[0], profile->element, err);
     }
-    if (kind != BERGY_STRUCT) {
+    if (kind != BERGY_KIND_STRUCT) {
         return BERGY_OK;
     }
     BG_TRY(bg_names_pair(&binding->names, &profile->keys.exact, &partners, err));

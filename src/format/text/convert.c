@@ -82,7 +82,7 @@ static bool to_floating(struct bg_converter *converter, const struct bg_type *ty
         (figure->is_whole && !bg_double_holds(plain, &converter->scratch))) {
         return false;
     }
-    if (type->kind == BERGY_DOUBLE) {
+    if (type->kind == BERGY_KIND_DOUBLE) {
         return true;
     }
     float narrow;
@@ -99,15 +99,15 @@ static bool to_exact(const struct bg_type *type, const struct bg_figure *figure,
     bg_i128 unscaled;
     int32_t scale;
     if (!bg_parse_decimal(bg_figure_str(figure), &unscaled, &scale) ||
-        !bg_decimal_rescale(&unscaled, scale, type->kind == BERGY_DECIMAL ? type->scale : 0)) {
+        !bg_decimal_rescale(&unscaled, scale, type->kind == BERGY_KIND_DECIMAL ? type->scale : 0)) {
         return false;
     }
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         out->d = unscaled;
         return bg_decimal_fits(unscaled, type->precision);
     }
     out->i = (int64_t)unscaled;
-    return type->kind == BERGY_LONG ? unscaled == out->i : unscaled == (int32_t)unscaled;
+    return type->kind == BERGY_KIND_LONG ? unscaled == out->i : unscaled == (int32_t)unscaled;
 }
 
 static bergy_status fit_figure(struct bg_converter *converter, const struct bg_binding *binding,
@@ -140,8 +140,8 @@ static bergy_status choose_mark(struct bg_converter *converter, const struct bg_
                                   err);
     }
     bergy_kind kind = binding->field->type->kind;
-    if (has_both && !by_point.is_whole && converter->point_is_usual && kind != BERGY_INT &&
-        kind != BERGY_LONG) {
+    if (has_both && !by_point.is_whole && converter->point_is_usual && kind != BERGY_KIND_INT &&
+        kind != BERGY_KIND_LONG) {
         converter->assumed.data[binding->number] = true;
         return BERGY_OK;
     }
@@ -188,7 +188,7 @@ static bergy_status fit_moment(const struct bg_converter *converter,
     if (moment->has_zone && !bg_type_shows_zone(type)) {
         return misfit(binding, text, "has a time zone, which does not fit the type", "", err);
     }
-    if (type->kind == BERGY_DATE) {
+    if (type->kind == BERGY_KIND_DATE) {
         out->i = moment->days;
         bool fits = moment->nanos_of_day == 0 && moment->days == (int32_t)moment->days;
         return fits ? BERGY_OK : misfit(binding, text, "does not fit the type", "", err);
@@ -253,7 +253,8 @@ static bergy_status to_moment(struct bg_converter *converter, const struct bg_bi
 
 static bool is_number(const struct bg_type *type)
 {
-    return type->kind >= BERGY_INT && type->kind <= BERGY_DECIMAL && !bg_type_is_counted_time(type);
+    return type->kind >= BERGY_KIND_INT && type->kind <= BERGY_KIND_DECIMAL &&
+           !bg_type_is_counted_time(type);
 }
 
 static bergy_status from_text(struct bg_converter *converter, const struct bg_binding *binding,
@@ -261,15 +262,15 @@ static bergy_status from_text(struct bg_converter *converter, const struct bg_bi
 {
     const struct bg_type *type = binding->field->type;
     *out = (struct bg_value){ .s = text };
-    if (type->kind == BERGY_STRING) {
+    if (type->kind == BERGY_KIND_STRING) {
         return BERGY_OK;
     }
     text = bg_str_trim(text);
-    if (text.len == 0 && type->kind != BERGY_BINARY) {
+    if (text.len == 0 && type->kind != BERGY_KIND_BINARY) {
         *out = BG_NULL_VALUE;
         return bg_convert_check_null(binding, err);
     }
-    if (type->kind == BERGY_BOOLEAN) {
+    if (type->kind == BERGY_KIND_BOOLEAN) {
         return to_boolean(binding, text, out, err);
     }
     if (is_number(type)) {
@@ -278,7 +279,7 @@ static bergy_status from_text(struct bg_converter *converter, const struct bg_bi
     if (bg_type_is_temporal(type)) {
         return to_moment(converter, binding, text, out, err);
     }
-    bergy_status rc = type->kind == BERGY_UNKNOWN
+    bergy_status rc = type->kind == BERGY_KIND_UNKNOWN
                           ? BERGY_INVALID
                           : bg_value_parse(type, text, &converter->arena, out, err);
     if (rc == BERGY_INVALID && bg_type_is_geo(type)) {
@@ -295,10 +296,10 @@ static bergy_status from_json_number(struct bg_converter *converter,
     const struct bg_type *type = binding->field->type;
     struct bg_figure figure;
     *out = (struct bg_value){ 0 };
-    if (type->kind == BERGY_LONG && is_number(type) && bg_parse_int(text, &out->i)) {
+    if (type->kind == BERGY_KIND_LONG && is_number(type) && bg_parse_int(text, &out->i)) {
         return BERGY_OK;
     }
-    if (type->kind == BERGY_DOUBLE && memchr(text.data, '.', text.len) != NULL &&
+    if (type->kind == BERGY_KIND_DOUBLE && memchr(text.data, '.', text.len) != NULL &&
         bg_parse_double(text, &out->f)) {
         return BERGY_OK;
     }
@@ -306,7 +307,7 @@ static bergy_status from_json_number(struct bg_converter *converter,
         return fit_figure(converter, binding, text, &figure, out, err);
     }
     /* Its digits would pass for hexadecimal. */
-    if (type->kind > BERGY_STRING) {
+    if (type->kind > BERGY_KIND_STRING) {
         return bg_convert_refuse(binding, text, err);
     }
     return from_text(converter, binding, text, out, err);

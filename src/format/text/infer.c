@@ -136,36 +136,36 @@ static const struct bg_type *number_type(const struct bg_profile *profile, struc
     const struct bg_number_range *range = &profile->by_point;
     bool non_finite = (profile->seen & BG_SEEN_NON_FINITE) != 0;
     if (!range->has_fraction && !non_finite && !range->passes_long) {
-        return bg_type_of(BERGY_LONG);
+        return bg_type_of(BERGY_KIND_LONG);
     }
     if ((range->has_fraction || non_finite) && !range->passes_double) {
-        return bg_type_of(BERGY_DOUBLE);
+        return bg_type_of(BERGY_KIND_DOUBLE);
     }
     if (!non_finite && range->whole_digits + range->scale <= BG_MAX_DECIMAL_DIGITS) {
         /* All the precision there is, so that later files fit too. */
         return bg_type_decimal(arena, BG_MAX_DECIMAL_DIGITS, range->scale);
     }
-    return bg_type_of(BERGY_STRING);
+    return bg_type_of(BERGY_KIND_STRING);
 }
 
 static bergy_kind date_kind(uint32_t seen)
 {
     bool nanos = (seen & BG_SEEN_NANOS) != 0;
     if ((seen & BG_SEEN_ZONE) != 0) {
-        bergy_kind zoned = nanos ? BERGY_TIMESTAMPTZ_NS : BERGY_TIMESTAMPTZ;
-        return (seen & BG_SEEN_NO_ZONE) != 0 ? BERGY_STRING : zoned;
+        bergy_kind zoned = nanos ? BERGY_KIND_TIMESTAMPTZ_NS : BERGY_KIND_TIMESTAMPTZ;
+        return (seen & BG_SEEN_NO_ZONE) != 0 ? BERGY_KIND_STRING : zoned;
     }
     if ((seen & BG_SEEN_CLOCK) != 0) {
-        return nanos ? BERGY_TIMESTAMP_NS : BERGY_TIMESTAMP;
+        return nanos ? BERGY_KIND_TIMESTAMP_NS : BERGY_KIND_TIMESTAMP;
     }
-    return BERGY_DATE;
+    return BERGY_KIND_DATE;
 }
 
 static const struct bg_type *type_of(const struct bg_profile *profile, struct bg_arena *arena)
 {
     uint32_t family = family_of(profile);
     if ((profile->seen & BG_SEEN_CODE) != 0) {
-        return bg_type_of(BERGY_STRING);
+        return bg_type_of(BERGY_KIND_STRING);
     }
     if (family == BG_SEEN_NUMBER) {
         return number_type(profile, arena);
@@ -181,18 +181,18 @@ static const struct bg_type *type_of(const struct bg_profile *profile, struct bg
             return NULL;
         }
         *element = (bergy_field){ .id = BG_NO_FIELD_ID, .name = "element", .type = type };
-        return bg_type_nested(arena, BERGY_LIST, element, 1);
+        return bg_type_nested(arena, BERGY_KIND_LIST, element, 1);
     }
     if (family == BG_SEEN_SHAPE) {
-        return bg_type_of(BERGY_GEOMETRY);
+        return bg_type_of(BERGY_KIND_GEOMETRY);
     }
     if (family == BG_SEEN_DATE) {
         return bg_type_of(date_kind(profile->seen));
     }
     if (family == BG_SEEN_BOOLEAN || family == BG_SEEN_TIME) {
-        return bg_type_of(family == BG_SEEN_TIME ? BERGY_TIME : BERGY_BOOLEAN);
+        return bg_type_of(family == BG_SEEN_TIME ? BERGY_KIND_TIME : BERGY_KIND_BOOLEAN);
     }
-    return bg_type_of(BERGY_STRING);
+    return bg_type_of(BERGY_KIND_STRING);
 }
 
 const struct bg_type *bg_profile_type(const struct bg_profile *file, struct bg_arena *arena)
@@ -213,5 +213,5 @@ const struct bg_type *bg_profile_type(const struct bg_profile *file, struct bg_a
             return NULL;
         }
     }
-    return fields != NULL ? bg_type_nested(arena, BERGY_STRUCT, fields, count) : NULL;
+    return fields != NULL ? bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count) : NULL;
 }

@@ -9,17 +9,17 @@
 static void render_primitive(struct bg_buf *out, const struct bg_column *column, size_t row)
 {
     const uint8_t *values = column->values.data;
-    switch (bg_type_is_counted_time(column->type) ? BERGY_TIME : column->type->kind) {
-    case BERGY_INT:
+    switch (bg_type_is_counted_time(column->type) ? BERGY_KIND_TIME : column->type->kind) {
+    case BERGY_KIND_INT:
         bg_format_int(out, bg_load_i32(values + row * sizeof(int32_t)));
         break;
-    case BERGY_LONG:
+    case BERGY_KIND_LONG:
         bg_format_int(out, bg_load_i64(values + row * sizeof(int64_t)));
         break;
-    case BERGY_DOUBLE:
+    case BERGY_KIND_DOUBLE:
         bg_format_double(out, bg_load_f64(values + row * sizeof(double)));
         break;
-    case BERGY_DATE:
+    case BERGY_KIND_DATE:
         bg_format_date(out, bg_load_i32(values + row * sizeof(int32_t)));
         break;
     default: {
@@ -34,13 +34,13 @@ static bool is_bare(const struct bg_column *column, size_t row)
     if (bg_type_is_float(column->type)) {
         return __builtin_isfinite(bg_column_value(column, row).f);
     }
-    return column->type->kind <= BERGY_DECIMAL && !bg_type_is_counted_time(column->type);
+    return column->type->kind <= BERGY_KIND_DECIMAL && !bg_type_is_counted_time(column->type);
 }
 
 static bergy_status render_key(struct bg_buf *out, const struct bg_column *keys, size_t row,
                                bergy_error *err)
 {
-    if (keys->type->kind == BERGY_STRING) {
+    if (keys->type->kind == BERGY_KIND_STRING) {
         bg_json_put_key(out, bg_column_str(keys, row));
         return BERGY_OK;
     }
@@ -60,8 +60,8 @@ static bergy_status render_nested(struct bg_buf *out, const struct bg_column *co
     bergy_kind kind = column->type->kind;
     bergy_status rc = BERGY_OK;
 
-    bg_buf_append_byte(out, kind == BERGY_LIST ? '[' : '{');
-    if (kind == BERGY_STRUCT) {
+    bg_buf_append_byte(out, kind == BERGY_KIND_LIST ? '[' : '{');
+    if (kind == BERGY_KIND_STRUCT) {
         for (size_t i = 0; i < column->child_count; i++) {
             bg_json_put_key(out, bg_str_c(column->type->fields[i].name));
             BG_TRY(bg_render_json(out, &column->children[i], row, err));
@@ -69,13 +69,13 @@ static bergy_status render_nested(struct bg_buf *out, const struct bg_column *co
     } else {
         const int32_t *offsets = bg_column_offsets(column);
         for (size_t i = (size_t)offsets[row]; i < (size_t)offsets[row + 1]; i++) {
-            if (kind == BERGY_MAP) {
+            if (kind == BERGY_KIND_MAP) {
                 BG_TRY(render_key(out, &column->children[0], i, err));
             }
-            BG_TRY(bg_render_json(out, &column->children[kind == BERGY_MAP], i, err));
+            BG_TRY(bg_render_json(out, &column->children[kind == BERGY_KIND_MAP], i, err));
         }
     }
-    bg_buf_append_byte(out, kind == BERGY_LIST ? ']' : '}');
+    bg_buf_append_byte(out, kind == BERGY_KIND_LIST ? ']' : '}');
 done:
     return rc;
 }
@@ -87,7 +87,7 @@ bergy_status bg_render_text(struct bg_buf *out, const struct bg_column *column, 
         render_primitive(out, column, row);
         return BERGY_OK;
     }
-    if (column->type->kind == BERGY_VARIANT) {
+    if (column->type->kind == BERGY_KIND_VARIANT) {
         return bg_variant_to_json(out, bg_column_str(&column->children[0], row),
                                   bg_column_str(&column->children[1], row), err);
     }
@@ -101,7 +101,7 @@ bergy_status bg_render_json(struct bg_buf *out, const struct bg_column *column, 
         bg_json_put_null(out, NULL);
         return BERGY_OK;
     }
-    if (column->type->kind == BERGY_STRING) {
+    if (column->type->kind == BERGY_KIND_STRING) {
         bg_json_put_str(out, NULL, bg_column_str(column, row));
         return BERGY_OK;
     }
@@ -187,11 +187,12 @@ bergy_status bg_source_as_text(struct bg_source *source, struct bg_source **out,
     bergy_field *fields = BG_ARENA_ARRAY(&view->arena, bergy_field, count);
     for (size_t i = 0; fields != NULL && i < count; i++) {
         const bergy_field *field = &source->type->fields[i];
-        fields[i] =
-            (bergy_field){ .id = field->id, .name = field->name, .type = bg_type_of(BERGY_STRING) };
+        fields[i] = (bergy_field){ .id = field->id,
+                                   .name = field->name,
+                                   .type = bg_type_of(BERGY_KIND_STRING) };
     }
     view->base.type =
-        fields != NULL ? bg_type_nested(&view->arena, BERGY_STRUCT, fields, count) : NULL;
+        fields != NULL ? bg_type_nested(&view->arena, BERGY_KIND_STRUCT, fields, count) : NULL;
     if (view->base.type == NULL) {
         close_view(&view->base);
         return bg_no_memory(err);

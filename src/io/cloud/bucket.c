@@ -180,7 +180,9 @@ bergy_status bg_call_check(const struct bg_call *call, bergy_error *err)
     bool lacks_bucket = bg_response_says(response, "NoSuchBucket") ||
                         bg_response_says(response, "ContainerNotFound") ||
                         bg_response_says(response, "bucket does not exist");
-    bergy_status status = response->status == 404 && !lacks_bucket ? BERGY_NOT_FOUND : BERGY_IO;
+    bergy_status status = response->status == 404 && !lacks_bucket
+                              ? BERGY_NOT_FOUND
+                              : bg_http_failure(response->status);
     bg_http_describe(response, status, err);
     return status;
 }

@@ -101,6 +101,12 @@ BG_INLINE bool bg_http_may_have_acted(const struct bg_http_response *response)
     return response->deliveries > (is_refusal ? 1U : 0U);
 }
 
+/* What an answer that is no success means, where its service gives it no closer meaning. */
+BG_INLINE bergy_status bg_http_failure(int status)
+{
+    return status == 401 || status == 403 || status == 419 ? BERGY_DENIED : BERGY_IO;
+}
+
 BG_INLINE bool bg_http_is_success(const struct bg_http_response *response)
 {
     return response->status >= 200 && response->status < 300;

@@ -230,7 +230,7 @@ static bergy_status put_partition_bound(struct bg_column *column, const struct b
     if (!bg_value_decode(type, is_upper ? summary->upper : summary->lower, &bound)) {
         return put(column, BG_NULL_VALUE, err);
     }
-    if (type->kind == BERGY_BINARY || type->kind == BERGY_FIXED) {
+    if (type->kind == BERGY_KIND_BINARY || type->kind == BERGY_KIND_FIXED) {
         bg_base64_encode(&spelt, bound.s);
     } else {
         bg_transform_format(&spelt, spec->fields[index].transform, type, &bound);
@@ -281,7 +281,7 @@ static bergy_status put_partition(struct bg_column *column, const struct bg_subj
         const bergy_field *shown =
             &subject->layout->partition->fields[column->type->fields[i].id - BG_CELL_LAST - 1];
         const bergy_field *field = bg_type_child_by_id(own, shown->id);
-        bool known = field != NULL && field->type->kind != BERGY_UNKNOWN &&
+        bool known = field != NULL && field->type->kind != BERGY_KIND_UNKNOWN &&
                      field->type->kind == shown->type->kind;
         BG_TRY(put(&column->children[i],
                    known ? subject->file->partition[field - own->fields] : BG_NULL_VALUE, err));
@@ -367,12 +367,12 @@ static bergy_status put_bound(struct bg_column *column, struct bg_str bytes, ber
     if (bg_type_is_geo(type)) {
         return put_corner(column, bytes, err);
     }
-    if (!bg_type_is_primitive(type) || type->kind == BERGY_UNKNOWN ||
+    if (!bg_type_is_primitive(type) || type->kind == BERGY_KIND_UNKNOWN ||
         (type->rep == BG_REP_FIXED && bytes.len != (size_t)type->width) ||
         !bg_value_decode(type, bytes, &value)) {
         return put(column, BG_NULL_VALUE, err);
     }
-    return put(column, type->kind == BERGY_STRING ? text_of(value.s) : value, err);
+    return put(column, type->kind == BERGY_KIND_STRING ? text_of(value.s) : value, err);
 }
 
 static bergy_status put_readable(struct bg_column *readable, const struct bg_subject *subject,
@@ -413,7 +413,7 @@ static bergy_status put_selected(struct bg_column *column, const struct bg_colum
     if (!bg_type_is_nested(from->type)) {
         return bg_column_append_rows(column, from, row, 1, err);
     }
-    bool is_struct = from->type->kind == BERGY_STRUCT;
+    bool is_struct = from->type->kind == BERGY_KIND_STRUCT;
     size_t start = is_struct ? row : (size_t)bg_column_offsets(from)[row];
     size_t end = is_struct ? row + 1 : (size_t)bg_column_offsets(from)[row + 1];
     for (size_t i = 0; i < column->child_count; i++) {

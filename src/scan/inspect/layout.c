@@ -25,19 +25,19 @@ static const struct {
     enum bg_export export_as;
     bergy_kind key, value;
 } forms[] = {
-    [BOOLEAN] = { .kind = BERGY_BOOLEAN },
-    [INT] = { .kind = BERGY_INT },
-    [LONG] = { .kind = BERGY_LONG },
-    [STRING] = { .kind = BERGY_STRING },
-    [BINARY] = { .kind = BERGY_BINARY },
-    [INT8] = { BERGY_INT, .export_as = BG_EXPORT_INT8 },
-    [MILLIS] = { BERGY_TIMESTAMP, .export_as = BG_EXPORT_MILLIS },
-    [DICTIONARY] = { BERGY_STRING, .export_as = BG_EXPORT_DICTIONARY },
-    [INT_LIST] = { BERGY_LIST, .value = BERGY_INT },
-    [LONG_LIST] = { BERGY_LIST, .value = BERGY_LONG },
-    [TEXT_MAP] = { BERGY_MAP, .key = BERGY_STRING, .value = BERGY_STRING },
-    [COUNT_MAP] = { BERGY_MAP, .key = BERGY_INT, .value = BERGY_LONG },
-    [BOUND_MAP] = { BERGY_MAP, .key = BERGY_INT, .value = BERGY_BINARY },
+    [BOOLEAN] = { .kind = BERGY_KIND_BOOLEAN },
+    [INT] = { .kind = BERGY_KIND_INT },
+    [LONG] = { .kind = BERGY_KIND_LONG },
+    [STRING] = { .kind = BERGY_KIND_STRING },
+    [BINARY] = { .kind = BERGY_KIND_BINARY },
+    [INT8] = { BERGY_KIND_INT, .export_as = BG_EXPORT_INT8 },
+    [MILLIS] = { BERGY_KIND_TIMESTAMP, .export_as = BG_EXPORT_MILLIS },
+    [DICTIONARY] = { BERGY_KIND_STRING, .export_as = BG_EXPORT_DICTIONARY },
+    [INT_LIST] = { BERGY_KIND_LIST, .value = BERGY_KIND_INT },
+    [LONG_LIST] = { BERGY_KIND_LIST, .value = BERGY_KIND_LONG },
+    [TEXT_MAP] = { BERGY_KIND_MAP, .key = BERGY_KIND_STRING, .value = BERGY_KIND_STRING },
+    [COUNT_MAP] = { BERGY_KIND_MAP, .key = BERGY_KIND_INT, .value = BERGY_KIND_LONG },
+    [BOUND_MAP] = { BERGY_KIND_MAP, .key = BERGY_KIND_INT, .value = BERGY_KIND_BINARY },
 };
 
 static const struct {
@@ -212,7 +212,8 @@ static const struct bg_type *collection(struct builder *builder, const struct bg
     fields[count++] = (bergy_field){ .id = ++builder->last_id,
                                      .name = key != NULL ? "value" : "element",
                                      .type = value };
-    return bg_type_nested(builder->arena, key != NULL ? BERGY_MAP : BERGY_LIST, fields, count);
+    return bg_type_nested(builder->arena, key != NULL ? BERGY_KIND_MAP : BERGY_KIND_LIST, fields,
+                          count);
 }
 
 static const struct bg_type *partition_type(struct builder *builder)
@@ -225,7 +226,7 @@ static const struct bg_type *partition_type(struct builder *builder)
                                    .name = field->name,
                                    .type = exported_as(builder, field->type, BG_EXPORT_LARGE) };
     }
-    return bg_type_nested(builder->arena, BERGY_STRUCT, fields, partition->field_count);
+    return bg_type_nested(builder->arena, BERGY_KIND_STRUCT, fields, partition->field_count);
 }
 
 static const struct bg_type *metrics_type(struct builder *builder, const struct bg_type *source,
@@ -235,14 +236,15 @@ static const struct bg_type *metrics_type(struct builder *builder, const struct 
                                          "nan_value_count", "lower_bound", "upper_bound" };
     bergy_field *fields = BG_ARENA_ARRAY(builder->arena, bergy_field, BG_METRIC_COUNT);
     for (int i = 0; fields != NULL && i < BG_METRIC_COUNT; i++) {
-        fields[i] =
-            (bergy_field){ .id = first_id + i, .name = names[i], .type = bg_type_of(BERGY_LONG) };
+        fields[i] = (bergy_field){ .id = first_id + i,
+                                   .name = names[i],
+                                   .type = bg_type_of(BERGY_KIND_LONG) };
         if (i >= BG_METRIC_LOWER) {
             fields[i].type = exported_as(
                 builder, bg_type_copy(source, &builder->last_id, builder->arena), BG_EXPORT_LARGE);
         }
     }
-    return bg_type_nested(builder->arena, BERGY_STRUCT, fields, BG_METRIC_COUNT);
+    return bg_type_nested(builder->arena, BERGY_KIND_STRUCT, fields, BG_METRIC_COUNT);
 }
 
 static const struct bg_type *readable_type(struct builder *builder)
@@ -256,7 +258,7 @@ static const struct bg_type *readable_type(struct builder *builder)
                                    .name = table->fields[i].name,
                                    .type = metrics_type(builder, table->fields[i].type, first_id) };
     }
-    return bg_type_nested(builder->arena, BERGY_STRUCT, fields, table->field_count);
+    return bg_type_nested(builder->arena, BERGY_KIND_STRUCT, fields, table->field_count);
 }
 
 static const struct bg_type *struct_of(struct builder *builder, const enum bg_cell *cells);
@@ -283,10 +285,11 @@ static const struct bg_type *type_of(struct builder *builder, enum bg_cell cell)
     if (form == OWN) {
         return own_type(builder, cell);
     }
-    if (forms[form].kind < BERGY_STRUCT) {
+    if (forms[form].kind < BERGY_KIND_STRUCT) {
         return exported_as(builder, bg_type_of(forms[form].kind), forms[form].export_as);
     }
-    return collection(builder, forms[form].kind == BERGY_MAP ? bg_type_of(forms[form].key) : NULL,
+    return collection(builder,
+                      forms[form].kind == BERGY_KIND_MAP ? bg_type_of(forms[form].key) : NULL,
                       bg_type_of(forms[form].value));
 }
 
@@ -320,7 +323,7 @@ static const struct bg_type *struct_of(struct builder *builder, const enum bg_ce
         }
     }
     size_t count = BG_BUF_COUNT(&fields, bergy_field);
-    return bg_type_nested(builder->arena, BERGY_STRUCT, bg_arena_take(builder->arena, &fields),
+    return bg_type_nested(builder->arena, BERGY_KIND_STRUCT, bg_arena_take(builder->arena, &fields),
                           count);
 }
 

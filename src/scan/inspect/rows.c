@@ -283,15 +283,15 @@ static bergy_status open_deletes(struct bg_rows *rows, bergy_error *err)
     fields[0] = (bergy_field){ .id = BG_ID_DELETE_FILE_PATH,
                                .required = true,
                                .name = "file_path",
-                               .type = bg_type_of(BERGY_STRING) };
+                               .type = bg_type_of(BERGY_KIND_STRING) };
     fields[1] = (bergy_field){
-        .id = BG_ID_DELETE_POS, .required = true, .name = "pos", .type = bg_type_of(BERGY_LONG)
+        .id = BG_ID_DELETE_POS, .required = true, .name = "pos", .type = bg_type_of(BERGY_KIND_LONG)
     };
     fields[2] = (bergy_field){ .id = BG_ID_DELETE_ROW,
                                .name = "row",
                                .type = rows->plan->metadata->schema->type };
     rows->stored_type = (struct bg_type){
-        .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT, .field_count = 3, .fields = fields
+        .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT, .field_count = 3, .fields = fields
     };
     return bg_file_reader_open(&rows->deletes, rows->plan->io, NULL, file, &request, err);
 }

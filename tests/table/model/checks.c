@@ -104,7 +104,7 @@ static void check_scan(const bergy_table *table, bergy_scan_options options,
     assert_ok(bergy_table_plan(table, &options, &plan, &test_error));
     assert_ok(bergy_plan_read(plan, NULL, 0, &stream, &test_error));
     assert_ok(bergy_plan_count(plan, &count, &test_error));
-    bergy_plan_release(plan);
+    bergy_plan_free(plan);
     struct bg_column batch = read_all(&stream);
     check_columns(&batch, schema);
     check_range(&batch, 0, batch.length, expected, schema);

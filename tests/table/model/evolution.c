@@ -67,7 +67,8 @@ static bool is_partitioned_by(const struct model *model, int id)
 
 static void add_column(struct draft *draft)
 {
-    static const bergy_kind kinds[] = { BERGY_INT, BERGY_FLOAT, BERGY_STRING, BERGY_DATE };
+    static const bergy_kind kinds[] = { BERGY_KIND_INT, BERGY_KIND_FLOAT, BERGY_KIND_STRING,
+                                        BERGY_KIND_DATE };
     struct model after = draft->model;
     struct model_column column = { .name = draw_name(&after.schema) };
 
@@ -82,7 +83,7 @@ static void add_column(struct draft *draft)
     after.schema.order[after.schema.width++] = after.schema.last_id;
     assert_ok(
         edit_schema(draft,
-                    (bergy_schema_edit){ .action = BERGY_ADD_COLUMN,
+                    (bergy_schema_edit){ .action = BERGY_SCHEMA_ADD_COLUMN,
                                          .required = column.required,
                                          .name = column.name,
                                          .type = kind_name(column.kind),
@@ -104,7 +105,7 @@ static void drop_column(struct draft *draft)
 {
     struct model after = draft->model;
     int id = draw_column(&after.schema);
-    bergy_schema_edit edit = { .action = BERGY_DROP_COLUMN,
+    bergy_schema_edit edit = { .action = BERGY_SCHEMA_DROP_COLUMN,
                                .column = after.schema.columns[id].name };
     if (after.schema.width <= 3) {
         return;
@@ -122,7 +123,7 @@ static void rename_column(struct draft *draft)
 {
     struct model after = draft->model;
     struct model_column *column = &after.schema.columns[draw_column(&after.schema)];
-    bergy_schema_edit edit = { .action = BERGY_RENAME_COLUMN, .column = column->name };
+    bergy_schema_edit edit = { .action = BERGY_SCHEMA_RENAME_COLUMN, .column = column->name };
     edit.name = draw_name(&after.schema);
     column->name = edit.name;
     if (edit.name != NULL) {
@@ -142,33 +143,33 @@ static void move_column(struct draft *draft)
         after.schema.order[i] = after.schema.order[i - 1];
     }
     after.schema.order[0] = id;
-    assert_ok(edit_schema(
-        draft,
-        (bergy_schema_edit){ .action = BERGY_MOVE_FIRST, .column = after.schema.columns[id].name },
-        &after));
+    assert_ok(edit_schema(draft,
+                          (bergy_schema_edit){ .action = BERGY_SCHEMA_MOVE_FIRST,
+                                               .column = after.schema.columns[id].name },
+                          &after));
 }
 
 static void promote_column(struct draft *draft)
 {
-    static const bergy_kind wider[] = { [BERGY_INT] = BERGY_LONG,
-                                        [BERGY_FLOAT] = BERGY_DOUBLE,
-                                        [BERGY_DATE] = BERGY_TIMESTAMP,
-                                        [BERGY_STRING] = BERGY_UNKNOWN };
+    static const bergy_kind wider[] = { [BERGY_KIND_INT] = BERGY_KIND_LONG,
+                                        [BERGY_KIND_FLOAT] = BERGY_KIND_DOUBLE,
+                                        [BERGY_KIND_DATE] = BERGY_KIND_TIMESTAMP,
+                                        [BERGY_KIND_STRING] = BERGY_KIND_UNKNOWN };
     struct model after = draft->model;
     struct model_column *column = &after.schema.columns[draw_column(&after.schema)];
 
     column->kind = wider[column->kind];
-    if (column->kind == BERGY_UNKNOWN) {
+    if (column->kind == BERGY_KIND_UNKNOWN) {
         return;
     }
     bergy_status status = edit_schema(draft,
-                                      (bergy_schema_edit){ .action = BERGY_SET_TYPE,
+                                      (bergy_schema_edit){ .action = BERGY_SCHEMA_SET_TYPE,
                                                            .column = column->name,
                                                            .type = kind_name(column->kind) },
                                       &after);
-    if (column->kind == BERGY_TIMESTAMP && after.format_version < 3) {
+    if (column->kind == BERGY_KIND_TIMESTAMP && after.format_version < 3) {
         assert_fails(status, BERGY_INVALID, NULL);
-    } else if (column->kind == BERGY_TIMESTAMP && status != BERGY_OK) {
+    } else if (column->kind == BERGY_KIND_TIMESTAMP && status != BERGY_OK) {
         assert_fails(status, BERGY_INVALID, "partition field");
     } else {
         assert_ok(status);
@@ -183,7 +184,7 @@ static void change_default(struct draft *draft)
     if (after.format_version >= 3 && rank != column->write_default) {
         column->write_default = rank;
         assert_ok(edit_schema(draft,
-                              (bergy_schema_edit){ .action = BERGY_SET_DEFAULT,
+                              (bergy_schema_edit){ .action = BERGY_SCHEMA_SET_DEFAULT,
                                                    .column = column->name,
                                                    .value = rank_text(column->kind, rank) },
                               &after));
@@ -204,11 +205,12 @@ static void change_required(struct draft *draft)
     for (int branch = MAIN; branch < TAG; branch++) {
         never_had_null &= fits_schema(&after, after.refs[branch]);
     }
-    bergy_status status = edit_schema(
-        draft,
-        (bergy_schema_edit){ .action = column->required ? BERGY_SET_REQUIRED : BERGY_SET_OPTIONAL,
-                             .column = column->name },
-        &after);
+    bergy_status status =
+        edit_schema(draft,
+                    (bergy_schema_edit){ .action = column->required ? BERGY_SCHEMA_SET_REQUIRED
+                                                                    : BERGY_SCHEMA_SET_OPTIONAL,
+                                         .column = column->name },
+                    &after);
     if (status != BERGY_OK) {
         assert_false(never_had_null);
         assert_fails(status, BERGY_INVALID, "cannot be required");
@@ -226,9 +228,9 @@ static struct model_term draw_term(const struct model_schema *schema)
 {
     struct model_term term = { draw_column(schema), IDENTITY };
     bergy_kind kind = schema->columns[term.id].kind;
-    if (kind == BERGY_INT || kind == BERGY_LONG) {
+    if (kind == BERGY_KIND_INT || kind == BERGY_KIND_LONG) {
         term.transform = (enum model_transform)draw(MONTH);
-    } else if ((kind == BERGY_DATE || kind == BERGY_TIMESTAMP) && !one_in(4)) {
+    } else if ((kind == BERGY_KIND_DATE || kind == BERGY_KIND_TIMESTAMP) && !one_in(4)) {
         term.transform = MONTH;
     }
     return term;
@@ -243,11 +245,11 @@ static void change_spec(struct draft *draft)
 
     if (is_partitioned_by(&after, term.id) || draw(MAX_TERMS) < spec->count) {
         struct model_term *dropped = &spec->items[draw(spec->count)];
-        edit.action = BERGY_DROP_PARTITION;
+        edit.action = BERGY_SPEC_DROP_FIELD;
         term = *dropped;
         *dropped = spec->items[--spec->count];
     } else {
-        edit.action = BERGY_ADD_PARTITION;
+        edit.action = BERGY_SPEC_ADD_FIELD;
         edit.name = bg_arena_printf(&model_arena, "part_%d", next_serial());
         spec->items[spec->count++] = term;
     }

@@ -80,7 +80,7 @@ const char *filter_text(const struct model_selector *filter, const struct model_
     for (size_t i = 0; i < BG_COUNT(filter->tests); i++) {
         struct model_predicate test = filter->tests[i];
         const struct model_column *column = &schema->columns[test.id];
-        const char *quote = column->kind > BERGY_DOUBLE ? "'" : "";
+        const char *quote = column->kind > BERGY_KIND_DOUBLE ? "'" : "";
         bg_buf_printf(&text, "%s %s", column->name, signs[test.test]);
         if (test.test < IS_NULL) {
             bg_buf_printf(&text, " %s%s%s", quote, rank_text(column->kind, test.rank), quote);
@@ -258,10 +258,10 @@ static void race(struct run *run)
 static void create_table(struct run *run)
 {
     static const struct model_column columns[] = {
-        [SERIAL_ID] = { "serial", BERGY_LONG, true, NULL_RANK, NULL_RANK },
-        { "k", BERGY_INT, false, NULL_RANK, NULL_RANK },
-        { "s", BERGY_STRING, false, NULL_RANK, NULL_RANK },
-        { "d", BERGY_DATE, false, NULL_RANK, NULL_RANK },
+        [SERIAL_ID] = { "serial", BERGY_KIND_LONG, true, NULL_RANK, NULL_RANK },
+        { "k", BERGY_KIND_INT, false, NULL_RANK, NULL_RANK },
+        { "s", BERGY_KIND_STRING, false, NULL_RANK, NULL_RANK },
+        { "d", BERGY_KIND_DATE, false, NULL_RANK, NULL_RANK },
     };
     const char *mode = one_in(2) ? "merge-on-read" : "copy-on-write";
     struct model *model = &run->model;

@@ -25,7 +25,7 @@ struct model_compaction plan_compaction(const struct model *model)
     note("\n  plan a compaction of strategy %d", (int)options.strategy);
     struct model_compaction compaction = { .branch = draw_existing_branch(model) };
     options.branch = ref_names[compaction.branch];
-    if (options.strategy != BERGY_BIN_PACK) {
+    if (options.strategy != BERGY_STRATEGY_BIN_PACK) {
         options.sort_by =
             bg_arena_printf(&model_arena, "%s, serial", schema->columns[draw_column(schema)].name);
     }

@@ -18,14 +18,14 @@ struct bg_value value_of_rank(bergy_kind kind, int rank)
         return BG_NULL_VALUE;
     }
     switch (kind) {
-    case BERGY_STRING:
+    case BERGY_KIND_STRING:
         return (struct bg_value){ .s = bg_str_of(&letters[rank], 1) };
-    case BERGY_FLOAT:
-    case BERGY_DOUBLE:
+    case BERGY_KIND_FLOAT:
+    case BERGY_KIND_DOUBLE:
         return (struct bg_value){ .f = (rank - 3) * 0.5 };
-    case BERGY_DATE:
+    case BERGY_KIND_DATE:
         return (struct bg_value){ .i = day };
-    case BERGY_TIMESTAMP:
+    case BERGY_KIND_TIMESTAMP:
         return (struct bg_value){ .i = day * MICROSECONDS_PER_DAY };
     default:
         return (struct bg_value){ .i = rank - 3 };
@@ -53,12 +53,12 @@ static int64_t term_value(struct model_term term, const struct model_schema *sch
                           const struct model_row *row)
 {
     int rank = rank_in(schema, row, term.id);
-    struct bg_value value = value_of_rank(BERGY_LONG, rank);
+    struct bg_value value = value_of_rank(BERGY_KIND_LONG, rank);
     if (rank == NULL_RANK || term.transform == IDENTITY) {
         return rank;
     }
     if (term.transform == BUCKET) {
-        assert_true(bg_transform_apply(bg_transform_parse("bucket[3]"), bg_type_of(BERGY_LONG),
+        assert_true(bg_transform_apply(bg_transform_parse("bucket[3]"), bg_type_of(BERGY_KIND_LONG),
                                        &value, &value));
         return value.i;
     }

@@ -200,7 +200,7 @@ static bool has_float(const struct model_terms *key, const struct model_schema *
     bool found = false;
     for (int i = 0; i < key->count; i++) {
         bergy_kind kind = schema->columns[key->items[i].id].kind;
-        found |= kind == BERGY_FLOAT || kind == BERGY_DOUBLE;
+        found |= kind == BERGY_KIND_FLOAT || kind == BERGY_KIND_DOUBLE;
     }
     return found;
 }

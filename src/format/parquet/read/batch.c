@@ -76,7 +76,7 @@ void pqr_batcher_dispose(struct pqr_batcher *batcher)
 static bool is_in_variant(const struct pqr_field *field)
 {
     return field != NULL &&
-           (field->field->type->kind == BERGY_VARIANT || is_in_variant(field->parent));
+           (field->field->type->kind == BERGY_KIND_VARIANT || is_in_variant(field->parent));
 }
 
 void pqr_batcher_use_views(struct pqr_batcher *batcher)

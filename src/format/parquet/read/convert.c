@@ -22,26 +22,26 @@ static bool can_read_as(const struct pqr_node *leaf, const struct bg_type *to)
 {
     const struct bg_type *from = leaf->field->type;
     bool is_uint64 = leaf->element->is_unsigned && leaf->element->physical == PQ_INT64;
-    bool is_bare_long = from->kind == BERGY_LONG && leaf->element->physical == PQ_INT64;
+    bool is_bare_long = from->kind == BERGY_KIND_LONG && leaf->element->physical == PQ_INT64;
 
     if (bg_type_is_timestamp(to)) {
         return bg_type_is_timestamp(from) || is_bare_long ||
-               (from->kind == BERGY_DATE && !bg_type_has_zone(to));
+               (from->kind == BERGY_KIND_DATE && !bg_type_has_zone(to));
     }
     switch (to->kind) {
-    case BERGY_LONG:
-        return from->kind == BERGY_INT || from->kind == BERGY_LONG || is_uint64;
-    case BERGY_DOUBLE:
+    case BERGY_KIND_LONG:
+        return from->kind == BERGY_KIND_INT || from->kind == BERGY_KIND_LONG || is_uint64;
+    case BERGY_KIND_DOUBLE:
         return bg_type_is_float(from);
-    case BERGY_DATE:
+    case BERGY_KIND_DATE:
         return from->rep == BG_REP_I32;
-    case BERGY_TIME:
-        return from->kind == BERGY_TIME || is_bare_long;
-    case BERGY_DECIMAL:
-        return from->kind == BERGY_DECIMAL && from->scale == to->scale &&
+    case BERGY_KIND_TIME:
+        return from->kind == BERGY_KIND_TIME || is_bare_long;
+    case BERGY_KIND_DECIMAL:
+        return from->kind == BERGY_KIND_DECIMAL && from->scale == to->scale &&
                from->precision <= to->precision;
-    case BERGY_UUID:
-    case BERGY_FIXED:
+    case BERGY_KIND_UUID:
+    case BERGY_KIND_FIXED:
         return from->rep == BG_REP_FIXED && from->width == to->width;
     default:
         return from->kind == to->kind || (from->rep == BG_REP_BYTES && to->rep == BG_REP_BYTES);
@@ -56,9 +56,9 @@ static void find_scale(struct pqr_conversion *conversion)
     const struct bg_type *from = conversion->leaf->field->type;
     int64_t wanted = bg_type_units_per_second(conversion->target);
 
-    if (from->kind == BERGY_DATE) {
+    if (from->kind == BERGY_KIND_DATE) {
         conversion->multiplier = BG_SECONDS_PER_DAY * wanted;
-    } else if (from->kind == BERGY_TIME || bg_type_is_timestamp(from)) {
+    } else if (from->kind == BERGY_KIND_TIME || bg_type_is_timestamp(from)) {
         int64_t stored = units[conversion->leaf->element->unit];
         conversion->multiplier = BG_MAX(wanted / stored, 1);
         conversion->divisor = BG_MAX(stored / wanted, 1);
@@ -229,7 +229,7 @@ static void convert_floats(const struct pqr_conversion *conversion, const uint8_
     }
     for (size_t i = 0; i < count; i++) {
         float value = bg_half_to_float(bg_load_u16(in + 2 * i));
-        if (conversion->target->kind == BERGY_FLOAT) {
+        if (conversion->target->kind == BERGY_KIND_FLOAT) {
             bg_store_f32(out + 4 * i, value);
         } else {
             bg_store_f64(out + 8 * i, value);
@@ -289,7 +289,7 @@ bool pqr_convert_bound(const struct pqr_conversion *conversion, struct bg_str by
         return false;
     }
     if (conversion->kind == PQ_AS_BYTES) {
-        return target->kind != BERGY_STRING || bg_utf8_is_valid(bytes);
+        return target->kind != BERGY_KIND_STRING || bg_utf8_is_valid(bytes);
     }
     if (conversion->kind == PQ_AS_BITS) {
         return bytes.len == 1 && bytes.data[0] <= 1 && bg_value_decode(target, bytes, out);

@@ -31,7 +31,7 @@ bool pqr_file_holds(const struct bg_parquet_file *file, struct pqr_extent extent
 bergy_status pqr_file_blame(const struct bg_parquet_file *file, bergy_status status,
                             bergy_error *err)
 {
-    if (status != BERGY_OK && status != BERGY_IO) {
+    if (status != BERGY_OK && status != BERGY_IO && status != BERGY_DENIED) {
         bg_error_prefix(err, "%s", bg_input_location(file->input));
     }
     return status;

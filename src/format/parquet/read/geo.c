@@ -100,8 +100,8 @@ static bergy_status annotate(struct pqr_node *leaf, const struct bg_json *column
     } else if (has_member(column, "crs")) {
         bg_buf_append_text(&crs, BG_UNKNOWN_CRS);
     }
-    return retype(leaf, algorithm[0] != '\0' ? BERGY_GEOGRAPHY : BERGY_GEOMETRY, &crs, algorithm,
-                  arena, err);
+    return retype(leaf, algorithm[0] != '\0' ? BERGY_KIND_GEOGRAPHY : BERGY_KIND_GEOMETRY, &crs,
+                  algorithm, arena, err);
 }
 
 /* The logical type decides. The key can only add the definition of the system that it names. */
@@ -208,7 +208,7 @@ static bergy_status find_source_type(struct pqr_tree *tree, struct bg_arena *are
         }
         if (fields == NULL) {
             fields = bg_arena_copy(arena, type->fields, type->field_count * sizeof *fields);
-            tree->source_type = bg_type_nested(arena, BERGY_STRUCT, fields, type->field_count);
+            tree->source_type = bg_type_nested(arena, BERGY_KIND_STRUCT, fields, type->field_count);
         }
         if (fields == NULL || tree->source_type == NULL) {
             return bg_no_memory(err);
@@ -232,13 +232,13 @@ static bergy_status describe_column(struct pqr_footer *footer, struct pqr_node *
     if (!bg_str_is_fold(bg_json_str(encoding), "WKB")) {
         return annotate_lists(leaf, bg_json_str(encoding), column, arena, err);
     }
-    if (leaf->field->type->kind == BERGY_BINARY) {
+    if (leaf->field->type->kind == BERGY_KIND_BINARY) {
         BG_TRY(annotate(leaf, column, arena, err));
     } else if (bg_type_is_geo(leaf->field->type)) {
         BG_TRY(complete(leaf, column, arena, err));
     }
     /* Writers take a row's box from its vertices, which is too small on a sphere. */
-    if (paths != NULL && leaf->field->type->kind == BERGY_GEOMETRY) {
+    if (paths != NULL && leaf->field->type->kind == BERGY_KIND_GEOMETRY) {
         rc = take_covering(footer, leaf, paths, arena, err);
     }
 done:

@@ -23,7 +23,7 @@ static const struct bg_value *find_constant(const struct pqr_matching *matching,
 
 static bool holds_constant(const struct pqr_matching *matching, const struct bg_type *type)
 {
-    for (size_t i = 0; type->kind == BERGY_STRUCT && i < matching->constant_count; i++) {
+    for (size_t i = 0; type->kind == BERGY_KIND_STRUCT && i < matching->constant_count; i++) {
         const struct bg_constant *constant = &matching->constants[i];
         if (!constant->value.is_null && bg_type_find(type, constant->field_id, NULL) != NULL) {
             return true;
@@ -180,7 +180,7 @@ static uint8_t stored_width(const struct pqr_node *leaf)
     if (element->is_unsigned) {
         return BG_WIDTH_UNSUITABLE;
     }
-    if (leaf->field->type->kind == BERGY_DECIMAL) {
+    if (leaf->field->type->kind == BERGY_KIND_DECIMAL) {
         return element->physical == PQ_INT32 ? 4 : element->physical == PQ_INT64 ? 8 : 16;
     }
     bool is_narrow = element->bit_width == 8 || element->bit_width == 16;
@@ -247,7 +247,7 @@ static bergy_status plan_group(struct planner *planner, const struct bg_name_map
         pqr_node_blame(out->node, err);
         return BERGY_INVALID;
     }
-    if (wanted->kind == BERGY_VARIANT) {
+    if (wanted->kind == BERGY_KIND_VARIANT) {
         return plan_shredded(planner, out, err);
     }
     return plan_children(planner, mapping, out, err);
@@ -286,10 +286,10 @@ static bergy_status plan_field(struct planner *planner, const struct bg_name_map
         out->kind = PQ_FROM_POSITION;
         return BERGY_OK;
     }
-    if (field->type->kind == BERGY_UNKNOWN ||
-        (node != NULL && node->field->type->kind == BERGY_UNKNOWN)) {
+    if (field->type->kind == BERGY_KIND_UNKNOWN ||
+        (node != NULL && node->field->type->kind == BERGY_KIND_UNKNOWN)) {
         out->constant = &null;
-    } else if (out->parent->field->type->kind == BERGY_STRUCT && !is_in_variant(out->parent) &&
+    } else if (out->parent->field->type->kind == BERGY_KIND_STRUCT && !is_in_variant(out->parent) &&
                (node == NULL || node->stored_id != field->id)) {
         out->constant = find_constant(planner->matching, field->id);
     }
@@ -337,7 +337,7 @@ static const struct pqr_field *find_below(const struct pqr_field *group, int32_t
         const struct pqr_field *child = &group->children[i];
         if (child->field->id == field_id) {
             found = child;
-        } else if (child->field->type->kind == BERGY_STRUCT) {
+        } else if (child->field->type->kind == BERGY_KIND_STRUCT) {
             found = find_below(child, field_id);
         }
     }

@@ -24,7 +24,7 @@ static bergy_status evaluate(const struct bg_filter *filter, const bergy_field *
                              struct bg_column *column, struct bg_buf *out, bergy_error *err)
 {
     struct bg_type type = {
-        .kind = BERGY_STRUCT, .rep = BG_REP_STRUCT, .field_count = 1, .fields = field
+        .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT, .field_count = 1, .fields = field
     };
     struct bg_column batch = {
         .type = &type, .length = column->length, .children = column, .child_count = 1

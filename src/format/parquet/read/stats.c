@@ -13,8 +13,8 @@ static bool knows_order(const struct pqr_node *leaf)
 {
     const struct bg_type *type = leaf->field->type;
     int32_t logical = leaf->element->logical;
-    bool is_physical = type->kind == BERGY_BINARY || type->kind == BERGY_FIXED ||
-                       type->kind == BERGY_INT || type->kind == BERGY_LONG;
+    bool is_physical = type->kind == BERGY_KIND_BINARY || type->kind == BERGY_KIND_FIXED ||
+                       type->kind == BERGY_KIND_INT || type->kind == BERGY_KIND_LONG;
     return !bg_type_is_geo(type) && (!is_physical || logical == PQ_LOGICAL_NONE ||
                                      logical == PQ_LOGICAL_INTEGER || logical == PQ_LOGICAL_BSON);
 }

@@ -224,7 +224,7 @@ done:
 bergy_status pqr_strings_check(const uint8_t *bytes, const int32_t *offsets, size_t count,
                                bergy_error *err)
 {
-    struct bg_column view = { .type = bg_type_of(BERGY_STRING),
+    struct bg_column view = { .type = bg_type_of(BERGY_KIND_STRING),
                               .length = count,
                               .offsets = bg_buf_borrow(offsets, (count + 1) * sizeof *offsets),
                               .values = bg_buf_borrow(bytes, (size_t)offsets[count]) };

@@ -26,9 +26,10 @@ static const struct bg_type *physical_type(const struct pqr_element *element,
                                            struct bg_arena *arena)
 {
     static const bergy_kind kinds[] = {
-        [PQ_BOOLEAN] = BERGY_BOOLEAN,  [PQ_INT32] = BERGY_INT,   [PQ_INT64] = BERGY_LONG,
-        [PQ_INT96] = BERGY_TIMESTAMP,  [PQ_FLOAT] = BERGY_FLOAT, [PQ_DOUBLE] = BERGY_DOUBLE,
-        [PQ_BYTE_ARRAY] = BERGY_BINARY
+        [PQ_BOOLEAN] = BERGY_KIND_BOOLEAN,  [PQ_INT32] = BERGY_KIND_INT,
+        [PQ_INT64] = BERGY_KIND_LONG,       [PQ_INT96] = BERGY_KIND_TIMESTAMP,
+        [PQ_FLOAT] = BERGY_KIND_FLOAT,      [PQ_DOUBLE] = BERGY_KIND_DOUBLE,
+        [PQ_BYTE_ARRAY] = BERGY_KIND_BINARY
     };
     return element->physical == PQ_FIXED_LEN_BYTE_ARRAY ? bg_type_fixed(arena, element->length)
                                                         : bg_type_of(kinds[element->physical]);
@@ -45,12 +46,13 @@ static bool is_decimal(const struct pqr_element *element)
 static bergy_kind timestamp_kind(const struct pqr_element *element)
 {
     if (element->unit == PQ_NANOS) {
-        return element->is_utc ? BERGY_TIMESTAMPTZ_NS : BERGY_TIMESTAMP_NS;
+        return element->is_utc ? BERGY_KIND_TIMESTAMPTZ_NS : BERGY_KIND_TIMESTAMP_NS;
     }
-    return element->is_utc ? BERGY_TIMESTAMPTZ : BERGY_TIMESTAMP;
+    return element->is_utc ? BERGY_KIND_TIMESTAMPTZ : BERGY_KIND_TIMESTAMP;
 }
 
-/* The kind that a fitting annotation without parameters gives; BERGY_STRUCT if there is none. */
+/* The kind that a fitting annotation without parameters gives; BERGY_KIND_STRUCT if there is none.
+ */
 static bergy_kind annotated_kind(const struct pqr_element *element)
 {
     int32_t physical = element->physical;
@@ -60,22 +62,22 @@ static bergy_kind annotated_kind(const struct pqr_element *element)
     case PQ_LOGICAL_STRING:
     case PQ_LOGICAL_ENUM:
     case PQ_LOGICAL_JSON:
-        return physical == PQ_BYTE_ARRAY ? BERGY_STRING : BERGY_STRUCT;
+        return physical == PQ_BYTE_ARRAY ? BERGY_KIND_STRING : BERGY_KIND_STRUCT;
     case PQ_LOGICAL_DATE:
-        return physical == PQ_INT32 ? BERGY_DATE : BERGY_STRUCT;
+        return physical == PQ_INT32 ? BERGY_KIND_DATE : BERGY_KIND_STRUCT;
     case PQ_LOGICAL_TIME:
-        return has_unit && (physical == PQ_INT32 || physical == PQ_INT64) ? BERGY_TIME
-                                                                          : BERGY_STRUCT;
+        return has_unit && (physical == PQ_INT32 || physical == PQ_INT64) ? BERGY_KIND_TIME
+                                                                          : BERGY_KIND_STRUCT;
     case PQ_LOGICAL_TIMESTAMP:
-        return has_unit && physical == PQ_INT64 ? timestamp_kind(element) : BERGY_STRUCT;
+        return has_unit && physical == PQ_INT64 ? timestamp_kind(element) : BERGY_KIND_STRUCT;
     case PQ_LOGICAL_UUID:
-        return fixed == 16 ? BERGY_UUID : BERGY_STRUCT;
+        return fixed == 16 ? BERGY_KIND_UUID : BERGY_KIND_STRUCT;
     case PQ_LOGICAL_FLOAT16:
-        return fixed == 2 ? BERGY_FLOAT : BERGY_STRUCT;
+        return fixed == 2 ? BERGY_KIND_FLOAT : BERGY_KIND_STRUCT;
     case PQ_LOGICAL_NULL:
-        return BERGY_UNKNOWN;
+        return BERGY_KIND_UNKNOWN;
     default:
-        return BERGY_STRUCT;
+        return BERGY_KIND_STRUCT;
     }
 }
 
@@ -85,7 +87,7 @@ static const struct bg_type *leaf_type(const struct pqr_element *element, struct
     bool is_bytes = element->physical == PQ_BYTE_ARRAY;
     bergy_kind kind = annotated_kind(element);
 
-    if (kind != BERGY_STRUCT) {
+    if (kind != BERGY_KIND_STRUCT) {
         return bg_type_of(kind);
     }
     if (element->logical == PQ_LOGICAL_DECIMAL && is_decimal(element)) {
@@ -95,14 +97,14 @@ static const struct bg_type *leaf_type(const struct pqr_element *element, struct
         return bg_type_decimal(arena, UINT64_DIGITS, 0);
     }
     if (element->is_unsigned && element->physical == PQ_INT32 && element->bit_width >= 32) {
-        return bg_type_of(BERGY_LONG);
+        return bg_type_of(BERGY_KIND_LONG);
     }
     if (element->logical == PQ_LOGICAL_GEOMETRY && is_bytes) {
-        return bg_type_geo(arena, BERGY_GEOMETRY, element->crs, bg_str_c(""));
+        return bg_type_geo(arena, BERGY_KIND_GEOMETRY, element->crs, bg_str_c(""));
     }
     if (element->logical == PQ_LOGICAL_GEOGRAPHY && is_bytes &&
         (size_t)element->algorithm < BG_COUNT(algorithms)) {
-        return bg_type_geo(arena, BERGY_GEOGRAPHY, element->crs,
+        return bg_type_geo(arena, BERGY_KIND_GEOGRAPHY, element->crs,
                            bg_str_c(algorithms[element->algorithm]));
     }
     return physical_type(element, arena);
@@ -147,9 +149,9 @@ static bergy_status build_children(struct builder *builder, struct place place, 
         node->children[i] = (struct pqr_node){ .field = &fields[i], .parent = node };
         BG_TRY(build(builder, place, &node->children[i], err));
     }
-    if (kind == BERGY_LIST) {
+    if (kind == BERGY_KIND_LIST) {
         fields[0].name = "element";
-    } else if (kind == BERGY_MAP) {
+    } else if (kind == BERGY_KIND_MAP) {
         fields[0].name = "key";
         fields[0].required = true;
         fields[1].name = "value";
@@ -192,7 +194,8 @@ static bergy_status build_group(struct builder *builder, struct place place, str
         bool two_level = is_two_level(group, inner);
         builder->next += !two_level;
         place.group_depth += !two_level;
-        return build_children(builder, inside_repeated(place, two_level), BERGY_LIST, 1, node, err);
+        return build_children(builder, inside_repeated(place, two_level), BERGY_KIND_LIST, 1, node,
+                              err);
     }
     if (wraps && group->logical == PQ_LOGICAL_MAP && inner->child_count >= 1 &&
         inner->child_count <= 2) {
@@ -200,13 +203,14 @@ static bergy_status build_group(struct builder *builder, struct place place, str
         builder->next++;
         place.group_depth++;
         return build_children(builder, inside_repeated(place, false),
-                              inner->child_count == 2 ? BERGY_MAP : BERGY_LIST,
+                              inner->child_count == 2 ? BERGY_KIND_MAP : BERGY_KIND_LIST,
                               (size_t)inner->child_count, node, err);
     }
-    BG_TRY(build_children(builder, place, BERGY_STRUCT, (size_t)group->child_count, node, err));
+    BG_TRY(
+        build_children(builder, place, BERGY_KIND_STRUCT, (size_t)group->child_count, node, err));
     node->stored_type = node->field->type;
     if (group->logical == PQ_LOGICAL_VARIANT) {
-        node->field->type = bg_type_of(BERGY_VARIANT);
+        node->field->type = bg_type_of(BERGY_KIND_VARIANT);
     }
 done:
     return rc;
@@ -253,7 +257,7 @@ static bergy_status build(struct builder *builder, struct place place, struct pq
     node->field->name = bg_arena_copy(builder->arena, element->name.data, element->name.len);
     BG_TRY(bg_allocated(node->field->name, err));
     if (is_bare_list) {
-        return build_children(builder, inside_repeated(place, true), BERGY_LIST, 1, node, err);
+        return build_children(builder, inside_repeated(place, true), BERGY_KIND_LIST, 1, node, err);
     }
     builder->next++;
     place.group_depth++;
@@ -307,7 +311,7 @@ bergy_status pqr_tree_build(const struct pqr_footer *footer, struct bg_arena *ar
     root->element = footer->elements;
     root->field = BG_ARENA_NEW(arena, bergy_field);
     BG_TRY(bg_allocated(root->field, err));
-    BG_TRY(build_children(&builder, (struct place){ 0 }, BERGY_STRUCT,
+    BG_TRY(build_children(&builder, (struct place){ 0 }, BERGY_KIND_STRUCT,
                           (size_t)root->element->child_count, root, err));
     if (builder.next != footer->element_count) {
         BG_TRY(bg_fail(err, BERGY_CORRUPT, "the schema has fields that belong to no group"));

@@ -160,7 +160,7 @@ static bergy_status take_bytes(struct pqr_values *values, const struct pqr_block
         BG_TRY(pqr_strings_gather(values->dictionary, codes, block, offsets, &out->values, err));
     } else if (block->stored > 0) {
         BG_TRY(pqr_strings_copy(&values->plain, block, offsets, &out->values, err));
-        if (out->type->kind == BERGY_STRING) {
+        if (out->type->kind == BERGY_KIND_STRING) {
             BG_TRY(pqr_strings_check(out->values.data, offsets, block->taken, err));
         }
     }

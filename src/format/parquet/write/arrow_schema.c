@@ -119,28 +119,28 @@ struct arrow_type {
 static struct arrow_type arrow_type_of(const struct bg_type *type)
 {
     static const struct arrow_type by_kind[] = {
-        [BERGY_UNKNOWN] = { .member = TYPE_NULL },
-        [BERGY_BOOLEAN] = { .member = TYPE_BOOL },
-        [BERGY_INT] = { TYPE_INT, 2, { 32, true } },
-        [BERGY_LONG] = { TYPE_INT, 2, { 64, true } },
-        [BERGY_FLOAT] = { TYPE_FLOAT, 1, { 1 } },
-        [BERGY_DOUBLE] = { TYPE_FLOAT, 1, { 2 } },
-        [BERGY_DATE] = { TYPE_DATE, 1, { 0 } },
-        [BERGY_TIME] = { TYPE_TIME, 2, { MICROSECOND, 64 } },
-        [BERGY_TIMESTAMP] = { TYPE_TIMESTAMP, 1, { MICROSECOND } },
-        [BERGY_TIMESTAMPTZ] = { TYPE_TIMESTAMP, 2, { MICROSECOND } },
-        [BERGY_TIMESTAMP_NS] = { TYPE_TIMESTAMP, 1, { NANOSECOND } },
-        [BERGY_TIMESTAMPTZ_NS] = { TYPE_TIMESTAMP, 2, { NANOSECOND } },
-        [BERGY_STRING] = { .member = TYPE_UTF8 },
-        [BERGY_BINARY] = { .member = TYPE_BINARY },
-        [BERGY_GEOMETRY] = { .member = TYPE_BINARY },
-        [BERGY_GEOGRAPHY] = { .member = TYPE_BINARY },
-        [BERGY_VARIANT] = { .member = TYPE_STRUCT },
-        [BERGY_STRUCT] = { .member = TYPE_STRUCT },
-        [BERGY_LIST] = { .member = TYPE_LIST },
-        [BERGY_MAP] = { .member = TYPE_MAP },
+        [BERGY_KIND_UNKNOWN] = { .member = TYPE_NULL },
+        [BERGY_KIND_BOOLEAN] = { .member = TYPE_BOOL },
+        [BERGY_KIND_INT] = { TYPE_INT, 2, { 32, true } },
+        [BERGY_KIND_LONG] = { TYPE_INT, 2, { 64, true } },
+        [BERGY_KIND_FLOAT] = { TYPE_FLOAT, 1, { 1 } },
+        [BERGY_KIND_DOUBLE] = { TYPE_FLOAT, 1, { 2 } },
+        [BERGY_KIND_DATE] = { TYPE_DATE, 1, { 0 } },
+        [BERGY_KIND_TIME] = { TYPE_TIME, 2, { MICROSECOND, 64 } },
+        [BERGY_KIND_TIMESTAMP] = { TYPE_TIMESTAMP, 1, { MICROSECOND } },
+        [BERGY_KIND_TIMESTAMPTZ] = { TYPE_TIMESTAMP, 2, { MICROSECOND } },
+        [BERGY_KIND_TIMESTAMP_NS] = { TYPE_TIMESTAMP, 1, { NANOSECOND } },
+        [BERGY_KIND_TIMESTAMPTZ_NS] = { TYPE_TIMESTAMP, 2, { NANOSECOND } },
+        [BERGY_KIND_STRING] = { .member = TYPE_UTF8 },
+        [BERGY_KIND_BINARY] = { .member = TYPE_BINARY },
+        [BERGY_KIND_GEOMETRY] = { .member = TYPE_BINARY },
+        [BERGY_KIND_GEOGRAPHY] = { .member = TYPE_BINARY },
+        [BERGY_KIND_VARIANT] = { .member = TYPE_STRUCT },
+        [BERGY_KIND_STRUCT] = { .member = TYPE_STRUCT },
+        [BERGY_KIND_LIST] = { .member = TYPE_LIST },
+        [BERGY_KIND_MAP] = { .member = TYPE_MAP },
     };
-    if (type->kind == BERGY_DECIMAL) {
+    if (type->kind == BERGY_KIND_DECIMAL) {
         return (struct arrow_type){ TYPE_DECIMAL,
                                     2,
                                     { (uint32_t)type->precision, (uint32_t)type->scale } };
@@ -152,7 +152,7 @@ static struct arrow_type arrow_type_of(const struct bg_type *type)
 
 static bool is_extension(const struct bg_type *type)
 {
-    return bg_type_is_geo(type) || type->kind == BERGY_UUID;
+    return bg_type_is_geo(type) || type->kind == BERGY_KIND_UUID;
 }
 
 static void put_extension(struct bg_buf *out, size_t slot, const bergy_field *field)
@@ -219,7 +219,7 @@ static void put_fields(struct bg_buf *out, size_t slot, const struct bg_type *ty
 {
     size_t count = 0;
 
-    if (type->kind == BERGY_MAP && !are_entries) {
+    if (type->kind == BERGY_KIND_MAP && !are_entries) {
         const bergy_field entries = { .name = "entries", .required = true, .type = type };
         put_field(out, put_vector(out, slot, 1), &entries, true);
         return;

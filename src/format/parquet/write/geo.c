@@ -109,7 +109,7 @@ static void put_column(struct bg_buf *out, const struct pqw_leaf *leaf,
     bg_json_put_text(out, "encoding", "WKB");
     put_types(out, known_shapes(extent));
     put_crs(out, type, arena);
-    if (type->kind == BERGY_GEOGRAPHY) {
+    if (type->kind == BERGY_KIND_GEOGRAPHY) {
         bg_json_put_text(out, "edges", type->algorithm != NULL ? type->algorithm : "spherical");
     }
     if (bg_extent_finish(extent, bg_type_edges(type), &bounds)) {

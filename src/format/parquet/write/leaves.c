@@ -62,21 +62,21 @@ struct annotation {
 static struct annotation annotation_of(bergy_kind kind)
 {
     static const struct annotation by_kind[] = {
-        [BERGY_UNKNOWN] = { PQ_LOGICAL_NULL, PQ_CONVERTED_NONE },
-        [BERGY_DECIMAL] = { PQ_LOGICAL_DECIMAL, PQ_CONVERTED_DECIMAL },
-        [BERGY_DATE] = { PQ_LOGICAL_DATE, PQ_CONVERTED_DATE },
-        [BERGY_TIME] = { PQ_LOGICAL_TIME, PQ_CONVERTED_TIME_MICROS },
-        [BERGY_TIMESTAMP] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_TIMESTAMP_MICROS },
-        [BERGY_TIMESTAMPTZ] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_TIMESTAMP_MICROS },
-        [BERGY_TIMESTAMP_NS] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_NONE },
-        [BERGY_TIMESTAMPTZ_NS] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_NONE },
-        [BERGY_STRING] = { PQ_LOGICAL_STRING, PQ_CONVERTED_UTF8 },
-        [BERGY_UUID] = { PQ_LOGICAL_UUID, PQ_CONVERTED_NONE },
-        [BERGY_GEOMETRY] = { PQ_LOGICAL_GEOMETRY, PQ_CONVERTED_NONE },
-        [BERGY_GEOGRAPHY] = { PQ_LOGICAL_GEOGRAPHY, PQ_CONVERTED_NONE },
-        [BERGY_VARIANT] = { PQ_LOGICAL_VARIANT, PQ_CONVERTED_NONE },
-        [BERGY_LIST] = { PQ_LOGICAL_LIST, PQ_CONVERTED_LIST },
-        [BERGY_MAP] = { PQ_LOGICAL_MAP, PQ_CONVERTED_MAP },
+        [BERGY_KIND_UNKNOWN] = { PQ_LOGICAL_NULL, PQ_CONVERTED_NONE },
+        [BERGY_KIND_DECIMAL] = { PQ_LOGICAL_DECIMAL, PQ_CONVERTED_DECIMAL },
+        [BERGY_KIND_DATE] = { PQ_LOGICAL_DATE, PQ_CONVERTED_DATE },
+        [BERGY_KIND_TIME] = { PQ_LOGICAL_TIME, PQ_CONVERTED_TIME_MICROS },
+        [BERGY_KIND_TIMESTAMP] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_TIMESTAMP_MICROS },
+        [BERGY_KIND_TIMESTAMPTZ] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_TIMESTAMP_MICROS },
+        [BERGY_KIND_TIMESTAMP_NS] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_NONE },
+        [BERGY_KIND_TIMESTAMPTZ_NS] = { PQ_LOGICAL_TIMESTAMP, PQ_CONVERTED_NONE },
+        [BERGY_KIND_STRING] = { PQ_LOGICAL_STRING, PQ_CONVERTED_UTF8 },
+        [BERGY_KIND_UUID] = { PQ_LOGICAL_UUID, PQ_CONVERTED_NONE },
+        [BERGY_KIND_GEOMETRY] = { PQ_LOGICAL_GEOMETRY, PQ_CONVERTED_NONE },
+        [BERGY_KIND_GEOGRAPHY] = { PQ_LOGICAL_GEOGRAPHY, PQ_CONVERTED_NONE },
+        [BERGY_KIND_VARIANT] = { PQ_LOGICAL_VARIANT, PQ_CONVERTED_NONE },
+        [BERGY_KIND_LIST] = { PQ_LOGICAL_LIST, PQ_CONVERTED_LIST },
+        [BERGY_KIND_MAP] = { PQ_LOGICAL_MAP, PQ_CONVERTED_MAP },
     };
     struct annotation found = by_kind[kind];
     if (found.logical == PQ_LOGICAL_NONE) {
@@ -144,7 +144,7 @@ static void add_element(struct walk *walk, const bergy_field *field, const struc
     if (annotation.converted != PQ_CONVERTED_NONE) {
         bg_thrift_put_i32(&thrift, 6, annotation.converted);
     }
-    if (field->type->kind == BERGY_DECIMAL) {
+    if (field->type->kind == BERGY_KIND_DECIMAL) {
         bg_thrift_put_i32(&thrift, 7, field->type->scale);
         bg_thrift_put_i32(&thrift, 8, field->type->precision);
     }
@@ -198,15 +198,15 @@ static size_t count_known(const struct bg_type *type)
 {
     size_t count = 0;
     for (size_t i = 0; i < type->field_count; i++) {
-        count += type->fields[i].type->kind != BERGY_UNKNOWN;
+        count += type->fields[i].type->kind != BERGY_KIND_UNKNOWN;
     }
     return count;
 }
 
 bool pqw_table_stores(const struct bg_type *parent, size_t index)
 {
-    return parent->fields[index].type->kind != BERGY_UNKNOWN || parent->kind != BERGY_STRUCT ||
-           (index == 0 && count_known(parent) == 0);
+    return parent->fields[index].type->kind != BERGY_KIND_UNKNOWN ||
+           parent->kind != BERGY_KIND_STRUCT || (index == 0 && count_known(parent) == 0);
 }
 
 static bool is_stored(const struct walk *walk, const struct bg_type *parent, size_t index)
@@ -242,9 +242,9 @@ static bergy_status add_field(struct walk *walk, const bergy_field *field, struc
     }
     if (type->rep == BG_REP_STRUCT) {
         add_element(walk, field, NULL, count_stored(walk, type));
-        place.variant_id = type->kind == BERGY_VARIANT ? field->id : BG_NO_FIELD_ID;
+        place.variant_id = type->kind == BERGY_KIND_VARIANT ? field->id : BG_NO_FIELD_ID;
     } else {
-        const char *middle = type->kind == BERGY_LIST ? "list" : "key_value";
+        const char *middle = type->kind == BERGY_KIND_LIST ? "list" : "key_value";
         add_element(walk, field, NULL, 1);
         add_bare_group(walk, middle, true, type->field_count);
         walk->path[place.path_length++] = middle;

@@ -162,7 +162,7 @@ static bergy_status configure_leaves(struct pq_settings *settings, bergy_propert
     BG_TRY(bg_property_bool(properties, "parquet.enable.dictionary", &dictionaries, err));
     for (size_t i = 0; i < settings->layout.leaf_count; i++) {
         /* The Java library writes UUIDs plain, so its vectorised readers expect that. */
-        leaves[i].use_dictionary = dictionaries && leaves[i].type->kind != BERGY_UUID;
+        leaves[i].use_dictionary = dictionaries && leaves[i].type->kind != BERGY_KIND_UUID;
         leaves[i].write_statistics = true;
         leaves[i].bloom_fpp = 0.01;
     }

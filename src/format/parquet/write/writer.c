@@ -226,11 +226,6 @@ done:
     return rc;
 }
 
-uint64_t pq_writer_rows(const struct pq_writer *writer)
-{
-    return writer->rows;
-}
-
 uint64_t pq_writer_file_bytes(const struct pq_writer *writer)
 {
     const struct pqw_footer *footer = &writer->footer;

@@ -1,0 +1,248 @@
+/*
+ * Each operation meets a failure at its first allocation or call, then at its second, and so on,
+ * once and for good. The table must be wholly old or wholly new, and the status must say which.
+ */
+#include "support/fragile.h"
+
+#define COLUMNS "id int not null, s string"
+#define OLD_ROWS "[[1,\"a\"],[2,\"b\"],[3,\"c\"]]"
+#define INPUT "[[2,\"x\"],[4,\"y\"]]"
+
+struct operation {
+    const char *name;
+    bergy_status (*run)(const bergy_table *table, bergy_error *err);
+    const char *new_rows;
+    int32_t format_version;
+    const char *properties;
+};
+
+static const bergy_runtime runtime = { .struct_size = sizeof runtime, .threads = 1 };
+static bergy_catalog *catalog;
+static bergy_identifier name;
+/* Made before the faults start. */
+static struct ArrowArrayStream *input;
+static const bergy_expr *filter;
+
+static bergy_status change(const bergy_table *table,
+                           bergy_status (*step)(bergy_transaction *transaction, bergy_error *err),
+                           bergy_error *err)
+{
+    bergy_transaction_options options = { .struct_size = sizeof options, .runtime = &runtime };
+    bergy_transaction *transaction = NULL;
+    bergy_table *after = NULL;
+    bergy_status rc;
+
+    BG_TRY(bergy_transaction_begin(table, &options, &transaction, err));
+    BG_TRY(step(transaction, err));
+    BG_TRY(bergy_transaction_commit(transaction, &after, err));
+done:
+    bergy_table_release(after);
+    bergy_transaction_free(transaction);
+    return rc;
+}
+
+static bergy_status overwrite_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return bergy_transaction_overwrite(transaction, input, filter, NULL, err);
+}
+
+static bergy_status delete_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return bergy_transaction_delete(transaction, filter, NULL, err);
+}
+
+static bergy_status upsert_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return bergy_transaction_upsert(transaction, input, &(const char *){ "id" }, 1, NULL, err);
+}
+
+static bergy_status append(const bergy_table *table, bergy_error *err)
+{
+    return bergy_table_append(table, input, NULL, &runtime, NULL, err);
+}
+
+static bergy_status overwrite(const bergy_table *table, bergy_error *err)
+{
+    return change(table, overwrite_step, err);
+}
+
+static bergy_status delete_rows(const bergy_table *table, bergy_error *err)
+{
+    return change(table, delete_step, err);
+}
+
+static bergy_status upsert(const bergy_table *table, bergy_error *err)
+{
+    return change(table, upsert_step, err);
+}
+
+static bergy_status compact(const bergy_table *table, bergy_error *err)
+{
+    bergy_compaction_options options = { sizeof options, .rewrite_all = 1, .runtime = &runtime };
+    bergy_compaction *plan = NULL;
+    bergy_status rc;
+
+    BG_TRY(bergy_compaction_plan(table, &options, &plan, err));
+    BG_TRY(bergy_compaction_run(plan, NULL, NULL, err));
+done:
+    bergy_compaction_free(plan);
+    return rc;
+}
+
+static bergy_status expire(const bergy_table *table, bergy_error *err)
+{
+    bergy_expiry_options policy = { sizeof policy, .older_than_ms = INT64_MAX };
+    bergy_cleanup_options options = { sizeof options, .runtime = &runtime };
+    return bergy_table_expire_snapshots(table, &policy, &options, NULL, err);
+}
+
+static bergy_status scan(const bergy_table *table, bergy_error *err)
+{
+    bergy_scan_options options = { sizeof options, .filter = filter, .runtime = &runtime };
+    struct ArrowArrayStream rows = { 0 };
+    struct ArrowArray batch;
+    int64_t count = 0;
+    bergy_status rc = bergy_table_scan(table, &options, &rows, err);
+
+    while (rc == BERGY_OK && (rc = bergy_stream_next(&rows, &batch, err)) == BERGY_OK &&
+           batch.release != NULL) {
+        count += batch.length;
+        batch.release(&batch);
+    }
+    if (rows.release != NULL) {
+        rows.release(&rows);
+    }
+    assert_true(rc != BERGY_OK || count == 1);
+    return rc;
+}
+
+static bergy_table *load(void)
+{
+    bergy_table *table = NULL;
+    assert_ok(bergy_catalog_load_table(catalog, name, &table, &test_error));
+    return table;
+}
+
+/* Three snapshots: a file that has lost a row, and another. */
+static void make_table(const struct operation *operation)
+{
+    bergy_table_definition definition =
+        test_define((struct test_definition){ COLUMNS, .properties = operation->properties,
+                                              .format_version = operation->format_version });
+    bergy_transaction *transaction = NULL;
+
+    catalog = test_fragile_open();
+    name = test_name("db.t");
+    filter = test_filter("id = 2");
+    assert_ok(
+        bergy_transaction_create(catalog, name, &definition, NULL, &transaction, &test_error));
+    assert_ok(bergy_transaction_append(
+        transaction, test_stream(COLUMNS, "[[0,null],[1,\"a\"],[2,\"b\"]]"), NULL, &test_error));
+    assert_ok(bergy_transaction_delete(transaction, test_filter("id = 0"), NULL, &test_error));
+    assert_ok(bergy_transaction_append(transaction, test_stream(COLUMNS, "[[3,\"c\"]]"), NULL,
+                                       &test_error));
+    assert_ok(bergy_transaction_commit(transaction, NULL, &test_error));
+    bergy_transaction_free(transaction);
+    test_fragile_save();
+}
+
+static void check_table(const char *rows)
+{
+    bergy_verify_options options = { sizeof options, .runtime = &runtime };
+    bergy_verify_report report = BERGY_INIT(bergy_verify_report);
+    bergy_table *table = load();
+
+    assert_string_equal(test_scan_with(table, (bergy_scan_options){ sizeof(bergy_scan_options),
+                                                                    .runtime = &runtime }),
+                        rows);
+    assert_ok(bergy_table_verify(table, &options, &report, &test_error));
+    assert_int_equal(report.faults, 0);
+    bergy_table_release(table);
+}
+
+static bool tells_the_truth(const struct operation *operation, enum test_fault fault,
+                            bergy_status status)
+{
+    bool has_moved = test_fragile_has_moved();
+
+    if (status == BERGY_OK) {
+        return has_moved == (operation->run != scan);
+    }
+    /* An expiry deletes files after its commit, and reports a failure to. */
+    return status == BERGY_COMMIT_UNKNOWN ||
+           (status == (fault == TEST_NO_MEMORY ? BERGY_NO_MEMORY : BERGY_IO) &&
+            (!has_moved || operation->run == expire));
+}
+
+/* Returns whether the operation met the fault. */
+static bool attempt(const struct operation *operation, enum test_fault fault, long count,
+                    bool persists)
+{
+    bergy_table *table = NULL;
+    bergy_error err = { 0 };
+
+    input = test_stream(COLUMNS, INPUT);
+    test_fragile_arm(fault, count, persists);
+    bergy_status status = bergy_catalog_load_table(catalog, name, &table, &err);
+    status = status == BERGY_OK ? operation->run(table, &err) : status;
+    bergy_table_release(table);
+    bool was_met = test_fragile_disarm();
+    if (input->release != NULL) {
+        input->release(input);
+    }
+    long strays = test_fragile_has_moved() ? 0 : test_fragile_files_added();
+    bool is_told =
+        status == BERGY_OK || (was_met && err.status == status && err.message[0] != '\0');
+    if (!tells_the_truth(operation, fault, status) || !is_told || strays < 0 ||
+        (strays > 0 && !persists)) {
+        fail_msg("fault %d after %ld, persistent %d: status %d \"%s\", moved %d, %ld files left",
+                 fault, count, persists, status, err.message, test_fragile_has_moved(), strays);
+    }
+    /* Files never change, so with the same pointer and the same files it is the same table. */
+    if (test_fragile_has_moved() || strays > 0) {
+        check_table(test_fragile_has_moved() ? operation->new_rows : OLD_ROWS);
+        test_fragile_restore();
+    }
+    return was_met;
+}
+
+static void survives(void **state)
+{
+    const struct operation *operation = *state;
+
+    make_table(operation);
+    for (enum test_fault fault = TEST_NO_MEMORY; fault <= TEST_REPLY_LOST; fault++) {
+        for (int persists = 0; persists < 2; persists++) {
+            long count = 0;
+            while (attempt(operation, fault, count, persists)) {
+                count++;
+            }
+            assert_true(count >= 10);
+            check_table(OLD_ROWS);
+            print_message("%ld ", count);
+        }
+    }
+    print_message("faults\n");
+    bergy_catalog_release(catalog);
+}
+
+int main(void)
+{
+    const char *on_read = "write.delete.mode=merge-on-read write.merge.mode=merge-on-read";
+    struct operation operations[] = {
+        { "append", append, "[[1,\"a\"],[2,\"b\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 1, NULL },
+        { "overwrite", overwrite, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
+        { "delete", delete_rows, "[[1,\"a\"],[3,\"c\"]]", 3, on_read },
+        { "upsert", upsert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, on_read },
+        { "compact", compact, OLD_ROWS, 3, on_read },
+        { "expire", expire, OLD_ROWS, 2, NULL },
+        { "scan", scan, OLD_ROWS, 2, on_read },
+    };
+    struct CMUnitTest tests[BG_COUNT(operations)];
+
+    for (size_t i = 0; i < BG_COUNT(operations); i++) {
+        tests[i] = (struct CMUnitTest){ operations[i].name, survives, NULL, test_close_catalog,
+                                        &operations[i] };
+    }
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
