@@ -4,15 +4,24 @@
 PREFIX ?= /usr/local
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+FUZZ_SECONDS ?= 600
 
 VENV := .venv
+, := ,
+CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
 C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
-.PHONY: all sanitized demo test interop bench lint format install clean
-.PHONY: packages-build packages-test packages-interop packages-lint
+.PHONY: all sanitized demo test threads fuzz coverage arm64 interop bench lint format
+.PHONY: install deb clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
+
+# $(call build,FOLDER,OPTIONS) makes a build with the unit tests.
+define build
+@cmake -S . -B $(1) -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DCMAKE_BUILD_TYPE=Debug $(2) >/dev/null
+cmake --build $(1) -j $(JOBS)
+endef
 
 all:
 	@tools/packages.sh --check build
@@ -21,17 +30,44 @@ all:
 
 # The library, the command and the unit tests under ASan and UBSan, with warnings as errors.
 sanitized: packages-test
-	@cmake -S . -B build-test -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_WERROR=ON \
-	    -DBERGY_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug \
-	    -DCMAKE_C_FLAGS_DEBUG='-g1 -Og' >/dev/null
-	cmake --build build-test -j $(JOBS)
+	$(call build,build-test,-DBERGY_WERROR=ON -DBERGY_SANITIZE=address$(,)undefined \
+	    -DCMAKE_C_FLAGS_DEBUG='-g1 -Og')
 
 demo: packages-build all
 	@examples/demo.sh build/bergy build/demo
 
-test: sanitized all $(VENV)/installed
-	ctest --test-dir build-test -j $(JOBS) --output-on-failure --no-tests=error
+test: packages-deb sanitized all $(VENV)/installed
+	$(CTEST) build-test
 	BERGY_COMMAND=build-test/bergy $(VENV)/bin/pytest -n $(JOBS)
+
+# The unit tests and the demo under ThreadSanitizer, which needs its addresses left in place.
+threads: packages-test
+	$(call build,build-threads,-DBERGY_SANITIZE=thread -DCMAKE_C_FLAGS_DEBUG='-g1 -Og')
+	export TSAN_OPTIONS='halt_on_error=1 die_after_fork=0'; \
+	setarch -R $(CTEST) build-threads -E 'scalar|every_failure' && \
+	setarch -R examples/demo.sh build-threads/bergy build-threads/demo >/dev/null
+
+# Every target, or those of ARGS: make fuzz ARGS='parquet csv' FUZZ_SECONDS=60
+fuzz: packages-fuzz $(VENV)/installed
+	$(call build,build-fuzz,-DCMAKE_C_COMPILER=clang -DBERGY_FUZZ=ON \
+	    -DBERGY_SANITIZE=address$(,)undefined -DCMAKE_C_FLAGS_DEBUG='-g1 -O1')
+	@PYTHON=$(VENV)/bin/python JOBS=$(JOBS) fuzz/run build-fuzz $(FUZZ_SECONDS) $(ARGS)
+
+# The lines of src/ that the tests and the suite of servers run.
+coverage: packages-interop all $(VENV)/installed
+	$(call build,build-coverage,-DCMAKE_C_FLAGS_DEBUG='-Og --coverage')
+	find build-coverage -name '*.gcda' -delete
+	$(CTEST) build-coverage -E fuzz
+	BERGY_COMMAND=build-coverage/bergy $(VENV)/bin/pytest -n $(JOBS) -q \
+	    -o pythonpath='build-coverage/python tests/python'
+	BERGY_BUILD=$(CURDIR)/build-coverage PYTHON='$(PYTHON)' tests/interop/run servers -q
+	$(VENV)/bin/python tools/coverage.py build-coverage
+
+# Cross-builds, and runs the unit tests under qemu.
+arm64: packages-arm64
+	tools/arm64_root.sh build-arm64/root
+	$(call build,build-arm64,--toolchain cmake/arm64.cmake -DBERGY_WERROR=ON -DCMAKE_C_FLAGS_DEBUG=-O2)
+	$(CTEST) build-arm64 -E scalar
 
 # Against Spark, PyIceberg and iceberg-go. ARGS go to pytest: make interop ARGS='-k upsert'
 interop: packages-interop all
@@ -57,20 +93,17 @@ format: packages-lint $(VENV)/installed
 install: all
 	cmake --install build
 
+deb: packages-deb all
+	cd build && cpack
+
 clean:
-	rm -rf build build-test $(VENV) .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build build-* $(VENV) .mypy_cache .pytest_cache .ruff_cache
 
-packages-build:
-	@tools/packages.sh build
+packages-build packages-deb:
+	@tools/packages.sh build $(@:packages-%=%)
 
-packages-test:
-	@PYTHON='$(PYTHON)' tools/packages.sh build test
-
-packages-interop:
-	@PYTHON='$(PYTHON)' tools/packages.sh build test interop
-
-packages-lint:
-	@PYTHON='$(PYTHON)' tools/packages.sh build test lint
+packages-%:
+	@PYTHON='$(PYTHON)' tools/packages.sh build test $*
 
 $(VENV)/installed: requirements-dev.txt | packages-test
 	$(PYTHON) -m venv $(VENV)

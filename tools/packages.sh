@@ -33,6 +33,13 @@ test  mandoc           command -v mandoc
 test  python3-dev      "${PYTHON:-python3}" -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")'
 test  python3-venv     "${PYTHON:-python3}" -c 'import ensurepip, venv'
 test  zsh              command -v zsh
+deb   dpkg-dev         command -v dpkg-shlibdeps
+deb   file             command -v file
+fuzz  clang            command -v clang
+fuzz  libclang-rt-dev  ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
+arm64 gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
+arm64 mmdebstrap       command -v mmdebstrap
+arm64 qemu-user        command -v qemu-aarch64
 lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
 interop default-jdk-headless command -v java

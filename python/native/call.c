@@ -188,6 +188,14 @@ static void raise_failure(const struct call *call, const char *function_name)
     }
 }
 
+int call_convert(struct call *call, bergy_status status)
+{
+    if (!call_check(call, status)) {
+        raise_failure(call, "");
+    }
+    return status == BERGY_OK;
+}
+
 PyObject *call_function(const struct function *function, PyObject *args)
 {
     struct call call;

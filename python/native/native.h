@@ -71,6 +71,9 @@ void call_catch(struct call *call);
 bool call_check(struct call *call, bergy_status status);
 bool call_resume(struct call *call, bergy_status status);
 
+/* As call_check(), for an argument's converter, which Python requires to raise if it fails. */
+int call_convert(struct call *call, bergy_status status);
+
 /* As call_check(), with the GIL released while `work` is evaluated. */
 #define WITHOUT_GIL(call, work) ((call)->thread = PyEval_SaveThread(), call_resume((call), (work)))
 

@@ -16,7 +16,7 @@ int to_schema(PyObject *object, void *out)
 
     *schema = NULL;
     return object == Py_None || (PyArg_Parse(object, "s", &text) &&
-                                 call_check(call, bergy_schema_parse(text, schema, &call->err)) &&
+                                 call_convert(call, bergy_schema_parse(text, schema, &call->err)) &&
                                  call_keep(from_handle(&schema_kind, *schema)) != NULL);
 }
 

@@ -209,6 +209,7 @@ static bool attempt(const struct operation *operation, enum test_fault fault, lo
 static void survives(void **state)
 {
     const struct operation *operation = *state;
+    long total = 0;
 
     make_table(operation);
     for (enum test_fault fault = TEST_NO_MEMORY; fault <= TEST_REPLY_LOST; fault++) {
@@ -219,10 +220,10 @@ static void survives(void **state)
             }
             assert_true(count >= 10);
             check_table(OLD_ROWS);
-            print_message("%ld ", count);
+            total += count;
         }
     }
-    print_message("faults\n");
+    print_message("met %ld faults\n", total);
     bergy_catalog_release(catalog);
 }
 

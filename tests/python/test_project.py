@@ -15,12 +15,18 @@ def run(*args, **options):
     return done.stdout
 
 
-@pytest.fixture(scope="module")
-def prefix(root, tmp_path_factory):
-    """The optimised build, installed and then moved."""
+@pytest.fixture(scope="module", params=["cmake", "deb"])
+def prefix(request, root, tmp_path_factory):
+    """The optimised build, installed or unpacked from its package, and then moved."""
     folder = tmp_path_factory.mktemp("install")
-    run("cmake", "--install", root / "build", "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "moved")
+    if request.param == "cmake":
+        run("cmake", "--install", root / "build", "--prefix", folder / "usr")
+    else:
+        run("cpack", "-B", folder, cwd=root / "build")
+        [package] = folder.glob("bergy_*.deb")
+        assert "libzstd1" in run("dpkg-deb", "--field", package, "Depends")
+        run("dpkg-deb", "--extract", package, folder)
+    return (folder / "usr").rename(folder / "moved")
 
 
 def check_example(program, folder, library):
@@ -31,9 +37,11 @@ def check_example(program, folder, library):
         assert said == f"{count} rows match\n"
 
 
-def test_the_installed_command_finds_its_own_library(prefix):
+def test_the_installed_command_works_with_its_own_library(prefix, tmp_path):
     assert re.search(rf"libbergy\.so\.0 => {prefix}/", run("ldd", prefix / "bin/bergy"))
-    assert run(prefix / "bin/bergy", "--version").startswith("bergy ")
+    run(prefix / "bin/bergy", "append", "db.t", "-", "--create", input="id\n7\n", cwd=tmp_path)
+    assert run(prefix / "bin/bergy", "scan", "db.t", cwd=tmp_path) == "id\n7\n"
+    assert (prefix / "share/man/man1/bergy.1").stat().st_size > 10_000
 
 
 def test_the_library_exports_what_the_headers_declare(prefix):

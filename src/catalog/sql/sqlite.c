@@ -94,8 +94,17 @@ static bergy_status check(const struct transaction *transaction, int code, bergy
     } else if ((code & 0xFF) == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
         status = BERGY_CORRUPT;
     }
-    return bg_fail(err, status, "%s: %s", path[0] != '\0' ? path : "SQLite",
-                   sqlite3_errmsg(transaction->connection));
+    status =
+        (code & 0xFF) == SQLITE_READONLY || (code & 0xFF) == SQLITE_PERM ? BERGY_DENIED : status;
+    bg_error_set(err, status, "%s: %s", path[0] != '\0' ? path : "SQLite",
+                 sqlite3_errmsg(transaction->connection));
+    if ((code & 0xFF) == SQLITE_CANTOPEN || (code & 0xFF) == SQLITE_IOERR) {
+        int cause = sqlite3_system_errno(transaction->connection);
+        if (cause != 0) {
+            bg_error_append_errno(err, cause);
+        }
+    }
+    return status;
 }
 
 static void destroy(void *context)
@@ -167,7 +176,7 @@ static bergy_status connect_to_file(struct transaction *transaction, enum bg_sql
         rc = bg_local_make_parent(database->path, err);
         if (rc != BERGY_OK) {
             bg_error_prefix(err, "cannot create %s", database->path);
-            return rc == BERGY_NO_MEMORY ? rc : BERGY_IO;
+            return bg_is_blind(rc) ? rc : bg_error_recast(err, rc, rc, BERGY_IO);
         }
         flags |= SQLITE_OPEN_CREATE;
     }

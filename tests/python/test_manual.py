@@ -1,0 +1,147 @@
+"""Runs the manual's examples: each page's shell, Python and C blocks, in their order."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+INPUTS = {
+    "orders.csv": "id,day,region,total\n"
+    "1,2026-01-30,eu,120.5\n2,2026-01-31,us,80\n3,2026-02-01,eu,42\n",
+    "corrections.csv": "id,day,region,total\n2,2026-01-31,us,85\n4,2026-02-02,us,7\n",
+    "more.csv": "name,lon,lat\nOslo,10.7,59.9\n",
+    "places.geojson": '{"type":"Feature","properties":{"name":"Bern"},'
+    '"geometry":{"type":"Point","coordinates":[7.4,46.9]}}',
+}
+ORDERS = "bergy append sales.orders orders.parquet --create"
+CATALOG = "from bergy.catalog import load_catalog\ncatalog = load_catalog()\n"
+# What a page takes for granted, as a shell script and as Python.
+GIVEN = {
+    "README.md": ("", ""),
+    "geospatial.md": (
+        "bergy create namespace world",
+        CATALOG + "import geopandas, shapely\nfrom bergy.expressions import STIntersects\n"
+        "frame = geopandas.GeoDataFrame(geometry=[shapely.Point(1, 2)], crs=4326)\n"
+        "polygon = shapely.box(0, 0, 5, 5)\n",
+    ),
+    "lake.md": (
+        f"{ORDERS} --local theirs\n"
+        "printf 'catalog: {prod: {uri: sqlite:///theirs/iceberg_catalog.db}}' >.bergy.yaml\n"
+        "bergy append sales.orders orders.parquet --create --catalog prod --warehouse theirs",
+        CATALOG,
+    ),
+    "maintenance.md": (
+        f"{ORDERS}\nbergy create table sales.staging --schema 'id int'",
+        CATALOG + "import dask\nfrom datetime import timedelta\n"
+        "table = catalog.load_table('sales.orders')\n",
+    ),
+    "python.md": ("", "import pandas\norders = pandas.read_parquet('orders.parquet')\n"),
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(), re.S | re.M)
+
+
+def run(folder, *args):
+    path = f"{ROOT / 'build'}:{os.environ['PATH']}"
+    built = {"LD_LIBRARY_PATH": str(ROOT / "build"), "PYTHONPATH": str(ROOT / "build/python")}
+    env = {**os.environ, **built, "PATH": path}
+    done = subprocess.run(args, cwd=folder, env=env, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, f"{args}\n{done.stderr}"
+    return done.stdout
+
+
+def shell(folder, script):
+    return run(folder, "bash", "-euo", "pipefail", "-c", script)
+
+
+def compile_c(folder, source):
+    (folder / "main.c").write_text(source)
+    flags = ["-Wall", "-Wextra", "-Werror", f"-I{ROOT / 'include'}", f"-L{ROOT / 'build'}"]
+    run(folder, "cc", "main.c", *flags, "-lbergy", "-o", "main")
+    return str(folder / "main")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for name, text in INPUTS.items():
+        (tmp_path / name).write_text(text)
+    pq.write_table(pyarrow.csv.read_csv(tmp_path / "orders.csv"), tmp_path / "orders.parquet")
+    return tmp_path
+
+
+def test_every_page_with_examples_is_run():
+    languages = "(?:sh|console|python|c)"
+    with_examples = {page for page in PAGES if blocks(page, languages)}
+    assert with_examples == {*GIVEN, "recipes.md", "tutorial.md"}
+
+
+@pytest.mark.parametrize("page", GIVEN)
+def test_a_page(folder, page):
+    shell(folder, "\n".join([GIVEN[page][0], *blocks(page, "sh")]))
+    run(folder, sys.executable, "-c", "\n".join([GIVEN[page][1], *blocks(page, "python")]))
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    steps = re.findall(
+        r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks("tutorial.md", "console")), re.M
+    )
+    assert len(steps) > 10
+    for command, shown in steps:
+        printed = shell(tmp_path, command)
+        assert printed == shown or not shown, command
+
+
+@pytest.mark.parametrize("language", ["sh", "python", "c"])
+def test_the_recipes_agree(folder, bergy, language):
+    first, *rest = parts = blocks("recipes.md", language)
+    if language == "sh":
+        shell(folder, "".join(parts))
+    elif language == "python":
+        run(folder, sys.executable, "-c", "".join(parts))
+    else:
+        body = "".join(f"{{\n{part}}}\n" for part in rest)
+        run(folder, compile_c(folder, f"{first}int main(void)\n{{\n{body}}}\n"))
+    rows = bergy.rows("sales.orders", "--select", "id,amount")
+    assert sorted(tuple(row.values()) for row in rows) == [(1, 120.5), (2, 85), (4, 7)]
+    assert pq.read_table(folder / "small.parquet").to_pylist() == [{"id": 3}]
+
+
+def test_the_example_of_back_ends(folder):
+    program = compile_c(folder, (ROOT / "examples/own_backends.c").read_text())
+    (folder / "ids.csv").write_text("id\n1\n2\n")
+    run(folder, program, "ids.csv", "out.jsonl")
+    lines = (folder / "out.jsonl").read_text().splitlines()
+    assert list(map(json.loads, lines)) == [{"id": 1}, {"id": 2}]
+
+
+def test_each_filter_parses(bergy):
+    columns = "id int, region string, ratio double, deleted_at date"
+    bergy("create", "table", "db.t", "--schema", columns)
+    [example] = blocks("filters.md", "sql")
+    assert bergy.count("db.t", "--where", example) == 0
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_names_and_links_lead_somewhere(page):
+    text = PAGES[page].read_text()
+    headers = "".join(path.read_text() for path in ROOT.glob("include/**/*.h"))
+    names = set(re.findall(r"`((?:bergy_|BERGY_OP_|BERGY_LAYOUT_)\w*[^\W_])`", text))
+    assert {
+        name for name in names - {"bergy_lake"} if not re.search(rf"\b{name}\b", headers)
+    } == set()
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", text):
+        path = PAGES[page].parent / target if target else PAGES[page]
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            assert anchor in [re.sub(r"\W+", "-", heading.lower()) for heading in headings], anchor
