@@ -1,11 +1,14 @@
 """What ten times the input costs, in each direction that a table or a filter can grow."""
 
+import atexit
+import tempfile
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from frame import Bench, Case, Faster, Workload
+from frame import Bench, Case, Faster, Workload, empty
 
 Job = Callable[[Any], int]
 """Works in a catalog, and gives the count of what it handled."""
@@ -20,7 +23,7 @@ def rows(count: int, bench: Bench) -> Job:
 def append_and_scan(data: Any, spec: str, catalog: Any) -> int:
     table = catalog.create_table("db.t", data.schema, partition_spec=spec)
     table.append(data)
-    return int(table.scan().to_arrow().num_rows)
+    return sum(batch.num_rows for batch in table.scan().to_arrow_batch_reader())
 
 
 def numbers(count: int) -> Any:
@@ -101,17 +104,24 @@ def values(count: int, bench: Bench) -> Job:
 
 
 def case(make: Callable[[int, Bench], Job], count: int, bench: Bench) -> Case:
-    """The catalog and its warehouse are in memory, so that no sync hides what grows."""
+    """The warehouse is a file system in memory, so that no sync hides what grows."""
     from bergy.catalog import load_catalog
 
     job = make(bench.scaled(count), bench)
 
+    warehouse = tempfile.TemporaryDirectory(dir="/dev/shm")
+    atexit.register(warehouse.cleanup)
+
     def run() -> int:
-        catalog = load_catalog(type="memory")
+        catalog = load_catalog(type="memory", warehouse=warehouse.name)
         catalog.create_namespace("db")
         return job(catalog)
 
-    return Case(run, lambda handled: {"answer": handled == bench.scaled(count) or handled})
+    def describe(handled: int) -> dict[str, Any]:
+        assert handled == bench.scaled(count)
+        return {}
+
+    return Case(run, describe, lambda: empty(Path(warehouse.name)))
 
 
 def workload(make: Callable[[int, Bench], Job], count: int) -> Workload:

@@ -131,15 +131,13 @@ const struct bg_column *bg_column_find(const struct bg_column *batch, int32_t fi
     if (batch->children == NULL || batch->type->kind != BERGY_KIND_STRUCT) {
         return NULL;
     }
-    for (size_t i = 0; i < batch->child_count; i++) {
-        const struct bg_column *found = batch->type->fields[i].id == field_id
-                                            ? &batch->children[i]
-                                            : bg_column_find(&batch->children[i], field_id);
-        if (found != NULL) {
-            return found;
-        }
+    const bergy_field *own = bg_type_child_by_id(batch->type, field_id);
+    const struct bg_column *found =
+        own != NULL ? &batch->children[own - batch->type->fields] : NULL;
+    for (size_t i = 0; found == NULL && i < batch->child_count; i++) {
+        found = bg_column_find(&batch->children[i], field_id);
     }
-    return NULL;
+    return found;
 }
 
 /* Bits are copied, since a view could start in the middle of a word. */

@@ -107,7 +107,7 @@ void bg_extent_add(struct bg_extent *extent, struct bg_str wkb, enum bg_edges ed
 {
     static const struct bg_wkb_visitor visitor = { .begin = add_type, .run = add_run };
     struct adding adding = { extent, edges, false };
-    double x, y;
+    double x = 0, y = 0;
 
     start(extent);
     bool is_point = bg_wkb_plain_point(wkb, &x, &y);

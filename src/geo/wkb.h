@@ -133,11 +133,4 @@ BG_INLINE void bg_wkb_put_coordinate(struct bg_buf *out, double value)
     bg_buf_append(out, &value, sizeof value);
 }
 
-BG_INLINE void bg_wkb_put_point(struct bg_buf *out, double x, double y)
-{
-    bg_wkb_put_header(out, &(struct bg_wkb_header){ .shape = BG_POINT });
-    bg_wkb_put_coordinate(out, x);
-    bg_wkb_put_coordinate(out, y);
-}
-
 #endif

@@ -3,8 +3,8 @@
  * with metadata. A place is `scheme://authority/path`, after relocation, with no empty, `.` or `..`
  * segment and no slash at its end. It is only ever compared, and never opened.
  */
-#ifndef BG_PLACE_H
-#define BG_PLACE_H
+#ifndef BG_MAINTAIN_PLACE_H
+#define BG_MAINTAIN_PLACE_H
 
 #include "base/buf.h"
 #include "bergy/io.h"

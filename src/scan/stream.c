@@ -34,10 +34,11 @@ struct ready {
 struct unit {
     struct unit *next;
     size_t task, part;
-    /* These two belong to the thread that made the unit busy. */
+    /* These three belong to the thread that made the unit busy, and share no word with the rest. */
+    bool is_started;
     struct bg_task_reader *reader;
     struct bg_source *source;
-    bool is_started, is_busy, is_done;
+    bool is_busy, is_done;
     struct ready *first, *last;
     size_t ready_count;
 };

@@ -22,6 +22,27 @@ done:
     return rc;
 }
 
+static bool set_children(struct bg_name_mapping *mapping, const struct bg_name_mapping *children,
+                         size_t count, struct bg_arena *arena)
+{
+    struct bg_buf list = { 0 };
+
+    for (size_t i = 0; i < count; i++) {
+        for (size_t n = 0; n < children[i].name_count; n++) {
+            struct bg_named entry = { children[i].names[n], &children[i] };
+            bg_buf_append(&list, &entry, sizeof entry);
+        }
+    }
+    size_t name_count = BG_BUF_COUNT(&list, struct bg_named);
+    struct bg_named *entries = bg_arena_take(arena, &list);
+    if (entries != NULL) {
+        mapping->by_name = bg_name_index_of(entries, name_count);
+        mapping->children = children;
+        mapping->child_count = count;
+    }
+    return entries != NULL;
+}
+
 /* The JSON parser has bounded the depth. */
 static bergy_status read_children(const struct bg_json *list, struct bg_arena *arena,
                                   struct bg_name_mapping *out, bergy_error *err)
@@ -44,8 +65,7 @@ static bergy_status read_children(const struct bg_json *list, struct bg_arena *a
         BG_TRY(read_names(json, arena, &children[i], err));
         BG_TRY(below != NULL ? read_children(below, arena, &children[i], err) : BERGY_OK);
     }
-    out->children = children;
-    out->child_count = list->count;
+    rc = set_children(out, children, list->count, arena) ? BERGY_OK : bg_no_memory(err);
 done:
     return rc;
 }
@@ -108,7 +128,9 @@ static bool update_names(struct bg_name_mapping *mapping, const struct bg_type *
         return false;
     }
     for (size_t i = 0; i < mapping->name_count; i++) {
-        if (bg_type_child_by_name(type, bg_str_c(mapping->names[i]), false) == NULL) {
+        bool is_current = current != NULL && strcmp(mapping->names[i], current) == 0;
+        if (!is_current &&
+            bg_type_child_by_name(type, bg_str_c(mapping->names[i]), false) == NULL) {
             names[count++] = mapping->names[i];
         }
     }
@@ -149,9 +171,7 @@ static bool update_children(struct bg_name_mapping *mapping, const struct bg_typ
             return false;
         }
     }
-    mapping->children = children;
-    mapping->child_count = count;
-    return true;
+    return set_children(mapping, children, count, arena);
 }
 
 const struct bg_name_mapping *bg_name_mapping_update(const struct bg_name_mapping *previous,
@@ -167,12 +187,5 @@ const struct bg_name_mapping *bg_name_mapping_update(const struct bg_name_mappin
 const struct bg_name_mapping *bg_name_mapping_child(const struct bg_name_mapping *mapping,
                                                     struct bg_str name)
 {
-    for (size_t i = 0; mapping != NULL && i < mapping->child_count; i++) {
-        for (size_t n = 0; n < mapping->children[i].name_count; n++) {
-            if (bg_str_is(name, mapping->children[i].names[n])) {
-                return &mapping->children[i];
-            }
-        }
-    }
-    return NULL;
+    return mapping != NULL ? bg_name_index_find(mapping->by_name, name) : NULL;
 }

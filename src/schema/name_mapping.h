@@ -2,6 +2,7 @@
 #ifndef BG_NAME_MAPPING_H
 #define BG_NAME_MAPPING_H
 
+#include "base/name_index.h"
 #include "schema/type.h"
 
 #define BG_NAME_MAPPING_PROPERTY "schema.name-mapping.default"
@@ -13,6 +14,7 @@ struct bg_name_mapping {
     const char *const *names;
     size_t child_count;
     const struct bg_name_mapping *children;
+    struct bg_name_index by_name; /* The children. */
 };
 
 BG_NODISCARD bergy_status bg_name_mapping_parse(const char *text, struct bg_arena *arena,

@@ -6,6 +6,8 @@
 #include "base/keyset.h"
 #include "base/utf8.h"
 
+#define MIN_INDEXED_COLUMNS 100
+
 static bergy_status check_names(const struct bg_type *type, bergy_error *err)
 {
     struct bg_keyset names = { 0 };
@@ -103,6 +105,23 @@ done:
     return rc;
 }
 
+static bergy_status index_columns(bergy_schema *schema, struct bg_arena *arena, bergy_error *err)
+{
+    const struct bg_type *type = schema->type;
+
+    if (type->field_count >= MIN_INDEXED_COLUMNS) {
+        struct bg_named *entries = BG_ARENA_ARRAY(arena, struct bg_named, type->field_count);
+        if (entries == NULL) {
+            return bg_no_memory(err);
+        }
+        for (size_t i = 0; i < type->field_count; i++) {
+            entries[i] = (struct bg_named){ type->fields[i].name, &type->fields[i] };
+        }
+        schema->columns = bg_name_index_of(entries, type->field_count);
+    }
+    return BERGY_OK;
+}
+
 static bergy_status check_identifier(const bergy_schema *schema, int32_t id, bergy_error *err)
 {
     const struct bg_schema_entry *entry = bg_schema_entry(schema, id);
@@ -141,6 +160,7 @@ bergy_status bg_schema_new(int32_t id, const struct bg_type *type, const int32_t
         .root = { .id = BG_NO_FIELD_ID, .required = true, .name = "", .type = type },
     };
     BG_TRY(build_index(schema, arena, err));
+    BG_TRY(index_columns(schema, arena, err));
     for (size_t i = 0; i < identifier_count; i++) {
         BG_TRY(check_identifier(schema, identifier_ids[i], err));
         if (!bergy_schema_is_identifier(schema, identifier_ids[i])) {
@@ -227,7 +247,8 @@ static const bergy_field *find_name(const struct bg_type *type, struct bg_str na
 
 const bergy_field *bergy_schema_find(const bergy_schema *schema, const char *name, bool ignore_case)
 {
-    const bergy_field *exact = find_name(schema->type, bg_str_c(name), false);
+    const bergy_field *exact = bg_name_index_find(schema->columns, bg_str_c(name));
+    exact = exact != NULL ? exact : find_name(schema->type, bg_str_c(name), false);
     return exact == NULL && ignore_case ? find_name(schema->type, bg_str_c(name), true) : exact;
 }
 

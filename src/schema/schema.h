@@ -2,6 +2,7 @@
 #ifndef BG_SCHEMA_H
 #define BG_SCHEMA_H
 
+#include "base/name_index.h"
 #include "schema/type.h"
 
 /* A field and its place in the schema. */
@@ -19,6 +20,7 @@ struct bergy_schema {
     size_t identifier_count;
     const struct bg_schema_entry *entries; /* Every field at any depth, ordered by id. */
     size_t entry_count;
+    struct bg_name_index columns; /* The top-level fields, if they are many. */
     bergy_field root;
 };
 

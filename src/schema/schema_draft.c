@@ -340,16 +340,26 @@ static bergy_status unite_field(struct bg_schema_draft *draft, struct place plac
                : promote(draft, place, type, err);
 }
 
+/* Fields mostly come in the table's order, so `*next`, after the last match, is tried first. */
+static const bergy_field *match_in_turn(const struct bg_schema_draft *draft,
+                                        const struct bg_type *type, const char *name, size_t *next)
+{
+    const bergy_field *match =
+        *next < type->field_count && strcmp(type->fields[*next].name, name) == 0
+            ? &type->fields[*next]
+            : bg_type_child_by_name(type, bg_str_c(name), draft->options.ignore_case != 0);
+    *next = match != NULL ? (size_t)(match - type->fields) + 1 : *next;
+    return match;
+}
+
 static bergy_status unite_children(struct bg_schema_draft *draft, struct place above,
                                    const struct bg_type *incoming, bergy_error *err)
 {
     struct bg_type *type = type_at(draft, above);
-    for (size_t i = 0; i < incoming->field_count; i++) {
+    for (size_t i = 0, next = 0; i < incoming->field_count; i++) {
         bergy_field field = incoming->fields[i];
         bool by_name = type->kind == BERGY_KIND_STRUCT;
-        const bergy_field *match = by_name ? bg_type_child_by_name(type, bg_str_c(field.name),
-                                                                   draft->options.ignore_case != 0)
-                                           : NULL;
+        const bergy_field *match = by_name ? match_in_turn(draft, type, field.name, &next) : NULL;
         bergy_status rc;
         if (!by_name || match != NULL) {
             rc = unite_field(draft,

@@ -1,6 +1,8 @@
 /* Making, comparing and searching types. */
 #include "schema/type.h"
 
+#include <stdlib.h>
+
 #include "base/number.h"
 #include "schema/projjson.h"
 
@@ -232,10 +234,17 @@ int32_t bg_type_max_id(const struct bg_type *type)
 
 const bergy_field *bg_type_child_by_id(const struct bg_type *type, int32_t id)
 {
-    /* Most structs number their fields in a row, so wide ones seldom need the search. */
-    size_t guess = type->field_count > 0 ? (size_t)((int64_t)id - type->fields[0].id) : 0;
-    if (guess < type->field_count && type->fields[guess].id == id) {
-        return &type->fields[guess];
+    /* The ids of most structs rise, so wide ones seldom need the full search. */
+    for (size_t low = 0, high = type->field_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (type->fields[middle].id == id) {
+            return &type->fields[middle];
+        }
+        if (type->fields[middle].id < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
     for (size_t i = 0; i < type->field_count; i++) {
         if (type->fields[i].id == id) {
@@ -291,13 +300,15 @@ const bergy_field *bg_type_find(const struct bg_type *type, int32_t id, struct b
     return find_below(type, id, 0, path);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return (bg_load_i32(a) > bg_load_i32(b)) - (bg_load_i32(a) < bg_load_i32(b));
+}
+
+/* These three take `ids` in order. */
 static bool is_listed(int32_t id, const int32_t *ids, size_t count)
 {
-    bool listed = false;
-    for (size_t i = 0; i < count; i++) {
-        listed |= ids[i] == id;
-    }
-    return listed;
+    return bsearch(&id, ids, count, sizeof id, compare_ids) != NULL;
 }
 
 static bool holds_any(const struct bg_type *type, const int32_t *ids, size_t count)
@@ -311,8 +322,8 @@ static bool holds_any(const struct bg_type *type, const int32_t *ids, size_t cou
     return false;
 }
 
-const struct bg_type *bg_type_select(const struct bg_type *type, const int32_t *ids, size_t count,
-                                     struct bg_arena *arena)
+static const struct bg_type *select_listed(const struct bg_type *type, const int32_t *ids,
+                                           size_t count, struct bg_arena *arena)
 {
     bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, type->field_count);
     size_t kept = 0;
@@ -320,11 +331,22 @@ const struct bg_type *bg_type_select(const struct bg_type *type, const int32_t *
         bergy_field field = type->fields[i];
         bool whole = is_listed(field.id, ids, count) || (type->kind == BERGY_KIND_MAP && i == 0);
         if (!whole && holds_any(field.type, ids, count)) {
-            field.type = bg_type_select(field.type, ids, count, arena);
+            field.type = select_listed(field.type, ids, count, arena);
         } else if (!whole && type->kind == BERGY_KIND_STRUCT) {
             continue;
         }
         fields[kept++] = field;
     }
     return fields != NULL ? bg_type_nested(arena, type->kind, fields, kept) : NULL;
+}
+
+const struct bg_type *bg_type_select(const struct bg_type *type, const int32_t *ids, size_t count,
+                                     struct bg_arena *arena)
+{
+    int32_t *sorted = bg_arena_copy(arena, ids, count * sizeof *ids);
+    if (sorted == NULL) {
+        return NULL;
+    }
+    qsort(sorted, count, sizeof *sorted, compare_ids);
+    return select_listed(type, sorted, count, arena);
 }

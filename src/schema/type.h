@@ -181,7 +181,7 @@ int32_t bg_type_min_format_version(const struct bg_type *type);
 /* The highest field id at any depth, or 0. */
 int32_t bg_type_max_id(const struct bg_type *type);
 
-/* Direct children, by linear search. The index of a result is `field - type->fields`. */
+/* Direct children; by name, in a linear search. The index of a result is `field - type->fields`. */
 const bergy_field *bg_type_child_by_id(const struct bg_type *type, int32_t id);
 const bergy_field *bg_type_child_by_name(const struct bg_type *type, struct bg_str name,
                                          bool ignore_case);

@@ -293,6 +293,7 @@ static void malformed_arrays_are_refused(void **state)
     struct bg_source *source;
     (void)state;
     assert_refused(NODE("u", 2, NULL, I32(0, 2, 1), "ab"), "go backwards");
+    assert_refused(with(NODE("+s", 1, NULL), NODE("u", 2, NULL, I32(0, 99, 1), "a")), "backwards");
     assert_refused(NODE("U", 1, NULL, I64(-1, 1), "ab"), "negative");
     assert_refused(NODE("u", 2, NULL, I32(0, 1, 2), "\xc3\xa9"), "UTF-8");
     assert_refused(NODE("u", 1, NULL, I32(0, 1)), "do not match");

@@ -1,6 +1,6 @@
 /* Writing Parquet files into memory, and saying what their metrics are. */
-#ifndef TEST_WRITTEN_H
-#define TEST_WRITTEN_H
+#ifndef TEST_FORMAT_WRITTEN_H
+#define TEST_FORMAT_WRITTEN_H
 
 #include "column/build.h"
 #include "format/parquet/writer.h"

@@ -88,6 +88,28 @@ def test_a_fault_is_named_with_the_newest_sound_snapshot(bergy, history, words):
     bergy("verify", "db.t", "--deep", "--snapshot", history[0])
 
 
+def test_deep_verification_reads_the_footers_of_puffin_files(bergy):
+    on_read = ("--format-version", "3", "--property", "write.delete.mode=merge-on-read")
+    append(bergy, "db.t", pa.table({"id": [1, 2]}), *on_read)
+    bergy("delete", "db.t", "--where", "id = 1")
+    [vector] = bergy.folder.rglob("*.puffin")
+    statistics = vector.with_name("table.stats")
+    statistics.write_bytes(vector.read_bytes())
+
+    def add_statistics(metadata):
+        sizes = {"file-size-in-bytes": vector.stat().st_size, "file-footer-size-in-bytes": 1}
+        file = {"statistics-path": str(statistics), "blob-metadata": [], **sizes}
+        metadata["statistics"] = [{"snapshot-id": metadata["current-snapshot-id"], **file}]
+
+    forge.edit_metadata(bergy, add_statistics)
+    bergy("verify", "db.t", "--deep")
+    vector.write_bytes(vector.read_bytes().replace(b'"offset":4', b'"offset":5'))
+    statistics.write_bytes(statistics.read_bytes()[:-1] + b"?")
+    bergy("verify", "db.t")
+    faults = bergy.json("verify", "db.t", "--deep", status=1)["faults"]
+    assert [forge.local(fault["location"]) for fault in faults] == [vector, statistics]
+
+
 def test_every_fault_is_named_once(bergy, history):
     paths = data_files(bergy)
     for path in paths:

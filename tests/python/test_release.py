@@ -48,7 +48,7 @@ def rows(bergy, table, *args):
 
 def test_tables_give_their_rows(stored):
     assert {table: rows(stored, table) for table in STORED} == STORED
-    assert stored.json("view", "show", "db.seen")["queries"] == {"spark": "SELECT id FROM v1"}
+    assert stored.json("view", "show", "db.seen")["sql"] == {"spark": "SELECT id FROM v1"}
     assert "char(2)" in stored.fails("append", "db.managed", "-", input="code\nnor\n")
 
 

@@ -7,9 +7,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/properties.h"
 #include "catalog/sql/dialect.h"
 #include "catalog/sql/sqlite_uri.h"
@@ -30,45 +32,40 @@ struct transaction {
     sqlite3 *connection;
 };
 
-/* Transactions share `in_use`. A fork closes the gate first, so that new ones cannot starve it. */
+/* A fork closes the gate before it waits, so that new transactions cannot starve it. */
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
-static pthread_rwlock_t in_use = PTHREAD_RWLOCK_INITIALIZER;
+static atomic_size_t open_transactions;
 static pthread_once_t fork_handlers = PTHREAD_ONCE_INIT;
 
 static void before_fork(void)
 {
     pthread_mutex_lock(&gate);
-    pthread_rwlock_wrlock(&in_use);
+    while (open_transactions > 0) {
+        bg_sleep_ms(1);
+    }
 }
 
-static void after_fork_in_parent(void)
+static void after_fork(void)
 {
-    pthread_rwlock_unlock(&in_use);
-    pthread_mutex_unlock(&gate);
-}
-
-static void after_fork_in_child(void)
-{
-    pthread_rwlock_init(&in_use, NULL);
     pthread_mutex_unlock(&gate);
 }
 
 static void install_fork_handlers(void)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before_fork, after_fork, after_fork);
 }
 
 static void enter(void)
 {
     pthread_once(&fork_handlers, install_fork_handlers);
     pthread_mutex_lock(&gate);
-    pthread_rwlock_rdlock(&in_use);
+    open_transactions++;
     pthread_mutex_unlock(&gate);
 }
 
 static void leave(void)
 {
-    pthread_rwlock_unlock(&in_use);
+    open_transactions--;
 }
 
 static bergy_status check(const struct transaction *transaction, int code, bergy_error *err)

@@ -127,7 +127,7 @@ def test_the_aws_chain(source, s3, ns, monkeypatch, tmp_path):
 
 
 def test_a_wrong_secret_is_refused_and_not_repeated(s3, ns):
-    with pytest.raises(ex.StorageError, match="403 SignatureDoesNotMatch") as raised:
+    with pytest.raises(ex.ForbiddenError, match="403 SignatureDoesNotMatch") as raised:
         round_trip(s3, ns, {**s3.properties, "s3.secret-access-key": "hush-hush"})
     assert "hush" not in str(raised.value)
 

@@ -74,7 +74,7 @@ def test_only_advertised_routes_are_asked():
 @pytest.mark.parametrize(
     ("reply", "kind", "words"),
     [
-        (error(403, "ForbiddenException", "not for you"), ex.StorageError, "denied.*not for you"),
+        (error(403, "ForbiddenException", "not for you"), ex.ForbiddenError, "denied.*not for you"),
         (error(400, "BadRequestException", "odd name"), ex.ValidationError, "odd name"),
         (error(404, "NotFoundException", "file is gone"), ex.StorageError, "file is gone"),
         (Reply(200, "<html>"), ex.StorageError, "malformed"),

@@ -13,6 +13,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from bergy import resources
@@ -280,3 +281,29 @@ def test_the_stub_lists_what_the_module_has(root):
     assert {text.partition("(")[0] for text in stub} == {
         name for name, value in vars(_core).items() if callable(value) and name[0] != "_"
     }
+
+
+@pytest.mark.parametrize("columns", ["a nope", "a int,", "{"])
+def test_a_malformed_schema_is_explained(catalog, columns):
+    with pytest.raises(ValidationError, match="expected|unknown|malformed|no type"):
+        catalog.create_table("db.u", columns)
+
+
+def test_each_of_many_columns_is_found(catalog, tmp_path):
+    """In the reverse of the table's order, by id and through a name mapping with old names."""
+    names = [f"c{n}" for n in range(300)]
+    row = {name: [n] for n, name in enumerate(names)}
+    table = catalog.create_table("db.wide", pa.table(row).schema)
+    table.append(pa.table(row))
+    write_file(pa.table(row).select(names[::-1]).to_pandas(), tmp_path / "a.csv")
+    pq.write_table(pa.table(row).select(names[::-1]), tmp_path / "a.parquet")
+    table.add_files([str(tmp_path / "a.parquet")])
+    table.append(read_files(tmp_path / "a.csv"))
+    with table.update_schema() as update:
+        update.rename_column("c7", "seven").delete_column("c8").move_first("c200")
+    row["seven"] = row.pop("c7")
+    del row["c8"]
+    chosen = sorted(row)
+    found = table.scan("c299 = 299 AND seven = 7", selected_fields=chosen).to_arrow()
+    assert found.column_names == chosen
+    assert found.to_pydict() == {name: values * 3 for name, values in row.items()}

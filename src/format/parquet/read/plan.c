@@ -1,6 +1,8 @@
 /* Matching fields to a file's columns: by id, constant, name mapping, then default. */
 #include "format/parquet/read/plan.h"
 
+#include <stdlib.h>
+
 #include "schema/schema.h"
 #include "schema/type_text.h"
 
@@ -38,29 +40,62 @@ static const struct bg_name_mapping *mapping_of(const struct bg_name_mapping *pa
     return node != NULL ? bg_name_mapping_child(parent, bg_str_c(node->field->name)) : NULL;
 }
 
-/* The ids of a group's children, and where the last search ended: fields mostly come in order. */
-struct lookup {
-    const struct pqr_node *group;
-    int32_t *ids;
-    size_t count, next;
+/* A group's child under the id that it has or that the name mapping gives it. */
+struct candidate {
+    int32_t id;
+    const struct pqr_node *node;
 };
+
+struct lookup {
+    struct candidate *sorted;
+    size_t count;
+};
+
+/* Of those with one id, the first that the file itself gives it comes first. */
+static int compare_candidates(const void *a, const void *b)
+{
+    const struct candidate *x = a;
+    const struct candidate *y = b;
+    int by_id = (x->id > y->id) - (x->id < y->id);
+    int by_right = (y->node->stored_id == y->id) - (x->node->stored_id == x->id);
+    return by_id != 0      ? by_id
+           : by_right != 0 ? by_right
+                           : (x->node > y->node) - (x->node < y->node);
+}
 
 static bergy_status lookup_init(struct planner *planner, const struct pqr_node *group,
                                 const struct bg_name_mapping *mapping, struct lookup *out,
                                 bergy_error *err)
 {
     size_t count = group != NULL ? group->child_count : 0;
-    *out = (struct lookup){ group, BG_ARENA_ARRAY(planner->arena, int32_t, count), count, 0 };
-    for (size_t i = 0; out->ids != NULL && i < count; i++) {
+
+    *out = (struct lookup){ BG_ARENA_ARRAY(planner->arena, struct candidate, count), count };
+    if (out->sorted == NULL) {
+        return bg_no_memory(err);
+    }
+    for (size_t i = 0; i < count; i++) {
         const struct pqr_node *child = &group->children[i];
-        out->ids[i] = planner->matching->own_ids ? child->field->id : child->stored_id;
+        int32_t id = planner->matching->own_ids ? child->field->id : child->stored_id;
         const struct bg_name_mapping *mapped =
-            out->ids[i] == BG_NO_FIELD_ID ? mapping_of(mapping, child) : NULL;
-        if (mapped != NULL) {
-            out->ids[i] = mapped->field_id;
+            id == BG_NO_FIELD_ID ? mapping_of(mapping, child) : NULL;
+        out->sorted[i] = (struct candidate){ mapped != NULL ? mapped->field_id : id, child };
+    }
+    qsort(out->sorted, count, sizeof *out->sorted, compare_candidates);
+    return BERGY_OK;
+}
+
+static const struct pqr_node *find_by_id(const struct lookup *lookup, int32_t id)
+{
+    size_t low = 0;
+    for (size_t high = lookup->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (lookup->sorted[middle].id < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    return bg_allocated(out->ids, err);
+    return low < lookup->count && lookup->sorted[low].id == id ? lookup->sorted[low].node : NULL;
 }
 
 /*
@@ -75,22 +110,17 @@ static bool is_in_variant(const struct pqr_field *field)
     return field != NULL;
 }
 
-static const struct pqr_node *lookup_find(struct lookup *lookup, const bergy_field *field,
-                                          bool by_name)
+/* Starts at `likely`, since the parts of a variant are asked for in the order of the file. */
+static const struct pqr_node *find_by_name(const struct pqr_node *group, const char *name,
+                                           size_t likely)
 {
-    const struct pqr_node *mapped = NULL;
-    for (size_t tried = 0, start = lookup->next; tried < lookup->count; tried++) {
-        size_t i = (start + tried) % lookup->count;
-        const struct pqr_node *child = &lookup->group->children[i];
-        if (by_name ? strcmp(child->field->name, field->name) == 0 : lookup->ids[i] == field->id) {
-            lookup->next = i + 1;
-            if (by_name || child->stored_id == field->id) {
-                return child;
-            }
-            mapped = mapped != NULL ? mapped : child;
+    for (size_t tried = 0; group != NULL && tried < group->child_count; tried++) {
+        const struct pqr_node *child = &group->children[(likely + tried) % group->child_count];
+        if (strcmp(child->field->name, name) == 0) {
+            return child;
         }
     }
-    return mapped;
+    return NULL;
 }
 
 static bergy_status plan_field(struct planner *planner, const struct bg_name_mapping *mapping,
@@ -159,8 +189,9 @@ static bergy_status plan_children(struct planner *planner, const struct bg_name_
     group->child_count = type->field_count;
     for (size_t i = 0; i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
-        const struct pqr_node *node =
-            by_position ? &group->node->children[i] : lookup_find(&lookup, field, by_name);
+        const struct pqr_node *node = by_position ? &group->node->children[i]
+                                      : by_name   ? find_by_name(group->node, field->name, i)
+                                                  : find_by_id(&lookup, field->id);
         bool needs_mapping = mapping != NULL && bg_type_is_nested(field->type);
         group->children[i] = child_of(planner, group, field, node);
         BG_TRY(plan_field(planner, needs_mapping ? mapping_of(mapping, node) : NULL,
