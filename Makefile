@@ -66,7 +66,7 @@ coverage: packages-interop all $(VENV)/installed
 # Cross-builds, and runs the unit tests under qemu.
 arm64: packages-arm64
 	tools/arm64_root.sh build-arm64/root
-	$(call build,build-arm64,--toolchain cmake/arm64.cmake -DBERGY_WERROR=ON -DCMAKE_C_FLAGS_DEBUG=-O2)
+	$(call build,build-arm64,--no-warn-unused-cli --toolchain cmake/arm64.cmake -DBERGY_WERROR=ON -DCMAKE_C_FLAGS_DEBUG=-O2)
 	$(CTEST) build-arm64 -E scalar
 
 # Against Spark, PyIceberg and iceberg-go. ARGS go to pytest: make interop ARGS='-k upsert'

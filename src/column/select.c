@@ -35,13 +35,13 @@ done:
     return rc;
 }
 
+#if BG_X86
 /* Whether to work from the bitmap. Indices are quicker when few rows are kept. */
 static bool is_dense(const struct choice *choice)
 {
     return choice->keep != NULL && choice->count >= choice->length / 8 && bg_cpu_avx2();
 }
 
-#if BG_X86
 BG_AVX2 static void filter_bits_avx2(uint8_t *to, const uint8_t *from, const struct choice *choice)
 {
     uint64_t pending = 0;

@@ -38,7 +38,7 @@ static void printing_gives_the_digits_of_printf(void **state)
         double value = round % 100 == 0
                            ? nextafter(power, 0)
                            : power * (1 + (double)(test_random(&seed) >> 11) * 0x1p-50);
-        char expected[48];
+        char expected[320];
         int count = 15;
         do {
             (void)snprintf(expected, sizeof expected, "%.*g", count++, value);
