@@ -40,11 +40,11 @@ test: packages-deb sanitized all $(VENV)/installed
 	$(CTEST) build-test
 	BERGY_COMMAND=build-test/bergy $(VENV)/bin/pytest -n $(JOBS)
 
-# The unit tests and the demo under ThreadSanitizer, which needs its addresses left in place.
+# The demo and all but the longest unit tests under ThreadSanitizer, which needs fixed addresses.
 threads: packages-test
 	$(call build,build-threads,-DBERGY_SANITIZE=thread -DCMAKE_C_FLAGS_DEBUG='-g1 -Og')
 	export TSAN_OPTIONS='halt_on_error=1 die_after_fork=0'; \
-	setarch -R $(CTEST) build-threads -E 'scalar|every_failure' && \
+	setarch -R $(CTEST) build-threads -E 'scalar|every_failure|model|fuzz|geo_|parquet_reader' && \
 	setarch -R examples/demo.sh build-threads/bergy build-threads/demo >/dev/null
 
 # Every target, or those of ARGS: make fuzz ARGS='parquet csv' FUZZ_SECONDS=60

@@ -8,13 +8,14 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import forge
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conftest import ROOT
 
+ROOT = Path(__file__).resolve().parents[2]
 MIB = 1 << 20
 DEEP = 100_000
 

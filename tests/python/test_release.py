@@ -2,13 +2,14 @@
 
 import runpy
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import ROOT
 
 from bergy.kedro import IcebergDataset
 
+ROOT = Path(__file__).resolve().parents[2]
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/release/*/iceberg_catalog.db"))
 RECORDER = runpy.run_path(str(ROOT / "tools/record_api.py"))
 WRITER = runpy.run_path(str(ROOT / "tests/release/write_lake.py"))

@@ -108,7 +108,8 @@ def write_at_random(table, seed, compactions):
     for step in range(1, 200):
         if step > 25 and len(compactions) >= 5:
             break
-        time.sleep(rng.random() * (0.01 if step <= 25 else 0.2))
+        # The pauses grow, so that even a slow machine's compactions find a gap.
+        time.sleep(rng.random() * (0.01 if step <= 25 else (step / 60) ** 2))
         chosen, kind = rng.sample(own[step % 3 :: 3], 4), rng.randrange(4)
         with suppress(CommitFailedException):
             if kind == 0:

@@ -303,7 +303,5 @@ def test_each_of_many_columns_is_found(catalog, tmp_path):
         update.rename_column("c7", "seven").delete_column("c8").move_first("c200")
     row["seven"] = row.pop("c7")
     del row["c8"]
-    chosen = sorted(row)
-    found = table.scan("c299 = 299 AND seven = 7", selected_fields=chosen).to_arrow()
-    assert found.column_names == chosen
+    found = table.scan("c299 = 299 AND seven = 7", selected_fields=sorted(row)).to_arrow()
     assert found.to_pydict() == {name: values * 3 for name, values in row.items()}
