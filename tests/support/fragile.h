@@ -23,8 +23,8 @@ void test_fragile_restore(void);
 bool test_fragile_has_moved(void);
 long test_fragile_files_added(void);
 
-/* Lets `count` allocations or calls pass. Then one fails, or with `persists` all. */
-void test_fragile_arm(enum test_fault fault, long count, bool persists);
+/* Lets `count` allocations or calls pass. Then one fails, or if `is_persistent` all. */
+void test_fragile_arm(enum test_fault kind, long count, bool is_persistent);
 
 /* Ends that, and tells whether anything was failed. */
 bool test_fragile_disarm(void);
