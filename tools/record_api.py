@@ -3,9 +3,11 @@
 A fact is never removed: a test fails if one stops being true.
 """
 
-import ast
+import importlib
+import inspect
 import re
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from pycparser import CParser, c_ast, c_generator
 ROOT = Path(__file__).resolve().parents[1]
 RECORDS = ROOT / "tests" / "release"
 STANDARD_TYPES = "bool size_t int32_t uint32_t int64_t uint64_t".split()
+SPECIAL_METHODS = "__init__ __enter__ __iter__ __len__ __getitem__ __arrow_c_stream__".split()
+NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
 def parse_headers() -> Any:
@@ -76,40 +80,53 @@ def command_facts() -> Iterator[str]:
         yield from (f"{command} {word}" for word in re.findall(r"^ +'([^:]*):", offers, re.M))
 
 
-def is_public(name: str) -> bool:
-    return not name.startswith("_") or name.endswith("__")
+def parameter_facts(name: str, function: Any) -> Iterator[str]:
+    """No parameter may move or go, nor become needed."""
+    parameters = inspect.signature(function).parameters.values()
+    needed = [each.name for each in parameters if each.default is each.empty and each.kind in NAMED]
+    if "handle" in needed:  # Only the package itself has one to pass.
+        return
+    yield f"{name}({', '.join(needed)})"
+    for index, each in enumerate(parameters):
+        if each.default is not each.empty and not each.name.startswith("_"):
+            yield f"{name} {each.name}{'' if each.kind is each.KEYWORD_ONLY else f' at {index}'}"
 
 
-def parameter_facts(name: str, arguments: ast.arguments) -> Iterator[str]:
-    placed = [each.arg for each in [*arguments.posonlyargs, *arguments.args]]
-    first_optional = len(placed) - len(arguments.defaults)
-    yield f"{name} needs {first_optional}"
-    for index, parameter in enumerate(placed):
-        if parameter not in ("self", "cls") and is_public(parameter):
-            yield f"{name} {index} {parameter}"
-    for keyword, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True):
-        yield f"{name} {keyword.arg}{'=' if default else ''}"
+def value_facts(name: str, value: Any) -> Iterator[str]:
+    function = getattr(value, "__func__", value)
+    if inspect.isfunction(function):
+        yield from parameter_facts(name, function)
+    else:
+        yield name
 
 
-def scope_facts(scope: str, body: list[ast.stmt]) -> Iterator[str]:
-    for node in body:
-        if isinstance(node, ast.ClassDef) and is_public(node.name):
-            yield f"{scope}.{node.name}"
-            yield from scope_facts(f"{scope}.{node.name}", node.body)
-        elif isinstance(node, ast.FunctionDef) and is_public(node.name):
-            yield from parameter_facts(f"{scope}.{node.name}", node.args)
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-            if isinstance(target, ast.Name) and not target.id.startswith("_"):
-                yield f"{scope}.{target.id}"
+def class_facts(name: str, kind: type) -> Iterator[str]:
+    """What a class inherits from a public one is recorded there."""
+    members: dict[str, Any] = {}
+    for base in reversed(kind.__mro__):
+        module = sys.modules[base.__module__]
+        if base is not kind and base.__name__ in getattr(module, "__all__", ()):
+            members.clear()
+            yield f"{name} is a {base.__name__}"
+        elif base.__module__.startswith("bergy"):
+            members |= dict.fromkeys(inspect.get_annotations(base)) | vars(base)
+        elif issubclass(base, Exception):
+            yield f"{name} is a {base.__name__}"
+    for member, value in members.items():
+        if not member.startswith("_") or member in SPECIAL_METHODS:
+            yield from value_facts(f"{name}.{member}", value)
 
 
 def python_facts() -> Iterator[str]:
-    for path in sorted(ROOT.glob("python/bergy/**/*.py")):
-        parts = path.relative_to(ROOT / "python").with_suffix("").parts
-        if all(map(is_public, parts)):
-            module = ".".join(parts).removesuffix(".__init__")
-            yield from scope_facts(module, ast.parse(path.read_text()).body)
+    for path in ROOT.glob("python/bergy/**/*.py"):
+        name = ".".join(path.relative_to(ROOT / "python").parts).removesuffix(".py")
+        name = name.removesuffix(".__init__")
+        module = None if "._" in name else importlib.import_module(name)
+        for exported in getattr(module, "__all__", ()):
+            value = getattr(module, exported)
+            yield from value_facts(f"{name}.{exported}", value)
+            if isinstance(value, type) and (value.__module__, value.__name__) == (name, exported):
+                yield from class_facts(f"{name}.{exported}", value)
 
 
 FACTS = {"c": c_facts, "command": command_facts, "python": python_facts}
@@ -121,6 +138,7 @@ def recorded(kind: str) -> set[str]:
 
 
 if __name__ == "__main__":
+    sys.path.insert(0, str(ROOT / "build" / "python"))
     for kind, facts in FACTS.items():
         lines = sorted(recorded(kind) | set(facts()))
         (RECORDS / f"{kind}.txt").write_text("".join(f"{line}\n" for line in lines))

@@ -47,7 +47,7 @@ def _from_pandas(frame: Any) -> Any:
     if named := [name for name in frame.index.names if name is not None]:
         frame = frame.reset_index(named)
     if any(dtype.name == "geometry" for dtype in frame.dtypes):
-        from bergy.frames.geo import from_frame
+        from bergy._frames.geo import from_frame
 
         return from_frame(frame)
     return need("pyarrow").Table.from_pandas(frame, preserve_index=False)

@@ -1,5 +1,32 @@
 """What the package raises. Each also derives from what PyIceberg raises in the same case."""
 
+__all__ = [
+    "AlreadyExistsError",
+    "BergyError",
+    "CommitFailedException",
+    "CommitStateUnknownException",
+    "CorruptError",
+    "ForbiddenError",
+    "LimitError",
+    "NamespaceAlreadyExistsError",
+    "NamespaceNotEmptyError",
+    "NoSuchIcebergTableError",
+    "NoSuchNamespaceError",
+    "NoSuchTableError",
+    "NoSuchViewError",
+    "NotFoundError",
+    "NotInstalledError",
+    "RESTError",
+    "ResolveError",
+    "StorageError",
+    "TableAlreadyExistsError",
+    "UnauthorizedError",
+    "UnsupportedError",
+    "ValidationError",
+    "ValidationException",
+    "ViewAlreadyExistsError",
+]
+
 
 class BergyError(Exception):
     """The base of all of these."""

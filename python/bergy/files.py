@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from bergy import _arrow, _core
+from bergy._rows import Rows
 from bergy.io import FileIO
-from bergy.rows import Rows
 from bergy.schema import schema_json
 from bergy.typedef import Location, as_tuple
+
+__all__ = ["read_files", "write_file"]
 
 
 def read_files(

@@ -9,6 +9,7 @@ from typing import Any
 
 from kedro.io.core import AbstractVersionedDataset, DatasetError, Version, VersionNotFoundError
 
+from bergy._frames import fit, layout, versions
 from bergy.catalog import Catalog, load_catalog
 from bergy.exceptions import (
     CommitFailedException,
@@ -16,9 +17,10 @@ from bergy.exceptions import (
     NoSuchTableError,
     TableAlreadyExistsError,
 )
-from bergy.frames import fit, layout, versions
 from bergy.table import DataScan, Table, Transaction
 from bergy.table.inspect import InspectTable
+
+__all__ = ["IcebergDataset"]
 
 _VERSION_KEY = "kedro.version"
 _LOAD_ARGS = ("load_version",)

@@ -12,6 +12,8 @@ from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_prope
 if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
+__all__ = ["Kind", "Lake", "LakeDescription"]
+
 Kind = Literal["managed", "external", "federated"]
 
 # In the order of bergy_lake_kind, which counts from 1.

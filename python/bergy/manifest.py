@@ -5,6 +5,8 @@ from typing import Any, Protocol, Self
 
 from bergy import _core
 
+__all__ = ["DataFile", "DataFileContent", "FileFormat"]
+
 
 class DataFileContent(IntEnum):
     DATA = 0

@@ -8,6 +8,13 @@ from bergy.schema import Schema
 from bergy.transforms import Transform, VoidTransform, parse_transform
 from bergy.types import NestedField, StructType
 
+__all__ = [
+    "PARTITION_FIELD_ID_START",
+    "PartitionField",
+    "PartitionSpec",
+    "UNPARTITIONED_PARTITION_SPEC",
+]
+
 PARTITION_FIELD_ID_START = 1000
 
 

@@ -8,6 +8,8 @@ from bergy import _arrow, _core
 from bergy._model import Model
 from bergy.types import IcebergType, NestedField, StructType
 
+__all__ = ["Schema"]
+
 
 def _walk(fields: Iterable[NestedField], prefix: str = "") -> Iterator[tuple[str, NestedField]]:
     for field in fields:

@@ -6,6 +6,20 @@ from typing import Any, ClassVar
 from bergy._model import Model
 from bergy.types import DateType, IcebergType, IntegerType, StringType
 
+__all__ = [
+    "BucketTransform",
+    "DayTransform",
+    "HourTransform",
+    "IdentityTransform",
+    "MonthTransform",
+    "Transform",
+    "TruncateTransform",
+    "UnknownTransform",
+    "VoidTransform",
+    "YearTransform",
+    "parse_transform",
+]
+
 
 class Transform(Model):
     kind: ClassVar[str]

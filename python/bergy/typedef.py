@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
+__all__ = ["EMPTY_DICT", "Identifier", "Location", "Properties"]
+
 Identifier: TypeAlias = tuple[str, ...]
 Properties: TypeAlias = Mapping[str, Any]
 Location: TypeAlias = str | os.PathLike[str]

@@ -7,6 +7,36 @@ from typing import Any, ClassVar
 from bergy._model import Model
 from bergy._values import value_from_json, value_to_json
 
+__all__ = [
+    "BinaryType",
+    "BooleanType",
+    "DEFAULT_CRS",
+    "DateType",
+    "DecimalType",
+    "DoubleType",
+    "FixedType",
+    "FloatType",
+    "GeographyType",
+    "GeometryType",
+    "IcebergType",
+    "IntegerType",
+    "ListType",
+    "LongType",
+    "MapType",
+    "NestedField",
+    "PrimitiveType",
+    "StringType",
+    "StructType",
+    "TimeType",
+    "TimestampNanoType",
+    "TimestampType",
+    "TimestamptzNanoType",
+    "TimestamptzType",
+    "UUIDType",
+    "UnknownType",
+    "VariantType",
+]
+
 DEFAULT_CRS = "OGC:CRS84"
 
 

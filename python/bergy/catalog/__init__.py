@@ -18,6 +18,8 @@ from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_prope
 from bergy.view import View, view_definition
 from bergy.view.metadata import ViewVersion
 
+__all__ = ["Catalog", "PropertiesUpdateSummary", "load_catalog"]
+
 Name = str | Identifier
 
 

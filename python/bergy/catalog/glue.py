@@ -2,6 +2,8 @@
 
 from bergy.catalog import Catalog
 
+__all__ = ["GlueCatalog"]
+
 
 class GlueCatalog(Catalog):
     _type = "glue"

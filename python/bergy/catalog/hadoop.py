@@ -2,6 +2,8 @@
 
 from bergy.catalog import Catalog
 
+__all__ = ["HadoopCatalog"]
+
 
 class HadoopCatalog(Catalog):
     _type = "hadoop"

@@ -2,6 +2,8 @@
 
 from bergy.catalog import Catalog
 
+__all__ = ["HiveCatalog"]
+
 
 class HiveCatalog(Catalog):
     _type = "hive"

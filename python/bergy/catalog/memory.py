@@ -2,6 +2,8 @@
 
 from bergy.catalog import Catalog
 
+__all__ = ["InMemoryCatalog"]
+
 
 class InMemoryCatalog(Catalog):
     _type = "memory"

@@ -2,6 +2,8 @@
 
 from bergy.catalog import Catalog
 
+__all__ = ["RestCatalog"]
+
 
 class RestCatalog(Catalog):
     _type = "rest"

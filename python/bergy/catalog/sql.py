@@ -2,6 +2,8 @@
 
 from bergy.catalog import Catalog
 
+__all__ = ["SqlCatalog"]
+
 
 class SqlCatalog(Catalog):
     _type = "sql"

@@ -10,6 +10,42 @@ from bergy.expressions.literals import Literal, literal
 from bergy.schema import Schema
 from bergy.typedef import as_tuple
 
+__all__ = [
+    "ALWAYS_TRUE",
+    "AlwaysFalse",
+    "AlwaysTrue",
+    "And",
+    "BboxIntersects",
+    "BooleanExpression",
+    "EqualTo",
+    "Filter",
+    "GreaterThan",
+    "GreaterThanOrEqual",
+    "In",
+    "IsNaN",
+    "IsNull",
+    "LessThan",
+    "LessThanOrEqual",
+    "LiteralPredicate",
+    "Not",
+    "NotEqualTo",
+    "NotIn",
+    "NotNaN",
+    "NotNull",
+    "NotStartsWith",
+    "Or",
+    "Reference",
+    "STContains",
+    "STDWithin",
+    "STIntersects",
+    "STWithin",
+    "SetPredicate",
+    "SpatialPredicate",
+    "StartsWith",
+    "UnaryPredicate",
+    "UnboundPredicate",
+]
+
 _literal = literal
 
 

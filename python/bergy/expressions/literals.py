@@ -9,6 +9,8 @@ from uuid import UUID
 from bergy._model import Model
 from bergy._values import microseconds
 
+__all__ = ["Literal", "literal"]
+
 # bergy_literal_kind.
 _BOOL, _INTEGER, _DOUBLE, _DECIMAL, _STRING, _BYTES, _DATE, _TIME, _MICROS, _NANOS = range(1, 11)
 _EPOCH = date(1970, 1, 1)

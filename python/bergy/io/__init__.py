@@ -7,6 +7,8 @@ from typing import Any
 from bergy import _core
 from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties
 
+__all__ = ["FileIO", "load_file_io"]
+
 _STORAGE_PREFIXES = ("s3.", "client.", "gcs.", "adls.")
 _SECRET_WORDS = ("secret", "token", "key", "password", "credential", "connection-string", "proxy")
 

@@ -4,6 +4,8 @@ from typing import Any
 
 from bergy.schema import Schema
 
+__all__ = ["pyarrow_to_schema", "schema_to_pyarrow"]
+
 
 def schema_to_pyarrow(schema: Schema) -> Any:
     return schema.as_arrow()

@@ -19,6 +19,8 @@ from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties, as_tuple
 
+__all__ = ["UpsertResult"]
+
 _DOWNCAST_VARIABLE = "PYICEBERG_DOWNCAST_NS_TIMESTAMP_TO_US_ON_WRITE"
 
 
@@ -84,7 +86,7 @@ class Changes(Target):
     def _write_by_dask(
         self, df: Any, replaced: BooleanExpression | None, *options: Any
     ) -> ChangeReport:
-        from bergy.engines.dask import write_frame
+        from bergy._engines.dask import write_frame
 
         # The files are new, so the table cannot have them already.
         return self._write(

@@ -12,6 +12,8 @@ from bergy.table.metadata import TableMetadata
 if TYPE_CHECKING:
     from bergy.table import Table
 
+__all__ = ["CleanupOptions", "CleanupReport", "ExpireSnapshots"]
+
 
 class CleanupOptions(TypedDict, total=False):
     dry_run: bool

@@ -12,6 +12,8 @@ from bergy.typedef import EMPTY_DICT, Properties
 if TYPE_CHECKING:
     from bergy.table import Table
 
+__all__ = ["Compaction", "CompactionGroup", "CompactionTask", "RewriteReport"]
+
 
 class RewriteReport(NamedTuple):
     """Of the data files, delete files or manifests that were replaced, and their successors."""

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from bergy import _core
 from bergy._arrow import need
+from bergy._rows import Rows
 from bergy.expressions import ALWAYS_TRUE, Filter, as_expression
-from bergy.rows import Rows
 from bergy.typedef import as_tuple
 
 if TYPE_CHECKING:
     from bergy.table import Table
+
+__all__ = ["InspectTable"]
 
 
 class InspectTable:

@@ -21,6 +21,8 @@ from bergy.typedef import EMPTY_DICT, Location
 if TYPE_CHECKING:
     from bergy.table import Table
 
+__all__ = ["Advice", "CompactionOptions", "Fault", "MaintenanceTable", "Verification"]
+
 _STRATEGIES = ("binpack", "sort", "zorder", "hilbert")
 _MISMATCH_MODES = ("error", "ignore", "delete")
 

@@ -13,6 +13,8 @@ from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortOrder
 
+__all__ = ["TableMetadata"]
+
 T = TypeVar("T")
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from bergy._model import Model
 
+__all__ = ["MAIN_BRANCH", "SnapshotRef", "SnapshotRefType"]
+
 MAIN_BRANCH = "main"
 
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 from bergy import _core
 from bergy._arrow import Capsule, need
+from bergy._rows import Rows, RowSource
 from bergy._values import milliseconds
 from bergy.expressions import ALWAYS_TRUE, And, BooleanExpression, Filter, as_expression
-from bergy.rows import Rows, RowSource
 from bergy.schema import Schema
 from bergy.table.metadata import TableMetadata
 from bergy.table.refs import SnapshotRefType
@@ -18,6 +18,8 @@ from bergy.typedef import EMPTY_DICT, Properties, as_tuple
 
 if TYPE_CHECKING:
     from bergy.table import Table
+
+__all__ = ["DataScan", "IncrementalAppendScan", "Layout", "ScanReport"]
 
 NO_SNAPSHOT = -1
 # In the order of bergy_layout.
@@ -175,7 +177,7 @@ class DataScan(RowSource):
 
     def to_lazy_polars(self) -> Any:
         """A `polars.LazyFrame`, whose columns, filter and limit are pushed down to the scan."""
-        from bergy.engines.polars import lazy_frame
+        from bergy._engines.polars import lazy_frame
 
         return lazy_frame(self)
 
@@ -186,12 +188,12 @@ class DataScan(RowSource):
 
         Workers get no credentials but those in `storage_options`, and otherwise find their own.
         """
-        from bergy.engines.dask import read_frame
+        from bergy._engines.dask import read_frame
 
         return read_frame(self, partition_bytes, storage_options)
 
     def _for_duckdb(self) -> Any:
-        from bergy.engines.duckdb import ScanDataset
+        from bergy._engines.duckdb import ScanDataset
 
         return ScanDataset(self)
 

@@ -9,6 +9,15 @@ from bergy._model import Model
 if TYPE_CHECKING:
     from bergy.table.metadata import TableMetadata
 
+__all__ = [
+    "MetadataLogEntry",
+    "Operation",
+    "Snapshot",
+    "SnapshotLogEntry",
+    "Summary",
+    "ancestors_of",
+]
+
 
 class Operation(Enum):
     APPEND = "append"

@@ -8,6 +8,8 @@ from bergy._model import Model
 from bergy.partitioning import bracketed, with_source_id
 from bergy.transforms import IdentityTransform, Transform, parse_transform
 
+__all__ = ["NullOrder", "SortDirection", "SortField", "SortOrder", "UNSORTED_SORT_ORDER"]
+
 
 class _Keyword(Enum):
     def __str__(self) -> str:

@@ -3,9 +3,11 @@
 from typing import Any, Self
 
 from bergy import _core
+from bergy._rows import RowSource
 from bergy.io import FileIO
 from bergy.manifest import DataFile, files_of
-from bergy.rows import RowSource
+
+__all__ = ["FileScanTask"]
 
 
 class FileScanTask(RowSource):

@@ -13,6 +13,8 @@ from bergy.table.update import T, metadata_of
 if TYPE_CHECKING:
     from bergy.table import Table
 
+__all__ = ["CreateTableTransaction", "Transaction"]
+
 
 class Transaction(Changes):
     """Commits at the end of a `with` block, or, if that raises, removes the files that it wrote.

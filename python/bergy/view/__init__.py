@@ -10,6 +10,8 @@ from bergy.schema import Schema, schema_json
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties
 from bergy.view.metadata import SQLViewRepresentation, ViewHistoryEntry, ViewMetadata, ViewVersion
 
+__all__ = ["View"]
+
 
 def view_definition(
     schema: Any, version: ViewVersion, location: Location | None, properties: Properties

@@ -7,6 +7,8 @@ from bergy._model import Model
 from bergy.schema import Schema
 from bergy.typedef import EMPTY_DICT, Identifier
 
+__all__ = ["SQLViewRepresentation", "ViewHistoryEntry", "ViewMetadata", "ViewVersion"]
+
 
 class SQLViewRepresentation(Model):
     type: str

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
-from bergy.engines.dask import even_groups
+from bergy._engines.dask import even_groups
 
 
 @pytest.fixture

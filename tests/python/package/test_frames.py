@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from bergy._frames import fit, layout, versions
 from bergy.catalog import load_catalog
-from bergy.frames import fit, layout, versions
 
 NOW = pd.Timestamp("2026-03-29 01:30:00.123456789")
 

@@ -9,6 +9,8 @@ from bergy.exceptions import UnsupportedError
 from bergy.table.metadata import TableMetadata
 from bergy.typedef import Properties, as_properties
 
+__all__ = ["ChangeReport"]
+
 T = TypeVar("T")
 
 

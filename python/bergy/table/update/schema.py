@@ -8,6 +8,8 @@ from bergy.schema import schema_json
 from bergy.table.update import PendingUpdate, Target, metadata_of
 from bergy.types import IcebergType
 
+__all__ = ["UpdateSchema"]
+
 Path = str | tuple[str, ...]
 
 # bergy_schema_action.

@@ -10,6 +10,8 @@ from bergy.table.refs import MAIN_BRANCH
 from bergy.table.update import PendingUpdate, Target, change_options, metadata_of
 from bergy.typedef import EMPTY_DICT, Properties
 
+__all__ = ["ManageSnapshots", "SwapFiles", "UpdateSnapshot"]
+
 _REMOVED = -1
 
 

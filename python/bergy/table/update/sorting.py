@@ -7,6 +7,8 @@ from bergy.table.sorting import NullOrder
 from bergy.table.update import PendingUpdate, Target, metadata_of
 from bergy.transforms import Transform, term
 
+__all__ = ["UpdateSortOrder"]
+
 
 class UpdateSortOrder(PendingUpdate):
     """Replaces the sort order. With no field, the table becomes unsorted."""

@@ -7,6 +7,8 @@ from bergy import _core
 from bergy.table.update import PendingUpdate, Target
 from bergy.transforms import Transform, quoted, term
 
+__all__ = ["UpdateSpec"]
+
 # bergy_spec_action.
 _ADD, _DROP, _RENAME = range(1, 4)
 

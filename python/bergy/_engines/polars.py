@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from bergy._arrow import Capsule, need
-from bergy.engines.pushdown import MIRRORED, Logic, Predicate, Test, narrowed, with_columns
+from bergy._engines.pushdown import MIRRORED, Logic, Predicate, Test, narrowed, with_columns
 from bergy.table.scan import DataScan
 
 pl = need("polars")

@@ -9,8 +9,8 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from bergy._arrow import need
-from bergy.frames import storage
-from bergy.frames.plain import to_frame
+from bergy._frames import storage
+from bergy._frames.plain import to_frame
 
 np = need("numpy")
 pa = need("pyarrow")

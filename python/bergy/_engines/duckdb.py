@@ -6,7 +6,7 @@ from typing import Any
 
 from bergy import _core
 from bergy._arrow import need
-from bergy.engines.pushdown import Logic, Predicate, Test, narrowed, with_columns
+from bergy._engines.pushdown import Logic, Predicate, Test, narrowed, with_columns
 from bergy.table.scan import DataScan
 
 pa = need("pyarrow")

@@ -5,9 +5,9 @@ from typing import Any
 
 from bergy import _arrow, _core, resources
 from bergy._arrow import Capsule, need
-from bergy.engines.pushdown import can_select
+from bergy._engines.pushdown import can_select
+from bergy._frames.plain import to_steady_frame
 from bergy.expressions import BooleanExpression
-from bergy.frames.plain import to_steady_frame
 from bergy.io import FileIO
 from bergy.table.scan import DataScan
 from bergy.typedef import Properties

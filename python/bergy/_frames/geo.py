@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from bergy._arrow import need
-from bergy.frames.plain import to_frame
+from bergy._frames.plain import to_frame
 
 geopandas = need("geopandas")
 pa = need("pyarrow")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bergy._arrow import need
+from bergy._frames.layout import Column
 from bergy.expressions import NotNull
-from bergy.frames.layout import Column
 from bergy.schema import Schema
 from bergy.table import DataScan, Transaction
 from bergy.types import DecimalType, IcebergType, NestedField, PrimitiveType

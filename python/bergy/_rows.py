@@ -74,7 +74,7 @@ class RowSource(ABC):
         An integer column that has nulls gets a nullable dtype, since floats would change values.
         """
         need("pandas")
-        from bergy.frames.plain import to_frame
+        from bergy._frames.plain import to_frame
 
         return to_frame(self.to_arrow(), **kwargs)
 
@@ -84,7 +84,7 @@ class RowSource(ABC):
         The active one is `geometry`; by default the one of that name, or else the first.
         """
         need("geopandas")
-        from bergy.frames.geo import to_geo_frame
+        from bergy._frames.geo import to_geo_frame
 
         return to_geo_frame(self.to_arrow(), geometry, **kwargs)
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bergy._arrow import need
+from bergy._frames import fit, layout
+from bergy._frames.layout import Column
 from bergy.exceptions import ValidationError
-from bergy.frames import fit, layout
-from bergy.frames.layout import Column
 from bergy.schema import Schema
 from bergy.table import DataScan, Transaction
 from bergy.table.metadata import TableMetadata
@@ -54,7 +54,7 @@ def _joined(old: dict[str, Any], column: Column) -> dict[str, Any]:
     place = {key: old[key] for key in _PLACE_KEYS if key in old}
     if "dtype" not in old or "dtype" not in column.hint:
         return place
-    from bergy.frames.dtypes import joined
+    from bergy._frames.dtypes import joined
 
     return joined(old, column.hint) | place
 

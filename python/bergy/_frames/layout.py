@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from bergy._arrow import is_instance, need
+from bergy._frames import storage
 from bergy.exceptions import ValidationError
-from bergy.frames import storage
 
 pa = need("pyarrow")
 
@@ -40,7 +40,7 @@ def _levels(frame: Any) -> Iterator[tuple[str, Any, dict[str, Any]]]:
 
 
 def _pandas_columns(frame: Any) -> Iterator[Column]:
-    from bergy.frames.dtypes import encode
+    from bergy._frames.dtypes import encode
 
     plain = (
         (str(label), values, {} if isinstance(label, str) else {"label": label})
@@ -82,7 +82,7 @@ def _in_order(rows: Any, hints: Mapping[str, Any]) -> list[str]:
 
 
 def to_pandas(rows: Any, hints: Mapping[str, dict[str, Any]]) -> Any:
-    from bergy.frames.dtypes import decode, pd
+    from bergy._frames.dtypes import decode, pd
 
     columns, levels = {}, {}
     for name in _in_order(rows, hints):
@@ -115,7 +115,7 @@ def to_arrow(rows: Any, hints: Mapping[str, dict[str, Any]]) -> Any:
             elif hint.get("dtype", "").startswith(
                 ("timedelta64", "datetime64", "uint64", "UInt64")
             ):
-                from bergy.frames.dtypes import decode
+                from bergy._frames.dtypes import decode
 
                 columns[name] = pa.array(decode(rows[name], hint))
     return pa.table(columns)
