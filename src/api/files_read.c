@@ -263,11 +263,7 @@ static bergy_status take_options(struct files_source *source,
     text->shape_column = source->shapes.column;
     BG_TRY(bg_delimiter_parse(options->delimiter, &text->delimiter, err));
     BG_TRY(read_spelling(options, &text->spelling, err));
-    if (options->io != NULL) {
-        source->list.io = bergy_io_retain(options->io);
-    } else {
-        rc = bergy_io_new((bergy_properties){ 0 }, &source->list.io, err);
-    }
+    rc = bg_io_or_default(options->io, &source->list.io, err);
 done:
     return rc;
 }

@@ -23,4 +23,11 @@ BG_NODISCARD bergy_status bg_runtime_resolve(const bergy_runtime *given, bergy_r
 BG_NODISCARD bergy_status bg_runtime_report(const bergy_runtime *runtime,
                                             const bergy_progress *progress, bergy_error *err);
 
+/* Lets the caller cancel a parallel loop, from the worker that is the caller's thread. */
+static inline bergy_status bg_stay_alive(const bergy_runtime *runtime, size_t worker,
+                                         bergy_error *err)
+{
+    return worker == 0 ? bg_runtime_report(runtime, &(bergy_progress){ 0 }, err) : BERGY_OK;
+}
+
 #endif

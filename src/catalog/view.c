@@ -98,17 +98,14 @@ done:
 bergy_status bergy_view_open(bergy_io *io, const char *metadata_location, bergy_view **out,
                              bergy_error *err)
 {
-    bergy_io *local = NULL;
+    bergy_io *storage = NULL;
     bergy_status rc = BERGY_OK;
 
     *out = NULL;
-    if (io == NULL) {
-        BG_TRY(bergy_io_new((bergy_properties){ 0 }, &local, err));
-    }
-    BG_TRY(read_file(NULL, (bergy_identifier){ 0 }, io != NULL ? io : local, metadata_location, out,
-                     err));
+    BG_TRY(bg_io_or_default(io, &storage, err));
+    BG_TRY(read_file(NULL, (bergy_identifier){ 0 }, storage, metadata_location, out, err));
 done:
-    bergy_io_release(local);
+    bergy_io_release(storage);
     return rc;
 }
 

@@ -7,6 +7,9 @@
 #include "io/disk_sync.h"
 #include "io/spill.h"
 
+/* Retains `given`, or makes a handle with no properties if that is NULL. */
+BG_NODISCARD bergy_status bg_io_or_default(bergy_io *given, bergy_io **out, bergy_error *err);
+
 /* A file open for reading. Threads may share it. It keeps its `bergy_io` alive. */
 struct bg_input;
 

@@ -1,8 +1,9 @@
-/* Locations are literal text, not URLs: nothing here decodes or normalises them. */
+/* Locations are literal text, not URLs: nothing here decodes them. */
 #include "io/location.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 struct bg_str bg_location_scheme(const char *location)
@@ -50,6 +51,32 @@ const char *bg_location_name(const char *location)
     return slash != NULL ? slash + 1 : location;
 }
 
+/*
+ * Replaces the path from `start` through its last `..` by the folder that this leads to, if that
+ * exists. A recorded location must not need the folders that it only passes through.
+ */
+static void resolve_parents(struct bg_buf *out, size_t start)
+{
+    const char *path = bg_buf_text(out) + (out->failure == BERGY_OK ? start : 0);
+    char prefix[PATH_MAX];
+    char real[PATH_MAX];
+    size_t len = 0;
+
+    for (const char *at = path; (at = strstr(at, "/..")) != NULL; at++) {
+        len = at[3] == '/' || at[3] == '\0' ? (size_t)(at + 3 - path) : len;
+    }
+    if (len == 0 || strlen(path) >= sizeof prefix || out->failure != BERGY_OK) {
+        return;
+    }
+    memcpy(prefix, path, len);
+    prefix[len] = '\0';
+    if (realpath(prefix, real) != NULL) {
+        char *rest = memcpy(prefix, path + len, strlen(path + len) + 1);
+        out->len = start;
+        bg_buf_printf(out, "%s%s", real[1] == '\0' && rest[0] != '\0' ? "" : real, rest);
+    }
+}
+
 bergy_status bg_location_absolute(const char *location, struct bg_buf *out, bergy_error *err)
 {
     const char *path = bg_location_local_path(location);
@@ -60,6 +87,7 @@ bergy_status bg_location_absolute(const char *location, struct bg_buf *out, berg
         return bg_buf_status(out, err);
     }
     bg_buf_append_text(out, "file://");
+    size_t start = out->len;
     if (path[0] != '/') {
         if (getcwd(folder, sizeof folder) == NULL) {
             int code = errno;
@@ -74,6 +102,7 @@ bergy_status bg_location_absolute(const char *location, struct bg_buf *out, berg
         bg_buf_append_text(out, path[0] != '\0' || folder[1] == '\0' ? "/" : "");
     }
     bg_buf_append_text(out, path);
+    resolve_parents(out, start);
     return bg_buf_status(out, err);
 }
 

@@ -16,7 +16,7 @@ struct bg_str bg_location_trim(const char *location);
 /* What follows the last slash. */
 const char *bg_location_name(const char *location);
 
-/* Appends `location`, as `file://` and an absolute path if it is a bare path. */
+/* Appends `location`, as `file://` and an absolute path with no `..` if it is a bare path. */
 BG_NODISCARD bergy_status bg_location_absolute(const char *location, struct bg_buf *out,
                                                bergy_error *err);
 

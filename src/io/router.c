@@ -87,6 +87,12 @@ bergy_properties bergy_io_properties(const bergy_io *io)
     return io->properties;
 }
 
+bergy_status bg_io_or_default(bergy_io *given, bergy_io **out, bergy_error *err)
+{
+    *out = bergy_io_retain(given);
+    return given != NULL ? BERGY_OK : bergy_io_new((bergy_properties){ 0 }, out, err);
+}
+
 bergy_io *bergy_io_retain(bergy_io *io)
 {
     return (bergy_io *)bg_ref_retain((struct bg_ref *)io);

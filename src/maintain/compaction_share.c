@@ -100,7 +100,7 @@ static bergy_status export_result(struct label label, const struct bg_group_resu
 bergy_status bergy_compaction_rewrite(const char *group, bergy_io *io, const bergy_runtime *runtime,
                                       char **out, bergy_error *err)
 {
-    bergy_io *storage = bergy_io_retain(io);
+    bergy_io *storage = NULL;
     struct bg_group_result result = { 0 };
     struct bg_arena arena = { 0 };
     const struct bg_json *json = NULL;
@@ -110,7 +110,7 @@ bergy_status bergy_compaction_rewrite(const char *group, bergy_io *io, const ber
     bergy_status rc;
 
     *out = NULL;
-    BG_TRY(io == NULL ? bergy_io_new((bergy_properties){ 0 }, &storage, err) : BERGY_OK);
+    BG_TRY(bg_io_or_default(io, &storage, err));
     BG_TRY(bg_runtime_resolve(runtime, &resolved, err));
     BG_TRY(parse_text(group, GROUP_KIND, &arena, &json, &label, err));
     BG_TRY(bg_plan_from_json(json, &arena, storage, &plan, err));

@@ -9,7 +9,6 @@
 #include "base/pool.h"
 #include "io/io.h"
 #include "io/location.h"
-#include "maintain/upkeep.h"
 
 /* Metadata files can be large, and each is parsed whole. */
 #define MAX_READERS 4
@@ -39,7 +38,7 @@ static bergy_status list_file(void *context, const bergy_file_info *info, bergy_
     if (listing->listed->places.count % FILES_PER_REPORT == 0) {
         BG_TRY(bg_runtime_report(&listing->sweep->runtime, &(bergy_progress){ 0 }, err));
     }
-    BG_TRY(bg_place_of(&listing->sweep->spelling, info->location, &listing->place, err));
+    BG_TRY(bg_place_of(&listing->sweep->rules, info->location, &listing->place, err));
     BG_TRY(bg_file_set_add(listing->listed, bg_buf_view(&listing->place), file, err));
 done:
     return rc;
@@ -49,7 +48,7 @@ bergy_status bg_folder_list(const struct bg_sweep *sweep, const char *folder,
                             struct bg_file_set *listed, bergy_error *err)
 {
     struct listing listing = { .sweep = sweep, .listed = listed };
-    bergy_status rc = bg_io_list(sweep->spelling.io, folder, list_file, &listing, err);
+    bergy_status rc = bg_io_list(sweep->rules.io, folder, list_file, &listing, err);
     bg_buf_dispose(&listing.place);
     return rc;
 }
@@ -174,8 +173,8 @@ static bergy_status look_at(void *context, size_t index, size_t worker, bergy_er
         return BERGY_OK;
     }
     BG_TRY(bg_stay_alive(&inquiry->sweep->runtime, worker, err));
-    BG_TRY(bg_io_read_all(inquiry->sweep->spelling.io, file->location, BG_MAX_METADATA_BYTES,
-                          &bytes, err));
+    BG_TRY(bg_io_read_all(inquiry->sweep->rules.io, file->location, BG_MAX_METADATA_BYTES, &bytes,
+                          err));
     BG_TRY(judge(inquiry, place, file->location, bg_buf_view(&bytes), err));
     file->role = BERGY_ROLE_METADATA;
 done:
@@ -194,7 +193,7 @@ bergy_status bg_folder_check_alone(const struct bg_sweep *sweep, struct bg_file_
     bergy_status rc;
 
     bg_metadata_append_folder(&folder, inquiry.ours);
-    BG_TRY(bg_place_of(&sweep->spelling, bg_buf_text(&folder), &inquiry.home, err));
+    BG_TRY(bg_place_of(&sweep->rules, bg_buf_text(&folder), &inquiry.home, err));
     BG_TRY(bg_buf_status(&folder, err));
     BG_TRY(bg_parallel_for(listed->places.count, BG_MIN(sweep->runtime.threads, MAX_READERS),
                            look_at, &inquiry, err));

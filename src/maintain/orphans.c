@@ -27,7 +27,7 @@ static bergy_status list_folders(struct hunt *hunt, bergy_error *err)
     bergy_status rc;
 
     folder = folder != NULL && folder[0] != '\0' ? folder : metadata->location;
-    BG_TRY(bg_place_of(&sweep->spelling, folder, &hunt->folder, err));
+    BG_TRY(bg_place_of(&sweep->rules, folder, &hunt->folder, err));
     /* Not even `write.data.path` will do: many tables share one, and nothing there shows it. */
     if (!sweep->options.outside_locations &&
         !bg_place_is_within(bg_buf_view(&hunt->folder), bg_buf_view(&sweep->location))) {

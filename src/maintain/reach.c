@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
+#include "base/options.h"
 #include "base/pool.h"
-#include "maintain/upkeep.h"
 #include "metadata/manifest_list.h"
 
 struct worker {
@@ -51,7 +51,7 @@ static bergy_status note(struct search *search, struct worker *worker, const cha
 {
     const struct bg_file_set *besides = search->reach->besides;
     struct bg_known_file file = { location, role, (uint64_t)BG_MAX(size_bytes, 0), 0 };
-    bergy_status rc = bg_place_of(search->reach->spelling, location, &worker->place, err);
+    bergy_status rc = bg_place_of(search->reach->rules, location, &worker->place, err);
     struct bg_str place = bg_buf_view(&worker->place);
 
     if (rc != BERGY_OK || (besides != NULL && bg_keyset_has(&besides->places, place))) {
@@ -120,7 +120,7 @@ static bergy_status read_list(void *context, size_t index, size_t worker_index, 
     }
     if (snapshot->manifest_list == NULL || added != NULL) {
         bg_arena_reset(&worker->scratch);
-        BG_TRY(bg_snapshot_manifests(snapshot, search->reach->spelling->io, &worker->scratch, &list,
+        BG_TRY(bg_snapshot_manifests(snapshot, search->reach->rules->io, &worker->scratch, &list,
                                      err));
     }
     for (size_t i = 0; i < list.count; i++) {
@@ -156,7 +156,7 @@ static bergy_status read_manifest(void *context, size_t index, size_t worker_ind
 
     BG_TRY(bg_stay_alive(search->reach->runtime, worker_index, err));
     BG_TRY(worker->reader == NULL ? bg_manifest_reader_new(&worker->reader, err) : BERGY_OK);
-    BG_TRY(bg_manifest_reader_open(worker->reader, search->reach->spelling->io, manifest,
+    BG_TRY(bg_manifest_reader_open(worker->reader, search->reach->rules->io, manifest,
                                    &(struct bg_manifest_request){ 0 }, err));
     BG_TRY(bg_manifest_reader_next(worker->reader, &entry, err));
     for (; entry != NULL; live++) {

@@ -3,7 +3,7 @@
 #define BG_REACH_H
 
 #include "bergy/cleanup.h"
-#include "maintain/place.h"
+#include "io/place.h"
 #include "metadata/table_metadata.h"
 
 struct bg_known_file {
@@ -31,7 +31,7 @@ BG_INLINE struct bg_known_file *bg_file_set_at(const struct bg_file_set *set, si
 }
 
 struct bg_reach {
-    const struct bg_spelling *spelling;
+    const struct bg_place_rules *rules;
     const bergy_runtime *runtime; /* Resolved. */
     /* May be NULL. What it has is neither added nor followed, as all beyond must be there too. */
     const struct bg_file_set *besides;

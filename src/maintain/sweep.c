@@ -28,7 +28,7 @@ static bergy_status find_own_folders(struct bg_sweep *sweep, bergy_error *err)
         const char *folder =
             i == 0 ? metadata->location : bg_property_text(metadata->properties, keys[i - 1], "");
         if (bg_location_trim(folder).len > 0) {
-            BG_TRY(bg_place_of(&sweep->spelling, folder, &place, err));
+            BG_TRY(bg_place_of(&sweep->rules, folder, &place, err));
             BG_TRY(bg_keyset_add(&sweep->own_folders, bg_buf_view(&place), NULL, err));
         }
     }
@@ -45,12 +45,12 @@ bergy_status bg_sweep_refresh(struct bg_sweep *sweep, bergy_error *err)
     BG_TRY(bergy_table_refresh(sweep->table, &latest, err));
     bergy_table_release(sweep->table);
     sweep->table = latest;
-    sweep->spelling.io = latest->state.io;
+    sweep->rules.io = latest->state.io;
     sweep->may_collect = true;
     BG_TRY(bg_table_check_writable(latest, err));
     BG_TRY(bg_property_bool(latest->state.metadata->properties, "gc.enabled", &sweep->may_collect,
                             err));
-    BG_TRY(bg_place_of(&sweep->spelling, latest->state.metadata->location, &sweep->location, err));
+    BG_TRY(bg_place_of(&sweep->rules, latest->state.metadata->location, &sweep->location, err));
     BG_TRY(find_own_folders(sweep, err));
 done:
     return rc;
@@ -65,8 +65,8 @@ bergy_status bg_sweep_begin(struct bg_sweep *sweep, const bergy_table *table,
     *sweep = (struct bg_sweep){ .table = bergy_table_retain(table),
                                 .report = BERGY_INIT(bergy_cleanup_report) };
     if (orphans != NULL) {
-        sweep->spelling.equal_schemes = orphans->equal_schemes;
-        sweep->spelling.equal_authorities = orphans->equal_authorities;
+        sweep->rules.equal_schemes = orphans->equal_schemes;
+        sweep->rules.equal_authorities = orphans->equal_authorities;
     }
     BG_TRY(bg_options_copy(options, &sweep->options, sizeof sweep->options, err));
     BG_TRY(bg_runtime_resolve(sweep->options.runtime, &sweep->runtime, err));
@@ -105,7 +105,7 @@ bergy_status bg_sweep_check_home(const struct bg_sweep *sweep, bergy_error *err)
     if (metadata->file_location == NULL) {
         return BERGY_OK;
     }
-    BG_TRY(bg_place_of(&sweep->spelling, metadata->file_location, &place, err));
+    BG_TRY(bg_place_of(&sweep->rules, metadata->file_location, &place, err));
     if (!bg_sweep_may_delete(sweep, bg_buf_view(&place))) {
         rc = bg_fail(err, BERGY_INVALID,
                      "the table's metadata is at %s, outside its location %s: it may be a copy "
@@ -168,7 +168,7 @@ static bergy_status remove_stored(const struct bg_sweep *sweep, const struct bg_
                                   size_t count, bool *is_gone, bergy_error *err)
 {
     size_t threads = BG_MIN(sweep->options.concurrency, BG_MAX_THREADS);
-    struct batch batch = { sweep->spelling.io, files, is_gone };
+    struct batch batch = { sweep->rules.io, files, is_gone };
     if (threads > 0) {
         return bg_parallel_for(count, threads, remove_one, &batch, err);
     }

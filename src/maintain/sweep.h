@@ -8,7 +8,7 @@
 struct bg_sweep {
     bergy_cleanup_options options;
     bergy_runtime runtime;
-    struct bg_spelling spelling;
+    struct bg_place_rules rules;
     bergy_table *table;     /* The latest that is known. */
     bool may_collect;       /* `gc.enabled` */
     struct bg_buf location; /* The place of the table's. */
@@ -45,7 +45,7 @@ BG_NODISCARD bergy_status bg_sweep_delete(struct bg_sweep *sweep, bergy_error *e
 
 static inline struct bg_reach bg_sweep_reach(const struct bg_sweep *sweep)
 {
-    return (struct bg_reach){ .spelling = &sweep->spelling, .runtime = &sweep->runtime };
+    return (struct bg_reach){ .rules = &sweep->rules, .runtime = &sweep->runtime };
 }
 
 #endif

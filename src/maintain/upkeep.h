@@ -42,13 +42,6 @@ bergy_status bg_upkeep_conclude(bergy_status status, const bergy_rewrite_report 
                                 bergy_rewrite_report *report, const bergy_table *table,
                                 bergy_table *result, bergy_table **out);
 
-/* Lets the caller cancel a parallel loop, from the worker that is the caller's thread. */
-static inline bergy_status bg_stay_alive(const bergy_runtime *runtime, size_t worker,
-                                         bergy_error *err)
-{
-    return worker == 0 ? bg_runtime_report(runtime, &(bergy_progress){ 0 }, err) : BERGY_OK;
-}
-
 /* Orders files of one spec by their partitions. */
 int bg_compare_partitions(const struct bg_data_file *a, const struct bg_data_file *b);
 

@@ -69,8 +69,9 @@ bergy_status bg_history_manifests(struct bg_history history, bergy_io *io,
         const struct bg_snapshot *snapshot = history.snapshots[i];
         struct bg_manifest_list list = { 0 };
         bg_arena_reset(&scratch);
-        BG_TRY(counts(snapshot) ? bg_snapshot_manifests(snapshot, io, &scratch, &list, err)
-                                : BERGY_OK);
+        BG_TRY(counts == NULL || counts(snapshot)
+                   ? bg_snapshot_manifests(snapshot, io, &scratch, &list, err)
+                   : BERGY_OK);
         for (size_t m = 0; m < list.count; m++) {
             if (list.items[m].added_snapshot_id == snapshot->id) {
                 BG_TRY(keep_manifest(list.items[m], arena, &kept, err));

@@ -19,7 +19,7 @@ BG_NODISCARD bergy_status bg_history_between(const struct bg_metadata *metadata,
                                              const struct bg_snapshot *last, struct bg_arena *arena,
                                              struct bg_history *out, bergy_error *err);
 
-/* The manifests that were written by those of the snapshots that `counts` accepts. */
+/* The manifests that were written by those of the snapshots that `counts` accepts; NULL for all. */
 BG_NODISCARD bergy_status bg_history_manifests(struct bg_history history, bergy_io *io,
                                                bool (*counts)(const struct bg_snapshot *snapshot),
                                                struct bg_arena *arena, struct bg_manifest_list *out,

@@ -153,9 +153,7 @@ static bergy_status read_manifest(void *context, size_t index, size_t worker_ind
     const struct bg_manifest_entry *entry = NULL;
     bergy_status rc;
 
-    if (worker_index == 0) {
-        BG_TRY(bg_runtime_report(run->walk->runtime, &(bergy_progress){ 0 }, err));
-    }
+    BG_TRY(bg_stay_alive(run->walk->runtime, worker_index, err));
     BG_TRY(worker->reader == NULL ? bg_manifest_reader_new(&worker->reader, err) : BERGY_OK);
     BG_TRY(bg_manifest_reader_open(worker->reader, run->walk->io, visit->manifest, &request, err));
     BG_TRY(bg_manifest_reader_next(worker->reader, &entry, err));

@@ -59,12 +59,6 @@ static bergy_status check_not_picked(const struct pick *pick, bergy_error *err)
     return BERGY_OK;
 }
 
-static bool any_snapshot(const struct bg_snapshot *snapshot)
-{
-    (void)snapshot;
-    return true;
-}
-
 static bool is_change(const void *context, const struct bg_manifest *manifest,
                       const struct bg_manifest_entry *entry)
 {
@@ -83,8 +77,7 @@ static bergy_status find_changes(struct pick *pick, struct bg_history history, b
                             .with_deleted = true,
                             .with_metrics = with_metrics };
     struct bg_manifest_list manifests;
-    bergy_status rc =
-        bg_history_manifests(history, walk.io, any_snapshot, &pick->scratch, &manifests, err);
+    bergy_status rc = bg_history_manifests(history, walk.io, NULL, &pick->scratch, &manifests, err);
     return rc == BERGY_OK ? bg_walk_manifests(&walk, manifests, &pick->scratch, out, err) : rc;
 }
 

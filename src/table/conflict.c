@@ -12,12 +12,6 @@ struct check {
     const struct bg_metadata *now;
 };
 
-static bool any_snapshot(const struct bg_snapshot *snapshot)
-{
-    (void)snapshot;
-    return true;
-}
-
 /* A compaction's files hold no row that was not there before. */
 static bool is_new_file(const void *context, const struct bg_manifest *manifest,
                         const struct bg_manifest_entry *entry)
@@ -191,7 +185,7 @@ bergy_status bg_check_conflicts(const struct bg_change *change, const char *bran
 
     BG_TRY(find_new_commits(change, branch, before, now, &arena, &history, err));
     BG_TRY(check_row_ids(change, now, history, err));
-    BG_TRY(bg_history_manifests(history, io, any_snapshot, &arena, &manifests, err));
+    BG_TRY(bg_history_manifests(history, io, NULL, &arena, &manifests, err));
     BG_TRY(bg_walk_manifests(&walk, manifests, &arena, &findings, err));
     BG_TRY(check_new_rows(change, findings.first, err));
     BG_TRY(check_deletes(change, now, findings.first, &arena, err));

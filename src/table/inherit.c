@@ -2,6 +2,7 @@
 #include "table/inherit.h"
 
 #include "io/location.h"
+#include "io/place.h"
 #include "table/dead_deletes.h"
 
 struct inheritance {
@@ -11,7 +12,7 @@ struct inheritance {
     struct bg_keyset needed;
     size_t removed_count;
     bool *is_found;
-    struct bg_keyset added_paths;
+    struct bg_keyset added_places, added_names;
     struct bg_keyset doomed;
     bool seeks_dead_deletes;
     struct bg_keyset used_deletes;
@@ -28,11 +29,35 @@ static bergy_status add_identity(struct bg_keyset *set, const struct bg_data_fil
     return rc == BERGY_OK ? bg_keyset_add(set, bg_buf_view(key), NULL, err) : rc;
 }
 
-/* `/a`, `file:/a` and `file:///a` are one file. */
-static struct bg_str plain_path(const char *location)
+/* Fills `state->key`. `/a`, `file:/a` and `/b/../a` are one file, as are `s3:` and `s3a:` keys. */
+static bergy_status find_place(struct inheritance *state, const char *location, bergy_error *err)
 {
-    const char *path = bg_location_local_path(location);
-    return bg_str_c(path != NULL ? path : location);
+    return bg_place_of(&(struct bg_place_rules){ .io = state->attempt->io }, location, &state->key,
+                       err);
+}
+
+static bergy_status index_added(struct inheritance *state, const char *location, bergy_error *err)
+{
+    size_t count = state->added_places.count;
+    bergy_status rc;
+
+    BG_TRY(find_place(state, location, err));
+    BG_TRY(bg_keyset_add(&state->added_places, bg_buf_view(&state->key), NULL, err));
+    if (state->added_places.count == count) {
+        return bg_fail(err, BERGY_EXISTS, "%s is named twice", location);
+    }
+    rc = bg_keyset_add(&state->added_names, bg_str_c(bg_location_name(location)), NULL, err);
+done:
+    return rc;
+}
+
+static bergy_status check_not_added(struct inheritance *state, const char *location,
+                                    bergy_error *err)
+{
+    bergy_status rc = find_place(state, location, err);
+    return rc == BERGY_OK && bg_keyset_has(&state->added_places, bg_buf_view(&state->key))
+               ? bg_fail(err, BERGY_EXISTS, "%s is already in the table", location)
+               : rc;
 }
 
 static bergy_status index_change(struct inheritance *state, bergy_error *err)
@@ -50,7 +75,7 @@ static bergy_status index_change(struct inheritance *state, bergy_error *err)
         BG_TRY(add_identity(&state->needed, targets.items[i], &state->key, err));
     }
     for (size_t i = 0; state->change->refuses_duplicates && i < added.count; i++) {
-        BG_TRY(bg_keyset_add(&state->added_paths, plain_path(added.items[i]->path), NULL, err));
+        BG_TRY(index_added(state, added.items[i]->path, err));
     }
     state->is_found = BG_ARENA_ARRAY(state->attempt->arena, bool, state->needed.count);
     BG_TRY(bg_allocated(state->is_found, err));
@@ -69,7 +94,7 @@ static bool is_of_interest(const void *context, const struct bg_manifest *manife
         return state->removed_count > 0;
     }
     return bg_keyset_has(&state->needed, bg_str_c(entry->file.path)) ||
-           bg_keyset_has(&state->added_paths, plain_path(entry->file.path));
+           bg_keyset_has(&state->added_names, bg_str_c(bg_location_name(entry->file.path)));
 }
 
 static bergy_status doom(struct inheritance *state, const struct bg_found *found,
@@ -104,11 +129,8 @@ static bergy_status judge(struct inheritance *state, const struct bg_found *foun
     if (index < state->removed_count || is_orphaned || is_dead) {
         return doom(state, found, removed, err);
     }
-    if (file->content == BG_CONTENT_DATA &&
-        bg_keyset_has(&state->added_paths, plain_path(file->path))) {
-        return bg_fail(err, BERGY_EXISTS, "%s is already in the table", file->path);
-    }
-    return BERGY_OK;
+    bool may_be_added = file->content == BG_CONTENT_DATA && state->added_places.count > 0;
+    return may_be_added ? check_not_added(state, file->path, err) : BERGY_OK;
 }
 
 static bergy_status check_found(const struct inheritance *state, bergy_error *err)
@@ -160,13 +182,13 @@ static bergy_status find_entries(const struct inheritance *state, struct bg_mani
         .io = attempt->io,
         .metadata = attempt->metadata,
         .runtime = attempt->runtime,
-        .filter = state->added_paths.count == 0 ? state->change->scope : NULL,
+        .filter = state->added_places.count == 0 ? state->change->scope : NULL,
         .schema = state->change->scope_schema,
         .wants = is_of_interest,
         .context = state,
         .with_all_deletes = true,
     };
-    if (state->needed.count == 0 && state->added_paths.count == 0) {
+    if (state->needed.count == 0 && state->added_places.count == 0) {
         return BERGY_OK;
     }
     return bg_walk_manifests(&walk, parent, attempt->arena, out, err);
@@ -265,7 +287,8 @@ bergy_status bg_inherit_manifests(const struct bg_attempt *attempt, const struct
     BG_TRY(check_found(&state, err));
 done:
     bg_keyset_dispose(&state.needed);
-    bg_keyset_dispose(&state.added_paths);
+    bg_keyset_dispose(&state.added_places);
+    bg_keyset_dispose(&state.added_names);
     bg_keyset_dispose(&state.doomed);
     bg_keyset_dispose(&state.used_deletes);
     bg_buf_dispose(&state.key);

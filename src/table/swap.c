@@ -23,8 +23,7 @@ static bergy_status import_one(void *context, size_t index, size_t worker, bergy
     struct bg_import_notes notes = { 0 };
     bergy_status rc;
 
-    BG_TRY(worker == 0 ? bg_runtime_report(importing->runtime, &(bergy_progress){ 0 }, err)
-                       : BERGY_OK);
+    BG_TRY(bg_stay_alive(importing->runtime, worker, err));
     BG_TRY(bg_import_file(&importing->import, location, &importing->arenas[worker],
                           &importing->records[index], &notes, err));
     atomic_fetch_add(&importing->unmarked_count, notes.has_unmarked_shapes);

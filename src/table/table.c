@@ -2,6 +2,7 @@
 #include "table/table.h"
 
 #include "base/alloc.h"
+#include "io/io.h"
 #include "io/location.h"
 #include "metadata/locate.h"
 
@@ -160,8 +161,7 @@ bergy_status bergy_table_open(bergy_io *io, const char *location, bergy_table **
     BG_TRY(bg_table_new(NULL, (bergy_identifier){ 0 }, &table, err));
     table->opened_from = bg_arena_strdup(&table->arena, location);
     BG_TRY(bg_allocated(table->opened_from, err));
-    table->state.io = bergy_io_retain(io);
-    BG_TRY(io == NULL ? bergy_io_new((bergy_properties){ 0 }, &table->state.io, err) : BERGY_OK);
+    BG_TRY(bg_io_or_default(io, &table->state.io, err));
     BG_TRY(bg_metadata_locate(table->state.io, location, &file, err));
     BG_TRY(bg_metadata_read(table->state.io, bg_buf_text(&file), &table->state.metadata, err));
     bg_table_give(&table, out);

@@ -10,12 +10,6 @@
 #include "table/data_files.h"
 #include "table/scan.h"
 
-static bergy_status io_or_local(bergy_io *given, bergy_io **out, bergy_error *err)
-{
-    *out = bergy_io_retain(given);
-    return given != NULL ? BERGY_OK : bergy_io_new((bergy_properties){ 0 }, out, err);
-}
-
 static bergy_status end_export(struct bg_buf *text, char **out, bergy_error *err)
 {
     bg_json_end_object(text);
@@ -159,7 +153,7 @@ bergy_status bergy_plan_import(const char *text, bergy_io *io, const bergy_runti
     bergy_status rc;
 
     *out = NULL;
-    BG_TRY(io_or_local(io, &storage, err));
+    BG_TRY(bg_io_or_default(io, &storage, err));
     BG_TRY(bg_runtime_resolve(runtime, &settings.runtime, err));
     BG_TRY(bg_export_parse(text, "plan", &arena, &json, err));
     BG_TRY(read_output(json, &arena, &settings, err));
@@ -199,7 +193,7 @@ bergy_status bergy_table_import(const char *text, bergy_io *io, bergy_table **ou
     *out = NULL;
     BG_TRY(bg_export_parse(text, "table", &arena, &json, err));
     BG_TRY(bg_table_new(NULL, (bergy_identifier){ 0 }, &table, err));
-    BG_TRY(io_or_local(io, &table->state.io, err));
+    BG_TRY(bg_io_or_default(io, &table->state.io, err));
     BG_TRY(bg_layout_from_json(bg_json_get(json, "table"), &table->state.metadata, err));
     BG_TRY(bg_json_get_bool(json, "external", BG_OPTIONAL, &table->is_sealed, err));
     bg_table_give(&table, out);

@@ -134,6 +134,28 @@ def test_added_files_are_found_from_any_folder(bergy, bergy_in, tmp_path_factory
     assert ids(elsewhere, "--local", bergy.folder) == [7, 8]
 
 
+def test_a_file_is_added_once_however_it_is_spelt(bergy):
+    (bergy.folder / "in").mkdir()
+    for name in ("in/a.parquet", "in/b.parquet", "a.parquet"):
+        pq.write_table(pa.table({"id": [7]}), bergy.folder / name)
+    bergy("add-files", "s.orders", "in/a.parquet", "--create")
+    for path in ("in//a", "in/./a", "in/../in/a", f"file:{bergy.folder}/in/../in/a"):
+        assert "already in" in bergy.fails("add-files", "s.orders", f"{path}.parquet")
+    assert "named twice" in bergy.fails("add-files", "s.orders", "in/b.parquet", "in/./b.parquet")
+    bergy("add-files", "s.orders", "a.parquet")
+    assert ids(bergy) == [7, 7]
+
+
+def test_a_table_outlives_the_folder_that_it_was_made_from(bergy, bergy_in):
+    (bergy.folder / "passing").mkdir()
+    pq.write_table(pa.table({"id": [7]}), bergy.folder / "old.parquet")
+    passing = bergy_in(bergy.folder / "passing")
+    passing("--local", "../lake", "append", "s.orders", "../old.parquet", "--create")
+    passing("--local", passing.folder / "../lake", "add-files", "s.orders", "../old.parquet")
+    passing.folder.rmdir()
+    assert ids(bergy, "--local", "lake") == [7, 7]
+
+
 def test_branch_and_snapshot_property(bergy, first):
     bergy("append", "s.orders", "more.csv", "--branch", "audit", "--snapshot-property", 'job="7"')
     assert (ids(bergy), ids(bergy, "--ref", "audit")) == ([1, 2, 3], [1, 2, 3, 4])

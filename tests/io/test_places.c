@@ -1,15 +1,15 @@
 /* Which locations name one file. */
-#include "maintain/place.h"
+#include "io/place.h"
 #include "support/tables.h"
 
 static const char *place(const char *location, const char *schemes, const char *authorities)
 {
-    struct bg_spelling spelling = { NULL, test_properties(schemes), test_properties(authorities) };
+    struct bg_place_rules rules = { NULL, test_properties(schemes), test_properties(authorities) };
     struct bg_buf out = { 0 };
 
-    assert_ok(bergy_io_new((bergy_properties){ 0 }, &spelling.io, &test_error));
-    assert_ok(bg_place_of(&spelling, location, &out, &test_error));
-    bergy_io_release(spelling.io);
+    assert_ok(bergy_io_new((bergy_properties){ 0 }, &rules.io, &test_error));
+    assert_ok(bg_place_of(&rules, location, &out, &test_error));
+    bergy_io_release(rules.io);
     return test_text(&out);
 }
 

@@ -1,5 +1,5 @@
 /* From locations to places. */
-#include "maintain/place.h"
+#include "io/place.h"
 
 #include "io/location.h"
 #include "io/router.h"
@@ -56,7 +56,7 @@ static void append_path(struct bg_buf *out, struct bg_str path)
     }
 }
 
-static void append_place(struct bg_buf *out, const struct bg_spelling *spelling,
+static void append_place(struct bg_buf *out, const struct bg_place_rules *rules,
                          const char *absolute)
 {
     const char *local = bg_location_local_path(absolute);
@@ -68,12 +68,12 @@ static void append_place(struct bg_buf *out, const struct bg_spelling *spelling,
         rest = bg_str_from(rest, 2);
         authority = take_until(&rest, '/');
     }
-    append_scheme(out, scheme, spelling->equal_schemes);
-    bg_buf_append_str(out, stand_in(authority, spelling->equal_authorities));
+    append_scheme(out, local != NULL ? bg_str_c("file") : scheme, rules->equal_schemes);
+    bg_buf_append_str(out, stand_in(authority, rules->equal_authorities));
     append_path(out, rest);
 }
 
-bergy_status bg_place_of(const struct bg_spelling *spelling, const char *location,
+bergy_status bg_place_of(const struct bg_place_rules *rules, const char *location,
                          struct bg_buf *out, bergy_error *err)
 {
     const struct bg_mount *mount = NULL;
@@ -83,10 +83,12 @@ bergy_status bg_place_of(const struct bg_spelling *spelling, const char *locatio
 
     out->len = 0;
     /* A location that no back end serves is a place all the same. */
-    rc = bg_io_route(spelling->io, location, &mount, &actual, NULL);
+    rc = bg_io_route(rules->io, location, &mount, &actual, NULL);
     BG_TRY(rc == BERGY_NO_MEMORY ? bg_no_memory(err) : BERGY_OK);
-    BG_TRY(bg_location_absolute(bg_buf_text(&actual), &absolute, err));
-    append_place(out, spelling, bg_buf_text(&absolute));
+    const char *local = bg_location_local_path(bg_buf_text(&actual));
+    bool is_relative = local != NULL && local[0] != '/';
+    BG_TRY(is_relative ? bg_location_absolute(bg_buf_text(&actual), &absolute, err) : BERGY_OK);
+    append_place(out, rules, bg_buf_text(is_relative ? &absolute : &actual));
     BG_TRY(bg_buf_status(&actual, err));
     BG_TRY(bg_buf_status(&absolute, err));
     BG_TRY(bg_buf_status(out, err));

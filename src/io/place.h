@@ -3,20 +3,20 @@
  * with metadata. A place is `scheme://authority/path`, after relocation, with no empty, `.` or `..`
  * segment and no slash at its end. It is only ever compared, and never opened.
  */
-#ifndef BG_MAINTAIN_PLACE_H
-#define BG_MAINTAIN_PLACE_H
+#ifndef BG_IO_PLACE_H
+#define BG_IO_PLACE_H
 
 #include "base/buf.h"
 #include "bergy/io.h"
 
 /* See bergy_orphan_options for the two lists, which may be empty. */
-struct bg_spelling {
+struct bg_place_rules {
     bergy_io *io;
     bergy_properties equal_schemes, equal_authorities;
 };
 
 /* Replaces what `out` holds. */
-BG_NODISCARD bergy_status bg_place_of(const struct bg_spelling *spelling, const char *location,
+BG_NODISCARD bergy_status bg_place_of(const struct bg_place_rules *rules, const char *location,
                                       struct bg_buf *out, bergy_error *err);
 
 /* What follows the authority, and what follows the last slash. */
