@@ -106,6 +106,19 @@ static bergy_status run_create_table(struct cli *cli)
     return conclude_creation(cli, "table", status);
 }
 
+static void explain_undo(const struct cli *cli, const char *name, const bergy_table *table)
+{
+    const char *type = bergy_properties_get(bergy_catalog_properties(cli->catalog), "type");
+
+    if (type != NULL && strcasecmp(type, "hadoop") == 0) {
+        report_note("Another catalog can register %s/metadata/dropped.json",
+                    bergy_table_location(table));
+    } else {
+        report_note("To undo this: bergy register %s %s", name,
+                    bergy_table_metadata_location(table));
+    }
+}
+
 static bergy_status drop_table(struct cli *cli)
 {
     const char *operand = cli->operands[0];
@@ -125,8 +138,7 @@ static bergy_status drop_table(struct cli *cli)
     TRY(confirm(cli, format_text(cli, "Drop table %s? Its files will stay.", operand)));
     TRY(bergy_catalog_drop_table(cli->catalog, name, &cli->err));
     if (table != NULL && bergy_table_lake_kind(table) < BERGY_LAKE_EXTERNAL && !cli->json) {
-        report_note("To undo this: bergy register %s %s", operand,
-                    bergy_table_metadata_location(table));
+        explain_undo(cli, operand, table);
     }
     return BERGY_OK;
 }

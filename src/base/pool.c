@@ -92,7 +92,7 @@ void bg_job_start(struct bg_job *job, size_t threads)
     pthread_once(&once, install_fork_handlers);
 
     lock_pool();
-    while (pool.workers < BG_MIN(threads, BG_MAX_THREADS) && bg_thread_start(work)) {
+    while (pool.workers < BG_MIN(threads, BG_MAX_THREADS) && bg_thread_start(work, NULL, NULL)) {
         pool.workers++;
     }
     job->next = NULL;

@@ -77,7 +77,7 @@ void bg_spare_put(void *region)
     bool is_kept = madvise(region, BG_REGION_BYTES, MADV_FREE) == 0;
 
     enter();
-    spares.has_sweeper = spares.has_sweeper || bg_thread_start(sweep);
+    spares.has_sweeper = spares.has_sweeper || bg_thread_start(sweep, NULL, NULL);
     is_kept = is_kept && spares.has_sweeper && spares.count < MAX_SPARES;
     if (is_kept) {
         spares.regions[spares.count++] = region;

@@ -1,12 +1,11 @@
 /* Threads block signals, so that the host program's handlers run on its own. */
 #include "base/thread.h"
 
-#include <pthread.h>
 #include <signal.h>
 
 #define STACK_BYTES (8 * BG_MIB)
 
-bool bg_thread_start(void *(*run)(void *unused))
+bool bg_thread_start(void *(*run)(void *context), void *context, pthread_t *joinable)
 {
     pthread_attr_t attributes;
     pthread_t thread;
@@ -16,11 +15,13 @@ bool bg_thread_start(void *(*run)(void *unused))
     if (pthread_attr_init(&attributes) != 0) {
         return false;
     }
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setdetachstate(&attributes, joinable != NULL ? PTHREAD_CREATE_JOINABLE
+                                                              : PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    bool started = pthread_create(&thread, &attributes, run, NULL) == 0;
+    bool started =
+        pthread_create(joinable != NULL ? joinable : &thread, &attributes, run, context) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return started;

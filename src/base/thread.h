@@ -2,9 +2,11 @@
 #ifndef BG_THREAD_H
 #define BG_THREAD_H
 
+#include <pthread.h>
+
 #include "base/compiler.h"
 
-/* The thread is detached. False if the system refuses one. */
-BG_NODISCARD bool bg_thread_start(void *(*run)(void *unused));
+/* The thread is detached if `joinable` is NULL. False if the system refuses one. */
+BG_NODISCARD bool bg_thread_start(void *(*run)(void *context), void *context, pthread_t *joinable);
 
 #endif

@@ -77,7 +77,17 @@ bool bg_metastore_pause(uint64_t count)
     return count < MAX_SWAP_ATTEMPTS;
 }
 
-/* `next` is parsed from the text: that proves it readable, and frees it from all earlier states. */
+bergy_status bg_metastore_serialize(const struct bg_metadata *draft, const char *location,
+                                    struct bg_buf *text, struct bg_metadata **out, bergy_error *err)
+{
+    bg_metadata_to_json(text, draft);
+    if (text->len > BG_MAX_METADATA_BYTES) {
+        return bg_fail(err, BERGY_LIMIT, "the table's metadata would pass 1 GiB: expire snapshots");
+    }
+    bergy_status rc = bg_buf_status(text, err);
+    return rc == BERGY_OK ? bg_metadata_parse(bg_buf_view(text), location, out, err) : rc;
+}
+
 static bergy_status write_next(struct commit *commit, const struct bg_metadata *draft,
                                bergy_error *err)
 {
@@ -93,14 +103,8 @@ static bergy_status write_next(struct commit *commit, const struct bg_metadata *
         bg_property_bool(draft->properties, DELETE_AFTER_COMMIT, &commit->delete_old_files, err));
     bg_metadata_append_folder(&location, draft);
     bg_metastore_append_file_name(&location, base != NULL ? base->file_location : NULL, gzip);
-    bg_metadata_to_json(&text, draft);
     BG_TRY(bg_buf_status(&location, err));
-    BG_TRY(bg_buf_status(&text, err));
-    if (text.len > BG_MAX_METADATA_BYTES) {
-        BG_TRY(
-            bg_fail(err, BERGY_LIMIT, "the table's metadata would pass 1 GiB: expire snapshots"));
-    }
-    BG_TRY(bg_metadata_parse(bg_buf_view(&text), (const char *)location.data, &commit->next, err));
+    BG_TRY(bg_metastore_serialize(draft, (const char *)location.data, &text, &commit->next, err));
     BG_TRY(bg_metastore_write_file(commit->base.io, commit->next->file_location, bg_buf_view(&text),
                                    gzip, err));
 done:
@@ -142,7 +146,9 @@ static bergy_status swap(bergy_catalog *catalog, bergy_identifier name,
                                  .table_location = next->location,
                                  .schema = next->schema,
                                  .properties = next->properties,
-                                 .uuid = next->uuid };
+                                 .uuid = next->uuid,
+                                 .old_properties =
+                                     base != NULL ? base->properties : (bergy_properties){ 0 } };
     bergy_error cause;
     bergy_status rc = BG_CALL(catalog, swap_table, &cause, name, &request);
 

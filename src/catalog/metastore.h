@@ -15,6 +15,11 @@ BG_NODISCARD bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_id
                                                 const char *metadata_location,
                                                 struct bg_table_state *out, bergy_error *err);
 
+/* `*out` is parsed from the text: that proves it readable, and frees it from all earlier states. */
+BG_NODISCARD bergy_status bg_metastore_serialize(const struct bg_metadata *draft,
+                                                 const char *location, struct bg_buf *text,
+                                                 struct bg_metadata **out, bergy_error *err);
+
 /* The rest serves views too. This leaves `*gzip`, the default, alone unless a codec is set. */
 BG_NODISCARD bergy_status bg_metastore_wants_gzip(bergy_properties properties, bool *gzip,
                                                   bergy_error *err);

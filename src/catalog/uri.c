@@ -11,21 +11,6 @@ bool bg_uri_skip(const char **text, const char *prefix)
     return found;
 }
 
-void bg_uri_append_decoded(struct bg_buf *out, struct bg_str text)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        bool escape = text.data[i] == '%' && i + 2 < text.len;
-        int high = escape ? bg_hex_digit(text.data[i + 1]) : -1;
-        int low = escape ? bg_hex_digit(text.data[i + 2]) : -1;
-        if (high >= 0 && low >= 0 && high + low > 0) {
-            bg_buf_append_byte(out, (uint8_t)(high * 16 + low));
-            i += 2;
-        } else {
-            bg_buf_append_byte(out, text.data[i]);
-        }
-    }
-}
-
 bool bg_uri_split_host(struct bg_str text, struct bg_str *host, struct bg_str *port)
 {
     bool bracketed = bg_str_starts_with(text, bg_str_c("["));

@@ -14,9 +14,6 @@ static inline struct bg_str bg_uri_scheme(const char *uri)
 /* Steps over `prefix`, if the text starts with it in any case. */
 bool bg_uri_skip(const char **text, const char *prefix);
 
-/* Decodes percent escapes. One that is malformed, or stands for NUL, is kept as it is. */
-void bg_uri_append_decoded(struct bg_buf *out, struct bg_str text);
-
 /* Splits `host`, `host:port` or `[address]:port`. False if the port is not one. */
 bool bg_uri_split_host(struct bg_str text, struct bg_str *host, struct bg_str *port);
 

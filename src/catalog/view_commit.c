@@ -45,6 +45,7 @@ static bergy_status swap(const bergy_view *base, const bergy_view *next, bergy_e
         .properties = next->metadata.properties,
         .uuid = next->metadata.uuid,
         .view_sql = sql == NULL && version->query_count > 0 ? version->queries[0].sql : sql,
+        .old_properties = base != NULL ? base->metadata.properties : (bergy_properties){ 0 },
     };
     bergy_error cause;
     bergy_status rc = BG_CALL(next->catalog, swap_view, &cause, next->name, &request);
@@ -56,7 +57,7 @@ static bergy_status write_and_swap(bergy_catalog *catalog, bergy_identifier name
                                    const bergy_view *base, const struct bg_view_plan *plan,
                                    bergy_view **out, bergy_error *err)
 {
-    const char *folder = bergy_properties_get(plan->properties, "write.metadata.path");
+    const char *folder = bg_property_text(plan->properties, "write.metadata.path", "");
     struct bg_buf location = { 0 };
     struct bg_buf text = { 0 };
     bergy_view *next = NULL;
@@ -64,9 +65,10 @@ static bergy_status write_and_swap(bergy_catalog *catalog, bergy_identifier name
     bool could_look = false;
     bergy_status rc;
 
+    BG_TRY(bg_check_folder_properties(plan->properties, err));
     BG_TRY(bg_metastore_wants_gzip(plan->properties, &gzip, err));
-    bg_buf_append_str(&location, bg_location_trim(folder != NULL ? folder : plan->location));
-    bg_buf_append_text(&location, folder != NULL ? "/" : "/metadata/");
+    bg_buf_append_str(&location, bg_location_trim(folder[0] != '\0' ? folder : plan->location));
+    bg_buf_append_text(&location, folder[0] != '\0' ? "/" : "/metadata/");
     bg_metastore_append_file_name(&location, base != NULL ? base->file_location : NULL, gzip);
     bg_view_plan_to_metadata(&text, plan);
     BG_TRY(bg_buf_status(&location, err));

@@ -113,6 +113,10 @@ void bg_json_put_text(struct bg_buf *out, const char *key, const char *value);
 void bg_json_put_properties(struct bg_buf *out, const char *key, bergy_properties properties);
 void bg_json_put(struct bg_buf *out, const char *key, const struct bg_json *value);
 
+/* Writes the members of `object`, which may be NULL, but for those in the NULL-ended `written`. */
+void bg_json_put_other_members(struct bg_buf *out, const struct bg_json *object,
+                               const char *const *written);
+
 /* Writes the comma and the key, for a caller that then appends a value's text itself. */
 void bg_json_begin_value(struct bg_buf *out, const char *key);
 

@@ -158,3 +158,19 @@ void bg_json_put(struct bg_buf *out, const char *key, const struct bg_json *valu
         break;
     }
 }
+
+void bg_json_put_other_members(struct bg_buf *out, const struct bg_json *object,
+                               const char *const *written)
+{
+    for (size_t i = 0; bg_json_is(object, BG_JSON_OBJECT) && i < object->count; i++) {
+        const struct bg_json_member *member = &object->members[i];
+        const char *const *key = written;
+        while (*key != NULL && !bg_str_is(member->key, *key)) {
+            key++;
+        }
+        if (*key == NULL) {
+            bg_json_put_key(out, member->key);
+            bg_json_put(out, NULL, &member->value);
+        }
+    }
+}

@@ -15,6 +15,14 @@ struct bg_column_metrics {
     struct bg_str lower, upper; /* In the form of bg_value_encode or bg_bounds_encode. */
 };
 
+/* For qsort: by field id. */
+static inline int bg_column_metrics_compare(const void *left, const void *right)
+{
+    const struct bg_column_metrics *a = left;
+    const struct bg_column_metrics *b = right;
+    return (a->field_id > b->field_id) - (a->field_id < b->field_id);
+}
+
 /* Makes the extent's corners, if it has any, the bounds of a column of shapes. */
 BG_NODISCARD bergy_status bg_metrics_set_extent(struct bg_column_metrics *column,
                                                 const struct bg_extent *extent,

@@ -37,35 +37,54 @@ static int by_location(const void *a, const void *b)
     return strcmp(((const bergy_file_info *)a)->location, ((const bergy_file_info *)b)->location);
 }
 
+/* `*is_folder` says whether anything lies under the location. */
+static bergy_status add_folder(struct expansion *expansion, bergy_io *io, const char *location,
+                               bool *is_folder, bergy_error *err)
+{
+    struct bg_buf *files = expansion->files;
+    size_t before = BG_BUF_COUNT(files, bergy_file_info);
+    bergy_status rc = bg_io_list(io, location, visit, expansion, err);
+    size_t count = BG_BUF_COUNT(files, bergy_file_info) - before;
+
+    *is_folder = expansion->seen > 0;
+    if (rc != BERGY_OK || !*is_folder) {
+        return *is_folder || bg_is_blind(rc) ? rc : BERGY_OK;
+    }
+    if (count == 0) {
+        return bg_fail(err, BERGY_NOT_FOUND, "the folder %s holds only hidden or empty files",
+                       location);
+    }
+    qsort(BG_BUF_ITEMS(files, bergy_file_info) + before, count, sizeof(bergy_file_info),
+          by_location);
+    return BERGY_OK;
+}
+
 bergy_status bg_io_expand(bergy_io *io, const char *location, struct bg_arena *arena,
                           struct bg_buf *files, bergy_error *err)
 {
     struct expansion expansion = { arena, files, bg_location_trim(location).len, 0 };
-    size_t before = BG_BUF_COUNT(files, bergy_file_info);
+    bergy_file_info file = { .location = location };
     struct bg_input *input = NULL;
-    bergy_error absent;
+    bergy_error absent = { .status = BERGY_OK };
+    bool is_folder = false;
+    bergy_status rc;
 
-    if (bg_input_open(io, location, &input, &absent) == BERGY_OK) {
-        bergy_file_info file = { location, bg_input_size(input), 0 };
+    if (location[expansion.prefix_len] == '/') {
+        bg_error_set(&absent, BERGY_NOT_FOUND, "there is no file in the folder %s", location);
+    } else if (bg_input_open(io, location, &input, &absent) == BERGY_OK) {
+        file.size_bytes = bg_input_size(input);
         bg_input_close(input);
-        return add(&expansion, file, err);
     }
-    if (absent.status != BERGY_NOT_FOUND || location[0] == '\0') {
-        return bg_error_copy(err, &absent);
+    /* An object store may mark a folder with an empty object of its name. */
+    if (absent.status == BERGY_OK ? file.size_bytes == 0 && bg_io_is_remote(io, location)
+                                  : absent.status == BERGY_NOT_FOUND && location[0] != '\0') {
+        BG_TRY(add_folder(&expansion, io, location, &is_folder, err));
     }
-    bergy_status rc = bg_io_list(io, location, visit, &expansion, err);
-    size_t count = BG_BUF_COUNT(files, bergy_file_info) - before;
+    if (is_folder) {
+        return BERGY_OK;
+    }
     /* Why it is no file is the news if it is no folder either. */
-    if (expansion.seen == 0 && rc != BERGY_NO_MEMORY) {
-        return bg_error_copy(err, &absent);
-    }
-    if (rc == BERGY_OK && count == 0) {
-        return bg_fail(err, BERGY_NOT_FOUND, "the folder %s holds only hidden or empty files",
-                       location);
-    }
-    if (rc == BERGY_OK) {
-        qsort(BG_BUF_ITEMS(files, bergy_file_info) + before, count, sizeof(bergy_file_info),
-              by_location);
-    }
+    rc = absent.status == BERGY_OK ? add(&expansion, file, err) : bg_error_copy(err, &absent);
+done:
     return rc;
 }

@@ -35,6 +35,28 @@ const char *bg_location_local_path(const char *location)
     return path[1] == '/' ? path + 2 : path;
 }
 
+bool bg_location_is_relative(const char *location)
+{
+    const char *path = bg_location_local_path(location);
+    return path != NULL && path[0] != '/';
+}
+
+bergy_status bg_check_folder_properties(bergy_properties properties, bergy_error *err)
+{
+    static const char *const keys[] = { BG_FOLDER_PROPERTIES };
+
+    for (size_t i = 0; i < BG_COUNT(keys); i++) {
+        const char *folder = bergy_properties_get(properties, keys[i]);
+        if (folder != NULL && folder[0] != '\0' && bg_location_is_relative(folder)) {
+            return bg_fail(err, BERGY_INVALID,
+                           "%s is '%s', but must be an absolute path or a URL, so that the files "
+                           "are found from any folder",
+                           keys[i], folder);
+        }
+    }
+    return BERGY_OK;
+}
+
 struct bg_str bg_location_trim(const char *location)
 {
     struct bg_str text = bg_str_c(location);

@@ -4,11 +4,22 @@
 
 #include "base/buf.h"
 
+/* The table properties that put files somewhere else than under its location. */
+#define BG_FOLDER_PROPERTIES                                                                       \
+    "write.data.path", "write.metadata.path", "write.object-storage.path",                         \
+        "write.folder-storage.path"
+
 /* The part before the colon, or nothing for a bare path. */
 struct bg_str bg_location_scheme(const char *location);
 
 /* The path of a bare or `file:` location, pointing into it; NULL for any other. */
 const char *bg_location_local_path(const char *location);
+
+/* Whether it depends on the current folder. */
+bool bg_location_is_relative(const char *location);
+
+/* Refuses a `write.*.path` property that depends on the current folder. Empty is as unset. */
+BG_NODISCARD bergy_status bg_check_folder_properties(bergy_properties properties, bergy_error *err);
 
 /* The location without the slashes at its end. */
 struct bg_str bg_location_trim(const char *location);

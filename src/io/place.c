@@ -85,8 +85,7 @@ bergy_status bg_place_of(const struct bg_place_rules *rules, const char *locatio
     /* A location that no back end serves is a place all the same. */
     rc = bg_io_route(rules->io, location, &mount, &actual, NULL);
     BG_TRY(rc == BERGY_NO_MEMORY ? bg_no_memory(err) : BERGY_OK);
-    const char *local = bg_location_local_path(bg_buf_text(&actual));
-    bool is_relative = local != NULL && local[0] != '/';
+    bool is_relative = bg_location_is_relative(bg_buf_text(&actual));
     BG_TRY(is_relative ? bg_location_absolute(bg_buf_text(&actual), &absolute, err) : BERGY_OK);
     append_place(out, rules, bg_buf_text(is_relative ? &absolute : &actual));
     BG_TRY(bg_buf_status(&actual, err));

@@ -9,6 +9,7 @@
 #include "base/pool.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "metadata/locate.h"
 
 /* Metadata files can be large, and each is parsed whole. */
 #define MAX_READERS 4
@@ -113,6 +114,13 @@ static bool is_same_table(const struct inquiry *inquiry, struct bg_str place,
     return uuid != NULL && bg_str_is_fold(bg_str_c(uuid), other->uuid);
 }
 
+/* Only a catalog that was given a Hadoop table numbers on from its versions in this way. */
+static bool has_left_hadoop(const char *ours, const char *other)
+{
+    return bg_is_version_file(bg_str_c(ours)) && !bg_is_version_file(bg_str_c(other)) &&
+           bg_metadata_file_version(other) > bg_metadata_file_version(ours);
+}
+
 /*
  * A commit that lost its race leaves a file whose predecessor is in our log. One whose predecessor
  * is not, though the log covers that time, was made on top of a commit that we never had.
@@ -131,7 +139,8 @@ static bool is_other_history(const struct bg_metadata *ours, const struct bg_met
     }
     int64_t known_since =
         ours->metadata_log_count > 0 ? ours->metadata_log[0].timestamp_ms : ours->last_updated_ms;
-    return !is_known && parent->timestamp_ms > known_since;
+    return (!is_known && parent->timestamp_ms > known_since) ||
+           has_left_hadoop(ours->file_location, other->file_location);
 }
 
 static bergy_status judge(const struct inquiry *inquiry, struct bg_str place, const char *location,

@@ -16,8 +16,7 @@
 
 static bergy_status find_own_folders(struct bg_sweep *sweep, bergy_error *err)
 {
-    static const char *const keys[] = { "write.data.path", "write.metadata.path",
-                                        "write.object-storage.path", "write.folder-storage.path" };
+    static const char *const keys[] = { BG_FOLDER_PROPERTIES };
     const struct bg_metadata *metadata = sweep->table->state.metadata;
     struct bg_buf place = { 0 };
     bergy_status rc = BERGY_OK;

@@ -22,6 +22,7 @@ struct candidate {
 
 struct search {
     bergy_io *io;
+    bool trusts_hint;
     const char *folder; /* With its slash. */
     struct bg_buf candidates;
     struct bg_arena arena;
@@ -230,6 +231,22 @@ done:
     return rc;
 }
 
+/* A table that has moved to a catalog goes on under other names, and leaves its hint behind. */
+static bergy_status look_past_hint(struct search *search, const char *hinted, bergy_error *err)
+{
+    int64_t version = bg_metadata_file_version(hinted);
+    bool has_later = false;
+    bergy_status rc = bg_io_list(search->io, search->folder, add_candidate, search, err);
+
+    for (size_t i = 0; i < BG_BUF_COUNT(&search->candidates, struct candidate); i++) {
+        int64_t other = BG_BUF_ITEMS(&search->candidates, struct candidate)[i].version;
+        has_later |= rc == BERGY_OK && version >= 0 && other > version;
+    }
+    search->candidates.len = has_later ? search->candidates.len : 0;
+    /* For a reader that cannot list, the hint is all there is. */
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+}
+
 static bergy_status search_folder(struct search *search, struct bg_str root, const char *below,
                                   const char **out, bergy_error *err)
 {
@@ -241,6 +258,8 @@ static bergy_status search_folder(struct search *search, struct bg_str root, con
     BG_TRY(follow_hint(search, out, err));
     if (*out == NULL) {
         BG_TRY(bg_io_list(search->io, search->folder, add_candidate, search, err));
+    } else if (!search->trusts_hint) {
+        BG_TRY(look_past_hint(search, *out, err));
     }
     if (search->candidates.len > 0) {
         BG_TRY(choose(search, out, err));
@@ -249,10 +268,9 @@ done:
     return rc;
 }
 
-bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_buf *out,
-                                bergy_error *err)
+static bergy_status locate(struct search search, const char *location, struct bg_buf *out,
+                           bergy_error *err)
 {
-    struct search search = { .io = io };
     struct bg_str root = bg_location_trim(location);
     const char *found = NULL;
     bool is_file = bg_str_ends_with(bg_str_c(location), bg_str_c(".json")) ||
@@ -277,4 +295,16 @@ done:
     bg_buf_dispose(&search.candidates);
     bg_arena_dispose(&search.arena);
     return rc;
+}
+
+bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_buf *out,
+                                bergy_error *err)
+{
+    return locate((struct search){ .io = io }, location, out, err);
+}
+
+bergy_status bg_metadata_locate_by_hint(bergy_io *io, const char *location, struct bg_buf *out,
+                                        bergy_error *err)
+{
+    return locate((struct search){ .io = io, .trusts_hint = true }, location, out, err);
 }

@@ -13,6 +13,10 @@
 BG_NODISCARD bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_buf *out,
                                              bergy_error *err);
 
+/* The same for a Hadoop catalog, to which files of other names after the hint's mean nothing. */
+BG_NODISCARD bergy_status bg_metadata_locate_by_hint(bergy_io *io, const char *location,
+                                                     struct bg_buf *out, bergy_error *err);
+
 /* The number in `v12.metadata.json` or `00012-<uuid>.metadata.json`, or -1. */
 int64_t bg_metadata_file_version(const char *location);
 

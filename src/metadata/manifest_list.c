@@ -2,6 +2,7 @@
 #include "metadata/manifest_list.h"
 
 #include "base/number.h"
+#include "base/properties.h"
 #include "format/avro/container.h"
 #include "metadata/manifest_list_fields.h"
 #include "metadata/table_metadata.h"
@@ -225,6 +226,38 @@ done:
     return rc;
 }
 
+/* 0 where the summary does not say. */
+static int64_t stated(const struct bg_snapshot *snapshot, const char *key)
+{
+    int64_t count = 0;
+    bool is_known = bg_parse_int(bg_str_c(bg_property_text(snapshot->summary, key, "")), &count);
+    return is_known ? BG_MIN(BG_MAX(count, 0), INT32_MAX) : 0;
+}
+
+/*
+ * A list that was cut at the end of a block is sound Avro. A summary's totals are wrong in some
+ * tables, so it takes both too few files and too few manifests to prove the loss.
+ */
+static bergy_status check_whole(const struct bg_snapshot *snapshot, struct bg_manifest_list list,
+                                bergy_error *err)
+{
+    int64_t manifests = stated(snapshot, "manifests-created") + stated(snapshot, "manifests-kept");
+    int64_t missing = stated(snapshot, "total-data-files") + stated(snapshot, "total-delete-files");
+
+    if ((int64_t)list.count >= BG_MAX(manifests, 1)) {
+        return BERGY_OK;
+    }
+    for (size_t i = 0; i < list.count * 2 && missing > 0; i++) {
+        int64_t live = list.items[i / 2].file_counts[i % 2 ? BG_ENTRY_ADDED : BG_ENTRY_EXISTING];
+        missing = live >= 0 ? missing - live : 0;
+    }
+    return missing <= 0 ? BERGY_OK
+                        : bg_fail(err, BERGY_CORRUPT,
+                                  "the manifest list %s is cut short: it lacks %lld of its "
+                                  "snapshot's files",
+                                  snapshot->manifest_list, (long long)missing);
+}
+
 bergy_status bg_snapshot_manifests(const struct bg_snapshot *snapshot, bergy_io *io,
                                    struct bg_arena *arena, struct bg_manifest_list *out,
                                    bergy_error *err)
@@ -240,7 +273,8 @@ bergy_status bg_snapshot_manifests(const struct bg_snapshot *snapshot, bergy_io 
                        (long long)snapshot->id);
     }
     if (snapshot->manifest_list != NULL) {
-        return bg_manifest_list_read(io, snapshot->manifest_list, arena, out, err);
+        BG_TRY(bg_manifest_list_read(io, snapshot->manifest_list, arena, out, err));
+        return check_whole(snapshot, *out, err);
     }
     struct bg_manifest *items = BG_ARENA_ARRAY(arena, struct bg_manifest, snapshot->manifest_count);
     BG_TRY(bg_allocated(items, err));

@@ -67,18 +67,11 @@ static struct bg_column_metrics *add_column(struct bg_metrics_decoder *decoder, 
     return column;
 }
 
-static int compare_columns(const void *a, const void *b)
-{
-    int32_t first = ((const struct bg_column_metrics *)a)->field_id;
-    int32_t second = ((const struct bg_column_metrics *)b)->field_id;
-    return (first > second) - (first < second);
-}
-
 static void order_columns(struct bg_metrics_decoder *decoder)
 {
     struct bg_column_metrics *columns = BG_BUF_ITEMS(&decoder->columns, struct bg_column_metrics);
     uint32_t *indices = BG_BUF_ITEMS(&decoder->indices, uint32_t);
-    qsort(columns, column_count(decoder), sizeof *columns, compare_columns);
+    qsort(columns, column_count(decoder), sizeof *columns, bg_column_metrics_compare);
     for (size_t i = 0; i < column_count(decoder); i++) {
         indices[find_slot(decoder, columns[i].field_id)] = (uint32_t)i;
     }

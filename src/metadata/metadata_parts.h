@@ -47,10 +47,7 @@ BG_NODISCARD bergy_status bg_parse_document(struct bg_str bytes, struct bg_arena
 /* JSON that came from the caller, and not from a file, is invalid where a file would be corrupt. */
 static inline bergy_status bg_blame_caller(bergy_status rc, bergy_error *err)
 {
-    if (rc == BERGY_CORRUPT && err != NULL) {
-        err->status = BERGY_INVALID;
-    }
-    return rc == BERGY_CORRUPT ? BERGY_INVALID : rc;
+    return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
 }
 
 /* Writes a ref's members, but for its name and snapshot, into an open object. */

@@ -41,22 +41,6 @@ static const char *const REF_KEYS[] = { "snapshot-id",
                                         "ref-name",
                                         NULL };
 
-static void put_other_members(struct bg_buf *out, const struct bg_json *object,
-                              const char *const *written)
-{
-    for (size_t i = 0; bg_json_is(object, BG_JSON_OBJECT) && i < object->count; i++) {
-        const struct bg_json_member *member = &object->members[i];
-        const char *const *key = written;
-        while (*key != NULL && !bg_str_is(member->key, *key)) {
-            key++;
-        }
-        if (*key == NULL) {
-            bg_json_put_key(out, member->key);
-            bg_json_put(out, NULL, &member->value);
-        }
-    }
-}
-
 static void put_schema(struct bg_buf *out, const char *key, const struct bg_metadata *m,
                        size_t index)
 {
@@ -66,7 +50,7 @@ static void put_schema(struct bg_buf *out, const char *key, const struct bg_meta
     }
     bg_json_begin_object(out, key);
     bg_json_put_int(out, "schema-id", m->schemas[index]->id);
-    put_other_members(out, m->schema_json[index], SCHEMA_KEYS);
+    bg_json_put_other_members(out, m->schema_json[index], SCHEMA_KEYS);
     bg_json_end_object(out);
 }
 
@@ -96,7 +80,7 @@ static void put_specs(struct bg_buf *out, const struct bg_metadata *m)
         bg_json_begin_object(out, NULL);
         bg_json_put_int(out, "spec-id", m->specs[i].id);
         bg_spec_fields_to_json(out, "fields", &m->specs[i]);
-        put_other_members(out, m->spec_json[i], SPEC_KEYS);
+        bg_json_put_other_members(out, m->spec_json[i], SPEC_KEYS);
         bg_json_end_object(out);
     }
     bg_json_end_array(out);
@@ -114,7 +98,7 @@ static void put_sort_orders(struct bg_buf *out, const struct bg_metadata *m)
         }
         bg_json_begin_object(out, NULL);
         bg_json_put_int(out, "order-id", m->sort_orders[i].id);
-        put_other_members(out, m->sort_order_json[i], ORDER_KEYS);
+        bg_json_put_other_members(out, m->sort_order_json[i], ORDER_KEYS);
         bg_json_end_object(out);
     }
     bg_json_end_array(out);
@@ -141,7 +125,7 @@ static void put_snapshots(struct bg_buf *out, const struct bg_metadata *m)
         bg_json_begin_object(out, m->refs[i].name);
         put_id(out, "snapshot-id", bg_metadata_snapshot(m, m->refs[i].snapshot_id));
         bg_snapshot_ref_put_members(out, &m->refs[i]);
-        put_other_members(out, m->refs[i].json, REF_KEYS);
+        bg_json_put_other_members(out, m->refs[i].json, REF_KEYS);
         bg_json_end_object(out);
     }
     bg_json_end_object(out);
@@ -232,6 +216,6 @@ void bg_metadata_to_json(struct bg_buf *out, const struct bg_metadata *metadata)
         }
         bg_json_end_array(out);
     }
-    put_other_members(out, m->json, TABLE_KEYS);
+    bg_json_put_other_members(out, m->json, TABLE_KEYS);
     bg_json_end_object(out);
 }

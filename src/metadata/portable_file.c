@@ -314,13 +314,6 @@ done:
     return rc;
 }
 
-static int compare_columns(const void *left, const void *right)
-{
-    const struct bg_column_metrics *a = left;
-    const struct bg_column_metrics *b = right;
-    return (a->field_id > b->field_id) - (a->field_id < b->field_id);
-}
-
 static bergy_status read_metrics(const struct bg_json *json, struct bg_arena *arena,
                                  struct bg_file_metrics *metrics, bergy_error *err)
 {
@@ -336,7 +329,8 @@ static bergy_status read_metrics(const struct bg_json *json, struct bg_arena *ar
     metrics->column_count = ids.count;
     metrics->columns = bg_arena_take(arena, &columns);
     BG_TRY(bg_allocated(metrics->columns, err));
-    qsort(metrics->columns, metrics->column_count, sizeof *metrics->columns, compare_columns);
+    qsort(metrics->columns, metrics->column_count, sizeof *metrics->columns,
+          bg_column_metrics_compare);
 done:
     bg_keyset_dispose(&ids);
     bg_buf_dispose(&columns);

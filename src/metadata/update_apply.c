@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/properties.h"
+#include "io/location.h"
 #include "metadata/update_draft.h"
 
 static bool is_uuid(const char *text)
@@ -91,6 +92,7 @@ static bergy_status set_properties(struct bg_draft *draft, const struct bg_json 
         BG_TRY(bg_fail(err, BERGY_INVALID,
                        "format-version is not a property: upgrade the table to change it"));
     }
+    BG_TRY(bg_check_folder_properties(given, err));
     BG_TRY(bg_properties_merge(m->properties, given, &m->arena, &m->properties, err));
     draft->changed = draft->changed || given.count > 0;
 done:

@@ -5,7 +5,7 @@
 
 static const char *const KNOWN_KEYS[] = { "view-uuid",  "format-version", "location",
                                           "properties", "schemas",        "current-version-id",
-                                          "versions",   "version-log" };
+                                          "versions",   "version-log",    NULL };
 
 static void put_version(struct bg_buf *out, const char *key, const bergy_view_version *version)
 {
@@ -106,20 +106,6 @@ static void put_log(struct bg_buf *out, const struct bg_view_plan *plan, int64_t
     bg_json_end_array(out);
 }
 
-static void put_unknown_members(struct bg_buf *out, const struct bg_json *json)
-{
-    for (size_t i = 0; json != NULL && i < json->count; i++) {
-        bool is_known = false;
-        for (size_t k = 0; k < BG_COUNT(KNOWN_KEYS); k++) {
-            is_known |= bg_str_is(json->members[i].key, KNOWN_KEYS[k]);
-        }
-        if (!is_known) {
-            bg_json_put_key(out, json->members[i].key);
-            bg_json_put(out, NULL, &json->members[i].value);
-        }
-    }
-}
-
 void bg_view_plan_to_metadata(struct bg_buf *out, const struct bg_view_plan *plan)
 {
     char uuid[BG_UUID_TEXT_SIZE];
@@ -140,7 +126,7 @@ void bg_view_plan_to_metadata(struct bg_buf *out, const struct bg_view_plan *pla
     bg_json_put_int(out, "current-version-id", next.version.id);
     put_versions(out, &next, lowest_id);
     put_log(out, &next, lowest_id);
-    put_unknown_members(out, next.base->json);
+    bg_json_put_other_members(out, next.base->json, KNOWN_KEYS);
     bg_json_end_object(out);
 }
 

@@ -42,10 +42,60 @@ def test_no_cleanup_prunes_a_version(bergy, versions):
 
 
 def test_a_dropped_hadoop_table_can_still_be_read(bergy, versions):
-    bergy(*HADOOP, "drop", "table", "db.t", "--yes")
+    assert "dropped.json" in bergy(*HADOOP, "drop", "table", "db.t", "--yes").stderr
     assert "no table" in bergy(*HADOOP, "scan", "db.t", status=1).stderr
     assert int(bergy("scan", versions / "dropped.json", "--count").stdout) == 10
     assert "not empty" in bergy(*HADOOP, "drop", "namespace", "db", "--yes", status=1).stderr
+
+
+def test_a_table_that_moved_to_a_catalog_is_found_past_its_hint(bergy, versions):
+    bergy("create", "namespace", "new")
+    bergy("register", "new.t", versions.parent)
+    bergy("append", "new.t", "-", input=b"id\n10\n")
+    assert (int(bergy("scan", versions.parent, "--count").stdout), count(bergy)) == (11, 10)
+    cleaning = ("clean-orphan-files", "db.t", "--older-than", "0s", "--yes")
+    assert "another name" in bergy.fails(*HADOOP, *cleaning)
+    bergy("drop", "table", "new.t", "--yes")
+    bergy("register", "new.t", versions.parent)
+    assert len(bergy.csv("scan", "new.t")) == 11
+
+
+@pytest.mark.parametrize("file", ["only-copy.csv", "c/t/metadata/v1.metadata.json"])
+def test_a_hadoop_table_is_not_made_over_other_files(bergy, tmp_path, file):
+    path = tmp_path / "lake/db/raw" / file
+    path.parent.mkdir(parents=True)
+    path.touch()
+    creation = (*HADOOP, "append", "db.raw", "-", "--create")
+    assert file in bergy(*creation, input=b"id\n1\n", status=1).stderr
+    # What a creation that was killed leaves behind is no obstacle.
+    (tmp_path / "lake/db/raw/data").mkdir()
+    path.rename(tmp_path / "lake/db/raw/data/00000.parquet")
+    bergy(*creation, input=b"id\n1\n")
+
+
+def test_a_manifest_list_that_was_cut_between_blocks_is_an_error(bergy, versions):
+    path = max(versions.glob("snap-*.avro"), key=lambda path: path.stat().st_mtime_ns)
+    whole = path.read_bytes()
+    path.write_bytes(whole[: whole.index(whole[-16:]) + 16])
+    assert "cut short" in bergy.fails(*HADOOP, "scan", "db.t")
+    assert "cut short" in bergy(*HADOOP, "append", "db.t", "-", input=b"id\n1\n", status=1).stderr
+    bergy.fails(*HADOOP, "expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+    path.write_bytes(whole)
+    assert len(bergy.csv(*HADOOP, "scan", "db.t")) == 10
+
+
+@pytest.mark.parametrize("key", ["write.data.path", "write.metadata.path"])
+def test_a_relative_folder_is_refused(bergy, key):
+    creation = ("create", "table", "db.t", "--schema", "id int")
+    bergy("create", "namespace", "db")
+    assert "absolute path" in bergy.fails(*creation, "--property", f"{key}=here")
+    bergy(*creation)
+    assert "absolute path" in bergy.fails("properties", "set", "db.t", f"{key}=here")
+
+
+def test_a_namespace_may_have_a_property_named_exists(bergy):
+    bergy("create", "namespace", "db", "--property", "exists=no")
+    assert bergy.json("properties", "get", "db") == {"exists": "no"}
 
 
 @pytest.mark.parametrize("name", ['db."../x"', '"..".t', 'db."a/b"'])

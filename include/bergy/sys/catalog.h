@@ -31,6 +31,7 @@ typedef struct bergy_table_swap {
     const char *uuid; /**< NULL for a format 1 table that has none. */
     /** Of a view: its query in the dialect `hive`, or else its first. May be NULL. */
     const char *view_sql;
+    bergy_properties old_properties; /**< Those of the expected file. */
 } bergy_table_swap;
 
 typedef bergy_status (*bergy_property_visitor)(void *context, bergy_property property,

@@ -324,7 +324,18 @@ done:
     return leave(&place, rc);
 }
 
-/* A table over a namespace would hide the tables in it, and count their files as its orphans. */
+/* A creation that failed, or that races with this one, has files in `data` and `metadata` only. */
+static bergy_status refuse_stranger(void *context, const bergy_file_info *file, bergy_error *err)
+{
+    const char *rest = file->location + strlen(context);
+    bool is_usual = strncmp(rest, "/data/", 6) == 0 || strncmp(rest, "/metadata/", 10) == 0;
+
+    return (is_usual && strstr(rest + 1, "/metadata/") == NULL) || strcmp(rest, MARKER) == 0
+               ? BERGY_OK
+               : bg_fail(err, BERGY_EXISTS, "as a folder that holds %s", file->location);
+}
+
+/* A table over another folder would hide the tables in it, and count its files as orphans. */
 static bergy_status place_table(void *context, bergy_identifier name, bergy_table_reply *reply,
                                 bergy_error *err)
 {
@@ -335,6 +346,9 @@ static bergy_status place_table(void *context, bergy_identifier name, bergy_tabl
     rc = list_tables(context, name, refuse_name, NULL, err);
     if (rc == BERGY_NOT_EMPTY) {
         BG_TRY(bg_fail(err, BERGY_EXISTS, "as a namespace"));
+    }
+    if (rc == BERGY_OK) {
+        rc = bg_io_list(place.hadoop->io, place.folder, refuse_stranger, (void *)place.folder, err);
     }
     BG_TRY(rc == BERGY_NO_SUCH_NAMESPACE ? BERGY_OK : rc);
     bergy_table_reply_set(reply, place.folder, NULL, 0, NULL);

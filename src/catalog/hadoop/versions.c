@@ -28,7 +28,7 @@ bergy_status bg_versions_find(bergy_io *io, const char *folder, struct bg_buf *o
     /* With the slash, a table that is named like a file is not taken for one. */
     bg_buf_printf(&metadata, "%s/", folder);
     BG_TRY(bg_buf_status(&metadata, err));
-    rc = bg_metadata_locate(io, bg_buf_text(&metadata), out, err);
+    rc = bg_metadata_locate_by_hint(io, bg_buf_text(&metadata), out, err);
     bool is_below = rc == BERGY_OK && strncmp(bg_buf_text(out) + metadata.len, "metadata/", 9) == 0;
     if (rc == BERGY_NOT_FOUND ||
         (rc == BERGY_OK && (!is_below || version_of(bg_buf_text(out)) < 0))) {
@@ -98,10 +98,8 @@ static bergy_status publish(bergy_io *io, const char *folder, const struct bg_me
     bg_buf_printf(&location, "%s/metadata/v%" PRId64 "%s.metadata.json", folder, version,
                   gzip ? ".gz" : "");
     const char *path = bg_buf_text(&location);
-    bg_metadata_to_json(&text, draft);
     BG_TRY(bg_buf_status(&location, err));
-    BG_TRY(bg_buf_status(&text, err));
-    BG_TRY(bg_metadata_parse(bg_buf_view(&text), path, &proof, err));
+    BG_TRY(bg_metastore_serialize(draft, path, &text, &proof, err));
     if (gzip) {
         BG_TRY(bg_compress(&codecs, BG_CODEC_GZIP, BG_LEVEL_DEFAULT, bg_buf_view(&text), &packed,
                            err));

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "io/settings.h"
 
 #define EXCLUSIVE 3
@@ -191,7 +192,7 @@ bergy_status bg_hive_lock(struct bg_hive_lock *lock, struct bg_hive *hive, bergy
         BG_TRY(bg_fail(err, BERGY_IO, "another client has held it for too long"));
     }
     /* Without the thread, a slow commit loses the lock and says so. */
-    lock->is_beating = pthread_create(&lock->heart, NULL, beat, lock) == 0;
+    lock->is_beating = bg_thread_start(beat, lock, &lock->heart);
 done:
     if (rc != BERGY_OK) {
         bg_error_prefix(err, "cannot lock the table");

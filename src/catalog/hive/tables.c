@@ -167,10 +167,8 @@ static void set_classes(struct bg_wire_tree *tree, struct bg_wire *table, bool f
                      for_hive ? "org.apache.iceberg.mr.hive.HiveIcebergSerDe"
                               : "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe");
     bg_wire_need(tree, serde, 3, BG_WIRE_MAP);
-    if (for_hive) {
-        bg_wire_put(tree, bg_wire_need(tree, table, PARAMETERS, BG_WIRE_MAP), "storage_handler",
-                    "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler");
-    }
+    bg_wire_put(tree, bg_wire_need(tree, table, PARAMETERS, BG_WIRE_MAP), "storage_handler",
+                for_hive ? "org.apache.iceberg.mr.hive.HiveIcebergStorageHandler" : NULL);
 }
 
 static bool is_set(bergy_properties properties, const char *names, const char *value)
@@ -186,6 +184,9 @@ static void describe(struct bg_wire_tree *tree, struct bg_wire *table, const cha
     bool for_hive = !is_view && is_set(swap->properties, "engine.hive.enabled", "true");
 
     bg_wire_put(tree, parameters, LOCK_KEY, NULL); /* Lest it outlive the table's property. */
+    for (size_t i = 0; i < swap->old_properties.count; i++) {
+        bg_wire_put(tree, parameters, swap->old_properties.items[i].key, NULL);
+    }
     for (size_t i = 0; i < swap->properties.count; i++) {
         bergy_property property = swap->properties.items[i];
         if (strlen(property.key) < MAX_PARAMETER_KEY &&
@@ -204,7 +205,8 @@ static void describe(struct bg_wire_tree *tree, struct bg_wire *table, const cha
     bg_wire_set_text(tree, table, EXPANDED_TEXT, swap->view_sql);
     bg_wire_set_text(tree, bg_wire_need(tree, table, STORAGE, BG_WIRE_STRUCT), LOCATION,
                      swap->table_location);
-    if (swap->expected_location == NULL || for_hive) {
+    if (swap->expected_location == NULL || for_hive ||
+        is_set(swap->old_properties, "engine.hive.enabled", "true")) {
         set_classes(tree, table, for_hive);
     }
 }
@@ -228,7 +230,7 @@ static bergy_status create(struct bg_hive *hive, const char *kind, bergy_identif
 
 /* Newer servers check `expected` themselves. With no lock, that is all that guards the commit. */
 static bergy_status alter(struct bg_hive *hive, bergy_identifier name, const struct bg_wire *table,
-                          const char *expected, const struct bg_hive_lock *lock,
+                          const char *expected, struct bg_hive_lock *lock,
                           struct bg_wire_tree *tree, bergy_error *err)
 {
     struct bg_wire *arguments = bg_hive_arguments(tree);
@@ -249,7 +251,13 @@ static bergy_status alter(struct bg_hive *hive, bergy_identifier name, const str
     if (rc != BERGY_OK && strstr(err->message, "The table has been modified") != NULL) {
         rc = bg_error_recast(err, rc, rc, BERGY_CONFLICT);
     } else if (rc == BERGY_OK && bg_hive_lock_confirm(lock, err) != BERGY_OK) {
-        /* Another writer may have read the table meanwhile, and be about to overwrite this. */
+        /*
+         * Another writer may have read the table meanwhile, and be about to overwrite this. A look
+         * at the table proves something only once that writer has let go of the lock.
+         */
+        bergy_error ignored;
+        bg_hive_unlock(lock);
+        ignored.status = bg_hive_lock(lock, hive, name, &ignored);
         rc = err->status = BERGY_COMMIT_UNKNOWN;
     }
 done:

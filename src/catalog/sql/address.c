@@ -2,6 +2,7 @@
 #include "catalog/sql/address.h"
 
 #include "catalog/uri.h"
+#include "io/http/url.h"
 
 static const struct {
     const char *names;
@@ -98,7 +99,7 @@ static const char *literal(struct parser *parser, struct bg_str text)
 static const char *decoded(struct parser *parser, struct bg_str text)
 {
     struct bg_buf copy = { 0 };
-    bg_uri_append_decoded(&copy, text);
+    bg_url_append_unescaped(&copy, text, false);
     return take(parser, &copy);
 }
 
@@ -129,7 +130,7 @@ static void read_query(struct parser *parser, const char *text)
         const char *key = decoded(parser, until(&text, "=&"));
         text += *text == '=';
         do {
-            bg_uri_append_decoded(&value, until(&text, "+&"));
+            bg_url_append_unescaped(&value, until(&text, "+&"), false);
             bg_buf_append_text(&value, *text == '+' ? " " : "");
         } while (bg_uri_skip(&text, "+"));
         add_option(parser, key, take(parser, &value));
@@ -155,7 +156,7 @@ static bergy_status read_hosts(struct parser *parser, struct bg_str text, bergy_
         struct bg_str host = { 0 };
         struct bg_str port = { 0 };
         valid &= bg_uri_split_host(until(&rest, ","), &host, &port);
-        bg_uri_append_decoded(&hosts, host);
+        bg_url_append_unescaped(&hosts, host, false);
         bg_buf_append_str(&ports, port);
         bg_buf_append_text(&hosts, *rest == ',' ? "," : "");
         bg_buf_append_text(&ports, *rest == ',' ? "," : "");

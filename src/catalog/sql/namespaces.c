@@ -1,6 +1,6 @@
 /*
  * The SQL catalog's namespaces. One exists if it has a property, a table or a namespace below it.
- * One that would have no rows gets the property `exists`, which callers never see.
+ * One that would have no rows gets the property `exists=true`, which callers never see.
  */
 #include "base/keyset.h"
 #include "catalog/sql/session.h"
@@ -230,7 +230,8 @@ static bergy_status visit_property(void *context, const char *const *row, bergy_
 {
     const struct property_listing *listing = context;
 
-    if (row[0] == NULL || strcmp(row[0], MARKER) == 0) {
+    if (row[0] == NULL ||
+        (strcmp(row[0], MARKER) == 0 && row[1] != NULL && strcmp(row[1], "true") == 0)) {
         return BERGY_OK;
     }
     return listing->visit(listing->context,

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "catalog/uri.h"
+#include "io/http/url.h"
 
 bool bg_sqlite_uri_accepts(const char *uri)
 {
@@ -73,7 +74,7 @@ bergy_status bg_sqlite_uri_parse(const char *uri, struct bg_buf *path, bool *rea
         bg_buf_printf(path, "%s/", folder);
     }
     if (is_url) {
-        bg_uri_append_decoded(path, name);
+        bg_url_append_unescaped(path, name, false);
     } else {
         bg_buf_append_str(path, name);
     }

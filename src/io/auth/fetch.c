@@ -1,4 +1,4 @@
-/* An error's body may echo a signature or a token, so only its code and message are passed on. */
+/* Reading the text of credentials, and OAuth's answers. */
 #include "io/auth/fetch.h"
 
 #include <errno.h>
@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "encoding/json.h"
-#include "encoding/xml.h"
 #include "io/posix.h"
 
 #define MAX_FILE_BYTES BG_MIB
@@ -45,34 +44,6 @@ done:
     return rc;
 }
 
-void bg_http_describe(const struct bg_http_response *response, bergy_status status,
-                      bergy_error *err)
-{
-    struct bg_arena arena = { 0 };
-    const struct bg_xml *xml = NULL;
-    const struct bg_json *json = NULL;
-    const char *code = bg_http_find_header(response->headers, "x-ms-error-code");
-    const char *message = NULL;
-
-    if (bg_xml_parse(bg_buf_view(&response->body), &arena, &xml, NULL) == BERGY_OK) {
-        xml = bg_xml_child(xml, "Error") != NULL ? bg_xml_child(xml, "Error") : xml;
-        code = bg_xml_text(xml, "Code");
-        message = bg_xml_text(xml, "Message");
-    } else if (bg_json_parse(bg_buf_view(&response->body), &arena, &json, NULL) == BERGY_OK) {
-        code = bg_json_find_text(json, "error");
-        message = code != NULL ? bg_json_find_text(json, "error_description")
-                               : bg_json_find_text(bg_json_get(json, "error"), "message");
-    }
-    bg_error_set(err, status, "HTTP %d", response->status);
-    if (code != NULL) {
-        bg_error_append(err, " %.100s", code);
-    }
-    if (message != NULL && message[0] != '\0') {
-        bg_error_append(err, ": %.*s", (int)BG_MIN(strcspn(message, "\r\n"), 500), message);
-    }
-    bg_arena_dispose(&arena);
-}
-
 bergy_status bg_fetch_url(struct bg_http *http, const struct bg_http_request *request,
                           struct bg_arena *arena, const char **out, int *status, bergy_error *err)
 {
@@ -97,10 +68,15 @@ bergy_status bg_fetch_token(struct bg_http *http, const struct bg_http_request *
     const struct bg_json *json = NULL;
     const char *text = NULL;
     int64_t seconds = 0;
+    int status = 0;
     bergy_status rc;
 
     *out = (struct bg_credentials){ 0 };
-    BG_TRY(bg_fetch_url(http, request, arena, &text, NULL, err));
+    rc = bg_fetch_url(http, request, arena, &text, &status, err);
+    /* A machine's own endpoint that refuses has no identity to give, and the search goes on. */
+    bool is_refused = status == 400 || bg_http_failure(status) == BERGY_DENIED;
+    BG_TRY(is_refused && !request->is_link_local ? bg_error_recast(err, rc, BERGY_IO, BERGY_DENIED)
+                                                 : rc);
     BG_TRY(bg_json_parse(bg_str_c(text), arena, &json, err));
     BG_TRY(bg_json_get_text(json, "access_token", BG_REQUIRED, &out->token, err));
     /* Azure's identity services quote the number. */

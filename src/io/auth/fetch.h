@@ -26,8 +26,4 @@ BG_NODISCARD bergy_status bg_fetch_token(struct bg_http *http,
 /* A POST of a form that is safe to repeat. */
 struct bg_http_request bg_form_request(const char *url, const struct bg_buf *form);
 
-/* Sets "HTTP 403 AccessDenied: ..." from an error in XML or JSON, with nothing else of its body. */
-void bg_http_describe(const struct bg_http_response *response, bergy_status status,
-                      bergy_error *err);
-
 #endif

@@ -11,6 +11,7 @@
 #include "io/http/url.h"
 #include "io/settings.h"
 
+#define NO_RETRY (-1)
 #define MAX_REDIRECTS 5
 #define MAX_RETRY_AFTER_MS 60000
 #define MAX_TIMEOUT_MS INT64_C(86400000)
@@ -227,13 +228,18 @@ done:
     return rc;
 }
 
-static bool deserves_retry(const struct bg_http_request *request,
-                           const struct bg_http_response *response)
+/* How many failures a request may have had, and still be tried again after this answer. */
+static int64_t retries_deserved(const struct bg_http_request *request,
+                                const struct bg_http_response *response, int64_t retries)
 {
     int status = response->status;
     bool is_transient = status == 408 || status == 500 || (status >= 502 && status <= 504);
-    bool is_asked = request->review != NULL && request->review(request->context, response);
-    return is_asked || status == 429 || (is_transient && request->is_repeatable);
+
+    /* A token is renewed, and a bucket's region learnt, even where retries are off. */
+    if (request->review != NULL && request->review(request->context, response)) {
+        return BG_MAX(retries, 1);
+    }
+    return status == 429 || (is_transient && request->is_repeatable) ? retries : NO_RETRY;
 }
 
 /* Doubles with each try, and is drawn from the upper half so that clients drift apart. */
@@ -296,13 +302,16 @@ bergy_status bg_http_send(struct bg_http *http, const struct bg_http_request *re
     for (size_t redirects = 0;;) {
         enum bg_transfer_fault fault;
         rc = attempt(http, request, url, response, &fault, err);
-        bool again = rc == BERGY_OK ? deserves_retry(request, response)
-                                    : fault == BG_FAULT_UNSENT ||
-                                          (fault == BG_FAULT_LOST && request->is_repeatable);
+        int64_t allowed = NO_RETRY;
+        if (rc == BERGY_OK) {
+            allowed = retries_deserved(request, response, retries);
+        } else if (fault == BG_FAULT_UNSENT || (fault == BG_FAULT_LOST && request->is_repeatable)) {
+            allowed = retries;
+        }
         const char *target = redirect_of(request, response);
-        if (again && failures < retries) {
+        if (failures < allowed) {
             bg_sleep_ms(wait_ms(http, failures++, response));
-        } else if (!again && target != NULL && redirects++ < MAX_REDIRECTS) {
+        } else if (allowed == NO_RETRY && target != NULL && redirects++ < MAX_REDIRECTS) {
             response->deliveries--; /* A server that redirects has not acted. */
             BG_TRY(follow(request->url, target, &redirected, err));
             url = bg_buf_text(&redirected);

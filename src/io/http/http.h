@@ -101,6 +101,10 @@ BG_INLINE bool bg_http_may_have_acted(const struct bg_http_response *response)
     return response->deliveries > (is_refusal ? 1U : 0U);
 }
 
+/* Sets "HTTP 403 AccessDenied: ..." from an error in XML or JSON, with nothing else of its body. */
+void bg_http_describe(const struct bg_http_response *response, bergy_status status,
+                      bergy_error *err);
+
 /* What an answer that is no success means, where its service gives it no closer meaning. */
 BG_INLINE bergy_status bg_http_failure(int status)
 {

@@ -51,7 +51,7 @@ void bg_url_append_unescaped(struct bg_buf *out, struct bg_str text, bool is_for
         int c = text.data[i];
         int high = c == '%' && i + 2 < text.len ? bg_hex_digit(text.data[i + 1]) : -1;
         int low = high >= 0 ? bg_hex_digit(text.data[i + 2]) : -1;
-        if (low >= 0) {
+        if (low >= 0 && high + low > 0) {
             c = high * 16 + low;
             i += 2;
         } else if (c == '+' && is_form) {

@@ -1,5 +1,7 @@
 """The metastore's locks."""
 
+import threading
+
 import pytest
 from hive_metastore.ttypes import (
     GetTableRequest,
@@ -80,6 +82,46 @@ def test_a_hive_lock_that_is_lost_during_the_change_is_an_unknown_outcome(hive, 
         relay.judge = judge
         with pytest.raises(ex.CommitStateUnknownException, match="lock on the table was lost"):
             table.append(arrow([1]))
+
+
+def test_a_lost_hive_lock_is_judged_after_its_next_holder_has_finished(hive, ns):
+    with Relay(hive.port) as relay, _HiveClient(hive.settings()["uri"]) as client:
+        table = create(hive.again(relay.port), f"{ns}.t")
+        has_altered, rivals = [], []
+
+        def overwrite(lock):
+            until(lambda: len(locks_on(hive, ns)) == 2, "bergy to queue for the lock", 20)
+            client.alter_table(ns, "t", old)
+            client.unlock(UnlockRequest(lock.lockid))
+
+        def judge(data):
+            if b"heartbeat" in data and has_altered and not rivals:
+                release_locks(hive, ns)
+                part = LockComponent(LockType.EXCLUSIVE, LockLevel.TABLE, ns, "t")
+                lock = client.lock(LockRequest([part], user="other", hostname="here"))
+                rivals.append(threading.Thread(target=overwrite, args=[lock]))
+                rivals[0].start()
+            has_altered.extend([True] * (b"alter_table" in data))
+            return PASS
+
+        with table.transaction() as transaction:
+            transaction.set_properties({"commit.status-check.num-retries": "0"})
+        old = hive_table(client, ns)
+        relay.judge = judge
+        with pytest.raises(ex.CommitStateUnknownException, match="lock on the table was lost"):
+            table.append(arrow([1]))
+        rivals[0].join()
+
+
+def test_hive_forgets_a_property_that_is_removed(hive, ns):
+    settings = {"external.table.purge": "true", "engine.hive.enabled": "true"}
+    table = create(hive.catalog, f"{ns}.t", properties=settings)
+    with _HiveClient(hive.settings()["uri"]) as client:
+        keys = {*settings, "storage_handler"}
+        assert keys <= set(hive_table(client, ns).parameters)
+        with table.transaction() as transaction:
+            transaction.remove_properties(*settings)
+        assert not keys & set(hive_table(client, ns).parameters)
 
 
 def hive_table(client, ns):

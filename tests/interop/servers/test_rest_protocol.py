@@ -109,14 +109,14 @@ class Issuer:
 def test_a_refused_token_is_replaced(refusal):
     issuer = Issuer(refusal)
     with Web(issuer) as web:
-        catalog = connect(web, credential="me:a:b")
+        catalog = connect(web, credential="me:a:b", **{"rest.client.max-retries": "0"})
         catalog.list_namespaces()
         assert issuer.valid == "token0"
         issuer.valid = None
         catalog.create_namespace("a")
         assert issuer.valid == "token1"
         issuer.valid, issuer.is_up = None, False
-        with pytest.raises(ex.StorageError, match=r"authentication failed.*invalid_client"):
+        with pytest.raises(ex.ForbiddenError, match=r"authentication failed.*invalid_client"):
             catalog.table_exists("a.t")
 
 

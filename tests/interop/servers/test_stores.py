@@ -124,6 +124,21 @@ def test_what_is_absent_is_named(store, ns):
         table.catalog.register_table("db.u", f"{store.root}/{ns}/empty.metadata.json")
 
 
+@pytest.mark.parametrize("marker", ["in", "in/"])
+def test_the_marker_of_a_folder_is_not_an_empty_file(store, proxy, ns, marker):
+    """Not every server here can store one."""
+    store.put(f"{ns}/in/a.jsonl", b'{"id": 1}\n')
+
+    def meddle(request, send):
+        path = request.path.replace("%2F", "/")
+        return Reply(200, b"") if path.endswith(f"{ns}/{marker}") else send()
+
+    proxy.meddle = meddle
+    io = FileIO(store.settings(proxy.url))
+    rows = read_files(f"{store.root}/{ns}/{marker}", io=io)
+    assert pa.table(rows).to_pylist() == [{"id": 1}]
+
+
 def flaky(seed):
     """Spoils a third of the requests, before or after the store has seen them."""
     generator = random.Random(seed)

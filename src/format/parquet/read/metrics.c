@@ -109,13 +109,6 @@ static bergy_status measure_box(const struct bg_parquet_file *file, const struct
     return bg_metrics_set_extent(out, &extent, type, arena, err);
 }
 
-static int compare_columns(const void *a, const void *b)
-{
-    int32_t first = ((const struct bg_column_metrics *)a)->field_id;
-    int32_t second = ((const struct bg_column_metrics *)b)->field_id;
-    return (first > second) - (first < second);
-}
-
 /* The spec wants them ascending, so a file whose groups are not gets none. */
 static bergy_status find_splits(const struct bg_parquet_info *info, struct bg_arena *arena,
                                 struct bg_file_metrics *out, bergy_error *err)
@@ -163,7 +156,7 @@ bergy_status bg_parquet_metrics(const struct bg_parquet_file *file, const struct
         }
         out->column_count++;
     }
-    qsort(out->columns, out->column_count, sizeof *out->columns, compare_columns);
+    qsort(out->columns, out->column_count, sizeof *out->columns, bg_column_metrics_compare);
     rc = find_splits(&file->info, arena, out, err);
 done:
     bg_arena_dispose(&scratch);
