@@ -119,12 +119,15 @@ static bergy_status run_add_column(struct cli *cli)
 static bergy_status run_rename_column(struct cli *cli)
 {
     bergy_schema_edit edit = edit_of(BERGY_SCHEMA_RENAME_COLUMN, cli->operands[1]);
-    const char *dot = strrchr(edit.column, '.');
-    size_t shared = dot != NULL ? (size_t)(dot - edit.column) + 1 : 0;
+    bergy_transaction *transaction;
+    TRY(begin_on(cli, cli->operands[0], &transaction));
+    const bergy_field *field = bergy_schema_find(
+        bergy_table_schema(bergy_transaction_table(transaction)), edit.column, false);
+    size_t shared = field != NULL ? strlen(edit.column) - strlen(bergy_field_name(field)) : 0;
     /* `address.zip address.code` means what `address.zip code` does. */
     edit.name = cli->operands[2];
     edit.name += strncmp(edit.name, edit.column, shared) == 0 ? shared : 0;
-    return alter_column(cli, edit, "renamed column");
+    return apply(cli, transaction, &edit, 1, format_text(cli, "renamed column %s", edit.column));
 }
 
 static bergy_status run_drop_column(struct cli *cli)

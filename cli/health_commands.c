@@ -24,11 +24,13 @@ static bergy_status show_fault(void *context, const bergy_fault *fault, bergy_er
 {
     struct faults *faults = context;
     char start[64];
+    (void)err;
     if (!faults->cli->json) {
         bool is_named = strstr(fault->message, fault->location) != NULL;
         output_line("snapshot %" PRId64 ": %s%s%s", fault->snapshot_id,
                     is_named ? "" : fault->location, is_named ? "" : ": ", fault->message);
-        return output_status(err);
+        /* The exit status must tell of the faults, also when nobody reads on. */
+        return BERGY_OK;
     }
     (void)snprintf(start, sizeof start, "%s{\"snapshot_id\": %" PRId64 ", \"location\": ",
                    faults->json.len > 0 ? ", " : "", fault->snapshot_id);

@@ -33,9 +33,7 @@ static bergy_status write_or_count(struct cli *cli, struct ArrowArrayStream *row
     }
     for (;;) {
         struct ArrowArray batch;
-        if (rows->get_next(rows, &batch) != 0) {
-            return fail(cli, BERGY_IO, "%s", rows->get_last_error(rows));
-        }
+        TRY(bergy_stream_next(rows, &batch, &cli->err));
         if (batch.release == NULL) {
             print_cell(cli, count_cell(count));
             return BERGY_OK;

@@ -12,7 +12,7 @@ _Definition: TypeAlias = tuple[
     str, str | None, str | None, str | None, _Properties, int, str | None
 ]
 _ViewDefinition: TypeAlias = tuple[Any, ...]
-_Report: TypeAlias = tuple[int, int, int, int, int, int, int]
+_Report: TypeAlias = tuple[int, int, int, int, int, int, int, int]
 
 version: str
 
@@ -130,6 +130,28 @@ def table_inspect(
 ) -> object: ...
 def table_changes(table: Handle, from_snapshot_id: int, options: _Options, /) -> object: ...
 
+# lake.c
+def lake_create(
+    catalog: Handle,
+    name: tuple[str, ...],
+    kind: int,
+    schema: str | None,
+    format_properties: dict[str, str],
+    remote: tuple[str, ...],
+    primary_key: str | None,
+    sort_by: str | None,
+    distribute_by: str | None,
+    buckets: int | None,
+    properties: dict[str, str],
+    /,
+) -> Handle: ...
+def lake_describe(
+    catalog: Handle, name: tuple[str, ...], /
+) -> tuple[int, dict[str, str], tuple[str, ...]]: ...
+def lake_list(catalog: Handle, parent: tuple[str, ...], /) -> list[tuple[tuple[str, ...], int]]: ...
+def lake_refresh(catalog: Handle, name: tuple[str, ...], location: str | None, /) -> Handle: ...
+def lake_drop(catalog: Handle, name: tuple[str, ...], /) -> None: ...
+
 # refs.c
 def set_ref(
     transaction: Handle,
@@ -167,26 +189,6 @@ def schema_metadata(schema: object, /) -> list[str]: ...
 def create_table(catalog: Handle, name: _Name, definition: _Definition, /) -> Handle: ...
 def load_table(catalog: Handle, name: _Name, /) -> Handle: ...
 def register_table(catalog: Handle, name: _Name, location: str, /) -> Handle: ...
-def lake_create(
-    catalog: Handle,
-    name: tuple[str, ...],
-    kind: int,
-    schema: str | None,
-    format_properties: dict[str, str],
-    remote: tuple[str, ...],
-    primary_key: str | None,
-    sort_by: str | None,
-    distribute_by: str | None,
-    buckets: int | None,
-    properties: dict[str, str],
-    /,
-) -> Handle: ...
-def lake_describe(
-    catalog: Handle, name: tuple[str, ...], /
-) -> tuple[int, dict[str, str], tuple[str, ...]]: ...
-def lake_list(catalog: Handle, parent: tuple[str, ...], /) -> list[tuple[tuple[str, ...], int]]: ...
-def lake_refresh(catalog: Handle, name: tuple[str, ...], location: str | None, /) -> Handle: ...
-def lake_drop(catalog: Handle, name: tuple[str, ...], /) -> None: ...
 def table_sql_types(table: Handle, /) -> list[tuple[str, str]]: ...
 def table_check_filter(table: Handle, expr: Handle, ignore_case: bool, /) -> None: ...
 def table_open(io: Handle | None, location: str, /) -> Handle: ...

@@ -63,6 +63,7 @@ static bergy_status open_next_file(struct files_source *source, bergy_error *err
     }
     const char *origin = file->spooled != NULL ? bg_input_location(file->spooled) : file->location;
     struct bg_cast_options cast = { .origin = origin,
+                                    .validates = true,
                                     .truncate_timestamps = source->options.truncate_timestamps };
     BG_TRY(bg_parquet_source(input, source->options.threads, &own, err));
     rc = bg_source_cast(own, source->base.type, &cast, &source->rows, err);

@@ -5,6 +5,7 @@
 #include "base/keyset.h"
 #include "column/build.h"
 #include "column/cast_values.h"
+#include "column/validate.h"
 
 #define MISSING SIZE_MAX
 
@@ -263,7 +264,8 @@ static bergy_status cast_next(struct bg_source *source, struct bg_column *batch,
     }
     self->bad_step = NULL;
     self->bad_row = BG_NO_ROW;
-    rc = cast_column(self, &self->root, batch, err);
+    rc = self->options.validates ? bg_column_validate(batch, err) : BERGY_OK;
+    rc = rc == BERGY_OK ? cast_column(self, &self->root, batch, err) : rc;
     if (rc == BERGY_OK) {
         self->rows_before += batch->length;
         return BERGY_OK;

@@ -8,6 +8,7 @@ struct bg_cast_options {
     const char *origin;       /* The file that errors name; may be NULL. Copied. */
     bool truncate_timestamps; /* Floor nanoseconds that the column cannot hold, and do not fail. */
     bool drop_other_columns;  /* Pass over those that the target lacks, and do not fail. */
+    bool validates; /* The input is a file that nothing has checked: see column/validate.h. */
 };
 
 /*

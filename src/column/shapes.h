@@ -1,4 +1,4 @@
-/* Columns of WKB on their way into a geometry or geography column. */
+/* Columns of WKB, or of GeoArrow coordinates, on their way into a geometry or geography column. */
 #ifndef BG_COLUMN_SHAPES_H
 #define BG_COLUMN_SHAPES_H
 

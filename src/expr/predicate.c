@@ -34,24 +34,12 @@ static bool means_the_same(const struct bg_filter *leaf)
     return same;
 }
 
-/* Unlike ours, the server's names are joined by dots with no quotes. */
-static void append_name(struct bg_buf *out, const bergy_schema *schema, int32_t field_id)
-{
-    const struct bg_schema_entry *entry = bg_schema_entry(schema, field_id);
-
-    if (entry->parent_id != BG_NO_FIELD_ID) {
-        append_name(out, schema, entry->parent_id);
-        bg_buf_append_byte(out, '.');
-    }
-    bg_buf_append_text(out, entry->field->name);
-}
-
 static void put_leaf(struct bg_buf *out, const char *key, const struct bg_filter *leaf,
                      const bergy_schema *schema)
 {
     struct bg_buf name = { 0 };
 
-    append_name(&name, schema, leaf->field_id);
+    bg_schema_format_name(&name, schema, leaf->field_id);
     bg_json_begin_object(out, key);
     bg_json_put_text(out, "type", NAMES[leaf->op]);
     bg_json_put_text(out, "term", bg_buf_text(&name));

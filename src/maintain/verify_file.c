@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "column/transform.h"
+#include "column/validate.h"
 #include "format/puffin.h"
 #include "geo/extent.h"
 #include "maintain/overlap.h"
@@ -147,8 +148,9 @@ static bergy_status check_batch(void *context, const struct bg_column *batch, be
 {
     struct reading *reading = context;
     const struct bg_data_file *file = reading->file;
-    bergy_status rc = BERGY_OK;
+    bergy_status rc;
 
+    BG_TRY(bg_column_validate(batch, err));
     for (size_t i = 0; i < file->metrics.column_count; i++) {
         const struct bg_column_metrics *metrics = &file->metrics.columns[i];
         const struct bg_column *column = bg_column_find(batch, metrics->field_id);

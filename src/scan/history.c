@@ -115,3 +115,12 @@ bergy_status bg_history_schema(const struct bg_metadata *metadata, const bergy_s
     }
     return copy != NULL ? bg_schema_new(schema->id, copy, NULL, 0, arena, out, err) : BERGY_OK;
 }
+
+bergy_status bg_history_bind(const struct bg_metadata *metadata, const bergy_schema *schema,
+                             const bergy_expr *expr, bool ignore_case, struct bg_arena *arena,
+                             const struct bg_filter **out, bergy_error *err)
+{
+    bergy_status rc =
+        expr != NULL ? bg_history_schema(metadata, schema, arena, &schema, err) : BERGY_OK;
+    return rc == BERGY_OK ? bg_expr_bind(expr, schema, ignore_case, arena, out, err) : rc;
+}

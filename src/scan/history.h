@@ -2,6 +2,7 @@
 #ifndef BG_HISTORY_H
 #define BG_HISTORY_H
 
+#include "expr/bind.h"
 #include "metadata/manifest_list.h"
 #include "metadata/table_metadata.h"
 
@@ -44,5 +45,11 @@ BG_INLINE bool bg_snapshot_did(const struct bg_snapshot *snapshot, const char *o
 {
     return snapshot->operation != NULL && strcmp(snapshot->operation, operation) == 0;
 }
+
+/* Binds to that schema: a rollback can bring nulls back to a column that has become required. */
+BG_NODISCARD bergy_status bg_history_bind(const struct bg_metadata *metadata,
+                                          const bergy_schema *schema, const bergy_expr *expr,
+                                          bool ignore_case, struct bg_arena *arena,
+                                          const struct bg_filter **out, bergy_error *err);
 
 #endif

@@ -99,8 +99,9 @@ done:
     return rc;
 }
 
-bergy_status bg_column_append_partition(struct bg_column *column, const struct bg_data_file *file,
-                                        size_t count, bergy_error *err)
+/* Adds the file's partition `count` times to a column of bg_unified_partition_type. */
+static bergy_status append_partition(struct bg_column *column, const struct bg_data_file *file,
+                                     size_t count, bergy_error *err)
 {
     bergy_status rc;
 
@@ -134,7 +135,7 @@ static bergy_status fill_metadata(int32_t id, const struct bg_data_file *file,
     case BG_ID_SPEC_ID:
         return bg_column_append_repeated(out, &(struct bg_value){ .i = file->spec_id }, rows, err);
     case BG_ID_PARTITION:
-        return bg_column_append_partition(out, file, rows, err);
+        return append_partition(out, file, rows, err);
     case BG_ID_POS:
         return bg_column_append_rows(out, bg_column_find(batch, id), 0, rows, err);
     case BG_ID_ROW_ID:

@@ -22,9 +22,4 @@ BG_NODISCARD bergy_status bg_shape_finish(const struct bg_shape *shape,
                                           const struct bg_data_file *file, struct bg_column *batch,
                                           bergy_error *err);
 
-/* Adds the file's partition `count` times to a column of bg_unified_partition_type. */
-BG_NODISCARD bergy_status bg_column_append_partition(struct bg_column *column,
-                                                     const struct bg_data_file *file, size_t count,
-                                                     bergy_error *err);
-
 #endif

@@ -118,7 +118,14 @@ void bg_name_mapping_format(struct bg_buf *out, const struct bg_name_mapping *ma
     write_children(out, NULL, mapping);
 }
 
-/* Drops the names that fields of `type` now have, then adds `current`, if there is one. */
+/* Whether `name` is another field's, in the files that were mapped by `parent`. */
+static bool is_held(const struct bg_name_mapping *parent, const char *name, int32_t field_id)
+{
+    const struct bg_name_mapping *holder = bg_name_mapping_child(parent, bg_str_c(name));
+    return holder != NULL && holder->field_id != BG_NO_FIELD_ID && holder->field_id != field_id;
+}
+
+/* Adds `current`, if there is one. An entry without an id gives up the names that `type` has. */
 static bool update_names(struct bg_name_mapping *mapping, const struct bg_type *type,
                          const char *current, struct bg_arena *arena)
 {
@@ -129,8 +136,9 @@ static bool update_names(struct bg_name_mapping *mapping, const struct bg_type *
     }
     for (size_t i = 0; i < mapping->name_count; i++) {
         bool is_current = current != NULL && strcmp(mapping->names[i], current) == 0;
-        if (!is_current &&
-            bg_type_child_by_name(type, bg_str_c(mapping->names[i]), false) == NULL) {
+        bool is_yielded = mapping->field_id == BG_NO_FIELD_ID &&
+                          bg_type_child_by_name(type, bg_str_c(mapping->names[i]), false) != NULL;
+        if (!is_current && !is_yielded) {
             names[count++] = mapping->names[i];
         }
     }
@@ -159,13 +167,14 @@ static bool update_children(struct bg_name_mapping *mapping, const struct bg_typ
         }
     }
     for (size_t i = 0; i < type->field_count; i++) {
-        if (!mapped[i]) {
+        if (!mapped[i] && !is_held(mapping, type->fields[i].name, type->fields[i].id)) {
             children[count++].field_id = type->fields[i].id;
         }
     }
     for (size_t i = 0; i < count; i++) {
         const bergy_field *field = bg_type_child_by_id(type, children[i].field_id);
-        if (!update_names(&children[i], type, field != NULL ? field->name : NULL, arena) ||
+        bool gains_name = field != NULL && !is_held(mapping, field->name, field->id);
+        if (!update_names(&children[i], type, gains_name ? field->name : NULL, arena) ||
             (field != NULL && bg_type_is_nested(field->type) &&
              !update_children(&children[i], field->type, arena))) {
             return false;

@@ -23,8 +23,9 @@ BG_NODISCARD bergy_status bg_name_mapping_parse(const char *text, struct bg_aren
 void bg_name_mapping_format(struct bg_buf *out, const struct bg_name_mapping *mapping);
 
 /*
- * Maps the names in `type`, and keeps the names of `previous` (which may be NULL) that no other
- * field has taken. Borrows from both. NULL when memory is short.
+ * Maps the names in `type` that `previous`, which may be NULL, has not given to another field: a
+ * name that moved would take that field's values in old files with it. Borrows from both. NULL when
+ * memory is short.
  */
 const struct bg_name_mapping *bg_name_mapping_update(const struct bg_name_mapping *previous,
                                                      const struct bg_type *type,

@@ -6,7 +6,7 @@
 #include "schema/schema.h"
 #include "schema/type_text.h"
 
-/* Set the first five members, zero the rest, and start it. All that it makes is in the arena. */
+/* Set the first six members, zero the rest, and start it. All that it makes is in the arena. */
 struct bg_schema_draft {
     const bergy_schema *base;
     int32_t last_id;

@@ -205,12 +205,28 @@ static bergy_status check_keys_remain(const struct bg_data_file *file, const ber
     return BERGY_OK;
 }
 
+/* Values in a column that was dropped are meant to go, unless a new one has taken its place. */
+static bergy_status check_not_replaced(const struct bg_type *then, const bergy_schema *now,
+                                       bergy_error *err)
+{
+    for (size_t i = 0; i < then->field_count; i++) {
+        const bergy_field *field = &then->fields[i];
+        if (bg_schema_entry(now, field->id) == NULL &&
+            bg_type_child_by_name(now->type, bg_str_c(field->name), false) != NULL) {
+            return bg_fail(err, BERGY_CONFLICT,
+                           "column '%s' has meanwhile been replaced by another of that name",
+                           field->name);
+        }
+    }
+    return BERGY_OK;
+}
+
 bergy_status bg_check_schema_drift(const struct bg_change *change, const bergy_schema *then,
                                    const bergy_schema *now, bergy_error *err)
 {
     struct bg_records added = bg_records_of(&change->added);
     bool adds_rows = bg_records_data_count(added) > 0;
-    bergy_status rc = BERGY_OK;
+    bergy_status rc = adds_rows ? check_not_replaced(then->type, now, err) : BERGY_OK;
 
     for (size_t i = 0; adds_rows && i < now->entry_count; i++) {
         if (bg_schema_became_required(then, &now->entries[i])) {

@@ -4,6 +4,7 @@
 #include "io/location.h"
 #include "schema/crs.h"
 #include "schema/declared.h"
+#include "schema/storable.h"
 #include "table/cells.h"
 #include "table/transaction.h"
 
@@ -122,6 +123,7 @@ static bergy_status stage(const bergy_table_definition *given, bergy_table *tabl
     }
     layout.given = definition.schema;
     BG_TRY(bg_schema_renumber(definition.schema, &layout.arena, &layout.schema, err));
+    BG_TRY(bg_schema_check_storable(layout.schema, err));
     BG_TRY(read_spec(&layout, definition.partition_by != NULL ? definition.partition_by : "", err));
     BG_TRY(read_order(&layout, definition.sort_by != NULL ? definition.sort_by : "", err));
     BG_TRY(complete_properties(&layout, &definition, err));

@@ -2,6 +2,7 @@
 #include "schema/crs.h"
 #include "schema/declared.h"
 #include "schema/schema_draft.h"
+#include "schema/storable.h"
 #include "schema/type_text.h"
 #include "table/evolve.h"
 
@@ -192,6 +193,7 @@ static bergy_status adopt_schema(bergy_transaction *transaction, const bergy_sch
     bergy_status rc;
 
     BG_TRY(bg_crs_move_out(&schema, arena, &definitions, err));
+    BG_TRY(bg_schema_check_storable(schema, err));
     BG_TRY(check_drops(metadata, schema, err));
     BG_TRY(check_promotions(metadata, schema, err));
     BG_TRY(needs_proof ? bg_prove_required(transaction, schema, err) : BERGY_OK);

@@ -4,10 +4,10 @@
 #include <stdio.h>
 
 #include "base/properties.h"
-#include "expr/bind.h"
 #include "scan/columns.h"
 #include "scan/count.h"
 #include "scan/delete_cache.h"
+#include "scan/history.h"
 #include "write/deletes.h"
 
 struct removal {
@@ -290,8 +290,8 @@ bergy_status bg_edit_prepare_delete(struct bg_edit *edit, const bergy_expr *filt
     bergy_status rc;
 
     BG_TRY(bg_edit_read_mode(edit, "delete", err));
-    BG_TRY(bg_expr_bind(filter, edit->metadata->schema, edit->options.ignore_case,
-                        &edit->change.arena, out, err));
+    BG_TRY(bg_history_bind(edit->metadata, edit->metadata->schema, filter,
+                           edit->options.ignore_case, &edit->change.arena, out, err));
 done:
     return rc;
 }

@@ -3,7 +3,6 @@
 
 #include "base/options.h"
 #include "column/arrow.h"
-#include "expr/bind.h"
 #include "scan/columns.h"
 #include "scan/count.h"
 #include "scan/history.h"
@@ -97,8 +96,8 @@ bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options 
         BG_TRY(bg_lens_new(bg_table_read_schema(table), options->filter, options->ignore_case, plan,
                            &handle->lens, err));
     } else {
-        BG_TRY(bg_expr_bind(options->filter, plan->schema, options->ignore_case, &plan->arena,
-                            &plan->filter, err));
+        BG_TRY(bg_history_bind(plan->metadata, plan->schema, options->filter, options->ignore_case,
+                               &plan->arena, &plan->filter, err));
     }
     BG_TRY(describe_output(handle, options, err));
     *out = handle;
@@ -124,8 +123,9 @@ bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options
     *out = NULL;
     BG_TRY(bg_scan_prepare(table, options, false, &resolved, &handle, err));
     struct bg_io_counts before = bg_io_read_counts(table->state.io);
-    /* A transaction's own view has snapshots that no server knows of. */
-    if (table->catalog != NULL && bg_catalog_plans_scans(table->state.io)) {
+    /* A server knows no snapshot of a transaction's own view, and no range without a start. */
+    if (table->catalog != NULL && resolved.appended_after != BG_NO_SNAPSHOT &&
+        bg_catalog_plans_scans(table->state.io)) {
         BG_TRY(bg_plan_fill_served(handle->plan, table->catalog, table->name,
                                    resolved.appended_after, &handle->runtime, err));
     } else if (resolved.appended_after != 0) {

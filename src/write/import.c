@@ -56,8 +56,17 @@ static bergy_status check_shapes(const bergy_field *stored, const bergy_field *c
     return rc;
 }
 
+static bool name_has_moved(const struct bg_type *siblings, int32_t id, const char *name)
+{
+    const bergy_field *field = siblings != NULL && siblings->kind == BERGY_KIND_STRUCT
+                                   ? bg_type_child_by_name(siblings, bg_str_c(name), false)
+                                   : NULL;
+    return field != NULL && field->id != id;
+}
+
 /* A column that the table would not see, or would take for another, is rows lost silently. */
 static bergy_status check_columns(struct candidate *file, const struct bg_type *stored,
+                                  const struct bg_type *current,
                                   const struct bg_name_mapping *mapping, bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
@@ -75,6 +84,12 @@ static bergy_status check_columns(struct candidate *file, const struct bg_type *
         if (id == BG_NO_FIELD_ID) {
             return bg_fail(err, BERGY_INVALID, "the table has no column '%s'", field->name);
         }
+        if (!file->info->has_field_ids && name_has_moved(current, id, field->name)) {
+            return bg_fail(err, BERGY_INVALID,
+                           "it has no field ids, and in such files '%s' is an earlier column of "
+                           "that name; append the file instead",
+                           field->name);
+        }
         if (file->info->has_field_ids && stored->kind == BERGY_KIND_STRUCT &&
             !ever_had_name(file->import->table, id, field->name)) {
             return bg_fail(err, BERGY_INVALID,
@@ -87,7 +102,7 @@ static bergy_status check_columns(struct candidate *file, const struct bg_type *
         file->has_unmarked_shapes |=
             column != NULL && bg_type_is_geo(column->type) && !file->info->has_shape_types;
         BG_TRY(bg_keyset_add(&file->present, bg_str_of(&id, sizeof id), NULL, err));
-        BG_TRY(check_columns(file, field->type, mapped, err));
+        BG_TRY(check_columns(file, field->type, column != NULL ? column->type : NULL, mapped, err));
     }
 done:
     return rc;
@@ -351,7 +366,7 @@ bergy_status bg_import_file(const struct bg_import *import, const char *location
     BG_TRY(bg_input_open(import->io, location, &input, err));
     BG_TRY(bg_parquet_open(input, &parquet, err));
     file.info = bg_parquet_info(parquet);
-    BG_TRY(check_columns(&file, file.info->type, import->mapping, err));
+    BG_TRY(check_columns(&file, file.info->type, table->schema->type, import->mapping, err));
     *notes = (struct bg_import_notes){ !file.info->has_field_ids, file.has_unmarked_shapes };
     BG_TRY(bg_parquet_metrics(parquet, table->schema->type, import->mapping, arena, &out->metrics,
                               err));

@@ -132,6 +132,8 @@ static void inference_loses_nothing(void **state)
           "string: [[\"2024-01-31T00:00:00Z\"],[\"2024-01-31\"]]" },
         { "2024-01-31T00:00:00\n2024-01-31T00:00:00.000000001",
           "timestamp_ns: [[\"2024-01-31T00:00:00\"],[\"2024-01-31T00:00:00.000000001\"]]" },
+        { "2024-01-01 00:00:00.123456789\n9999-12-31",
+          "string: [[\"2024-01-01 00:00:00.123456789\"],[\"9999-12-31\"]]" },
         { "3:10", "string: [[\"3:10\"]]" },
         { "\"\"\n\n x", "string: [[\"\"],[null],[\" x\"]]" },
     };
@@ -220,6 +222,43 @@ static void settings_override_what_is_detected(void **state)
     assert_fails(try_file(save("in.txt", "a\n"), options), BERGY_INVALID, "--delimiter");
 }
 
+static void a_header_is_not_taken_for_a_title(void **state)
+{
+    (void)state;
+    assert_string_equal(infer("id,body\n1,\"item|qty|at\nbolt|1|a\nnut|2|b\nwasher|3|c\"\n"),
+                        "id long, body string: "
+                        "[[1,\"item|qty|at\\nbolt|1|a\\nnut|2|b\\nwasher|3|c\"]]");
+    assert_string_equal(infer("tags\nred;blue\ngreen;42\n"),
+                        "tags string: [[\"red;blue\"],[\"green;42\"]]");
+    assert_fails(attempt(NULL, "name,city\nAnn,Paris,x,y\nBob,Rome,1,2\n"), BERGY_INVALID,
+                 "line 2");
+}
+
+static void a_string_column_does_not_decide_the_decimal_mark(void **state)
+{
+    (void)state;
+    assert_fails(attempt("w double, sizes string", "w;sizes\n1.234;1,5\n2.125;2,25\n"),
+                 BERGY_INVALID, "--decimal-mark");
+    assert_string_equal(fit("w double, sizes string, d date",
+                            "w\tsizes\td\n1.234\t1,5\t03/04/2024\n2.125\t2,25\t13/04/2024\n"),
+                        "[[1.234,\"1,5\",\"2024-04-03\"],[2.125,\"2,25\",\"2024-04-13\"]]");
+}
+
+static void a_decoder_gives_up_its_last_letter(void **state)
+{
+    bergy_files_read_options options = typed("city string");
+    (void)state;
+    options.encoding = "windows-1258";
+    assert_string_equal(read_file(save("in.csv", "city\nHanoi"), options), "[[\"Hanoi\"]]");
+}
+
+static void a_map_has_each_key_once(void **state)
+{
+    (void)state;
+    assert_fails(attempt("m map<int, int>", "m\n\"{\"\"1\"\":1,\"\"01\"\":2}\"\n"), BERGY_INVALID,
+                 "a key twice");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +268,10 @@ int main(void)
         cmocka_unit_test(inference_loses_nothing),
         cmocka_unit_test(two_readings_need_a_row_or_a_setting),
         cmocka_unit_test(bad_rows_name_their_place),
+        cmocka_unit_test(a_header_is_not_taken_for_a_title),
+        cmocka_unit_test(a_string_column_does_not_decide_the_decimal_mark),
+        cmocka_unit_test(a_decoder_gives_up_its_last_letter),
+        cmocka_unit_test(a_map_has_each_key_once),
         cmocka_unit_test(settings_override_what_is_detected),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -269,3 +269,29 @@ def test_a_corpus_table_keeps_its_snapshot_id(bergy, corpus):
         # An id is a signed 64-bit number, which one writer spelt as unsigned.
         signed = ctypes.c_int64(int(expected)).value if expected else None
         assert described["snapshot_id"] == signed, table["name"]
+
+
+def test_a_time_that_no_day_has_is_refused_and_found(bergy):
+    times = pa.array([90_000_000_000]).view(pa.time64("us"))
+    pq.write_table(pa.table({"t": times}), bergy.folder / "bad.parquet")
+    assert "no time of day" in bergy.fails("append", "s.t", "bad.parquet", "--create")
+    bergy("add-files", "s.t", "bad.parquet", "--create")
+    assert "no time of day" in bergy("verify", "s.t", "--deep", status=1).stdout
+
+
+def test_a_dot_in_a_columns_own_name_survives_a_rename(bergy):
+    bergy("create", "namespace", "s")
+    bergy("create", "table", "s.t", "--schema", '"sepal.length" int, at struct<zip int>')
+    bergy("alter", "s.t", "rename-column", "sepal.length", "sepal.len")
+    bergy("alter", "s.t", "rename-column", "at.zip", "at.code")
+    assert bergy("scan", "s.t", "--where", "at.code = 1").stdout == "sepal.len,at\n"
+
+
+def test_verify_fails_also_when_nobody_reads_its_faults(bergy):
+    rows = "id\n" + "".join(f"{number}\n" for number in range(500))
+    bergy("append", "s.t", "-", "--create", "--partition-by", "id", input=rows)
+    for path in bergy.folder.rglob("*.parquet"):
+        path.unlink()
+    with bergy.start("verify", "s.t", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        child.stdout.close()
+        assert child.wait(60) == 1

@@ -29,7 +29,11 @@ def _test(column: Any, op: str, values: Any, schema: Any) -> Predicate:
         return None
     name = column.meta.output_name()
     same = values.dtype == schema[name] or (values.dtype.is_integer() and schema[name].is_integer())
-    return Test(name, op, values.to_list()) if same else None
+    # Python's own values end at microseconds.
+    has_nanos = (values.dtype == pl.Time or getattr(values.dtype, "time_unit", "") == "ns") and (
+        values.to_physical() % 1000 != 0
+    ).any()
+    return Test(name, op, values.to_list()) if same and not has_nanos else None
 
 
 def _call(function: Any, inputs: list[Any], schema: Any) -> Predicate:

@@ -4,6 +4,7 @@ A hint is JSON. Its `dtype` is pandas' name for one, or a key of _DECODERS, with
 the name lacks. Hints are stored in tables, so a later release must still read each of these.
 """
 
+import datetime as dt
 from collections.abc import Callable
 from numbers import Real
 from typing import Any, TypeAlias
@@ -76,6 +77,10 @@ def _encode_objects(values: Any) -> tuple[Any, Hint]:
         column, inner = encode(typed)
         return column, {**hint, "of": inner}
     _check_alike(kinds)
+    if any(issubclass(kind, dt.datetime) for kind in kinds) and (
+        len({getattr(value, "tzinfo", None) is None for value in values[~absent]}) > 1
+    ):
+        raise ValueError("it mixes times that have a zone with times that have none")
     plain = np.where(absent, None, values.to_numpy())
     try:
         array = pa.array(plain)

@@ -1,13 +1,15 @@
 """Changing a table's columns so that it takes a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bergy._arrow import need
 from bergy._frames.layout import Column
+from bergy.exceptions import ValidationError
 from bergy.expressions import NotNull
 from bergy.schema import Schema
 from bergy.table import DataScan, Transaction
+from bergy.table.refs import MAIN_BRANCH, SnapshotRefType
 from bergy.types import DecimalType, IcebergType, NestedField, PrimitiveType
 
 pa = need("pyarrow")
@@ -117,6 +119,19 @@ def _has_values(rows: DataScan, name: str) -> bool:
     return rows.update(row_filter=NotNull(name), limit=1).count() > 0
 
 
+def _check_branches(transaction: Transaction, replaced: Iterable[str]) -> None:
+    """Only the main branch's rows are written again, so another would lose these values."""
+    for branch, ref in transaction.table_metadata.refs.items():
+        if branch == MAIN_BRANCH or ref.snapshot_ref_type != SnapshotRefType.BRANCH:
+            continue
+        for name in replaced:
+            if _has_values(transaction.scan().update(ref=branch), name):
+                raise ValidationError(
+                    f"column '{name}' needs another type, and branch '{branch}' would lose its "
+                    "values: remove the branch, or cast the frame's column"
+                )
+
+
 def fit_for_adding(transaction: Transaction, columns: Sequence[Column]) -> None:
     """Adds and widens columns, and loses no value."""
     old, rows = types_of(transaction), transaction.scan()
@@ -133,6 +148,7 @@ def fit_for_adding(transaction: Transaction, columns: Sequence[Column]) -> None:
         if old[name].kind == "string" and not _has_values(rows, name)
     }
     widened = {name: wider for name, kind in unlike.items() if (wider := _wider(old[name], kind))}
+    _check_branches(transaction, unused | widened)
     _evolve(transaction, fields, unused | widened)
     _put_in_order(transaction, list(old | types_of(transaction)))
     if widened and rows.snapshot() is not None:

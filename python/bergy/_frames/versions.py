@@ -1,7 +1,8 @@
 """Saving frames to a table, and loading any of its versions as it was saved.
 
 Each snapshot's summary has the hints under HINTS_KEY: `{"version": 1, "columns": [...]}`, with one
-hint for each column, in the frame's order, that has the column's field id as `id`.
+hint for each column, in the frame's order, that has the column's field id as `id`. The table
+property of that name has the latest, for when every snapshot that had hints has expired.
 """
 
 import json
@@ -31,8 +32,12 @@ Hints = dict[str, dict[str, Any]]
 
 def _hints_at(snapshot: Snapshot | None, metadata: TableMetadata, schema: Schema) -> Hints:
     """Other writers and maintenance add none, so the nearest ancestor's count."""
-    texts = (ancestor._note(HINTS_KEY) for ancestor in ancestors_of(snapshot, metadata))
-    found = json.loads(next(filter(None, texts), "{}"))
+    text = None
+    for ancestor in ancestors_of(snapshot, metadata):
+        if text := ancestor._note(HINTS_KEY):
+            break
+        text = metadata.properties.get(HINTS_KEY) if ancestor.parent_snapshot_id else None
+    found = json.loads(text or "{}")
     names = {field.field_id: field.name for field in schema.fields}
     columns = found["columns"] if found.get("version") == HINTS_VERSION else ()
     return {
@@ -96,6 +101,8 @@ def save(
     )
     schema = transaction.table_metadata.schema()
     summary = {**snapshot_properties, HINTS_KEY: _hints_text(hints, schema)}
+    if transaction.table_metadata.properties.get(HINTS_KEY) != summary[HINTS_KEY]:
+        transaction.set_properties({HINTS_KEY: summary[HINTS_KEY]})
     if mode == "upsert":
         # With no other key, a named index is one.
         index = [column.name for column in columns if "level" in column.hint]

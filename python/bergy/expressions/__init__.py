@@ -69,6 +69,10 @@ class BooleanExpression:
     def __invert__(self) -> "BooleanExpression":
         return Not(self)
 
+    def __bool__(self) -> bool:
+        """`a and b` would be just `b`, and a delete by it would take too many rows."""
+        raise TypeError("a filter is neither true nor false: combine filters with &, | and ~")
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, BooleanExpression) and str(self) == str(other)
 

@@ -41,6 +41,9 @@ class FileIO:
             for key, value in self.properties.items()
             if key.startswith(_STORAGE_PREFIXES) and not any(word in key for word in _SECRET_WORDS)
         }
+        # Of a KMS key this is only the id, without which files would be encrypted by another.
+        if "s3.sse.key" in self.properties and "kms" in kept.get("s3.sse.type", "").lower():
+            kept["s3.sse.key"] = self.properties["s3.sse.key"]
         return FileIO({**kept, **added}, self.relocate)
 
     def __reduce__(self) -> tuple[Any, ...]:

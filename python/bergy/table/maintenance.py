@@ -116,6 +116,11 @@ class MaintenanceTable:
         **options: Unpack[CleanupOptions],
     ) -> CleanupReport:
         """Only their age protects the files of a write that is still going on."""
+        if isinstance(older_than, datetime) and older_than.tzinfo is None:
+            raise ValueError(
+                "older_than needs a time zone, or to be an age: a local time that was taken for "
+                "UTC could lie hours later, and delete the files of a write"
+            )
         report = _core.remove_orphans(
             self._handle,
             cutoff_ms(older_than),

@@ -32,7 +32,7 @@ class Operation(Enum):
 class Summary(Mapping[str, Any]):
     """`operation`, the counts and whatever the writer added. A key that is absent gives None."""
 
-    def __init__(self, operation: Operation | str | None = None, **data: str) -> None:
+    def __init__(self, /, operation: Operation | str | None = None, **data: str) -> None:
         self.operation = Operation(operation or "overwrite")
         self.additional_properties = data
 

@@ -124,8 +124,9 @@ static bool follows_title(const struct sample *sample, size_t index, bool is_usu
     }
     /* A header such as ",name" lacks only the name of an index. */
     bool is_title = sample->records[0].starts_with_name || header->filled > 2;
-    return is_sparse && is_title &&
-           (has_values || (is_usual && widest_title == 1 && header->filled > 2));
+    /* With no gap, a wider line may be the header of rows that have too many cells. */
+    return is_sparse && is_title && widest_title == 1 &&
+           (header->filled > 2 ? has_values || is_usual : has_values && is_usual);
 }
 
 static void take_sample(struct sample *sample, struct bg_str text, size_t start, bool has_title,
@@ -148,6 +149,10 @@ static bool is_better(const struct sample *sample, const struct sample *best)
 {
     if (width_of(sample) < 2 || width_of(best) < 2) {
         return width_of(sample) >= 2;
+    }
+    /* Lines within a quoted cell can look like a table below a title. */
+    if (sample->header > 0 && best->header == 0 && best->agreeing == best->count) {
+        return false;
     }
     if (sample->agreeing != best->agreeing) {
         return sample->agreeing > best->agreeing;

@@ -2,6 +2,9 @@
 #ifndef BG_PARQUET_FORMAT_H
 #define BG_PARQUET_FORMAT_H
 
+/* Runs let a few bytes stand for any number of values, and a page's levels are all decoded. */
+#define PQ_MAX_PAGE_VALUES (1 << 28)
+
 #define PQ_MAGIC "PAR1"
 
 enum pq_physical {

@@ -33,6 +33,32 @@ static void spread(struct bg_binding *binding, struct bg_spelling spelling)
     }
 }
 
+bergy_status bg_binding_mute(const struct bg_binding *binding, struct bg_profile *profile,
+                             bergy_error *err)
+{
+    struct bg_buf partners = { 0 };
+    bergy_kind kind = binding->field->type->kind;
+    bergy_status rc = BERGY_OK;
+
+    if (kind == BERGY_KIND_LIST && profile->element != NULL) {
+        return bg_binding_mute(&binding->children[0], profile->element, err);
+    }
+    if (kind != BERGY_KIND_STRUCT) {
+        profile->seen |= kind == BERGY_KIND_STRING || kind == BERGY_KIND_VARIANT ? BG_SEEN_CODE : 0;
+        return BERGY_OK;
+    }
+    BG_TRY(bg_names_pair(&binding->names, &profile->keys.exact, &partners, err));
+    for (size_t i = 0; i < bg_profile_member_count(profile); i++) {
+        size_t child = BG_BUF_ITEMS(&partners, size_t)[i];
+        if (child != BG_KEY_ABSENT) {
+            BG_TRY(bg_binding_mute(&binding->children[child], bg_profile_member(profile, i), err));
+        }
+    }
+done:
+    bg_buf_dispose(&partners);
+    return rc;
+}
+
 bergy_status bg_binding_learn(struct bg_binding *binding, const struct bg_profile *profile,
                               bergy_error *err)
 {

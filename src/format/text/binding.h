@@ -20,6 +20,10 @@ BG_NODISCARD bergy_status bg_binding_init(struct bg_binding *binding, const berg
                                           struct bg_spelling spelling, size_t *count,
                                           bergy_error *err);
 
+/* Before a profile is settled: text in a string column says nothing of how numbers are written. */
+BG_NODISCARD bergy_status bg_binding_mute(const struct bg_binding *binding,
+                                          struct bg_profile *profile, bergy_error *err);
+
 /* Takes over the spellings of a settled profile. */
 BG_NODISCARD bergy_status bg_binding_learn(struct bg_binding *binding,
                                            const struct bg_profile *profile, bergy_error *err);

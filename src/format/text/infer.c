@@ -151,6 +151,9 @@ static const struct bg_type *number_type(const struct bg_profile *profile, struc
 static bergy_kind date_kind(uint32_t seen)
 {
     bool nanos = (seen & BG_SEEN_NANOS) != 0;
+    if (nanos && (seen & BG_SEEN_FAR_DATE) != 0) {
+        return BERGY_KIND_STRING;
+    }
     if ((seen & BG_SEEN_ZONE) != 0) {
         bergy_kind zoned = nanos ? BERGY_KIND_TIMESTAMPTZ_NS : BERGY_KIND_TIMESTAMPTZ;
         return (seen & BG_SEEN_NO_ZONE) != 0 ? BERGY_KIND_STRING : zoned;

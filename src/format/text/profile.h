@@ -32,6 +32,7 @@ enum bg_seen {
     BG_SEEN_ZONE = 1 << 12,
     BG_SEEN_NO_ZONE = 1 << 13,
     BG_SEEN_NANOS = 1 << 14,
+    BG_SEEN_FAR_DATE = 1 << 19, /* Beyond what nanoseconds can count. */
     BG_SEEN_NOT_DAY_FIRST = 1 << 15,
     BG_SEEN_NOT_MONTH_FIRST = 1 << 16,
     BG_SEEN_TOTAL = 1 << 17 /* Among numbers or dates it marks a row that is no data. */

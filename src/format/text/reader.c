@@ -14,9 +14,10 @@ static bergy_status survey_chunk(void *context, struct bg_chunk_job *job, bergy_
     return rc == BERGY_OK ? bg_buf_status(&job->chunk.converter.scratch, err) : rc;
 }
 
-static bergy_status survey(const struct bg_text_file *file, const bergy_runtime *runtime,
-                           bergy_progress *progress, struct bg_profile *profile,
-                           struct bg_verdict *verdict, bergy_error *err)
+/* `columns` is NULL if their types are not known. */
+static bergy_status survey(const struct bg_text_file *file, const struct bg_binding *columns,
+                           const bergy_runtime *runtime, bergy_progress *progress,
+                           struct bg_profile *profile, struct bg_verdict *verdict, bergy_error *err)
 {
     struct bg_chunks chunks = { .file = *file, .work = survey_chunk, .context = &chunks };
     uint64_t bytes_before = progress->bytes;
@@ -35,6 +36,7 @@ static bergy_status survey(const struct bg_text_file *file, const bergy_runtime 
         BG_TRY(bg_runtime_report(runtime, progress, err));
         BG_TRY(bg_chunks_next(&chunks, &job, err));
     }
+    BG_TRY(columns != NULL ? bg_binding_mute(columns, profile, err) : BERGY_OK);
     *verdict = bg_profile_settle(profile, file->options->spelling, chunks.parser->hints);
     verdict->crs = chunks.parser->crs;
 done:
@@ -105,7 +107,8 @@ static bergy_status learn_spellings(struct text_source *source, bergy_error *err
     bergy_status rc;
 
     bg_chunks_pause(&source->chunks);
-    BG_TRY(survey(&source->chunks.file, &silent, &progress, &profile, &verdict, err));
+    BG_TRY(survey(&source->chunks.file, &source->columns, &silent, &progress, &profile, &verdict,
+                  err));
     BG_TRY(bg_binding_learn(&source->columns, &profile, err));
     BG_TRY(check_assumptions(source, &source->columns, err));
     source->is_surveyed = true;
@@ -222,7 +225,7 @@ bergy_status bg_text_infer(const struct bg_text_file *file, const bergy_runtime 
                            bergy_progress *progress, struct bg_profile *profile,
                            struct bg_verdict *verdict, bergy_error *err)
 {
-    bergy_status rc = survey(file, runtime, progress, profile, verdict, err);
+    bergy_status rc = survey(file, NULL, runtime, progress, profile, verdict, err);
     bool is_faulty = rc == BERGY_OK && verdict->has_fault && !file->options->defers_faults;
     return is_faulty ? report_fault(file, profile, err) : rc;
 }

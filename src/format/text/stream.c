@@ -65,20 +65,22 @@ static bergy_status decode(struct bg_text_stream *stream, size_t skip, bergy_err
     if (!bg_buf_reserve(&stream->ready, capacity + 1)) {
         return bg_buf_status(&stream->ready, err);
     }
-    if (left == 0) {
-        stream->undecoded.len = 0;
-        return BERGY_OK;
-    }
-    char *from = (char *)stream->undecoded.data + skip;
+    char *from = left > 0 ? (char *)stream->undecoded.data + skip : NULL;
     char *to = (char *)stream->ready.data;
     size_t room = capacity;
-    bool failed = iconv(stream->decoder, &from, &left, &to, &room) == (size_t)-1;
+    bool failed = left > 0 && iconv(stream->decoder, &from, &left, &to, &room) == (size_t)-1;
+    /* Some decoders hold a letter back, in case a combining mark follows. */
+    if (!failed && stream->ended) {
+        failed = iconv(stream->decoder, NULL, NULL, &to, &room) == (size_t)-1;
+    }
     stream->ready.len = capacity - room;
     if (failed && (errno != EINVAL || stream->ended)) {
         bg_buf_append_byte(&stream->ready, UNDECODABLE);
         stream->ended = true;
     }
-    memmove(stream->undecoded.data, from, left);
+    if (left > 0) {
+        memmove(stream->undecoded.data, from, left);
+    }
     stream->undecoded.len = left;
     return BERGY_OK;
 }

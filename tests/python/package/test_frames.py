@@ -15,6 +15,7 @@ from pandas.testing import assert_frame_equal
 
 from bergy._frames import fit, layout, versions
 from bergy.catalog import load_catalog
+from bergy.exceptions import CommitFailedException
 
 NOW = pd.Timestamp("2026-03-29 01:30:00.123456789")
 
@@ -240,6 +241,35 @@ def test_a_widening_that_would_change_a_value_commits_nothing():
     with pytest.raises(ValueError, match="9007199254740993"):
         store.save(pd.DataFrame({"v": [0.5]}), "append")
     assert_same(store.load(), frame)
+
+
+def test_a_widening_takes_no_values_from_a_branch_or_a_racing_writer():
+    store = Store()
+    first = store.save(pd.DataFrame({"v": [5]}))
+    store.table.manage_snapshots().create_branch(first, "audit").commit()
+    with pytest.raises(ValueError, match="branch 'audit' would lose"):
+        store.save(pd.DataFrame({"v": [0.5]}), "append")
+    store.table.manage_snapshots().remove_branch("audit").commit()
+    racing = store.catalog.load_table("db.t").transaction()
+    racing.append(pa.table({"v": [7]}))
+    store.save(pd.DataFrame({"v": [0.5]}), "append")
+    with pytest.raises(CommitFailedException, match="'v' has meanwhile been replaced"):
+        racing.commit_transaction()
+
+
+def test_hints_outlive_the_snapshots_that_had_them():
+    store = Store()
+    frame = pd.DataFrame({"id": [1], "took": [pd.Timedelta(1, "s")]}).set_index("id")
+    first = store.save(frame)
+    store.table.maintenance.compact(rewrite_all=True)
+    store.table.maintenance.expire_snapshots().by_id(first).commit()
+    assert_same(store.load(), frame)
+
+
+def test_times_with_and_without_a_zone_do_not_share_a_column():
+    times = [dt.datetime(2026, 1, 1), dt.datetime(2026, 1, 1, tzinfo=dt.UTC)]
+    with pytest.raises(ValueError, match="mixes times"):
+        Store().save(pd.DataFrame({"v": pd.Series(times, dtype=object)}))
 
 
 def test_an_upsert_goes_by_the_named_index():

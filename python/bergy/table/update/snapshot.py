@@ -47,6 +47,8 @@ class ManageSnapshots(PendingUpdate):
         replace: bool,
         *retention: int | None,
     ) -> Self:
+        if snapshot_id in (0, -1):
+            raise ValueError(f"the table has no snapshot {snapshot_id}")
         settings = tuple(
             _REMOVED if value is None and replace else value or 0 for value in retention
         )

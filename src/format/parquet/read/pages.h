@@ -5,9 +5,6 @@
 #include "encoding/compress.h"
 #include "format/parquet/read/file.h"
 
-/* Runs let a few bytes stand for any number of values, and a page's levels are all decoded. */
-#define PQ_MAX_PAGE_VALUES (1 << 28)
-
 struct pqr_page_header {
     uint64_t body_offset;
     int32_t type;

@@ -39,6 +39,14 @@ static size_t plain_bytes(const struct pqw_leaf *leaf, const struct pqw_round *r
     return pqw_span_bytes(leaf, pqw_span_of(leaf, round->batch, start, start + rows));
 }
 
+/* At least as many as the page would have, counting nulls and empty lists. */
+static size_t most_values(const struct pqw_leaf *leaf, const struct pqw_round *round, size_t start,
+                          size_t rows)
+{
+    struct pqw_span span = pqw_span_of(leaf, round->batch, start, start + rows);
+    return span.end - span.start + span.lists;
+}
+
 /* Pages share the round's rows evenly, so that none is left with only a few. */
 static size_t rows_of_next_page(const struct pqw_chunk *chunk, const struct pqw_round *round,
                                 size_t start)
@@ -50,7 +58,8 @@ static size_t rows_of_next_page(const struct pqw_chunk *chunk, const struct pqw_
                    1;
     size_t rows = (left - 1) / pages + 1;
 
-    while (rows > 1 && plain_bytes(chunk->leaf, round, start, rows) > settings->page_bytes) {
+    while (rows > 1 && (plain_bytes(chunk->leaf, round, start, rows) > settings->page_bytes ||
+                        most_values(chunk->leaf, round, start, rows) > PQ_MAX_PAGE_VALUES)) {
         rows -= (rows + 3) / 4;
     }
     return rows;
@@ -67,6 +76,10 @@ bergy_status pqw_chunk_plan(struct pqw_chunk *chunk, const struct pqw_round *rou
         };
         if (plain_bytes(chunk->leaf, round, start, page.rows) > INT32_MAX) {
             return bg_fail(err, BERGY_LIMIT, "one row passes Parquet's limit of 2 GiB for a page");
+        }
+        if (most_values(chunk->leaf, round, start, page.rows) > PQ_MAX_PAGE_VALUES) {
+            return bg_fail(err, BERGY_LIMIT, "one row passes the limit of %d values for a page",
+                           PQ_MAX_PAGE_VALUES);
         }
         bg_buf_append(&chunk->pages, &page, sizeof page);
         start += page.rows;

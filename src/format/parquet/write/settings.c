@@ -3,6 +3,7 @@
 
 #include "base/properties.h"
 #include "format/parquet/writer.h"
+#include "schema/storable.h"
 
 #define PREFIX "write.parquet."
 
@@ -204,6 +205,7 @@ static bergy_status new_settings(const bergy_schema *schema, bool stores_unknown
     BG_TRY(bg_allocated(settings, err));
     settings->schema = schema;
     settings->is_bare = stores_unknown;
+    BG_TRY(bg_schema_check_types(schema, err));
     BG_TRY(read_limits(settings, properties, err));
     BG_TRY(read_codec(settings, properties, err));
     BG_TRY(read_page_version(settings, properties, err));

@@ -1,0 +1,13 @@
+/* What a schema that is to be written must satisfy. One that others wrote loads without it. */
+#ifndef BG_STORABLE_H
+#define BG_STORABLE_H
+
+#include "schema/schema.h"
+
+/* Refuses types whose Parquet files could not be read. */
+BG_NODISCARD bergy_status bg_schema_check_types(const bergy_schema *schema, bergy_error *err);
+
+/* Also refuses two fields of one full name, with which other engines cannot load a table. */
+BG_NODISCARD bergy_status bg_schema_check_storable(const bergy_schema *schema, bergy_error *err);
+
+#endif

@@ -1,0 +1,107 @@
+"""Easy mistakes, each of which would change or lose rows if it were let through."""
+
+import datetime as dt
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from bergy.exceptions import BergyError
+from bergy.expressions import EqualTo
+from bergy.io import FileIO
+
+
+@pytest.fixture
+def imported(catalog, tmp_path):
+    """A table of one file that has no field ids."""
+    for name in ("first", "second"):
+        pq.write_table(pa.table({"a": [1], "b": [10]}), tmp_path / f"{name}.parquet")
+    table = catalog.create_table("db.t", "a long, b long")
+    table.add_files([str(tmp_path / "first.parquet")])
+    return table
+
+
+def rows(table, **choice):
+    return table.scan(**choice).to_arrow().to_pylist()
+
+
+def test_an_added_file_keeps_its_columns_when_a_name_is_used_again(imported, tmp_path):
+    first = imported.current_snapshot().snapshot_id
+    imported.update_schema().rename_column("a", "old").delete_column("b").commit()
+    imported.update_schema().add_column("a", "long").add_column("b", "long").commit()
+    assert rows(imported) == [{"old": 1, "a": None, "b": None}]
+    assert rows(imported, snapshot_id=first) == [{"a": 1, "b": 10}]
+    with pytest.raises(ValueError, match="'a' is an earlier column"):
+        imported.add_files([str(tmp_path / "second.parquet")])
+
+
+def test_an_added_file_keeps_its_columns_when_they_swap_names(imported):
+    for old, new in (("a", "x"), ("b", "a"), ("x", "b")):
+        imported.update_schema().rename_column(old, new).commit()
+    assert rows(imported, row_filter="b < 5") == [{"b": 1, "a": 10}]
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ("d decimal(2, 5)", "less than the scale"),
+        ('"a.b" int, a struct<b int>', "full name 'a.b'"),
+        ("a " + "struct<a " * 99 + "variant" + ">" * 99, "nested more than 100"),
+    ],
+)
+def test_a_schema_that_could_not_be_read_back_is_refused(catalog, columns, words):
+    with pytest.raises(BergyError, match=words):
+        catalog.create_table("db.t", columns)
+
+
+def test_a_decimal_that_could_not_be_read_back_is_not_added(imported):
+    with pytest.raises(ValueError, match="less than the scale"):
+        imported.update_schema().add_column("d", "decimal(2, 5)").commit()
+
+
+def test_nulls_that_a_rollback_brings_back_are_not_taken_for_values(catalog):
+    table = catalog.create_table("db.t", "x long")
+    table.append(pa.table({"x": [None, 5]}))
+    first = table.current_snapshot().snapshot_id
+    table.delete("x is null")
+    table.update_schema().update_column("x", required=True).commit()
+    table.manage_snapshots().rollback_to_snapshot(first).commit()
+    for act in (lambda: rows(table, row_filter="x is null"), lambda: table.delete("x is not null")):
+        with pytest.raises(BergyError, match="required"):
+            act()
+    table.update_schema().make_column_optional("x").commit()
+    assert rows(table) == [{"x": None}, {"x": 5}]
+
+
+def test_filters_are_not_joined_by_pythons_and():
+    with pytest.raises(TypeError, match="combine filters with &"):
+        _ = EqualTo("a", 1) and EqualTo("b", 2)
+
+
+def test_orphans_are_not_judged_by_a_time_without_a_zone(imported):
+    with pytest.raises(ValueError, match="needs a time zone"):
+        imported.maintenance.remove_orphan_files(dt.datetime(2026, 1, 1))
+
+
+def test_snapshot_zero_is_not_the_current_one(imported):
+    with pytest.raises(ValueError, match="no snapshot 0"):
+        imported.manage_snapshots().create_tag(0, "t")
+
+
+def test_a_snapshot_property_may_have_any_name(imported):
+    imported.append(pa.table({"a": [2]}), snapshot_properties={"self": "x"})
+    assert imported.current_snapshot().summary["self"] == "x"
+
+
+@pytest.mark.parametrize(("kind", "kept"), [("kms", "k"), ("custom", None)])
+def test_workers_get_the_id_of_a_key_but_no_key(kind, kept):
+    io = FileIO({"s3.sse.type": kind, "s3.sse.key": "k"})
+    assert io.without_secrets().properties.get("s3.sse.key") == kept
+
+
+def test_polars_nanoseconds_are_not_cut_in_a_filter(catalog):
+    table = catalog.create_table("db.t", "t time")
+    table.append(pa.table({"t": [dt.time(0, 0, 1)]}))
+    just_after = pl.lit(1_000_000_500).cast(pl.Time)
+    assert table.to_polars().filter(pl.col("t") < just_after).collect().height == 1
