@@ -21,6 +21,13 @@ BG_INLINE bool bg_date_is_two_faced(const struct bg_date_readings *readings)
            readings->day_first.days != readings->month_first.days;
 }
 
+/* Whether it may lie beyond what nanoseconds can count, with its time of day and offset. */
+BG_INLINE bool bg_moment_is_far(const struct bg_moment *moment)
+{
+    int64_t limit = INT64_MAX / BG_NANOS / BG_SECONDS_PER_DAY - 2;
+    return moment->days < -limit || moment->days > limit;
+}
+
 #define BG_ISO_DATE_BYTES 10
 
 /* The common case, quickly: reads "2024-01-31", of the year 1 or later, from ten bytes. */

@@ -41,7 +41,8 @@ BG_INLINE bool bg_profile_knows_moment(struct bg_str text, uint32_t seen)
 {
     struct bg_moment moment;
     return bg_scan_iso_moment(text, &moment) && (!moment.has_time || (seen & BG_SEEN_CLOCK) != 0) &&
-           (seen & (moment.has_zone ? BG_SEEN_ZONE : BG_SEEN_NO_ZONE)) != 0;
+           (seen & (moment.has_zone ? BG_SEEN_ZONE : BG_SEEN_NO_ZONE)) != 0 &&
+           (!bg_moment_is_far(&moment) || (seen & BG_SEEN_FAR_DATE) != 0);
 }
 
 #endif

@@ -61,9 +61,6 @@ static bool add_number(struct bg_profile *profile, struct bg_str text, uint8_t m
     return true;
 }
 
-/* Less the days that a time of day and an offset can add. */
-#define MAX_NANOS_DAYS (INT64_MAX / BG_NANOS / BG_SECONDS_PER_DAY - 2)
-
 static bool add_date(struct bg_profile *profile, struct bg_str text, enum bg_date_order order)
 {
     struct bg_date_readings readings;
@@ -84,8 +81,7 @@ static bool add_date(struct bg_profile *profile, struct bg_str text, enum bg_dat
     profile->seen |= BG_SEEN_DATE | (moment->has_zone ? BG_SEEN_ZONE : BG_SEEN_NO_ZONE);
     profile->seen |= moment->has_time ? BG_SEEN_CLOCK : 0;
     profile->seen |= has_nanos ? BG_SEEN_NANOS : 0;
-    profile->seen |=
-        moment->days < -MAX_NANOS_DAYS || moment->days > MAX_NANOS_DAYS ? BG_SEEN_FAR_DATE : 0;
+    profile->seen |= bg_moment_is_far(moment) ? BG_SEEN_FAR_DATE : 0;
     profile->seen |= readings.has_day_first ? 0 : BG_SEEN_NOT_DAY_FIRST;
     profile->seen |= readings.has_month_first ? 0 : BG_SEEN_NOT_MONTH_FIRST;
     profile->seen |= bg_date_is_two_faced(&readings) ? BG_SEEN_TWO_FACED : 0;
