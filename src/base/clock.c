@@ -65,6 +65,17 @@ void bg_uuid_format(const uint8_t bytes[16], char text[BG_UUID_TEXT_SIZE])
     *text = '\0';
 }
 
+bool bg_starts_with_uuid(const char *text)
+{
+    for (size_t i = 0; i < BG_UUID_TEXT_SIZE - 1; i++) {
+        bool is_dash = i == 8 || i == 13 || i == 18 || i == 23;
+        if (is_dash ? text[i] != '-' : bg_hex_digit(text[i]) < 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void bg_uuid_new(char text[BG_UUID_TEXT_SIZE])
 {
     uint8_t bytes[16];

@@ -23,6 +23,9 @@ uint64_t bg_random_u64(void);
 
 void bg_uuid_format(const uint8_t bytes[16], char text[BG_UUID_TEXT_SIZE]);
 
+/* Whether the text starts with a UUID in its usual form. */
+bool bg_starts_with_uuid(const char *text);
+
 /* A random (version 4) UUID. */
 void bg_uuid_new(char text[BG_UUID_TEXT_SIZE]);
 

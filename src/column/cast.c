@@ -225,6 +225,7 @@ static bergy_status cast_children(struct cast *self, const struct step *step,
     column->children = made.children;
     column->child_count = made.child_count;
     made = old;
+    rc = to->kind == BERGY_KIND_MAP ? bg_check_map_keys(column, &self->bad_row, err) : BERGY_OK;
 done:
     bg_column_dispose(&made);
     return rc;

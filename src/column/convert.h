@@ -51,10 +51,7 @@ size_t bg_parent_row(const struct bg_column *parent, size_t child_row);
 /* What would be a corrupt file is wrong input when it comes from the caller. */
 static inline bergy_status bg_blame_input(bergy_error *err, bergy_status status)
 {
-    if (status == BERGY_CORRUPT && err != NULL) {
-        err->status = BERGY_INVALID;
-    }
-    return status == BERGY_CORRUPT ? BERGY_INVALID : status;
+    return bg_error_recast(err, status, BERGY_CORRUPT, BERGY_INVALID);
 }
 
 #endif

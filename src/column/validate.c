@@ -2,7 +2,10 @@
 #include "column/validate.h"
 
 #include "base/calendar.h"
+#include "column/keys.h"
 #include "encoding/variant.h"
+
+#define MAX_PAIRED_KEYS 12
 
 static bergy_status check_value(const struct bg_column *column, size_t row, bergy_error *err)
 {
@@ -33,5 +36,62 @@ bergy_status bg_column_validate(const struct bg_column *column, bergy_error *err
             bg_error_prefix(err, "column '%s'", column->type->fields[i].name);
         }
     }
+    return rc;
+}
+
+static bergy_status find_twin(const struct bg_column *keys, size_t start, size_t end,
+                              struct bg_buf *key, bool *out, bergy_error *err)
+{
+    struct bg_keyset seen = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = start; i < end; i++) {
+        key->len = 0;
+        bg_key_spell(key, keys, i);
+        BG_TRY(bg_buf_status(key, err));
+        BG_TRY(bg_keyset_add(&seen, bg_buf_view(key), NULL, err));
+    }
+    *out = seen.count < end - start;
+done:
+    bg_keyset_dispose(&seen);
+    return rc;
+}
+
+/* Most maps are small, and comparing their keys in pairs needs no memory. */
+static bool has_twin(const struct bg_column *keys, size_t start, size_t end)
+{
+    struct bg_value values[MAX_PAIRED_KEYS];
+
+    for (size_t i = 0; i < end - start; i++) {
+        values[i] = bg_column_value(keys, start + i);
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (bg_value_compare(keys->type, &values[earlier], &values[i]) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bergy_status bg_check_map_keys(const struct bg_column *map, size_t *bad_row, bergy_error *err)
+{
+    const struct bg_column *keys = &map->children[0];
+    bool is_ordered = bg_type_is_primitive(keys->type) && keys->type->kind != BERGY_KIND_UNKNOWN;
+    struct bg_buf key = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t row = 0; is_ordered && row < map->length; row++) {
+        size_t start = (size_t)bg_column_offsets(map)[row];
+        size_t end = (size_t)bg_column_offsets(map)[row + 1];
+        bool is_twice = end - start <= MAX_PAIRED_KEYS && has_twin(keys, start, end);
+        BG_TRY(end - start > MAX_PAIRED_KEYS ? find_twin(keys, start, end, &key, &is_twice, err)
+                                             : BERGY_OK);
+        if (is_twice) {
+            *bad_row = row;
+            BG_TRY(bg_fail(err, BERGY_INVALID, "the map has a key twice"));
+        }
+    }
+done:
+    bg_buf_dispose(&key);
     return rc;
 }

@@ -41,20 +41,30 @@ bool bg_location_is_relative(const char *location)
     return path != NULL && path[0] != '/';
 }
 
+bergy_status bg_check_folder(const char *what, const char *folder, bergy_error *err)
+{
+    bool climbs =
+        bg_location_local_path(folder) != NULL &&
+        (strstr(folder, "/../") != NULL || bg_str_ends_with(bg_str_c(folder), bg_str_c("/..")));
+    if (climbs || bg_location_is_relative(folder)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "%s is '%s', but must be a URL or an absolute path without '..', so that "
+                       "the files are always found",
+                       what, folder);
+    }
+    return BERGY_OK;
+}
+
 bergy_status bg_check_folder_properties(bergy_properties properties, bergy_error *err)
 {
     static const char *const keys[] = { BG_FOLDER_PROPERTIES };
+    bergy_status rc = BERGY_OK;
 
-    for (size_t i = 0; i < BG_COUNT(keys); i++) {
+    for (size_t i = 0; i < BG_COUNT(keys) && rc == BERGY_OK; i++) {
         const char *folder = bergy_properties_get(properties, keys[i]);
-        if (folder != NULL && folder[0] != '\0' && bg_location_is_relative(folder)) {
-            return bg_fail(err, BERGY_INVALID,
-                           "%s is '%s', but must be an absolute path or a URL, so that the files "
-                           "are found from any folder",
-                           keys[i], folder);
-        }
+        rc = folder != NULL && folder[0] != '\0' ? bg_check_folder(keys[i], folder, err) : BERGY_OK;
     }
-    return BERGY_OK;
+    return rc;
 }
 
 struct bg_str bg_location_trim(const char *location)
@@ -105,7 +115,11 @@ bergy_status bg_location_absolute(const char *location, struct bg_buf *out, berg
     char folder[PATH_MAX];
     struct bg_str whole = bg_str_c(location);
     if (path == NULL || (path != location && path[0] == '/')) {
+        size_t before = out->len;
         bg_buf_append_str(out, whole);
+        if (path != NULL) {
+            resolve_parents(out, before + (size_t)(path - location));
+        }
         return bg_buf_status(out, err);
     }
     bg_buf_append_text(out, "file://");

@@ -18,7 +18,10 @@ const char *bg_location_local_path(const char *location);
 /* Whether it depends on the current folder. */
 bool bg_location_is_relative(const char *location);
 
-/* Refuses a `write.*.path` property that depends on the current folder. Empty is as unset. */
+/* Refuses to record a local folder that depends on another one, such as the current. */
+BG_NODISCARD bergy_status bg_check_folder(const char *what, const char *folder, bergy_error *err);
+
+/* The same for each of those properties that is set and not empty. */
 BG_NODISCARD bergy_status bg_check_folder_properties(bergy_properties properties, bergy_error *err);
 
 /* The location without the slashes at its end. */
@@ -27,7 +30,7 @@ struct bg_str bg_location_trim(const char *location);
 /* What follows the last slash. */
 const char *bg_location_name(const char *location);
 
-/* Appends `location`, as `file://` and an absolute path with no `..` if it is a bare path. */
+/* Appends `location`, as `file://` and an absolute path if it is bare. A local `..` is resolved. */
 BG_NODISCARD bergy_status bg_location_absolute(const char *location, struct bg_buf *out,
                                                bergy_error *err);
 

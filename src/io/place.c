@@ -1,6 +1,9 @@
 /* From locations to places. */
 #include "io/place.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 #include "io/location.h"
 #include "io/router.h"
 
@@ -95,6 +98,25 @@ done:
     bg_buf_dispose(&actual);
     bg_buf_dispose(&absolute);
     return rc;
+}
+
+bergy_status bg_place_follow_links(struct bg_buf *place, bergy_error *err)
+{
+    const char *text = bg_buf_text(place);
+    char real[PATH_MAX];
+
+    if (strncmp(text, "file:///", 8) == 0 && realpath(text + 7, real) != NULL) {
+        place->len = 7;
+        bg_buf_append_text(place, real);
+    }
+    return bg_buf_status(place, err);
+}
+
+bergy_status bg_real_place_of(bergy_io *io, const char *location, struct bg_buf *out,
+                              bergy_error *err)
+{
+    bergy_status rc = bg_place_of(&(struct bg_place_rules){ .io = io }, location, out, err);
+    return rc == BERGY_OK ? bg_place_follow_links(out, err) : rc;
 }
 
 struct bg_str bg_place_path(struct bg_str place)

@@ -1,7 +1,7 @@
 /*
  * Places: one spelling for all the locations that name a file, so that a listing can be compared
  * with metadata. A place is `scheme://authority/path`, after relocation, with no empty, `.` or `..`
- * segment and no slash at its end. It is only ever compared, and never opened.
+ * segment and no slash at its end. It is only compared, and never opened.
  */
 #ifndef BG_IO_PLACE_H
 #define BG_IO_PLACE_H
@@ -18,6 +18,13 @@ struct bg_place_rules {
 /* Replaces what `out` holds. */
 BG_NODISCARD bergy_status bg_place_of(const struct bg_place_rules *rules, const char *location,
                                       struct bg_buf *out, bergy_error *err);
+
+/* Replaces the place of a local file by where its links lead, if it exists. */
+BG_NODISCARD bergy_status bg_place_follow_links(struct bg_buf *place, bergy_error *err);
+
+/* Both of the above, by the usual rules: equal for any two locations of one file. */
+BG_NODISCARD bergy_status bg_real_place_of(bergy_io *io, const char *location, struct bg_buf *out,
+                                           bergy_error *err);
 
 /* What follows the authority, and what follows the last slash. */
 struct bg_str bg_place_path(struct bg_str place);

@@ -7,6 +7,7 @@
 #include "maintain/compaction.h"
 #include "maintain/upkeep.h"
 #include "table/edit.h"
+#include "write/spatial.h"
 
 static bergy_status list_files(const bergy_compaction *plan, const struct bg_group_result *result,
                                struct bg_change *change, bergy_rewrite_report *report,

@@ -44,11 +44,30 @@ done:
     return rc;
 }
 
+/* A data file may be a link to another file in the folder. */
+static bergy_status index_target(struct hunt *hunt, struct bg_str place, bergy_error *err)
+{
+    struct bg_buf target = { 0 };
+    bergy_status rc;
+
+    bg_buf_append_str(&target, place);
+    BG_TRY(bg_place_follow_links(&target, err));
+    if (!bg_str_equal(bg_buf_view(&target), place)) {
+        rc = bg_keyset_add(&hunt->unseen_names, bg_place_name(bg_buf_view(&target)), NULL, err);
+    }
+done:
+    bg_buf_dispose(&target);
+    return rc;
+}
+
 static bergy_status index_unseen(struct hunt *hunt, bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
     for (size_t i = 0; i < hunt->reached.places.count; i++) {
         struct bg_str place = bg_keyset_key(&hunt->reached.places, i);
+        if (bg_file_set_at(&hunt->reached, i)->role == BERGY_ROLE_DATA) {
+            BG_TRY(index_target(hunt, place, err));
+        }
         if (!bg_keyset_has(&hunt->listed.places, place)) {
             BG_TRY(bg_file_set_add(&hunt->unseen_paths, bg_place_path(place),
                                    *bg_file_set_at(&hunt->reached, i), err));

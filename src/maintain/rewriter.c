@@ -5,7 +5,6 @@
 #include "maintain/rewriter.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/options.h"
 #include "base/properties.h"
@@ -78,17 +77,6 @@ static bergy_status choose_layout(struct rewriter *rewriter, bergy_error *err)
     }
     return bg_properties_merge(table->properties, (bergy_properties){ &cluster, 1 },
                                &rewriter->arena, &rewriter->layout.properties, err);
-}
-
-bool bg_rows_may_move(const struct bg_metadata *table, const struct bg_data_file *file)
-{
-    bool moves = file->spec_id != table->spec->id;
-    for (size_t i = 0; !moves && i < table->spec->field_count; i++) {
-        char key[32];
-        (void)snprintf(key, sizeof key, BG_CELL_PROPERTY "%d", table->spec->fields[i].source_id);
-        moves = file->partition[i].is_null && bergy_properties_get(table->properties, key) != NULL;
-    }
-    return moves;
 }
 
 static bergy_status open_writer(struct rewriter *rewriter, bergy_error *err)

@@ -15,10 +15,6 @@ struct bg_rewrite {
     const bergy_runtime *runtime; /* Resolved. */
 };
 
-/* Rows leave their partition if its spec is old, or if the engine that wrote them gave them no
- * cell. */
-bool bg_rows_may_move(const struct bg_metadata *table, const struct bg_data_file *file);
-
 /* On success the files are durable, and their records lie in `arena`. A failure leaves no file. */
 BG_NODISCARD bergy_status bg_rewrite_files(const struct bg_rewrite *rewrite, struct bg_arena *arena,
                                            struct bg_data_file **files, size_t *count,

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "io/io.h"
 #include "io/location.h"
@@ -47,7 +48,8 @@ int64_t bg_metadata_file_version(const char *location)
     size_t digits = 0;
     int64_t version = -1;
 
-    if (!get_stem(location, &stem)) {
+    /* A Hadoop writer's temporary file is named by a UUID, which may begin with digits only. */
+    if (!get_stem(location, &stem) || bg_starts_with_uuid(bg_location_name(location))) {
         return -1;
     }
     stem = bg_str_from(stem, bg_str_starts_with(stem, bg_str_c("v")) ? 1 : 0);

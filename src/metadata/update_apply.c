@@ -72,6 +72,7 @@ static bergy_status set_location(struct bg_draft *draft, const struct bg_json *u
     if (location[0] == '\0') {
         BG_TRY(bg_fail(err, BERGY_INVALID, "the location is empty"));
     }
+    BG_TRY(bg_check_folder("the location", location, err));
     draft->changed = draft->changed || m->location == NULL || strcmp(m->location, location) != 0;
     m->location = location;
 done:

@@ -37,6 +37,18 @@ static bool says(const struct bg_snapshot *snapshot, const char *key, const char
     return strcmp(bg_property_text(snapshot->summary, key, ""), value) == 0;
 }
 
+/* Whether `at` follows snapshots that have expired, one of which may have come after `source`. */
+static bool follows_gap(const struct bg_metadata *metadata, const struct bg_snapshot *at,
+                        const struct bg_snapshot *source)
+{
+    if (at->parent_id == BG_NO_SNAPSHOT || at->parent_id == source->parent_id ||
+        bg_metadata_parent(metadata, at) != NULL) {
+        return false;
+    }
+    return at->sequence_number > 0 ? at->sequence_number - 1 > source->sequence_number
+                                   : at->timestamp_ms > source->timestamp_ms;
+}
+
 static bergy_status check_not_picked(const struct pick *pick, bergy_error *err)
 {
     const struct bg_snapshot *source = pick->source;
@@ -54,6 +66,13 @@ static bergy_status check_not_picked(const struct pick *pick, bergy_error *err)
             return bg_fail(err, BERGY_EXISTS,
                            "snapshot %" PRId64 " has published its wap.id '%s' already", at->id,
                            wap_id);
+        }
+        if (follows_gap(pick->edit.metadata, at, source)) {
+            return bg_fail(
+                err, BERGY_INVALID,
+                "snapshots of '%s' that came after it have expired, so it cannot be told "
+                "whether one of them was a pick of it",
+                branch);
         }
     }
     return BERGY_OK;
@@ -105,6 +124,7 @@ static bergy_status take_files(struct pick *pick, bergy_error *err)
             continue;
         }
         if (is_added) {
+            BG_TRY(bg_check_no_nulls(pick->edit.metadata->schema, &file, err));
             /* With its old number, deletes that the branch has made since would reach its rows. */
             file.data_sequence_number = file.file_sequence_number = file.first_row_id = BG_UNSET;
             pick->edit.report.rows_inserted += (uint64_t)file.metrics.record_count;

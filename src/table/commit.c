@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/properties.h"
+#include "table/copy.h"
 #include "table/replay.h"
 
 #define SLEEP_SLICE_MS 50
@@ -164,7 +165,9 @@ static bergy_status catch_all_up(struct batch *batch, bergy_error *err)
     bergy_status rc = BERGY_OK;
 
     for (size_t i = 0; i < batch->count && rc == BERGY_OK && !has_landed(batch); i++) {
-        if (!batch->commits[i].transaction->creates) {
+        const bergy_transaction *transaction = batch->commits[i].transaction;
+        bool is_empty = transaction->steps.len == 0 && transaction->guards.len == 0;
+        if (!transaction->creates && (!is_empty || batch->count > 1)) {
             rc = bg_commit_catch_up(&batch->commits[i], true, err);
         }
     }
@@ -227,6 +230,11 @@ static bergy_status start_commit(struct bg_commit *commit, bergy_transaction *tr
                   bergy_io_retain(origin->state.io) },
     };
     BG_TRY(read_policies(commit, err));
+    bool stays =
+        !transaction->creates && strcmp(origin->state.metadata->location,
+                                        bg_transaction_metadata(transaction)->location) == 0;
+    BG_TRY(stays && transaction->updates.len > 0 ? bg_check_not_copy(&origin->state, err)
+                                                 : BERGY_OK);
     BG_TRY(bg_table_new_version(origin, &commit->result, err));
     BG_TRY(transaction->creates ? BERGY_OK : bg_commit_collect_guards(commit, err));
 done:
@@ -282,7 +290,8 @@ static bergy_status commit_batch(struct batch *batch, bergy_transaction *const *
         has_updates |= transactions[i]->updates.len > 0;
         batch->creates |= transactions[i]->creates;
     }
-    BG_TRY(has_updates ? run_attempts(batch, err) : BERGY_OK);
+    /* With nothing to send, what was read and found to need no change must still be so. */
+    BG_TRY(has_updates ? run_attempts(batch, err) : catch_all_up(batch, err));
     has_committed = has_updates;
     BG_TRY(load_results(batch, has_committed, err));
 done:

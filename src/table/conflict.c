@@ -206,16 +206,19 @@ static bergy_status check_keys_remain(const struct bg_data_file *file, const ber
 }
 
 /* Values in a column that was dropped are meant to go, unless a new one has taken its place. */
-static bergy_status check_not_replaced(const struct bg_type *then, const bergy_schema *now,
+static bergy_status check_not_replaced(const bergy_schema *then, const bergy_schema *now,
                                        bergy_error *err)
 {
-    for (size_t i = 0; i < then->field_count; i++) {
-        const bergy_field *field = &then->fields[i];
-        if (bg_schema_entry(now, field->id) == NULL &&
-            bg_type_child_by_name(now->type, bg_str_c(field->name), false) != NULL) {
+    for (const struct bg_schema_entry *old = then->entries; old < then->entries + then->entry_count;
+         old++) {
+        const bergy_field *parent = old->parent_id != BG_NO_FIELD_ID
+                                        ? bergy_schema_find_id(now, old->parent_id)
+                                        : &now->root;
+        if (parent != NULL && bg_schema_entry(now, old->field->id) == NULL &&
+            bg_type_child_by_name(parent->type, bg_str_c(old->field->name), false) != NULL) {
             return bg_fail(err, BERGY_CONFLICT,
                            "column '%s' has meanwhile been replaced by another of that name",
-                           field->name);
+                           old->field->name);
         }
     }
     return BERGY_OK;
@@ -226,7 +229,7 @@ bergy_status bg_check_schema_drift(const struct bg_change *change, const bergy_s
 {
     struct bg_records added = bg_records_of(&change->added);
     bool adds_rows = bg_records_data_count(added) > 0;
-    bergy_status rc = adds_rows ? check_not_replaced(then->type, now, err) : BERGY_OK;
+    bergy_status rc = adds_rows ? check_not_replaced(then, now, err) : BERGY_OK;
 
     for (size_t i = 0; adds_rows && i < now->entry_count; i++) {
         if (bg_schema_became_required(then, &now->entries[i])) {

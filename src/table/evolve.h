@@ -30,4 +30,8 @@ static inline void bg_guard_ref(bergy_transaction *transaction, const char *name
 BG_NODISCARD bergy_status bg_prove_required(bergy_transaction *transaction,
                                             const bergy_schema *schema, bergy_error *err);
 
+/* Refuses a file, written earlier, whose metrics show nulls in a column that is now required. */
+BG_NODISCARD bergy_status bg_check_no_nulls(const bergy_schema *schema,
+                                            const struct bg_data_file *file, bergy_error *err);
+
 #endif

@@ -29,19 +29,12 @@ static bergy_status add_identity(struct bg_keyset *set, const struct bg_data_fil
     return rc == BERGY_OK ? bg_keyset_add(set, bg_buf_view(key), NULL, err) : rc;
 }
 
-/* Fills `state->key`. `/a`, `file:/a` and `/b/../a` are one file, as are `s3:` and `s3a:` keys. */
-static bergy_status find_place(struct inheritance *state, const char *location, bergy_error *err)
-{
-    return bg_place_of(&(struct bg_place_rules){ .io = state->attempt->io }, location, &state->key,
-                       err);
-}
-
 static bergy_status index_added(struct inheritance *state, const char *location, bergy_error *err)
 {
     size_t count = state->added_places.count;
     bergy_status rc;
 
-    BG_TRY(find_place(state, location, err));
+    BG_TRY(bg_real_place_of(state->attempt->io, location, &state->key, err));
     BG_TRY(bg_keyset_add(&state->added_places, bg_buf_view(&state->key), NULL, err));
     if (state->added_places.count == count) {
         return bg_fail(err, BERGY_EXISTS, "%s is named twice", location);
@@ -54,7 +47,7 @@ done:
 static bergy_status check_not_added(struct inheritance *state, const char *location,
                                     bergy_error *err)
 {
-    bergy_status rc = find_place(state, location, err);
+    bergy_status rc = bg_real_place_of(state->attempt->io, location, &state->key, err);
     return rc == BERGY_OK && bg_keyset_has(&state->added_places, bg_buf_view(&state->key))
                ? bg_fail(err, BERGY_EXISTS, "%s is already in the table", location)
                : rc;

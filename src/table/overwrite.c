@@ -1,7 +1,9 @@
 /* Deleting by a filter, and overwriting by a filter or by partition. */
 #include "base/properties.h"
+#include "column/select.h"
 #include "column/transform.h"
 #include "table/removal.h"
+#include "write/spatial.h"
 
 bergy_status bergy_transaction_delete(bergy_transaction *transaction, const bergy_expr *filter,
                                       const bergy_change_options *options, bergy_error *err)
@@ -37,11 +39,14 @@ done:
     return bg_edit_end(&edit, rc, err);
 }
 
-/* Files of an older spec may hold rows both in and out of the partitions, so each row is tested. */
-static bergy_status match_partitions(void *context, const struct bg_column *batch, uint8_t *hits,
-                                     bergy_error *err)
+struct partition_test {
+    const struct bg_edit *edit;
+    struct bg_buf cells; /* struct bg_cell */
+};
+
+static bergy_status match_tuples(const struct bg_edit *edit, const struct bg_column *batch,
+                                 uint8_t *hits, bergy_error *err)
 {
-    const struct bg_edit *edit = context;
     const struct bg_spec *spec = edit->metadata->spec;
     struct bg_arena arena = { 0 };
     struct bg_column *columns = BG_ARENA_ARRAY(&arena, struct bg_column, spec->field_count);
@@ -77,18 +82,47 @@ done:
     return rc;
 }
 
-static const struct bg_type *partition_sources(struct bg_edit *edit)
+/* Rows that are older than a cell column, or that another engine wrote, have no cell stored. */
+static bergy_status match_partitions(void *context, const struct bg_column *batch, uint8_t *hits,
+                                     bergy_error *err)
 {
-    const struct bg_spec *spec = edit->metadata->spec;
-    int32_t *ids = BG_ARENA_ARRAY(&edit->change.arena, int32_t, spec->field_count);
-    if (ids == NULL) {
-        return NULL;
+    const struct partition_test *test = context;
+    struct bg_column filled = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_column_slice(batch, 0, batch->length, &filled, err));
+    for (size_t i = 0; i < BG_BUF_COUNT(&test->cells, struct bg_cell); i++) {
+        BG_TRY(bg_cell_fill(BG_BUF_ITEMS(&test->cells, struct bg_cell) + i, &filled, err));
     }
-    for (size_t i = 0; i < spec->field_count; i++) {
-        ids[i] = spec->fields[i].source_id;
+    rc = match_tuples(test->edit, &filled, hits, err);
+done:
+    bg_column_dispose(&filled);
+    return rc;
+}
+
+/* The columns that decide a row's partition. */
+static bergy_status find_sources(struct bg_edit *edit, struct partition_test *test,
+                                 const struct bg_type **out, bergy_error *err)
+{
+    const struct bg_metadata *table = edit->metadata;
+    struct bg_buf ids = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_cells_find(table->properties, table->schema->type, &test->cells, err));
+    for (size_t i = 0; i < table->spec->field_count; i++) {
+        bg_buf_append(&ids, &table->spec->fields[i].source_id, sizeof(int32_t));
     }
-    return bg_type_select(edit->metadata->schema->type, ids, spec->field_count,
-                          &edit->change.arena);
+    for (size_t i = 0; i < BG_BUF_COUNT(&test->cells, struct bg_cell); i++) {
+        const struct bg_cell *cell = BG_BUF_ITEMS(&test->cells, struct bg_cell) + i;
+        bg_buf_append(&ids, (int32_t[]){ cell->field_id, cell->source_id }, 2 * sizeof(int32_t));
+    }
+    BG_TRY(bg_buf_status(&ids, err));
+    *out = bg_type_select(table->schema->type, BG_BUF_ITEMS(&ids, int32_t),
+                          BG_BUF_COUNT(&ids, int32_t), &edit->change.arena);
+    rc = bg_allocated(*out, err);
+done:
+    bg_buf_dispose(&ids);
+    return rc;
 }
 
 static bergy_status note_partitions(struct bg_change *change, struct bg_buf *key, bergy_error *err)
@@ -108,7 +142,8 @@ done:
 
 static bergy_status remove_partitions(struct bg_edit *edit, bergy_error *err)
 {
-    struct bg_matcher matcher = { partition_sources(edit), match_partitions, edit };
+    struct partition_test test = { .edit = edit };
+    struct bg_matcher matcher = { NULL, match_partitions, &test };
     bool is_whole_table = bg_spec_is_unpartitioned(edit->metadata->spec);
     struct bg_plan *plan = NULL;
     struct bg_buf key = { 0 };
@@ -116,16 +151,17 @@ static bergy_status remove_partitions(struct bg_edit *edit, bergy_error *err)
     struct bg_buf older = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_allocated(matcher.type, err));
+    BG_TRY(find_sources(edit, &test, &matcher.type, err));
     BG_TRY(note_partitions(&edit->change, &key, err));
     BG_TRY(bg_edit_plan(edit, &bg_filter_true, &plan, err));
     for (const struct bg_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
         key.len = 0;
         bg_data_file_partition_key(&key, task->file);
-        if (is_whole_table || bg_keyset_has(&edit->change.partitions, bg_buf_view(&key))) {
-            bg_buf_append(&inside, task, sizeof *task);
-        } else if (task->file->spec_id != edit->metadata->spec->id) {
+        /* Such a file may hold rows both in and out of the partitions, so each is tested. */
+        if (!is_whole_table && bg_rows_may_move(edit->metadata, task->file)) {
             bg_buf_append(&older, task, sizeof *task);
+        } else if (is_whole_table || bg_keyset_has(&edit->change.partitions, bg_buf_view(&key))) {
+            bg_buf_append(&inside, task, sizeof *task);
         }
     }
     BG_TRY(bg_buf_status(&key, err));
@@ -146,6 +182,7 @@ done:
     bg_buf_dispose(&key);
     bg_buf_dispose(&inside);
     bg_buf_dispose(&older);
+    bg_buf_dispose(&test.cells);
     bg_plan_release(plan);
     return rc;
 }

@@ -50,6 +50,7 @@ static bergy_status put_ref(bergy_transaction *transaction, const struct bg_snap
         old->max_ref_age_ms == ref->max_ref_age_ms &&
         old->max_snapshot_age_ms == ref->max_snapshot_age_ms &&
         old->min_snapshots_to_keep == ref->min_snapshots_to_keep) {
+        bg_guard_ref(transaction, ref->name);
         return BERGY_OK;
     }
     bg_update_set_ref(&updates, ref);

@@ -91,6 +91,18 @@ done:
     return bg_error_recast(err, rc, BERGY_INVALID, BERGY_CONFLICT);
 }
 
+static bergy_status check_no_new_branch(const struct bg_metadata *before,
+                                        const struct bg_metadata *now, bergy_error *err)
+{
+    for (size_t i = 0; i < now->ref_count; i++) {
+        if (!now->refs[i].is_tag && bg_metadata_ref(before, now->refs[i].name) == NULL) {
+            return bg_fail(err, BERGY_CONFLICT, "branch '%s' has meanwhile been created",
+                           now->refs[i].name);
+        }
+    }
+    return BERGY_OK;
+}
+
 /* A conflict here is a real one, which no retry would mend. */
 static bergy_status replay(struct bg_commit *commit, bergy_error *err)
 {
@@ -101,6 +113,9 @@ static bergy_status replay(struct bg_commit *commit, bergy_error *err)
     transaction->updates.len = 0;
     transaction->ledger.attempt++;
     BG_TRY(bg_requirements_check(working, bg_buf_view(&commit->guards), err));
+    if (transaction->refuses_new_branches) {
+        BG_TRY(check_no_new_branch(bg_transaction_base(transaction), working, err));
+    }
     if (working->format_version != bg_transaction_base(transaction)->format_version) {
         BG_TRY(bg_fail(err, BERGY_CONFLICT, "the table has meanwhile moved to format %d",
                        working->format_version));

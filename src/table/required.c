@@ -112,9 +112,25 @@ bergy_status bg_prove_required(bergy_transaction *transaction, const bergy_schem
             bg_guard_ref(transaction, metadata->refs[i].name);
         }
     }
+    transaction->refuses_new_branches |= has_proved;
     if (has_proved && metadata->snapshot == NULL) {
         bg_guard_ref(transaction, BG_MAIN_BRANCH);
     }
 done:
     return rc;
+}
+
+bergy_status bg_check_no_nulls(const bergy_schema *schema, const struct bg_data_file *file,
+                               bergy_error *err)
+{
+    for (size_t i = 0; i < file->metrics.column_count; i++) {
+        const struct bg_schema_entry *entry =
+            bg_schema_entry(schema, file->metrics.columns[i].field_id);
+        if (entry != NULL && !entry->nullable && !entry->repeated &&
+            file->metrics.columns[i].null_count > 0) {
+            return bg_fail(err, BERGY_INVALID, "%s has nulls in column '%s', which is now required",
+                           file->path, entry->field->name);
+        }
+    }
+    return BERGY_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "io/expand.h"
 #include "io/location.h"
+#include "table/evolve.h"
 #include "table/removal.h"
 #include "write/import.h"
 
@@ -130,7 +131,8 @@ static bergy_status add_record(struct bg_edit *edit, const struct bg_data_file *
                        file.path);
     }
     file.data_sequence_number = file.file_sequence_number = file.first_row_id = BG_UNSET;
-    return bg_change_list(&edit->change, &edit->change.added, &file, err);
+    bergy_status rc = bg_check_no_nulls(edit->metadata->schema, &file, err);
+    return rc == BERGY_OK ? bg_change_list(&edit->change, &edit->change.added, &file, err) : rc;
 }
 
 /* A path may be live only once, so two in one call are refused even without the table's check. */

@@ -26,8 +26,9 @@ struct bergy_transaction {
     bergy_table *view;   /* The same, read-only. */
     bool creates;
     bool is_over;
-    struct bg_buf steps;   /* struct bg_step */
-    struct bg_buf updates; /* Of all the steps, on top of the origin. */
+    bool refuses_new_branches; /* It has proved something of the rows of every branch. */
+    struct bg_buf steps;       /* struct bg_step */
+    struct bg_buf updates;     /* Of all the steps, on top of the origin. */
     /* Requirements on the origin besides those that the updates imply; see bg_require_ref. */
     struct bg_buf guards;
     struct bg_ledger ledger;

@@ -2,34 +2,22 @@
 #include "write/import.h"
 
 #include "column/declared.h"
+#include "column/validate.h"
 #include "format/parquet/reader.h"
 #include "scan/file_reader.h"
 #include "schema/crs.h"
 #include "schema/type_text.h"
+#include "write/import_candidate.h"
 
-struct candidate {
-    const struct bg_import *import;
-    const struct bg_parquet_info *info;
-    struct bg_arena *arena;
-    struct bg_data_file *record;
-    struct bg_keyset present; /* The ids of the table's fields that the file has. */
-    bool has_unmarked_shapes;
-};
-
-static bool ever_had_name(const struct bg_metadata *table, int32_t id, const char *name)
+bool bg_ever_had_name(const struct bg_metadata *table, int32_t id, struct bg_str name)
 {
     for (size_t i = 0; i < table->schema_count; i++) {
         const bergy_field *field = bergy_schema_find_id(table->schemas[i], id);
-        if (field != NULL && bg_str_is_fold(bg_str_c(field->name), name)) {
+        if (field != NULL && bg_str_is_fold(name, field->name)) {
             return true;
         }
     }
     return false;
-}
-
-static bool is_present(const struct candidate *file, int32_t id)
-{
-    return bg_keyset_has(&file->present, bg_str_of(&id, sizeof id));
 }
 
 static bergy_status check_shapes(const bergy_field *stored, const bergy_field *column,
@@ -64,8 +52,18 @@ static bool name_has_moved(const struct bg_type *siblings, int32_t id, const cha
     return field != NULL && field->id != id;
 }
 
+/* Shapes are checked where their boxes are found. */
+static bool may_not_fit(const struct bg_type *stored, const struct bg_type *type)
+{
+    if (bg_type_is_nested(type) || bg_type_is_geo(type) || stored->kind == BERGY_KIND_UNKNOWN) {
+        return false;
+    }
+    return type->kind == BERGY_KIND_TIME || type->kind == BERGY_KIND_VARIANT ||
+           !bg_type_can_promote(stored, type, 2);
+}
+
 /* A column that the table would not see, or would take for another, is rows lost silently. */
-static bergy_status check_columns(struct candidate *file, const struct bg_type *stored,
+static bergy_status check_columns(struct bg_candidate *file, const struct bg_type *stored,
                                   const struct bg_type *current,
                                   const struct bg_name_mapping *mapping, bergy_error *err)
 {
@@ -84,20 +82,24 @@ static bergy_status check_columns(struct candidate *file, const struct bg_type *
         if (id == BG_NO_FIELD_ID) {
             return bg_fail(err, BERGY_INVALID, "the table has no column '%s'", field->name);
         }
-        if (!file->info->has_field_ids && name_has_moved(current, id, field->name)) {
-            return bg_fail(err, BERGY_INVALID,
-                           "it has no field ids, and in such files '%s' is an earlier column of "
-                           "that name; append the file instead",
-                           field->name);
-        }
         if (file->info->has_field_ids && stored->kind == BERGY_KIND_STRUCT &&
-            !ever_had_name(file->import->table, id, field->name)) {
+            !bg_ever_had_name(file->import->table, id, bg_str_c(field->name))) {
             return bg_fail(err, BERGY_INVALID,
                            "its column '%s' has field id %d, which is not that column's in the "
                            "table; append the file instead",
                            field->name, id);
         }
+        if (name_has_moved(current, id, field->name)) {
+            return bg_fail(
+                err, BERGY_INVALID,
+                "its '%s' is an earlier column of that name, and not the table's present "
+                "one; append the file instead",
+                field->name);
+        }
         const bergy_field *column = bergy_schema_find_id(file->import->table->schema, id);
+        if (column != NULL && may_not_fit(field->type, column->type)) {
+            bg_buf_append(&file->doubtful, &id, sizeof id);
+        }
         BG_TRY(check_shapes(field, column, err));
         file->has_unmarked_shapes |=
             column != NULL && bg_type_is_geo(column->type) && !file->info->has_shape_types;
@@ -108,10 +110,10 @@ done:
     return rc;
 }
 
-static bergy_status read_column(const struct candidate *file, int32_t id,
-                                bergy_status (*visit)(void *context, const struct bg_column *batch,
-                                                      bergy_error *err),
-                                void *context, bergy_error *err)
+bergy_status bg_candidate_read(const struct bg_candidate *file, int32_t id,
+                               bergy_status (*visit)(void *context, const struct bg_column *batch,
+                                                     bergy_error *err),
+                               void *context, bergy_error *err)
 {
     const struct bg_type *type =
         bg_type_select(file->import->table->schema->type, &id, 1, file->arena);
@@ -133,13 +135,13 @@ static bergy_status admit_declared(void *context, const struct bg_column *column
     return rc;
 }
 
-static bergy_status check_declared(const struct candidate *file, bergy_error *err)
+static bergy_status check_declared(const struct bg_candidate *file, bergy_error *err)
 {
     const bergy_schema *schema = file->import->table->schema;
     for (size_t i = 0; i < schema->entry_count; i++) {
         const bergy_field *field = schema->entries[i].field;
-        bergy_status rc = field->type->sql != BG_SQL_NONE && is_present(file, field->id)
-                              ? read_column(file, field->id, admit_declared, NULL, err)
+        bergy_status rc = field->type->sql != BG_SQL_NONE && bg_candidate_has(file, field->id)
+                              ? bg_candidate_read(file, field->id, admit_declared, NULL, err)
                               : BERGY_OK;
         if (rc != BERGY_OK) {
             bg_error_prefix(err, "column '%s'", field->name);
@@ -147,6 +149,24 @@ static bergy_status check_declared(const struct candidate *file, bergy_error *er
         }
     }
     return BERGY_OK;
+}
+
+static bergy_status admit_values(void *context, const struct bg_column *batch, bergy_error *err)
+{
+    (void)context;
+    return bg_column_validate(batch, err);
+}
+
+/* One value that its column cannot hold would make every scan of the table fail. */
+static bergy_status check_doubtful(const struct bg_candidate *file, bergy_error *err)
+{
+    bergy_status rc = bg_buf_status(&file->doubtful, err);
+
+    for (size_t i = 0; i < BG_BUF_COUNT(&file->doubtful, int32_t) && rc == BERGY_OK; i++) {
+        rc = bg_candidate_read(file, BG_BUF_ITEMS(&file->doubtful, int32_t)[i], admit_values, NULL,
+                               err);
+    }
+    return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
 }
 
 struct survey {
@@ -177,7 +197,7 @@ static bergy_status survey_shapes(void *context, const struct bg_column *batch, 
     return BERGY_OK;
 }
 
-static bergy_status find_missing_boxes(const struct candidate *file, bergy_error *err)
+static bergy_status find_missing_boxes(const struct bg_candidate *file, bergy_error *err)
 {
     const struct bg_file_metrics *metrics = &file->record->metrics;
     bergy_status rc = BERGY_OK;
@@ -188,7 +208,7 @@ static bergy_status find_missing_boxes(const struct candidate *file, bergy_error
             bergy_schema_find_id(file->import->table->schema, column->field_id);
         struct survey survey = { .field_id = field->id };
         if (bg_type_is_geo(field->type) && !column->has_lower) {
-            BG_TRY(read_column(file, field->id, survey_shapes, &survey, err));
+            BG_TRY(bg_candidate_read(file, field->id, survey_shapes, &survey, err));
             BG_TRY(bg_metrics_set_extent(column, &survey.extent, field->type, file->arena, err));
         }
     }
@@ -196,131 +216,7 @@ done:
     return rc;
 }
 
-/* The one value of a partition field, as the file's values are offered to it. */
-struct inference {
-    const struct bg_partition_field *field;
-    const struct bg_type *source, *result;
-    struct bg_arena *arena;
-    bool is_set;
-    struct bg_value value;
-};
-
-static bergy_status offer(struct inference *inference, struct bg_value value, bergy_error *err)
-{
-    if (!bg_transform_apply(inference->field->transform, inference->source, &value, &value)) {
-        return bg_fail(err, BERGY_INVALID, "a value is out of range for partition field '%s'",
-                       inference->field->name);
-    }
-    if (!inference->is_set) {
-        inference->is_set = true;
-        inference->value = value;
-        return bg_value_keep(inference->result, &inference->value, inference->arena, err);
-    }
-    if (bg_value_compare(inference->result, &value, &inference->value) != 0) {
-        return bg_fail(err, BERGY_INVALID,
-                       "its rows lie in more than one partition of '%s'; append the file instead",
-                       inference->field->name);
-    }
-    return BERGY_OK;
-}
-
-static bergy_status offer_rows(void *context, const struct bg_column *batch, bergy_error *err)
-{
-    struct inference *inference = context;
-    const struct bg_column *column = bg_column_find(batch, inference->field->source_id);
-    bergy_status rc = BERGY_OK;
-    for (size_t row = 0; row < column->length && rc == BERGY_OK; row++) {
-        rc = offer(inference, bg_column_value(column, row), err);
-    }
-    return rc;
-}
-
-/* Bounds leave NaN out and blur the zeros, and a bucket says nothing of the values between two. */
-static bool bounds_decide(const struct bg_column_metrics *metrics, struct inference *inference)
-{
-    struct bg_value lower;
-    struct bg_value upper;
-    return metrics != NULL && metrics->null_count == 0 && metrics->has_lower &&
-           metrics->has_upper && !bg_type_is_float(inference->source) &&
-           (inference->field->transform.kind != BG_BUCKET ||
-            bg_str_equal(metrics->lower, metrics->upper)) &&
-           bg_value_decode(inference->source, metrics->lower, &lower) &&
-           bg_value_decode(inference->source, metrics->upper, &upper) &&
-           offer(inference, lower, NULL) == BERGY_OK && offer(inference, upper, NULL) == BERGY_OK;
-}
-
-/* Hive keeps a partition's value in a folder named `column=value`, and not in the files. */
-static bergy_status offer_folder(const struct candidate *file, const char *name,
-                                 struct inference *inference, bool *found, bergy_error *err)
-{
-    const char *marker = bg_arena_printf(file->arena, "/%s=", name);
-    const char *start = NULL;
-    struct bg_value value = BG_NULL_VALUE;
-    struct bg_buf text = { 0 };
-    bergy_status rc;
-
-    BG_TRY(bg_allocated(marker, err));
-    for (const char *at = file->record->path; (at = strstr(at, marker)) != NULL; at++) {
-        start = strchr(at + 1, '/') != NULL ? at + strlen(marker) : start;
-    }
-    *found = start != NULL;
-    for (const char *at = start; at != NULL && *at != '/'; at++) {
-        bool escaped = *at == '%' && bg_hex_digit(at[1]) >= 0 && bg_hex_digit(at[2]) >= 0;
-        bg_buf_append_byte(
-            &text, (uint8_t)(escaped ? bg_hex_digit(at[1]) * 16 + bg_hex_digit(at[2]) : *at));
-        at += escaped ? 2 : 0;
-    }
-    BG_TRY(bg_buf_status(&text, err));
-    if (*found && strcmp(bg_buf_text(&text), "__HIVE_DEFAULT_PARTITION__") != 0) {
-        BG_TRY(bg_value_parse(inference->source, bg_buf_view(&text), file->arena, &value, err));
-    }
-    BG_TRY(*found ? offer(inference, value, err) : BERGY_OK);
-done:
-    bg_buf_dispose(&text);
-    return rc;
-}
-
-static bergy_status infer_value(struct candidate *file, size_t index, struct bg_value *out,
-                                bergy_error *err)
-{
-    const struct bg_metadata *table = file->import->table;
-    const struct bg_partition_field *field = &table->spec->fields[index];
-    const bergy_field *source = bergy_schema_find_id(table->schema, field->source_id);
-    bool is_known = false;
-    bergy_status rc = BERGY_OK;
-
-    *out = BG_NULL_VALUE;
-    if (field->transform.kind == BG_VOID) {
-        return BERGY_OK;
-    }
-    if (source == NULL || !bg_transform_accepts(field->transform, source->type)) {
-        return bg_fail(err, BERGY_UNSUPPORTED, "partition transform %s is not known",
-                       field->transform.text);
-    }
-    struct inference inference = {
-        field,       source->type, table->partition_type->fields[index].type,
-        file->arena, false,        BG_NULL_VALUE
-    };
-    if (is_present(file, source->id)) {
-        is_known = bounds_decide(bg_data_file_column(file->record, source->id), &inference);
-        inference.is_set = is_known;
-    } else if (field->transform.kind == BG_IDENTITY) {
-        BG_TRY(offer_folder(file, source->name, &inference, &is_known, err));
-    }
-    BG_TRY(is_known ? BERGY_OK : read_column(file, source->id, offer_rows, &inference, err));
-    *out = inference.value;
-done:
-    return rc;
-}
-
-/* The reader itself refuses a null, or no column, where the table requires a value. */
-static bergy_status accept_rows(void *context, const struct bg_column *batch, bergy_error *err)
-{
-    (void)context, (void)batch, (void)err;
-    return BERGY_OK;
-}
-
-static bool has_partition_value(const struct candidate *file, int32_t id)
+static bool has_partition_value(const struct bg_candidate *file, int32_t id)
 {
     const struct bg_spec *spec = file->import->table->spec;
     bool found = false;
@@ -331,7 +227,8 @@ static bool has_partition_value(const struct candidate *file, int32_t id)
     return found;
 }
 
-static bergy_status check_required(const struct candidate *file, bergy_error *err)
+/* The reader itself refuses a null, or no column, where the table requires a value. */
+static bergy_status check_required(const struct bg_candidate *file, bergy_error *err)
 {
     const bergy_schema *schema = file->import->table->schema;
     bergy_status rc = BERGY_OK;
@@ -340,7 +237,7 @@ static bergy_status check_required(const struct candidate *file, bergy_error *er
         const struct bg_column_metrics *metrics = bg_data_file_column(file->record, field->id);
         if (field->required && (metrics == NULL || metrics->null_count != 0) &&
             !has_partition_value(file, field->id)) {
-            rc = read_column(file, field->id, accept_rows, NULL, err);
+            rc = bg_candidate_read(file, field->id, admit_values, NULL, err);
         }
     }
     return bg_error_recast(err, rc, BERGY_CORRUPT, BERGY_INVALID);
@@ -352,7 +249,7 @@ bergy_status bg_import_file(const struct bg_import *import, const char *location
 {
     const struct bg_metadata *table = import->table;
     struct bg_value *tuple = BG_ARENA_ARRAY(arena, struct bg_value, table->spec->field_count);
-    struct candidate file = { .import = import, .arena = arena, .record = out };
+    struct bg_candidate file = { .import = import, .arena = arena, .record = out };
     struct bg_parquet_file *parquet = NULL;
     struct bg_input *input = NULL;
     bergy_status rc;
@@ -370,9 +267,8 @@ bergy_status bg_import_file(const struct bg_import *import, const char *location
     *notes = (struct bg_import_notes){ !file.info->has_field_ids, file.has_unmarked_shapes };
     BG_TRY(bg_parquet_metrics(parquet, table->schema->type, import->mapping, arena, &out->metrics,
                               err));
-    for (size_t i = 0; i < table->spec->field_count; i++) {
-        BG_TRY(infer_value(&file, i, &tuple[i], err));
-    }
+    BG_TRY(bg_candidate_partition(&file, tuple, err));
+    BG_TRY(check_doubtful(&file, err));
     BG_TRY(check_required(&file, err));
     BG_TRY(check_declared(&file, err));
     BG_TRY(find_missing_boxes(&file, err));
@@ -382,6 +278,7 @@ done:
         bg_error_prefix(err, "cannot add %s", location);
     }
     bg_keyset_dispose(&file.present);
+    bg_buf_dispose(&file.doubtful);
     bg_parquet_close(parquet);
     return rc;
 }

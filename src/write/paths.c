@@ -22,6 +22,7 @@ bergy_status bg_paths_init(struct bg_paths *paths, const struct bg_metadata *tab
 
     *paths = (struct bg_paths){ .table = table, .has_partition_folders = true };
     bg_uuid_new(paths->uuid);
+    BG_TRY(bg_check_folder_properties(properties, err));
     BG_TRY(bg_property_bool(properties, "write.object-storage.enabled", &paths->hashed, err));
     /* Two older spellings of write.data.path still stand in tables. */
     paths->root = bergy_properties_get(properties, "write.folder-storage.path");

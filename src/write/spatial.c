@@ -1,6 +1,8 @@
 /* Reading the declarations of a spatial layout, and computing its keys and cells. */
 #include "write/spatial.h"
 
+#include <stdio.h>
+
 #include "base/number.h"
 #include "column/build.h"
 #include "geo/hilbert.h"
@@ -157,4 +159,15 @@ bergy_status bg_cell_fill(const struct bg_cell *cell, struct bg_column *batch, b
 done:
     bg_buf_dispose(&valid);
     return rc;
+}
+
+bool bg_rows_may_move(const struct bg_metadata *table, const struct bg_data_file *file)
+{
+    bool moves = file->spec_id != table->spec->id;
+    for (size_t i = 0; !moves && i < table->spec->field_count; i++) {
+        char key[32];
+        (void)snprintf(key, sizeof key, BG_CELL_PROPERTY "%d", table->spec->fields[i].source_id);
+        moves = file->partition[i].is_null && bergy_properties_get(table->properties, key) != NULL;
+    }
+    return moves;
 }

@@ -7,6 +7,7 @@
 
 #include "column/column.h"
 #include "geo/box.h"
+#include "metadata/data_file.h"
 #include "metadata/table_metadata.h"
 
 /* Names the column whose Hilbert keys order the rows of data files, after any sort order. */
@@ -38,5 +39,9 @@ BG_NODISCARD bergy_status bg_cells_find(bergy_properties properties, const struc
 /* Replaces the cell column of `batch`. Null and empty shapes have a null cell. */
 BG_NODISCARD bergy_status bg_cell_fill(const struct bg_cell *cell, struct bg_column *batch,
                                        bergy_error *err);
+
+/* Rows leave their partition if its spec is old, or if the engine that wrote them gave them no
+ * cell. */
+bool bg_rows_may_move(const struct bg_metadata *table, const struct bg_data_file *file);
 
 #endif

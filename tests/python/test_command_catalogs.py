@@ -1,5 +1,8 @@
 """Catalogs that need no server, and what happens without an optional library."""
 
+import shutil
+import uuid
+
 import pytest
 
 HADOOP = ("--type", "hadoop", "--warehouse", "lake")
@@ -32,6 +35,12 @@ def test_a_hint_may_be_stale_empty_or_missing(bergy, versions):
     assert (count(bergy), hint.read_text()) == (11, "11")
 
 
+def test_a_temporary_file_is_no_version(bergy, versions):
+    name = "12345678-9abc-4def-8123-456789abcdef.metadata.json"
+    shutil.copy(versions / "v2.metadata.json", versions / name)
+    assert int(bergy("scan", versions.parent, "--count").stdout) == 10
+
+
 def test_no_cleanup_prunes_a_version(bergy, versions):
     bergy(*HADOOP, "expire-snapshots", "db.t", "--older-than", "0s", "--yes")
     bergy(*HADOOP, "clean-orphan-files", "db.t", "--older-than", "0s", "--yes")
@@ -60,7 +69,9 @@ def test_a_table_that_moved_to_a_catalog_is_found_past_its_hint(bergy, versions)
     assert len(bergy.csv("scan", "new.t")) == 11
 
 
-@pytest.mark.parametrize("file", ["only-copy.csv", "c/t/metadata/v1.metadata.json"])
+@pytest.mark.parametrize(
+    "file", ["only-copy.csv", "data/mine.csv", "c/t/metadata/v1.metadata.json"]
+)
 def test_a_hadoop_table_is_not_made_over_other_files(bergy, tmp_path, file):
     path = tmp_path / "lake/db/raw" / file
     path.parent.mkdir(parents=True)
@@ -68,8 +79,8 @@ def test_a_hadoop_table_is_not_made_over_other_files(bergy, tmp_path, file):
     creation = (*HADOOP, "append", "db.raw", "-", "--create")
     assert file in bergy(*creation, input=b"id\n1\n", status=1).stderr
     # What a creation that was killed leaves behind is no obstacle.
-    (tmp_path / "lake/db/raw/data").mkdir()
-    path.rename(tmp_path / "lake/db/raw/data/00000.parquet")
+    (tmp_path / "lake/db/raw/data").mkdir(exist_ok=True)
+    path.rename(tmp_path / f"lake/db/raw/data/00000-0-{uuid.uuid4()}.parquet")
     bergy(*creation, input=b"id\n1\n")
 
 

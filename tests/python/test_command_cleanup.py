@@ -142,6 +142,22 @@ def test_without_gc_data_files_stay(bergy, home):
     assert files_in(home) == data
 
 
+def test_a_purge_spares_a_table_that_shares_its_metadata(bergy, home):
+    bergy("register", "db.twin", home)
+    for table in ("db.t", "db.twin"):
+        bergy("properties", "set", table, "gc.enabled=false")
+    assert "may be another table's" in bergy.fails("drop", "table", "db.twin", "--purge", "--yes")
+    assert ids(bergy, "db.t") == [2]
+
+
+def test_a_copy_does_not_move_into_its_originals_folder(bergy, home):
+    shutil.copytree(home, bergy.folder / "copy")
+    bergy("register", "db.copy", "copy")
+    before = files_in(home)
+    assert "is a copy" in bergy("append", "db.copy", "-", input="id\n3\n", status=1).stderr
+    assert files_in(home) == before
+
+
 def test_a_purge_leaves_only_what_was_never_the_tables(bergy, home):
     notes = plant(home / "notes.txt")
     assert not bergy.json("drop", "table", "db.t", "--purge", "--dry-run")["dropped"]

@@ -178,3 +178,12 @@ def test_compaction_fills_cells_and_clusters(bergy, by_flag):
     assert (report["files_read"], report["files_skipped"]) == (1, 3)
     assert report["row_groups_read"] <= 4
     assert bergy.count("db.t", "--where", "geometry_cell_1 = 2") == (points > 0).all(axis=2).sum()
+
+
+def test_a_dynamic_overwrite_finds_the_cells_of_older_rows(bergy):
+    rows = "id,geometry\n1,POINT (10 10)\n2,POINT (-100 -40)\n"
+    bergy("append", "db.t", "-", "--create", input=rows)
+    bergy("alter", "db.t", "add-partition", "cell(geometry, 2)")
+    for row, left in (("3,", [1, 2, 3]), ("4,POINT (10 10)", [2, 3, 4])):
+        bergy("overwrite", "db.t", "-", "--dynamic", input=f"id,geometry\n{row}\n")
+        assert sorted(int(found["id"]) for found in bergy.csv("scan", "db.t")) == left

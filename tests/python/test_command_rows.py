@@ -126,36 +126,6 @@ def test_a_delete_file_is_listed_once(bergy, first):
     assert contents == ["data", "data", "position-deletes"]
 
 
-def test_added_files_are_found_from_any_folder(bergy, bergy_in, tmp_path_factory):
-    pq.write_table(pa.table({"id": [7, 8]}), bergy.folder / "old.parquet")
-    bergy("add-files", "s.orders", "old.parquet", "--create")
-    assert "old.parquet" in bergy.fails("add-files", "s.orders", "old.parquet")
-    elsewhere = bergy_in(tmp_path_factory.mktemp("elsewhere"))
-    assert ids(elsewhere, "--local", bergy.folder) == [7, 8]
-
-
-def test_a_file_is_added_once_however_it_is_spelt(bergy):
-    (bergy.folder / "in").mkdir()
-    for name in ("in/a.parquet", "in/b.parquet", "a.parquet"):
-        pq.write_table(pa.table({"id": [7]}), bergy.folder / name)
-    bergy("add-files", "s.orders", "in/a.parquet", "--create")
-    for path in ("in//a", "in/./a", "in/../in/a", f"file:{bergy.folder}/in/../in/a"):
-        assert "already in" in bergy.fails("add-files", "s.orders", f"{path}.parquet")
-    assert "named twice" in bergy.fails("add-files", "s.orders", "in/b.parquet", "in/./b.parquet")
-    bergy("add-files", "s.orders", "a.parquet")
-    assert ids(bergy) == [7, 7]
-
-
-def test_a_table_outlives_the_folder_that_it_was_made_from(bergy, bergy_in):
-    (bergy.folder / "passing").mkdir()
-    pq.write_table(pa.table({"id": [7]}), bergy.folder / "old.parquet")
-    passing = bergy_in(bergy.folder / "passing")
-    passing("--local", "../lake", "append", "s.orders", "../old.parquet", "--create")
-    passing("--local", passing.folder / "../lake", "add-files", "s.orders", "../old.parquet")
-    passing.folder.rmdir()
-    assert ids(bergy, "--local", "lake") == [7, 7]
-
-
 def test_branch_and_snapshot_property(bergy, first):
     bergy("append", "s.orders", "more.csv", "--branch", "audit", "--snapshot-property", 'job="7"')
     assert (ids(bergy), ids(bergy, "--ref", "audit")) == ([1, 2, 3], [1, 2, 3, 4])
@@ -269,14 +239,6 @@ def test_a_corpus_table_keeps_its_snapshot_id(bergy, corpus):
         # An id is a signed 64-bit number, which one writer spelt as unsigned.
         signed = ctypes.c_int64(int(expected)).value if expected else None
         assert described["snapshot_id"] == signed, table["name"]
-
-
-def test_a_time_that_no_day_has_is_refused_and_found(bergy):
-    times = pa.array([90_000_000_000]).view(pa.time64("us"))
-    pq.write_table(pa.table({"t": times}), bergy.folder / "bad.parquet")
-    assert "no time of day" in bergy.fails("append", "s.t", "bad.parquet", "--create")
-    bergy("add-files", "s.t", "bad.parquet", "--create")
-    assert "no time of day" in bergy("verify", "s.t", "--deep", status=1).stdout
 
 
 def test_a_dot_in_a_columns_own_name_survives_a_rename(bergy):

@@ -111,6 +111,7 @@ def fit_for_overwrite(transaction: Transaction, columns: Sequence[Column]) -> No
         for field in fields
         if field.name in old and not _alike(old[field.name], field.field_type)
     }
+    _check_branches(transaction, replaced)
     _evolve(transaction, fields, replaced, [name for name in old if name not in names])
     _put_in_order(transaction, names)
 

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/arena.h"
+#include "base/clock.h"
 #include "catalog/backends.h"
 #include "catalog/hadoop/versions.h"
 #include "catalog/identifier.h"
@@ -324,13 +325,20 @@ done:
     return leave(&place, rc);
 }
 
-/* A creation that failed, or that races with this one, has files in `data` and `metadata` only. */
+/* What a creation that failed, or that races with this one, has written has a UUID in its name. */
 static bergy_status refuse_stranger(void *context, const bergy_file_info *file, bergy_error *err)
 {
     const char *rest = file->location + strlen(context);
     bool is_usual = strncmp(rest, "/data/", 6) == 0 || strncmp(rest, "/metadata/", 10) == 0;
+    const char *name = bg_location_name(rest);
+    bool is_a_writers = name[0] == '.' || strcmp(name, "version-hint.text") == 0 ||
+                        strcmp(rest, "/metadata/v1.metadata.json") == 0;
 
-    return (is_usual && strstr(rest + 1, "/metadata/") == NULL) || strcmp(rest, MARKER) == 0
+    for (; *name != '\0' && !is_a_writers; name++) {
+        is_a_writers = bg_starts_with_uuid(name);
+    }
+    bool is_own = is_usual && is_a_writers && strstr(rest + 1, "/metadata/") == NULL;
+    return is_own || strcmp(rest, MARKER) == 0
                ? BERGY_OK
                : bg_fail(err, BERGY_EXISTS, "as a folder that holds %s", file->location);
 }

@@ -97,10 +97,10 @@ static bool follows_title(const struct sample *sample, size_t index, bool is_usu
 {
     const struct sampled *header = &sample->records[index];
     size_t most_filled = 0;
-    bool has_values = false;
+    size_t with_values = 0;
     for (size_t i = index + 1; i < sample->count; i++) {
         most_filled = BG_MAX(most_filled, sample->records[i].filled);
-        has_values |= sample->records[i].values > 0;
+        with_values += sample->records[i].values > 0;
     }
     if (header->filled < 2 || header->filled + 1 < most_filled ||
         count_alike(sample, index) * 2 <= sample->count - index) {
@@ -124,9 +124,16 @@ static bool follows_title(const struct sample *sample, size_t index, bool is_usu
     }
     /* A header such as ",name" lacks only the name of an index. */
     bool is_title = sample->records[0].starts_with_name || header->filled > 2;
-    /* With no gap, a wider line may be the header of rows that have too many cells. */
-    return is_sparse && is_title && widest_title == 1 &&
-           (header->filled > 2 ? has_values || is_usual : has_values && is_usual);
+    /* A line that is neither one cell nor padded may be the header of rows with too many cells. */
+    bool is_padded = sample->records[0].count == header->count;
+    if (!is_sparse || !is_title || (widest_title > 1 && !is_padded)) {
+        return false;
+    }
+    /* Pairs such as `red;blue` may be the values of a single column. */
+    if (header->filled == 2 && !is_usual && !is_padded) {
+        return with_values > 0 && with_values == sample->count - index - 1;
+    }
+    return with_values > 0 || (is_usual && widest_title == 1 && header->filled > 2);
 }
 
 static void take_sample(struct sample *sample, struct bg_str text, size_t start, bool has_title,

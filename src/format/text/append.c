@@ -1,7 +1,6 @@
 #include "format/text/append.h"
 
 #include "column/build.h"
-#include "column/keys.h"
 #include "encoding/variant.h"
 #include "schema/shape.h"
 
@@ -113,31 +112,6 @@ done:
     return rc;
 }
 
-/* Of the column's last `count` keys, as values: "1" and "01" are one number. */
-static bergy_status check_keys_differ(const struct bg_binding *binding,
-                                      const struct bg_column *keys, size_t count, bergy_error *err)
-{
-    struct bg_keyset seen = { 0 };
-    struct bg_buf key = { 0 };
-    bergy_status rc = BERGY_OK;
-
-    for (size_t i = 0; count > 1 && bg_type_is_primitive(keys->type) && i < count; i++) {
-        key.len = 0;
-        bg_key_spell(&key, keys, keys->length - count + i);
-        BG_TRY(bg_buf_status(&key, err));
-        BG_TRY(bg_keyset_add(&seen, bg_buf_view(&key), NULL, err));
-        if (seen.count == i) {
-            rc = bg_fail(err, BERGY_INVALID, "the map has a key twice");
-            bg_binding_blame(binding, err);
-            break;
-        }
-    }
-done:
-    bg_keyset_dispose(&seen);
-    bg_buf_dispose(&key);
-    return rc;
-}
-
 static bergy_status append_map(struct bg_converter *converter, const struct bg_binding *binding,
                                const struct bg_json *object, struct bg_column *column,
                                bergy_error *err)
@@ -150,7 +124,6 @@ static bergy_status append_map(struct bg_converter *converter, const struct bg_b
         BG_TRY(bg_append_json(converter, &binding->children[1], &entry->value, &column->children[1],
                               err));
     }
-    BG_TRY(check_keys_differ(binding, &column->children[0], object->count, err));
     rc = bg_column_finish_row(column, err);
 done:
     return rc;

@@ -247,8 +247,9 @@ def test_a_widening_takes_no_values_from_a_branch_or_a_racing_writer():
     store = Store()
     first = store.save(pd.DataFrame({"v": [5]}))
     store.table.manage_snapshots().create_branch(first, "audit").commit()
-    with pytest.raises(ValueError, match="branch 'audit' would lose"):
-        store.save(pd.DataFrame({"v": [0.5]}), "append")
+    for mode in ("append", "overwrite"):
+        with pytest.raises(ValueError, match="branch 'audit' would lose"):
+            store.save(pd.DataFrame({"v": [0.5]}), mode)
     store.table.manage_snapshots().remove_branch("audit").commit()
     racing = store.catalog.load_table("db.t").transaction()
     racing.append(pa.table({"v": [7]}))

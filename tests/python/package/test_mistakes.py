@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from bergy.exceptions import BergyError
+from bergy.exceptions import BergyError, CommitFailedException
 from bergy.expressions import EqualTo
 from bergy.io import FileIO
 
@@ -105,3 +105,71 @@ def test_polars_nanoseconds_are_not_cut_in_a_filter(catalog):
     table.append(pa.table({"t": [dt.time(0, 0, 1)]}))
     just_after = pl.lit(1_000_000_500).cast(pl.Time)
     assert table.to_polars().filter(pl.col("t") < just_after).collect().height == 1
+
+
+@pytest.mark.parametrize("count", [2, 50])
+def test_a_map_has_each_key_once(catalog, count):
+    table = catalog.create_table("db.t", "m map<int, int>")
+    kind, entries = pa.map_(pa.int32(), pa.int32()), [(key, 0) for key in range(count)]
+    table.append(pa.table({"m": pa.array([entries, entries], kind)}))
+    with pytest.raises(ValueError, match=r"row 2.*a key twice"):
+        table.append(pa.table({"m": pa.array([None, [*entries, (0, 1)]], kind)}))
+
+
+def test_a_stale_handle_does_not_report_what_it_did_not_do(catalog, imported):
+    first = imported.current_snapshot().snapshot_id
+    deletion = catalog.load_table("db.t").transaction()
+    deletion.delete("a = 2")
+    rollback = catalog.load_table("db.t").manage_snapshots().rollback_to_snapshot(first)
+    imported.append(pa.table({"a": [2]}))
+    for commit in (deletion.commit_transaction, rollback.commit):
+        with pytest.raises(CommitFailedException):
+            commit()
+
+
+def test_an_append_does_not_write_to_a_nested_column_that_was_replaced(catalog):
+    table = catalog.create_table("db.t", "s struct<a long, b long>")
+    racing = catalog.load_table("db.t").transaction()
+    racing.append(pa.table({"s": [{"a": 1, "b": 2}]}))
+    table.update_schema().delete_column("s.b").commit()
+    table.update_schema().add_column(("s", "b"), "long").commit()
+    with pytest.raises(CommitFailedException, match="'b' has meanwhile been replaced"):
+        racing.commit_transaction()
+
+
+def staged(table, values):
+    """The id of a snapshot that appends to a branch, after which main moves on."""
+    table.append(pa.table({"a": pa.array(values, pa.int64())}), branch="audit")
+    table.append(pa.table({"a": [9]}))
+    return table.refs()["audit"].snapshot_id
+
+
+def test_no_pick_brings_nulls_to_a_required_column(imported):
+    snapshot_id = staged(imported, [None])
+    imported.manage_snapshots().remove_branch("audit").commit()
+    imported.update_schema().update_column("a", required=True).commit()
+    with pytest.raises(ValueError, match="now required"):
+        imported.manage_snapshots().cherry_pick(snapshot_id).commit()
+
+
+def test_no_new_branch_brings_nulls_to_a_required_column(catalog, imported):
+    requiring = catalog.load_table("db.t").transaction()
+    requiring.update_schema().update_column("a", required=True).commit()
+    imported.append(pa.table({"b": [1]}), branch="audit")
+    with pytest.raises(CommitFailedException, match="'audit' has meanwhile been created"):
+        requiring.commit_transaction()
+
+
+def test_a_snapshot_is_not_picked_again_after_its_pick_has_expired(imported):
+    snapshot_id = staged(imported, [2])
+    imported.manage_snapshots().cherry_pick(snapshot_id).commit()
+    pick = imported.current_snapshot().snapshot_id
+    imported.maintenance.compact(rewrite_all=True)
+    imported.maintenance.expire_snapshots().by_id(pick).commit()
+    with pytest.raises(ValueError, match="cannot be told"):
+        imported.manage_snapshots().cherry_pick(snapshot_id).commit()
+
+
+def test_a_location_is_never_relative(imported):
+    with pytest.raises(ValueError, match="absolute path"), imported.transaction() as transaction:
+        transaction.update_location("here")

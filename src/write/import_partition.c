@@ -1,0 +1,167 @@
+/* The partition of a file that something else wrote: from its bounds, its rows or its folders. */
+#include "io/http/url.h"
+#include "write/import_candidate.h"
+
+/* The one value of a partition field, as the file's values are offered to it. */
+struct inference {
+    const struct bg_partition_field *field;
+    const struct bg_type *source, *result;
+    struct bg_arena *arena;
+    bool is_set;
+    struct bg_value value;
+};
+
+static bergy_status offer(struct inference *inference, struct bg_value value, bergy_error *err)
+{
+    if (!bg_transform_apply(inference->field->transform, inference->source, &value, &value)) {
+        return bg_fail(err, BERGY_INVALID, "a value is out of range for partition field '%s'",
+                       inference->field->name);
+    }
+    if (!inference->is_set) {
+        inference->is_set = true;
+        inference->value = value;
+        return bg_value_keep(inference->result, &inference->value, inference->arena, err);
+    }
+    if (bg_value_compare(inference->result, &value, &inference->value) != 0) {
+        return bg_fail(err, BERGY_INVALID,
+                       "its rows lie in more than one partition of '%s'; append the file instead",
+                       inference->field->name);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status offer_rows(void *context, const struct bg_column *batch, bergy_error *err)
+{
+    struct inference *inference = context;
+    const struct bg_column *column = bg_column_find(batch, inference->field->source_id);
+    bergy_status rc = BERGY_OK;
+    for (size_t row = 0; row < column->length && rc == BERGY_OK; row++) {
+        rc = offer(inference, bg_column_value(column, row), err);
+    }
+    return rc;
+}
+
+/* Bounds leave NaN out and blur the zeros, and a bucket says nothing of the values between two. */
+static bool bounds_decide(const struct bg_column_metrics *metrics, struct inference *inference)
+{
+    struct bg_value lower;
+    struct bg_value upper;
+    return metrics != NULL && metrics->null_count == 0 && metrics->has_lower &&
+           metrics->has_upper && !bg_type_is_float(inference->source) &&
+           (inference->field->transform.kind != BG_BUCKET ||
+            bg_str_equal(metrics->lower, metrics->upper)) &&
+           bg_value_decode(inference->source, metrics->lower, &lower) &&
+           bg_value_decode(inference->source, metrics->upper, &upper) &&
+           offer(inference, lower, NULL) == BERGY_OK && offer(inference, upper, NULL) == BERGY_OK;
+}
+
+/*
+ * Hive keeps a column's value in a folder named `column=value`, in small letters, and not in the
+ * files. Returns where the value starts in the last such folder, under any name the column has had.
+ */
+static const char *find_folder(const struct bg_candidate *file, int32_t id)
+{
+    const struct bg_metadata *table = file->import->table;
+    const char *found = NULL;
+
+    for (const char *at = strchr(file->record->path, '/'); at != NULL; at = strchr(at + 1, '/')) {
+        size_t len = strcspn(at + 1, "=/");
+        if (at[len + 1] == '=' && strchr(at + 1, '/') != NULL &&
+            bg_ever_had_name(table, id, bg_str_of(at + 1, len))) {
+            found = at + len + 2;
+        }
+    }
+    return found;
+}
+
+static bool has_identity_field(const struct bg_spec *spec, int32_t source_id)
+{
+    bool found = false;
+    for (size_t i = 0; i < spec->field_count; i++) {
+        found |=
+            spec->fields[i].source_id == source_id && spec->fields[i].transform.kind == BG_IDENTITY;
+    }
+    return found;
+}
+
+/* Only an identity partition can give readers a value that the file lacks. */
+static bergy_status check_folders(const struct bg_candidate *file, bergy_error *err)
+{
+    const struct bg_metadata *table = file->import->table;
+
+    for (size_t i = 0; i < table->schema->type->field_count; i++) {
+        const bergy_field *field = &table->schema->type->fields[i];
+        if (!bg_candidate_has(file, field->id) && !has_identity_field(table->spec, field->id) &&
+            find_folder(file, field->id) != NULL) {
+            return bg_fail(err, BERGY_INVALID,
+                           "only its folder has the value of '%s', which would be lost: partition "
+                           "the table by that column",
+                           field->name);
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status offer_folder(const struct bg_candidate *file, const char *start,
+                                 struct inference *inference, bergy_error *err)
+{
+    struct bg_value value = BG_NULL_VALUE;
+    struct bg_buf text = { 0 };
+    bergy_status rc;
+
+    bg_url_append_unescaped(&text, bg_str_of(start, strcspn(start, "/")), false);
+    bool is_null = strcmp(bg_buf_text(&text), "__HIVE_DEFAULT_PARTITION__") == 0;
+    BG_TRY(bg_buf_status(&text, err));
+    if (!is_null) {
+        BG_TRY(bg_value_parse(inference->source, bg_buf_view(&text), file->arena, &value, err));
+    }
+    rc = offer(inference, value, err);
+done:
+    bg_buf_dispose(&text);
+    return rc;
+}
+
+static bergy_status infer_value(struct bg_candidate *file, size_t index, struct bg_value *out,
+                                bergy_error *err)
+{
+    const struct bg_metadata *table = file->import->table;
+    const struct bg_partition_field *field = &table->spec->fields[index];
+    const bergy_field *source = bergy_schema_find_id(table->schema, field->source_id);
+    bool is_known = false;
+    bergy_status rc = BERGY_OK;
+
+    *out = BG_NULL_VALUE;
+    if (field->transform.kind == BG_VOID) {
+        return BERGY_OK;
+    }
+    if (source == NULL || !bg_transform_accepts(field->transform, source->type)) {
+        return bg_fail(err, BERGY_UNSUPPORTED, "partition transform %s is not known",
+                       field->transform.text);
+    }
+    struct inference inference = {
+        field,       source->type, table->partition_type->fields[index].type,
+        file->arena, false,        BG_NULL_VALUE
+    };
+    if (bg_candidate_has(file, source->id)) {
+        is_known = bounds_decide(bg_data_file_column(file->record, source->id), &inference);
+        inference.is_set = is_known;
+    } else if (has_identity_field(table->spec, source->id)) {
+        const char *folder = find_folder(file, source->id);
+        is_known = folder != NULL;
+        BG_TRY(is_known ? offer_folder(file, folder, &inference, err) : BERGY_OK);
+    }
+    BG_TRY(is_known ? BERGY_OK : bg_candidate_read(file, source->id, offer_rows, &inference, err));
+    *out = inference.value;
+done:
+    return rc;
+}
+
+bergy_status bg_candidate_partition(struct bg_candidate *file, struct bg_value *tuple,
+                                    bergy_error *err)
+{
+    bergy_status rc = check_folders(file, err);
+    for (size_t i = 0; i < file->import->table->spec->field_count && rc == BERGY_OK; i++) {
+        rc = infer_value(file, i, &tuple[i], err);
+    }
+    return rc;
+}
