@@ -43,7 +43,7 @@ static void the_least_of_format_1_loads(void **state)
     assert_int_equal(m->partition_type->fields[0].type->scale, 2);
     assert_int_equal(m->sort_order->field_count, 0);
 
-    m = test_reload(test_apply(m, test_json("{'action':'set-location','location':'x'}")), "next");
+    m = test_reload(test_apply(m, test_json("{'action':'set-location','location':'/x'}")), "next");
     assert_non_null(m->uuid);
     assert_non_null(bg_json_get(m->json, "schema"));
     assert_non_null(bg_json_get(m->json, "partition-spec"));
@@ -210,7 +210,7 @@ static void damage_is_refused_or_survives(void **state)
 {
     static const char replacements[] = "0129-\"x[]{},";
     struct bg_str plain = test_json("%s", ODD_TABLE);
-    struct bg_str updates = test_json("{'action':'set-location','location':'x'}");
+    struct bg_str updates = test_json("{'action':'set-location','location':'/x'}");
     uint64_t seed = 1;
     size_t accepted = 0;
 
