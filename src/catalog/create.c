@@ -42,7 +42,7 @@ static bergy_status send_request(bergy_catalog *catalog, bergy_identifier name,
     bergy_status rc;
 
     BG_TRY(bg_identifier_check(name, 1, err));
-    placed.location = "unplaced";
+    placed.location = "/unplaced";
     BG_TRY(bg_catalog_layer_properties(catalog, BG_TABLE_NAME, &arena, &placed.properties, err));
     BG_TRY(bg_update_create(&updates, &placed, err));
     BG_TRY(bg_updates_apply(NULL, bg_buf_view(&updates), &draft, err));
