@@ -53,27 +53,46 @@ uint64_t bg_random_u64(void)
     return bg_hash_combine(value, atomic_fetch_add(&calls, 1));
 }
 
+static bool follows_dash(int byte_index)
+{
+    return byte_index == 4 || byte_index == 6 || byte_index == 8 || byte_index == 10;
+}
+
 void bg_uuid_format(const uint8_t bytes[16], char text[BG_UUID_TEXT_SIZE])
 {
     for (int i = 0; i < 16; i++) {
-        if (i == 4 || i == 6 || i == 8 || i == 10) {
+        if (follows_dash(i)) {
             *text++ = '-';
         }
-        *text++ = "0123456789abcdef"[bytes[i] >> 4];
-        *text++ = "0123456789abcdef"[bytes[i] & 15];
+        text = bg_hex_put(text, bytes[i]);
     }
     *text = '\0';
 }
 
-bool bg_starts_with_uuid(const char *text)
+bool bg_uuid_parse(struct bg_str text, uint8_t bytes[16])
 {
-    for (size_t i = 0; i < BG_UUID_TEXT_SIZE - 1; i++) {
-        bool is_dash = i == 8 || i == 13 || i == 18 || i == 23;
-        if (is_dash ? text[i] != '-' : bg_hex_digit(text[i]) < 0) {
+    size_t at = 0;
+
+    if (text.len != BG_UUID_TEXT_SIZE - 1) {
+        return false;
+    }
+    for (int i = 0; i < 16; i++, at += 2) {
+        if (follows_dash(i) && text.data[at++] != '-') {
             return false;
         }
+        int byte = bg_hex_byte(text, at);
+        if (byte < 0) {
+            return false;
+        }
+        bytes[i] = (uint8_t)byte;
     }
     return true;
+}
+
+bool bg_starts_with_uuid(const char *text)
+{
+    uint8_t bytes[16];
+    return bg_uuid_parse(bg_str_of(text, strnlen(text, BG_UUID_TEXT_SIZE - 1)), bytes);
 }
 
 void bg_uuid_new(char text[BG_UUID_TEXT_SIZE])

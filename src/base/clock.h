@@ -2,7 +2,7 @@
 #ifndef BG_CLOCK_H
 #define BG_CLOCK_H
 
-#include "base/compiler.h"
+#include "base/str.h"
 
 #define BG_UUID_TEXT_SIZE 37
 
@@ -22,6 +22,9 @@ void bg_clock_set(const struct bg_clock *clock);
 uint64_t bg_random_u64(void);
 
 void bg_uuid_format(const uint8_t bytes[16], char text[BG_UUID_TEXT_SIZE]);
+
+/* False unless all of the text is a UUID in its usual form, with dashes. */
+bool bg_uuid_parse(struct bg_str text, uint8_t bytes[16]);
 
 /* Whether the text starts with a UUID in its usual form. */
 bool bg_starts_with_uuid(const char *text);

@@ -90,6 +90,22 @@ BG_INLINE int bg_hex_digit(int c)
     return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
+/* The byte that the two hexadecimal digits at `at` spell, or -1. */
+BG_INLINE int bg_hex_byte(struct bg_str text, size_t at)
+{
+    int high = at + 1 < text.len ? bg_hex_digit(text.data[at]) : -1;
+    int low = high >= 0 ? bg_hex_digit(text.data[at + 1]) : -1;
+    return low >= 0 ? high * 16 + low : -1;
+}
+
+/* Writes the byte's two lower-case hexadecimal digits, and returns what follows them. */
+BG_INLINE char *bg_hex_put(char *out, uint8_t byte)
+{
+    out[0] = "0123456789abcdef"[byte >> 4];
+    out[1] = "0123456789abcdef"[byte & 15];
+    return out + 2;
+}
+
 /* The small form of a Latin, Greek or Cyrillic letter; any other code point is itself. */
 uint32_t bg_fold_case(uint32_t c);
 

@@ -150,16 +150,6 @@ bergy_status bg_tokenize(const struct bg_filter_text *source, struct bg_buf *tok
     return bg_buf_status(tokens, err);
 }
 
-/* The byte that two hexadecimal digits spell, or -1. */
-static int hex_byte(struct bg_str text, size_t at)
-{
-    if (at + 1 >= text.len || bg_hex_digit(text.data[at]) < 0 ||
-        bg_hex_digit(text.data[at + 1]) < 0) {
-        return -1;
-    }
-    return bg_hex_digit(text.data[at]) * 16 + bg_hex_digit(text.data[at + 1]);
-}
-
 /* Reads the escape whose backslash is at `*at`, and moves to its last character. -1 if unknown. */
 static int unescape(struct bg_str body, size_t *at)
 {
@@ -173,7 +163,7 @@ static int unescape(struct bg_str body, size_t *at)
         return '\t';
     case 'x':
         *at += 2;
-        return hex_byte(body, *at - 1);
+        return bg_hex_byte(body, *at - 1);
     default:
         return letter == '\\' || letter == '\'' ? letter : -1;
     }
@@ -194,7 +184,7 @@ bergy_status bg_token_decode(const struct bg_filter_text *source, const struct b
         const uint8_t *start = body.data + at;
         int byte = *start;
         if (token->kind == BG_TOKEN_BYTES) {
-            byte = hex_byte(body, at++);
+            byte = bg_hex_byte(body, at++);
         } else if (byte == '\\' && prefixed) {
             byte = unescape(body, &at);
         } else if (byte == quote && at + 1 < body.len && start[1] == quote) {

@@ -37,8 +37,7 @@ static bool encode(const bergy_catalog *catalog, bergy_identifier name, struct r
                 *at++ = (char)byte;
             } else {
                 *at++ = '_';
-                *at++ = "0123456789abcdef"[byte >> 4];
-                *at++ = "0123456789abcdef"[byte & 15];
+                at = bg_hex_put(at, (uint8_t)byte);
             }
         }
     }
@@ -60,12 +59,11 @@ static bool decode_part(const char *text, char *out)
             *out++ = *text++;
             continue;
         }
-        int high = bg_hex_digit(text[1]);
-        int low = high >= 0 ? bg_hex_digit(text[2]) : -1;
-        if (low < 0 || high + low == 0) {
+        int byte = bg_hex_byte(bg_str_c(text), 1);
+        if (byte <= 0) {
             return false;
         }
-        *out++ = (char)(high * 16 + low);
+        *out++ = (char)byte;
         text += 3;
     }
     *out = '\0';

@@ -6,26 +6,16 @@
 #include "io/location.h"
 #include "metadata/update_draft.h"
 
-static bool is_uuid(const char *text)
-{
-    static const char form[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-    for (size_t i = 0; i < sizeof form; i++) {
-        if (form[i] == 'x' ? bg_hex_digit(text[i]) < 0 : text[i] != form[i]) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bergy_status assign_uuid(struct bg_draft *draft, const struct bg_json *update,
                                 bergy_error *err)
 {
     struct bg_metadata *m = draft->next;
     const char *uuid = "";
+    uint8_t bytes[16];
     bergy_status rc;
 
     BG_TRY(bg_json_get_text(update, "uuid", BG_REQUIRED, &uuid, err));
-    if (!is_uuid(uuid)) {
+    if (!bg_uuid_parse(bg_str_c(uuid), bytes)) {
         rc = bg_fail(err, BERGY_INVALID, "'%s' is not a UUID", uuid);
     } else if (m->uuid == NULL) {
         m->uuid = uuid;

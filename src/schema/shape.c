@@ -88,12 +88,11 @@ bergy_status bg_shape_from_json(const struct bg_type *type, const struct bg_json
 static const char *parse_hex(struct bg_str text, struct bg_buf *out)
 {
     for (size_t at = 0; at < text.len; at += 2) {
-        int high = bg_hex_digit(text.data[at]);
-        int low = at + 1 < text.len ? bg_hex_digit(text.data[at + 1]) : -1;
-        if (high < 0 || low < 0) {
+        int byte = bg_hex_byte(text, at);
+        if (byte < 0) {
             return "it is not WKT, GeoJSON, or WKB in hexadecimal";
         }
-        bg_buf_append_byte(out, (uint8_t)(high * 16 + low));
+        bg_buf_append_byte(out, (uint8_t)byte);
     }
     return NULL;
 }

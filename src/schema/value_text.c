@@ -18,8 +18,7 @@ static void format_hex(struct bg_buf *out, struct bg_str bytes)
 {
     char *text = bg_buf_extend(out, bytes.len * 2);
     for (size_t i = 0; text != NULL && i < bytes.len; i++) {
-        text[2 * i] = "0123456789abcdef"[bytes.data[i] >> 4];
-        text[2 * i + 1] = "0123456789abcdef"[bytes.data[i] & 15];
+        bg_hex_put(text + 2 * i, bytes.data[i]);
     }
 }
 
@@ -128,18 +127,17 @@ static const char *parse_exact_number(const struct bg_type *type, struct bg_str 
 static const char *parse_hex(const struct bg_type *type, struct bg_str text, uint8_t *bytes,
                              struct bg_str *out)
 {
-    bool dashed = type->kind == BERGY_KIND_UUID && text.len == 36;
     size_t len = 0;
+    if (type->kind == BERGY_KIND_UUID && text.len == BG_UUID_TEXT_SIZE - 1) {
+        *out = bg_str_of(bytes, 16);
+        return bg_uuid_parse(text, bytes) ? NULL : malformed;
+    }
     for (size_t at = 0; at < text.len; at += 2) {
-        if (dashed && (len == 4 || len == 6 || len == 8 || len == 10) && text.data[at++] != '-') {
-            return malformed;
-        }
-        int high = bg_hex_digit(text.data[at]);
-        int low = at + 1 < text.len ? bg_hex_digit(text.data[at + 1]) : -1;
-        if (high < 0 || low < 0) {
+        int byte = bg_hex_byte(text, at);
+        if (byte < 0) {
             return type->kind == BERGY_KIND_UUID ? malformed : ": bytes are written in hexadecimal";
         }
-        bytes[len++] = (uint8_t)(high * 16 + low);
+        bytes[len++] = (uint8_t)byte;
     }
     *out = bg_str_of(bytes, len);
     return type->rep == BG_REP_BYTES || len == (size_t)type->width ? NULL : ": its length is wrong";

@@ -1,9 +1,8 @@
 #include "format/avro/value.h"
 
 #include "base/calendar.h"
+#include "base/clock.h"
 #include "schema/type_text.h"
-
-#define UUID_TEXT_BYTES 36
 
 /* Returns 0 if the stored unit is finer than the table's, so that digits would be lost. */
 static int64_t time_multiplier(const struct bg_avro_type *from, const struct bg_type *to)
@@ -69,23 +68,6 @@ bergy_status bg_avro_fail_mismatch(const struct bg_avro_type *from, const struct
                    bg_type_label(to).text);
 }
 
-static bool parse_uuid(struct bg_str text, uint8_t out[16])
-{
-    size_t at = 0;
-    for (size_t i = 0; i < 16; i++, at += 2) {
-        if ((i == 4 || i == 6 || i == 8 || i == 10) && text.data[at++] != '-') {
-            return false;
-        }
-        int high = bg_hex_digit(text.data[at]);
-        int low = bg_hex_digit(text.data[at + 1]);
-        if (high < 0 || low < 0) {
-            return false;
-        }
-        out[i] = (uint8_t)(high * 16 + low);
-    }
-    return true;
-}
-
 static bool convert_bytes(struct bg_avro_conversion *conversion, struct bg_str bytes,
                           struct bg_value *out)
 {
@@ -94,9 +76,9 @@ static bool convert_bytes(struct bg_avro_conversion *conversion, struct bg_str b
         /* The precision is not checked: truncating -9.99 in decimal(3, 2) gives -10.00. */
         return bg_decimal_from_bytes(bytes, &out->d);
     }
-    if (to->kind == BERGY_KIND_UUID && bytes.len == UUID_TEXT_BYTES) {
+    if (to->kind == BERGY_KIND_UUID && bytes.len == BG_UUID_TEXT_SIZE - 1) {
         out->s = bg_str_of(conversion->uuid, sizeof conversion->uuid);
-        return parse_uuid(bytes, conversion->uuid);
+        return bg_uuid_parse(bytes, conversion->uuid);
     }
     out->s = bytes;
     return to->rep == BG_REP_BYTES || bytes.len == (size_t)to->width;

@@ -15,8 +15,7 @@
 static void to_hex(const uint8_t digest[BG_SHA256_BYTES], char out[HEX_SIZE])
 {
     for (size_t i = 0; i < BG_SHA256_BYTES; i++) {
-        out[2 * i] = "0123456789abcdef"[digest[i] >> 4];
-        out[2 * i + 1] = "0123456789abcdef"[digest[i] & 15];
+        bg_hex_put(out + 2 * i, digest[i]);
     }
     out[HEX_SIZE - 1] = '\0';
 }

@@ -49,10 +49,9 @@ void bg_url_append_unescaped(struct bg_buf *out, struct bg_str text, bool is_for
 {
     for (size_t i = 0; i < text.len; i++) {
         int c = text.data[i];
-        int high = c == '%' && i + 2 < text.len ? bg_hex_digit(text.data[i + 1]) : -1;
-        int low = high >= 0 ? bg_hex_digit(text.data[i + 2]) : -1;
-        if (low >= 0 && high + low > 0) {
-            c = high * 16 + low;
+        int escaped = c == '%' ? bg_hex_byte(text, i + 1) : -1;
+        if (escaped > 0) {
+            c = escaped;
             i += 2;
         } else if (c == '+' && is_form) {
             c = ' ';
