@@ -143,17 +143,10 @@ static bergy_status drop_table(struct cli *cli)
     return BERGY_OK;
 }
 
-static bergy_status purge(const struct sweep *sweep, const bergy_table *table,
-                          const bergy_cleanup_options *options, bergy_error *err)
-{
-    (void)sweep;
-    return bergy_table_purge(table, options, err);
-}
-
 static bergy_status run_drop_table(struct cli *cli)
 {
     if (flag_given(cli, "purge")) {
-        bergy_status status = run_sweep(cli, &(struct sweep){ .call = purge, .drops = true });
+        bergy_status status = run_purge(cli);
         return status == BERGY_OK ? status : conclude_drop(cli, "table", status);
     }
     if (flag_given(cli, "concurrency") || flag_given(cli, "outside-locations")) {

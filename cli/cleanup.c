@@ -133,3 +133,15 @@ bergy_status run_sweep(struct cli *cli, const struct sweep *sweep)
     print_report(preview, sweep, &report, options.dry_run);
     return BERGY_OK;
 }
+
+static bergy_status purge(const struct sweep *sweep, const bergy_table *table,
+                          const bergy_cleanup_options *options, bergy_error *err)
+{
+    (void)sweep;
+    return bergy_table_purge(table, options, err);
+}
+
+bergy_status run_purge(struct cli *cli)
+{
+    return run_sweep(cli, &(struct sweep){ .call = purge, .drops = true });
+}

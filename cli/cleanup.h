@@ -18,4 +18,7 @@ struct sweep {
 
 bergy_status run_sweep(struct cli *cli, const struct sweep *sweep);
 
+/* Drops the table of the first operand, with its files. */
+bergy_status run_purge(struct cli *cli);
+
 #endif

@@ -192,20 +192,13 @@ static bergy_status run_refresh(struct cli *cli)
     return BERGY_OK;
 }
 
-static bergy_status purge(const struct sweep *sweep, const bergy_table *table,
-                          const bergy_cleanup_options *options, bergy_error *err)
-{
-    (void)sweep;
-    return bergy_table_purge(table, options, err);
-}
-
 static bergy_status run_drop(struct cli *cli)
 {
     bergy_identifier name;
     bergy_lake_entry *entry;
     bergy_status status = read_entry(cli, &name, &entry);
     if (status == BERGY_OK && bergy_lake_entry_kind(entry) == BERGY_LAKE_MANAGED) {
-        return run_sweep(cli, &(struct sweep){ .call = purge, .drops = true });
+        return run_purge(cli);
     }
     if (status == BERGY_OK && !flag_given(cli, "dry-run")) {
         TRY(confirm(cli, format_text(cli, "Drop the definition of %s? Its source will stay.",
