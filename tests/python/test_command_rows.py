@@ -257,3 +257,10 @@ def test_verify_fails_also_when_nobody_reads_its_faults(bergy):
     with bergy.start("verify", "s.t", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         child.stdout.close()
         assert child.wait(60) == 1
+
+
+def test_two_spellings_of_a_maps_key_are_one_key(bergy):
+    bergy("create", "namespace", "s")
+    bergy("create", "table", "s.t", "--schema", "m map<int, int>")
+    rows = 'm\n"{""1"":1,""01"":2}"\n'
+    assert "a key twice" in bergy("append", "s.t", "-", input=rows, status=1).stderr
