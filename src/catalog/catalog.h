@@ -4,6 +4,7 @@
 
 #include "bergy/sys/catalog.h"
 #include "catalog/identifier.h"
+#include "catalog/site.h"
 #include "metadata/update.h"
 
 /* A table at one moment, and the storage that reaches its files. Both are owned. */
@@ -111,6 +112,9 @@ static inline bool bg_is_missing(bergy_status status)
 
 /* Whether it takes a name in any case for the same name in lower case. */
 bool bg_catalog_folds_names(const bergy_catalog *catalog);
+
+/* NULL for a NULL catalog. */
+const struct bg_site *bg_catalog_site(const bergy_catalog *catalog);
 
 /* The file that it was told to read before the usual ones, or NULL. */
 const char *bg_catalog_config_file(const bergy_catalog *catalog);

@@ -6,6 +6,7 @@
 
 #include "base/properties.h"
 #include "catalog/config_source.h"
+#include "catalog/sql/sqlite_uri.h"
 #include "io/io.h"
 #include "io/location.h"
 
@@ -221,16 +222,16 @@ static bergy_status add_embedded(const char *folder, struct bg_arena *arena,
     if (bg_location_local_path(location) == NULL) {
         BG_TRY(bg_fail(err, BERGY_INVALID, "the embedded catalog must be on a local disk"));
     }
-    /* A location is literal, but a database's URI is not. */
     struct bg_str root = bg_location_trim(location);
-    for (size_t i = 0; i < root.len; i++) {
-        bg_buf_printf(&uri, strchr("%?#", root.data[i]) != NULL ? "%%%02X" : "%c", root.data[i]);
-    }
-    bg_buf_append_text(&uri, "/iceberg_catalog.db");
+    const char *database =
+        bg_arena_printf(arena, "%.*s/" BG_EMBEDDED_DATABASE, (int)root.len, location);
+    BG_TRY(bg_allocated(database, err));
+    bg_sqlite_uri_format(&uri, database, false);
     bergy_property items[] = {
         { "type", "sql" },
         { "uri", bg_arena_take(arena, &uri) },
-        { "warehouse", bg_arena_printf(arena, "%.*s/warehouse", (int)root.len, location) },
+        { "warehouse",
+          bg_arena_printf(arena, "%.*s/" BG_EMBEDDED_WAREHOUSE, (int)root.len, location) },
     };
     BG_TRY(bg_allocated(items[1].value, err));
     BG_TRY(bg_allocated(items[2].value, err));

@@ -10,7 +10,7 @@ struct bergy_catalog {
     struct bg_arena arena;
     const char *name;
     bergy_properties properties;
-    const char *warehouse;   /* As an absolute location; NULL if it is not set. */
+    struct bg_site site;
     const char *config_file; /* May be NULL. */
     bergy_io *io;
     bergy_catalog_backend backend;

@@ -1,4 +1,5 @@
 /* From a back end's reply to a table's state. */
+#include "catalog/copies.h"
 #include "catalog/handle.h"
 
 /* How often a load starts again because a commit deleted the file that it was about to read. */
@@ -52,8 +53,12 @@ bergy_status bg_reply_to_state(bergy_catalog *catalog, bergy_table_reply *reply,
     } else {
         BG_TRY(bg_metadata_read(io, location, &out->metadata, err));
     }
-    out->io = bergy_io_retain(io);
+    BG_TRY(bg_state_set_io(out, io, err));
+    BG_TRY(out->metadata != known ? bg_state_follow_move(out, &catalog->site, err) : BERGY_OK);
 done:
+    if (rc != BERGY_OK) {
+        bg_table_state_dispose(out);
+    }
     return rc;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/properties.h"
+#include "catalog/copies.h"
 #include "encoding/compress.h"
 #include "io/io.h"
 #include "metadata/locate.h"
@@ -272,18 +273,18 @@ bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name
                                    const char *metadata_location, struct bg_table_state *out,
                                    bergy_error *err)
 {
-    struct bg_metadata *metadata = NULL;
+    struct bg_table_state state = { .io = bergy_io_retain(catalog->io) };
     bergy_status rc;
 
-    BG_TRY(bg_metadata_read(catalog->io, metadata_location, &metadata, err));
-    rc = swap(catalog, name, NULL, metadata, err);
-    if (rc == BERGY_OK ||
-        (rc == BERGY_COMMIT_UNKNOWN && has_landed(catalog, name, metadata, &(bool){ false }))) {
-        out->metadata = bg_metadata_retain(metadata);
-        out->io = bergy_io_retain(catalog->io);
-        rc = BERGY_OK;
+    BG_TRY(bg_metadata_read(catalog->io, metadata_location, &state.metadata, err));
+    BG_TRY(bg_state_follow_move(&state, &catalog->site, err));
+    rc = swap(catalog, name, NULL, state.metadata, err);
+    if (rc == BERGY_OK || (rc == BERGY_COMMIT_UNKNOWN &&
+                           has_landed(catalog, name, state.metadata, &(bool){ false }))) {
+        *out = state;
+        return BERGY_OK;
     }
 done:
-    bg_metadata_release(metadata);
+    bg_table_state_dispose(&state);
     return rc;
 }

@@ -7,7 +7,6 @@
 #include "catalog/handle.h"
 #include "catalog/sql/sql.h"
 #include "catalog/uri.h"
-#include "io/location.h"
 
 #define TYPES "the types are rest, sql, glue, hive, hadoop and memory"
 
@@ -53,23 +52,15 @@ static bergy_status choose_backend(bergy_catalog *catalog, const bergy_catalog_o
     return fail_no_backend(type, uri, err);
 }
 
-/* Now, because the process may change its folder later. */
-static bergy_status resolve_warehouse(bergy_catalog *catalog, bergy_error *err)
+static enum bg_site_kind site_kind(const bergy_catalog_backend *backend)
 {
-    bool in_memory = catalog->backend.open == bg_memory_backend.open;
-    const char *given =
-        bg_property_text(catalog->properties, "warehouse", in_memory ? "memory://warehouse" : "");
-    struct bg_buf location = { 0 };
-    bergy_status rc = BERGY_OK;
-
-    if (given[0] != '\0') {
-        BG_TRY(bg_location_absolute(given, &location, err));
-        catalog->warehouse = bg_arena_take(&catalog->arena, &location);
-        BG_TRY(bg_allocated(catalog->warehouse, err));
+    if (backend->open == bg_sql_backend.open) {
+        return BG_SITE_SQL;
     }
-done:
-    bg_buf_dispose(&location);
-    return rc;
+    if (backend->open == bg_memory_backend.open) {
+        return BG_SITE_MEMORY;
+    }
+    return backend->open == bg_hadoop_backend.open ? BG_SITE_HADOOP : BG_SITE_OTHER;
 }
 
 static bergy_status open_backend(bergy_catalog *catalog, bergy_error *err)
@@ -116,7 +107,8 @@ bergy_status bergy_catalog_open(const bergy_catalog_options *options, bergy_cata
         BG_TRY(bg_allocated(catalog->config_file, err));
     }
     BG_TRY(choose_backend(catalog, &given, err));
-    BG_TRY(resolve_warehouse(catalog, err));
+    BG_TRY(bg_site_describe(site_kind(&catalog->backend), catalog->name, catalog->properties,
+                            &catalog->arena, &catalog->site, err));
     if (given.io != NULL) {
         catalog->io = bergy_io_retain(given.io);
     } else {
@@ -161,6 +153,11 @@ bool bg_catalog_folds_names(const bergy_catalog *catalog)
 {
     return catalog->backend.open == bg_glue_backend.open ||
            catalog->backend.open == bg_hive_backend.open;
+}
+
+const struct bg_site *bg_catalog_site(const bergy_catalog *catalog)
+{
+    return catalog != NULL ? &catalog->site : NULL;
 }
 
 const char *bg_catalog_config_file(const bergy_catalog *catalog)

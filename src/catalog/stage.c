@@ -7,13 +7,6 @@
 #include "io/io.h"
 #include "io/location.h"
 
-static bergy_status stop_at_first(void *context, const bergy_file_info *file, bergy_error *err)
-{
-    (void)file;
-    *(bool *)context = true;
-    return bg_fail(err, BERGY_CANCELLED, "the folder holds a file");
-}
-
 /* A renamed or dropped table leaves its files behind, and cleaning up one must not harm another. */
 static bergy_status make_unique(bergy_io *io, struct bg_buf *location, bergy_error *err)
 {
@@ -22,7 +15,7 @@ static bergy_status make_unique(bergy_io *io, struct bg_buf *location, bergy_err
     bergy_status rc;
 
     BG_TRY(bg_buf_status(location, err));
-    rc = bg_io_list(io, folder, stop_at_first, &occupied, err);
+    rc = bg_io_holds_anything(io, folder, &occupied, err);
     if (occupied || rc == BERGY_UNSUPPORTED) {
         char uuid[BG_UUID_TEXT_SIZE];
         bg_uuid_new(uuid);
@@ -46,8 +39,8 @@ static bergy_status default_location(bergy_catalog *catalog, bergy_identifier na
         while (out->len > 0 && out->data[out->len - 1] == '/') {
             out->len--;
         }
-    } else if (catalog->warehouse != NULL) {
-        bg_buf_append_str(out, bg_location_trim(catalog->warehouse));
+    } else if (catalog->site.warehouse != NULL) {
+        bg_buf_append_str(out, bg_location_trim(catalog->site.warehouse));
         for (size_t i = 0; i + 1 < name.count; i++) {
             bg_buf_append_byte(out, i == 0 ? '/' : '.');
             bg_location_append_escaped(out, bg_str_c(name.parts[i]));

@@ -144,7 +144,7 @@ bergy_status bg_input_read(struct bg_input *input, uint64_t offset, void *out, s
     }
     if (input->mount !=
         &input->io->cloud_mount) { /* Which counts the requests that it really makes. */
-        bg_traffic_add(&input->io->traffic, 1, len);
+        bg_traffic_add(&bg_io_without_move(input->io)->traffic, 1, len);
     }
     cause.message[0] = '\0';
     rc = input->mount->storage.read(input->mount->context, input->file, offset, out, len, &cause);
@@ -379,5 +379,6 @@ bool bg_input_is_remote(const struct bg_input *input)
 
 struct bg_io_counts bg_io_read_counts(const bergy_io *io)
 {
+    io = bg_io_without_move((bergy_io *)io);
     return (struct bg_io_counts){ io->traffic.requests, io->traffic.bytes };
 }

@@ -120,6 +120,13 @@ BG_NODISCARD bergy_status bg_io_list_folders(bergy_io *io, const char *folder,
                                              bergy_file_visitor visit, void *context,
                                              bergy_error *err);
 
+/* Whether the location is a file, or a folder with a file at any depth. */
+BG_NODISCARD bergy_status bg_io_holds_anything(bergy_io *io, const char *location, bool *out,
+                                               bergy_error *err);
+
+/* Whether bergy_io_relocate has said where the location is. */
+bool bg_io_relocates(const bergy_io *io, const char *location);
+
 /* Whether each request for the location is slow, so that many should be in flight at once. */
 bool bg_io_is_remote(const bergy_io *io, const char *location);
 bool bg_input_is_remote(const struct bg_input *input);

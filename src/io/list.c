@@ -65,3 +65,21 @@ bergy_status bg_io_list_folders(bergy_io *io, const char *folder, bergy_file_vis
 {
     return list(io, folder, true, (struct listing){ .visit = visit, .context = context }, err);
 }
+
+static bergy_status stop_at_first(void *context, const bergy_file_info *file, bergy_error *err)
+{
+    (void)file;
+    *(bool *)context = true;
+    return bg_fail(err, BERGY_CANCELLED, "the folder holds a file");
+}
+
+bergy_status bg_io_holds_anything(bergy_io *io, const char *location, bool *out, bergy_error *err)
+{
+    *out = false;
+    bergy_status rc = bg_io_list(io, location, stop_at_first, out, err);
+    if (*out) {
+        return BERGY_OK;
+    }
+    return rc == BERGY_OK && !bg_io_is_remote(io, location) ? bg_io_exists(io, location, out, err)
+                                                            : rc;
+}

@@ -83,6 +83,34 @@ const char *bg_location_name(const char *location)
     return slash != NULL ? slash + 1 : location;
 }
 
+const char *bg_location_parent(const char *location, struct bg_arena *arena)
+{
+    const char *slash = strrchr(location, '/');
+    return bg_arena_copy(arena, location, slash != NULL ? (size_t)(slash - location) : 0);
+}
+
+/* Gives the path, with any host, and the one scheme that stands for all its spellings. */
+static const char *split_scheme(const char *location, struct bg_str *scheme)
+{
+    const char *path = bg_location_local_path(location);
+    struct bg_str given = bg_location_scheme(location);
+    bool is_s3 = bg_str_is_fold(given, "s3a") || bg_str_is_fold(given, "s3n");
+
+    *scheme = path != NULL ? bg_str_c("file") : is_s3 ? bg_str_c("s3") : given;
+    return path != NULL ? path : location + given.len + 1;
+}
+
+const char *bg_location_under(const char *location, const char *folder)
+{
+    struct bg_str schemes[2];
+    const char *path = split_scheme(location, &schemes[0]);
+    const char *top = split_scheme(folder, &schemes[1]);
+    size_t len = bg_location_trim(top).len;
+    bool is_under = strncmp(path, top, len) == 0 && (path[len] == '/' || path[len] == '\0');
+
+    return is_under && bg_str_equal_fold(schemes[0], schemes[1]) ? path + len : NULL;
+}
+
 /*
  * Replaces the path from `start` through its last `..` by the folder that this leads to, if that
  * exists. A recorded location must not need the folders that it only passes through.

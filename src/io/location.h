@@ -2,7 +2,7 @@
 #ifndef BG_LOCATION_H
 #define BG_LOCATION_H
 
-#include "base/buf.h"
+#include "base/arena.h"
 
 /* The table properties that put files somewhere else than under its location. */
 #define BG_FOLDER_PROPERTIES                                                                       \
@@ -29,6 +29,15 @@ struct bg_str bg_location_trim(const char *location);
 
 /* What follows the last slash. */
 const char *bg_location_name(const char *location);
+
+/* What comes before the last slash, or an empty text. NULL if memory is short. */
+const char *bg_location_parent(const char *location, struct bg_arena *arena);
+
+/*
+ * What follows `folder` in a location that is the folder or lies under it; otherwise NULL. A bare
+ * path is the same as `file:`, and `s3a:` and `s3n:` as `s3:`.
+ */
+const char *bg_location_under(const char *location, const char *folder);
 
 /* Appends `location`, as `file://` and an absolute path if it is bare. A local `..` is resolved. */
 BG_NODISCARD bergy_status bg_location_absolute(const char *location, struct bg_buf *out,

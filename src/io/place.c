@@ -119,6 +119,26 @@ bergy_status bg_real_place_of(bergy_io *io, const char *location, struct bg_buf 
     return rc == BERGY_OK ? bg_place_follow_links(out, err) : rc;
 }
 
+bergy_status bg_same_place(bergy_io *io, const char *one, const char *other, bool *out,
+                           bergy_error *err)
+{
+    const char *rest = bg_location_under(one, other);
+    struct bg_buf first = { 0 };
+    struct bg_buf second = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    *out = rest != NULL && rest[0] == '\0';
+    if (!*out) {
+        BG_TRY(bg_real_place_of(io, one, &first, err));
+        BG_TRY(bg_real_place_of(io, other, &second, err));
+        *out = bg_str_equal(bg_buf_view(&first), bg_buf_view(&second));
+    }
+done:
+    bg_buf_dispose(&first);
+    bg_buf_dispose(&second);
+    return rc;
+}
+
 struct bg_str bg_place_path(struct bg_str place)
 {
     for (int slashes = 0; slashes < 3; slashes++) {

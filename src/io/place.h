@@ -26,6 +26,10 @@ BG_NODISCARD bergy_status bg_place_follow_links(struct bg_buf *place, bergy_erro
 BG_NODISCARD bergy_status bg_real_place_of(bergy_io *io, const char *location, struct bg_buf *out,
                                            bergy_error *err);
 
+/* Whether two locations name one file or folder. */
+BG_NODISCARD bergy_status bg_same_place(bergy_io *io, const char *one, const char *other, bool *out,
+                                        bergy_error *err);
+
 /* What follows the authority, and what follows the last slash. */
 struct bg_str bg_place_path(struct bg_str place);
 struct bg_str bg_place_name(struct bg_str place);

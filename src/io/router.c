@@ -10,7 +10,7 @@
 
 struct bg_relocation {
     const struct bg_relocation *older;
-    struct bg_str from, to;
+    const char *from, *to;
 };
 
 static void destroy(struct bg_ref *ref)
@@ -82,6 +82,31 @@ done:
     return rc;
 }
 
+bergy_status bg_io_with_move(bergy_io *base, const struct bg_move *move, bergy_io **out,
+                             bergy_error *err)
+{
+    bergy_io *io = BG_NEW(bergy_io);
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_allocated(io, err));
+    bg_ref_init(&io->ref, destroy);
+    io->base = bergy_io_retain(base);
+    io->properties = base->properties;
+    io->cloud_mount = base->cloud_mount;
+    io->move = bg_move_copy(move, &io->arena);
+    BG_TRY(bg_allocated(io->move, err));
+    *out = bergy_io_retain(io);
+done:
+    bergy_io_release(io);
+    return rc;
+}
+
+bergy_io *bg_io_without_move(bergy_io *io)
+{
+    return io->move != NULL ? io->base : io;
+}
+
 bergy_properties bergy_io_properties(const bergy_io *io)
 {
     return io->properties;
@@ -132,31 +157,49 @@ bergy_status bergy_io_relocate(bergy_io *io, const char *from, const char *to, b
         return bg_fail(err, BERGY_INVALID, "a relocation needs an old and a new folder");
     }
     struct bg_relocation *relocation = BG_ARENA_NEW(&io->arena, struct bg_relocation);
-    from = bg_arena_strdup(&io->arena, from);
-    to = bg_arena_strdup(&io->arena, to);
+    from = bg_arena_copy(&io->arena, from, bg_location_trim(from).len);
+    to = bg_arena_copy(&io->arena, to, bg_location_trim(to).len);
     if (relocation == NULL || from == NULL || to == NULL) {
         return bg_no_memory(err);
     }
-    *relocation =
-        (struct bg_relocation){ io->relocations, bg_location_trim(from), bg_location_trim(to) };
+    *relocation = (struct bg_relocation){ io->relocations, from, to };
     io->relocations = relocation;
     return BERGY_OK;
 }
 
-/* NULL if none covers the location. */
-static const struct bg_relocation *find_relocation(const bergy_io *io, struct bg_str location)
+/* NULL if none covers the location; else `*rest` is what follows its `from`. */
+static const struct bg_relocation *find_relocation(const bergy_io *io, const char *location,
+                                                   const char **rest)
 {
     const struct bg_relocation *best = NULL;
     for (; io != NULL; io = io->base) {
         for (const struct bg_relocation *at = io->relocations; at != NULL; at = at->older) {
-            bool inside = bg_str_starts_with(location, at->from) &&
-                          (location.len == at->from.len || location.data[at->from.len] == '/');
-            if (inside && (best == NULL || at->from.len > best->from.len)) {
+            const char *after = bg_location_under(location, at->from);
+            if (after != NULL && (best == NULL || after > *rest)) {
                 best = at;
+                *rest = after;
             }
         }
     }
     return best;
+}
+
+bool bg_io_relocates(const bergy_io *io, const char *location)
+{
+    return find_relocation(io, location, &(const char *){ NULL }) != NULL;
+}
+
+/* What the user has said of a folder counts before what was worked out. */
+static void append_actual(const bergy_io *io, const char *location, struct bg_buf *out)
+{
+    const char *rest = NULL;
+    const struct bg_relocation *relocation = find_relocation(io, location, &rest);
+
+    if (relocation != NULL) {
+        bg_buf_printf(out, "%s%s", relocation->to, rest);
+    } else if (io->move == NULL || !bg_move_apply(io->move, location, out)) {
+        bg_buf_append_text(out, location);
+    }
 }
 
 /* NULL if none serves the scheme. */
@@ -175,21 +218,17 @@ static const struct bg_mount *find_mount(const bergy_io *io, struct bg_str schem
 
 bool bg_io_is_remote(const bergy_io *io, const char *location)
 {
-    const struct bg_relocation *relocation = find_relocation(io, bg_str_c(location));
-    const struct bg_mount *mount = find_mount(
-        io, bg_location_scheme(relocation != NULL ? (const char *)relocation->to.data : location));
+    struct bg_buf actual = { 0 };
+    append_actual(io, location, &actual);
+    const struct bg_mount *mount = find_mount(io, bg_location_scheme(bg_buf_text(&actual)));
+    bg_buf_dispose(&actual);
     return mount != NULL && mount->storage.open_ahead != NULL;
 }
 
 bergy_status bg_io_route(const bergy_io *io, const char *location, const struct bg_mount **mount,
                          struct bg_buf *actual, bergy_error *err)
 {
-    const struct bg_relocation *relocation = find_relocation(io, bg_str_c(location));
-
-    if (relocation != NULL) {
-        bg_buf_append_str(actual, relocation->to);
-    }
-    bg_buf_append_text(actual, location + (relocation != NULL ? relocation->from.len : 0));
+    append_actual(io, location, actual);
     struct bg_str scheme = bg_location_scheme(bg_buf_text(actual));
     if (actual->failure != BERGY_OK) {
         return bg_no_memory(err);

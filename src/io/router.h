@@ -6,6 +6,7 @@
 #include "base/ref.h"
 #include "bergy/sys/storage.h"
 #include "io/cloud/cloud.h"
+#include "io/move.h"
 
 struct bg_mount {
     const struct bg_mount *older;
@@ -20,7 +21,8 @@ struct bergy_io {
     bergy_properties properties;
     const struct bg_mount *mounts;
     const struct bg_relocation *relocations;
-    bergy_io *base;        /* For a handle with a grant: whose lists come after those two. */
+    const struct bg_move *move; /* May be NULL. Such a handle uses its base's object stores. */
+    bergy_io *base; /* For a handle with a grant or a move: whose lists come after those two. */
     struct bg_cloud cloud; /* The object stores, for schemes that no mount takes. */
     struct bg_mount cloud_mount;
     struct bg_traffic traffic;

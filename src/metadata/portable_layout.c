@@ -53,6 +53,41 @@ void bg_layout_to_json(struct bg_buf *out, const char *key, const struct bg_meta
     bg_buf_dispose_into(&kept, out);
 }
 
+void bg_move_to_json(struct bg_buf *out, const char *key, const struct bg_move *move)
+{
+    if (move == NULL) {
+        return;
+    }
+    bg_json_begin_object(out, key);
+    bg_json_put_text(out, "from", move->from);
+    bg_json_put_text(out, "to", move->to);
+    if (move->outer_from != NULL) {
+        bg_json_put_text(out, "outer-from", move->outer_from);
+        bg_json_put_text(out, "outer-to", move->outer_to);
+    }
+    bg_json_end_object(out);
+}
+
+bergy_status bg_move_from_json(const struct bg_json *json, bergy_io *io, bergy_io **out,
+                               bergy_error *err)
+{
+    struct bg_move move = { 0 };
+    bergy_status rc;
+
+    *out = json == NULL ? bergy_io_retain(io) : NULL;
+    if (json == NULL) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_json_get_text(json, "from", BG_REQUIRED, &move.from, err));
+    BG_TRY(bg_json_get_text(json, "to", BG_REQUIRED, &move.to, err));
+    BG_TRY(bg_json_get_text(json, "outer-from", BG_OPTIONAL, &move.outer_from, err));
+    BG_TRY(bg_json_get_text(json, "outer-to", move.outer_from != NULL ? BG_REQUIRED : BG_OPTIONAL,
+                            &move.outer_to, err));
+    BG_TRY(bg_io_with_move(bg_io_without_move(io), &move, out, err));
+done:
+    return rc;
+}
+
 bergy_status bg_layout_from_json(const struct bg_json *json, struct bg_metadata **out,
                                  bergy_error *err)
 {

@@ -10,7 +10,7 @@
 
 #include "base/keyset.h"
 #include "base/ref.h"
-#include "bergy/io.h"
+#include "io/move.h"
 #include "schema/name_mapping.h"
 #include "schema/spec.h"
 
@@ -87,6 +87,11 @@ struct bg_metadata {
     int32_t last_partition_id;
     bergy_properties properties;
     bool is_encrypted;
+    /*
+     * NULL unless the table is a copy: its files are not where its file says. `location` and the
+     * properties that name folders then already tell the truth, and all other paths do not.
+     */
+    const struct bg_move *move;
 
     /* The current ones. Only `snapshot` may be NULL. */
     const bergy_schema *schema;

@@ -263,6 +263,7 @@ static bergy_status copy_base(struct bg_metadata *m, const struct bg_metadata *b
     m->format_version = base->format_version;
     m->uuid = base->uuid;
     m->location = base->location;
+    m->move = base->move;
     m->last_sequence_number = base->last_sequence_number;
     m->last_updated_ms = base->last_updated_ms;
     m->next_row_id = base->next_row_id;

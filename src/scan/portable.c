@@ -55,6 +55,7 @@ bergy_status bg_plan_put_members(struct bg_buf *out, const struct bg_plan *plan,
     BG_TRY(bg_filter_format(&filter, plan->filter, plan->schema, err));
     BG_TRY(bg_buf_status(&filter, err));
     bg_layout_to_json(out, "table", plan->metadata);
+    bg_move_to_json(out, "move", plan->metadata->move);
     bg_json_put_int(out, "schema-id", plan->schema->id);
     bg_json_put_str(out, "filter", bg_buf_view(&filter));
     bg_json_put_bool(out, "no-pruning", plan->no_pruning);
@@ -141,11 +142,13 @@ bergy_status bg_plan_from_json(const struct bg_json *json, struct bg_arena *aren
     const struct bg_json *deletes = NULL;
     struct bg_metadata *table = NULL;
     struct bg_plan *plan = NULL;
+    bergy_io *moved = NULL;
     bergy_status rc;
 
     *out = NULL;
     BG_TRY(bg_layout_from_json(bg_json_get(json, "table"), &table, err));
-    BG_TRY(bg_plan_new(io, table, &plan, err));
+    BG_TRY(bg_move_from_json(bg_json_get(json, "move"), io, &moved, err));
+    BG_TRY(bg_plan_new(moved, table, &plan, err));
     bg_arena_adopt(&plan->arena, arena);
     BG_TRY(read_scan(json, plan, err));
     BG_TRY(bg_json_get_kind(json, "tasks", BG_REQUIRED, BG_JSON_ARRAY, &tasks, err));
@@ -159,6 +162,7 @@ bergy_status bg_plan_from_json(const struct bg_json *json, struct bg_arena *aren
 done:
     bg_plan_release(plan);
     bg_metadata_release(table);
+    bergy_io_release(moved);
     bg_arena_dispose(arena);
     return rc;
 }

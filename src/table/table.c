@@ -2,6 +2,7 @@
 #include "table/table.h"
 
 #include "base/alloc.h"
+#include "catalog/copies.h"
 #include "io/io.h"
 #include "io/location.h"
 #include "metadata/locate.h"
@@ -164,6 +165,7 @@ bergy_status bergy_table_open(bergy_io *io, const char *location, bergy_table **
     BG_TRY(bg_io_or_default(io, &table->state.io, err));
     BG_TRY(bg_metadata_locate(table->state.io, location, &file, err));
     BG_TRY(bg_metadata_read(table->state.io, bg_buf_text(&file), &table->state.metadata, err));
+    BG_TRY(bg_state_follow_move(&table->state, NULL, err));
     bg_table_give(&table, out);
 done:
     bergy_table_release(table);
@@ -194,6 +196,7 @@ bergy_status bergy_table_at_version(const bergy_table *table, const char *metada
     BG_TRY(bg_table_new_version(table, &version, err));
     version->state.io = bergy_io_retain(table->state.io);
     BG_TRY(bg_metadata_read(version->state.io, metadata_location, &version->state.metadata, err));
+    BG_TRY(bg_state_follow_move(&version->state, bg_catalog_site(table->catalog), err));
     if (are_strangers(table, version)) {
         BG_TRY(bg_fail(err, BERGY_NO_SUCH_TABLE, "%s is another table's", metadata_location));
     }

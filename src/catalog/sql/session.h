@@ -4,10 +4,14 @@
 
 #include "bergy/sys/catalog.h"
 #include "catalog/identifier.h"
+#include "catalog/site.h"
 #include "catalog/sql/driver.h"
 
 struct bg_sql_catalog {
     const char *name;
+    bergy_io *io;
+    struct bg_site site;
+    struct bg_arena arena;
     const struct bg_sql_driver *driver;
     void *database;
     bool may_create_tables;

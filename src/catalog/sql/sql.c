@@ -26,14 +26,17 @@ static bergy_status find_driver(const char *uri, const struct bg_sql_driver **ou
                    (int)strcspn(scheme, ":+/@;"), scheme);
 }
 
-static bergy_status open_at(const char *uri, void **context, const char *name,
-                            bergy_properties properties, bergy_error *err)
+static bergy_status open_as(enum bg_site_kind kind, void **context, const char *name,
+                            bergy_properties properties, bergy_io *io, bergy_error *err)
 {
+    const char *uri = kind == BG_SITE_SQL ? bg_property_text(properties, "uri", "") : "sqlite://";
     struct bg_sql_catalog *catalog = BG_NEW(struct bg_sql_catalog);
     bergy_status rc;
 
-    BG_TRY(bg_allocated(catalog, err));
-    *catalog = (struct bg_sql_catalog){ .name = name, .may_create_tables = true };
+    if (catalog == NULL) {
+        return bg_no_memory(err);
+    }
+    *catalog = (struct bg_sql_catalog){ .name = name, .io = io, .may_create_tables = true };
     BG_TRY(bg_property_bool(properties, "init_catalog_tables", &catalog->may_create_tables, err));
     BG_TRY(bg_property_bool(properties, "init-catalog-tables", &catalog->may_create_tables, err));
     BG_TRY(
@@ -41,10 +44,12 @@ static bergy_status open_at(const char *uri, void **context, const char *name,
     catalog->may_add_type =
         bg_str_is_fold(bg_str_c(bg_property_text(properties, "jdbc.schema-version", "")), "V1");
     BG_TRY(find_driver(uri, &catalog->driver, err));
+    BG_TRY(bg_site_describe(kind, name, properties, &catalog->arena, &catalog->site, err));
     BG_TRY(catalog->driver->open(uri, properties, &catalog->database, err));
     *context = catalog;
-    catalog = NULL;
+    return BERGY_OK;
 done:
+    bg_arena_dispose(&catalog->arena);
     bg_free(catalog);
     return rc;
 }
@@ -52,21 +57,20 @@ done:
 static bergy_status open_sql(void **context, const char *name, bergy_properties properties,
                              bergy_io *io, bergy_error *err)
 {
-    (void)io;
-    return open_at(bg_property_text(properties, "uri", ""), context, name, properties, err);
+    return open_as(BG_SITE_SQL, context, name, properties, io, err);
 }
 
 static bergy_status open_memory(void **context, const char *name, bergy_properties properties,
                                 bergy_io *io, bergy_error *err)
 {
-    (void)io;
-    return open_at("sqlite://", context, name, properties, err);
+    return open_as(BG_SITE_MEMORY, context, name, properties, io, err);
 }
 
 static void destroy(void *context)
 {
     struct bg_sql_catalog *catalog = context;
     catalog->driver->destroy(catalog->database);
+    bg_arena_dispose(&catalog->arena);
     bg_free(catalog);
 }
 

@@ -7,6 +7,7 @@
 
 #include "catalog/uri.h"
 #include "io/http/url.h"
+#include "io/location.h"
 
 bool bg_sqlite_uri_accepts(const char *uri)
 {
@@ -81,4 +82,16 @@ bergy_status bg_sqlite_uri_parse(const char *uri, struct bg_buf *path, bool *rea
     BG_TRY(bg_buf_status(path, err));
 done:
     return rc;
+}
+
+void bg_sqlite_uri_format(struct bg_buf *out, const char *location, bool read_only)
+{
+    const char *path = bg_location_local_path(location);
+
+    bg_buf_append_text(out, "file://");
+    /* A location is literal, but a database's URI is not. */
+    for (; path != NULL && *path != '\0'; path++) {
+        bg_buf_printf(out, strchr("%?#", *path) != NULL ? "%%%02X" : "%c", *path);
+    }
+    bg_buf_append_text(out, read_only ? "?mode=ro" : "");
 }

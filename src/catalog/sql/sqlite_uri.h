@@ -10,4 +10,7 @@ bool bg_sqlite_uri_accepts(const char *uri);
 BG_NODISCARD bergy_status bg_sqlite_uri_parse(const char *uri, struct bg_buf *path, bool *read_only,
                                               bergy_error *err);
 
+/* Appends the URI of the database at a local location. */
+void bg_sqlite_uri_format(struct bg_buf *out, const char *location, bool read_only);
+
 #endif

@@ -1,5 +1,7 @@
 /* The SQL catalog's tables and views: one row each, which points at a metadata file. */
-#include "catalog/sql/session.h"
+#include "catalog/sql/moved.h"
+#include "catalog/sql/sql.h"
+#include "io/location.h"
 
 #define IN_NAMESPACE " WHERE catalog_name = ? AND table_namespace = ?"
 #define LIST "SELECT table_name FROM iceberg_tables" IN_NAMESPACE
@@ -125,22 +127,45 @@ static bergy_status fail_no_table(struct bg_sql_session *session, struct row_key
     return rc != BERGY_OK ? rc : bg_sql_refuse(session, BERGY_NO_SUCH_TABLE, err);
 }
 
-static bergy_status reply_with_location(void *reply, const char *const *row, bergy_error *err)
+/* Where a row points: as it says, and where that file is now. NULL if it has no location. */
+struct pointer {
+    struct bg_sql_session *session;
+    const char *stored, *found;
+};
+
+static bergy_status note_pointer(void *context, const char *const *row, bergy_error *err)
 {
-    (void)err;
-    if (reply != NULL) {
-        bergy_table_reply_set(reply, row[0], NULL, 0, NULL);
+    struct pointer *pointer = context;
+    struct bg_arena *arena = &pointer->session->arena;
+
+    if (row[0] == NULL) {
+        return BERGY_OK;
     }
-    return BERGY_OK;
+    pointer->stored = bg_arena_strdup(arena, row[0]);
+    return pointer->stored != NULL ? bg_sql_find_moved(pointer->session->catalog, pointer->stored,
+                                                       arena, &pointer->found, err)
+                                   : bg_no_memory(err);
+}
+
+static bergy_status read_pointer(struct bg_sql_session *session, const struct row_key *key,
+                                 struct pointer *out, bergy_error *err)
+{
+    *out = (struct pointer){ .session = session };
+    return bg_sql_query(
+        session, OF_KIND(session, "SELECT metadata_location FROM iceberg_tables" IS_NAMED, ""),
+        BG_SQL_PARAMS(KEY(*key)), note_pointer, out, err);
 }
 
 /* `reply` may be NULL. */
 static bergy_status find_table(struct bg_sql_session *session, struct row_key *key,
                                bergy_table_reply *reply, bergy_error *err)
 {
-    bergy_status rc = bg_sql_query(
-        session, OF_KIND(session, "SELECT metadata_location FROM iceberg_tables" IS_NAMED, ""),
-        BG_SQL_PARAMS(KEY(*key)), reply_with_location, reply, err);
+    struct pointer pointer;
+    bergy_status rc = read_pointer(session, key, &pointer, err);
+
+    if (rc == BERGY_OK && reply != NULL) {
+        bergy_table_reply_set(reply, pointer.found, NULL, 0, NULL);
+    }
     return rc == BERGY_OK && session->row_count == 0 ? fail_no_table(session, key, err) : rc;
 }
 
@@ -218,14 +243,23 @@ static bergy_status update_table(struct bg_sql_session *session, const struct ro
                                  const bergy_table_swap *swap, bergy_error *err)
 {
     const char *expected = swap->expected_location;
-    bergy_status rc =
-        bg_sql_run(session,
-                   OF_KIND(session,
-                           "UPDATE iceberg_tables "
-                           "SET metadata_location = ?, previous_metadata_location = ?" IS_NAMED,
-                           " AND metadata_location = ?"),
-                   BG_SQL_PARAMS(swap->metadata_location, expected, KEY(*key), expected), err);
-    return rc == BERGY_OK ? need_one_row(session, err) : rc;
+    struct pointer pointer = { 0 };
+    bergy_status rc;
+
+    BG_TRY(session->catalog->site.folder != NULL ? read_pointer(session, key, &pointer, err)
+                                                 : BERGY_OK);
+    bool is_moved = pointer.found != NULL && strcmp(pointer.found, expected) == 0;
+    BG_TRY(bg_sql_run(session,
+                      OF_KIND(session,
+                              "UPDATE iceberg_tables "
+                              "SET metadata_location = ?, previous_metadata_location = ?" IS_NAMED,
+                              " AND metadata_location = ?"),
+                      BG_SQL_PARAMS(swap->metadata_location, expected, KEY(*key),
+                                    is_moved ? pointer.stored : expected),
+                      err));
+    BG_TRY(need_one_row(session, err));
+done:
+    return rc;
 }
 
 static bergy_status swap_row(void *context, bool for_views, bergy_identifier name,
@@ -285,6 +319,47 @@ static bergy_status drop_row(void *context, bool for_views, bergy_identifier nam
         BG_TRY(fail_no_table(&session, &key, err));
     }
     BG_TRY(bg_sql_commit(&session, err));
+done:
+    bg_sql_dispose(&session);
+    return rc;
+}
+
+struct census {
+    const struct bg_sql_catalog *catalog;
+    struct bg_str ending;
+    bg_sql_table_visitor visit;
+    void *context;
+    struct bg_arena *arena;
+};
+
+static bergy_status visit_row(void *context, const char *const *row, bergy_error *err)
+{
+    const struct census *census = context;
+    struct bg_sql_table table = { row[0], row[1], row[2], row[3], NULL };
+
+    if (row[0] == NULL || row[1] == NULL || row[2] == NULL || row[3] == NULL ||
+        !bg_str_ends_with(bg_str_of(row[3], (size_t)(bg_location_name(row[3]) - row[3])),
+                          census->ending)) {
+        return BERGY_OK;
+    }
+    bergy_status rc = bg_sql_find_moved(census->catalog, row[3], census->arena, &table.found, err);
+    return rc == BERGY_OK ? census->visit(census->context, &table, err) : rc;
+}
+
+bergy_status bg_sql_visit_tables(void *catalog, struct bg_str ending, bg_sql_table_visitor visit,
+                                 void *context, bergy_error *err)
+{
+    struct bg_sql_session session = { 0 };
+    struct census census = { catalog, ending, visit, context, &session.arena };
+    bergy_status rc;
+
+    BG_TRY(bg_sql_begin(catalog, BG_SQL_READ, &session, err));
+    BG_TRY(bg_sql_query(&session,
+                        OF_KIND(&session,
+                                "SELECT catalog_name, table_namespace, table_name, "
+                                "metadata_location FROM iceberg_tables WHERE 1 = 1",
+                                ""),
+                        BG_SQL_PARAMS(NULL), visit_row, &census, err));
 done:
     bg_sql_dispose(&session);
     return rc;

@@ -1,0 +1,106 @@
+/* A metadata file's name holds a UUID, so one of the same name and folders is a copy of it. */
+#include "catalog/sql/moved.h"
+
+#include <unistd.h>
+
+#include "catalog/owner/record.h"
+#include "io/location.h"
+#include "io/place.h"
+
+/* The fewest segments that may match: the table's folder, `metadata` and the file. */
+#define MIN_SEGMENTS 3
+
+static size_t count_segments(const char *path)
+{
+    size_t count = 0;
+    for (; *path != '\0'; path++) {
+        count += *path == '/';
+    }
+    return count;
+}
+
+/* Fills `out` with another file under `folder` that ends like most of `stored`, or empties it. */
+static void find_under(const char *folder, const char *stored, struct bg_buf *out)
+{
+    const char *own = bg_location_under(stored, folder);
+    const char *path = own != NULL ? strchr(own + 1, '/') : bg_location_local_path(stored);
+
+    for (; path != NULL && count_segments(path) >= MIN_SEGMENTS; path = strchr(path + 1, '/')) {
+        out->len = 0;
+        bg_buf_append_str(out, bg_location_trim(folder));
+        bg_buf_append_text(out, path);
+        if (access(bg_location_local_path(bg_buf_text(out)), F_OK) == 0) {
+            return;
+        }
+    }
+    out->len = 0;
+}
+
+static bool is_at_home(const struct bg_site *site, const char *stored)
+{
+    return site->warehouse != NULL && bg_location_under(stored, site->warehouse) != NULL &&
+           bg_location_under(site->warehouse, site->folder) != NULL &&
+           access(bg_location_local_path(stored), F_OK) == 0;
+}
+
+/* A table that the catalog keeps elsewhere stays there, though a backup of it is put beside it. */
+static bergy_status is_kept_there(const struct bg_sql_catalog *catalog, const char *stored,
+                                  struct bg_arena *arena, bool *out, bergy_error *err)
+{
+    const char *parent = bg_location_parent(stored, arena);
+    const char *folder = parent != NULL ? bg_location_parent(parent, arena) : NULL;
+    struct bg_record record = { 0 };
+    bergy_status rc;
+
+    *out = false;
+    BG_TRY(bg_allocated(folder, err));
+    /* The original of a copy may be out of our reach, and is then no concern of ours. */
+    rc = bg_record_read(catalog->io, folder, arena, &record, err);
+    BG_TRY(rc == BERGY_NO_MEMORY ? rc : BERGY_OK);
+    for (size_t i = 0; i < record.count && !*out; i++) {
+        struct bg_party *party = &record.parties[i];
+        BG_TRY(party->role == BG_PARTY_OWNER
+                   ? bg_party_follow(party, catalog->io, folder, arena, out, err)
+                   : BERGY_OK);
+        BG_TRY(*out ? bg_same_place(catalog->io, party->catalog, catalog->site.address, out, err)
+                    : BERGY_OK);
+    }
+    if (*out) {
+        *out = access(bg_location_local_path(stored), F_OK) == 0;
+    }
+done:
+    return rc;
+}
+
+bergy_status bg_sql_find_moved(const struct bg_sql_catalog *catalog, const char *stored,
+                               struct bg_arena *arena, const char **out, bergy_error *err)
+{
+    const char *path = stored != NULL ? bg_location_local_path(stored) : NULL;
+    const char *folders[] = { catalog->site.folder, catalog->site.warehouse };
+    struct bg_buf found = { 0 };
+    bool stays = false;
+    bergy_status rc;
+
+    *out = stored;
+    if (path == NULL || path[0] != '/' || catalog->site.folder == NULL ||
+        is_at_home(&catalog->site, stored)) {
+        return BERGY_OK;
+    }
+    for (size_t i = 0; i < BG_COUNT(folders) && found.len == 0; i++) {
+        if (folders[i] != NULL && bg_location_local_path(folders[i]) != NULL) {
+            find_under(folders[i], stored, &found);
+        }
+    }
+    const char *moved = bg_buf_text(&found);
+    BG_TRY(bg_buf_status(&found, err));
+    if (found.len == 0) {
+        goto done;
+    }
+    BG_TRY(bg_same_place(catalog->io, stored, moved, &stays, err));
+    BG_TRY(stays ? BERGY_OK : is_kept_there(catalog, stored, arena, &stays, err));
+    *out = stays ? stored : bg_arena_strdup(arena, moved);
+    BG_TRY(bg_allocated(*out, err));
+done:
+    bg_buf_dispose(&found);
+    return rc;
+}
