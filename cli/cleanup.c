@@ -54,6 +54,10 @@ static const char *describe(struct cli *cli, const struct sweep *sweep,
     const char *and_delete = tense == DONE ? "and deleted" : "and delete";
     char size[NUMBER_TEXT_SIZE];
 
+    if (report->purged_by_server) {
+        return format_text(cli, "%s table %s, and %s the catalog's server to delete its files",
+                           drop[tense], cli->operands[0], tense == DONE ? "asked" : "ask");
+    }
     if (sweep->drops) {
         start = format_text(cli, "%s table %s, %s", drop[tense], cli->operands[0], and_delete);
     } else if (sweep->expires) {
@@ -94,10 +98,16 @@ static void print_report(struct preview *preview, const struct sweep *sweep,
         { "files_deleted", count_cell(report->files_deleted) },
         { "bytes_deleted", bytes_cell(report->bytes_deleted) },
         { "files_spared", count_cell(report->files_spared) },
+        { "files_left", count_cell(report->files_left) },
+        { "purged_by_server", bool_cell(report->purged_by_server != 0) },
         { "files", json_cell(files) },
     };
     print_outcome(cli, describe(cli, sweep, report, is_dry ? SUPPOSED : DONE), entries,
                   COUNT(entries) - !is_dry);
+    if (report->files_left > 0 && !cli->json) {
+        report_note("%s %s in place, with any s3.delete.tags: s3.delete-enabled is false.",
+                    is_dry ? "Would leave" : "Left", counted(cli, report->files_left, "file"));
+    }
     if (report->files_spared > 0 && !cli->json) {
         report_note("Spared %s: %s.", counted(cli, report->files_spared, "file"),
                     sweep->drops || sweep->expires

@@ -31,6 +31,10 @@ typedef struct bergy_cleanup_report {
     uint64_t bytes_deleted; /**< Of the files whose size is recorded or listed. */
     /** Files that the table does not need, but that were too young, or perhaps not its own. */
     uint64_t files_spared;
+    /** Files that were at most tagged, as `s3.delete-enabled` is false. They are not visited. */
+    uint64_t files_left;
+    /** Not zero: the catalog's server sees to the files, in its own time, and none is counted. */
+    uint64_t purged_by_server;
 } bergy_cleanup_report;
 
 /** The callbacks are called on the caller's thread, and any status but BERGY_OK ends the work. */
@@ -113,9 +117,10 @@ bergy_table_remove_orphans(const bergy_table *table, const bergy_orphan_options 
 
 /**
  * Drops the table from its catalog, and then deletes its metadata and the files that it reaches.
- * Where `gc.enabled` is false, data and delete files stay.
+ * A server that owns the storage is asked to do both: see docs/catalogs.md.
  *
- * @return BERGY_INVALID, with the table still there, if its folder holds another table's metadata.
+ * @return BERGY_INVALID, with the table still there, if `gc.enabled` is false or its folder holds
+ *         another table's metadata.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_purge(const bergy_table *table,
                                                          const bergy_cleanup_options *options,

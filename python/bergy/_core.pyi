@@ -49,7 +49,7 @@ def drop_table(catalog: Handle, name: _Name, /) -> None: ...
 
 # cleanup.c
 _CleanupOptions: TypeAlias = tuple[bool, bool, int | None, Callable[[str], object] | None]
-_Cleanup: TypeAlias = tuple[list[str], int, int, int, int]
+_Cleanup: TypeAlias = tuple[list[str], int, int, int, int, int, bool]
 
 def expire_snapshots(
     table: Handle,

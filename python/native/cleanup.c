@@ -55,8 +55,9 @@ static int to_cleanup(PyObject *object, void *out)
 static PyObject *from_cleanup(const struct cleanup *cleanup)
 {
     const bergy_cleanup_report *report = &cleanup->report;
-    return Py_BuildValue("(OKKKK)", cleanup->files, report->bytes_deleted, report->files_spared,
-                         report->snapshots_expired, report->refs_expired);
+    return Py_BuildValue("(OKKKKKO)", cleanup->files, report->bytes_deleted, report->files_spared,
+                         report->snapshots_expired, report->refs_expired, report->files_left,
+                         report->purged_by_server ? Py_True : Py_False);
 }
 
 static int to_id(PyObject *object, void *out)

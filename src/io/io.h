@@ -98,7 +98,7 @@ BG_NODISCARD bergy_status bg_io_probe_put_new(bergy_io *io, const char *folder, 
 BG_NODISCARD bergy_status bg_io_replace(bergy_io *io, const char *location, struct bg_str bytes,
                                         bergy_error *err);
 
-/* A file that is already absent is no error. */
+/* A file that is already absent is no error. See bg_io_only_tags for one that stays. */
 BG_NODISCARD bergy_status bg_io_remove(bergy_io *io, const char *location, bergy_error *err);
 
 /*

@@ -1,5 +1,6 @@
 /* Dropping a table with its files: those that are provably its own, and not its whole folder. */
 #include "maintain/folder.h"
+#include "maintain/server_purge.h"
 #include "metadata/locate.h"
 
 struct purge {
@@ -9,9 +10,7 @@ struct purge {
 
 static bool may_delete(const struct bg_sweep *sweep, struct bg_str place, bergy_file_role role)
 {
-    bool holds_rows = role == BERGY_ROLE_DATA || role == BERGY_ROLE_DELETES;
-    return role != BERGY_ROLE_ORPHAN && (sweep->may_collect || !holds_rows) &&
-           bg_sweep_may_delete(sweep, place);
+    return role != BERGY_ROLE_ORPHAN && bg_sweep_may_delete(sweep, place);
 }
 
 /* What the file at `place` is to the table, or BERGY_ROLE_ORPHAN if nothing says so. */
@@ -57,27 +56,6 @@ done:
     return rc;
 }
 
-/* Where `gc.enabled` tells of sharing, a version that is not ours is taken for the other table's.
- */
-static bergy_status check_no_twin(const struct purge *purge, bergy_error *err)
-{
-    const struct bg_metadata *ours = purge->sweep.table->state.metadata;
-    int64_t oldest =
-        ours->metadata_log_count > 0 ? bg_metadata_file_version(ours->metadata_log[0].location) : 0;
-
-    for (size_t i = 0; !purge->sweep.may_collect && i < purge->listed.places.count; i++) {
-        const char *location = bg_file_set_at(&purge->listed, i)->location;
-        if (bg_metadata_file_version(location) > BG_MAX(oldest, 0) &&
-            !bg_keyset_has(&purge->reached.places, bg_keyset_key(&purge->listed.places, i))) {
-            return bg_fail(err, BERGY_INVALID,
-                           "gc.enabled is false, and %s may be another table's that shares these "
-                           "files, so nothing was deleted: drop the table without purging",
-                           location);
-        }
-    }
-    return BERGY_OK;
-}
-
 static bergy_status catch_up(struct purge *purge, bergy_error *err)
 {
     struct bg_reach reach = bg_sweep_reach(&purge->sweep);
@@ -104,13 +82,19 @@ bergy_status bergy_table_purge(const bergy_table *table, const bergy_cleanup_opt
                        table->alias->is_federated ? "federated" : "external");
     }
     BG_TRY(bg_sweep_begin(sweep, table, options, NULL, err));
+    BG_TRY(bg_sweep_check_collects(sweep, err));
     BG_TRY(bg_sweep_check_home(sweep, err));
-    BG_TRY(bg_folder_list(sweep, sweep->table->state.metadata->location, &purge.listed, err));
+    rc = bg_folder_list(sweep, sweep->table->state.metadata->location, &purge.listed, err);
+    BG_TRY(bg_server_purge_excuse(sweep, rc));
     BG_TRY(catch_up(&purge, err));
     BG_TRY(bg_folder_check_alone(sweep, &purge.listed, &purge.reached, err));
     /* A catalog drops by name, so look at the last moment that the name is still this table's. */
     BG_TRY(catch_up(&purge, err));
-    BG_TRY(check_no_twin(&purge, err));
+    BG_TRY(bg_sweep_check_collects(sweep, err));
+    BG_TRY(bg_server_purge(sweep, &purge.reached, err));
+    if (sweep->report.purged_by_server) {
+        goto done;
+    }
     BG_TRY(choose_files(&purge, err));
     if (!sweep->options.dry_run) {
         BG_TRY(bg_catalog_drop_table(table->catalog, table->name, err));

@@ -10,6 +10,7 @@
 #include "base/properties.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "io/terms.h"
 
 /* Between two looks at the callbacks: a few requests of an object store's bulk delete. */
 #define BATCH_FILES 8000
@@ -199,6 +200,10 @@ static bergy_status delete_batch(struct bg_sweep *sweep, const struct bg_known_f
     for (size_t i = 0; i < count; i++) {
         bergy_error unheard;
         if (removal != BERGY_OK && !is_gone[i]) {
+            continue;
+        }
+        if (options->remove == NULL && bg_io_only_tags(sweep->rules.io, files[i].location)) {
+            sweep->report.files_left++;
             continue;
         }
         sweep->report.files_deleted++;

@@ -133,20 +133,23 @@ def test_a_file_that_is_reached_through_a_link_is_spared(bergy, home):
     assert ids(bergy, "db.t") == [2, 7]
 
 
-def test_without_gc_data_files_stay(bergy, home):
+def test_without_gc_every_file_stays(bergy, home):
     bergy("properties", "set", "db.t", "gc.enabled=false")
-    data = files_in(home / "data")
+    before = files_in(home)
     for command in ("expire-snapshots", "clean-orphan-files"):
         assert "gc.enabled" in bergy.fails(command, "db.t", *NOW)
-    bergy("drop", "table", "db.t", "--purge", "--yes")
-    assert files_in(home) == data
+    for manner in ("--dry-run", "--yes"):
+        assert "gc.enabled" in bergy.fails("drop", "table", "db.t", "--purge", manner)
+    assert ids(bergy, "db.t") == [2]
+    bergy("drop", "table", "db.t", "--yes")
+    assert files_in(home) == before
 
 
 def test_a_purge_spares_a_table_that_shares_its_metadata(bergy, home):
     bergy("register", "db.twin", home)
     for table in ("db.t", "db.twin"):
         bergy("properties", "set", table, "gc.enabled=false")
-    assert "may be another table's" in bergy.fails("drop", "table", "db.twin", "--purge", "--yes")
+    assert "gc.enabled" in bergy.fails("drop", "table", "db.twin", "--purge", "--yes")
     assert ids(bergy, "db.t") == [2]
 
 

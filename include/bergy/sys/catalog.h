@@ -146,6 +146,12 @@ typedef struct bergy_catalog_backend {
     bergy_status (*plan_scan)(void *context, bergy_identifier name, bergy_io *io,
                               const char *request, bergy_tasks_visitor visit, void *visit_context,
                               bergy_table_reply *reply, bergy_error *err);
+    /**
+     * For a catalog that owns its tables' storage: drops the table, and sees to its files. After
+     * BERGY_INVALID, BERGY_DENIED or BERGY_UNSUPPORTED the library may call `drop_table` instead,
+     * and delete the files itself. `drop_table` must never destroy a table's data.
+     */
+    bergy_status (*purge_table)(void *context, bergy_identifier name, bergy_error *err);
 } bergy_catalog_backend;
 
 BERGY_END_DECLS

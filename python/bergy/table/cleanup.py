@@ -33,6 +33,10 @@ class CleanupReport(NamedTuple):
     files_spared: int
     snapshots_expired: int
     refs_expired: int
+    files_left: int = 0
+    """Files that were at most tagged, since `s3.delete-enabled` is false."""
+    purged_by_server: bool = False
+    """The catalog's server sees to the files, and none is listed here."""
 
 
 def cleanup_arguments(options: CleanupOptions) -> "_core._CleanupOptions":

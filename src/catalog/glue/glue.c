@@ -240,4 +240,5 @@ const bergy_catalog_backend bg_glue_backend = {
     .swap_table = bg_glue_swap_table,
     .rename_table = bg_glue_rename_table,
     .drop_table = bg_glue_drop_table,
+    .purge_table = bg_glue_purge_table,
 };

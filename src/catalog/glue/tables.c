@@ -5,6 +5,8 @@
 
 #include "catalog/glue/client.h"
 #include "catalog/hive/model.h"
+#include "catalog/purger.h"
+#include "io/terms.h"
 
 /* The members of a Table that a TableInput takes too, besides those that are written anew. */
 #define CARRIED_MEMBERS                                                                            \
@@ -218,14 +220,38 @@ static bergy_status delete_entry(struct bg_glue *glue, bergy_identifier name, be
     return bg_glue_run(&call, BERGY_NO_SUCH_TABLE, err);
 }
 
-bergy_status bg_glue_drop_table(void *context, bergy_identifier name, bergy_error *err)
+/* Glue also shows the tables of S3 Tables, and to delete such an entry destroys the data. */
+static bool entry_holds_data(const struct bg_json *table)
+{
+    return bg_is_in_table_bucket(parameter(table, BG_HIVE_LOCATION_KEY));
+}
+
+static bergy_status drop(struct bg_glue *glue, bergy_identifier name, bool purges, bergy_error *err)
 {
     struct bg_glue_call read = { 0 };
     const struct bg_json *table = NULL;
-    bergy_status rc = get_table(context, name, &read, &table, err);
+    bergy_status rc;
 
+    BG_TRY(get_table(glue, name, &read, &table, err));
+    if (purges != entry_holds_data(table)) {
+        BG_TRY(bg_fail(err, BERGY_UNSUPPORTED, "%s",
+                       purges ? "Glue deletes no files"
+                              : "S3 Tables keeps no files of a dropped table; " BG_PURGE_ADVICE));
+    }
+    BG_TRY(delete_entry(glue, name, err));
+done:
     bg_glue_dispose(&read);
-    return rc == BERGY_OK ? delete_entry(context, name, err) : rc;
+    return rc;
+}
+
+bergy_status bg_glue_drop_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    return drop(context, name, false, err);
+}
+
+bergy_status bg_glue_purge_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    return drop(context, name, true, err);
 }
 
 /* Takes the copy back, but only if the original is surely still a table. */
@@ -254,6 +280,11 @@ bergy_status bg_glue_rename_table(void *context, bergy_identifier from, bergy_id
     bergy_status rc;
 
     BG_TRY(get_table(context, from, &read, &table, err));
+    if (entry_holds_data(table)) {
+        BG_TRY(bg_fail(err, BERGY_UNSUPPORTED,
+                       "Glue cannot rename a table of S3 Tables without destroying its data: use "
+                       "the REST endpoint of S3 Tables"));
+    }
     BG_TRY(get_version(table, &version, err));
     BG_TRY(bg_hive_check_depth(to, 2, BERGY_INVALID, err));
     BG_TRY(store(context, to.parts[0], &(struct input){ to.parts[1], BG_HIVE_TABLE, table, NULL },

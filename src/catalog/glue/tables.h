@@ -14,5 +14,6 @@ bergy_status bg_glue_swap_table(void *context, bergy_identifier name, const berg
 bergy_status bg_glue_rename_table(void *context, bergy_identifier from, bergy_identifier to,
                                   bergy_error *err);
 bergy_status bg_glue_drop_table(void *context, bergy_identifier name, bergy_error *err);
+bergy_status bg_glue_purge_table(void *context, bergy_identifier name, bergy_error *err);
 
 #endif

@@ -11,6 +11,7 @@
 #include "io/io.h"
 #include "io/location.h"
 #include "io/settings.h"
+#include "io/terms.h"
 
 /* An object store has no empty folders, so there a namespace holds this file. */
 #define MARKER "/.namespace"
@@ -303,6 +304,7 @@ static bergy_status drop_namespace(void *context, bergy_identifier name, bergy_e
     BG_TRY(list_namespaces(context, name, refuse_name, NULL, err));
     BG_TRY(enter(&place, context, name, BERGY_NO_SUCH_NAMESPACE, err));
     BG_TRY(bg_io_list(io, place.folder, refuse_file, NULL, err));
+    BG_TRY(bg_io_check_deletes(io, place.folder, err));
     BG_TRY(bg_io_list(io, place.folder, remove_leftover, io, err));
     const char *path = bg_location_local_path(place.folder);
     BG_TRY(path != NULL ? bg_local_remove_folders(path, err) : BERGY_OK);

@@ -11,6 +11,7 @@
 #include "encoding/compress.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "io/terms.h"
 #include "metadata/locate.h"
 
 /* The number of a file named `v12.metadata.json`, or -1. */
@@ -217,6 +218,7 @@ bergy_status bg_versions_drop(bergy_io *io, const char *folder, bergy_error *err
 
     BG_TRY(bg_allocated(metadata, err));
     dropping.folder_len = strlen(metadata);
+    BG_TRY(bg_io_check_deletes(io, metadata, err));
     BG_TRY(keep_last_state(io, folder, err));
     BG_TRY(bg_io_list(io, metadata, collect, &dropping, err));
     struct numbered *files = BG_BUF_ITEMS(&dropping.files, struct numbered);

@@ -1,6 +1,7 @@
 /* The REST back end: each method is one route of the OpenAPI description. */
 #include "catalog/backends.h"
 #include "catalog/identifier.h"
+#include "catalog/purger.h"
 #include "catalog/rest/access.h"
 #include "catalog/rest/list.h"
 #include "catalog/rest/plan.h"
@@ -292,12 +293,30 @@ static bergy_status rename_view(void *context, bergy_identifier from, bergy_iden
     return move(context, "POST /v1/{prefix}/views/rename", from, to, err);
 }
 
-static bergy_status drop_table(void *context, bergy_identifier name, bergy_error *err)
+/* Always said, since some servers purge by default. */
+static bergy_status delete_table(void *context, bergy_identifier name, bool purges,
+                                 bergy_error *err)
 {
     struct bg_rest_call call = start_commit(context, "DELETE" BG_REST_TABLE, name);
 
-    bg_url_add_parameter(&call.url, "purgeRequested", "false");
+    bg_url_add_parameter(&call.url, "purgeRequested", purges ? "true" : "false");
     return run(&call, err);
+}
+
+static bergy_status drop_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    bergy_status rc = delete_table(context, name, false, err);
+
+    /* As S3 Tables does. To ask again with a purge is for the user alone. */
+    if (rc == BERGY_INVALID && strcasestr(err->message, "purge") != NULL) {
+        bg_error_append(err, "; " BG_PURGE_ADVICE);
+    }
+    return rc;
+}
+
+static bergy_status purge_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    return delete_table(context, name, true, err);
 }
 
 static bergy_status drop_view(void *context, bergy_identifier name, bergy_error *err)
@@ -333,4 +352,5 @@ const bergy_catalog_backend bg_rest_backend = {
     .create_table = create_table,
     .commit_tables = commit_tables,
     .plan_scan = bg_rest_plan_scan,
+    .purge_table = purge_table,
 };

@@ -25,6 +25,8 @@ struct bg_bucket {
     const struct bg_grant *grant;
     bergy_properties properties, unvended; /* With what was first vended, and without. */
     bergy_properties write_headers, read_headers;
+    bergy_properties delete_tags; /* On S3: what a file is tagged with before it is deleted. */
+    bool keeps_files;             /* On S3: to remove a file is only to tag it. */
     size_t part_bytes;
     struct bg_http *http;
     struct bg_endpoint *_Atomic endpoint;
@@ -107,6 +109,10 @@ struct bg_store {
 };
 
 extern const struct bg_store bg_s3_store, bg_gcs_store, bg_azure_store;
+
+/* Adds to the tags that an object has. One that is absent is no error. */
+BG_NODISCARD bergy_status bg_s3_add_tags(struct bg_bucket *bucket, const char *key,
+                                         bergy_properties tags, bergy_error *err);
 
 /* Makes `root` the bucket's endpoint. Threads may be using the one before. */
 BG_NODISCARD bergy_status bg_bucket_aim(struct bg_bucket *bucket, const struct bg_buf *root,

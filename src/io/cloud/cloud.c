@@ -30,6 +30,11 @@ bool bg_cloud_serves(struct bg_str scheme)
     return store_of(scheme) != NULL;
 }
 
+bool bg_cloud_is_s3(struct bg_str scheme)
+{
+    return store_of(scheme) == &bg_s3_store;
+}
+
 static void free_bucket(struct bg_bucket *bucket)
 {
     if (bucket == NULL) {
@@ -261,6 +266,12 @@ static bergy_status remove_file(void *context, const char *location, bergy_error
     bergy_status rc;
 
     BG_TRY(find_file(context, location, &call.bucket, &key, err));
+    if (call.bucket->delete_tags.count > 0) {
+        BG_TRY(bg_s3_add_tags(call.bucket, key, call.bucket->delete_tags, err));
+    }
+    if (call.bucket->keeps_files) {
+        goto done;
+    }
     call.bucket->store->aim_delete(&call, key);
     BG_TRY(bg_call_send(&call, "DELETE", err));
     rc = bg_call_check(&call, err);
@@ -317,7 +328,8 @@ static bergy_status remove_many(void *context, const char *const *locations, siz
 
     BG_TRY(bg_allocated((const void *)keys, err));
     struct bg_bucket *bucket = common_bucket(context, locations, count, keys);
-    if (count > 1 && bucket != NULL && bucket->store->remove_many != NULL) {
+    bool is_bulk = bucket != NULL && !bucket->keeps_files && bucket->delete_tags.count == 0;
+    if (count > 1 && is_bulk && bucket->store->remove_many != NULL) {
         rc = bucket->store->remove_many(bucket, keys, count, removed, err);
         goto done;
     }

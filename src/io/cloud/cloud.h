@@ -19,6 +19,7 @@ struct bg_cloud {
 extern const bergy_storage bg_cloud_storage;
 
 bool bg_cloud_serves(struct bg_str scheme);
+bool bg_cloud_is_s3(struct bg_str scheme);
 void bg_cloud_dispose(struct bg_cloud *cloud);
 
 #endif

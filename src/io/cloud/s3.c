@@ -1,6 +1,7 @@
 /* Amazon S3 and its compatibles, by the S3 API Reference. */
 #include <stdio.h>
 
+#include "base/properties.h"
 #include "encoding/xml.h"
 #include "io/auth/aws.h"
 #include "io/auth/crypto.h"
@@ -9,6 +10,7 @@
 #include "io/http/url.h"
 #include "io/location.h"
 #include "io/settings.h"
+#include "io/terms.h"
 
 #define ENDPOINT_NAMES "s3.endpoint $AWS_ENDPOINT_URL_S3 $AWS_ENDPOINT_URL"
 #define SSE "x-amz-server-side-encryption"
@@ -98,6 +100,7 @@ static bergy_status configure(struct bg_bucket *bucket, bergy_error *err)
 {
     struct bg_aws aws = { .properties = bucket->properties, .service = "s3" };
     const char *region = NULL;
+    bool deletes = true;
     bergy_status rc;
 
     if (strpbrk(bucket->name, "@$") != NULL) {
@@ -106,6 +109,10 @@ static bergy_status configure(struct bg_bucket *bucket, bergy_error *err)
     BG_TRY(bg_aws_region(&aws, &bucket->arena, &region, err));
     BG_TRY(aim_at(bucket, region != NULL ? region : "us-east-1", err));
     BG_TRY(choose_headers(bucket, err));
+    BG_TRY(bg_properties_under(bucket->properties, "s3.delete.tags.", &bucket->arena,
+                               &bucket->delete_tags, err));
+    BG_TRY(bg_setting_bool(bucket->properties, "", BG_DELETE_ENABLED, &deletes, err));
+    bucket->keeps_files = !deletes;
 done:
     return rc;
 }
@@ -264,12 +271,29 @@ static bergy_status read_removals(const struct bg_xml *result, const char *const
     return rc;
 }
 
+/* For the requests that S3 takes only with a digest of their body. */
+static bergy_status set_checked_body(struct bg_call *call, const struct bg_buf *body,
+                                     bergy_error *err)
+{
+    struct bg_buf digest = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_buf_status(body, err));
+    call->body = bg_buf_view(body);
+    BG_TRY(bg_md5_base64(call->body, &digest, err));
+    const char *text = bg_arena_take(&call->draft.arena, &digest);
+    BG_TRY(bg_allocated(text, err));
+    bg_http_set_header(&call->draft, "Content-MD5", text);
+done:
+    bg_buf_dispose(&digest);
+    return rc;
+}
+
 static bergy_status remove_many(struct bg_bucket *bucket, const char *const *keys, size_t count,
                                 bool *removed, bergy_error *err)
 {
     struct bg_call call = { .bucket = bucket };
     struct bg_buf body = { 0 };
-    struct bg_buf digest = { 0 };
     const struct bg_xml *result = NULL;
     bergy_status rc;
 
@@ -280,17 +304,67 @@ static bergy_status remove_many(struct bg_bucket *bucket, const char *const *key
         bg_buf_append_text(&body, "</Object>");
     }
     bg_buf_append_text(&body, "</Delete>");
-    BG_TRY(bg_buf_status(&body, err));
-    call.body = bg_buf_view(&body);
-    BG_TRY(bg_md5_base64(call.body, &digest, err));
-    bg_http_set_header(&call.draft, "Content-MD5", bg_buf_text(&digest));
+    BG_TRY(set_checked_body(&call, &body, err));
     bg_buf_append_text(&call.path, "/?delete=");
     BG_TRY(exchange(&call, "POST", "DeleteResult", &result, err));
     BG_TRY(read_removals(result, keys, count, removed, err));
 done:
-    bg_buf_dispose(&digest);
     bg_buf_dispose(&body);
     bg_call_dispose(&call);
+    return rc;
+}
+
+static void put_tag(struct bg_buf *out, const char *key, const char *value)
+{
+    bg_buf_append_text(out, "<Tag>");
+    bg_xml_put(out, "Key", key);
+    bg_xml_put(out, "Value", value != NULL ? value : "");
+    bg_buf_append_text(out, "</Tag>");
+}
+
+/* S3 replaces an object's tags as a whole, and refuses a key that comes twice. */
+static void put_tagging(struct bg_buf *out, const struct bg_xml *old_set, bergy_properties tags)
+{
+    bg_buf_append_text(out, "<Tagging><TagSet>");
+    for (const struct bg_xml *tag = old_set != NULL ? old_set->first_child : NULL; tag != NULL;
+         tag = tag->next) {
+        const char *key = bg_xml_text(tag, "Key");
+        if (key != NULL && bergy_properties_get(tags, key) == NULL) {
+            put_tag(out, key, bg_xml_text(tag, "Value"));
+        }
+    }
+    for (size_t i = 0; i < tags.count; i++) {
+        put_tag(out, tags.items[i].key, tags.items[i].value);
+    }
+    bg_buf_append_text(out, "</TagSet></Tagging>");
+}
+
+bergy_status bg_s3_add_tags(struct bg_bucket *bucket, const char *key, bergy_properties tags,
+                            bergy_error *err)
+{
+    struct bg_call get = { .bucket = bucket };
+    struct bg_call put = { .bucket = bucket };
+    struct bg_buf body = { 0 };
+    const struct bg_xml *old = NULL;
+    bergy_status rc;
+
+    aim(&get, key);
+    bg_url_add_parameter(&get.path, "tagging", "");
+    BG_TRY(exchange(&get, "GET", "Tagging", &old, err));
+    put_tagging(&body, bg_xml_child(old, "TagSet"), tags);
+    BG_TRY(set_checked_body(&put, &body, err));
+    aim(&put, key);
+    bg_url_add_parameter(&put.path, "tagging", "");
+    BG_TRY(bg_call_run(&put, "PUT", err));
+done:
+    if (bg_call_check(old == NULL ? &get : &put, NULL) == BERGY_NOT_FOUND) {
+        rc = BERGY_OK;
+    } else if (rc != BERGY_OK) {
+        bg_error_prefix(err, "s3.delete.tags could not be set");
+    }
+    bg_buf_dispose(&body);
+    bg_call_dispose(&get);
+    bg_call_dispose(&put);
     return rc;
 }
 

@@ -1,0 +1,23 @@
+/* Who deletes the files of a purged table: where a server owns the storage, the server does. */
+#ifndef BG_PURGER_H
+#define BG_PURGER_H
+
+#include "catalog/catalog.h"
+
+#define BG_PURGE_ADVICE "to drop the table and destroy its data, purge it (--purge)"
+
+enum bg_purger {
+    BG_PURGER_CLIENT,
+    BG_PURGER_EITHER, /* The server is asked first, but the credentials that it gave would do. */
+    BG_PURGER_SERVER  /* We could not, or may not. Nor need the folder be open to listing. */
+};
+
+BG_NODISCARD bergy_status bg_catalog_purger(const bergy_catalog *catalog,
+                                            const struct bg_table_state *table, enum bg_purger *out,
+                                            bergy_error *err);
+
+/* Has the catalog drop the table and see to its files. */
+BG_NODISCARD bergy_status bg_catalog_purge_table(bergy_catalog *catalog, bergy_identifier name,
+                                                 bergy_error *err);
+
+#endif
