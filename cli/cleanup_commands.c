@@ -22,7 +22,7 @@ static bergy_status read_cutoff(struct cli *cli, int64_t *out)
     const char *text = flag_text(cli, "older-than");
     int64_t age_ms = 0;
     if (text == NULL || (text[0] != '\0' && strchr(text + 1, '-') != NULL)) {
-        return flag_time_ms(cli, "older-than", out);
+        return flag_certain_time_ms(cli, "older-than", out);
     }
     TRY(flag_duration_ms(cli, "older-than", &age_ms));
     int64_t now = now_ms();

@@ -157,6 +157,20 @@ bergy_status flag_time_ms(struct cli *cli, const char *name, int64_t *out)
     return BERGY_OK;
 }
 
+bergy_status flag_certain_time_ms(struct cli *cli, const char *name, int64_t *out)
+{
+    const char *text = flag_text(cli, name);
+    char local[32];
+    char utc[32];
+    TRY(flag_time_ms(cli, name, out));
+    if (text == NULL || !is_ambiguous_time(text, local, sizeof local)) {
+        return BERGY_OK;
+    }
+    format_time(*out, utc, sizeof utc);
+    return misuse(cli, "--%s needs an offset: write %s for local time, or %s for UTC", name, local,
+                  utc);
+}
+
 bergy_status flag_duration_ms(struct cli *cli, const char *name, int64_t *out)
 {
     static const char *const units[] = { "ms", "s", "m", "h", "d", "w" };

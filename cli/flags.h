@@ -30,6 +30,9 @@ bergy_status parse_snapshot_id(struct cli *cli, const char *flag, const char *te
 /* An ISO 8601 date or time, in UTC unless it has an offset, or milliseconds since 1970. */
 bergy_status flag_time_ms(struct cli *cli, const char *name, int64_t *out);
 
+/* The same for a time that decides what is lost: it needs an offset, unless local time is UTC. */
+bergy_status flag_certain_time_ms(struct cli *cli, const char *name, int64_t *out);
+
 /* A length of time such as 90m, 72h or 7d. */
 bergy_status flag_duration_ms(struct cli *cli, const char *name, int64_t *out);
 

@@ -109,7 +109,7 @@ static bergy_status rollback_step(struct cli *cli, bergy_transaction *transactio
 {
     int64_t value = 0;
     if (flag_given(cli, "as-of")) {
-        TRY(flag_time_ms(cli, "as-of", &value));
+        TRY(flag_certain_time_ms(cli, "as-of", &value));
         return bergy_transaction_rollback_to_time(transaction, branch_of(cli), value, &cli->err);
     }
     TRY(flag_snapshot_id(cli, "snapshot", &value));

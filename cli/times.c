@@ -40,10 +40,11 @@ static bool take_clock(const char **at, struct tm *tm, int *ms)
     return true;
 }
 
-static bool take_offset(const char **at, int *minutes)
+static bool take_offset(const char **at, int *minutes, bool *is_given)
 {
     take(at, ' ');
-    if (**at == '\0' || take(at, 'Z')) {
+    *is_given = **at != '\0';
+    if (!*is_given || take(at, 'Z')) {
         return true;
     }
     bool west = take(at, '-');
@@ -58,7 +59,7 @@ static bool take_offset(const char **at, int *minutes)
     return true;
 }
 
-bool parse_time(const char *text, int64_t *out_ms)
+static bool read_time(const char *text, int64_t *out_ms, bool *has_offset)
 {
     struct tm tm = { 0 };
     int year, month, day;
@@ -70,7 +71,7 @@ bool parse_time(const char *text, int64_t *out_ms)
         return false;
     }
     if ((take(&text, 'T') || take(&text, ' ')) &&
-        (!take_clock(&text, &tm, &ms) || !take_offset(&text, &offset_minutes))) {
+        (!take_clock(&text, &tm, &ms) || !take_offset(&text, &offset_minutes, has_offset))) {
         return false;
     }
     tm.tm_year = year - 1900;
@@ -79,6 +80,27 @@ bool parse_time(const char *text, int64_t *out_ms)
     *out_ms = ((int64_t)timegm(&tm) - offset_minutes * 60) * 1000 + ms;
     /* timegm() moves a day that does not exist into another month. */
     return *text == '\0' && tm.tm_mon == month - 1;
+}
+
+bool parse_time(const char *text, int64_t *out_ms)
+{
+    bool has_offset = false;
+    return read_time(text, out_ms, &has_offset);
+}
+
+bool is_ambiguous_time(const char *text, char *as_local, size_t size)
+{
+    int64_t ms = 0;
+    bool has_offset = false;
+    struct tm tm;
+    if (!read_time(text, &ms, &has_offset) || has_offset) {
+        return false;
+    }
+    time_t in_utc = (time_t)(ms / 1000);
+    gmtime_r(&in_utc, &tm);
+    tm.tm_isdst = -1;
+    bool differs = mktime(&tm) != in_utc;
+    return strftime(as_local, size, "%Y-%m-%dT%H:%M:%S%z", &tm) > 0 && differs;
 }
 
 void format_time(int64_t ms, char *out, size_t size)

@@ -48,3 +48,13 @@ def microseconds(moment: datetime) -> int:
 def milliseconds(moment: datetime | int) -> int:
     """A moment in a table's history. One without a zone is in UTC."""
     return microseconds(moment) // 1000 if isinstance(moment, datetime) else moment
+
+
+def zoned_milliseconds(name: str, moment: datetime | int) -> int:
+    """For a time that decides what is lost. `datetime.now()` is local, and would pass for UTC."""
+    if isinstance(moment, datetime) and (moment.tzinfo is None or moment.utcoffset() is None):
+        raise ValueError(
+            f"{name} needs a time zone, or it could be hours off: "
+            "use datetime.now(UTC), or .astimezone() for a local time"
+        )
+    return milliseconds(moment)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple, Self, TypedDict, Unpack
 
 from bergy import _core
-from bergy._values import milliseconds
+from bergy._values import zoned_milliseconds
 from bergy.table.metadata import TableMetadata
 
 if TYPE_CHECKING:
@@ -54,9 +54,9 @@ def cleanup_arguments(options: CleanupOptions) -> "_core._CleanupOptions":
 def cutoff_ms(older_than: datetime | timedelta) -> int:
     """It is at least 1, since to the library 0 is the default."""
     if isinstance(older_than, datetime):
-        return max(1, milliseconds(older_than))
+        return max(1, zoned_milliseconds("older_than", older_than))
     if not isinstance(older_than, timedelta) or older_than < timedelta(0):
-        raise ValueError(f"older_than must be a datetime or an age, not {older_than!r}")
+        raise ValueError(f"older_than must be a zoned datetime or an age, not {older_than!r}")
     return max(1, time.time_ns() // 1_000_000 - older_than // timedelta(milliseconds=1))
 
 
@@ -77,7 +77,7 @@ class ExpireSnapshots:
         return self
 
     def older_than(self, dt: datetime | timedelta) -> Self:
-        """A time, which is in UTC if it has no zone, or an age."""
+        """A time with a zone, or an age."""
         self._older_than_ms = cutoff_ms(dt)
         return self
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from bergy import _core
-from bergy._values import milliseconds
+from bergy._values import zoned_milliseconds
 from bergy.manifest import DataFile
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.update import PendingUpdate, Target, change_options, metadata_of
@@ -97,8 +97,9 @@ class ManageSnapshots(PendingUpdate):
     def rollback_to_timestamp(
         self, timestamp_ms: datetime | int, branch: str = MAIN_BRANCH
     ) -> Self:
-        """Moves back to the latest ancestor that was made before that time."""
-        return self._add((_core.rollback_to_time, branch, milliseconds(timestamp_ms) - 1))
+        """Moves back to the latest ancestor that was made before that time, which needs a zone."""
+        moment_ms = zoned_milliseconds("the time to roll back to", timestamp_ms)
+        return self._add((_core.rollback_to_time, branch, moment_ms - 1))
 
     def fast_forward(self, branch: str, to: str) -> Self:
         """Moves a branch to the ref `to`, which must descend from it."""
