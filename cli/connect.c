@@ -119,13 +119,51 @@ static bergy_status open_by_name(struct cli *cli, const char *operand, const ber
     return BERGY_OK;
 }
 
+static bool is_metadata_file(const char *location)
+{
+    const char *ending = strstr(location, ".json");
+    while (ending != NULL && strcmp(ending, ".json") != 0 && strcmp(ending, ".json.gz") != 0) {
+        ending = strstr(ending + 1, ".json");
+    }
+    return ending != NULL;
+}
+
+/* Sets `*file` if the catalog has the table. Otherwise `*doubt` says why the folder must do. */
+static void ask_catalog(struct cli *cli, const char *folder, bergy_io *io, char **file,
+                        const char **doubt)
+{
+    bergy_catalog *chosen = cli->catalog;
+    bergy_status status = open_catalog(cli);
+    if (status == BERGY_OK) {
+        status = bergy_catalog_locate_table(cli->catalog, folder, io, file, &cli->err);
+    }
+    if (status == BERGY_OK) {
+        defer(cli, bergy_free, *file);
+    } else if (status == BERGY_NO_SUCH_TABLE) {
+        *doubt = "no catalog at hand has the table";
+    } else {
+        *doubt = format_text(cli, "the catalog could not be asked (%s)", cli->err.message);
+    }
+    /* To be asked does not make it the storage of files that the command writes. */
+    cli->catalog = chosen;
+}
+
 static bergy_status open_by_location(struct cli *cli, const char *operand, const bergy_table **out)
 {
     bergy_io *io;
     bergy_table *table;
+    char *current = NULL;
+    const char *doubt = NULL;
     TRY(open_storage(cli, &io));
-    TRY(bergy_table_open(io, operand, &table, &cli->err));
+    if (!is_metadata_file(operand)) {
+        ask_catalog(cli, operand, io, &current, &doubt);
+    }
+    TRY(bergy_table_open(io, current != NULL ? current : operand, &table, &cli->err));
     keep_table(cli, table);
+    if (doubt != NULL && !flag_given(cli, "quiet")) {
+        report_note("Reading %s, the folder's newest version: %s.",
+                    bergy_table_metadata_location(table), doubt);
+    }
     *out = table;
     return BERGY_OK;
 }

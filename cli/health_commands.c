@@ -127,6 +127,9 @@ static bergy_status run_report(struct cli *cli)
         output_text(page);
         return BERGY_OK;
     }
+    /* It is a path, even if it reads like a URI. */
+    const char *local = format_text(cli, "%s%s", path[0] == '/' ? "" : "./", path);
+    TRY(bergy_table_check_output(table, local, NULL, &cli->runtime, &cli->err));
     TRY(save(cli, path, page));
     struct named_cell entries[] = { { "table", text_cell(cli->operands[0]) },
                                     { "output", text_cell(path) } };

@@ -25,11 +25,12 @@ static const struct flag range_flags[] = {
     { 0 },
 };
 
-static bergy_status write_or_count(struct cli *cli, struct ArrowArrayStream *rows)
+static bergy_status write_or_count(struct cli *cli, const bergy_table *table,
+                                   struct ArrowArrayStream *rows)
 {
     uint64_t count = 0;
     if (!flag_given(cli, "count")) {
-        return write_rows(cli, rows);
+        return write_rows(cli, table, rows);
     }
     for (;;) {
         struct ArrowArray batch;
@@ -69,7 +70,7 @@ static bergy_status run_inspect(struct cli *cli)
     TRY(open_table(cli, cli->operands[0], &table));
     struct ArrowArrayStream *rows = new_stream(cli);
     TRY(bergy_table_inspect(table, cli->operands[1], row_filter, &options, rows, &cli->err));
-    return write_or_count(cli, rows);
+    return write_or_count(cli, table, rows);
 }
 
 static bergy_status run_changes(struct cli *cli)
@@ -85,7 +86,7 @@ static bergy_status run_changes(struct cli *cli)
     TRY(open_table(cli, cli->operands[0], &table));
     struct ArrowArrayStream *rows = new_stream(cli);
     TRY(bergy_table_changes(table, from, &options, rows, &cli->err));
-    return write_or_count(cli, rows);
+    return write_or_count(cli, table, rows);
 }
 
 const struct command inspect_commands[] = {

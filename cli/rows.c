@@ -180,7 +180,7 @@ static bergy_status show_rows(struct cli *cli, struct ArrowArrayStream *rows)
     return BERGY_OK;
 }
 
-bergy_status write_rows(struct cli *cli, struct ArrowArrayStream *rows)
+bergy_status write_rows(struct cli *cli, const bergy_table *table, struct ArrowArrayStream *rows)
 {
     const char *file = output_file(cli);
     bergy_files_write_options options = BERGY_INIT(bergy_files_write_options);
@@ -199,6 +199,9 @@ bergy_status write_rows(struct cli *cli, struct ArrowArrayStream *rows)
     options.runtime = &runtime;
     uint64_t count;
     TRY(open_storage(cli, &options.io));
+    if (file != NULL) {
+        TRY(bergy_table_check_output(table, file, options.io, &runtime, &cli->err));
+    }
     TRY(bergy_files_write(rows, file != NULL ? file : "-", &options, &count, &cli->err));
     if (file != NULL) {
         struct named_cell entries[] = { { "file", text_cell(file) },

@@ -14,7 +14,7 @@ bergy_status read_rows(struct cli *cli, struct texts files, const bergy_schema *
 /* Finds what is wrong with `output_flags` before any work is done. */
 bergy_status check_output_flags(struct cli *cli);
 
-/* Writes the rows as `output_flags` say, but for `--count`. `rows` is from new_stream(). */
-bergy_status write_rows(struct cli *cli, struct ArrowArrayStream *rows);
+/* Writes a table's rows as `output_flags` say, but for `--count`. `rows` is from new_stream(). */
+bergy_status write_rows(struct cli *cli, const bergy_table *table, struct ArrowArrayStream *rows);
 
 #endif

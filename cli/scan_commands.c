@@ -8,8 +8,9 @@
 static bergy_status run_scan(struct cli *cli)
 {
     const bergy_plan *plan;
+    const bergy_table *table;
     TRY(check_output_flags(cli));
-    TRY(plan_scan(cli, NULL, &plan));
+    TRY(plan_scan(cli, &table, &plan));
     if (flag_given(cli, "count")) {
         uint64_t count;
         TRY(bergy_plan_count(plan, &count, &cli->err));
@@ -18,7 +19,7 @@ static bergy_status run_scan(struct cli *cli)
     }
     struct ArrowArrayStream *rows = new_stream(cli);
     TRY(bergy_plan_read(plan, NULL, 0, rows, &cli->err));
-    return write_rows(cli, rows);
+    return write_rows(cli, table, rows);
 }
 
 static struct cell read_and_skipped(struct cli *cli, void (*spell)(uint64_t, char *), uint64_t read,

@@ -10,6 +10,7 @@
 
 #include "bergy/io.h"
 #include "bergy/schema.h"
+#include "bergy/table.h"
 
 BERGY_BEGIN_DECLS
 
@@ -89,7 +90,8 @@ typedef struct bergy_files_write_options {
 
 /**
  * Writes every row to one file, gzipped if it is text and its name ends in `.gz`. A local file that
- * is already there is replaced only once the new one is complete.
+ * is already there is replaced only once the new one is complete, and never if it is a SQLite
+ * database. For a table's rows, call bergy_table_check_output() first.
  *
  * @param rows      Taken over and released, also on failure.
  * @param row_count Gets the number of rows written. May be NULL.
@@ -98,6 +100,19 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_files_write(struct ArrowArrayStream
                                                          const char *location,
                                                          const bergy_files_write_options *options,
                                                          uint64_t *row_count, bergy_error *err);
+
+/**
+ * Refuses, as BERGY_INVALID, a location where writing would replace a SQLite database or a file of
+ * the table as it is now: of any snapshot, imported or not, or of its metadata. A link counts as
+ * its target. The table's manifests are read only if a file is there.
+ *
+ * @param io      The storage that would write it. NULL is the local disk.
+ * @param runtime May be NULL.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_check_output(const bergy_table *table,
+                                                                const char *location, bergy_io *io,
+                                                                const bergy_runtime *runtime,
+                                                                bergy_error *err);
 
 /**
  * Makes a stream with the same column names whose columns are all strings (Arrow's "u"), for

@@ -46,6 +46,10 @@ class RowSource(ABC):
     def _stream(self) -> object:
         """Gives a new stream capsule from the native module."""
 
+    def _origin(self) -> "_core.Handle | None":
+        """The table that the rows come from, whose files an export must not replace."""
+        return None
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._stream()
 
@@ -107,7 +111,7 @@ class RowSource(ABC):
 
     def as_text(self) -> "Rows":
         """The same rows with every column a string, as the command shows them."""
-        return Rows(lambda: _core.stream_as_text(self._stream()))
+        return Rows(lambda: _core.stream_as_text(self._stream()), self._origin())
 
 
 def _encode(batch: Any, schema: Any) -> Any:
@@ -119,8 +123,12 @@ def _encode(batch: Any, schema: Any) -> Any:
 
 
 class Rows(RowSource):
-    def __init__(self, start: Callable[[], object]) -> None:
+    def __init__(self, start: Callable[[], object], table: "_core.Handle | None" = None) -> None:
         self._start = start
+        self._table = table
+
+    def _origin(self) -> "_core.Handle | None":
+        return self._table
 
     def _stream(self) -> object:
         return self._start()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from bergy import _arrow, _core
-from bergy._rows import Rows
+from bergy._rows import Rows, RowSource
 from bergy.io import FileIO
 from bergy.schema import schema_json
 from bergy.typedef import Location, as_tuple
@@ -35,7 +35,9 @@ def write_file(rows: Any, location: Location, *, io: FileIO | None = None, **opt
     """Writes one file, in the format of its extension, and returns the number of rows.
 
     The options are `format`, `delimiter`, `null_text`, `no_header` and `escape_formulas`.
+    Given a scan, it refuses to replace a file of that scan's table.
     """
-    return _core.files_write(
-        _arrow.rows(rows), os.fspath(location), io._handle if io else None, options
-    )
+    location, storage = os.fspath(location), io._handle if io else None
+    if isinstance(rows, RowSource) and (table := rows._origin()) is not None:
+        _core.table_check_output(table, location, storage)
+    return _core.files_write(_arrow.rows(rows), location, storage, options)

@@ -45,4 +45,18 @@ static PyObject *files_write(struct call *call, PyObject *args)
     return PyLong_FromUnsignedLongLong(count);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(files_read), FUNCTION(files_write))
+static PyObject *table_check_output(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+    const char *location;
+    bergy_io *io;
+
+    if (!PyArg_ParseTuple(args, "O&sO&", to_table, &table, &location, to_io, &io) ||
+        !WITHOUT_GIL(call,
+                     bergy_table_check_output(table, location, io, &call->runtime, &call->err))) {
+        return NULL;
+    }
+    Py_RETURN_NONE;
+}
+
+EXPORT_FUNCTIONS(FUNCTION(files_read), FUNCTION(files_write), FUNCTION(table_check_output))

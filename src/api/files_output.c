@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/overwrite.h"
 #include "base/clock.h"
 #include "io/location.h"
 #include "io/posix.h"
@@ -57,6 +58,7 @@ static bergy_status open_draft(struct bg_destination *destination, const char *p
     if (old != NULL && (realpath(path, real) == NULL || access(real, W_OK) != 0)) {
         return cannot_write(path, err);
     }
+    BG_TRY(bg_check_not_database(path, err));
     const char *target = old != NULL ? real : path;
     bg_buf_append_text(&destination->path, target);
     bg_buf_append(&destination->draft, target, (size_t)(bg_location_name(target) - target));

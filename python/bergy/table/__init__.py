@@ -1,12 +1,15 @@
 """Tables. Their metadata is in `describe`, their changes in `changes`, and reading in `scan`."""
 
 import os
+import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from bergy import _arrow, _core
+from bergy.exceptions import BergyError, NoSuchTableError
 from bergy.expressions import ALWAYS_TRUE, Filter
 from bergy.io import FileIO
 from bergy.manifest import DataFile, WrittenFiles, files_of
@@ -158,8 +161,29 @@ def _load_version(catalog: "Catalog", name: Identifier, metadata_location: str) 
     return Table(_core.table_at_version(latest, metadata_location), catalog)
 
 
+def _open_folder(folder: str, io: FileIO) -> "_core.Handle":
+    """The newest version in a folder may be of a commit that never landed: a catalog knows."""
+    try:
+        catalog = _core.catalog_open(None, {}, None, None, False)
+        current = _core.locate_table(catalog, folder, io._handle)
+    except NoSuchTableError:
+        doubt = "the default catalog does not have the table"
+    except BergyError as error:
+        doubt = f"the default catalog could not be asked ({error})"
+    else:
+        return _core.table_open(io._handle, current)
+    handle = _core.table_open(io._handle, folder)
+    newest = Table(handle, None).metadata_location or ""
+    # A Hadoop table's folder is its catalog.
+    if not re.search(r"/v\d+\.[^/]*$", newest):
+        warnings.warn(f"reading {newest}, the folder's newest version: {doubt}", stacklevel=3)
+    return handle
+
+
 class StaticTable(Table):
     """A read-only table without a catalog."""
+
+    _folder: str | None = None
 
     @classmethod
     def from_metadata(
@@ -169,8 +193,25 @@ class StaticTable(Table):
         *,
         relocate: Mapping[str, Location] = EMPTY_DICT,
     ) -> Self:
-        """Opens a metadata file or a table's folder. See FileIO for the other arguments."""
-        return cls._open(os.fspath(metadata_location), FileIO(properties, relocate))
+        """Opens a metadata file or a table's folder. See FileIO for the other arguments.
+
+        Of a folder, it takes the version that the default catalog has, or else warns of its choice.
+        """
+        location, io = os.fspath(metadata_location), FileIO(properties, relocate)
+        if location.endswith((".json", ".json.gz")):
+            return cls._open(location, io)
+        table = cls(_open_folder(location, io), None)
+        table.io, table._folder = io, location
+        return table
+
+    def refresh(self) -> Self:
+        if self._folder is None:
+            return super().refresh()
+        latest = TableMetadata(_open_folder(self._folder, self.io))
+        if latest.table_uuid != self.metadata.table_uuid:
+            raise NoSuchTableError(f"{self._folder} now holds another table")
+        self.metadata = latest
+        return self
 
     @classmethod
     def _open(cls, location: str, io: FileIO) -> Self:

@@ -40,7 +40,8 @@ class InspectTable:
         rows = as_expression(row_filter)
         pruning = None if rows == ALWAYS_TRUE else rows._handle
         return Rows(
-            lambda: _core.table_inspect(scan.table_metadata._handle, kind, pruning, options)
+            lambda: _core.table_inspect(scan.table_metadata._handle, kind, pruning, options),
+            scan._origin(),
         )
 
     def schema(self) -> Any:

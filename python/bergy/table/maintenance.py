@@ -116,11 +116,6 @@ class MaintenanceTable:
         **options: Unpack[CleanupOptions],
     ) -> CleanupReport:
         """Only their age protects the files of a write that is still going on."""
-        if isinstance(older_than, datetime) and older_than.tzinfo is None:
-            raise ValueError(
-                "older_than needs a time zone, or to be an age: a local time that was taken for "
-                "UTC could lie hours later, and delete the files of a write"
-            )
         report = _core.remove_orphans(
             self._handle,
             cutoff_ms(older_than),
@@ -146,5 +141,6 @@ class MaintenanceTable:
         """Returns a self-contained web page, and also writes it to the local file `path`."""
         page = _core.table_report_html(self._handle)
         if path is not None:
+            _core.table_check_output(self._handle, os.fspath(Path(path).absolute()), None)
             Path(path).write_text(page, encoding="utf-8")
         return page

@@ -138,6 +138,9 @@ class DataScan(RowSource):
             FileScanTask(plan, index, table, io) for index in range(_core.plan_task_count(plan))
         ]
 
+    def _origin(self) -> "_core.Handle":
+        return self.table_metadata._handle
+
     def oldest_first(self) -> Rows:
         """The rows in the order in which their files were committed, from format 2."""
 
@@ -146,7 +149,7 @@ class DataScan(RowSource):
             order = sorted(range(len(tasks)), key=lambda index: tasks[index].file.sequence_number)
             return _core.plan_read(tasks[0]._plan, order) if tasks else self._stream()
 
-        return Rows(start)
+        return Rows(start, self._origin())
 
     def count(self) -> int:
         """Counts from metadata alone where that proves the answer."""
@@ -163,7 +166,8 @@ class DataScan(RowSource):
         """
         handle = self.table_metadata._handle
         return Rows(
-            lambda: _core.table_changes(handle, _checked_id(from_snapshot_id), self._options())
+            lambda: _core.table_changes(handle, _checked_id(from_snapshot_id), self._options()),
+            handle,
         )
 
     def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> Any:

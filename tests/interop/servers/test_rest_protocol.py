@@ -1,7 +1,9 @@
 """The REST client against mocks, for what the reference server does not exercise."""
 
 import itertools
+import json
 import time
+from pathlib import Path
 
 import pytest
 from botocore.auth import SigV4Auth
@@ -10,6 +12,8 @@ from botocore.credentials import Credentials
 
 from bergy import exceptions as ex
 from bergy.catalog import load_catalog
+from bergy.table import StaticTable
+from servers.kit.rows import arrow, assert_holds, create
 from servers.kit.web import Reply, Web, error
 
 EMPTY = Reply(200, {"namespaces": []})
@@ -169,3 +173,21 @@ def test_signatures_are_those_of_botocore():
         text = signer.string_to_sign(request, signer.canonical_request(request))
         assert claimed.endswith(f"Signature={signer.signature(text, request)}")
         assert "x-amz-security-token" in names
+
+
+def test_a_folder_costs_one_question_and_no_listing(tmp_path, monkeypatch):
+    local = load_catalog(local=tmp_path)
+    local.create_namespace("db")
+    table = create(local, "db.t")
+    first = table.metadata_location
+    table.append(arrow([1]))
+    metadata = json.loads(Path(first.removeprefix("file://")).read_text())
+    with serving(lambda _: Reply(200, {"metadata-location": first, "metadata": metadata})) as web:
+        monkeypatch.setenv("BERGY_CATALOG__DEFAULT__URI", web.url)
+        assert StaticTable.from_metadata(table.location()).metadata_location == first
+        web.answer = lambda request: (
+            Reply(200, {}) if "/config" in request.path else error(404, "NoSuchTableException")
+        )
+        with pytest.warns(UserWarning, match="does not have the table"):
+            assert_holds(StaticTable.from_metadata(table.location()), [1])
+    assert [seen.path for seen in web.seen] == ["/v1/config", "/v1/namespaces/db/tables/t"] * 2

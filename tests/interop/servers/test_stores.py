@@ -242,3 +242,16 @@ def test_a_scan_makes_few_requests(s3, ns):
     # The manifest list, the manifest, the end of the file, and the rest of it.
     assert report.requests == len(proxy.seen) == 4
     assert 12 * 20_000 * 7 < report.bytes_fetched < 12 * 20_000 * 11
+
+
+def test_an_export_replaces_no_object_of_the_table(s3, ns, tmp_path):
+    catalog = load_catalog(local=tmp_path, warehouse=f"{s3.root}/{ns}", **s3.properties)
+    catalog.create_namespace("db")
+    table = create(catalog, "db.t")
+    table.append(arrow([1]))
+    live = table.scan().plan_files()[0].file.file_path
+    for spelling in (live, live.replace("s3:", "s3a:")):
+        with pytest.raises(ex.ValidationError, match="a file of the table"):
+            write_file(table.scan("id = 9"), spelling, io=table.io)
+    assert_holds(table, [1])
+    assert [write_file(table.scan(), f"{s3.root}/{ns}/o.csv", io=table.io) for _ in "12"] == [1, 1]
