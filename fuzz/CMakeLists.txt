@@ -4,7 +4,7 @@ target_include_directories(fuzz_targets PUBLIC .)
 target_link_libraries(fuzz_targets PUBLIC test_support)
 # See world.h.
 foreach(function getrandom bg_transfer bg_socket_connect bg_socket_read bg_socket_write
-    pqr_pages_body)
+    bg_crc32_matches bg_avro_seal_of)
   target_link_options(fuzz_targets INTERFACE LINKER:--wrap=${function})
 endforeach()
 

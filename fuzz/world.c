@@ -7,7 +7,8 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "catalog/hive/socket.h"
-#include "format/parquet/read/pages.h"
+#include "encoding/compress.h"
+#include "format/avro/seal.h"
 #include "io/http/transfer.h"
 #include "support/check.h"
 
@@ -133,14 +134,18 @@ bergy_status fuzz_receive(void *context, void *out, size_t len, bergy_error *err
     return said.len == len ? BERGY_OK : bg_fail(err, BERGY_IO, "the server has gone");
 }
 
-/* A page's checksum would keep every changed page from the decoders. */
-__typeof__(pqr_pages_body) real_page_body __asm__("__real_pqr_pages_body");
-__typeof__(pqr_pages_body) fuzz_page_body INSTEAD_OF(pqr_pages_body);
-bergy_status fuzz_page_body(struct pqr_pages *pages, const struct pqr_page_header *header,
-                            struct bg_codecs *codecs, struct bg_buf *buffer, struct bg_str *levels,
-                            struct bg_str *body, bergy_error *err)
+/* Checksums would keep every changed input from the decoders. */
+__typeof__(bg_crc32_matches) fuzz_crc32_matches INSTEAD_OF(bg_crc32_matches);
+bool fuzz_crc32_matches(struct bg_str bytes, uint32_t stored)
 {
-    struct pqr_page_header unchecked = *header;
-    unchecked.has_crc = false;
-    return real_page_body(pages, &unchecked, codecs, buffer, levels, body, err);
+    (void)bytes, (void)stored;
+    return true;
+}
+
+/* So would the exact sizes that the seal of an Avro file vouches for. */
+__typeof__(bg_avro_seal_of) fuzz_seal_of INSTEAD_OF(bg_avro_seal_of);
+enum bg_avro_seal fuzz_seal_of(struct bg_str header)
+{
+    (void)header;
+    return BG_AVRO_UNSEALED;
 }

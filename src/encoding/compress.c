@@ -25,6 +25,11 @@ uint32_t bg_crc32(uint32_t crc, struct bg_str bytes)
     return bytes.len > 0 ? libdeflate_crc32(crc, bytes.data, bytes.len) : crc;
 }
 
+bool bg_crc32_matches(struct bg_str bytes, uint32_t stored)
+{
+    return bg_crc32(0, bytes) == stored;
+}
+
 static int clamp_level(int32_t level, int fallback, int min, int max)
 {
     return level == BG_LEVEL_DEFAULT ? fallback : BG_MAX(min, BG_MIN(level, max));

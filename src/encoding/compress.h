@@ -51,4 +51,7 @@ BG_INLINE bool bg_is_gzip(struct bg_str bytes)
 /* The CRC-32 of gzip. Start from 0, or continue from an earlier result. */
 uint32_t bg_crc32(uint32_t crc, struct bg_str bytes);
 
+/* Readers test their checksums through this, so that a fuzzer can switch them all off. */
+bool bg_crc32_matches(struct bg_str bytes, uint32_t stored);
+
 #endif

@@ -37,6 +37,7 @@ struct bg_file_metrics {
     size_t column_count;
     const int64_t *split_offsets;
     size_t split_count;
+    bool is_measured; /* By bergy, so the count and size are exact, as some writers' are not. */
 };
 
 #endif

@@ -180,7 +180,7 @@ bergy_status bg_deletion_vector_decode(struct bg_str blob, struct bg_roaring *ou
     if (!bg_str_starts_with(checked, bg_str_c(VECTOR_MAGIC))) {
         return bg_fail(err, BERGY_CORRUPT, "a deletion vector lacks its magic bytes");
     }
-    if (bg_crc32(0, checked) != bg_load_u32_be(checked.data + checked.len)) {
+    if (!bg_crc32_matches(checked, bg_load_u32_be(checked.data + checked.len))) {
         return bg_fail(err, BERGY_CORRUPT, "a deletion vector fails its checksum");
     }
     return bg_roaring_read(out, bg_str_from(checked, MAGIC_BYTES), err);

@@ -8,6 +8,7 @@
 #include "maintain/burden.h"
 #include "maintain/overlap.h"
 #include "maintain/upkeep.h"
+#include "scan/recall.h"
 
 #define MAX_TARGET_BYTES (INT64_MAX / 2)
 
@@ -77,7 +78,6 @@ static bergy_status find_files(bergy_compaction *plan, bergy_error *err)
     BG_TRY(bg_plan_fill(files, &plan->runtime, err));
     BG_TRY(bg_deleted_shares(files, &plan->arena, &plan->deleted_shares, err));
     /* The filter chooses files, never rows. */
-    files->filter = &bg_filter_true;
     for (size_t i = 0; i < files->task_count; i++) {
         files->tasks[i].residual = &bg_filter_true;
     }
@@ -85,7 +85,7 @@ done:
     return rc;
 }
 
-bergy_status bergy_compaction_plan(const bergy_table *table,
+bergy_status bg_compaction_outline(const bergy_table *table,
                                    const bergy_compaction_options *options, bergy_compaction **out,
                                    bergy_error *err)
 {
@@ -110,6 +110,42 @@ bergy_status bergy_compaction_plan(const bergy_table *table,
     plan = NULL;
 done:
     bergy_compaction_free(plan);
+    return rc;
+}
+
+/* The old files will be deleted one day, so their rows are checked against their metrics. */
+static bergy_status prepare_rewriting(bergy_compaction *plan, bergy_error *err)
+{
+    struct bg_buf chosen = { 0 };
+    bergy_status rc;
+
+    for (size_t i = 0; i < bg_group_count(plan); i++) {
+        const struct bg_file_group *group = bg_group_at(plan, i);
+        bg_buf_append(&chosen, group->tasks, group->facts.files * sizeof *group->tasks);
+    }
+    BG_TRY(bg_buf_status(&chosen, err));
+    BG_TRY(bg_plan_recall_metrics(plan->files, BG_BUF_ITEMS(&chosen, struct bg_task),
+                                  BG_BUF_COUNT(&chosen, struct bg_task), &plan->runtime, err));
+    /* An exported group carries the plan's filter, which has done its work. */
+    plan->files->filter = &bg_filter_true;
+done:
+    bg_buf_dispose(&chosen);
+    return rc;
+}
+
+bergy_status bergy_compaction_plan(const bergy_table *table,
+                                   const bergy_compaction_options *options, bergy_compaction **out,
+                                   bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(bg_compaction_outline(table, options, out, err));
+    BG_TRY(prepare_rewriting(*out, err));
+done:
+    if (rc != BERGY_OK) {
+        bergy_compaction_free(*out);
+        *out = NULL;
+    }
     return rc;
 }
 

@@ -33,6 +33,11 @@ BG_INLINE const struct bg_file_group *bg_group_at(const bergy_compaction *plan, 
     return BG_BUF_ITEMS(&plan->groups, struct bg_file_group) + index;
 }
 
+/* A plan that is only to be looked at, and so spares reading its files' metrics. */
+BG_NODISCARD bergy_status bg_compaction_outline(const bergy_table *table,
+                                                const bergy_compaction_options *options,
+                                                bergy_compaction **out, bergy_error *err);
+
 /* Fills the plan's groups from its files. */
 BG_NODISCARD bergy_status bg_form_groups(bergy_compaction *plan, bergy_error *err);
 

@@ -127,13 +127,6 @@ static bool scale_by_order(const struct measure *measure, const struct bg_arrang
     return any;
 }
 
-bool bg_file_box(const struct bg_data_file *file, int32_t field_id, struct bg_box *out)
-{
-    const struct bg_column_metrics *column = bg_data_file_column(file, field_id);
-    return column != NULL && column->has_lower && column->has_upper &&
-           bg_bounds_decode(column->lower, column->upper, out);
-}
-
 /* A box that wraps is taken to go on past longitude 180. */
 static bool scale_by_coordinate(const struct measure *measure, int32_t field_id, bool is_x)
 {

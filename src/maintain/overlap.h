@@ -18,7 +18,4 @@ BG_NODISCARD bergy_status bg_overlap(const struct bg_arrangement *arrangement,
 /* Above this, arranging the files anew is sure to gain. */
 double bg_usual_overlap_limit(const struct bg_arrangement *arrangement);
 
-/* The X and Y bounds of a file's shapes. False if it has none. */
-bool bg_file_box(const struct bg_data_file *file, int32_t field_id, struct bg_box *out);
-
 #endif

@@ -6,6 +6,7 @@
 #include "maintain/verify_file.h"
 #include "scan/columns.h"
 #include "scan/delete_cache.h"
+#include "scan/recall.h"
 #include "scan/stream.h"
 #include "table/dead_deletes.h"
 #include "table/edit.h"
@@ -104,7 +105,7 @@ static bergy_status note_gaps(const struct bg_column *batch, struct bg_roaring *
     return rc;
 }
 
-/* The rows after the last survivor are deleted too. Entries have been known to miscount them. */
+/* The rows after the last survivor are deleted too. Some old entries do not count them. */
 static bergy_status note_tail(void *context, size_t index, size_t worker, bergy_error *err)
 {
     const struct merger *merger = context;
@@ -128,6 +129,7 @@ static bergy_status scan_positions(struct merger *merger, bergy_error *err)
         .type = bg_struct_with_metadata(bg_type_nested(arena, BERGY_KIND_STRUCT, NULL, 0),
                                         &(int32_t){ BG_ID_POS }, 1, arena),
         .runtime = merger->edit.runtime,
+        .checks_rows = true,
     };
     int64_t *next = merger->next = BG_ARENA_ARRAY(arena, int64_t, merger->keyed_count);
     struct bg_source *source = NULL;
@@ -230,6 +232,8 @@ static bergy_status rewrite_tasks(struct merger *merger, bergy_error *err)
 
     merger->positions = BG_ARENA_ARRAY(&merger->plan->arena, struct bg_roaring, count);
     BG_TRY(bg_allocated(merger->positions, err));
+    BG_TRY(bg_plan_recall_metrics(merger->plan, BG_BUF_ITEMS(&merger->tasks, struct bg_task), count,
+                                  merger->edit.runtime, err));
     BG_TRY(merger->keyed_count > 0 ? scan_positions(merger, err) : BERGY_OK);
     BG_TRY(load_positions(merger, err));
     BG_TRY(write_positions(merger, err));

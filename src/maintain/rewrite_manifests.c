@@ -67,7 +67,8 @@ static bergy_status read_sorted(const struct regrouping *state, bool with_metric
                             .runtime = state->attempt.runtime,
                             .wants = is_in_pass,
                             .context = state,
-                            .with_metrics = with_metrics };
+                            .with_metrics = with_metrics,
+                            .checks_summaries = true };
     struct bg_findings findings;
     bergy_status rc;
 

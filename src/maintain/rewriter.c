@@ -4,8 +4,6 @@
  */
 #include "maintain/rewriter.h"
 
-#include <inttypes.h>
-
 #include "base/options.h"
 #include "base/properties.h"
 #include "maintain/curve.h"
@@ -37,7 +35,6 @@ struct rewriter {
     struct bg_writer *writer;
     uint64_t stored_rows, rows;
     uint64_t stored_bytes;
-    bool has_deletes;
 };
 
 static size_t share(const struct rewriter *rewriter, size_t sixteenths)
@@ -55,6 +52,7 @@ static bergy_status open_rows(const struct rewriter *rewriter, const struct bg_t
     bergy_runtime runtime = *job->runtime;
     struct bg_stream_options options = { .type = type,
                                          .runtime = &runtime,
+                                         .checks_rows = true,
                                          .batch_rows = BG_MIN(BG_MAX(fitting, 64), BG_BATCH_ROWS) };
 
     runtime.memory_budget_bytes = share(rewriter, SHARE_READER) + 1;
@@ -204,20 +202,6 @@ done:
     return rc;
 }
 
-/* The old files will be deleted one day, so they must be what the manifests say that they are. */
-static bergy_status check_rows(const struct rewriter *rewriter, bergy_error *err)
-{
-    if (rewriter->rows > rewriter->stored_rows ||
-        (rewriter->rows < rewriter->stored_rows && !rewriter->has_deletes)) {
-        return bg_fail(err, BERGY_CORRUPT,
-                       "the files to compact hold %" PRIu64
-                       " rows, but their manifests say %" PRIu64
-                       "; a deep verification will name the file",
-                       rewriter->rows, rewriter->stored_rows);
-    }
-    return BERGY_OK;
-}
-
 bergy_status bg_rewrite_files(const struct bg_rewrite *rewrite, struct bg_arena *arena,
                               struct bg_data_file **files, size_t *count, bergy_error *err)
 {
@@ -227,7 +211,6 @@ bergy_status bg_rewrite_files(const struct bg_rewrite *rewrite, struct bg_arena 
     for (size_t i = 0; i < rewrite->task_count; i++) {
         rewriter.stored_rows += (uint64_t)rewrite->tasks[i].file->metrics.record_count;
         rewriter.stored_bytes += (uint64_t)rewrite->tasks[i].file->metrics.size_bytes;
-        rewriter.has_deletes |= bg_task_has_deletes(&rewrite->tasks[i]);
     }
     rewriter.type = bg_lineage_type(rewrite->plan->metadata, &rewriter.arena);
     BG_TRY(bg_allocated(rewriter.type, err));
@@ -235,7 +218,6 @@ bergy_status bg_rewrite_files(const struct bg_rewrite *rewrite, struct bg_arena 
     BG_TRY(open_writer(&rewriter, err));
     BG_TRY(bg_arrangement_is_curve(rewrite->arrangement) ? copy_along_curve(&rewriter, err)
                                                          : copy_rows(&rewriter, err));
-    BG_TRY(check_rows(&rewriter, err));
     BG_TRY(bg_writer_finish(rewriter.writer, arena, files, count, err));
 done:
     bg_writer_close(rewriter.writer);

@@ -126,7 +126,7 @@ static bergy_status advise_compaction(struct bg_survey *survey, bergy_error *err
 
     if ((usual->order != NULL || usual->shapes != NULL) &&
         packed.files < packing->files->task_count) {
-        BG_TRY(bergy_compaction_plan(packing->table, &options, &sorting, err));
+        BG_TRY(bg_compaction_outline(packing->table, &options, &sorting, err));
         sorted = sum_groups(sorting);
     }
     if (sorted.files > packed.files) {
@@ -260,7 +260,7 @@ bergy_status bg_survey_table(struct bg_survey *survey, const bergy_table *table,
     bergy_status rc;
 
     BG_TRY(find_name(survey, table, err));
-    BG_TRY(bergy_compaction_plan(table, &options, &survey->compaction, err));
+    BG_TRY(bg_compaction_outline(table, &options, &survey->compaction, err));
     BG_TRY(bg_snapshot_manifests(table->state.metadata->snapshot, table->state.io, &survey->arena,
                                  &survey->manifests, err));
     BG_TRY(measure_files(survey, err));

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "maintain/verify_file.h"
+#include "metadata/record.h"
 #include "scan/history.h"
 
 struct check {
@@ -21,25 +22,6 @@ static void add_up(uint64_t sums[BG_SUM_COUNT], const struct bg_data_file *file)
     sums[BG_SUM_BYTES] += (uint64_t)file->metrics.size_bytes;
 }
 
-/* As in the files' bounds, UUIDs have no order that all writers share. */
-static bool summary_admits(const struct bg_partition_summary *summary, const struct bg_type *type,
-                           const struct bg_value *value)
-{
-    struct bg_value bound;
-
-    if (type->kind == BERGY_KIND_UNKNOWN || type->kind == BERGY_KIND_UUID ||
-        bg_type_is_float(type)) {
-        return true;
-    }
-    if (value->is_null) {
-        return summary->contains_null;
-    }
-    bool is_below = summary->has_lower && bg_value_decode(type, summary->lower, &bound) &&
-                    bg_value_compare(type, value, &bound) < 0;
-    return !is_below && !(summary->has_upper && bg_value_decode(type, summary->upper, &bound) &&
-                          bg_value_compare(type, value, &bound) > 0);
-}
-
 static bergy_status check_live(const struct bg_manifest *manifest, const struct bg_data_file *file,
                                bergy_error *err)
 {
@@ -54,16 +36,7 @@ static bergy_status check_live(const struct bg_manifest *manifest, const struct 
                        ", as its list says",
                        file->path, manifest->min_sequence_number, manifest->sequence_number);
     }
-    for (size_t i = 0; i < BG_MIN(manifest->summary_count, file->partition_type->field_count);
-         i++) {
-        const bergy_field *field = &file->partition_type->fields[i];
-        if (!summary_admits(&manifest->summaries[i], field->type, &file->partition[i])) {
-            return bg_fail(err, BERGY_CORRUPT,
-                           "partition '%s' of %s lies outside its list's bounds", field->name,
-                           file->path);
-        }
-    }
-    return BERGY_OK;
+    return bg_check_summaries(manifest, file, err);
 }
 
 static void take_entry(struct check *check, const struct bg_manifest_entry *entry)

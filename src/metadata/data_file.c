@@ -101,6 +101,13 @@ const struct bg_column_metrics *bg_data_file_column(const struct bg_data_file *f
     return NULL;
 }
 
+bool bg_file_box(const struct bg_data_file *file, int32_t field_id, struct bg_box *out)
+{
+    const struct bg_column_metrics *column = bg_data_file_column(file, field_id);
+    return column != NULL && column->has_lower && column->has_upper &&
+           bg_bounds_decode(column->lower, column->upper, out);
+}
+
 void bg_data_file_partition_key(struct bg_buf *out, const struct bg_data_file *file)
 {
     bg_buf_append(out, &file->spec_id, sizeof file->spec_id);

@@ -3,6 +3,7 @@
 #define BG_DATA_FILE_H
 
 #include "format/metrics.h"
+#include "geo/box.h"
 #include "schema/value.h"
 
 /* Stands for null in ids, sequence numbers, counts and offsets, none of which can be negative. */
@@ -59,6 +60,9 @@ BG_NODISCARD bergy_status bg_data_file_copy(const struct bg_data_file *from, boo
 /* NULL if the file has no metrics for the field. */
 const struct bg_column_metrics *bg_data_file_column(const struct bg_data_file *file,
                                                     int32_t field_id);
+
+/* The X and Y bounds of a file's shapes. False if it has none. */
+bool bg_file_box(const struct bg_data_file *file, int32_t field_id, struct bg_box *out);
 
 /* Appends a hash key that is equal exactly for files of the same spec and partition. */
 void bg_data_file_partition_key(struct bg_buf *out, const struct bg_data_file *file);

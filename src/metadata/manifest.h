@@ -30,7 +30,7 @@ struct bg_partition_summary {
 /* A manifest as a manifest list records it. What it points to lives in an arena. */
 struct bg_manifest {
     const char *path;
-    int64_t size_bytes; /* As recorded, which may be wrong. */
+    int64_t size_bytes; /* As recorded, which may be wrong unless `is_measured`. */
     int32_t spec_id;
     enum bg_manifest_content content;
     int64_t added_snapshot_id;
@@ -43,6 +43,7 @@ struct bg_manifest {
     size_t summary_count;
     struct bg_str key_metadata; /* Empty unless the manifest is encrypted. */
     int64_t first_row_id;       /* May be BG_UNSET. */
+    bool is_measured;           /* By bergy, so the size and the counts of files are exact. */
 };
 
 BG_INLINE bool bg_manifest_may_have_live_files(const struct bg_manifest *manifest)

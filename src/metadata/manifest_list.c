@@ -151,6 +151,7 @@ bergy_status bg_manifest_list_read(bergy_io *io, const char *location, struct bg
         read_record(&file.block, &LIST, schema, &raw);
         BG_TRY(bg_avro_file_check(&file, err));
         BG_TRY(describe(&raw, arena, &manifest, err));
+        manifest.is_measured = file.seal == BG_AVRO_MEASURED;
         bg_buf_append(&manifests, &manifest, sizeof manifest);
         BG_TRY(bg_avro_file_next(&file, &found, err));
     }

@@ -166,6 +166,7 @@ bergy_status bg_manifest_list_write(bergy_io *io, const char *location,
         struct bg_manifest manifest = manifests.items[i];
         BG_TRY(complete(&manifest, io, setup, &next_row_id, err));
         put_manifest(&writer.block, version, &manifest);
+        writer.has_unmeasured |= !manifest.is_measured;
         BG_TRY(bg_avro_writer_end_record(&writer, err));
     }
     BG_TRY(bg_avro_writer_finish(&writer, err));

@@ -5,6 +5,7 @@
 #include "format/avro/value.h"
 #include "metadata/manifest.h"
 #include "metadata/manifest_metrics.h"
+#include "metadata/record.h"
 
 struct step {
     enum bg_entry_field which;
@@ -208,6 +209,7 @@ bergy_status bg_manifest_reader_open(struct bg_manifest_reader *reader, bergy_io
     }
     BG_TRY(bg_input_open(io, manifest->path, &reader->input, err));
     BG_TRY(bg_avro_file_open(&reader->file, reader->input, err));
+    BG_TRY(bg_check_size(reader->input, manifest->size_bytes, manifest->is_measured, err));
     BG_TRY(compile(reader, err));
     BG_TRY(match_partition(reader, type, err));
     BG_TRY(bg_metrics_decoder_prepare(&reader->metrics, request, err));
@@ -411,6 +413,8 @@ static bergy_status describe_file(struct bg_manifest_reader *reader, bergy_error
     file->content = (enum bg_content)content;
     file->metrics.record_count = BG_MAX(numbers[BG_FIELD_RECORD_COUNT], BG_UNSET);
     file->metrics.size_bytes = BG_MAX(numbers[BG_FIELD_FILE_SIZE], BG_UNSET);
+    file->metrics.is_measured =
+        reader->file.seal == BG_AVRO_MEASURED && reader->entry.status != BG_ENTRY_DELETED;
     file->metrics.split_offsets = BG_BUF_ITEMS(&reader->split_offsets, int64_t);
     file->metrics.split_count = BG_BUF_COUNT(&reader->split_offsets, int64_t);
     file->key_metadata = strings[BG_FIELD_KEY_METADATA];
@@ -467,24 +471,6 @@ static bergy_status inherit(struct bg_manifest_reader *reader, bergy_error *err)
     return BERGY_OK;
 }
 
-/*
- * A file that was cut at the end of a block is sound Avro. Recorded sizes and counts are each wrong
- * in some tables, but together they prove the loss.
- */
-static bergy_status check_whole(const struct bg_manifest_reader *reader, bergy_error *err)
-{
-    int64_t recorded = 0;
-    for (size_t i = 0; i < BG_ENTRY_STATUS_COUNT; i++) {
-        recorded += BG_MIN(BG_MAX(reader->manifest.file_counts[i], 0), INT32_MAX);
-    }
-    if (reader->entries_read < recorded &&
-        (int64_t)bg_input_size(reader->input) < reader->manifest.size_bytes) {
-        return bg_fail(err, BERGY_CORRUPT, "it is cut short, after %lld of %lld entries",
-                       (long long)reader->entries_read, (long long)recorded);
-    }
-    return BERGY_OK;
-}
-
 bergy_status bg_manifest_reader_next(struct bg_manifest_reader *reader,
                                      const struct bg_manifest_entry **out, bergy_error *err)
 {
@@ -497,7 +483,7 @@ bergy_status bg_manifest_reader_next(struct bg_manifest_reader *reader,
         bool starts_block = reader->file.records_left == 0;
         BG_TRY(bg_avro_file_next(&reader->file, &found, err));
         if (!found) {
-            rc = check_whole(reader, err);
+            rc = bg_check_entry_count(&reader->manifest, reader->input, reader->entries_read, err);
             goto done;
         }
         if (starts_block) {

@@ -391,6 +391,7 @@ static bergy_status write_entry(struct bg_manifest_writer *writer, enum bg_entry
     BG_TRY(put_partition(writer, file->partition, err));
     put_details(out, writer->setup.format_version, file);
     BG_TRY(count_entry(&writer->totals, status, file, err));
+    writer->file.has_unmeasured |= status != BG_ENTRY_DELETED && !file->metrics.is_measured;
     BG_TRY(bg_avro_writer_end_record(&writer->file, err));
 done:
     if (rc != BERGY_OK) {
@@ -465,6 +466,7 @@ bergy_status bg_manifest_writer_finish(struct bg_manifest_writer *writer, struct
     /* Last, so that a failure leaves no file. */
     BG_TRY(bg_avro_writer_finish(&writer->file, err));
     manifest.size_bytes = (int64_t)bg_avro_writer_size(&writer->file);
+    manifest.is_measured = true;
     *out = manifest;
 done:
     return rc;

@@ -3,6 +3,8 @@
 
 #include "format/avro/reader.h"
 #include "format/parquet/reader.h"
+#include "metadata/record.h"
+#include "scan/tally.h"
 
 /* With neither ids nor a mapping every column would read as null, and nothing would say so. */
 static bergy_status choose_mapping(struct bg_file_reader *reader, const struct bg_metadata *table,
@@ -22,6 +24,29 @@ static bergy_status choose_mapping(struct bg_file_reader *reader, const struct b
                        file->path);
     }
     return rc;
+}
+
+bergy_status bg_file_blame(const struct bg_data_file *file, bergy_status status, bergy_error *err)
+{
+    if (status == BERGY_CORRUPT) {
+        bg_error_prefix(err, "%s", file->path);
+    }
+    return status;
+}
+
+/* An Avro file has no count of its rows, so those are checked at its end. */
+static bergy_status check_record(const struct bg_file_reader *reader, const struct bg_input *input,
+                                 bergy_error *err)
+{
+    const struct bg_data_file *file = reader->file;
+    bergy_status rc = BERGY_OK;
+
+    if (reader->parquet != NULL) {
+        BG_TRY(bg_check_row_count(file, bg_parquet_info(reader->parquet)->row_count, err));
+    }
+    BG_TRY(bg_check_size(input, file->metrics.size_bytes, file->metrics.is_measured, err));
+done:
+    return bg_file_blame(file, rc, err);
 }
 
 bergy_status bg_file_reader_open(struct bg_file_reader *reader, bergy_io *io,
@@ -44,6 +69,7 @@ bergy_status bg_file_reader_open(struct bg_file_reader *reader, bergy_io *io,
                ? bg_input_open(io, file->path, &input, err)
                : bg_input_open_tail(io, file->path, (uint64_t)file->metrics.size_bytes,
                                     BG_PARQUET_TAIL_BYTES, &input, err));
+    reader->file = file;
     reader->request = *request;
     if (file->format == BG_FORMAT_AVRO) {
         reader->avro = input;
@@ -52,6 +78,7 @@ bergy_status bg_file_reader_open(struct bg_file_reader *reader, bergy_io *io,
         BG_TRY(bg_parquet_open(input, &reader->parquet, err));
         reader->part_count = bg_parquet_info(reader->parquet)->group_count;
     }
+    BG_TRY(check_record(reader, input, err));
     BG_TRY(table != NULL ? choose_mapping(reader, table, file, err) : BERGY_OK);
     if (reader->parquet != NULL) {
         BG_TRY(bg_parquet_prepare(reader->parquet, &reader->request, &reader->parquet_read, err));
@@ -84,6 +111,19 @@ bergy_status bg_file_reader_part(const struct bg_file_reader *reader, size_t par
                : bg_parquet_read_group(reader->parquet_read, reader->first_part + part, out, err);
 }
 
+bergy_status bg_file_reader_next(const struct bg_file_reader *reader, struct bg_source *part,
+                                 struct bg_column *batch, bergy_error *err)
+{
+    bergy_status rc = bg_source_next(part, batch, err);
+    const bergy_progress *read = &part->progress;
+
+    if (rc == BERGY_OK && batch->length == 0 && reader->avro != NULL &&
+        read->bytes == read->total_bytes) {
+        rc = bg_file_blame(reader->file, bg_check_row_count(reader->file, read->rows, err), err);
+    }
+    return rc;
+}
+
 void bg_file_reader_close(struct bg_file_reader *reader)
 {
     bg_parquet_read_free(reader->parquet_read);
@@ -101,14 +141,17 @@ bergy_status bg_file_visit(bergy_io *io, const struct bg_metadata *table,
     struct bg_file_reader reader = { 0 };
     struct bg_source *source = NULL;
     struct bg_column batch = { 0 };
+    struct bg_tally tally = { 0 };
     bergy_status rc;
 
     BG_TRY(bg_file_reader_open(&reader, io, table, file, request, err));
+    BG_TRY(file->content != BG_CONTENT_DATA ? bg_tally_init(&tally, file, err) : BERGY_OK);
     for (size_t part = 0; part < reader.part_count; part++) {
         BG_TRY(bg_file_reader_part(&reader, part, &source, err));
         while (source != NULL) {
-            BG_TRY(bg_source_next(source, &batch, err));
+            BG_TRY(bg_file_reader_next(&reader, source, &batch, err));
             if (batch.length > 0) {
+                BG_TRY(bg_file_blame(file, bg_tally_add(&tally, &batch, BG_UNSET, err), err));
                 BG_TRY(visit(context, &batch, err));
             } else {
                 bg_source_close(source);
@@ -117,6 +160,7 @@ bergy_status bg_file_visit(bergy_io *io, const struct bg_metadata *table,
         }
     }
 done:
+    bg_tally_dispose(&tally);
     bg_column_dispose(&batch);
     bg_source_close(source);
     bg_file_reader_close(&reader);

@@ -9,6 +9,7 @@
 
 /* Start zeroed. */
 struct bg_file_reader {
+    const struct bg_data_file *file; /* Borrowed. */
     size_t part_count;
     size_t first_part; /* The row group that is part 0. */
     struct bg_read_request request;
@@ -19,7 +20,8 @@ struct bg_file_reader {
 
 /*
  * Copies the request, adding the name mapping of `table` (which may be NULL) if the file needs one.
- * ORC and encrypted files are BERGY_UNSUPPORTED. Close the reader also after a failure.
+ * ORC and encrypted files are BERGY_UNSUPPORTED, and one that belies its record is BERGY_CORRUPT.
+ * Close the reader also after a failure.
  */
 BG_NODISCARD bergy_status bg_file_reader_open(struct bg_file_reader *reader, bergy_io *io,
                                               const struct bg_metadata *table,
@@ -36,9 +38,18 @@ size_t bg_file_reader_skip(const struct bg_file_reader *reader, size_t part);
 /* `*out` is NULL if the part has no row to give. Close it before the reader. */
 BG_NODISCARD bergy_status bg_file_reader_part(const struct bg_file_reader *reader, size_t part,
                                               struct bg_source **out, bergy_error *err);
+
+/* As bg_source_next, and checks what is known only at the file's end. */
+BG_NODISCARD bergy_status bg_file_reader_next(const struct bg_file_reader *reader,
+                                              struct bg_source *part, struct bg_column *batch,
+                                              bergy_error *err);
 void bg_file_reader_close(struct bg_file_reader *reader);
 
-/* Hands each batch of a file to `visit`, on the caller's thread. */
+/* Names the file in the failure of a check against its record. Returns `status`. */
+bergy_status bg_file_blame(const struct bg_data_file *file, bergy_status status, bergy_error *err);
+
+/* Hands each batch of a file to `visit`, on the caller's thread. A delete file's are first checked
+ * against such metrics as its record has. */
 BG_NODISCARD bergy_status
 bg_file_visit(bergy_io *io, const struct bg_metadata *table, const struct bg_data_file *file,
               const struct bg_read_request *request,

@@ -2,6 +2,7 @@
 #include "scan/positions.h"
 
 #include "format/puffin.h"
+#include "metadata/record.h"
 #include "scan/file_reader.h"
 #include "schema/schema.h"
 
@@ -13,6 +14,15 @@ struct reading {
     bg_position_sink sink;
     void *context;
 };
+
+static bergy_status check_vector(const struct bg_data_file *deletes, const struct bg_input *input,
+                                 const struct bg_roaring *vector, bergy_error *err)
+{
+    const struct bg_file_metrics *recorded = &deletes->metrics;
+    bergy_status rc = bg_check_row_count(deletes, bg_roaring_cardinality(vector), err);
+    return rc == BERGY_OK ? bg_check_size(input, recorded->size_bytes, recorded->is_measured, err)
+                          : rc;
+}
 
 static bergy_status read_vector(bergy_io *io, const struct reading *reading, bergy_error *err)
 {
@@ -32,6 +42,7 @@ static bergy_status read_vector(bergy_io *io, const struct reading *reading, ber
                                   (uint64_t)deletes->content_size_bytes,
                               BG_MIN((uint64_t)deletes->content_size_bytes, BG_MIB), &input, err));
     BG_TRY(bg_deletion_vector_read(input, range, &vector, err));
+    BG_TRY(bg_file_blame(deletes, check_vector(deletes, input, &vector, err), err));
     BG_TRY(bg_roaring_union(set, &vector, err));
 done:
     bg_roaring_dispose(&vector);

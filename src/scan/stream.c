@@ -452,6 +452,7 @@ bergy_status bg_stream_open(const struct bg_plan *plan, const struct bg_task *ta
         /* Views could not be cut to the limit. */
         .setup = { .plan = plan,
                    .allows_views = options->allows_views && !options->has_limit,
+                   .checks_rows = options->checks_rows,
                    .counts = options->counts },
         .runtime = *options->runtime,
         .process = getpid(),

@@ -10,6 +10,8 @@ static void destroy(struct bg_ref *ref)
     struct bg_task_reader *reader = (struct bg_task_reader *)ref;
     bg_file_reader_close(&reader->file);
     bg_roaring_dispose(&reader->deleted);
+    bg_tally_dispose(&reader->given);
+    bg_tally_dispose(&reader->judged);
     bg_delete_cache_done(reader->setup->deletes, reader->task);
     bg_free(reader);
 }
@@ -35,8 +37,10 @@ static bergy_status mask_keys(const void *context, const struct bg_column *keys,
 {
     const struct bg_task_reader *reader = context;
     int64_t sequence_number = reader->task->file->data_sequence_number;
-    bergy_status rc = BERGY_OK;
+    bergy_status rc;
 
+    /* A damaged key could delete its own row, which would then never be seen. */
+    BG_TRY(bg_tally_add(&reader->judged, keys, BG_UNSET, err));
     for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
         if (reader->keys[scope] != NULL) {
             BG_TRY(bg_key_deletes_mask(reader->keys[scope], sequence_number, keys, keep, err));
@@ -111,6 +115,10 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
         .allows_views = setup->allows_views,
         .counts = setup->counts,
     };
+    if (setup->checks_rows) {
+        BG_TRY(bg_tally_init(&reader->given, task->file, err));
+        BG_TRY(bg_tally_init(&reader->judged, task->file, err));
+    }
     BG_TRY(load_deletes(reader, err));
     BG_TRY(bg_file_reader_open(&reader->file, plan->io, plan->metadata, task->file,
                                &reader->request, err));
@@ -130,8 +138,10 @@ bergy_status bg_task_reader_next(const struct bg_task_reader *reader, struct bg_
 {
     bergy_status rc;
 
-    BG_TRY(bg_source_next(part, batch, err));
+    BG_TRY(bg_file_reader_next(&reader->file, part, batch, err));
     if (batch->length > 0) {
+        BG_TRY(bg_file_blame(reader->task->file, bg_tally_add(&reader->given, batch, BG_UNSET, err),
+                             err));
         BG_TRY(bg_shape_finish(&reader->setup->shape, reader->task->file, batch, err));
     }
 done:

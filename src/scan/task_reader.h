@@ -5,6 +5,7 @@
 #include "scan/delete_cache.h"
 #include "scan/file_reader.h"
 #include "scan/shape.h"
+#include "scan/tally.h"
 
 /* What all the tasks of one read have in common. It outlives their readers. */
 struct bg_read_setup {
@@ -14,6 +15,7 @@ struct bg_read_setup {
     size_t batch_rows;
     size_t threads;
     bool allows_views;
+    bool checks_rows;
     struct bg_read_counts *counts; /* May be NULL. */
 };
 
@@ -25,6 +27,7 @@ struct bg_task_reader {
     const struct bg_task *task;
     struct bg_read_request request;
     struct bg_roaring deleted;
+    struct bg_tally given, judged; /* The rows that it gives, and those whose keys it looks up. */
     const struct bg_key_deletes *keys[BG_SCOPE_COUNT];
     struct bg_constant constants[];
 };

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "io/io.h"
 #include "metadata/match.h"
+#include "metadata/record.h"
 
 /* On an object store a thread mostly waits. */
 #define REMOTE_MANIFEST_THREADS 32
@@ -109,6 +110,11 @@ static bergy_status consider(const struct run *run, struct visit *visit,
     if (is_data != (visit->manifest->content == BG_MANIFEST_DATA)) {
         return bg_fail(err, BERGY_CORRUPT, "manifest %s mixes data files and delete files",
                        visit->manifest->path);
+    }
+    if (walk->checks_summaries &&
+        bg_check_summaries(visit->manifest, &entry->file, err) != BERGY_OK) {
+        bg_error_prefix(err, "manifest %s", visit->manifest->path);
+        return BERGY_CORRUPT;
     }
     if (walk->wants != NULL && !walk->wants(walk->context, visit->manifest, entry)) {
         return BERGY_OK;

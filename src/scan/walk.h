@@ -20,8 +20,9 @@ struct bg_walk {
     /* Keep each delete file that may apply to a kept data file, for reading rows that do not match.
      */
     bool with_all_deletes;
-    bool with_deleted; /* Also the entries of status BG_ENTRY_DELETED. */
-    bool with_metrics; /* Keep the columns' metrics, which take most of the memory. */
+    bool with_deleted;     /* Also the entries of status BG_ENTRY_DELETED. */
+    bool with_metrics;     /* Keep the columns' metrics, which take most of the memory. */
+    bool checks_summaries; /* Refuse an entry that its list's partition summaries leave out. */
 };
 
 /* A position-delete file whose bounds show a single target gets it as `referenced_data_file`. */

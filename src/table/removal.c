@@ -8,11 +8,12 @@
 #include "scan/count.h"
 #include "scan/delete_cache.h"
 #include "scan/history.h"
+#include "scan/recall.h"
 #include "write/deletes.h"
 
 struct removal {
     struct bg_edit *edit;
-    const struct bg_plan *plan;
+    struct bg_plan *plan;
     struct bg_arena arena;
     struct bg_buf searched;       /* struct bg_task: those that may lose only some rows. */
     struct bg_roaring *positions; /* For each of those. */
@@ -185,13 +186,15 @@ static bergy_status rewrite_files(struct removal *removal, bergy_error *err)
     size_t count = BG_BUF_COUNT(&removal->thinned, struct bg_task);
     struct bg_stream_options options = { .type =
                                              bg_lineage_type(edit->metadata, &edit->change.arena),
-                                         .runtime = edit->runtime };
+                                         .runtime = edit->runtime,
+                                         .checks_rows = true };
     struct bg_source *source = NULL;
     struct bg_writer *writer = NULL;
     uint64_t rows = 0;
     bergy_status rc;
 
     BG_TRY(bg_allocated(options.type, err));
+    BG_TRY(bg_plan_recall_metrics(removal->plan, tasks, count, edit->runtime, err));
     BG_TRY(bg_edit_open_writer(edit, options.type, &writer, err));
     BG_TRY(bg_stream_open(removal->plan, tasks, count, &options, &source, err));
     BG_TRY(bg_rows_pump(source, writer, edit->runtime, &rows, err));
@@ -258,7 +261,7 @@ done:
     return rc;
 }
 
-bergy_status bg_edit_remove_rows(struct bg_edit *edit, const struct bg_plan *plan,
+bergy_status bg_edit_remove_rows(struct bg_edit *edit, struct bg_plan *plan,
                                  const struct bg_task *tasks, size_t task_count,
                                  const struct bg_matcher *matcher, bergy_error *err)
 {

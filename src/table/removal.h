@@ -21,7 +21,7 @@ BG_NODISCARD bergy_status bg_edit_read_mode(struct bg_edit *edit, const char *ki
  * Removes every row that the tasks give, or with a matcher those that it chooses, and counts them
  * in the report's `rows_deleted`. The tasks are those of a plan from bg_edit_plan.
  */
-BG_NODISCARD bergy_status bg_edit_remove_rows(struct bg_edit *edit, const struct bg_plan *plan,
+BG_NODISCARD bergy_status bg_edit_remove_rows(struct bg_edit *edit, struct bg_plan *plan,
                                               const struct bg_task *tasks, size_t task_count,
                                               const struct bg_matcher *matcher, bergy_error *err);
 

@@ -167,6 +167,7 @@ static bergy_status write_vector(void *context, size_t index, size_t worker, ber
     file->content_offset = range.offset;
     file->content_size_bytes = range.size_bytes;
     file->metrics.size_bytes = size_bytes;
+    file->metrics.is_measured = true;
 done:
     bg_puffin_writer_free(writer);
     return rc;

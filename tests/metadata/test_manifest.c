@@ -54,7 +54,8 @@ static struct bg_data_file full_file(const struct bg_manifest_setup *setup)
           { 0 } },
     };
     struct bg_data_file file = file_of(setup, "s3://b/t/full.parquet", 20, ALL_VALUES);
-    file.metrics = (struct bg_file_metrics){ 20, 999, columns, BG_COUNT(columns), SPLITS, 2 };
+    file.metrics =
+        (struct bg_file_metrics){ 20, 999, columns, BG_COUNT(columns), SPLITS, 2, false };
     file.sort_order_id = 0;
     file.key_metadata = bg_str_c("key");
     return file;
@@ -347,11 +348,17 @@ static void a_manifest_cut_between_blocks_is_noticed(void **state)
     struct bg_manifest manifest = finish(writer);
     assert_in_range(estimate, manifest.size_bytes, manifest.size_bytes + 70000);
     manifest.size_bytes += 5;
+    assert_fails(read_entries(test_io(), &manifest, everything(NULL), test_arena(), &entries),
+                 BERGY_CORRUPT, "its size is");
+    manifest.is_measured = false;
     assert_int_equal(entries_of(&manifest, NULL).count, 2000);
 
     struct bg_str bytes = test_file_bytes(manifest.path);
     const uint8_t *marker = memmem(bytes.data, bytes.len, bytes.data + bytes.len - 16, 16);
     manifest.path = test_file_of(bg_str_of(bytes.data, (size_t)(marker + 16 - bytes.data)));
+    assert_fails(read_entries(test_io(), &manifest, everything(NULL), test_arena(), &entries),
+                 BERGY_CORRUPT, "fails its checksum");
+    manifest.path = test_unsealed_file(manifest.path);
     assert_fails(read_entries(test_io(), &manifest, everything(NULL), test_arena(), &entries),
                  BERGY_CORRUPT, "after 0 of 2000 entries");
 }
@@ -416,7 +423,8 @@ static void damage_and_short_memory_end_cleanly(void **state)
     assert_ok(write_and_read(&sound));
     test_each_allocation_fault(write_and_read, &sound);
 
-    const struct bg_str files[] = { test_file_bytes(sound.manifest), test_file_bytes(sound.list) };
+    const struct bg_str files[] = { test_file_bytes(test_unsealed_file(sound.manifest)),
+                                    test_file_bytes(test_unsealed_file(sound.list)) };
     uint64_t random = 11;
     for (size_t i = 0; i < 3000; i++) {
         struct bg_arena arena = { 0 };
@@ -429,6 +437,36 @@ static void damage_and_short_memory_end_cleanly(void **state)
         bg_io_discard(test_io(), location);
         bg_arena_dispose(&arena);
     }
+}
+
+/* `*location` is one of the cycle's two. */
+static void flip_each_bit(struct cycle *cycle, const char **location)
+{
+    const char *sound = *location;
+    struct bg_str bytes = test_file_bytes(sound);
+    uint8_t *copy = bg_arena_copy(test_arena(), bytes.data, bytes.len);
+    struct bg_arena arena = { 0 };
+
+    *location = test_new_location();
+    for (size_t bit = 0; bit < bytes.len * 8; bit++) {
+        copy[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        assert_ok(bg_io_write_all(test_io(), *location, bg_str_of(copy, bytes.len), &test_error));
+        assert_int_equal(read_back(cycle, &arena), BERGY_CORRUPT);
+        bg_io_discard(test_io(), *location);
+        bg_arena_dispose(&arena);
+        copy[bit / 8] = bytes.data[bit / 8];
+    }
+    *location = sound;
+}
+
+static void every_flipped_bit_of_a_manifest_or_a_list_is_an_error(void **state)
+{
+    (void)state;
+    struct cycle cycle = { .setup = wide_setup(3) };
+    cycle.file = full_file(&cycle.setup);
+    assert_ok(write_and_read(&cycle));
+    flip_each_bit(&cycle, &cycle.manifest);
+    flip_each_bit(&cycle, &cycle.list);
 }
 
 int main(void)
@@ -444,6 +482,7 @@ int main(void)
         cmocka_unit_test(values_of_unknown_type_stay_distinct_and_are_not_rewritten),
         cmocka_unit_test(a_manifest_cut_between_blocks_is_noticed),
         cmocka_unit_test(damage_and_short_memory_end_cleanly),
+        cmocka_unit_test(every_flipped_bit_of_a_manifest_or_a_list_is_an_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

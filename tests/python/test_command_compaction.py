@@ -131,6 +131,11 @@ def test_keys_become_positions_by_the_files_own_count_of_rows(bergy):
     forge.edit_files(bergy, record_count=3)
     table = load_catalog(local=bergy.folder).load_table("db.t")
     table.row_delta(deletes=pa.table({"id": [3, 4]}), join_cols=["id"])
+    assert "5 rows, but the manifests say 3" in bergy.fails("rewrite-deletes", "db.t")
+    # Old imports left the count unknown.
+    forge.edit_entries(
+        bergy, lambda e: e["data_file"]["content"] or e["data_file"].update(record_count=-1)
+    )
     assert bergy.json("rewrite-deletes", "db.t")["files_after"] == 1
     assert scan(bergy, "db.t")["id"].to_pylist() == [0, 1, 2]
 

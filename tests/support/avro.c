@@ -47,6 +47,19 @@ const char *test_file_of(struct bg_str bytes)
     return location;
 }
 
+const char *test_unsealed_file(const char *location)
+{
+    struct bg_str bytes = test_file_bytes(location);
+    uint8_t *copy = bg_arena_copy(test_arena(), bytes.data, bytes.len);
+    const uint8_t *marker = bytes.data + bytes.len - BG_AVRO_SYNC_BYTES;
+    for (size_t at = 0; at + BG_AVRO_SYNC_BYTES <= bytes.len; at++) {
+        if (bytes.data[at] == *marker && memcmp(bytes.data + at, marker, BG_AVRO_SYNC_BYTES) == 0) {
+            copy[at] ^= 0x55;
+        }
+    }
+    return test_file_of(bg_str_of(copy, bytes.len));
+}
+
 const char *test_damaged_file(struct bg_str bytes, uint64_t *random)
 {
     static const uint8_t TELLING[] = { 0, 1, 2, 3, 0x7F, 0x80, 0xFE, 0xFF };
@@ -166,5 +179,5 @@ const char *test_avro_file(const char *schema, const char *records, struct test_
     }
     assert_ok(bg_avro_writer_finish(&writer, &test_error));
     bg_avro_writer_dispose(&writer);
-    return location;
+    return test_unsealed_file(location);
 }

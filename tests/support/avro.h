@@ -17,6 +17,9 @@ struct bg_str test_file_bytes(const char *location);
 /* Writes a new file and returns its location. */
 const char *test_file_of(struct bg_str bytes);
 
+/* A copy of an Avro file of ours with no checksum, as other writers leave theirs. */
+const char *test_unsealed_file(const char *location);
+
 /* A new file with a few of the bytes changed or cut off. */
 const char *test_damaged_file(struct bg_str bytes, uint64_t *random);
 

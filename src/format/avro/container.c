@@ -1,12 +1,11 @@
 #include "format/avro/container.h"
 
-#include "base/clock.h"
 #include "base/properties.h"
 
 #define MAGIC "Obj\x01"
 #define MAGIC_BYTES 4
 #define READ_BYTES (8 * BG_MIB) /* One request for a manifest of the usual size. */
-#define WRITE_BYTES BG_MIB
+#define MAX_SEALED_BYTES BG_GIB
 #define BLOCK_BYTES (64 * BG_KIB)
 #define BLOCK_PREFIX_BYTES 20 /* Two longs, at most. */
 
@@ -102,6 +101,34 @@ done:
     return rc;
 }
 
+/* A sealed file is held whole, to be written and to be checked. */
+static bergy_status check_sealed_size(uint64_t size_bytes, bergy_error *err)
+{
+    return size_bytes <= MAX_SEALED_BYTES
+               ? BERGY_OK
+               : bg_fail(err, BERGY_LIMIT, "the Avro file passes the limit of 1 GiB");
+}
+
+/* Before any record is given, since a caller may act on one and never read to the end. */
+static bergy_status check_seal(struct bg_avro_file *file, bergy_error *err)
+{
+    struct bg_str header = bg_buf_view(&file->header);
+    uint64_t size = bg_input_size(file->input);
+    bergy_status rc;
+
+    file->seal = bg_avro_seal_of(header);
+    if (file->seal == BG_AVRO_UNSEALED) {
+        return BERGY_OK;
+    }
+    BG_TRY(check_sealed_size(size, err));
+    BG_TRY(fill(file, size - header.len, err));
+    if (!bg_avro_seal_holds(header, unread(file))) {
+        rc = bg_fail(err, BERGY_CORRUPT, "it is damaged or cut short: it fails its checksum");
+    }
+done:
+    return rc;
+}
+
 bergy_status bg_avro_file_open(struct bg_avro_file *file, struct bg_input *input, bergy_error *err)
 {
     bergy_status rc;
@@ -111,6 +138,7 @@ bergy_status bg_avro_file_open(struct bg_avro_file *file, struct bg_input *input
     file->records_left = file->window_end = 0;
     file->window.len = file->window_used = file->header.len = 0;
     BG_TRY(read_header(file, err));
+    BG_TRY(check_seal(file, err));
     struct bg_str name = bg_avro_file_header(file, "avro.codec");
     const struct codec_name *known = name.len > 0 ? find_codec(name) : &CODEC_NAMES[0];
     if (known == NULL) {
@@ -154,7 +182,7 @@ static bergy_status inflate_block(struct bg_avro_file *file, struct bg_str *byte
     BG_TRY(bg_decompress(&file->codecs, file->codec, input, BG_AVRO_MAX_BLOCK_BYTES,
                          &file->inflated, err));
     *bytes = bg_buf_view(&file->inflated);
-    if (has_checksum && bg_crc32(0, *bytes) != bg_load_u32_be(input.data + input.len)) {
+    if (has_checksum && !bg_crc32_matches(*bytes, bg_load_u32_be(input.data + input.len))) {
         return bg_fail(err, BERGY_CORRUPT, "an Avro block fails its checksum");
     }
 done:
@@ -239,8 +267,6 @@ bergy_status bg_avro_writer_open(struct bg_avro_writer *writer, bergy_io *io, co
     writer->codec = known->codec;
     /* zlib's name for its default level is -1. */
     writer->level = is_deflate && level == -1 ? BG_LEVEL_DEFAULT : (int32_t)level;
-    bg_store_u64(writer->sync, bg_random_u64());
-    bg_store_u64(writer->sync + 8, bg_random_u64());
 
     bg_buf_append_text(out, MAGIC);
     bg_buf_append_zigzag(out, (int64_t)header.count + 1);
@@ -251,7 +277,8 @@ bergy_status bg_avro_writer_open(struct bg_avro_writer *writer, bergy_io *io, co
     bg_avro_put_bytes(out, bg_str_c("avro.codec"));
     bg_avro_put_bytes(out, bg_str_c(known->in_file));
     bg_buf_append_zigzag(out, 0);
-    bg_buf_append(out, writer->sync, sizeof writer->sync);
+    bg_buf_append_repeated(out, 0, BG_AVRO_SYNC_BYTES);
+    writer->header_bytes = out->len;
     BG_TRY(bg_buf_status(out, err));
     BG_TRY(bg_output_create(io, location, &writer->output, err));
 done:
@@ -276,19 +303,13 @@ static bergy_status end_block(struct bg_avro_writer *writer, bergy_error *err)
     }
     bg_buf_append_zigzag(&writer->pending, writer->record_count);
     bg_avro_put_bytes(&writer->pending, bytes);
-    bg_buf_append(&writer->pending, writer->sync, sizeof writer->sync);
+    bg_buf_append_repeated(&writer->pending, 0, BG_AVRO_SYNC_BYTES);
     writer->block.len = 0;
     writer->record_count = 0;
     BG_TRY(bg_buf_status(&writer->pending, err));
+    BG_TRY(check_sealed_size(writer->pending.len, err));
 done:
     return rc;
-}
-
-static bergy_status flush(struct bg_avro_writer *writer, bergy_error *err)
-{
-    struct bg_str bytes = bg_buf_view(&writer->pending);
-    writer->pending.len = 0;
-    return bg_output_write(writer->output, bytes, err);
 }
 
 bergy_status bg_avro_writer_end_record(struct bg_avro_writer *writer, bergy_error *err)
@@ -300,16 +321,13 @@ bergy_status bg_avro_writer_end_record(struct bg_avro_writer *writer, bergy_erro
     if (writer->block.len >= BLOCK_BYTES) {
         BG_TRY(end_block(writer, err));
     }
-    if (writer->pending.len >= WRITE_BYTES) {
-        BG_TRY(flush(writer, err));
-    }
 done:
     return rc;
 }
 
 uint64_t bg_avro_writer_size(const struct bg_avro_writer *writer)
 {
-    return bg_output_size(writer->output) + writer->pending.len + writer->block.len;
+    return writer->pending.len + writer->block.len;
 }
 
 bergy_status bg_avro_writer_finish(struct bg_avro_writer *writer, bergy_error *err)
@@ -319,7 +337,9 @@ bergy_status bg_avro_writer_finish(struct bg_avro_writer *writer, bergy_error *e
     if (writer->record_count > 0) {
         BG_TRY(end_block(writer, err));
     }
-    BG_TRY(flush(writer, err));
+    bg_avro_seal(&writer->pending, writer->header_bytes,
+                 writer->has_unmeasured ? BG_AVRO_SEALED : BG_AVRO_MEASURED);
+    BG_TRY(bg_output_write(writer->output, bg_buf_view(&writer->pending), err));
     BG_TRY(bg_output_finish(writer->output, err));
 done:
     return rc;

@@ -4,11 +4,11 @@
 
 #include "encoding/avro.h"
 #include "encoding/compress.h"
+#include "format/avro/seal.h"
 #include "io/io.h"
 
 #define BG_AVRO_MAX_HEADER_BYTES (256 * BG_MIB)
 #define BG_AVRO_MAX_BLOCK_BYTES BG_GIB /* Both before and after decompression. */
-#define BG_AVRO_SYNC_BYTES 16
 
 /* Streams a file's records. Start zeroed. It can open one file after another, reusing memory. */
 struct bg_avro_file {
@@ -19,6 +19,7 @@ struct bg_avro_file {
     size_t window_used;
     uint64_t window_end; /* The offset in the file that follows them. */
     struct bg_buf header;
+    enum bg_avro_seal seal; /* Opening has checked it. */
     struct bg_buf inflated;
     enum bg_codec codec;
     struct bg_codecs codecs;
@@ -71,8 +72,9 @@ struct bg_avro_writer {
     int64_t record_count; /* In the block. */
     struct bg_output *output;
     struct bg_buf compressed;
-    struct bg_buf pending; /* Ready for the file. */
-    uint8_t sync[BG_AVRO_SYNC_BYTES];
+    struct bg_buf pending; /* The whole file, whose markers wait for its checksum. */
+    size_t header_bytes;
+    bool has_unmeasured; /* The caller sets it: see BG_AVRO_MEASURED. */
     enum bg_codec codec;
     int32_t level;
     struct bg_codecs codecs;

@@ -328,7 +328,7 @@ bergy_status bg_next_position(struct bg_rows *rows, bool *ended, bergy_error *er
         }
         if (rows->part != NULL) {
             rows->index = 0;
-            BG_TRY(bg_source_next(rows->part, &rows->batch, err));
+            BG_TRY(bg_file_reader_next(&rows->deletes, rows->part, &rows->batch, err));
             if (rows->batch.length == 0) {
                 bg_source_close(rows->part);
                 rows->part = NULL;

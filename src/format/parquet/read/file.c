@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "format/parquet/read/geo.h"
+#include "format/parquet/seal.h"
 
 #define MAGIC_BYTES 4
 #define TRAILER_BYTES 8 /* The footer's length, and the magic. */
@@ -35,6 +36,12 @@ bergy_status pqr_file_blame(const struct bg_parquet_file *file, bergy_status sta
         bg_error_prefix(err, "%s", bg_input_location(file->input));
     }
     return status;
+}
+
+bergy_status pqr_fail_checksum(const char *part, uint64_t offset, bergy_error *err)
+{
+    return bg_fail(err, BERGY_CORRUPT, "the %s at byte %zu fails its checksum", part,
+                   (size_t)offset);
 }
 
 static bergy_status refuse_encryption(bergy_error *err)
@@ -76,6 +83,10 @@ static bergy_status read_footer(struct bg_parquet_file *file, struct bg_str *out
         BG_TRY(read_tail(file, len + TRAILER_BYTES, err));
     }
     *out = bg_str_of(file->tail.data + file->tail.len - TRAILER_BYTES - len, len);
+    file->is_sealed = pq_footer_is_sealed(*out);
+    if (file->is_sealed && !pq_seal_holds(*out)) {
+        rc = pqr_fail_checksum("footer", file->size - TRAILER_BYTES - len, err);
+    }
 done:
     return rc;
 }

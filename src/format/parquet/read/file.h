@@ -8,6 +8,7 @@
 struct bg_parquet_file {
     struct bg_input *input;
     bool is_remote; /* Each read is a request, so few large ones beat many small ones. */
+    bool is_sealed; /* Its page headers, indexes and bloom filters have checksums. */
     uint64_t size;
     struct bg_buf tail; /* The end of the file, which the footer borrows from. */
     struct bg_arena arena;
@@ -23,6 +24,9 @@ BG_NODISCARD bergy_status pqr_file_read(const struct bg_parquet_file *file, uint
 
 /* Whether the extent is present and lies within the file. */
 bool pqr_file_holds(const struct bg_parquet_file *file, struct pqr_extent extent);
+
+/* The failure of the part that starts at `offset`, such as a "page index". */
+bergy_status pqr_fail_checksum(const char *part, uint64_t offset, bergy_error *err);
 
 /* Names the file in a failure, unless storage already did. Returns `status`. */
 bergy_status pqr_file_blame(const struct bg_parquet_file *file, bergy_status status,

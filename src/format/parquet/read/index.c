@@ -2,6 +2,7 @@
 #include "encoding/thrift_read.h"
 #include "format/parquet/read/prune.h"
 #include "format/parquet/read/stats.h"
+#include "format/parquet/seal.h"
 
 #define MAX_INDEX_BYTES (64 * BG_MIB)
 #define MIN_LOCATION_BYTES 7
@@ -55,6 +56,16 @@ static struct bg_cursor open_extent(const struct span *span, struct pqr_extent e
     return bg_cursor_of(bg_cursor_take(&whole, (uint64_t)extent.length));
 }
 
+/* An index that is absent, or was too long to be read, is not used and so not checked. */
+static bergy_status check_index(const struct indexer *indexer, const struct bg_cursor *index,
+                                struct pqr_extent extent, bergy_error *err)
+{
+    struct bg_str bytes = bg_cursor_rest(index);
+    return !indexer->pruner->file->is_sealed || bytes.len == 0 || pq_seal_holds(bytes)
+               ? BERGY_OK
+               : pqr_fail_checksum("page index", (uint64_t)extent.offset, err);
+}
+
 static void parse_location(struct bg_cursor *in, struct pqr_location *out)
 {
     for (struct bg_thrift_field field = { 0 }; bg_thrift_next(in, &field);) {
@@ -71,8 +82,12 @@ static bergy_status parse_offset_index(struct indexer *indexer, size_t column, b
     struct bg_thrift_field field = { 0 };
     struct bg_thrift_field item;
 
-    if (indexer->locations[column].count > 0 || !bg_thrift_next(&in, &field) || field.id != 1) {
+    if (indexer->locations[column].count > 0) {
         return BERGY_OK;
+    }
+    bergy_status rc = check_index(indexer, &in, chunk->offset_index, err);
+    if (rc != BERGY_OK || !bg_thrift_next(&in, &field) || field.id != 1) {
+        return rc;
     }
     size_t count = bg_thrift_list(&in, field, MIN_LOCATION_BYTES, &item);
     struct pqr_location *pages =
@@ -132,13 +147,17 @@ static bergy_status index_column(struct indexer *indexer, const struct pqr_field
     struct bg_arena *arena = indexer->pruner->arena;
     size_t column = field->node->column;
     struct pqr_locations locations = indexer->locations[column];
-    struct bg_cursor in =
-        open_extent(&indexer->columns, indexer->group->chunks[column].column_index);
+    struct pqr_extent extent = indexer->group->chunks[column].column_index;
+    struct bg_cursor in = open_extent(&indexer->columns, extent);
     struct page_entry *pages = BG_ARENA_ARRAY(arena, struct page_entry, locations.count);
     struct bg_stats *stats = BG_ARENA_ARRAY(arena, struct bg_stats, locations.count);
 
     if (pages == NULL || stats == NULL) {
         return bg_no_memory(err);
+    }
+    bergy_status rc = check_index(indexer, &in, extent, err);
+    if (rc != BERGY_OK) {
+        return rc;
     }
     for (size_t i = 0; i < locations.count; i++) {
         pages[i].statistics = PQ_NO_STATISTICS;

@@ -139,7 +139,8 @@ bergy_status bg_parquet_metrics(const struct bg_parquet_file *file, const struct
     bergy_status rc;
 
     *out = (struct bg_file_metrics){ .record_count = (int64_t)file->info.row_count,
-                                     .size_bytes = (int64_t)file->size };
+                                     .size_bytes = (int64_t)file->size,
+                                     .is_measured = true };
     BG_TRY(pqr_plan_build(&matching, type, &scratch, &plan, err));
     out->columns = BG_ARENA_ARRAY(arena, struct bg_column_metrics, plan->leaf_count);
     BG_TRY(bg_allocated(out->columns, err));

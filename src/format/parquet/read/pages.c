@@ -2,6 +2,7 @@
 #include "format/parquet/read/pages.h"
 
 #include "encoding/thrift_read.h"
+#include "format/parquet/seal.h"
 
 #define HEADER_GUESS_BYTES BG_KIB
 #define MAX_HEADER_BYTES (64 * BG_MIB)
@@ -162,6 +163,10 @@ bergy_status pqr_pages_header(struct pqr_pages *pages, uint64_t offset, struct p
         }
         len = BG_MIN(bytes.len * 4, most);
     }
+    struct bg_str header = bg_str_of(held(pages, offset).data, out->body_offset - offset);
+    if (pages->file->is_sealed && !pq_seal_holds(header)) {
+        return pqr_fail_checksum("page header", offset, err);
+    }
     if (out->value_count > PQ_MAX_PAGE_VALUES) {
         rc = bg_fail(err, BERGY_LIMIT, "a page has more than %d values", PQ_MAX_PAGE_VALUES);
     }
@@ -194,9 +199,8 @@ bergy_status pqr_pages_body(struct pqr_pages *pages, const struct pqr_page_heade
     BG_TRY(fetch(pages, header->body_offset, stored_size,
                  BG_MAX(stored_size + HEADER_GUESS_BYTES, pages->ahead_bytes), err));
     struct bg_str stored = bg_str_of(held(pages, header->body_offset).data, stored_size);
-    if (header->has_crc && bg_crc32(0, stored) != (uint32_t)header->crc) {
-        return bg_fail(err, BERGY_CORRUPT, "the page at byte %zu fails its checksum",
-                       (size_t)header->body_offset);
+    if (header->has_crc && !bg_crc32_matches(stored, (uint32_t)header->crc)) {
+        return pqr_fail_checksum("page", header->body_offset, err);
     }
     *levels = bg_str_of(stored.data, level_bytes);
     *body = bg_str_from(stored, level_bytes);

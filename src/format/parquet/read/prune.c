@@ -6,10 +6,11 @@
 #include "format/parquet/bloom.h"
 #include "format/parquet/read/geo.h"
 #include "format/parquet/read/stats.h"
+#include "format/parquet/seal.h"
 
 #define BLOOM_HEADER_BYTES 64
 #define MAX_BLOOM_BYTES (128 * BG_MIB)
-/* A larger filter is read a block at a time, if there are few values to look for. */
+/* A larger filter is read a stretch at a time, if there are few values to look for. */
 #define SMALL_BLOOM_BYTES (64 * BG_KIB)
 #define FEW_VALUES 4
 
@@ -19,6 +20,7 @@ struct bloom {
     uint64_t offset;
     size_t size; /* 0 if there is none that we can use. */
     size_t probes;
+    struct bg_buf seal; /* Empty unless the file is sealed. */
     struct bg_buf whole;
 };
 
@@ -65,30 +67,73 @@ static bergy_status read_bytes(struct judge *judge, uint64_t offset, size_t len,
     return pqr_file_read(judge->pruner->file, offset, len, out, judge->err);
 }
 
-static bergy_status find_bloom(struct judge *judge, uint64_t offset, struct bloom *out)
+/* The size of the bits, or 0 if the filter is of a kind that we do not know. */
+static uint64_t parse_bloom_header(struct bg_cursor *in)
 {
-    uint64_t left = judge->pruner->file->size - offset;
     int64_t size = 0;
     int known_parts = 0;
-    bergy_status rc;
 
-    BG_TRY(read_bytes(judge, offset, BG_MIN(left, BLOOM_HEADER_BYTES), &judge->bytes));
-    struct bg_cursor in = bg_cursor_of(bg_buf_view(&judge->bytes));
-    for (struct bg_thrift_field field = { 0 }; bg_thrift_next(&in, &field);) {
+    for (struct bg_thrift_field field = { 0 }; bg_thrift_next(in, &field);) {
         if (field.id == 1) {
-            size = bg_thrift_i32(&in, field, 0);
+            size = bg_thrift_i32(in, field, 0);
         } else {
             /* The algorithm, the hash and the compression each have one defined member. */
-            known_parts += bg_thrift_union_member(&in, field) == 1 && field.id <= 4;
+            known_parts += bg_thrift_union_member(in, field) == 1 && field.id <= 4;
         }
     }
-    size_t header_bytes = (size_t)(in.at - judge->bytes.data);
-    out->is_known = true;
-    out->offset = offset + header_bytes;
-    if (!in.failed && known_parts == 3 && size % PQ_BLOOM_BLOCK_BYTES == 0 &&
-        (uint64_t)size <= BG_MIN(left - header_bytes, MAX_BLOOM_BYTES)) {
-        out->size = (size_t)size;
+    return !in->failed && known_parts == 3 && size % PQ_BLOOM_BLOCK_BYTES == 0 ? (uint64_t)size : 0;
+}
+
+static bergy_status find_bloom(struct judge *judge, struct pqr_extent extent, struct bloom *out)
+{
+    const struct bg_parquet_file *file = judge->pruner->file;
+    uint64_t offset = (uint64_t)extent.offset;
+    uint64_t left = file->is_sealed ? (uint64_t)extent.length : file->size - offset;
+    size_t seal_bytes = file->is_sealed ? pq_bloom_seal_bytes(left) : 0;
+    bergy_status rc;
+
+    if (seal_bytes > offset) {
+        return pqr_fail_checksum("bloom filter", offset, judge->err);
     }
+    BG_TRY(read_bytes(judge, offset - seal_bytes, seal_bytes + BG_MIN(left, BLOOM_HEADER_BYTES),
+                      &out->seal));
+    struct bg_str header = bg_str_from(bg_buf_view(&out->seal), seal_bytes);
+    struct bg_cursor in = bg_cursor_of(header);
+    uint64_t size = parse_bloom_header(&in);
+    header.len -= bg_cursor_left(&in);
+    out->seal.len = seal_bytes;
+    if (seal_bytes > 0 && !pq_bloom_header_holds(out->seal.data, header)) {
+        return pqr_fail_checksum("bloom filter", offset, judge->err);
+    }
+    out->is_known = true;
+    out->offset = offset + header.len;
+    out->size = size <= BG_MIN(left - header.len, MAX_BLOOM_BYTES) ? size : 0;
+done:
+    return rc;
+}
+
+static bergy_status check_bits(const struct judge *judge, const struct bloom *bloom, size_t start,
+                               struct bg_str bits)
+{
+    return bloom->seal.len == 0 || pq_bloom_bits_hold(bloom->seal.data, start, bits)
+               ? BERGY_OK
+               : pqr_fail_checksum("bloom filter", bloom->offset + start, judge->err);
+}
+
+/* Finds the checked stretch from `start` on, for one of the first few values. */
+static bergy_status load_stretch(struct judge *judge, struct bloom *bloom, size_t start,
+                                 const uint8_t **out)
+{
+    size_t len = BG_MIN(bloom->size - start, PQ_BLOOM_STRETCH_BYTES);
+    bergy_status rc = BERGY_OK;
+
+    if (bloom->size > SMALL_BLOOM_BYTES) {
+        BG_TRY(read_bytes(judge, bloom->offset + start, len, &judge->bytes));
+    } else if (bloom->whole.len == 0) {
+        BG_TRY(read_bytes(judge, bloom->offset, bloom->size, &bloom->whole));
+    }
+    *out = bloom->whole.len > 0 ? bloom->whole.data + start : judge->bytes.data;
+    BG_TRY(check_bits(judge, bloom, start, bg_str_of(*out, len)));
 done:
     return rc;
 }
@@ -96,15 +141,20 @@ done:
 static bergy_status may_contain(struct judge *judge, struct bloom *bloom, uint64_t hash, bool *out)
 {
     size_t block = pq_bloom_block_offset(hash, bloom->size);
+    size_t within = block % PQ_BLOOM_STRETCH_BYTES;
+    const uint8_t *stretch = NULL;
     bergy_status rc = BERGY_OK;
 
-    if (bloom->size > SMALL_BLOOM_BYTES && bloom->probes++ < FEW_VALUES) {
-        BG_TRY(read_bytes(judge, bloom->offset + block, PQ_BLOOM_BLOCK_BYTES, &judge->bytes));
-        *out = pq_bloom_may_contain(judge->bytes.data, hash);
+    if (++bloom->probes <= FEW_VALUES) {
+        BG_TRY(load_stretch(judge, bloom, block - within, &stretch));
+        *out = pq_bloom_may_contain(stretch + within, hash);
         return BERGY_OK;
     }
     if (bloom->whole.len == 0) {
         BG_TRY(read_bytes(judge, bloom->offset, bloom->size, &bloom->whole));
+    }
+    if (bloom->probes == FEW_VALUES + 1) {
+        BG_TRY(check_bits(judge, bloom, 0, bg_buf_view(&bloom->whole)));
     }
     *out = pq_bloom_may_contain(bloom->whole.data + block, hash);
 done:
@@ -119,7 +169,7 @@ static bergy_status ask_bloom(struct judge *judge, const struct pqr_field *field
     bergy_status rc = BERGY_OK;
 
     if (!bloom->is_known && pqr_file_holds(judge->pruner->file, extent)) {
-        BG_TRY(find_bloom(judge, (uint64_t)extent.offset, bloom));
+        BG_TRY(find_bloom(judge, extent, bloom));
     }
     *may_match = bloom->size == 0;
     for (size_t i = 0; i < leaf->count && !*may_match; i++) {
@@ -163,6 +213,7 @@ bergy_status pqr_prune_chunks(struct pqr_pruner *pruner, const struct bg_filter 
     BG_TRY(bg_allocated(*filter, err));
 done:
     for (size_t i = 0; judge.blooms != NULL && i < count; i++) {
+        bg_buf_dispose(&judge.blooms[i].seal);
         bg_buf_dispose(&judge.blooms[i].whole);
     }
     bg_buf_dispose(&judge.bytes);

@@ -1,7 +1,7 @@
 /* parquet.thrift's FileMetaData, ColumnIndex and OffsetIndex. The numbers are its field ids. */
 #include "format/parquet/write/footer.h"
 
-#include "encoding/thrift_write.h"
+#include "format/parquet/seal.h"
 #include "format/parquet/write/geo.h"
 
 /* The characters or bytes of a bound that a chunk's statistics keep. */
@@ -199,6 +199,7 @@ static void write_column_index(struct bg_buf *out, const struct pqw_chunk *chunk
     struct bg_thrift_writer thrift = { .out = out };
     const struct pqw_page *pages = pqw_chunk_pages(chunk);
     size_t count = pqw_chunk_page_count(chunk);
+    size_t start = out->len;
 
     bg_thrift_add_struct(&thrift);
     bg_thrift_put_list(&thrift, 1, BG_THRIFT_OF_BOOL, count);
@@ -218,12 +219,13 @@ static void write_column_index(struct bg_buf *out, const struct pqw_chunk *chunk
             bg_thrift_add_int(&thrift, pages[i].stats.nan_count);
         }
     }
-    bg_thrift_put_stop(&thrift);
+    pq_seal_struct(&thrift, start);
 }
 
 static void write_offset_index(struct bg_buf *out, const struct pqw_chunk *chunk, int64_t offset)
 {
     struct bg_thrift_writer thrift = { .out = out };
+    size_t start = out->len;
     int64_t row = 0;
 
     offset += (int64_t)chunk->dictionary_page.bytes.len;
@@ -239,7 +241,7 @@ static void write_offset_index(struct bg_buf *out, const struct pqw_chunk *chunk
         offset += (int64_t)page->bytes.len;
         row += (int64_t)page->rows;
     }
-    bg_thrift_put_stop(&thrift);
+    pq_seal_struct(&thrift, start);
 }
 
 bergy_status pqw_footer_add_group(struct pqw_footer *footer, const struct pq_settings *settings,
@@ -256,6 +258,7 @@ bergy_status pqw_footer_add_group(struct pqw_footer *footer, const struct pq_set
     int64_t chunk_offset = group.offset;
     int64_t bloom_offset = group.offset + group.stored_bytes;
     for (size_t i = 0; i < settings->layout.leaf_count; i++) {
+        bloom_offset += (int64_t)pq_bloom_seal_bytes(chunks[i].bloom.len);
         BG_TRY(write_column_metadata(&footer->column_metadata, &chunks[i], chunk_offset,
                                      bloom_offset, arena, err));
         if (can_index(&chunks[i])) {
@@ -367,7 +370,7 @@ bergy_status pqw_footer_write(const struct pqw_footer *footer, const struct pq_s
     put_key_values(&thrift, key_values);
     bg_thrift_put_binary(&thrift, 6, bg_str_c(CREATED_BY));
     put_column_orders(&thrift, layout->leaf_count);
-    bg_thrift_put_stop(&thrift);
+    pq_seal_footer(&thrift, start);
 
     if (out->len > INT32_MAX) {
         return bg_fail(err, BERGY_LIMIT, "the footer would pass Parquet's limit of 2 GiB");

@@ -18,7 +18,7 @@ struct pqw_group_record {
 
 /*
  * Records a row group that will be stored at `offset`: its finished chunks in order, and then their
- * bloom filters. `arena` is only for scratch.
+ * bloom filters, each after its checksums. `arena` is only for scratch.
  */
 BG_NODISCARD bergy_status pqw_footer_add_group(struct pqw_footer *footer,
                                                const struct pq_settings *settings,

@@ -1,7 +1,7 @@
 /* Page headers and checksums (parquet.thrift, PageHeader). */
 #include "format/parquet/write/page.h"
 
-#include "encoding/thrift_write.h"
+#include "format/parquet/seal.h"
 
 void pqw_workspace_reset(struct pqw_workspace *workspace)
 {
@@ -74,7 +74,7 @@ bergy_status pqw_page_seal(struct pqw_page *page, const struct pq_settings *sett
     bg_thrift_put_i32(&thrift, 3, (int32_t)stored.len);
     bg_thrift_put_i32(&thrift, 4, (int32_t)bg_crc32(0, stored));
     put_details(&thrift, page, is_compressed);
-    bg_thrift_put_stop(&thrift);
+    pq_seal_struct(&thrift, 0);
     BG_TRY(bg_buf_status(&workspace->header, err));
 
     size_t header_bytes = workspace->header.len;

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "column/build.h"
+#include "format/parquet/seal.h"
 #include "format/parquet/write/file_metrics.h"
 #include "format/parquet/write/geo.h"
 #include "format/parquet/write/outbox.h"
@@ -83,6 +84,9 @@ static bergy_status move_to_outbox(struct pq_writer *writer, bergy_error *err)
         }
     }
     for (size_t i = 0; i < leaf_count; i++) {
+        struct bg_buf seal = { 0 };
+        pq_seal_bloom(&seal, bg_buf_view(&chunks[i].bloom));
+        BG_TRY(pqw_outbox_add(&writer->outbox, &seal, err));
         BG_TRY(pqw_outbox_add(&writer->outbox, &chunks[i].bloom, err));
     }
 done:
@@ -280,6 +284,7 @@ bergy_status pq_writer_finish(struct pq_writer *writer, struct pq_scratch *scrat
         pqw_file_metrics(writer->settings, writer->columns, &writer->footer, arena, metrics, err));
     metrics->record_count = (int64_t)writer->rows;
     metrics->size_bytes = (int64_t)writer->outbox.total_bytes;
+    metrics->is_measured = true;
 done:
     bg_buf_dispose(&tail);
     bg_arena_dispose(&footer_arena);
