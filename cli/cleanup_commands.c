@@ -5,7 +5,9 @@
 #include "cleanup.h"
 #include "commands.h"
 #include "connect.h"
+#include "console.h"
 #include "flags.h"
+#include "results.h"
 
 #define DAY_MS 86400000
 
@@ -86,6 +88,29 @@ static bergy_status run_clean_orphans(struct cli *cli)
     return run_sweep(cli, &sweep);
 }
 
+static bergy_status run_claim(struct cli *cli)
+{
+    const char *name = cli->operands[0];
+    const bergy_table *table = NULL;
+    TRY(load_table(cli, name, &table));
+    const char *location = bergy_table_location(table);
+    TRY(confirm(cli, format_text(cli,
+                                 "Is %s the only table that uses the files in %s? Its cleanups "
+                                 "will delete what any other needs.",
+                                 name, location)));
+    TRY(bergy_table_claim(table, &cli->err));
+    struct named_cell entries[] = { { "table", text_cell(name) },
+                                    { "location", text_cell(location) } };
+    print_outcome(cli, format_text(cli, "%s is now the only owner of %s", name, location), entries,
+                  COUNT(entries));
+    return BERGY_OK;
+}
+
+static const struct flag claim_flags[] = {
+    { .name = "yes", NULL, "do not ask first", 'y' },
+    { 0 },
+};
+
 static const struct flag expiry_flags[] = {
     { .name = "older-than", "AGE", "such as 7d, or a time (default: the table's setting, or 5d)" },
     { .name = "retain-last", "N", "keep so many on each branch, however old (default: 1)" },
@@ -132,6 +157,19 @@ const struct command cleanup_commands[] = {
                     "bergy clean-orphan-files sales.orders --older-than 7d --yes",
         .flags = { orphan_flags, cleanup_flags, danger_flags },
         .run = run_clean_orphans,
+    },
+    {
+        .name = "claim",
+        .operands = "TABLE",
+        .min_operands = 1,
+        .max_operands = 1,
+        .summary = "say that no other table uses the files in this one's folder",
+        .details = "Cleanup stops while a table shares its files, as after it is registered in a\n"
+                   "second catalog. Dropping the other table ends that. Claim the files where it\n"
+                   "was dropped by another program, or its catalog is gone.",
+        .examples = "bergy claim sales.orders --yes",
+        .flags = { claim_flags },
+        .run = run_claim,
     },
     { 0 },
 };

@@ -116,4 +116,16 @@ static PyObject *purge_table(struct call *call, PyObject *args)
     return from_cleanup(&cleanup);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(expire_snapshots), FUNCTION(remove_orphans), FUNCTION(purge_table))
+static PyObject *claim_table(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&", to_table, &table) ||
+        !WITHOUT_GIL(call, bergy_table_claim(table, &call->err))) {
+        return NULL;
+    }
+    Py_RETURN_NONE;
+}
+
+EXPORT_FUNCTIONS(FUNCTION(expire_snapshots), FUNCTION(remove_orphans), FUNCTION(purge_table),
+                 FUNCTION(claim_table))

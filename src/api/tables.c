@@ -68,7 +68,7 @@ done:
 bergy_status bergy_catalog_drop_table(bergy_catalog *catalog, bergy_identifier name,
                                       bergy_error *err)
 {
-    bergy_status dropped = bg_catalog_drop_table(catalog, name, err);
+    bergy_status dropped = bg_catalog_unregister(catalog, name, err);
     bergy_table *record = NULL;
     bergy_status rc;
 

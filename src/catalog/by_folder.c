@@ -127,8 +127,8 @@ static bergy_status try_every_table(struct search *search, bergy_error *err)
         catalog->backend.open == bg_sql_backend.open && uri != NULL && bg_sqlite_uri_accepts(uri);
     bergy_status rc = BERGY_OK;
 
-    if (!is_worth_it && catalog->warehouse != NULL) {
-        BG_TRY(bg_real_place_of(catalog->io, catalog->warehouse, &warehouse, err));
+    if (!is_worth_it && catalog->site.warehouse != NULL) {
+        BG_TRY(bg_real_place_of(catalog->io, catalog->site.warehouse, &warehouse, err));
         is_worth_it = bg_place_is_within(bg_buf_view(&search->folder), bg_buf_view(&warehouse));
     }
     BG_TRY(is_worth_it ? try_namespace(search, (bergy_identifier){ 0 }, err) : BERGY_OK);

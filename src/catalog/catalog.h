@@ -61,10 +61,17 @@ BG_NODISCARD bergy_status bg_catalog_plan_scan(bergy_catalog *catalog, bergy_ide
                                                bergy_tasks_visitor visit, void *context,
                                                bergy_io **out, bergy_error *err);
 
-/* Gives a name to an existing metadata file. BERGY_EXISTS if the name is taken. */
+/*
+ * Gives a name to an existing metadata file. BERGY_EXISTS if the name is taken. `is_new` says that
+ * the caller has just written the file, so that no other catalog has it.
+ */
 BG_NODISCARD bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
-                                              const char *metadata_location,
+                                              const char *metadata_location, bool is_new,
                                               struct bg_table_state *out, bergy_error *err);
+
+/* Drops a table and leaves its files, whose record then says that the catalog has let them go. */
+BG_NODISCARD bergy_status bg_catalog_unregister(bergy_catalog *catalog, bergy_identifier name,
+                                                bergy_error *err);
 
 /*
  * Prepares a new table and writes nothing: appends the updates that create it to `updates`, and

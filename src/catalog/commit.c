@@ -1,7 +1,6 @@
-/* Committing and registering: by the back end itself, or for it through the metastore protocol. */
+/* Committing: by the back end itself, or for it through the metastore protocol. */
+#include "catalog/landed.h"
 #include "catalog/metastore.h"
-#include "io/location.h"
-#include "metadata/locate.h"
 
 /* Appends the updates as a server wants them: an array, with no reference that it may miss. */
 static bergy_status append_updates(struct bg_buf *out, const struct bg_table_change *change,
@@ -61,6 +60,9 @@ bergy_status bg_catalog_commit(bergy_catalog *catalog, bergy_identifier name,
         rc = send_commit(catalog, &(struct bg_table_change){ name, known, requirements, updates },
                          creates, out, err);
     }
+    if (rc == BERGY_OK && (creates || known != NULL)) {
+        bg_commit_landed(catalog, name, creates ? NULL : known->metadata, out);
+    }
 done:
     return rc;
 }
@@ -99,37 +101,5 @@ bergy_status bg_catalog_commit_many(bergy_catalog *catalog, const struct bg_tabl
     }
 done:
     bg_buf_dispose(&request);
-    return rc;
-}
-
-bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
-                                 const char *metadata_location, struct bg_table_state *out,
-                                 bergy_error *err)
-{
-    struct bg_buf absolute = { 0 };
-    struct bg_buf file = { 0 };
-    bergy_table_reply reply = { 0 };
-    bergy_error cause;
-    bergy_status rc;
-
-    *out = (struct bg_table_state){ 0 };
-    BG_TRY(bg_identifier_check(name, 1, err));
-    BG_TRY(bg_location_absolute(metadata_location, &absolute, err));
-    const char *location = bg_buf_text(&absolute);
-    BG_TRY(bg_buf_status(&absolute, err));
-    BG_TRY(bg_metadata_locate(catalog->io, location, &file, err));
-    location = bg_buf_text(&file);
-    BG_TRY(bg_buf_status(&file, err));
-    if (catalog->backend.register_table == NULL) {
-        rc = bg_metastore_register(catalog, name, location, out, err);
-        goto done;
-    }
-    rc = BG_CALL(catalog, register_table, &cause, name, location, &reply);
-    BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err));
-    BG_TRY(bg_reply_accept(catalog, &reply, out, err));
-done:
-    bg_reply_dispose(&reply);
-    bg_buf_dispose(&file);
-    bg_buf_dispose(&absolute);
     return rc;
 }

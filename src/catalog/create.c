@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "base/properties.h"
+#include "catalog/landed.h"
+#include "catalog/owner/verdict.h"
 #include "catalog/stage.h"
 
 /* `draft` is the table as we would make it, which has been checked and has its format chosen. */
@@ -42,10 +44,14 @@ static bergy_status send_request(bergy_catalog *catalog, bergy_identifier name,
     bergy_status rc;
 
     BG_TRY(bg_identifier_check(name, 1, err));
-    placed.location = "/unplaced";
+    placed.location = table->location != NULL ? table->location : "/unplaced";
     BG_TRY(bg_catalog_layer_properties(catalog, BG_TABLE_NAME, &arena, &placed.properties, err));
     BG_TRY(bg_update_create(&updates, &placed, err));
     BG_TRY(bg_updates_apply(NULL, bg_buf_view(&updates), &draft, err));
+    BG_TRY(is_staged
+               ? BERGY_OK
+               : bg_verdict_for_commit(catalog, name, &(struct bg_table_state){ NULL, catalog->io },
+                                       draft, err));
     put_request(&request, name, table->location, draft, is_staged);
     const char *text = bg_buf_text(&request);
     BG_TRY(bg_buf_status(&request, err));
@@ -74,6 +80,7 @@ bergy_status bg_catalog_create(bergy_catalog *catalog, bergy_identifier name,
     *out = (struct bg_table_state){ 0 };
     BG_TRY(send_request(catalog, name, table, false, &reply, err));
     BG_TRY(bg_reply_accept(catalog, &reply, out, err));
+    bg_commit_landed(catalog, name, NULL, out);
 done:
     bg_reply_dispose(&reply);
     return rc;

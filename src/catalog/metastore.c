@@ -10,7 +10,6 @@
 
 #include "base/clock.h"
 #include "base/properties.h"
-#include "catalog/copies.h"
 #include "encoding/compress.h"
 #include "io/io.h"
 #include "metadata/locate.h"
@@ -18,7 +17,6 @@
 /* A lost swap is tried again for as long as the requirements hold, as a REST server would. */
 #define MAX_SWAP_ATTEMPTS 50
 #define MAX_PAUSE_MS 100
-#define DELETE_AFTER_COMMIT "write.metadata.delete-after-commit.enabled"
 
 struct commit {
     bergy_catalog *catalog;
@@ -26,7 +24,6 @@ struct commit {
     struct bg_str requirements, updates;
     struct bg_table_state base; /* With no metadata if the table is new. */
     struct bg_metadata *next;
-    bool delete_old_files;
     bool lost_swap;
 };
 
@@ -99,9 +96,7 @@ static bergy_status write_next(struct commit *commit, const struct bg_metadata *
     bergy_status rc;
 
     BG_TRY(bg_metastore_wants_gzip(draft->properties, &gzip, err));
-    commit->delete_old_files = false;
-    BG_TRY(
-        bg_property_bool(draft->properties, DELETE_AFTER_COMMIT, &commit->delete_old_files, err));
+    BG_TRY(bg_property_bool(draft->properties, BG_DELETE_AFTER_COMMIT, &(bool){ false }, err));
     bg_metadata_append_folder(&location, draft);
     bg_metastore_append_file_name(&location, base != NULL ? base->file_location : NULL, gzip);
     BG_TRY(bg_buf_status(&location, err));
@@ -156,30 +151,6 @@ static bergy_status swap(bergy_catalog *catalog, bergy_identifier name,
     return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
 }
 
-static bool lies_under(const char *location, struct bg_str folder)
-{
-    struct bg_str text = bg_str_c(location);
-    return bg_str_starts_with(text, folder) && location[folder.len] == '/' &&
-           strstr(location + folder.len, "/../") == NULL;
-}
-
-/* The log of a table that was copied or registered can name files that another table owns. */
-static void delete_old_files(const struct commit *commit)
-{
-    const struct bg_metadata *base = commit->base.metadata;
-    const struct bg_metadata *next = commit->next;
-    const char *name = strrchr(next->file_location, '/');
-    struct bg_str folder = bg_str_of(next->file_location, (size_t)(name - next->file_location));
-
-    for (size_t i = 0; i + next->metadata_log_count <= base->metadata_log_count; i++) {
-        const char *old = base->metadata_log[i].location;
-        bool is_ours = lies_under(old, folder) || lies_under(old, bg_str_c(next->location));
-        if (is_ours && strstr(old, ".metadata.json") != NULL && !has_been_current(next, old)) {
-            bg_io_discard(commit->base.io, old);
-        }
-    }
-}
-
 static bergy_status publish(struct commit *commit, bergy_error *err)
 {
     const struct bg_metadata *base = commit->base.metadata;
@@ -193,9 +164,7 @@ static bergy_status publish(struct commit *commit, bergy_error *err)
     } else if (!could_look && (rc == BERGY_CONFLICT || rc == BERGY_EXISTS)) {
         rc = bg_error_recast(err, rc, rc, BERGY_COMMIT_UNKNOWN);
     }
-    if (rc == BERGY_OK && base != NULL && commit->delete_old_files) {
-        delete_old_files(commit);
-    } else if (rc == BERGY_COMMIT_UNKNOWN) {
+    if (rc == BERGY_COMMIT_UNKNOWN) {
         bg_error_append(err, "; the commit may have landed: look for %s in the table's history",
                         commit->next->file_location);
     } else if (rc != BERGY_OK) {
@@ -270,21 +239,10 @@ done:
 }
 
 bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name,
-                                   const char *metadata_location, struct bg_table_state *out,
-                                   bergy_error *err)
+                                   const struct bg_metadata *metadata, bergy_error *err)
 {
-    struct bg_table_state state = { .io = bergy_io_retain(catalog->io) };
-    bergy_status rc;
-
-    BG_TRY(bg_metadata_read(catalog->io, metadata_location, &state.metadata, err));
-    BG_TRY(bg_state_follow_move(&state, &catalog->site, err));
-    rc = swap(catalog, name, NULL, state.metadata, err);
-    if (rc == BERGY_OK || (rc == BERGY_COMMIT_UNKNOWN &&
-                           has_landed(catalog, name, state.metadata, &(bool){ false }))) {
-        *out = state;
-        return BERGY_OK;
-    }
-done:
-    bg_table_state_dispose(&state);
-    return rc;
+    bergy_status rc = swap(catalog, name, NULL, metadata, err);
+    return rc == BERGY_COMMIT_UNKNOWN && has_landed(catalog, name, metadata, &(bool){ false })
+               ? BERGY_OK
+               : rc;
 }

@@ -4,16 +4,18 @@
 
 #include "catalog/handle.h"
 
+#define BG_DELETE_AFTER_COMMIT "write.metadata.delete-after-commit.enabled"
+
 /* As bg_catalog_commit. `creates` tells whether the requirements hold `assert-create`. */
 BG_NODISCARD bergy_status bg_metastore_commit(bergy_catalog *catalog, bergy_identifier name,
                                               const struct bg_metadata *known, bool creates,
                                               struct bg_str requirements, struct bg_str updates,
                                               struct bg_table_state *out, bergy_error *err);
 
-/* As bg_catalog_register. */
+/* Points a new name at the metadata's file. */
 BG_NODISCARD bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name,
-                                                const char *metadata_location,
-                                                struct bg_table_state *out, bergy_error *err);
+                                                const struct bg_metadata *metadata,
+                                                bergy_error *err);
 
 /* `*out` is parsed from the text: that proves it readable, and frees it from all earlier states. */
 BG_NODISCARD bergy_status bg_metastore_serialize(const struct bg_metadata *draft,

@@ -309,12 +309,19 @@ done:
     return rc;
 }
 
-bergy_status bg_io_exists(bergy_io *io, const char *location, bool *out, bergy_error *err)
+bergy_status bg_io_size(bergy_io *io, const char *location, uint64_t *out, bergy_error *err)
 {
     struct bg_input *input = NULL;
     bergy_status rc = open_input(io, location, 0, 0, &input, err);
-    *out = rc == BERGY_OK;
+    *out = input != NULL ? input->size : *out;
     bg_input_close(input);
+    return rc;
+}
+
+bergy_status bg_io_exists(bergy_io *io, const char *location, bool *out, bergy_error *err)
+{
+    bergy_status rc = bg_io_size(io, location, &(uint64_t){ 0 }, err);
+    *out = rc == BERGY_OK;
     return rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
 }
 

@@ -77,6 +77,8 @@ BG_NODISCARD bergy_status bg_io_read_all(bergy_io *io, const char *location, uin
                                          struct bg_buf *out, bergy_error *err);
 BG_NODISCARD bergy_status bg_io_write_all(bergy_io *io, const char *location, struct bg_str bytes,
                                           bergy_error *err);
+BG_NODISCARD bergy_status bg_io_size(bergy_io *io, const char *location, uint64_t *out,
+                                     bergy_error *err);
 BG_NODISCARD bergy_status bg_io_exists(bergy_io *io, const char *location, bool *out,
                                        bergy_error *err);
 

@@ -156,6 +156,12 @@ struct bg_str bg_place_name(struct bg_str place)
     return bg_str_from(place, start);
 }
 
+struct bg_str bg_place_parent(struct bg_str place)
+{
+    size_t len = place.len - bg_place_name(place).len;
+    return bg_str_of(place.data, len - (len > 0));
+}
+
 bool bg_place_is_within(struct bg_str place, struct bg_str folder)
 {
     return bg_str_starts_with(place, folder) &&

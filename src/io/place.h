@@ -34,6 +34,9 @@ BG_NODISCARD bergy_status bg_same_place(bergy_io *io, const char *one, const cha
 struct bg_str bg_place_path(struct bg_str place);
 struct bg_str bg_place_name(struct bg_str place);
 
+/* What comes before the last slash; nothing if there is none. */
+struct bg_str bg_place_parent(struct bg_str place);
+
 /* Whether the place is the folder, or lies at any depth under it. */
 bool bg_place_is_within(struct bg_str place, struct bg_str folder);
 

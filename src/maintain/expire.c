@@ -4,8 +4,8 @@
  */
 #include "base/clock.h"
 #include "base/options.h"
-#include "maintain/folder.h"
 #include "maintain/retention.h"
+#include "maintain/sweep.h"
 #include "maintain/upkeep.h"
 #include "table/evolve.h"
 
@@ -48,8 +48,8 @@ static bergy_status decide(struct expiry *expiry, bergy_error *err)
     const struct bg_metadata *metadata = expiry->before = expiry->sweep.table->state.metadata;
     bergy_status rc;
 
-    BG_TRY(bg_sweep_check_collects(&expiry->sweep, err));
-    BG_TRY(expiry->options.keep_files ? BERGY_OK : bg_sweep_check_home(&expiry->sweep, err));
+    forget_round(expiry);
+    BG_TRY(bg_verdict_check_collects(metadata, err));
     BG_TRY(bg_retention_decide(metadata, &expiry->options, bg_now_ms(), &expiry->arena,
                                &expiry->retention, err));
     for (size_t i = 0; i < metadata->snapshot_count; i++) {
@@ -77,6 +77,8 @@ static bergy_status trace_files(struct expiry *expiry, bergy_error *err)
     reach.besides = &expiry->kept;
     reach.forgives = true;
     BG_TRY(bg_reach_files(&reach, expiry->before, &expiry->freed, err));
+    BG_TRY(bg_proof_protect(&expiry->sweep.proof, &reach, expiry->before, &expiry->kept,
+                            &expiry->freed, err));
 done:
     return rc;
 }
@@ -114,6 +116,9 @@ static bergy_status run_round(struct expiry *expiry, bergy_table **after, bergy_
 
     BG_TRY(decide(expiry, err));
     if (expiry->ids.len > 0 && !expiry->options.keep_files) {
+        /* The survey, which is spared where nothing is due, loads the table again. */
+        BG_TRY(bg_sweep_survey(&expiry->sweep, NULL, err));
+        BG_TRY(decide(expiry, err));
         BG_TRY(trace_files(expiry, err));
     }
     if ((expiry->ids.len > 0 || expiry->expired_ref_count > 0) && !expiry->sweep.options.dry_run) {
@@ -125,70 +130,29 @@ done:
     return rc;
 }
 
-/* Whether a file lies in the table's location, but not where writers put a table's files. */
-static bool lies_apart(const struct bg_sweep *sweep, struct bg_str place)
-{
-    if (!bg_place_is_within(place, bg_buf_view(&sweep->location))) {
-        return false;
-    }
-    struct bg_str rest = bg_str_from(place, sweep->location.len);
-    return !bg_str_starts_with(rest, bg_str_c("/data/")) &&
-           !bg_str_starts_with(rest, bg_str_c("/metadata/"));
-}
-
-/* Such a file may have been imported from a table in a subfolder, which only a listing shows. */
-static bergy_status find_lodgers(struct expiry *expiry, bool *out, bergy_error *err)
-{
-    struct bg_sweep *sweep = &expiry->sweep;
-    struct bg_file_set listed = { 0 };
-    bool is_needed = false;
-    bergy_status rc = BERGY_OK;
-
-    for (size_t i = 0; i < expiry->freed.places.count; i++) {
-        is_needed |= lies_apart(sweep, bg_keyset_key(&expiry->freed.places, i));
-    }
-    if (is_needed) {
-        BG_TRY(bg_folder_list(sweep, sweep->table->state.metadata->location, &listed, err));
-        BG_TRY(bg_sweep_refresh(sweep, err));
-        BG_TRY(bg_folder_check_alone(sweep, &listed, &expiry->kept, err));
-    }
-done:
-    bg_file_set_dispose(&listed);
-    *out = rc == BERGY_INVALID;
-    return *out ? BERGY_OK : rc;
-}
-
-/* A kept file that seems to lie elsewhere may be one of the table's own, by a link or an alias. */
-static bergy_status delete_freed(struct expiry *expiry, const bergy_table *after, bergy_error *err)
+/* Since the tracing, a commit may have added a freed file again, and another table imported one. */
+static bergy_status delete_freed(struct expiry *expiry, bergy_error *err)
 {
     struct bg_sweep *sweep = &expiry->sweep;
     struct bg_reach reach = bg_sweep_reach(sweep);
-    struct bg_keyset names_elsewhere = { 0 };
-    bool has_lodgers = false;
+    size_t traced = expiry->kept.places.count;
     bergy_status rc;
 
-    if (after != NULL) {
-        BG_TRY(bg_reach_files(&reach, after->state.metadata, &expiry->kept, err));
-    }
-    BG_TRY(find_lodgers(expiry, &has_lodgers, err));
-    for (size_t i = 0; i < expiry->kept.places.count; i++) {
-        struct bg_str place = bg_keyset_key(&expiry->kept.places, i);
-        if (!bg_sweep_is_own(sweep, place)) {
-            BG_TRY(bg_keyset_add(&names_elsewhere, bg_place_name(place), NULL, err));
-        }
+    if (!sweep->options.dry_run) {
+        BG_TRY(bg_sweep_refresh(sweep, err));
+        BG_TRY(bg_reach_files(&reach, sweep->table->state.metadata, &expiry->kept, err));
+        BG_TRY(bg_proof_protect_more(&sweep->proof, &expiry->kept, traced, err));
+        BG_TRY(bg_sweep_ask_verdict(sweep, err));
     }
     for (size_t i = 0; i < expiry->freed.places.count; i++) {
-        struct bg_str place = bg_keyset_key(&expiry->freed.places, i);
-        if (!bg_keyset_has(&expiry->kept.places, place)) {
-            bg_sweep_decide(sweep, bg_file_set_at(&expiry->freed, i),
-                            bg_sweep_may_delete(sweep, place) &&
-                                !(has_lodgers && lies_apart(sweep, place)) &&
-                                !bg_keyset_has(&names_elsewhere, bg_place_name(place)));
-        }
+        BG_TRY(bg_sweep_offer(sweep, bg_keyset_key(&expiry->freed.places, i),
+                              bg_file_set_at(&expiry->freed, i), BG_NO_CONSENT, NULL, err));
     }
     BG_TRY(bg_sweep_delete(sweep, err));
+    if (!sweep->options.dry_run) {
+        bg_proof_end_loans(&sweep->proof, sweep->table->state.metadata, &expiry->freed);
+    }
 done:
-    bg_keyset_dispose(&names_elsewhere);
     return rc;
 }
 
@@ -212,12 +176,11 @@ bergy_status bergy_table_expire_snapshots(const bergy_table *table,
     BG_TRY(bg_options_copy(policy, &expiry.options, sizeof expiry.options, err));
     rc = run_round(&expiry, &after, err);
     for (int round = 1; is_worth_a_round(rc) && round < BG_UPKEEP_ROUNDS; round++) {
-        forget_round(&expiry);
         BG_TRY(bg_sweep_refresh(&expiry.sweep, err));
         rc = run_round(&expiry, &after, err);
     }
     if (rc == BERGY_OK && expiry.freed.places.count > 0) {
-        rc = delete_freed(&expiry, after, err);
+        rc = delete_freed(&expiry, err);
     }
     if (rc == BERGY_OK) {
         bg_table_give(after != NULL ? &after : &expiry.sweep.table, out);

@@ -1,32 +1,33 @@
 /*
- * Two tables come to share a folder when another writer reuses the name of one that was renamed,
- * puts a namespace where a table is, or registers a table twice. Each would take the other's files
- * for orphans, and only their metadata files can show it.
+ * A folder comes to hold more than its table when another writer reuses the name of one that was
+ * renamed or dropped, or registers it twice, or when a catalog is restored from a backup.
  */
 #include "maintain/folder.h"
 
 #include "base/options.h"
-#include "base/pool.h"
+#include "catalog/owner/names.h"
+#include "catalog/owner/record.h"
 #include "io/io.h"
 #include "io/location.h"
 #include "metadata/locate.h"
 
-/* Metadata files can be large, and each is parsed whole. */
-#define MAX_READERS 4
 #define FILES_PER_REPORT 1024
 
 struct listing {
-    const struct bg_sweep *sweep;
+    const struct bg_reach *reach;
     struct bg_file_set *listed;
     struct bg_buf place;
 };
 
 struct inquiry {
-    const struct bg_sweep *sweep;
+    struct bg_folder *folder;
+    const struct bg_reach *reach;
     const struct bg_metadata *ours;
-    struct bg_file_set *listed;
-    const struct bg_file_set *reached;
-    struct bg_buf home; /* The place of the table's metadata folder. */
+    int64_t claimed_ms;
+    struct bg_buf location;             /* The place of the table's. */
+    struct bg_keyset logged;            /* The names of its present and logged metadata files. */
+    int64_t oldest_logged;              /* The lowest of their numbers. */
+    struct bg_keyset numbers, repeated; /* Of the listed metadata files. */
 };
 
 static bergy_status list_file(void *context, const bergy_file_info *info, bergy_error *err)
@@ -37,19 +38,19 @@ static bergy_status list_file(void *context, const bergy_file_info *info, bergy_
     bergy_status rc;
 
     if (listing->listed->places.count % FILES_PER_REPORT == 0) {
-        BG_TRY(bg_runtime_report(&listing->sweep->runtime, &(bergy_progress){ 0 }, err));
+        BG_TRY(bg_runtime_report(listing->reach->runtime, &(bergy_progress){ 0 }, err));
     }
-    BG_TRY(bg_place_of(&listing->sweep->rules, info->location, &listing->place, err));
+    BG_TRY(bg_place_of(listing->reach->rules, info->location, &listing->place, err));
     BG_TRY(bg_file_set_add(listing->listed, bg_buf_view(&listing->place), file, err));
 done:
     return rc;
 }
 
-bergy_status bg_folder_list(const struct bg_sweep *sweep, const char *folder,
-                            struct bg_file_set *listed, bergy_error *err)
+bergy_status bg_folder_list(struct bg_folder *folder, const struct bg_reach *reach,
+                            const char *location, bergy_error *err)
 {
-    struct listing listing = { .sweep = sweep, .listed = listed };
-    bergy_status rc = bg_io_list(sweep->rules.io, folder, list_file, &listing, err);
+    struct listing listing = { .reach = reach, .listed = &folder->listed };
+    bergy_status rc = bg_io_list(reach->rules->io, location, list_file, &listing, err);
     bg_buf_dispose(&listing.place);
     return rc;
 }
@@ -68,27 +69,83 @@ bergy_status bg_folder_principal(struct bg_str place, struct bg_buf *out, bergy_
     return bg_buf_status(out, err);
 }
 
-static bool is_metadata_name(struct bg_str place)
+bool bg_folder_is_nested(const struct bg_folder *folder, struct bg_str place)
 {
-    return bg_str_ends_with(place, bg_str_c(".metadata.json")) ||
-           bg_str_ends_with(place, bg_str_c(".metadata.json.gz"));
-}
-
-bool bg_is_version_file(struct bg_str place)
-{
-    struct bg_str name = bg_place_name(place);
-    size_t end = 1;
-    while (end < name.len && bg_is_digit(name.data[end])) {
-        end++;
+    while (folder->nested.count > 0 && place.len > 0) {
+        place = bg_place_parent(place);
+        if (bg_keyset_has(&folder->nested, place)) {
+            return true;
+        }
     }
-    return bg_str_is(name, "version-hint.text") ||
-           (is_metadata_name(name) && name.data[0] == 'v' && end > 1 && name.data[end] == '.');
+    return false;
 }
 
-static bool is_at_home(const struct inquiry *inquiry, struct bg_str place)
+static bool is_logged(const struct inquiry *inquiry, const char *location)
 {
-    return bg_place_is_within(place, bg_buf_view(&inquiry->home)) &&
-           place.len == inquiry->home.len + 1 + bg_place_name(place).len;
+    return bg_keyset_has(&inquiry->logged, bg_str_c(bg_location_name(location)));
+}
+
+static bergy_status index_log(struct inquiry *inquiry, bergy_error *err)
+{
+    const struct bg_metadata *ours = inquiry->ours;
+    bergy_status rc = BERGY_OK;
+
+    inquiry->oldest_logged = INT64_MAX;
+    for (size_t i = 0; i <= ours->metadata_log_count && rc == BERGY_OK; i++) {
+        const char *file =
+            i < ours->metadata_log_count ? ours->metadata_log[i].location : ours->file_location;
+        if (file != NULL) {
+            inquiry->oldest_logged = BG_MIN(inquiry->oldest_logged, bg_metadata_file_version(file));
+            rc = bg_keyset_add(&inquiry->logged, bg_str_c(bg_location_name(file)), NULL, err);
+        }
+    }
+    return rc;
+}
+
+/* A folder is another table's if it has a `metadata` with such files, or a record. */
+static bergy_status note_nested(struct inquiry *inquiry, struct bg_str place, const char *location,
+                                bergy_error *err)
+{
+    struct bg_str parent = bg_place_parent(place);
+    struct bg_str table = bg_place_parent(parent);
+    bool is_mark = bg_is_record_file(location) || bg_is_dropped_file(place) ||
+                   (bg_is_metadata_name(place) && bg_str_is(bg_place_name(parent), "metadata"));
+
+    if (!is_mark || bg_str_equal(table, bg_buf_view(&inquiry->location))) {
+        return BERGY_OK;
+    }
+    /* Our own write.metadata.path may end so too. A copy of our folder has our names, but whole. */
+    const char *own = inquiry->ours->file_location;
+    size_t len = (size_t)(bg_location_name(location) - location);
+    bool is_ours =
+        own != NULL && strncmp(own, location, len) == 0 && own + len == bg_location_name(own);
+    return is_ours ? BERGY_OK : bg_keyset_add(&inquiry->folder->nested, table, NULL, err);
+}
+
+static struct bg_str number_key(const int64_t *number)
+{
+    return bg_str_of(number, sizeof *number);
+}
+
+static bergy_status note_number(struct inquiry *inquiry, const char *location, bergy_error *err)
+{
+    int64_t number = bg_metadata_file_version(location);
+    bool is_repeated = bg_keyset_has(&inquiry->numbers, number_key(&number));
+    return bg_keyset_add(is_repeated ? &inquiry->repeated : &inquiry->numbers, number_key(&number),
+                         NULL, err);
+}
+
+/*
+ * Files that have left the log are many and large. One that is alone with its number and has a
+ * successor tells nothing that the last of its run does not.
+ */
+static bool is_plainly_old(const struct inquiry *inquiry, const char *location)
+{
+    int64_t number = bg_metadata_file_version(location);
+    int64_t next = number + 1;
+    return number >= 0 && number < inquiry->oldest_logged &&
+           !bg_keyset_has(&inquiry->repeated, number_key(&number)) &&
+           bg_keyset_has(&inquiry->numbers, number_key(&next));
 }
 
 static bool mentions(struct bg_str bytes, const char *text)
@@ -97,117 +154,173 @@ static bool mentions(struct bg_str bytes, const char *text)
            memmem(bytes.data, bytes.len, text, strlen(text)) != NULL;
 }
 
-/* A writer that died leaves part of a file, which is ours unless it names another. */
-static bool is_our_fragment(const struct inquiry *inquiry, struct bg_str place, struct bg_str bytes)
+/* A writer that died leaves part of a file, which is ours unless it names another table or view. */
+static bergy_status judge_fragment(const struct inquiry *inquiry, const struct bg_known_file *file,
+                                   struct bg_str bytes, bergy_error *err)
 {
-    return is_at_home(inquiry, place) &&
-           (mentions(bytes, inquiry->ours->uuid) || !mentions(bytes, "-uuid\""));
-}
-
-static bool is_same_table(const struct inquiry *inquiry, struct bg_str place,
-                          const struct bg_metadata *other)
-{
-    const char *uuid = inquiry->ours->uuid;
-    if (other->uuid == NULL) {
-        return is_at_home(inquiry, place);
+    if (mentions(bytes, inquiry->ours->uuid) || !mentions(bytes, "-uuid\"") ||
+        file->modified_ms < inquiry->claimed_ms) {
+        return BERGY_OK;
     }
-    return uuid != NULL && bg_str_is_fold(bg_str_c(uuid), other->uuid);
+    return bg_fail(err, BERGY_INVALID,
+                   "the folder also holds another table's metadata, %s, which cannot be read, so "
+                   "nothing was deleted; if that table is gone, run 'bergy claim' on this one",
+                   file->location);
 }
 
-/* Only a catalog that was given a Hadoop table numbers on from its versions in this way. */
-static bool has_left_hadoop(const char *ours, const char *other)
+static const struct bg_metadata_log_entry *predecessor(const struct bg_metadata *metadata)
 {
-    return bg_is_version_file(bg_str_c(ours)) && !bg_is_version_file(bg_str_c(other)) &&
-           bg_metadata_file_version(other) > bg_metadata_file_version(ours);
+    size_t count = metadata->metadata_log_count;
+    return count > 0 ? &metadata->metadata_log[count - 1] : NULL;
+}
+
+/* A commit that is in flight or crashed looks like one that a restored catalog has forgotten. */
+static bool is_one_ahead(const struct bg_metadata *ours, const struct bg_metadata *other)
+{
+    const struct bg_metadata_log_entry *parent = predecessor(other);
+    return parent != NULL && ours->file_location != NULL &&
+           strcmp(bg_location_name(parent->location), bg_location_name(ours->file_location)) == 0;
 }
 
 /*
  * A commit that lost its race leaves a file whose predecessor is in our log. One whose predecessor
  * is not, though the log covers that time, was made on top of a commit that we never had.
  */
-static bool is_other_history(const struct bg_metadata *ours, const struct bg_metadata *other)
+static bool is_other_history(const struct inquiry *inquiry, const struct bg_metadata *other)
 {
-    if (other->metadata_log_count == 0 || ours->file_location == NULL) {
-        return false;
-    }
-    const struct bg_metadata_log_entry *parent =
-        &other->metadata_log[other->metadata_log_count - 1];
-    const char *name = bg_location_name(parent->location);
-    bool is_known = strcmp(name, bg_location_name(ours->file_location)) == 0;
-    for (size_t i = 0; i < ours->metadata_log_count; i++) {
-        is_known |= strcmp(name, bg_location_name(ours->metadata_log[i].location)) == 0;
-    }
+    const struct bg_metadata *ours = inquiry->ours;
+    const struct bg_metadata_log_entry *parent = predecessor(other);
     int64_t known_since =
         ours->metadata_log_count > 0 ? ours->metadata_log[0].timestamp_ms : ours->last_updated_ms;
-    return (!is_known && parent->timestamp_ms > known_since) ||
-           has_left_hadoop(ours->file_location, other->file_location);
+
+    return parent != NULL && ours->file_location != NULL && !is_logged(inquiry, parent->location) &&
+           (parent->timestamp_ms > known_since ||
+            (parent->timestamp_ms == known_since &&
+             bg_metadata_file_version(parent->location) > inquiry->oldest_logged));
 }
 
-static bergy_status judge(const struct inquiry *inquiry, struct bg_str place, const char *location,
-                          struct bg_str bytes, bergy_error *err)
+static bool is_not_ours(const void *ours, int64_t snapshot_id)
 {
-    struct bg_metadata *other = NULL;
-    bergy_status rc = bg_metadata_parse(bytes, location, &other, err);
+    return bg_metadata_snapshot(ours, snapshot_id) == NULL;
+}
 
-    if (rc == BERGY_NO_MEMORY) {
-        return rc;
-    }
-    if (rc == BERGY_OK ? !is_same_table(inquiry, place, other)
-                       : !is_our_fragment(inquiry, place, bytes)) {
-        rc = bg_fail(err, BERGY_INVALID,
-                     "the folder also holds another table's metadata, %s, so nothing was deleted; "
-                     "if that table is gone, delete its metadata files first",
-                     location);
-    } else if (rc == BERGY_OK && is_other_history(inquiry->ours, other)) {
-        rc = bg_fail(err, BERGY_INVALID,
-                     "%s shows commits to this table that its catalog does not know, so nothing "
-                     "was deleted: is it registered under another name too?",
-                     location);
-    } else {
-        rc = BERGY_OK;
-    }
-    bg_metadata_release(other);
+/* The names in a dropped Hadoop table's log have gone to the next table in its folder. */
+static bergy_status spare(struct inquiry *inquiry, struct bg_str place,
+                          const struct bg_known_file *file, const struct bg_metadata *other,
+                          bool with_log, bergy_error *err)
+{
+    struct bg_reach reach = *inquiry->reach;
+    bergy_status rc;
+
+    reach.forgives = true;
+    reach.counts = with_log ? NULL : is_not_ours;
+    reach.context = inquiry->ours;
+    BG_TRY(bg_reach_files(&reach, other, &inquiry->folder->foreign, err));
+    BG_TRY(bg_file_set_add(&inquiry->folder->foreign, place, *file, err));
+    inquiry->folder->foreign_metadata = file->location;
+done:
     return rc;
 }
 
-static bergy_status look_at(void *context, size_t index, size_t worker, bergy_error *err)
+static bergy_status judge(struct inquiry *inquiry, struct bg_str place,
+                          const struct bg_known_file *file, const struct bg_metadata *other,
+                          bergy_error *err)
 {
-    const struct inquiry *inquiry = context;
-    struct bg_str place = bg_keyset_key(&inquiry->listed->places, index);
-    struct bg_known_file *file = bg_file_set_at(inquiry->listed, index);
-    struct bg_buf bytes = { 0 };
-    bergy_status rc;
+    const char *uuid = inquiry->ours->uuid;
+    bool is_same_table =
+        other->uuid == NULL || (uuid != NULL && bg_str_is_fold(bg_str_c(uuid), other->uuid));
 
-    if (!is_metadata_name(place) || bg_keyset_has(&inquiry->reached->places, place)) {
+    if (other->last_updated_ms <= inquiry->claimed_ms) {
         return BERGY_OK;
     }
-    BG_TRY(bg_stay_alive(&inquiry->sweep->runtime, worker, err));
-    BG_TRY(bg_io_read_all(inquiry->sweep->rules.io, file->location, BG_MAX_METADATA_BYTES, &bytes,
-                          err));
-    BG_TRY(judge(inquiry, place, file->location, bg_buf_view(&bytes), err));
-    file->role = BERGY_ROLE_METADATA;
-done:
-    bg_buf_dispose(&bytes);
-    /* Writers delete their old and their failed metadata files at any time. */
-    return rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
+    if (!is_same_table || is_one_ahead(inquiry->ours, other)) {
+        return spare(inquiry, place, file, other, !is_same_table && !bg_is_dropped_file(place),
+                     err);
+    }
+    if (is_other_history(inquiry, other)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "%s shows commits that the table's catalog does not know, so nothing was "
+                       "deleted: is it registered under another name too, or was the catalog "
+                       "restored? To give those commits up, run 'bergy claim' on the table",
+                       file->location);
+    }
+    return BERGY_OK;
 }
 
-bergy_status bg_folder_check_alone(const struct bg_sweep *sweep, struct bg_file_set *listed,
-                                   const struct bg_file_set *reached, bergy_error *err)
+static bergy_status look_at(struct inquiry *inquiry, struct bg_str place,
+                            const struct bg_known_file *file, bergy_error *err)
 {
-    struct inquiry inquiry = {
-        .sweep = sweep, .ours = sweep->table->state.metadata, .listed = listed, .reached = reached
-    };
-    struct bg_buf folder = { 0 };
+    struct bg_buf bytes = { 0 };
+    struct bg_metadata *other = NULL;
     bergy_status rc;
 
-    bg_metadata_append_folder(&folder, inquiry.ours);
-    BG_TRY(bg_place_of(&sweep->rules, bg_buf_text(&folder), &inquiry.home, err));
-    BG_TRY(bg_buf_status(&folder, err));
-    BG_TRY(bg_parallel_for(listed->places.count, BG_MIN(sweep->runtime.threads, MAX_READERS),
-                           look_at, &inquiry, err));
+    BG_TRY(bg_stay_alive(inquiry->reach->runtime, 0, err));
+    rc = bg_io_read_all(inquiry->reach->rules->io, file->location, BG_MAX_METADATA_BYTES, &bytes,
+                        err);
+    /* Writers delete their old and their failed metadata files at any time. */
+    if (rc != BERGY_OK) {
+        rc = rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
+        goto done;
+    }
+    rc = bg_metadata_parse(bg_buf_view(&bytes), file->location, &other, err);
+    if (rc != BERGY_NO_MEMORY) {
+        rc = rc == BERGY_OK ? judge(inquiry, place, file, other, err)
+                            : judge_fragment(inquiry, file, bg_buf_view(&bytes), err);
+    }
 done:
-    bg_buf_dispose(&folder);
-    bg_buf_dispose(&inquiry.home);
+    bg_metadata_release(other);
+    bg_buf_dispose(&bytes);
     return rc;
+}
+
+static bool is_our_concern(const struct inquiry *inquiry, struct bg_str place)
+{
+    return (bg_is_metadata_name(place) || bg_is_dropped_file(place)) &&
+           !bg_folder_is_nested(inquiry->folder, place);
+}
+
+bergy_status bg_folder_look(struct bg_folder *folder, const struct bg_reach *reach,
+                            const struct bg_metadata *table, int64_t claimed_ms, bergy_error *err)
+{
+    struct inquiry inquiry = {
+        .folder = folder, .reach = reach, .ours = table, .claimed_ms = claimed_ms
+    };
+    const struct bg_file_set *listed = &folder->listed;
+    bergy_status rc;
+
+    BG_TRY(bg_place_of(reach->rules, table->location, &inquiry.location, err));
+    BG_TRY(index_log(&inquiry, err));
+    for (size_t i = 0; i < listed->places.count; i++) {
+        BG_TRY(note_nested(&inquiry, bg_keyset_key(&listed->places, i),
+                           bg_file_set_at(listed, i)->location, err));
+    }
+    for (size_t i = 0; i < listed->places.count; i++) {
+        if (is_our_concern(&inquiry, bg_keyset_key(&listed->places, i))) {
+            BG_TRY(note_number(&inquiry, bg_file_set_at(listed, i)->location, err));
+        }
+    }
+    for (size_t i = 0; i < listed->places.count; i++) {
+        struct bg_str place = bg_keyset_key(&listed->places, i);
+        struct bg_known_file *file = bg_file_set_at(listed, i);
+        if (is_our_concern(&inquiry, place)) {
+            bool is_known =
+                is_logged(&inquiry, file->location) || is_plainly_old(&inquiry, file->location);
+            file->role = BERGY_ROLE_METADATA;
+            BG_TRY(is_known ? BERGY_OK : look_at(&inquiry, place, file, err));
+        }
+    }
+done:
+    bg_buf_dispose(&inquiry.location);
+    bg_keyset_dispose(&inquiry.logged);
+    bg_keyset_dispose(&inquiry.numbers);
+    bg_keyset_dispose(&inquiry.repeated);
+    return rc;
+}
+
+void bg_folder_dispose(struct bg_folder *folder)
+{
+    bg_file_set_dispose(&folder->listed);
+    bg_keyset_dispose(&folder->nested);
+    bg_file_set_dispose(&folder->foreign);
+    *folder = (struct bg_folder){ 0 };
 }

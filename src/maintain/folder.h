@@ -1,29 +1,39 @@
-/* What lies in a table's folder, and whether the table is alone there. */
+/* What lies in a table's folder besides the table. Programs that keep no record leave this trace.
+ */
 #ifndef BG_FOLDER_H
 #define BG_FOLDER_H
 
-#include "maintain/sweep.h"
+#include "maintain/reach.h"
 
-/* Adds the files at any depth under `folder`, as orphans. */
-BG_NODISCARD bergy_status bg_folder_list(const struct bg_sweep *sweep, const char *folder,
-                                         struct bg_file_set *listed, bergy_error *err);
+/* Start zeroed. */
+struct bg_folder {
+    struct bg_file_set listed; /* Orphans, but for the table's older metadata files. */
+    struct bg_keyset nested;   /* The places of other tables' folders inside it. */
+    /* What other tables in it need, and commits that the catalog does not have, or not yet. */
+    struct bg_file_set foreign;
+    const char *foreign_metadata; /* One of their metadata files, or NULL. */
+};
+
+/* Adds the files at any depth under `location`. */
+BG_NODISCARD bergy_status bg_folder_list(struct bg_folder *folder, const struct bg_reach *reach,
+                                         const char *location, bergy_error *err);
 
 /*
- * Reads the listed metadata files that `reached` lacks. It fails if one is another table's or a
- * view's, or shows that this table has a second history; the others become BERGY_ROLE_METADATA.
- * The sweep's table must have been loaded after the listing.
+ * Reads the listed metadata files that `table` does not account for, which must have been loaded
+ * after the listing. BERGY_INVALID if they show that it has a second history. What was there by
+ * `claimed_ms` is the table's own.
  */
-BG_NODISCARD bergy_status bg_folder_check_alone(const struct bg_sweep *sweep,
-                                                struct bg_file_set *listed,
-                                                const struct bg_file_set *reached,
-                                                bergy_error *err);
+BG_NODISCARD bergy_status bg_folder_look(struct bg_folder *folder, const struct bg_reach *reach,
+                                         const struct bg_metadata *table, int64_t claimed_ms,
+                                         bergy_error *err);
+
+bool bg_folder_is_nested(const struct bg_folder *folder, struct bg_str place);
 
 /* Hadoop keeps `.NAME.crc` beside a local file. Fills `out` with the place of NAME, or of itself.
  */
 BG_NODISCARD bergy_status bg_folder_principal(struct bg_str place, struct bg_buf *out,
                                               bergy_error *err);
 
-/* Whether it is a Hadoop table's hint or one of its numbered versions, which are its catalog. */
-bool bg_is_version_file(struct bg_str place);
+void bg_folder_dispose(struct bg_folder *folder);
 
 #endif

@@ -1,56 +1,90 @@
 /* Dropping a table with its files: those that are provably its own, and not its whole folder. */
-#include "maintain/folder.h"
+#include "catalog/owner/enrol.h"
+#include "catalog/owner/names.h"
 #include "maintain/server_purge.h"
-#include "metadata/locate.h"
 
 struct purge {
     struct bg_sweep sweep;
-    struct bg_file_set listed, reached;
+    struct bg_file_set reached;
+    const char *to_spare; /* A file that the table reaches and that must stay, or NULL. */
 };
-
-static bool may_delete(const struct bg_sweep *sweep, struct bg_str place, bergy_file_role role)
-{
-    return role != BERGY_ROLE_ORPHAN && bg_sweep_may_delete(sweep, place);
-}
 
 /* What the file at `place` is to the table, or BERGY_ROLE_ORPHAN if nothing says so. */
 static bergy_file_role role_at(const struct purge *purge, struct bg_str place)
 {
+    const struct bg_file_set *listed = &purge->sweep.proof.folder.listed;
     size_t index = bg_keyset_find(&purge->reached.places, place);
     if (index != BG_KEY_ABSENT) {
         return bg_file_set_at(&purge->reached, index)->role;
     }
-    index = bg_keyset_find(&purge->listed.places, place);
+    index = bg_keyset_find(&listed->places, place);
     if (index == BG_KEY_ABSENT) {
         return BERGY_ROLE_ORPHAN;
     }
-    return bg_is_version_file(place) ? BERGY_ROLE_METADATA
-                                     : bg_file_set_at(&purge->listed, index)->role;
+    return bg_is_version_file(place) ? BERGY_ROLE_METADATA : bg_file_set_at(listed, index)->role;
 }
 
-static bergy_status choose_files(struct purge *purge, bergy_error *err)
+/* Sparing what another needs would leave it files that no table looks after. */
+static bergy_status refuse_if_shared(const struct purge *purge, const char *location,
+                                     bergy_error *err)
 {
+    const struct bg_proof *proof = &purge->sweep.proof;
+    bool is_lent = proof->verdict.borrower.text[0] != '\0';
+
+    if (!is_lent && proof->folder.foreign_metadata == NULL) {
+        return BERGY_OK;
+    }
+    return bg_fail(err, BERGY_INVALID,
+                   "%s%s uses the table's file %s, so nothing was deleted: drop the table without "
+                   "purging; or if that is no longer so, run 'bergy claim %s'",
+                   is_lent ? "the table " : "",
+                   is_lent ? proof->verdict.borrower.text : proof->folder.foreign_metadata,
+                   bg_place_name(bg_str_c(location)).data,
+                   bg_identifier_label(purge->sweep.table->name).text);
+}
+
+static bergy_status choose_reached(struct purge *purge, bergy_error *err)
+{
+    const struct bg_file_set *listed = &purge->sweep.proof.folder.listed;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < purge->reached.places.count; i++) {
+        struct bg_str place = bg_keyset_key(&purge->reached.places, i);
+        struct bg_known_file file = *bg_file_set_at(&purge->reached, i);
+        size_t index = bg_keyset_find(&listed->places, place);
+        enum bg_finding finding;
+        file.size_bytes =
+            index != BG_KEY_ABSENT ? bg_file_set_at(listed, index)->size_bytes : file.size_bytes;
+        BG_TRY(bg_sweep_offer(&purge->sweep, place, &file, BG_NO_CONSENT, &finding, err));
+        BG_TRY(finding == BG_IN_USE ? refuse_if_shared(purge, file.location, err) : BERGY_OK);
+        purge->to_spare = finding != BG_MAY_GO ? file.location : purge->to_spare;
+    }
+done:
+    return rc;
+}
+
+/* The table's older metadata files, and Hadoop's checksums of all its files. */
+static bergy_status choose_listed(struct purge *purge, bergy_error *err)
+{
+    const struct bg_file_set *listed = &purge->sweep.proof.folder.listed;
     struct bg_buf principal = { 0 };
     bergy_status rc = BERGY_OK;
 
-    for (size_t i = 0; i < purge->listed.places.count; i++) {
-        struct bg_str place = bg_keyset_key(&purge->listed.places, i);
-        struct bg_known_file file = *bg_file_set_at(&purge->listed, i);
+    for (size_t i = 0; i < listed->places.count; i++) {
+        struct bg_str place = bg_keyset_key(&listed->places, i);
+        struct bg_known_file file = *bg_file_set_at(listed, i);
+        if (bg_keyset_has(&purge->reached.places, place) || bg_is_record_file(file.location)) {
+            continue;
+        }
         BG_TRY(bg_folder_principal(place, &principal, err));
-        file.role = role_at(purge, place);
-        if (file.role == BERGY_ROLE_ORPHAN) {
-            file.role = role_at(purge, bg_buf_view(&principal));
-        }
-        bg_sweep_decide(&purge->sweep, &file, may_delete(&purge->sweep, place, file.role));
-    }
-    for (size_t i = 0; i < purge->reached.places.count; i++) {
-        struct bg_str place = bg_keyset_key(&purge->reached.places, i);
-        const struct bg_known_file *file = bg_file_set_at(&purge->reached, i);
-        if (!bg_keyset_has(&purge->listed.places, place)) {
-            bg_sweep_decide(&purge->sweep, file, may_delete(&purge->sweep, place, file->role));
+        file.role = role_at(purge, bg_buf_view(&principal));
+        if (file.role == BERGY_ROLE_ORPHAN || bg_is_dropped_file(place)) {
+            purge->sweep.report.files_spared += !bg_is_dropped_file(place);
+        } else {
+            BG_TRY(bg_sweep_offer(&purge->sweep, bg_buf_view(&principal), &file, BG_NO_CONSENT,
+                                  NULL, err));
         }
     }
-    BG_TRY(bg_buf_status(&purge->sweep.doomed, err));
 done:
     bg_buf_dispose(&principal);
     return rc;
@@ -59,12 +93,51 @@ done:
 static bergy_status catch_up(struct purge *purge, bergy_error *err)
 {
     struct bg_reach reach = bg_sweep_reach(&purge->sweep);
-    bergy_status rc = bg_sweep_refresh(&purge->sweep, err);
+    bergy_status rc;
 
     reach.forgives = true;
-    return rc == BERGY_OK
-               ? bg_reach_files(&reach, purge->sweep.table->state.metadata, &purge->reached, err)
-               : rc;
+    BG_TRY(bg_sweep_refresh(&purge->sweep, err));
+    BG_TRY(bg_verdict_check_collects(purge->sweep.table->state.metadata, err));
+    BG_TRY(bg_reach_files(&reach, purge->sweep.table->state.metadata, &purge->reached, err));
+done:
+    return rc;
+}
+
+static bergy_status choose_files(struct purge *purge, bergy_error *err)
+{
+    struct bg_sweep *sweep = &purge->sweep;
+    struct bg_reach reach = bg_sweep_reach(sweep);
+    bergy_status rc;
+
+    BG_TRY(bg_server_purge_excuse(sweep, bg_sweep_survey(sweep, NULL, err)));
+    BG_TRY(catch_up(purge, err));
+    /* A catalog drops by name, so look at the last moment that the name is still this table's. */
+    BG_TRY(catch_up(purge, err));
+    BG_TRY(bg_proof_protect(&sweep->proof, &reach, sweep->table->state.metadata,
+                            &(struct bg_file_set){ 0 }, &purge->reached, err));
+    BG_TRY(choose_reached(purge, err));
+    BG_TRY(choose_listed(purge, err));
+    BG_TRY(bg_buf_status(&sweep->doomed, err));
+done:
+    return rc;
+}
+
+/* The record goes last, so that a purge which is cut short can be registered and run again. */
+static bergy_status drop_and_delete(struct purge *purge, bergy_error *err)
+{
+    struct bg_sweep *sweep = &purge->sweep;
+    const bergy_table *table = sweep->table;
+    bergy_status rc;
+
+    BG_TRY(bg_catalog_drop_table(table->catalog, table->name, err));
+    bg_enrol_dropped(table->catalog, table->name, &table->state);
+    rc = bg_sweep_delete(sweep, err);
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "the table was dropped, but files remain under %s",
+                        table->state.metadata->location);
+    }
+done:
+    return rc;
 }
 
 bergy_status bergy_table_purge(const bergy_table *table, const bergy_cleanup_options *options,
@@ -82,30 +155,29 @@ bergy_status bergy_table_purge(const bergy_table *table, const bergy_cleanup_opt
                        table->alias->is_federated ? "federated" : "external");
     }
     BG_TRY(bg_sweep_begin(sweep, table, options, NULL, err));
-    BG_TRY(bg_sweep_check_collects(sweep, err));
-    BG_TRY(bg_sweep_check_home(sweep, err));
-    rc = bg_folder_list(sweep, sweep->table->state.metadata->location, &purge.listed, err);
-    BG_TRY(bg_server_purge_excuse(sweep, rc));
-    BG_TRY(catch_up(&purge, err));
-    BG_TRY(bg_folder_check_alone(sweep, &purge.listed, &purge.reached, err));
-    /* A catalog drops by name, so look at the last moment that the name is still this table's. */
-    BG_TRY(catch_up(&purge, err));
-    BG_TRY(bg_sweep_check_collects(sweep, err));
-    BG_TRY(bg_server_purge(sweep, &purge.reached, err));
-    if (sweep->report.purged_by_server) {
-        goto done;
-    }
     BG_TRY(choose_files(&purge, err));
-    if (!sweep->options.dry_run) {
-        BG_TRY(bg_catalog_drop_table(table->catalog, table->name, err));
+    BG_TRY(bg_server_purge(sweep, purge.to_spare, err));
+    if (sweep->report.purged_by_server) {
+        sweep->report.files_spared = 0;
+    } else {
+        BG_TRY(sweep->options.dry_run ? bg_sweep_delete(sweep, err) : drop_and_delete(&purge, err));
     }
-    rc = bg_sweep_delete(sweep, err);
-    if (rc != BERGY_OK && !sweep->options.dry_run) {
-        bg_error_prefix(err, "the table was dropped, but files remain under %s",
-                        sweep->table->state.metadata->location);
+    if (!sweep->options.dry_run) {
+        bg_proof_end_loans(&sweep->proof, sweep->table->state.metadata, &purge.reached);
+        bg_enrol_purged(table->catalog, table->name, &sweep->table->state);
     }
 done:
-    bg_file_set_dispose(&purge.listed);
     bg_file_set_dispose(&purge.reached);
     return bg_sweep_end(sweep, rc);
+}
+
+bergy_status bergy_table_claim(const bergy_table *table, bergy_error *err)
+{
+    struct bg_sweep sweep;
+    bergy_status rc;
+
+    BG_TRY(bg_sweep_begin(&sweep, table, NULL, NULL, err));
+    BG_TRY(bg_enrol_claim(table->catalog, table->name, &sweep.table->state, err));
+done:
+    return bg_sweep_end(&sweep, rc);
 }

@@ -8,7 +8,7 @@
 #include "metadata/manifest_list.h"
 
 struct worker {
-    struct bg_buf place;
+    struct bg_buf place, moved;
     struct bg_arena scratch;
     struct bg_manifest_reader *reader;
 };
@@ -50,6 +50,15 @@ static bergy_status note(struct search *search, struct worker *worker, const cha
                          bergy_error *err)
 {
     const struct bg_file_set *besides = search->reach->besides;
+    const struct bg_move *move = search->metadata->move;
+
+    worker->moved.len = 0;
+    if (move != NULL && bg_move_apply(move, location, &worker->moved)) {
+        location = bg_buf_text(&worker->moved);
+    }
+    if (worker->moved.failure != BERGY_OK) {
+        return bg_no_memory(err);
+    }
     struct bg_known_file file = { location, role, (uint64_t)BG_MAX(size_bytes, 0), 0 };
     bergy_status rc = bg_place_of(search->reach->rules, location, &worker->place, err);
     struct bg_str place = bg_buf_view(&worker->place);
@@ -224,6 +233,7 @@ done:
     }
     for (size_t i = 0; search.workers != NULL && i < threads; i++) {
         bg_buf_dispose(&search.workers[i].place);
+        bg_buf_dispose(&search.workers[i].moved);
         bg_arena_dispose(&search.workers[i].scratch);
         bg_manifest_reader_free(search.workers[i].reader);
     }

@@ -7,7 +7,7 @@
 #include "metadata/table_metadata.h"
 
 struct bg_known_file {
-    const char *location; /* As it was first met. */
+    const char *location; /* As it was first met; in a copy, the copy's own. */
     bergy_file_role role;
     uint64_t size_bytes;
     int64_t modified_ms; /* From a listing; otherwise 0. */

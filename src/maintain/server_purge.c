@@ -23,20 +23,7 @@ bergy_status bg_server_purge_excuse(const struct bg_sweep *sweep, bergy_status l
                : listing;
 }
 
-/* A server may delete all that the table reaches, wherever it lies. NULL if that is no harm. */
-static const char *find_file_to_spare(const struct bg_sweep *sweep,
-                                      const struct bg_file_set *reached)
-{
-    for (size_t i = 0; i < reached->places.count; i++) {
-        if (!bg_sweep_may_delete(sweep, bg_keyset_key(&reached->places, i))) {
-            return bg_file_set_at(reached, i)->location;
-        }
-    }
-    return NULL;
-}
-
-bergy_status bg_server_purge(struct bg_sweep *sweep, const struct bg_file_set *reached,
-                             bergy_error *err)
+bergy_status bg_server_purge(struct bg_sweep *sweep, const char *to_spare, bergy_error *err)
 {
     enum bg_purger purger;
     bergy_status rc = find_purger(sweep, &purger, err);
@@ -44,7 +31,7 @@ bergy_status bg_server_purge(struct bg_sweep *sweep, const struct bg_file_set *r
     if (rc != BERGY_OK || purger == BG_PURGER_CLIENT) {
         return rc;
     }
-    const char *to_spare = find_file_to_spare(sweep, reached);
+    /* A server may delete all that the table reaches, wherever it lies. */
     if (to_spare != NULL) {
         return purger == BG_PURGER_EITHER
                    ? BERGY_OK

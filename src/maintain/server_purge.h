@@ -10,9 +10,10 @@ BG_NODISCARD bergy_status bg_server_purge_excuse(const struct bg_sweep *sweep,
 
 /*
  * Asks the server if the purge is its to do, and then sets the report's `purged_by_server`, in a
- * dry run too. If that stays 0, nothing has changed. `reached` is what the table reaches.
+ * dry run too. If that stays 0, nothing has changed. `to_spare` is a file that the table reaches
+ * and that must stay, or NULL.
  */
-BG_NODISCARD bergy_status bg_server_purge(struct bg_sweep *sweep, const struct bg_file_set *reached,
+BG_NODISCARD bergy_status bg_server_purge(struct bg_sweep *sweep, const char *to_spare,
                                           bergy_error *err);
 
 #endif

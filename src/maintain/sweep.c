@@ -7,35 +7,11 @@
 #include "base/alloc.h"
 #include "base/options.h"
 #include "base/pool.h"
-#include "base/properties.h"
 #include "io/io.h"
-#include "io/location.h"
 #include "io/terms.h"
 
 /* Between two looks at the callbacks: a few requests of an object store's bulk delete. */
 #define BATCH_FILES 8000
-
-static bergy_status find_own_folders(struct bg_sweep *sweep, bergy_error *err)
-{
-    static const char *const keys[] = { BG_FOLDER_PROPERTIES };
-    const struct bg_metadata *metadata = sweep->table->state.metadata;
-    struct bg_buf place = { 0 };
-    bergy_status rc = BERGY_OK;
-
-    bg_keyset_dispose(&sweep->own_folders);
-    sweep->own_folders = (struct bg_keyset){ 0 };
-    for (size_t i = 0; i <= BG_COUNT(keys); i++) {
-        const char *folder =
-            i == 0 ? metadata->location : bg_property_text(metadata->properties, keys[i - 1], "");
-        if (bg_location_trim(folder).len > 0) {
-            BG_TRY(bg_place_of(&sweep->rules, folder, &place, err));
-            BG_TRY(bg_keyset_add(&sweep->own_folders, bg_buf_view(&place), NULL, err));
-        }
-    }
-done:
-    bg_buf_dispose(&place);
-    return rc;
-}
 
 bergy_status bg_sweep_refresh(struct bg_sweep *sweep, bergy_error *err)
 {
@@ -46,12 +22,7 @@ bergy_status bg_sweep_refresh(struct bg_sweep *sweep, bergy_error *err)
     bergy_table_release(sweep->table);
     sweep->table = latest;
     sweep->rules.io = latest->state.io;
-    sweep->may_collect = true;
     BG_TRY(bg_table_check_writable(latest, err));
-    BG_TRY(bg_property_bool(latest->state.metadata->properties, "gc.enabled", &sweep->may_collect,
-                            err));
-    BG_TRY(bg_place_of(&sweep->rules, latest->state.metadata->location, &sweep->location, err));
-    BG_TRY(find_own_folders(sweep, err));
 done:
     return rc;
 }
@@ -82,63 +53,58 @@ bergy_status bg_sweep_end(struct bg_sweep *sweep, bergy_status status)
         bg_report_copy(&sweep->report, sweep->options.report);
     }
     bergy_table_release(sweep->table);
-    bg_keyset_dispose(&sweep->own_folders);
-    bg_buf_dispose(&sweep->location);
+    bg_proof_dispose(&sweep->proof);
     bg_buf_dispose(&sweep->doomed);
     return status;
 }
 
-bergy_status bg_sweep_check_collects(const struct bg_sweep *sweep, bergy_error *err)
+bergy_status bg_sweep_ask_verdict(struct bg_sweep *sweep, bergy_error *err)
 {
-    return sweep->may_collect ? BERGY_OK
-                              : bg_fail(err, BERGY_INVALID,
-                                        "the table's gc.enabled is false, which says that other "
-                                        "tables may use its files, so it cannot be cleaned up");
+    const bergy_table *table = sweep->table;
+    return bg_verdict_for_deletion(table->catalog, table->name, &table->state,
+                                   &sweep->proof.verdict, err);
 }
 
-bergy_status bg_sweep_check_home(const struct bg_sweep *sweep, bergy_error *err)
+bergy_status bg_sweep_survey(struct bg_sweep *sweep, const char *folder, bergy_error *err)
 {
-    const struct bg_metadata *metadata = sweep->table->state.metadata;
-    struct bg_buf place = { 0 };
+    struct bg_proof *proof = &sweep->proof;
+    struct bg_reach reach = bg_sweep_reach(sweep);
     bergy_status rc;
 
-    if (metadata->file_location == NULL) {
-        return BERGY_OK;
-    }
-    BG_TRY(bg_place_of(&sweep->rules, metadata->file_location, &place, err));
-    if (!bg_sweep_may_delete(sweep, bg_buf_view(&place))) {
-        rc = bg_fail(err, BERGY_INVALID,
-                     "the table's metadata is at %s, outside its location %s: it may be a copy "
-                     "that names the files of its original, so nothing was deleted",
-                     metadata->file_location, metadata->location);
-    }
+    bg_proof_dispose(proof);
+    BG_TRY(bg_sweep_ask_verdict(sweep, err));
+    BG_TRY(folder != NULL ? bg_folder_list(&proof->folder, &reach, folder, err) : BERGY_OK);
+    const char *location = sweep->table->state.metadata->location;
+    rc = folder != location ? bg_folder_list(&proof->folder, &reach, location, err) : BERGY_OK;
+    /* A store that cannot list has no orphans to find, and is asked for each file that is needed.
+     */
+    BG_TRY(rc == BERGY_UNSUPPORTED && folder == NULL ? BERGY_OK : rc);
+    BG_TRY(bg_sweep_refresh(sweep, err));
+    BG_TRY(bg_sweep_ask_verdict(sweep, err));
+    BG_TRY(bg_folder_look(&proof->folder, &reach, sweep->table->state.metadata,
+                          proof->verdict.claimed_ms, err));
 done:
-    bg_buf_dispose(&place);
     return rc;
 }
 
-bool bg_sweep_is_own(const struct bg_sweep *sweep, struct bg_str place)
+bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str place,
+                            const struct bg_known_file *file, enum bg_consent consent,
+                            enum bg_finding *out, bergy_error *err)
 {
-    for (size_t i = 0; i < sweep->own_folders.count; i++) {
-        if (bg_place_is_within(place, bg_keyset_key(&sweep->own_folders, i))) {
-            return true;
-        }
-    }
-    return false;
-}
+    enum bg_finding finding = BG_NOT_PROVEN;
+    bergy_status rc =
+        bg_proof_judge(&sweep->proof, place, file->role,
+                       sweep->options.outside_locations ? BG_ANYWHERE : consent, &finding, err);
 
-bool bg_sweep_may_delete(const struct bg_sweep *sweep, struct bg_str place)
-{
-    return sweep->options.outside_locations || bg_sweep_is_own(sweep, place);
-}
-
-void bg_sweep_decide(struct bg_sweep *sweep, const struct bg_known_file *file, bool is_doomed)
-{
-    if (is_doomed) {
+    if (rc == BERGY_OK && finding == BG_MAY_GO) {
         bg_buf_append(&sweep->doomed, file, sizeof *file);
     } else {
         sweep->report.files_spared++;
     }
+    if (out != NULL) {
+        *out = finding;
+    }
+    return rc;
 }
 
 /* What names a file goes after it, so that an interrupted purge can be registered and repeated. */

@@ -1,18 +1,16 @@
-/* What every cleanup shares: its options, the table's own folders, and the deleting itself. */
+/* What every cleanup shares: its options, the proof that a file may go, and the deleting itself. */
 #ifndef BG_SWEEP_H
 #define BG_SWEEP_H
 
-#include "maintain/reach.h"
+#include "maintain/proof.h"
 #include "table/table.h"
 
 struct bg_sweep {
     bergy_cleanup_options options;
     bergy_runtime runtime;
     struct bg_place_rules rules;
-    bergy_table *table;     /* The latest that is known. */
-    bool may_collect;       /* `gc.enabled` */
-    struct bg_buf location; /* The place of the table's. */
-    struct bg_keyset own_folders;
+    bergy_table *table; /* The latest that is known. */
+    struct bg_proof proof;
     struct bg_buf doomed; /* struct bg_known_file, whose locations are borrowed. */
     bergy_cleanup_report report;
 };
@@ -27,18 +25,25 @@ bergy_status bg_sweep_end(struct bg_sweep *sweep, bergy_status status);
 
 BG_NODISCARD bergy_status bg_sweep_refresh(struct bg_sweep *sweep, bergy_error *err);
 
-/* Refuses a table whose `gc.enabled` is false. */
-BG_NODISCARD bergy_status bg_sweep_check_collects(const struct bg_sweep *sweep, bergy_error *err);
+/* Refuses a table that shares its files. */
+BG_NODISCARD bergy_status bg_sweep_ask_verdict(struct bg_sweep *sweep, bergy_error *err);
 
-/* Refuses a table that was registered from a copy, whose metadata still names the original. */
-BG_NODISCARD bergy_status bg_sweep_check_home(const struct bg_sweep *sweep, bergy_error *err);
+/*
+ * Starts the proof anew: asks for the verdict, lists the table's location and `folder` (which may
+ * be NULL, or that again), loads the table again and looks through what was listed. In that order,
+ * a listed file that any commit has made live by then is known to be. Follow it with
+ * bg_proof_protect.
+ */
+BG_NODISCARD bergy_status bg_sweep_survey(struct bg_sweep *sweep, const char *folder,
+                                          bergy_error *err);
 
-/* Whether the place is within the table's own folders, and whether the sweep may delete there. */
-bool bg_sweep_is_own(const struct bg_sweep *sweep, struct bg_str place);
-bool bg_sweep_may_delete(const struct bg_sweep *sweep, struct bg_str place);
-
-/* Puts a file on the list to delete, or counts it as spared. */
-void bg_sweep_decide(struct bg_sweep *sweep, const struct bg_known_file *file, bool is_doomed);
+/*
+ * The only way on to the list of files to delete: by the proof. Any other file is counted as
+ * spared. `out` may be NULL.
+ */
+BG_NODISCARD bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str place,
+                                         const struct bg_known_file *file, enum bg_consent consent,
+                                         enum bg_finding *out, bergy_error *err);
 
 /* Deletes the files on the list, unless this is a dry run, and counts and visits them. */
 BG_NODISCARD bergy_status bg_sweep_delete(struct bg_sweep *sweep, bergy_error *err);

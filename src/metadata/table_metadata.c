@@ -315,6 +315,7 @@ static bergy_status derive_partition_types(struct bg_metadata *metadata, bergy_e
         metadata->partition_types[i] =
             bg_spec_partition_type(&metadata->specs[i], schemas, count, arena);
         BG_TRY(bg_allocated(metadata->partition_types[i], err));
+        ((struct bg_type *)metadata->partition_types[i])->table = metadata;
     }
     metadata->partition_type = bg_metadata_partition_type(metadata, metadata->spec_id);
 done:

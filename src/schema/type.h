@@ -48,6 +48,8 @@ enum bg_sql {
     BG_SQL_TIMESTAMPTZ
 };
 
+struct bg_metadata;
+
 struct bg_type {
     bergy_kind kind;
     enum bg_rep rep;
@@ -66,6 +68,8 @@ struct bg_type {
     enum bg_export export_as;
     enum bg_sql sql; /* No part of equality, and neither is its length or precision. */
     int32_t sql_size;
+    /* Of a table's partition type, which each record of its files borrows: that table. */
+    const struct bg_metadata *table;
 };
 
 struct bergy_field {

@@ -43,6 +43,7 @@ void bg_change_dispose(struct bg_change *change)
 {
     bg_keyset_dispose(&change->replaced_manifests);
     bg_buf_dispose(&change->added);
+    bg_buf_dispose(&change->imported);
     bg_buf_dispose(&change->removed);
     bg_buf_dispose(&change->targets);
     bg_keyset_dispose(&change->partitions);

@@ -18,7 +18,8 @@ struct bg_change {
 
     /* Lists of `const struct bg_data_file *`. */
     struct bg_buf added;
-    struct bg_buf removed; /* Each must be live. A data file takes its own deletes with it. */
+    struct bg_buf imported; /* Those of `added` that were not written for this table. */
+    struct bg_buf removed;  /* Each must be live. A data file takes its own deletes with it. */
     struct bg_buf targets; /* The data files that added position deletes name; each must be live. */
 
     /* The rows that were read to decide all this; NULL for all. It covers every file listed above

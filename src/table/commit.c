@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/properties.h"
-#include "table/copy.h"
+#include "table/admit.h"
 #include "table/replay.h"
 
 #define SLEEP_SLICE_MS 50
@@ -115,6 +115,7 @@ static bergy_status describe_change(struct bg_commit *commit, struct bg_table_ch
 
     requirements->len = 0;
     BG_TRY(bg_runtime_report(&transaction->runtime, &(bergy_progress){ 0 }, err));
+    BG_TRY(bg_admit_attempt(commit, err));
     BG_TRY(bg_require_for_updates(requirements, commit->base.metadata, updates, err));
     if (!transaction->creates) {
         bg_list_extend(requirements, bg_buf_view(&transaction->guards));
@@ -230,11 +231,7 @@ static bergy_status start_commit(struct bg_commit *commit, bergy_transaction *tr
                   bergy_io_retain(origin->state.io) },
     };
     BG_TRY(read_policies(commit, err));
-    bool stays =
-        !transaction->creates && strcmp(origin->state.metadata->location,
-                                        bg_transaction_metadata(transaction)->location) == 0;
-    BG_TRY(stays && transaction->updates.len > 0 ? bg_check_not_copy(&origin->state, err)
-                                                 : BERGY_OK);
+    BG_TRY(transaction->updates.len > 0 ? bg_admit_transaction(transaction, err) : BERGY_OK);
     BG_TRY(bg_table_new_version(origin, &commit->result, err));
     BG_TRY(transaction->creates ? BERGY_OK : bg_commit_collect_guards(commit, err));
 done:

@@ -12,7 +12,8 @@ struct inheritance {
     struct bg_keyset needed;
     size_t removed_count;
     bool *is_found;
-    struct bg_keyset added_places, added_names;
+    /* Following every entry's links costs too much, and a link has its target's name or size. */
+    struct bg_keyset added_places, added_names, added_sizes;
     struct bg_keyset doomed;
     bool seeks_dead_deletes;
     struct bg_keyset used_deletes;
@@ -29,8 +30,15 @@ static bergy_status add_identity(struct bg_keyset *set, const struct bg_data_fil
     return rc == BERGY_OK ? bg_keyset_add(set, bg_buf_view(key), NULL, err) : rc;
 }
 
-static bergy_status index_added(struct inheritance *state, const char *location, bergy_error *err)
+static struct bg_str size_key(const struct bg_data_file *file)
 {
+    return bg_str_of(&file->metrics.size_bytes, sizeof file->metrics.size_bytes);
+}
+
+static bergy_status index_added(struct inheritance *state, const struct bg_data_file *file,
+                                bergy_error *err)
+{
+    const char *location = file->path;
     size_t count = state->added_places.count;
     bergy_status rc;
 
@@ -39,7 +47,9 @@ static bergy_status index_added(struct inheritance *state, const char *location,
     if (state->added_places.count == count) {
         return bg_fail(err, BERGY_EXISTS, "%s is named twice", location);
     }
-    rc = bg_keyset_add(&state->added_names, bg_str_c(bg_location_name(location)), NULL, err);
+    BG_TRY(bg_keyset_add(&state->added_names, bg_str_c(bg_location_name(location)), NULL, err));
+    BG_TRY(bg_keyset_add(&state->added_names, bg_place_name(bg_buf_view(&state->key)), NULL, err));
+    BG_TRY(bg_keyset_add(&state->added_sizes, size_key(file), NULL, err));
 done:
     return rc;
 }
@@ -68,7 +78,7 @@ static bergy_status index_change(struct inheritance *state, bergy_error *err)
         BG_TRY(add_identity(&state->needed, targets.items[i], &state->key, err));
     }
     for (size_t i = 0; state->change->refuses_duplicates && i < added.count; i++) {
-        BG_TRY(index_added(state, added.items[i]->path, err));
+        BG_TRY(index_added(state, added.items[i], err));
     }
     state->is_found = BG_ARENA_ARRAY(state->attempt->arena, bool, state->needed.count);
     BG_TRY(bg_allocated(state->is_found, err));
@@ -87,6 +97,7 @@ static bool is_of_interest(const void *context, const struct bg_manifest *manife
         return state->removed_count > 0;
     }
     return bg_keyset_has(&state->needed, bg_str_c(entry->file.path)) ||
+           bg_keyset_has(&state->added_sizes, size_key(&entry->file)) ||
            bg_keyset_has(&state->added_names, bg_str_c(bg_location_name(entry->file.path)));
 }
 
@@ -282,6 +293,7 @@ done:
     bg_keyset_dispose(&state.needed);
     bg_keyset_dispose(&state.added_places);
     bg_keyset_dispose(&state.added_names);
+    bg_keyset_dispose(&state.added_sizes);
     bg_keyset_dispose(&state.doomed);
     bg_keyset_dispose(&state.used_deletes);
     bg_buf_dispose(&state.key);

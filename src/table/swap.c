@@ -10,7 +10,7 @@
 struct importing {
     struct bg_import import;
     const bergy_runtime *runtime;
-    struct bg_buf paths;     /* bergy_file_info */
+    const bergy_file_info *paths;
     struct bg_arena *arenas; /* By worker. */
     struct bg_data_file *records;
     atomic_bool needs_mapping;
@@ -20,7 +20,7 @@ struct importing {
 static bergy_status import_one(void *context, size_t index, size_t worker, bergy_error *err)
 {
     struct importing *importing = context;
-    const char *location = BG_BUF_ITEMS(&importing->paths, bergy_file_info)[index].location;
+    const char *location = importing->paths[index].location;
     struct bg_import_notes notes = { 0 };
     bergy_status rc;
 
@@ -74,19 +74,19 @@ done:
     return rc;
 }
 
-static bergy_status import_paths(struct bg_edit *edit, const bergy_file_swap *swap,
-                                 bergy_error *err)
+/* `paths` holds a bergy_file_info for each. */
+static bergy_status import_paths(struct bg_edit *edit, const struct bg_buf *paths, bergy_error *err)
 {
     const struct bg_metadata *table = edit->metadata;
     struct bg_arena *arena = &edit->change.arena;
     struct importing importing = { .import = { .io = edit->io, .table = table },
-                                   .runtime = edit->runtime };
+                                   .runtime = edit->runtime,
+                                   .paths = BG_BUF_ITEMS(paths, bergy_file_info) };
     struct bg_import *import = &importing.import;
     size_t threads = edit->runtime->threads;
     bergy_status rc;
 
-    BG_TRY(list_paths(edit, swap, &importing.paths, err));
-    size_t count = BG_BUF_COUNT(&importing.paths, bergy_file_info);
+    size_t count = BG_BUF_COUNT(paths, bergy_file_info);
     BG_TRY(bg_metadata_name_mapping(table, &import->mapping, err));
     BG_TRY(bg_metrics_modes_new(table->schema, table->sort_order, table->properties, arena,
                                 &import->modes, err));
@@ -101,8 +101,10 @@ static bergy_status import_paths(struct bg_edit *edit, const bergy_file_swap *sw
         const struct bg_data_file *record = &importing.records[i];
         if (record->metrics.record_count > 0) {
             bg_buf_append(&edit->change.added, &record, sizeof record);
+            bg_buf_append(&edit->change.imported, &record, sizeof record);
         }
     }
+    BG_TRY(bg_buf_status(&edit->change.imported, err));
     BG_TRY(bg_buf_status(&edit->change.added, err));
     edit->report.files_with_unmarked_shapes = importing.unmarked_count;
     BG_TRY(importing.needs_mapping ? store_mapping(edit, import->mapping, err) : BERGY_OK);
@@ -110,14 +112,38 @@ done:
     for (size_t i = 0; importing.arenas != NULL && i < threads; i++) {
         bg_arena_adopt(arena, &importing.arenas[i]);
     }
-    bg_buf_dispose(&importing.paths);
     return rc;
 }
 
-static bergy_status add_record(struct bg_edit *edit, const struct bg_data_file *given,
-                               bergy_error *err)
+static bool is_same_table(const struct bg_metadata *one, const struct bg_metadata *other)
 {
+    return strcmp(one->location, other->location) == 0 &&
+           (one->uuid == NULL || other->uuid == NULL ||
+            bg_str_is_fold(bg_str_c(one->uuid), other->uuid));
+}
+
+/*
+ * Field ids and partitions mean something else in each table, so another table's record is only
+ * good for its path: the file is then imported like any other, which checks that it fits.
+ */
+static bergy_status add_record(struct bg_edit *edit, const struct bg_data_file *given,
+                               struct bg_buf *paths, bergy_error *err)
+{
+    const struct bg_metadata *maker = given->partition_type->table;
     struct bg_data_file file = *given;
+    struct bg_buf moved = { 0 };
+
+    if (maker != NULL && maker->move != NULL && bg_move_apply(maker->move, file.path, &moved)) {
+        file.path = bg_arena_take(&edit->change.arena, &moved);
+    }
+    bg_buf_dispose_into(&moved, paths);
+    if (file.path == NULL) {
+        return bg_no_memory(err);
+    }
+    if (file.content == BG_CONTENT_DATA && maker != NULL && !is_same_table(maker, edit->metadata)) {
+        bg_buf_append(paths, &(bergy_file_info){ .location = file.path }, sizeof(bergy_file_info));
+        return BERGY_OK;
+    }
     file.partition_type = bg_metadata_partition_type(edit->metadata, file.spec_id);
     bool fits = file.content == BG_CONTENT_DATA && file.partition_type != NULL &&
                 file.partition_type->field_count == given->partition_type->field_count;
@@ -209,18 +235,22 @@ bergy_status bergy_transaction_swap_files(bergy_transaction *transaction,
 {
     bergy_file_swap lists;
     struct bg_edit edit;
+    struct bg_buf paths = { 0 };
     bergy_status rc;
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
     BG_TRY(bg_options_copy(swap, &lists, sizeof lists, err));
     edit.change.refuses_duplicates = !edit.options.no_duplicate_check;
     BG_TRY(lists.remove_count > 0 ? remove_paths(&edit, &lists, err) : BERGY_OK);
-    BG_TRY(lists.add_path_count > 0 ? import_paths(&edit, &lists, err) : BERGY_OK);
+    BG_TRY(list_paths(&edit, &lists, &paths, err));
     for (size_t i = 0; i < lists.add_file_count; i++) {
-        BG_TRY(add_record(&edit, bg_data_file_of(lists.add_files[i]), err));
+        BG_TRY(add_record(&edit, bg_data_file_of(lists.add_files[i]), &paths, err));
     }
+    BG_TRY(bg_buf_status(&paths, err));
+    BG_TRY(paths.len > 0 ? import_paths(&edit, &paths, err) : BERGY_OK);
     BG_TRY(check_added(&edit, err));
     BG_TRY(lists.remove_rows != NULL ? remove_rows(&edit, &lists, err) : BERGY_OK);
 done:
+    bg_buf_dispose(&paths);
     return bg_edit_end(&edit, rc, err);
 }

@@ -127,6 +127,10 @@ class MaintenanceTable:
         )
         return CleanupReport(*report)
 
+    def claim(self) -> None:
+        """Says that no other table uses the files in this one's folder, so cleanup may go on."""
+        _core.claim_table(self._handle)
+
     def verify(self, *, deep: bool = False, snapshot_id: int | None = None) -> Verification:
         """Faults are returned, not raised."""
         faults, sound, counts = _core.table_verify(self._handle, deep, snapshot_id or 0)

@@ -23,7 +23,7 @@ typedef bergy_status (*bg_sql_table_visitor)(void *context, const struct bg_sql_
 
 /*
  * Visits the tables of the whole database, under any catalog's name, whose metadata file lies in a
- * folder with that ending, slash included. `catalog` is either back end's context. The visitor must
+ * folder with that ending. `catalog` is either back end's context. The visitor must
  * not call the catalog.
  */
 BG_NODISCARD bergy_status bg_sql_visit_tables(void *catalog, struct bg_str ending,

@@ -1,7 +1,7 @@
 /* The SQL catalog's tables and views: one row each, which points at a metadata file. */
 #include "catalog/sql/moved.h"
 #include "catalog/sql/sql.h"
-#include "io/location.h"
+#include "io/place.h"
 
 #define IN_NAMESPACE " WHERE catalog_name = ? AND table_namespace = ?"
 #define LIST "SELECT table_name FROM iceberg_tables" IN_NAMESPACE
@@ -338,8 +338,7 @@ static bergy_status visit_row(void *context, const char *const *row, bergy_error
     struct bg_sql_table table = { row[0], row[1], row[2], row[3], NULL };
 
     if (row[0] == NULL || row[1] == NULL || row[2] == NULL || row[3] == NULL ||
-        !bg_str_ends_with(bg_str_of(row[3], (size_t)(bg_location_name(row[3]) - row[3])),
-                          census->ending)) {
+        !bg_str_ends_with(bg_place_parent(bg_str_c(row[3])), census->ending)) {
         return BERGY_OK;
     }
     bergy_status rc = bg_sql_find_moved(census->catalog, row[3], census->arena, &table.found, err);

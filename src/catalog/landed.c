@@ -1,0 +1,71 @@
+/* Pruning old metadata files is a deletion like any other, and asks for the same verdict. */
+#include "catalog/landed.h"
+
+#include "base/properties.h"
+#include "catalog/metastore.h"
+#include "catalog/owner/enrol.h"
+#include "catalog/owner/names.h"
+#include "catalog/owner/verdict.h"
+#include "io/io.h"
+#include "io/location.h"
+#include "io/place.h"
+
+/* By name, as a relocation changes the folder of every entry. */
+static bool is_in_log(const struct bg_metadata *metadata, const char *location)
+{
+    const char *name = bg_location_name(location);
+    bool found = strcmp(name, bg_location_name(metadata->file_location)) == 0;
+
+    for (size_t i = 0; i < metadata->metadata_log_count && !found; i++) {
+        found = strcmp(name, bg_location_name(metadata->metadata_log[i].location)) == 0;
+    }
+    return found;
+}
+
+static bergy_status prune(bergy_catalog *catalog, bergy_identifier name,
+                          const struct bg_metadata *base, const struct bg_table_state *table,
+                          bergy_error *err)
+{
+    struct bg_verdict verdict = { 0 };
+    struct bg_buf moved = { 0 };
+    struct bg_buf place = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < base->metadata_log_count; i++) {
+        const char *old = base->metadata_log[i].location;
+        if (is_in_log(table->metadata, old)) {
+            break;
+        }
+        BG_TRY(i == 0 ? bg_verdict_for_deletion(catalog, name, table, &verdict, err) : BERGY_OK);
+        moved.len = 0;
+        old = base->move != NULL && bg_move_apply(base->move, old, &moved) ? bg_buf_text(&moved)
+                                                                           : old;
+        BG_TRY(bg_real_place_of(table->io, old, &place, err));
+        if (bg_is_metadata_name(bg_str_c(old)) &&
+            bg_verdict_covers(&verdict, bg_buf_view(&place))) {
+            bg_io_discard(table->io, old);
+        }
+    }
+done:
+    bg_verdict_dispose(&verdict);
+    bg_buf_dispose(&moved);
+    bg_buf_dispose(&place);
+    return rc;
+}
+
+void bg_commit_landed(bergy_catalog *catalog, bergy_identifier name, const struct bg_metadata *base,
+                      const struct bg_table_state *table)
+{
+    /* A server prunes for itself, and a Hadoop table's versions are its catalog. */
+    bool writes_files = catalog->backend.commit_table == NULL;
+    bool prunes = false;
+    bergy_error ignored;
+
+    bg_enrol_committed(catalog, name, base, table);
+    if (base != NULL && writes_files &&
+        bg_property_bool(table->metadata->properties, BG_DELETE_AFTER_COMMIT, &prunes, NULL) ==
+            BERGY_OK &&
+        prunes) {
+        prune(catalog, name, base, table, &ignored);
+    }
+}

@@ -1,0 +1,272 @@
+/* A party is changed by adding its new file before removing its old one, so none is ever missing.
+ */
+#include "catalog/owner/enrol.h"
+
+#include "base/clock.h"
+#include "base/properties.h"
+#include "catalog/owner/names.h"
+#include "io/io.h"
+#include "io/location.h"
+#include "io/place.h"
+
+static const char *const FOLDER_KEYS[] = { BG_FOLDER_PROPERTIES };
+
+static bergy_io *io_of(const struct bg_parties *parties)
+{
+    return bg_io_without_move(parties->table->io);
+}
+
+static bergy_status add_us(struct bg_parties *parties, enum bg_party_role role, const char *folder,
+                           bergy_error *err)
+{
+    struct bg_party party;
+    bergy_status rc = bg_parties_describe_us(parties, role, &party, err);
+
+    party.folder = folder;
+    return rc == BERGY_OK ? bg_record_add(io_of(parties), &party, &parties->arena, err) : rc;
+}
+
+static bergy_status stop_at_foreign_file(void *context, const bergy_file_info *file,
+                                         bergy_error *err)
+{
+    struct bg_parties *parties = context;
+    size_t len = strlen(parties->table->metadata->location);
+    struct bg_str location = bg_str_c(file->location);
+
+    if (bg_is_hidden(location, len) || bg_is_writers_name(location)) {
+        return BERGY_OK;
+    }
+    parties->start = BG_START_OCCUPIED;
+    return bg_fail(err, BERGY_CANCELLED, "the folder holds other files");
+}
+
+static bergy_status enrol_in_location(struct bg_parties *parties, bergy_error *err)
+{
+    const char *location = parties->table->metadata->location;
+
+    parties->start = BG_START_EMPTY;
+    bergy_status rc = bg_io_list(io_of(parties), location, stop_at_foreign_file, parties, err);
+    return rc == BERGY_OK || parties->start == BG_START_OCCUPIED
+               ? add_us(parties, BG_PARTY_OWNER, location, err)
+               : rc;
+}
+
+/* The folder of that property if it lies outside the table's location, or else NULL. */
+static const char *outside_folder(const struct bg_metadata *metadata, const char *key,
+                                  struct bg_arena *arena)
+{
+    const char *folder = bg_property_text(metadata->properties, key, "");
+    size_t len = bg_location_trim(folder).len;
+    return len > 0 && bg_location_under(folder, metadata->location) == NULL
+               ? bg_arena_copy(arena, folder, len)
+               : NULL;
+}
+
+void bg_enrol_committed(bergy_catalog *catalog, bergy_identifier name,
+                        const struct bg_metadata *base, const struct bg_table_state *table)
+{
+    struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
+    const struct bg_metadata *next = table->metadata;
+    bergy_error ignored;
+
+    if (base == NULL || strcmp(base->location, next->location) != 0) {
+        enrol_in_location(&parties, &ignored);
+    }
+    for (size_t i = 0; i < BG_COUNT(FOLDER_KEYS); i++) {
+        const char *key = FOLDER_KEYS[i];
+        const char *old = base != NULL ? bg_property_text(base->properties, key, "") : "";
+        const char *folder = strcmp(old, bg_property_text(next->properties, key, "")) != 0
+                                 ? outside_folder(next, key, &parties.arena)
+                                 : NULL;
+        if (folder != NULL) {
+            add_us(&parties, BG_PARTY_WRITER, folder, &ignored);
+        }
+    }
+    bg_arena_dispose(&parties.arena);
+}
+
+static bergy_status add_undoably(struct bg_parties *parties, struct bg_party *party,
+                                 struct bg_keyset *added, bergy_error *err)
+{
+    bergy_status rc = bg_record_add(io_of(parties), party, &parties->arena, err);
+    return rc == BERGY_OK
+               ? bg_keyset_add(added, bg_str_of(party->location, strlen(party->location) + 1), NULL,
+                               err)
+               : rc;
+}
+
+/*
+ * A table with no record is in some catalog that does not know of us. Only a copy is not, or one
+ * that our own catalog or the one beside its warehouse accounts for.
+ */
+static bergy_status add_earlier_owner(struct bg_parties *parties, struct bg_keyset *added,
+                                      bergy_error *err)
+{
+    const struct bg_site *site = bg_catalog_site(parties->catalog);
+    const struct bg_metadata *metadata = parties->table->metadata;
+    bool is_in_our_warehouse = site->folder != NULL && site->warehouse != NULL &&
+                               bg_location_under(metadata->location, site->warehouse) != NULL;
+    struct bg_party earlier;
+    enum bg_standing standing;
+    bergy_status rc = bg_parties_ask_neighbour(parties, &earlier, &standing, err);
+    bool is_accounted_for = standing != BG_STANDS_UNASKED || metadata->move != NULL ||
+                            parties->namesake != NULL || is_in_our_warehouse;
+
+    return rc == BERGY_OK && (standing == BG_STANDS_PRESENT || !is_accounted_for)
+               ? add_undoably(parties, &earlier, added, err)
+               : rc;
+}
+
+/* The record must lack the new name, as a party that stands for us would be another name's. */
+static bool is_enrolled(const struct bg_parties *parties)
+{
+    const struct bg_party *ours = bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US);
+    return ours != NULL && strcmp(ours->table, bg_identifier_label(parties->name).text) == 0;
+}
+
+bergy_status bg_enrol_registering(bergy_catalog *catalog, bergy_identifier name,
+                                  const struct bg_table_state *table, bool is_new,
+                                  struct bg_keyset *added, bergy_error *err)
+{
+    struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
+    struct bg_party us;
+    bergy_status rc;
+
+    BG_TRY(bg_parties_find(&parties, err));
+    BG_TRY(is_new || bg_parties_are_recorded(&parties) ? BERGY_OK
+                                                       : add_earlier_owner(&parties, added, err));
+    BG_TRY(bg_parties_describe_us(&parties, BG_PARTY_OWNER, &us, err));
+    BG_TRY(is_enrolled(&parties) ? BERGY_OK : add_undoably(&parties, &us, added, err));
+done:
+    bg_arena_dispose(&parties.arena);
+    /* Where we cannot write we cannot delete, and the table is only read through the new name. */
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+}
+
+void bg_enrol_undo(bergy_io *io, const struct bg_keyset *added)
+{
+    for (size_t i = 0; i < added->count; i++) {
+        bg_io_discard(io, (const char *)bg_keyset_key(added, i).data);
+    }
+}
+
+/* The party of whom nothing is known is the catalog that the record does not name. */
+static bool stands_for_us(const struct bg_parties *parties, size_t index)
+{
+    const struct bg_party *party = &parties->record.parties[index];
+    return parties->standings[index] == BG_STANDS_FOR_US ||
+           (parties->standings[index] == BG_STANDS_UNASKED && party->role == BG_PARTY_OWNER &&
+            party->catalog[0] == '\0' &&
+            bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US) == NULL);
+}
+
+static bergy_status leave(struct bg_parties *parties, bergy_error *err)
+{
+    const struct bg_record *record = &parties->record;
+    struct bg_party neighbour;
+    enum bg_standing standing = BG_STANDS_UNASKED;
+    bool is_party = false;
+    bergy_status rc;
+
+    BG_TRY(bg_parties_find(parties, err));
+    if (!bg_parties_are_recorded(parties)) {
+        BG_TRY(bg_parties_ask_neighbour(parties, &neighbour, &standing, err));
+        is_party = standing != BG_STANDS_PRESENT;
+    }
+    for (size_t i = 0; i < record->count; i++) {
+        is_party |= stands_for_us(parties, i);
+    }
+    if (!is_party || parties->namesake != NULL) {
+        return BERGY_OK;
+    }
+    BG_TRY(add_us(parties, BG_PARTY_FORMER, parties->table->metadata->location, err));
+    for (size_t i = 0; i < record->count; i++) {
+        if (stands_for_us(parties, i) || record->parties[i].role == BG_PARTY_FORMER) {
+            BG_TRY(bg_io_remove(io_of(parties), record->parties[i].location, err));
+        }
+    }
+done:
+    return rc;
+}
+
+void bg_enrol_dropped(bergy_catalog *catalog, bergy_identifier name,
+                      const struct bg_table_state *table)
+{
+    struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
+    bergy_error ignored;
+
+    leave(&parties, &ignored);
+    bg_arena_dispose(&parties.arena);
+}
+
+/* Removes those of a folder's parties that `home`'s table added; or all, if `home` is NULL. */
+static bergy_status strike_out(struct bg_parties *parties, const char *folder, const char *home,
+                               bergy_error *err)
+{
+    struct bg_record record;
+    bergy_status rc = bg_record_read(io_of(parties), folder, &parties->arena, &record, err);
+
+    for (size_t i = 0; i < record.count && rc == BERGY_OK; i++) {
+        if (home == NULL || strcmp(record.parties[i].home, home) == 0) {
+            rc = bg_io_remove(io_of(parties), record.parties[i].location, err);
+        }
+    }
+    return rc;
+}
+
+void bg_enrol_purged(bergy_catalog *catalog, bergy_identifier name,
+                     const struct bg_table_state *table)
+{
+    struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
+    const char *location = table->metadata->location;
+    bergy_error ignored;
+
+    strike_out(&parties, location, NULL, &ignored);
+    for (size_t i = 0; i < BG_COUNT(FOLDER_KEYS); i++) {
+        const char *folder = outside_folder(table->metadata, FOLDER_KEYS[i], &parties.arena);
+        if (folder != NULL) {
+            strike_out(&parties, folder, location, &ignored);
+        }
+    }
+    bg_arena_dispose(&parties.arena);
+}
+
+/* A claim is the user's word for what we cannot find out, and not against what we can. */
+static bergy_status check_unopposed(struct bg_parties *parties, bergy_error *err)
+{
+    const struct bg_party *other = bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_PRESENT);
+    struct bg_party party;
+    enum bg_standing standing;
+    bergy_status rc = bg_parties_ask_neighbour(parties, &party, &standing, err);
+
+    if (rc == BERGY_OK && parties->namesake != NULL) {
+        party.catalog = bg_catalog_site(parties->catalog)->address;
+        party.table = parties->namesake;
+        standing = BG_STANDS_PRESENT;
+    }
+    other = other == NULL && standing == BG_STANDS_PRESENT ? &party : other;
+    if (rc == BERGY_OK && other != NULL) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "%s still uses the table's folder: drop it there first, without purging",
+                     bg_party_label(other).text);
+    }
+    return rc;
+}
+
+bergy_status bg_enrol_claim(bergy_catalog *catalog, bergy_identifier name,
+                            const struct bg_table_state *table, bergy_error *err)
+{
+    struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
+    bergy_status rc;
+
+    BG_TRY(bg_parties_find(&parties, err));
+    BG_TRY(check_unopposed(&parties, err));
+    parties.claimed_ms = bg_now_ms();
+    BG_TRY(add_us(&parties, BG_PARTY_OWNER, table->metadata->location, err));
+    for (size_t i = 0; i < parties.record.count; i++) {
+        BG_TRY(bg_io_remove(io_of(&parties), parties.record.parties[i].location, err));
+    }
+done:
+    bg_arena_dispose(&parties.arena);
+    return rc;
+}

@@ -1,0 +1,36 @@
+/* Keeping a table's record true as the table comes and goes. */
+#ifndef BG_OWNER_ENROL_H
+#define BG_OWNER_ENROL_H
+
+#include "catalog/owner/parties.h"
+
+/*
+ * After a commit that led from `base`, or from nothing, to `table`: records the table in each
+ * folder that is new to it. The commit has landed, so this cannot fail; a table that is left with
+ * no record is judged as another engine's is.
+ */
+void bg_enrol_committed(bergy_catalog *catalog, bergy_identifier name,
+                        const struct bg_metadata *base, const struct bg_table_state *table);
+
+/*
+ * Before a registration: records the new name, and unless the table `is_new` whoever had it before.
+ * If it then fails, pass `added` to bg_enrol_undo. The caller disposes of that.
+ */
+BG_NODISCARD bergy_status bg_enrol_registering(bergy_catalog *catalog, bergy_identifier name,
+                                               const struct bg_table_state *table, bool is_new,
+                                               struct bg_keyset *added, bergy_error *err);
+void bg_enrol_undo(bergy_io *io, const struct bg_keyset *added);
+
+/* After a drop, which has been made whatever happens here. */
+void bg_enrol_dropped(bergy_catalog *catalog, bergy_identifier name,
+                      const struct bg_table_state *table);
+
+/* After a purge: takes the table out of the records of its folders. */
+void bg_enrol_purged(bergy_catalog *catalog, bergy_identifier name,
+                     const struct bg_table_state *table);
+
+/* As bergy_table_claim. */
+BG_NODISCARD bergy_status bg_enrol_claim(bergy_catalog *catalog, bergy_identifier name,
+                                         const struct bg_table_state *table, bergy_error *err);
+
+#endif

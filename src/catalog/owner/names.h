@@ -1,0 +1,32 @@
+/* What a file's name says of who made it. Each takes a location or a place. */
+#ifndef BG_OWNER_NAMES_H
+#define BG_OWNER_NAMES_H
+
+#include "base/str.h"
+
+/* `*.metadata.json`, gzipped or not. */
+bool bg_is_metadata_name(struct bg_str place);
+
+/* A Hadoop table's hint or one of its numbered versions, which are its catalog. */
+bool bg_is_version_file(struct bg_str place);
+
+/* The last state of a Hadoop table that was dropped. */
+bool bg_is_dropped_file(struct bg_str place);
+
+/* As Iceberg's writers name files: with a UUID, after a number or `snap-` or nothing. */
+bool bg_is_writers_name(struct bg_str place);
+
+/* In a format that a table's files have, or in none that the name tells. */
+bool bg_is_table_format(struct bg_str place);
+
+/*
+ * As in Hadoop: past its first `folder_len` bytes, a segment starts with a dot or an underscore,
+ * and is not a partition's folder.
+ */
+bool bg_is_hidden(struct bg_str place, size_t folder_len);
+
+/* Whether it lies in the `data` or `metadata` of the folder that is its first `folder_len` bytes.
+ */
+bool bg_is_in_usual_folder(struct bg_str place, size_t folder_len);
+
+#endif

@@ -1,0 +1,349 @@
+/*
+ * Other programs drop and rename tables without touching the record, so a party counts as gone
+ * only when it has said so there, or when its own catalog does.
+ */
+#include "catalog/owner/parties.h"
+
+#include <stdio.h>
+
+#include "catalog/config.h"
+#include "catalog/handle.h"
+#include "catalog/sql/sql.h"
+#include "catalog/sql/sqlite_uri.h"
+#include "io/io.h"
+#include "io/location.h"
+#include "io/place.h"
+
+/* A search of a SQL catalog's rows for a table whose metadata lies beside ours. */
+struct census {
+    struct bg_parties *parties;
+    const char *folder;
+    bool is_our_database;
+    const char *found;
+};
+
+static bool is_sql(const bergy_catalog *catalog)
+{
+    return catalog->backend.load_table == bg_sql_backend.load_table;
+}
+
+static bool is_us(const struct bg_parties *parties, const struct bg_sql_table *row)
+{
+    const char *space = row->space;
+    bergy_identifier name = parties->name;
+
+    for (size_t i = 0; i + 1 < name.count; i++) {
+        size_t len = strlen(name.parts[i]);
+        if (strncmp(space, name.parts[i], len) != 0 ||
+            space[len] != (i + 2 < name.count ? '.' : '\0')) {
+            return false;
+        }
+        space += len + 1;
+    }
+    return strcmp(row->name, bg_identifier_last(name)) == 0 &&
+           strcmp(row->catalog, parties->catalog->name) == 0;
+}
+
+static bergy_status lies_in(struct bg_parties *parties, const char *file, const char *folder,
+                            bool *out, bergy_error *err)
+{
+    const char *parent = bg_location_parent(file, &parties->arena);
+    return parent != NULL
+               ? bg_same_place(bg_io_without_move(parties->table->io), parent, folder, out, err)
+               : bg_no_memory(err);
+}
+
+static bergy_status count_row(void *context, const struct bg_sql_table *row, bergy_error *err)
+{
+    struct census *census = context;
+    bool is_here = false;
+    bergy_status rc = BERGY_OK;
+
+    if (census->found == NULL && !(census->is_our_database && is_us(census->parties, row))) {
+        BG_TRY(lies_in(census->parties, row->found, census->folder, &is_here, err));
+    }
+    if (is_here) {
+        census->found = bg_arena_printf(&census->parties->arena, "%s.%s", row->space, row->name);
+        BG_TRY(bg_allocated(census->found, err));
+    }
+done:
+    return rc;
+}
+
+static const char *metadata_folder(struct bg_parties *parties)
+{
+    struct bg_buf folder = { 0 };
+    bg_metadata_append_folder(&folder, parties->table->metadata);
+    folder.len = bg_location_trim(bg_buf_text(&folder)).len;
+    return bg_arena_take(&parties->arena, &folder);
+}
+
+/* The last two segments, which spare a look at the links of each row in a large catalog. */
+static struct bg_str ending_of(const char *folder)
+{
+    const char *start = bg_location_name(folder);
+    start -= start > folder;
+    while (start > folder && start[-1] != '/') {
+        start--;
+    }
+    return bg_str_c(start);
+}
+
+static bergy_status take_census(struct bg_parties *parties, bergy_catalog *catalog,
+                                const char **found, bergy_error *err)
+{
+    struct census census = { parties, metadata_folder(parties), catalog == parties->catalog, NULL };
+    bergy_error cause = { 0 };
+
+    if (census.folder == NULL) {
+        return bg_no_memory(err);
+    }
+    cause.status = bg_sql_visit_tables(catalog->backend.context, ending_of(census.folder),
+                                       count_row, &census, &cause);
+    *found = census.found;
+    return cause.status == BERGY_OK ? BERGY_OK : bg_error_copy(err, &cause);
+}
+
+/* A database that is not there may have been moved, or be on another machine. */
+static bergy_status ask_database(struct bg_parties *parties, struct bg_party *party,
+                                 enum bg_standing *out, bergy_error *err)
+{
+    bergy_io *io = parties->catalog->io;
+    struct bg_buf uri = { 0 };
+    bergy_catalog *other = NULL;
+    const char *found = NULL;
+    bool exists = false;
+    bergy_status rc;
+
+    *out = BG_STANDS_UNASKED;
+    bg_sqlite_uri_format(&uri, party->catalog, true);
+    bergy_property settings[] = { { "type", "sql" }, { "uri", bg_buf_text(&uri) } };
+    bergy_catalog_options options = { sizeof options,
+                                      .properties = { settings, BG_COUNT(settings) },
+                                      .ignore_configuration = true, .io = io };
+    BG_TRY(bg_buf_status(&uri, err));
+    BG_TRY(bg_io_exists(io, party->catalog, &exists, err));
+    if (exists) {
+        BG_TRY(bergy_catalog_open(&options, &other, err));
+        BG_TRY(take_census(parties, other, &found, err));
+        *out = found != NULL ? BG_STANDS_PRESENT : BG_STANDS_GONE;
+        party->table = found != NULL ? found : party->table;
+    }
+done:
+    bergy_catalog_release(other);
+    bg_buf_dispose(&uri);
+    return rc == BERGY_NO_MEMORY ? rc : BERGY_OK;
+}
+
+static bool has_our_uuid(const struct bg_parties *parties, const struct bg_party *party)
+{
+    const char *uuid = parties->table->metadata->uuid;
+    return uuid == NULL || party->uuid[0] == '\0' || bg_str_is_fold(bg_str_c(uuid), party->uuid);
+}
+
+/* Under a name that the catalog no longer has, the table may have been renamed. */
+static bergy_status ask_by_name(struct bg_parties *parties, const struct bg_party *party,
+                                enum bg_standing *out, bergy_error *err)
+{
+    struct bg_table_state other = { 0 };
+    bergy_identifier *name = NULL;
+    bool is_here = false;
+    bergy_status rc;
+
+    *out = BG_STANDS_UNASKED;
+    BG_TRY(bergy_identifier_parse(party->table, &name, err));
+    BG_TRY(bg_catalog_find(parties->catalog, *name, &other, err));
+    BG_TRY(bg_same_place(other.io, other.metadata->location, parties->table->metadata->location,
+                         &is_here, err));
+    *out = is_here ? BG_STANDS_PRESENT : BG_STANDS_UNASKED;
+done:
+    bg_table_state_dispose(&other);
+    bergy_free(name);
+    return bg_is_blind(rc) ? rc : BERGY_OK;
+}
+
+static bergy_status is_our_catalog(const struct bg_parties *parties, const struct bg_party *party,
+                                   bool *out, bergy_error *err)
+{
+    const struct bg_site *site = &parties->catalog->site;
+
+    *out = strcmp(party->catalog, site->address) == 0;
+    return !*out && site->folder != NULL && bg_location_scheme(party->catalog).len > 0
+               ? bg_same_place(parties->catalog->io, party->catalog, site->address, out, err)
+               : BERGY_OK;
+}
+
+static bool has_our_name(const struct bg_parties *parties, const struct bg_party *party)
+{
+    struct bg_str name = bg_str_c(party->table);
+    struct bg_name_label ours = bg_identifier_label(parties->name);
+
+    return strcmp(party->catalog, "hadoop") == 0 || bg_str_is(name, ours.text) ||
+           (bg_catalog_folds_names(parties->catalog) && bg_str_is_fold(name, ours.text));
+}
+
+/* A SQL catalog's rows are all searched, so there one party stands for the whole database. */
+static bergy_status judge_owner(struct bg_parties *parties, struct bg_party *party,
+                                enum bg_standing *out, bergy_error *err)
+{
+    bool is_ours = false;
+    bergy_status rc = is_our_catalog(parties, party, &is_ours, err);
+
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    if (is_ours && (is_sql(parties->catalog) || has_our_name(parties, party))) {
+        *out = has_our_uuid(parties, party) ? BG_STANDS_FOR_US : BG_STANDS_GONE;
+        return BERGY_OK;
+    }
+    if (is_ours) {
+        return ask_by_name(parties, party, out, err);
+    }
+    *out = BG_STANDS_UNASKED;
+    return bg_location_under(party->catalog, "file://") != NULL
+               ? ask_database(parties, party, out, err)
+               : BERGY_OK;
+}
+
+/* If the record lacks our name, we are the table of our catalog that is missing under its own. */
+static void find_former_name(struct bg_parties *parties)
+{
+    for (size_t i = 0; i < parties->record.count; i++) {
+        const struct bg_party *party = &parties->record.parties[i];
+        if (party->role == BG_PARTY_OWNER && parties->standings[i] == BG_STANDS_UNASKED &&
+            strcmp(party->catalog, parties->catalog->site.address) == 0 &&
+            has_our_uuid(parties, party) &&
+            bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US) == NULL) {
+            parties->standings[i] = BG_STANDS_FOR_US;
+        }
+    }
+}
+
+static bergy_status judge(struct bg_parties *parties, struct bg_party *party, enum bg_standing *out,
+                          bergy_error *err)
+{
+    bool is_here = false;
+    bergy_status rc;
+
+    /* What was found of the folder's files holds for their copies too. */
+    if (party->role != BG_PARTY_BORROWER && party->uuid[0] != '\0' &&
+        has_our_uuid(parties, party)) {
+        parties->start = BG_MAX(parties->start, party->start);
+        parties->claimed_ms = BG_MAX(parties->claimed_ms, party->claimed_ms);
+    }
+    BG_TRY(bg_party_follow(party, bg_io_without_move(parties->table->io),
+                           parties->table->metadata->location, &parties->arena, &is_here, err));
+    if (!is_here) {
+        *out = BG_STANDS_ELSEWHERE;
+    } else if (party->role == BG_PARTY_OWNER) {
+        BG_TRY(judge_owner(parties, party, out, err));
+    } else {
+        *out = party->role == BG_PARTY_FORMER ? BG_STANDS_GONE : BG_STANDS_UNASKED;
+    }
+done:
+    return rc;
+}
+
+bergy_status bg_parties_read(struct bg_parties *parties, bergy_error *err)
+{
+    struct bg_record *record = &parties->record;
+    bergy_status rc;
+
+    BG_TRY(bg_record_read(bg_io_without_move(parties->table->io),
+                          parties->table->metadata->location, &parties->arena, record, err));
+    parties->standings = BG_ARENA_ARRAY(&parties->arena, enum bg_standing, record->count);
+    BG_TRY(bg_allocated(parties->standings, err));
+    for (size_t i = 0; i < record->count; i++) {
+        BG_TRY(judge(parties, &record->parties[i], &parties->standings[i], err));
+    }
+    find_former_name(parties);
+done:
+    return rc;
+}
+
+bergy_status bg_parties_find(struct bg_parties *parties, bergy_error *err)
+{
+    bergy_status rc = bg_parties_read(parties, err);
+    return rc == BERGY_OK && is_sql(parties->catalog)
+               ? take_census(parties, parties->catalog, &parties->namesake, err)
+               : rc;
+}
+
+const struct bg_party *bg_parties_first(const struct bg_parties *parties, enum bg_party_role role,
+                                        enum bg_standing standing)
+{
+    for (size_t i = 0; i < parties->record.count; i++) {
+        if (parties->record.parties[i].role == role && parties->standings[i] == standing) {
+            return &parties->record.parties[i];
+        }
+    }
+    return NULL;
+}
+
+bool bg_parties_are_recorded(const struct bg_parties *parties)
+{
+    bool found = false;
+    for (size_t i = 0; i < parties->record.count; i++) {
+        const struct bg_party *party = &parties->record.parties[i];
+        found |= (party->role == BG_PARTY_OWNER || party->role == BG_PARTY_FORMER) &&
+                 parties->standings[i] != BG_STANDS_ELSEWHERE && has_our_uuid(parties, party);
+    }
+    return found;
+}
+
+bergy_status bg_parties_ask_neighbour(struct bg_parties *parties, struct bg_party *out,
+                                      enum bg_standing *standing, bergy_error *err)
+{
+    static const char warehouse[] = "/" BG_EMBEDDED_WAREHOUSE "/";
+    const char *location = parties->table->metadata->location;
+    const char *path = bg_location_local_path(location);
+    bool is_ours = false;
+    bergy_status rc;
+
+    *standing = BG_STANDS_UNASKED;
+    BG_TRY(bg_parties_describe_us(parties, BG_PARTY_OWNER, out, err));
+    out->catalog_name = out->table = "";
+    for (const char *at = path != NULL && path[0] == '/' ? strstr(path, warehouse) : NULL;
+         at != NULL && *standing == BG_STANDS_UNASKED; at = strstr(at + 1, warehouse)) {
+        out->catalog = bg_arena_printf(&parties->arena, "file://%.*s/" BG_EMBEDDED_DATABASE,
+                                       (int)(at - path), path);
+        BG_TRY(bg_allocated(out->catalog, err));
+        BG_TRY(is_our_catalog(parties, out, &is_ours, err));
+        *standing = BG_STANDS_FOR_US;
+        BG_TRY(is_ours ? BERGY_OK : ask_database(parties, out, standing, err));
+    }
+    out->catalog = *standing == BG_STANDS_UNASKED ? "" : out->catalog;
+done:
+    return rc;
+}
+
+bergy_status bg_parties_describe_us(struct bg_parties *parties, enum bg_party_role role,
+                                    struct bg_party *out, bergy_error *err)
+{
+    const struct bg_metadata *metadata = parties->table->metadata;
+
+    *out = (struct bg_party){
+        .role = role,
+        .catalog = parties->catalog->site.address,
+        .catalog_name = parties->catalog->site.name,
+        .table = bg_arena_strdup(&parties->arena, bg_identifier_label(parties->name).text),
+        .uuid = metadata->uuid != NULL ? metadata->uuid : "",
+        .folder = metadata->location,
+        .home = metadata->location,
+        .start = parties->start,
+        .claimed_ms = parties->claimed_ms,
+    };
+    return bg_allocated(out->table, err);
+}
+
+struct bg_party_label bg_party_label(const struct bg_party *party)
+{
+    struct bg_party_label label = { "the catalog that it was registered from" };
+    const char *path = bg_location_local_path(party->catalog);
+
+    if (party->catalog[0] != '\0') {
+        (void)snprintf(label.text, sizeof label.text, "'%s' in the catalog %s", party->table,
+                       path != NULL ? path : party->catalog);
+    }
+    return label;
+}

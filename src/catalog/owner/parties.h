@@ -1,0 +1,59 @@
+/* Who uses a table's folder today: its record, brought up to date by asking whom we can. */
+#ifndef BG_OWNER_PARTIES_H
+#define BG_OWNER_PARTIES_H
+
+#include "catalog/catalog.h"
+#include "catalog/owner/record.h"
+
+enum bg_standing {
+    BG_STANDS_ELSEWHERE, /* The record came with a copy, and the party uses the original. */
+    BG_STANDS_FOR_US,
+    BG_STANDS_GONE,    /* It has dropped the table, or its catalog says that it has. */
+    BG_STANDS_PRESENT, /* Its catalog says that it has a table here. */
+    BG_STANDS_UNASKED  /* Its catalog is out of our reach, or it is a borrower. */
+};
+
+/* Set the first three, and zero the rest. The caller disposes of the arena. */
+struct bg_parties {
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    const struct bg_table_state *table;
+    struct bg_arena arena;
+    struct bg_record record;
+    enum bg_standing *standings; /* One for each in the record. */
+    const char *namesake;        /* Another table of our own database in the folder, or NULL. */
+    enum bg_folder_start start;
+    int64_t claimed_ms;
+};
+
+/* The first leaves out the search of our own database for a namesake. */
+BG_NODISCARD bergy_status bg_parties_read(struct bg_parties *parties, bergy_error *err);
+BG_NODISCARD bergy_status bg_parties_find(struct bg_parties *parties, bergy_error *err);
+
+/* The first with that role and standing, or NULL. */
+const struct bg_party *bg_parties_first(const struct bg_parties *parties, enum bg_party_role role,
+                                        enum bg_standing standing);
+
+/* Whether the record names any catalog that has, or has had, this folder's table. */
+bool bg_parties_are_recorded(const struct bg_parties *parties);
+
+/*
+ * For a table with no record: asks the embedded catalog whose warehouse it lies in. `*standing` is
+ * BG_STANDS_UNASKED if there is none, and `*out` is then a party of whom nothing is known.
+ */
+BG_NODISCARD bergy_status bg_parties_ask_neighbour(struct bg_parties *parties, struct bg_party *out,
+                                                   enum bg_standing *standing, bergy_error *err);
+
+/* Our own table as a party to its folder, with no file yet. It borrows from `parties`. */
+BG_NODISCARD bergy_status bg_parties_describe_us(struct bg_parties *parties,
+                                                 enum bg_party_role role, struct bg_party *out,
+                                                 bergy_error *err);
+
+/* For a message: `bg_party_label(party).text`. */
+struct bg_party_label {
+    char text[400];
+};
+
+struct bg_party_label bg_party_label(const struct bg_party *party);
+
+#endif

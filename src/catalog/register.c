@@ -1,0 +1,102 @@
+/* Giving a name to a table that exists, and taking it away. Both are noted in the table's record.
+ */
+#include "catalog/copies.h"
+#include "catalog/metastore.h"
+#include "catalog/owner/enrol.h"
+#include "io/location.h"
+#include "metadata/locate.h"
+
+static bergy_status locate(bergy_io *io, const char *location, struct bg_buf *out, bergy_error *err)
+{
+    struct bg_buf absolute = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_location_absolute(location, &absolute, err));
+    const char *text = bg_buf_text(&absolute);
+    BG_TRY(bg_buf_status(&absolute, err));
+    BG_TRY(bg_metadata_locate(io, text, out, err));
+    bg_buf_text(out);
+    BG_TRY(bg_buf_status(out, err));
+done:
+    bg_buf_dispose(&absolute);
+    return rc;
+}
+
+/* A catalog's server may be able to read a file that we cannot: `out` then has no metadata. */
+static bergy_status read_table(bergy_catalog *catalog, const char *file, struct bg_table_state *out,
+                               bergy_error *err)
+{
+    bergy_status rc = bg_metadata_read(catalog->io, file, &out->metadata, err);
+
+    out->io = bergy_io_retain(catalog->io);
+    if (rc == BERGY_OK) {
+        return bg_state_follow_move(out, &catalog->site, err);
+    }
+    return rc != BERGY_NO_MEMORY && catalog->backend.register_table != NULL ? BERGY_OK : rc;
+}
+
+static bergy_status send_name(bergy_catalog *catalog, bergy_identifier name, const char *file,
+                              struct bg_table_state *out, bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc = BG_CALL(catalog, register_table, &cause, name, file, &reply);
+
+    BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err));
+    BG_TRY(bg_reply_accept(catalog, &reply, out, err));
+done:
+    bg_reply_dispose(&reply);
+    return rc;
+}
+
+bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
+                                 const char *metadata_location, bool is_new,
+                                 struct bg_table_state *out, bergy_error *err)
+{
+    struct bg_table_state table = { 0 };
+    struct bg_keyset added = { 0 };
+    struct bg_buf file = { 0 };
+    bergy_status rc;
+
+    *out = (struct bg_table_state){ 0 };
+    BG_TRY(bg_identifier_check(name, 1, err));
+    BG_TRY(locate(catalog->io, metadata_location, &file, err));
+    BG_TRY(read_table(catalog, bg_buf_text(&file), &table, err));
+    if (table.metadata != NULL) {
+        BG_TRY(bg_enrol_registering(catalog, name, &table, is_new, &added, err));
+    }
+    if (catalog->backend.register_table == NULL) {
+        BG_TRY(bg_metastore_register(catalog, name, table.metadata, err));
+        *out = table;
+        table = (struct bg_table_state){ 0 };
+    } else {
+        BG_TRY(send_name(catalog, name, bg_buf_text(&file), out, err));
+    }
+    /* With the storage that the server grants, we may reach the record after all. */
+    if (table.io != NULL && added.count == 0) {
+        bergy_status ignored = bg_enrol_registering(catalog, name, out, is_new, &added, NULL);
+        (void)ignored;
+    }
+done:
+    if (rc != BERGY_OK && rc != BERGY_COMMIT_UNKNOWN) {
+        bg_enrol_undo(catalog->io, &added);
+    }
+    bg_table_state_dispose(&table);
+    bg_keyset_dispose(&added);
+    bg_buf_dispose(&file);
+    return rc;
+}
+
+bergy_status bg_catalog_unregister(bergy_catalog *catalog, bergy_identifier name, bergy_error *err)
+{
+    struct bg_table_state table;
+    /* A table whose metadata cannot be read can be dropped all the same. */
+    bool is_loaded = bg_catalog_find(catalog, name, &table, NULL) == BERGY_OK;
+    bergy_status rc = bg_catalog_drop_table(catalog, name, err);
+
+    if (rc == BERGY_OK && is_loaded) {
+        bg_enrol_dropped(catalog, name, &table);
+    }
+    bg_table_state_dispose(&table);
+    return rc;
+}

@@ -1,0 +1,145 @@
+/* A commit stays out of other tables' folders, says what it takes from them, and names no lost
+ * file. */
+#include "table/admit.h"
+
+#include "base/pool.h"
+#include "catalog/owner/lending.h"
+#include "catalog/owner/verdict.h"
+#include "io/io.h"
+
+#define REQUESTS_IN_FLIGHT 16
+
+struct roll_call {
+    bergy_io *io;
+    struct bg_arena arena;
+    struct bg_buf locations; /* const char * */
+};
+
+static void expect(struct roll_call *call, const char *location)
+{
+    bg_buf_append(&call->locations, (const void *)&location, sizeof location);
+}
+
+/* Takes one of a change's lists, or NULL. */
+static void expect_files(struct roll_call *call, const struct bg_buf *list)
+{
+    for (size_t i = 0; list != NULL && i < bg_records_of(list).count; i++) {
+        expect(call, bg_records_of(list).items[i]->path);
+    }
+}
+
+static bergy_status check_present(void *context, size_t index, size_t worker, bergy_error *err)
+{
+    const struct roll_call *call = context;
+    const char *location = BG_BUF_ITEMS(&call->locations, const char *)[index];
+    bergy_status rc = bg_io_size(call->io, location, &(uint64_t){ 0 }, err);
+
+    (void)worker;
+    if (rc == BERGY_NOT_FOUND) {
+        bg_error_set(err, rc, "nothing was committed, because a file that it adds is gone: %s",
+                     location);
+    }
+    /* A writer need not be allowed to read. */
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+}
+
+static bergy_status check_all_present(struct roll_call *call, const char *folder, bergy_error *err)
+{
+    size_t threads = bg_io_is_remote(call->io, folder) ? REQUESTS_IN_FLIGHT : 1;
+    size_t count = BG_BUF_COUNT(&call->locations, const char *);
+    bergy_status rc = bg_buf_status(&call->locations, err);
+
+    return rc == BERGY_OK ? bg_parallel_for(count, threads, check_present, call, err) : rc;
+}
+
+static void dispose_call(struct roll_call *call)
+{
+    bg_buf_dispose(&call->locations);
+    bg_arena_dispose(&call->arena);
+}
+
+static bergy_status expect_manifest_lists(struct roll_call *call, struct bg_str updates,
+                                          bergy_error *err)
+{
+    const struct bg_json *list = NULL;
+    bergy_status rc = bg_list_parse(updates, &call->arena, &list, err);
+
+    for (size_t i = 0; rc == BERGY_OK && i < list->count; i++) {
+        const char *location =
+            bg_json_find_text(bg_json_get(&list->items[i], "snapshot"), "manifest-list");
+        if (location != NULL) {
+            expect(call, location);
+        }
+    }
+    return rc;
+}
+
+bergy_status bg_admit_updates(const bergy_table *table, struct bg_str updates, bergy_error *err)
+{
+    const struct bg_metadata *base = table->state.metadata;
+    struct roll_call call = { .io = table->state.io };
+    struct bg_metadata *next = NULL;
+    /* Updates that do not fit this version may fit the catalog's, which has the last word. */
+    bergy_status rc = bg_updates_apply(base, updates, &next, NULL);
+
+    BG_TRY(rc == BERGY_NO_MEMORY ? bg_no_memory(err) : BERGY_OK);
+    BG_TRY(bg_verdict_for_commit(table->catalog, table->name, &table->state,
+                                 next != NULL ? next : base, err));
+    BG_TRY(expect_manifest_lists(&call, updates, err));
+    BG_TRY(check_all_present(&call, base->location, err));
+done:
+    dispose_call(&call);
+    bg_metadata_release(next);
+    return rc;
+}
+
+static bergy_status record_imports(const bergy_transaction *transaction, bergy_error *err)
+{
+    const bergy_table *origin = transaction->origin;
+    struct bg_parties borrower = { .catalog = origin->catalog,
+                                   .name = origin->name,
+                                   .table = &bergy_transaction_table(transaction)->state };
+    const struct bg_step *steps = BG_BUF_ITEMS(&transaction->steps, struct bg_step);
+    struct roll_call imports = { 0 };
+    bergy_status rc;
+
+    for (size_t i = 0; i < BG_BUF_COUNT(&transaction->steps, struct bg_step); i++) {
+        expect_files(&imports, steps[i].change != NULL ? &steps[i].change->imported : NULL);
+    }
+    BG_TRY(bg_buf_status(&imports.locations, err));
+    if (imports.locations.len > 0) {
+        BG_TRY(bg_loans_begin(&borrower, BG_BUF_ITEMS(&imports.locations, const char *),
+                              BG_BUF_COUNT(&imports.locations, const char *), err));
+    }
+done:
+    dispose_call(&imports);
+    bg_arena_dispose(&borrower.arena);
+    return rc;
+}
+
+bergy_status bg_admit_transaction(const bergy_transaction *transaction, bergy_error *err)
+{
+    const bergy_table *origin = transaction->origin;
+    struct bg_table_state base = { (struct bg_metadata *)bg_transaction_base(transaction),
+                                   origin->state.io };
+    bergy_status rc = bg_verdict_for_commit(origin->catalog, origin->name, &base,
+                                            bg_transaction_metadata(transaction), err);
+    return rc == BERGY_OK ? record_imports(transaction, err) : rc;
+}
+
+bergy_status bg_admit_attempt(const struct bg_commit *commit, bergy_error *err)
+{
+    struct roll_call call = { .io = commit->base.io };
+    const bergy_transaction *transaction = commit->transaction;
+    bergy_status rc;
+
+    for (size_t i = 0; i < commit->step_count; i++) {
+        const struct bg_change *change = commit->steps[i].change;
+        expect_files(&call, change != NULL ? &change->added : NULL);
+    }
+    BG_TRY(expect_manifest_lists(&call, bg_buf_view(&transaction->updates), err));
+    BG_TRY(check_all_present(&call, transaction->origin->state.metadata->location, err));
+done:
+    dispose_call(&call);
+    return rc;
+}
