@@ -23,7 +23,7 @@ static bergy_status add_us(struct bg_parties *parties, enum bg_party_role role, 
     bergy_status rc = bg_parties_describe_us(parties, role, &party, err);
 
     party.folder = folder;
-    return rc == BERGY_OK ? bg_record_add(io_of(parties), &party, &parties->arena, err) : rc;
+    return rc == BERGY_OK ? bg_record_put(io_of(parties), &party, &parties->arena, err) : rc;
 }
 
 static bergy_status stop_at_foreign_file(void *context, const bergy_file_info *file,
@@ -88,7 +88,7 @@ void bg_enrol_committed(bergy_catalog *catalog, bergy_identifier name,
 static bergy_status add_undoably(struct bg_parties *parties, struct bg_party *party,
                                  struct bg_keyset *added, bergy_error *err)
 {
-    bergy_status rc = bg_record_add(io_of(parties), party, &parties->arena, err);
+    bergy_status rc = bg_record_put(io_of(parties), party, &parties->arena, err);
     return rc == BERGY_OK
                ? bg_keyset_add(added, bg_str_of(party->location, strlen(party->location) + 1), NULL,
                                err)

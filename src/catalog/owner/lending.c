@@ -157,7 +157,7 @@ static bergy_status add_loan(struct borrowing *state, size_t index, struct bg_pa
     party.file_count = BG_BUF_COUNT(files, const char *);
     BG_TRY(bg_allocated(party.folder, err));
     BG_TRY(bg_buf_status(files, err));
-    rc = bg_record_add(state->search.io, &party, &state->search.arena, err);
+    rc = bg_record_put(state->search.io, &party, &state->search.arena, err);
     if (rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED) {
         bg_error_prefix(err,
                         "the table at %s could delete these files of its own, and cannot be told "

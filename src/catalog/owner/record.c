@@ -127,22 +127,25 @@ static void put_party(struct bg_buf *out, const struct bg_party *party)
     bg_buf_append_byte(out, '\n');
 }
 
-bergy_status bg_record_add(bergy_io *io, struct bg_party *party, struct bg_arena *arena,
+bergy_status bg_record_put(bergy_io *io, struct bg_party *party, struct bg_arena *arena,
                            bergy_error *err)
 {
     struct bg_buf text = { 0 };
     char name[BG_UUID_TEXT_SIZE];
     bergy_status rc;
 
-    bg_uuid_new(name);
-    party->location =
-        bg_arena_printf(arena, "%s/" BG_RECORD_FOLDER "/%s.json", party->folder, name);
+    if (party->location == NULL) {
+        bg_uuid_new(name);
+        party->location =
+            bg_arena_printf(arena, "%s/" BG_RECORD_FOLDER "/%s.json", party->folder, name);
+    }
     put_party(&text, party);
     BG_TRY(bg_allocated(party->location, err));
     BG_TRY(bg_buf_status(&text, err));
     /* In one step where the store can, since half a file would stand for an unknown owner. */
     rc = bg_io_replace(io, party->location, bg_buf_view(&text), err);
     if (rc == BERGY_UNSUPPORTED) {
+        bg_io_discard(io, party->location);
         rc = bg_io_write_all(io, party->location, bg_buf_view(&text), err);
     }
 done:

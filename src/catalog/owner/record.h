@@ -1,7 +1,7 @@
 /*
  * The record of who uses a folder's files: `_bergy/` in it, with one JSON file for each party
- * (docs/maintenance.md, "Whose files they are"). Files are only added and removed, so two parties
- * that arrive at once cannot lose each other's. Other engines' cleanup passes over the name.
+ * (docs/maintenance.md, "Whose files they are"). Each writes only its own, so two parties that
+ * arrive at once cannot lose each other's. Other engines' cleanup passes over the name.
  */
 #ifndef BG_OWNER_RECORD_H
 #define BG_OWNER_RECORD_H
@@ -51,8 +51,8 @@ struct bg_record {
 BG_NODISCARD bergy_status bg_record_read(bergy_io *io, const char *folder, struct bg_arena *arena,
                                          struct bg_record *out, bergy_error *err);
 
-/* Adds the party, durably, to the record in its `folder`, and sets its `location`. */
-BG_NODISCARD bergy_status bg_record_add(bergy_io *io, struct bg_party *party,
+/* Writes the party's file, durably. With no `location` it gets a new one, in its `folder`. */
+BG_NODISCARD bergy_status bg_record_put(bergy_io *io, struct bg_party *party,
                                         struct bg_arena *arena, bergy_error *err);
 
 /*
