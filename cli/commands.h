@@ -15,6 +15,7 @@ extern const struct command compact_commands[];
 extern const struct command cleanup_commands[];
 extern const struct command health_commands[];
 extern const struct command catalog_commands[];
+extern const struct command copy_commands[];
 extern const struct command view_commands[];
 extern const struct command lake_commands[];
 extern const struct command property_commands[];

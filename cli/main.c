@@ -29,6 +29,7 @@ static const struct topic topics[] = {
     { "Clean up", cleanup_commands },
     { "Check", health_commands },
     { "Tables and namespaces", catalog_commands },
+    { "Copy and move", copy_commands },
     { "Views", view_commands },
     { "Managed, external and federated tables", lake_commands },
     { "Properties", property_commands },

@@ -7,6 +7,7 @@
 #include "bergy/cleanup.h"
 #include "bergy/common.h"
 #include "bergy/compact.h"
+#include "bergy/copy.h"
 #include "bergy/data_file.h"
 #include "bergy/evolve.h"
 #include "bergy/expr.h"

@@ -3,8 +3,15 @@
 #define BG_CATALOG_BACKENDS_H
 
 #include "bergy/sys/catalog.h"
+#include "metadata/table_metadata.h"
 
 extern const bergy_catalog_backend bg_rest_backend, bg_glue_backend, bg_hive_backend,
     bg_hadoop_backend;
+
+/* What bg_catalog_replace needs of the last, which has no `swap_table`. `base` may be NULL. */
+BG_NODISCARD bergy_status bg_hadoop_replace(void *context, bergy_identifier name, bergy_io *io,
+                                            const struct bg_metadata *base,
+                                            const struct bg_metadata *draft,
+                                            bergy_table_reply *reply, bergy_error *err);
 
 #endif

@@ -238,6 +238,22 @@ done:
     return rc;
 }
 
+bergy_status bg_metastore_replace(bergy_catalog *catalog, bergy_identifier name,
+                                  const struct bg_table_state *base,
+                                  const struct bg_metadata *draft, struct bg_table_state *out,
+                                  bergy_error *err)
+{
+    struct commit commit = { .catalog = catalog, .name = name, .base = *base };
+    bergy_status rc;
+
+    BG_TRY(write_next(&commit, draft, err));
+    BG_TRY(publish(&commit, err));
+    *out = (struct bg_table_state){ bg_metadata_retain(commit.next), bergy_io_retain(base->io) };
+done:
+    bg_metadata_release(commit.next);
+    return rc;
+}
+
 bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name,
                                    const struct bg_metadata *metadata, bergy_error *err)
 {

@@ -12,6 +12,12 @@ BG_NODISCARD bergy_status bg_metastore_commit(bergy_catalog *catalog, bergy_iden
                                               struct bg_str requirements, struct bg_str updates,
                                               struct bg_table_state *out, bergy_error *err);
 
+/* As bg_catalog_replace. */
+BG_NODISCARD bergy_status bg_metastore_replace(bergy_catalog *catalog, bergy_identifier name,
+                                               const struct bg_table_state *base,
+                                               const struct bg_metadata *draft,
+                                               struct bg_table_state *out, bergy_error *err);
+
 /* Points a new name at the metadata's file. */
 BG_NODISCARD bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name,
                                                 const struct bg_metadata *metadata,

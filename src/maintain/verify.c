@@ -209,7 +209,7 @@ done:
 
 static bergy_status check_statistics(struct verification *state,
                                      const struct bg_statistics_file *files, size_t count,
-                                     bergy_error *err)
+                                     bool are_puffin, bergy_error *err)
 {
     struct bg_audit *audit = &state->audit;
     bergy_status rc = BERGY_OK;
@@ -220,7 +220,7 @@ static bergy_status check_statistics(struct verification *state,
         bergy_error outcome;
         if (audit->options.snapshot_id == 0 || audit->options.snapshot_id == file->snapshot_id) {
             rc = bg_verify_size(audit->io, file->location, file->size_bytes, &outcome);
-            if (rc == BERGY_OK && audit->options.deep && files == audit->metadata->statistics) {
+            if (rc == BERGY_OK && audit->options.deep && are_puffin) {
                 rc = bg_verify_puffin(audit->io, file->location, NULL, &outcome);
                 rc = rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
             }
@@ -313,9 +313,9 @@ static bergy_status verify(struct verification *state, bergy_error *err)
         BG_TRY(is_wanted ? check_snapshot(state, i, err) : BERGY_OK);
     }
     BG_TRY(bg_audit_flush(audit, err));
-    BG_TRY(check_statistics(state, metadata->statistics, metadata->statistics_count, err));
+    BG_TRY(check_statistics(state, metadata->statistics, metadata->statistics_count, true, err));
     BG_TRY(check_statistics(state, metadata->partition_statistics,
-                            metadata->partition_statistics_count, err));
+                            metadata->partition_statistics_count, false, err));
     spread_damage(state);
     BG_TRY(name_newest_sound(state, err));
 done:

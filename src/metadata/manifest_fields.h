@@ -3,6 +3,7 @@
 #define BG_MANIFEST_FIELDS_H
 
 #include "metadata/avro_fields.h"
+#include "metadata/data_file.h"
 
 /* Indices into bg_entry_fields and then, from BG_FIELD_CONTENT on, into bg_data_file_fields. */
 enum bg_entry_field {
@@ -40,5 +41,25 @@ extern const struct bg_known_record bg_data_file_fields;
 
 /* As manifests spell them, by bg_file_format. */
 extern const char *const bg_file_format_names[4];
+
+/* A column's count, or the length of its bound; negative if it has none. */
+BG_INLINE int64_t bg_metric_number(const struct bg_column_metrics *column,
+                                   enum bg_entry_field which)
+{
+    switch (which) {
+    case BG_FIELD_COLUMN_SIZES:
+        return column->size_bytes;
+    case BG_FIELD_VALUE_COUNTS:
+        return column->value_count;
+    case BG_FIELD_NULL_COUNTS:
+        return column->null_count;
+    case BG_FIELD_NAN_COUNTS:
+        return column->nan_count;
+    case BG_FIELD_LOWER_BOUNDS:
+        return column->has_lower ? (int64_t)column->lower.len : BG_UNSET;
+    default:
+        return column->has_upper ? (int64_t)column->upper.len : BG_UNSET;
+    }
+}
 
 #endif

@@ -5,6 +5,7 @@
 #include "format/avro/value.h"
 #include "metadata/manifest.h"
 #include "metadata/manifest_metrics.h"
+#include "metadata/manifest_patch.h"
 #include "metadata/record.h"
 
 struct step {
@@ -47,6 +48,7 @@ struct bg_manifest_reader {
     struct bg_metrics_decoder metrics;
 
     /* The current entry. */
+    struct bg_cursor stored;
     struct raw_entry raw;
     struct bg_manifest_entry entry;
     struct bg_buf partition, path, referenced_path, split_offsets, equality_ids;
@@ -228,6 +230,12 @@ done:
 struct bg_str bg_manifest_reader_header(const struct bg_manifest_reader *reader, const char *key)
 {
     return bg_avro_file_header(&reader->file, key);
+}
+
+struct bg_stored_entry bg_manifest_reader_stored(const struct bg_manifest_reader *reader)
+{
+    return (struct bg_stored_entry){ &reader->file, reader->stored_entry, reader->stored,
+                                     reader->fixeds_have_lengths };
 }
 
 static bool is_plain_fixed(const struct bg_avro_type *type)
@@ -489,6 +497,7 @@ bergy_status bg_manifest_reader_next(struct bg_manifest_reader *reader,
         if (starts_block) {
             reader->fixeds_have_lengths = fixeds_have_lengths(reader);
         }
+        reader->stored = reader->file.block;
         BG_TRY(read_fields(reader, err));
         reader->entries_read++;
         status = reader->raw.numbers[BG_FIELD_STATUS];

@@ -256,31 +256,12 @@ done:
     return rc;
 }
 
-/* A column's count, or the length of its bound; negative if it has none. */
-BG_INLINE int64_t metric_number(const struct bg_column_metrics *column, enum bg_entry_field which)
-{
-    switch (which) {
-    case BG_FIELD_COLUMN_SIZES:
-        return column->size_bytes;
-    case BG_FIELD_VALUE_COUNTS:
-        return column->value_count;
-    case BG_FIELD_NULL_COUNTS:
-        return column->null_count;
-    case BG_FIELD_NAN_COUNTS:
-        return column->nan_count;
-    case BG_FIELD_LOWER_BOUNDS:
-        return column->has_lower ? (int64_t)column->lower.len : BG_UNSET;
-    default:
-        return column->has_upper ? (int64_t)column->upper.len : BG_UNSET;
-    }
-}
-
 static void put_metric(struct bg_buf *out, const struct bg_file_metrics *metrics,
                        enum bg_entry_field which)
 {
     int64_t count = 0;
     for (size_t i = 0; i < metrics->column_count; i++) {
-        count += metric_number(&metrics->columns[i], which) >= 0;
+        count += bg_metric_number(&metrics->columns[i], which) >= 0;
     }
     if (!bg_avro_put_present(out, count > 0)) {
         return;
@@ -288,7 +269,7 @@ static void put_metric(struct bg_buf *out, const struct bg_file_metrics *metrics
     bg_buf_append_zigzag(out, count);
     for (size_t i = 0; i < metrics->column_count; i++) {
         const struct bg_column_metrics *column = &metrics->columns[i];
-        int64_t number = metric_number(column, which);
+        int64_t number = bg_metric_number(column, which);
         if (number < 0) {
             continue;
         }

@@ -36,6 +36,10 @@ BG_NODISCARD bergy_status bg_requirements_create(struct bg_str requirements, boo
 BG_NODISCARD bergy_status bg_updates_apply(const struct bg_metadata *base, struct bg_str updates,
                                            struct bg_metadata **out, bergy_error *err);
 
+/* As a commit that changes nothing else would leave it: with a new time, and its file logged. */
+BG_NODISCARD bergy_status bg_metadata_next_version(const struct bg_metadata *base,
+                                                   struct bg_metadata **out, bergy_error *err);
+
 /* Appends the list with each BG_LAST_ADDED that stands for something in `base` as its id. */
 BG_NODISCARD bergy_status bg_updates_pin(const struct bg_metadata *base, struct bg_str updates,
                                          struct bg_buf *out, bergy_error *err);

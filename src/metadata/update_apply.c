@@ -327,15 +327,15 @@ done:
     return rc;
 }
 
-bergy_status bg_updates_apply(const struct bg_metadata *base, struct bg_str updates,
-                              struct bg_metadata **out, bergy_error *err)
+static bergy_status apply(const struct bg_metadata *base, struct bg_str updates, bool is_change,
+                          struct bg_metadata **out, bergy_error *err)
 {
     struct bg_draft draft = { .next = bg_metadata_new(),
                               .base = base,
                               .added_schema_id = -1,
                               .added_spec_id = -1,
                               .added_order_id = -1,
-                              .changed = base == NULL };
+                              .changed = is_change };
     const struct bg_json *list = NULL;
     bergy_status rc;
 
@@ -354,4 +354,16 @@ done:
     bg_keyset_dispose(&draft.removed_snapshots);
     bg_metadata_release(draft.next);
     return bg_blame_caller(rc, err);
+}
+
+bergy_status bg_updates_apply(const struct bg_metadata *base, struct bg_str updates,
+                              struct bg_metadata **out, bergy_error *err)
+{
+    return apply(base, updates, base == NULL, out, err);
+}
+
+bergy_status bg_metadata_next_version(const struct bg_metadata *base, struct bg_metadata **out,
+                                      bergy_error *err)
+{
+    return apply(base, bg_str_c(""), true, out, err);
 }

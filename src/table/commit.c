@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "base/properties.h"
 #include "table/admit.h"
+#include "table/relocate.h"
 #include "table/replay.h"
 
 #define SLEEP_SLICE_MS 50
@@ -137,11 +138,11 @@ static bergy_status send(struct batch *batch, bergy_error *err)
 
     for (size_t i = 0; i < batch->count; i++) {
         BG_TRY(describe_change(&batch->commits[i], &batch->changes[i], err));
+        BG_TRY(bg_check_relocatable(catalog, &changes[i], err));
     }
-    rc = batch->count > 1
-             ? bg_catalog_commit_many(catalog, changes, batch->count, err)
-             : bg_catalog_commit(catalog, changes->name, &first->base, changes->requirements,
-                                 changes->updates, &first->result->state, err);
+    rc = batch->count > 1 ? bg_catalog_commit_many(catalog, changes, batch->count, err)
+                          : bg_table_send(catalog, changes, &first->transaction->runtime,
+                                          &first->transaction->ledger, &first->result->state, err);
     batch->is_accepted = rc == BERGY_OK;
     /* A conflict may be with our own commit, if something on the way sent it twice. */
     for (size_t i = 0; i < batch->count; i++) {

@@ -38,6 +38,13 @@ void bg_ledger_use(struct bg_ledger *ledger, const char *path)
     }
 }
 
+void bg_ledger_drop(struct bg_ledger *ledger, size_t index)
+{
+    struct mark *mark = BG_BUF_ITEMS(&ledger->marks, struct mark) + index;
+    mark->kind = BG_LEDGER_METADATA;
+    mark->is_used = false;
+}
+
 static void discard(struct bg_ledger *ledger, bergy_io *io, size_t index)
 {
     struct mark *mark = BG_BUF_ITEMS(&ledger->marks, struct mark) + index;

@@ -25,6 +25,9 @@ BG_NODISCARD bergy_status bg_ledger_add(struct bg_ledger *ledger, const char *pa
 /* Notes that the current attempt refers to the file, which need not be in the ledger. */
 void bg_ledger_use(struct bg_ledger *ledger, const char *path);
 
+/* Notes that the table will not hold the file after all, whatever its kind. */
+void bg_ledger_drop(struct bg_ledger *ledger, size_t index);
+
 /* Deletes the files that were added after the ledger held `count`. */
 void bg_ledger_discard_from(struct bg_ledger *ledger, bergy_io *io, size_t count);
 

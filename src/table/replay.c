@@ -3,6 +3,7 @@
 
 #include "table/conflict.h"
 #include "table/producer.h"
+#include "table/relocate.h"
 
 bergy_status bg_commit_collect_guards(struct bg_commit *commit, bergy_error *err)
 {
@@ -73,6 +74,8 @@ static bergy_status replay_step(struct bg_commit *commit, const struct bg_step *
     struct bg_metadata *next = NULL;
     bergy_status rc;
 
+    BG_TRY(bg_check_no_old_paths(bg_transaction_base(transaction), commit->base.metadata,
+                                 step->change, step->updates, err));
     if (step->change != NULL) {
         BG_TRY(check_step(commit, step, err));
         BG_TRY(bg_check_schema_drift(step->change, step->result->state.metadata->schema,

@@ -7,6 +7,7 @@
 #include "io/location.h"
 #include "metadata/locate.h"
 #include "table/admit.h"
+#include "table/relocate.h"
 
 static void destroy(struct bg_ref *ref)
 {
@@ -143,7 +144,7 @@ bergy_status bg_table_register(bergy_catalog *catalog, bergy_identifier name, co
         BG_TRY(bg_metadata_locate(bergy_catalog_io(catalog), bg_buf_text(&absolute), &file, err));
     }
     BG_TRY(bg_buf_status(&file, err));
-    BG_TRY(bg_catalog_register(catalog, name, bg_buf_text(&file), false, &table->state, err));
+    BG_TRY(bg_register_relocated(catalog, name, bg_buf_text(&file), &table->state, err));
     bg_table_give(&table, out);
 done:
     bergy_table_release(table);
@@ -243,8 +244,9 @@ bergy_status bergy_table_commit(const bergy_table *table, const char *requiremen
     BG_TRY(bg_list_add_text(&required, requirements != NULL ? requirements : "", err));
     BG_TRY(bg_admit_updates(table, bg_str_c(updates), err));
     BG_TRY(bg_table_new_version(table, &result, err));
-    BG_TRY(bg_catalog_commit(table->catalog, table->name, &table->state, bg_buf_view(&required),
-                             bg_str_c(updates), &result->state, err));
+    struct bg_table_change change = { table->name, &table->state, bg_buf_view(&required),
+                                      bg_str_c(updates) };
+    BG_TRY(bg_table_send_until_settled(table->catalog, &change, &result->state, err));
     bg_table_give(&result, out);
 done:
     bergy_table_release(result);

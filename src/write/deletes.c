@@ -15,6 +15,17 @@ struct job {
     struct bg_lane *lanes;
 };
 
+const struct bg_type *bg_position_delete_type(struct bg_arena *arena)
+{
+    const bergy_field fields[] = {
+        { BG_ID_DELETE_FILE_PATH, true, "file_path", bg_type_of(BERGY_KIND_STRING), NULL, NULL,
+          NULL },
+        { BG_ID_DELETE_POS, true, "pos", bg_type_of(BERGY_KIND_LONG), NULL, NULL, NULL },
+    };
+    const bergy_field *kept = bg_arena_copy(arena, fields, sizeof fields);
+    return kept != NULL ? bg_type_nested(arena, BERGY_KIND_STRUCT, kept, BG_COUNT(fields)) : NULL;
+}
+
 /* A delete applies only under the spec and tuple of its data file, whatever the table's are now. */
 static struct bg_data_file record_for(const struct bg_data_file *data, enum bg_file_format format)
 {
@@ -98,11 +109,6 @@ static bergy_status write_files(struct job *job, bergy_io *io, const struct bg_m
                                 size_t item_count, struct bg_arena *arena,
                                 struct bg_data_file **files, size_t *count, bergy_error *err)
 {
-    const bergy_field fields[] = {
-        { BG_ID_DELETE_FILE_PATH, true, "file_path", bg_type_of(BERGY_KIND_STRING), NULL, NULL,
-          NULL },
-        { BG_ID_DELETE_POS, true, "pos", bg_type_of(BERGY_KIND_LONG), NULL, NULL, NULL },
-    };
     size_t memory = BG_MAX((size_t)job->shared.runtime.memory_budget_bytes / 2, BG_MIB);
     size_t lane_count = BG_MIN(item_count, (size_t)job->shared.runtime.threads);
     struct bg_arena scratch = { 0 };
@@ -111,7 +117,7 @@ static bergy_status write_files(struct job *job, bergy_io *io, const struct bg_m
 
     lane_count = BG_MIN(lane_count, memory / LANE_BYTES + 1);
     job->lanes = BG_ARENA_ARRAY(&scratch, struct bg_lane, lane_count);
-    job->shared.type = bg_type_nested(&scratch, BERGY_KIND_STRUCT, fields, BG_COUNT(fields));
+    job->shared.type = bg_position_delete_type(&scratch);
     BG_TRY(bg_allocated(job->lanes, err));
     BG_TRY(bg_allocated(job->shared.type, err));
     BG_TRY(bg_file_layout_init(&job->shared.layout, io, table, job->shared.type,

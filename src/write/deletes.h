@@ -6,6 +6,9 @@
 #include "metadata/data_file.h"
 #include "metadata/table_metadata.h"
 
+/* The struct of a position-delete file's rows; NULL when memory is short. */
+const struct bg_type *bg_position_delete_type(struct bg_arena *arena);
+
 /* The rows to delete from one data file. */
 struct bg_deleted_rows {
     const struct bg_data_file *file;

@@ -190,6 +190,10 @@ class Catalog:
         )
         return Table(handle, self)
 
+    def relocate(self, *, dry_run: bool = False) -> list[Identifier]:
+        """Relocates every copied or moved table, and names them. It tries all before it raises."""
+        return _core.catalog_relocate(self._handle, dry_run)
+
     def table_exists(self, identifier: Name) -> bool:
         return _core.table_exists(self._handle, _parts(identifier))
 

@@ -65,6 +65,11 @@ class Table(Described, Changes):
         self.metadata = TableMetadata(_core.table_refresh(self.metadata._handle))
         return self
 
+    def relocate(self) -> Self:
+        """Makes the paths in a copied or moved table its own, as its first write would."""
+        self.metadata = TableMetadata(_core.table_relocate(self.metadata._handle))
+        return self
+
     def transaction(self) -> Transaction:
         return Transaction(self)
 

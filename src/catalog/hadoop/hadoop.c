@@ -366,21 +366,43 @@ done:
     return leave(&place, rc);
 }
 
+static bergy_status enter_to_commit(struct place *place, struct hadoop *hadoop,
+                                    bergy_identifier name, bergy_io *io, bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(enter(place, hadoop, name, BERGY_NO_SUCH_TABLE, err));
+    /* Some stores ignore the condition on which every commit rests. */
+    if (!hadoop->is_proven && bg_location_local_path(place->folder) == NULL) {
+        BG_TRY(bg_io_probe_put_new(io, place->folder, err));
+        hadoop->is_proven = true;
+    }
+done:
+    return rc;
+}
+
 static bergy_status commit_table(void *context, bergy_identifier name, bergy_io *io,
                                  const char *requirements, const char *updates,
                                  bergy_table_reply *reply, bergy_error *err)
 {
-    struct hadoop *hadoop = context;
     struct place place = { 0 };
     bergy_status rc;
 
-    BG_TRY(enter(&place, hadoop, name, BERGY_NO_SUCH_TABLE, err));
-    /* Some stores ignore the condition on which every commit rests. */
-    if (!hadoop->is_proven && bg_location_local_path(place.folder) == NULL) {
-        BG_TRY(bg_io_probe_put_new(io, place.folder, err));
-        hadoop->is_proven = true;
-    }
+    BG_TRY(enter_to_commit(&place, context, name, io, err));
     BG_TRY(bg_versions_commit(io, place.folder, requirements, updates, reply, err));
+done:
+    return leave(&place, rc);
+}
+
+bergy_status bg_hadoop_replace(void *context, bergy_identifier name, bergy_io *io,
+                               const struct bg_metadata *base, const struct bg_metadata *draft,
+                               bergy_table_reply *reply, bergy_error *err)
+{
+    struct place place = { 0 };
+    bergy_status rc;
+
+    BG_TRY(enter_to_commit(&place, context, name, io, err));
+    BG_TRY(bg_versions_replace(io, place.folder, base, draft, reply, err));
 done:
     return leave(&place, rc);
 }

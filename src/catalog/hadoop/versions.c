@@ -155,6 +155,26 @@ bergy_status bg_versions_commit(bergy_io *io, const char *folder, const char *re
     return bg_error_recast(err, rc, BERGY_EXISTS, BERGY_CONFLICT);
 }
 
+bergy_status bg_versions_replace(bergy_io *io, const char *folder, const struct bg_metadata *base,
+                                 const struct bg_metadata *draft, bergy_table_reply *reply,
+                                 bergy_error *err)
+{
+    struct bg_buf current = { 0 };
+    bergy_status rc = bg_versions_find(io, folder, &current, err);
+
+    bool exists = rc == BERGY_OK;
+    BG_TRY(rc == BERGY_NO_SUCH_TABLE && base == NULL ? BERGY_OK : rc);
+    if (exists &&
+        (base == NULL || version_of(bg_buf_text(&current)) != version_of(base->file_location))) {
+        BG_TRY(bg_fail(err, BERGY_EXISTS, "%s", base != NULL ? "another commit came first" : ""));
+    }
+    BG_TRY(check_place(base, draft, folder, err));
+    BG_TRY(publish(io, folder, base, draft, reply, err));
+done:
+    bg_buf_dispose(&current);
+    return base != NULL ? bg_error_recast(err, rc, BERGY_EXISTS, BERGY_CONFLICT) : rc;
+}
+
 struct numbered {
     int64_t version;
     const char *location;

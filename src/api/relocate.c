@@ -1,0 +1,117 @@
+/* The public calls that relocate. A catalog's lake definitions count as their records. */
+#include "table/relocate.h"
+#include "base/options.h"
+#include "table/table.h"
+
+static bergy_status tell(const bergy_relocate_options *options, bergy_identifier name,
+                         const struct bg_relocated *done, bergy_error *err)
+{
+    const struct bg_move *move = done->before.metadata->move;
+    bergy_error cause = { 0 };
+
+    if (move == NULL || options->visit == NULL) {
+        return BERGY_OK;
+    }
+    bergy_relocation report = {
+        sizeof report, name, move->from, move->to, done->files_written, NULL
+    };
+    cause.status = options->visit(options->context, &report, &cause);
+    return cause.status == BERGY_OK ? BERGY_OK : bg_error_copy(err, &cause);
+}
+
+bergy_status bergy_table_relocate(const bergy_table *table, const bergy_relocate_options *options,
+                                  bergy_table **out, bergy_error *err)
+{
+    bergy_relocate_options given;
+    struct bg_relocated relocated = { 0 };
+    bergy_table *result = NULL;
+    bergy_status rc;
+
+    bg_table_give(&result, out);
+    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
+    BG_TRY(table->catalog == NULL || table->is_sealed ? bg_table_check_writable(table, err)
+                                                      : BERGY_OK);
+    BG_TRY(bg_table_new_version(table, &result, err));
+    BG_TRY(bg_relocate_latest(table->catalog, table->name, table->state.metadata, &given,
+                              &relocated, err));
+    BG_TRY(tell(&given, bg_table_shown_name(table), &relocated, err));
+    result->state = relocated.after;
+    relocated.after = (struct bg_table_state){ 0 };
+    bg_table_give(&result, out);
+done:
+    bergy_table_release(result);
+    bg_table_state_dispose(&relocated.before);
+    bg_table_state_dispose(&relocated.after);
+    return rc;
+}
+
+struct walk {
+    bergy_catalog *catalog;
+    bergy_relocate_options options;
+    bergy_status visited; /* The caller's visitor can end the walk, and no table can. */
+    bergy_error first_failure;
+};
+
+static bergy_status pass_on(void *context, const bergy_relocation *relocation, bergy_error *err)
+{
+    struct walk *walk = context;
+
+    if (walk->options.visit != NULL) {
+        walk->visited = walk->options.visit(walk->options.context, relocation, err);
+    }
+    return walk->visited;
+}
+
+static bergy_status relocate_table(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct walk *walk = context;
+    bergy_relocate_options options = walk->options;
+    bergy_table *table = NULL;
+    bergy_error failure;
+    bergy_status rc = bg_table_find(walk->catalog, name, &table, &failure);
+
+    options.visit = pass_on;
+    options.context = walk;
+    if (rc == BERGY_OK && table->state.metadata->move != NULL) {
+        rc = bergy_table_relocate(table, &options, NULL, &failure);
+    }
+    bergy_table_release(table);
+    if (rc == BERGY_OK || rc == BERGY_NO_SUCH_TABLE) { /* It was dropped meanwhile. */
+        return BERGY_OK;
+    }
+    if (rc == BERGY_CANCELLED || walk->visited != BERGY_OK) {
+        return bg_error_copy(err, &failure);
+    }
+    if (walk->first_failure.status == BERGY_OK) {
+        walk->first_failure = failure;
+    }
+    return pass_on(walk, &(bergy_relocation){ sizeof(bergy_relocation), name, .failure = &failure },
+                   err);
+}
+
+static bergy_status relocate_namespace(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct walk *walk = context;
+    bergy_status rc;
+
+    BG_TRY(name.count > 0 ? bg_catalog_list_tables(walk->catalog, name, relocate_table, walk, err)
+                          : BERGY_OK);
+    BG_TRY(bg_catalog_list_namespaces(walk->catalog, name, relocate_namespace, walk, err));
+done:
+    return rc;
+}
+
+bergy_status bergy_catalog_relocate(bergy_catalog *catalog, const bergy_relocate_options *options,
+                                    bergy_error *err)
+{
+    struct walk walk = { .catalog = catalog };
+    bergy_status rc;
+
+    BG_TRY(bg_options_copy(options, &walk.options, sizeof walk.options, err));
+    BG_TRY(relocate_namespace(&walk, (bergy_identifier){ 0 }, err));
+    if (walk.first_failure.status != BERGY_OK) {
+        rc = bg_error_copy(err, &walk.first_failure);
+    }
+done:
+    return rc;
+}

@@ -1,0 +1,104 @@
+/* By a swap, by Hadoop's next number, or for a new table by registering its file. */
+#include "catalog/replace.h"
+
+#include "catalog/backends.h"
+#include "catalog/landed.h"
+#include "catalog/metastore.h"
+#include "io/io.h"
+
+static bool is_hadoop(const bergy_catalog *catalog)
+{
+    return catalog->backend.commit_table == bg_hadoop_backend.commit_table;
+}
+
+bool bg_catalog_replaces(const bergy_catalog *catalog)
+{
+    return is_hadoop(catalog) ||
+           (catalog->backend.commit_table == NULL && catalog->backend.swap_table != NULL);
+}
+
+static bergy_status replace_version(bergy_catalog *catalog, bergy_identifier name,
+                                    const struct bg_table_state *base,
+                                    const struct bg_metadata *draft, struct bg_table_state *out,
+                                    bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_error cause = { 0 };
+    bergy_status rc = bg_hadoop_replace(catalog->backend.context, name, base->io, base->metadata,
+                                        draft, &reply, &cause);
+
+    BG_TRY(bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err));
+    BG_TRY(bg_reply_accept(catalog, &reply, out, err));
+done:
+    bg_reply_dispose(&reply);
+    return rc;
+}
+
+/* A refusal can be a second try meeting its own first, so the file goes only after a look. */
+static bergy_status settle(bergy_catalog *catalog, bergy_identifier name, const char *file,
+                           bergy_status failure, struct bg_table_state *out, bergy_error *err)
+{
+    bergy_status looked = bg_catalog_find(catalog, name, out, NULL);
+
+    if (looked == BERGY_OK && out->metadata->file_location != NULL &&
+        strcmp(out->metadata->file_location, file) == 0) {
+        return BERGY_OK;
+    }
+    bg_table_state_dispose(out);
+    return bg_is_blind(looked) ? bg_error_recast(err, failure, BERGY_EXISTS, BERGY_COMMIT_UNKNOWN)
+                               : failure;
+}
+
+static bergy_status register_new(bergy_catalog *catalog, bergy_identifier name, bergy_io *io,
+                                 const struct bg_metadata *draft, struct bg_table_state *out,
+                                 bergy_error *err)
+{
+    const char *previous = draft->metadata_log_count > 0
+                               ? draft->metadata_log[draft->metadata_log_count - 1].location
+                               : NULL;
+    struct bg_metadata *next = NULL;
+    struct bg_buf location = { 0 };
+    struct bg_buf text = { 0 };
+    bergy_status rc;
+
+    bg_metadata_append_folder(&location, draft);
+    bg_metastore_append_file_name(&location, previous, false);
+    BG_TRY(bg_buf_status(&location, err));
+    const char *file = (const char *)location.data;
+    BG_TRY(bg_metastore_serialize(draft, file, &text, &next, err));
+    BG_TRY(bg_io_write_all(io, file, bg_buf_view(&text), err));
+    rc = bg_catalog_register(catalog, name, file, true, out, err);
+    rc = rc == BERGY_OK ? rc : settle(catalog, name, file, rc, out, err);
+    if (rc != BERGY_OK && rc != BERGY_COMMIT_UNKNOWN) {
+        bg_io_discard(io, file);
+    }
+done:
+    bg_metadata_release(next);
+    bg_buf_dispose(&text);
+    bg_buf_dispose(&location);
+    return rc;
+}
+
+bergy_status bg_catalog_replace(bergy_catalog *catalog, bergy_identifier name,
+                                const struct bg_table_state *base, const struct bg_metadata *draft,
+                                struct bg_table_state *out, bergy_error *err)
+{
+    bergy_status rc = bg_identifier_check(name, 1, err);
+
+    *out = (struct bg_table_state){ 0 };
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    if (!bg_catalog_replaces(catalog)) {
+        return base->metadata == NULL
+                   ? register_new(catalog, name, base->io, draft, out, err)
+                   : bg_fail(err, BERGY_UNSUPPORTED,
+                             "catalog '%s' cannot replace a table's metadata", catalog->name);
+    }
+    rc = is_hadoop(catalog) ? replace_version(catalog, name, base, draft, out, err)
+                            : bg_metastore_replace(catalog, name, base, draft, out, err);
+    if (rc == BERGY_OK) {
+        bg_commit_landed(catalog, name, base->metadata, out);
+    }
+    return rc;
+}

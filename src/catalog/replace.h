@@ -1,0 +1,20 @@
+/* Publishing a table's metadata as a whole, for what no list of updates can say. */
+#ifndef BG_CATALOG_REPLACE_H
+#define BG_CATALOG_REPLACE_H
+
+#include "catalog/catalog.h"
+
+/* False for a catalog whose server writes the metadata files. */
+bool bg_catalog_replaces(const bergy_catalog *catalog);
+
+/*
+ * Writes `draft` through `base->io`, and makes it the table if `base->metadata` still is: else
+ * BERGY_CONFLICT. With no metadata in `base` it makes the table, in any catalog that can register
+ * one, or is BERGY_EXISTS. Outcomes are as for bg_catalog_commit.
+ */
+BG_NODISCARD bergy_status bg_catalog_replace(bergy_catalog *catalog, bergy_identifier name,
+                                             const struct bg_table_state *base,
+                                             const struct bg_metadata *draft,
+                                             struct bg_table_state *out, bergy_error *err);
+
+#endif
