@@ -7,6 +7,8 @@
 #include "catalog/backends.h"
 #include "catalog/hadoop/versions.h"
 #include "catalog/identifier.h"
+#include "catalog/owner/names.h"
+#include "catalog/owner/record.h"
 #include "io/backends.h"
 #include "io/io.h"
 #include "io/location.h"
@@ -275,7 +277,7 @@ static bergy_status refuse_name(void *context, bergy_identifier name, bergy_erro
 static bool is_leftover(const char *location)
 {
     return bg_str_ends_with(bg_str_c(location), bg_str_c(MARKER)) ||
-           bg_str_ends_with(bg_str_c(location), bg_str_c(BG_DROPPED_FILE)) ||
+           bg_is_dropped_file(bg_str_c(location)) || bg_is_record_file(location) ||
            (bg_location_name(location)[0] == '.' &&
             bg_str_ends_with(bg_str_c(location), bg_str_c(".crc")));
 }
@@ -340,7 +342,7 @@ static bergy_status refuse_stranger(void *context, const bergy_file_info *file, 
         is_a_writers = bg_starts_with_uuid(name);
     }
     bool is_own = is_usual && is_a_writers && strstr(rest + 1, "/metadata/") == NULL;
-    return is_own || strcmp(rest, MARKER) == 0
+    return is_own || strcmp(rest, MARKER) == 0 || bg_is_record_file(rest)
                ? BERGY_OK
                : bg_fail(err, BERGY_EXISTS, "as a folder that holds %s", file->location);
 }

@@ -209,6 +209,38 @@ static int by_version(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* A table that had the folder before, and whose files are still there, must stay registrable. */
+static bergy_status set_earlier_state_aside(bergy_io *io, const char *folder, const char *dropped,
+                                            bergy_error *err)
+{
+    struct bg_metadata *earlier = NULL;
+    struct bg_buf location = { 0 };
+    struct bg_buf text = { 0 };
+    bool has_files = false;
+    bergy_status rc = bg_io_read_all(io, dropped, BG_MAX_METADATA_BYTES, &text, err);
+
+    if (rc != BERGY_OK) {
+        rc = rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
+        goto done;
+    }
+    BG_TRY(bg_metadata_parse(bg_buf_view(&text), NULL, &earlier, err));
+    const char *list = earlier->snapshot != NULL ? earlier->snapshot->manifest_list : NULL;
+    const char *rest = list != NULL ? bg_location_under(list, earlier->location) : NULL;
+    bg_buf_printf(&location, "%s%s", folder, rest != NULL ? rest : "");
+    BG_TRY(rest != NULL ? bg_io_exists(io, bg_buf_text(&location), &has_files, err) : BERGY_OK);
+    location.len = 0;
+    bg_buf_printf(&location, "%s/metadata/dropped-%" PRId64 ".json", folder,
+                  earlier->last_updated_ms);
+    BG_TRY(bg_buf_status(&location, err));
+    BG_TRY(has_files ? bg_io_replace(io, bg_buf_text(&location), bg_buf_view(&text), err)
+                     : BERGY_OK);
+done:
+    bg_metadata_release(earlier);
+    bg_buf_dispose(&location);
+    bg_buf_dispose(&text);
+    return rc == BERGY_CORRUPT ? BERGY_OK : rc;
+}
+
 static bergy_status keep_last_state(bergy_io *io, const char *folder, bergy_error *err)
 {
     struct bg_metadata *last = NULL;
@@ -221,6 +253,7 @@ static bergy_status keep_last_state(bergy_io *io, const char *folder, bergy_erro
     bg_buf_printf(&location, "%s" BG_DROPPED_FILE, folder);
     BG_TRY(bg_buf_status(&text, err));
     BG_TRY(bg_buf_status(&location, err));
+    BG_TRY(set_earlier_state_aside(io, folder, bg_buf_text(&location), err));
     BG_TRY(bg_io_replace(io, bg_buf_text(&location), bg_buf_view(&text), err));
 done:
     bg_buf_dispose(&text);

@@ -1,5 +1,4 @@
-/* A party is changed by adding its new file before removing its old one, so none is ever missing.
- */
+/* A name is recorded before the catalog has it, and let go only after, so none is ever missing. */
 #include "catalog/owner/enrol.h"
 
 #include "base/clock.h"
@@ -160,30 +159,34 @@ static bool stands_for_us(const struct bg_parties *parties, size_t index)
             bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US) == NULL);
 }
 
+/* The record must tell a later registration that nobody has the table any more. */
+static bergy_status leave_unrecorded(struct bg_parties *parties, bergy_error *err)
+{
+    struct bg_party neighbour;
+    enum bg_standing standing;
+    bergy_status rc = bg_parties_ask_neighbour(parties, &neighbour, &standing, err);
+
+    return rc == BERGY_OK && standing != BG_STANDS_PRESENT
+               ? add_us(parties, BG_PARTY_FORMER, parties->table->metadata->location, err)
+               : rc;
+}
+
 static bergy_status leave(struct bg_parties *parties, bergy_error *err)
 {
-    const struct bg_record *record = &parties->record;
-    struct bg_party neighbour;
-    enum bg_standing standing = BG_STANDS_UNASKED;
-    bool is_party = false;
+    struct bg_party former;
     bergy_status rc;
 
     BG_TRY(bg_parties_find(parties, err));
-    if (!bg_parties_are_recorded(parties)) {
-        BG_TRY(bg_parties_ask_neighbour(parties, &neighbour, &standing, err));
-        is_party = standing != BG_STANDS_PRESENT;
-    }
-    for (size_t i = 0; i < record->count; i++) {
-        is_party |= stands_for_us(parties, i);
-    }
-    if (!is_party || parties->namesake != NULL) {
+    if (parties->namesake != NULL) {
         return BERGY_OK;
     }
-    BG_TRY(add_us(parties, BG_PARTY_FORMER, parties->table->metadata->location, err));
-    for (size_t i = 0; i < record->count; i++) {
-        if (stands_for_us(parties, i) || record->parties[i].role == BG_PARTY_FORMER) {
-            BG_TRY(bg_io_remove(io_of(parties), record->parties[i].location, err));
-        }
+    BG_TRY(bg_parties_are_recorded(parties) ? BERGY_OK : leave_unrecorded(parties, err));
+    BG_TRY(bg_parties_describe_us(parties, BG_PARTY_FORMER, &former, err));
+    for (size_t i = 0; i < parties->record.count; i++) {
+        former.location = parties->record.parties[i].location;
+        BG_TRY(stands_for_us(parties, i)
+                   ? bg_record_put(io_of(parties), &former, &parties->arena, err)
+                   : BERGY_OK);
     }
 done:
     return rc;
@@ -199,7 +202,7 @@ void bg_enrol_dropped(bergy_catalog *catalog, bergy_identifier name,
     bg_arena_dispose(&parties.arena);
 }
 
-/* Removes those of a folder's parties that `home`'s table added; or all, if `home` is NULL. */
+/* Removes the parties that `home`'s table added; or if that is NULL, all but the borrowers. */
 static bergy_status strike_out(struct bg_parties *parties, const char *folder, const char *home,
                                bergy_error *err)
 {
@@ -207,8 +210,9 @@ static bergy_status strike_out(struct bg_parties *parties, const char *folder, c
     bergy_status rc = bg_record_read(io_of(parties), folder, &parties->arena, &record, err);
 
     for (size_t i = 0; i < record.count && rc == BERGY_OK; i++) {
-        if (home == NULL || strcmp(record.parties[i].home, home) == 0) {
-            rc = bg_io_remove(io_of(parties), record.parties[i].location, err);
+        const struct bg_party *party = &record.parties[i];
+        if (home != NULL ? strcmp(party->home, home) == 0 : party->role != BG_PARTY_BORROWER) {
+            rc = bg_io_remove(io_of(parties), party->location, err);
         }
     }
     return rc;
