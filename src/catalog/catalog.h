@@ -120,6 +120,13 @@ static inline bool bg_is_missing(bergy_status status)
 /* Whether it takes a name in any case for the same name in lower case. */
 bool bg_catalog_folds_names(const bergy_catalog *catalog);
 
+/*
+ * Opens the SQLite database at a location, only to read it, with the name and storage of `like`.
+ * `*out` is NULL if there is no such file.
+ */
+BG_NODISCARD bergy_status bg_catalog_peek(const bergy_catalog *like, const char *database,
+                                          bergy_catalog **out, bergy_error *err);
+
 /* NULL for a NULL catalog. */
 const struct bg_site *bg_catalog_site(const bergy_catalog *catalog);
 

@@ -6,7 +6,9 @@
 #include "catalog/config.h"
 #include "catalog/handle.h"
 #include "catalog/sql/sql.h"
+#include "catalog/sql/sqlite_uri.h"
 #include "catalog/uri.h"
+#include "io/io.h"
 
 #define TYPES "the types are rest, sql, glue, hive, hadoop and memory"
 
@@ -121,6 +123,29 @@ done:
         bg_error_prefix(err, "cannot open catalog '%s'", catalog->name);
     }
     bergy_catalog_release(catalog);
+    return rc;
+}
+
+bergy_status bg_catalog_peek(const bergy_catalog *like, const char *database, bergy_catalog **out,
+                             bergy_error *err)
+{
+    struct bg_buf uri = { 0 };
+    bool exists = false;
+    bergy_status rc;
+
+    *out = NULL;
+    bg_sqlite_uri_format(&uri, database, true);
+    bergy_property settings[] = { { "type", "sql" }, { "uri", bg_buf_text(&uri) } };
+    bergy_catalog_options options = { sizeof options,
+                                      like->name,
+                                      { settings, BG_COUNT(settings) },
+                                      .ignore_configuration = true,
+                                      .io = like->io };
+    BG_TRY(bg_buf_status(&uri, err));
+    BG_TRY(bg_io_exists(like->io, database, &exists, err));
+    BG_TRY(exists ? bergy_catalog_open(&options, out, err) : BERGY_OK);
+done:
+    bg_buf_dispose(&uri);
     return rc;
 }
 

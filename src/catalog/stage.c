@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/properties.h"
 #include "bergy/view.h"
+#include "catalog/namespace_folder.h"
 #include "io/io.h"
 #include "io/location.h"
 
@@ -35,10 +36,8 @@ static bergy_status default_location(bergy_catalog *catalog, bergy_identifier na
     bergy_status rc;
 
     if (folder != NULL && folder[0] != '\0') {
-        BG_TRY(bg_location_absolute(folder, out, err));
-        while (out->len > 0 && out->data[out->len - 1] == '/') {
-            out->len--;
-        }
+        BG_TRY(bg_namespace_folder(catalog, bg_identifier_parent(name), folder, out,
+                                   &(bool){ false }, err));
     } else if (catalog->site.warehouse != NULL) {
         bg_buf_append_str(out, bg_location_trim(catalog->site.warehouse));
         for (size_t i = 0; i + 1 < name.count; i++) {

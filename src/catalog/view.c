@@ -2,7 +2,10 @@
 #include "catalog/view.h"
 
 #include "base/alloc.h"
+#include "base/properties.h"
 #include "io/io.h"
+#include "io/location.h"
+#include "io/place.h"
 
 static void destroy(struct bg_ref *ref)
 {
@@ -53,6 +56,34 @@ done:
     return rc;
 }
 
+/* As for a table, a file that does not lie where it says was copied there, with its folder. */
+static bergy_status follow_move(bergy_view *view, bergy_error *err)
+{
+    struct bg_view_metadata *metadata = &view->metadata;
+    const char *path = bg_property_text(metadata->properties, "write.metadata.path", "");
+    const char *folder = bg_location_parent(view->file_location, &view->arena);
+    const char *recorded =
+        path[0] != '\0' ? path : bg_arena_printf(&view->arena, "%s/metadata", metadata->location);
+    bool is_in_place = true;
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(folder != NULL ? recorded : NULL, err));
+    BG_TRY(bg_same_place(view->catalog->io, folder, recorded, &is_in_place, err));
+    if (is_in_place || strcmp(bg_location_name(folder), bg_location_name(recorded)) != 0) {
+        return BERGY_OK;
+    }
+    view->moved_from = metadata->location;
+    metadata->location = bg_location_parent(folder, &view->arena);
+    BG_TRY(bg_allocated(metadata->location, err));
+    if (path[0] != '\0') {
+        bergy_property moved = { "write.metadata.path", folder };
+        rc = bg_properties_merge(metadata->properties, (bergy_properties){ &moved, 1 },
+                                 &view->arena, &metadata->properties, err);
+    }
+done:
+    return rc;
+}
+
 bergy_status bg_view_from_reply(bergy_catalog *catalog, bergy_identifier name,
                                 bergy_table_reply *reply, bergy_view **out, bergy_error *err)
 {
@@ -69,8 +100,13 @@ bergy_status bg_view_from_reply(bergy_catalog *catalog, bergy_identifier name,
     } else {
         rc = read_file(catalog, name, reply->io != NULL ? reply->io : catalog->io, location, out,
                        err);
+        rc = rc == BERGY_OK ? follow_move(*out, err) : rc;
     }
 done:
+    if (rc != BERGY_OK) {
+        bergy_view_release(*out);
+        *out = NULL;
+    }
     return rc;
 }
 

@@ -146,7 +146,7 @@ static bergy_status attempt(const bergy_view *known, const struct bg_view_change
 
     BG_TRY(bergy_view_refresh(known, &base, err));
     BG_TRY(bg_view_plan(&base->metadata, change, &arena, &plan, err));
-    if (plan.changes_nothing) {
+    if (plan.changes_nothing && base->moved_from == NULL) {
         *out = bergy_view_retain(base);
     } else if (!may_write) {
         rc = BERGY_COMMIT_UNKNOWN;

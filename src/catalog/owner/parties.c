@@ -9,8 +9,6 @@
 #include "catalog/config.h"
 #include "catalog/handle.h"
 #include "catalog/sql/sql.h"
-#include "catalog/sql/sqlite_uri.h"
-#include "io/io.h"
 #include "io/location.h"
 #include "io/place.h"
 
@@ -108,30 +106,19 @@ static bergy_status take_census(struct bg_parties *parties, bergy_catalog *catal
 static bergy_status ask_database(struct bg_parties *parties, struct bg_party *party,
                                  enum bg_standing *out, bergy_error *err)
 {
-    bergy_io *io = parties->catalog->io;
-    struct bg_buf uri = { 0 };
     bergy_catalog *other = NULL;
     const char *found = NULL;
-    bool exists = false;
     bergy_status rc;
 
     *out = BG_STANDS_UNASKED;
-    bg_sqlite_uri_format(&uri, party->catalog, true);
-    bergy_property settings[] = { { "type", "sql" }, { "uri", bg_buf_text(&uri) } };
-    bergy_catalog_options options = { sizeof options,
-                                      .properties = { settings, BG_COUNT(settings) },
-                                      .ignore_configuration = true, .io = io };
-    BG_TRY(bg_buf_status(&uri, err));
-    BG_TRY(bg_io_exists(io, party->catalog, &exists, err));
-    if (exists) {
-        BG_TRY(bergy_catalog_open(&options, &other, err));
+    BG_TRY(bg_catalog_peek(parties->catalog, party->catalog, &other, err));
+    if (other != NULL) {
         BG_TRY(take_census(parties, other, &found, err));
         *out = found != NULL ? BG_STANDS_PRESENT : BG_STANDS_GONE;
         party->table = found != NULL ? found : party->table;
     }
 done:
     bergy_catalog_release(other);
-    bg_buf_dispose(&uri);
     return rc == BERGY_NO_MEMORY ? rc : BERGY_OK;
 }
 
