@@ -40,8 +40,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_relocate(const bergy_table *t
                                                             bergy_table **out, bergy_error *err);
 
 /**
- * The same for every table of the catalog, and for the records of its lake definitions. It goes on
- * after a table that fails, and then returns the first failure.
+ * The same for every table of the catalog, and for its views, lake definitions and namespaces. It
+ * goes on after a table that fails, and then returns the first failure.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_relocate(bergy_catalog *catalog,
                                                               const bergy_relocate_options *options,

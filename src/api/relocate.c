@@ -1,6 +1,9 @@
 /* The public calls that relocate. A catalog's lake definitions count as their records. */
 #include "table/relocate.h"
 #include "base/options.h"
+#include "base/properties.h"
+#include "catalog/copies.h"
+#include "catalog/namespace_folder.h"
 #include "table/table.h"
 
 static bergy_status tell(const bergy_relocate_options *options, bergy_identifier name,
@@ -62,6 +65,23 @@ static bergy_status pass_on(void *context, const bergy_relocation *relocation, b
     return walk->visited;
 }
 
+/* Takes how one name fared, and decides whether the walk goes on. */
+static bergy_status go_on(struct walk *walk, bergy_identifier name, bergy_status status,
+                          const bergy_error *failure, bergy_error *err)
+{
+    if (status == BERGY_OK || bg_is_missing(status)) { /* It was dropped meanwhile. */
+        return BERGY_OK;
+    }
+    if (status == BERGY_CANCELLED || walk->visited != BERGY_OK) {
+        return bg_error_copy(err, failure);
+    }
+    if (walk->first_failure.status == BERGY_OK) {
+        walk->first_failure = *failure;
+    }
+    return pass_on(walk, &(bergy_relocation){ sizeof(bergy_relocation), name, .failure = failure },
+                   err);
+}
+
 static bergy_status relocate_table(void *context, bergy_identifier name, bergy_error *err)
 {
     struct walk *walk = context;
@@ -76,17 +96,60 @@ static bergy_status relocate_table(void *context, bergy_identifier name, bergy_e
         rc = bergy_table_relocate(table, &options, NULL, &failure);
     }
     bergy_table_release(table);
-    if (rc == BERGY_OK || rc == BERGY_NO_SUCH_TABLE) { /* It was dropped meanwhile. */
-        return BERGY_OK;
-    }
-    if (rc == BERGY_CANCELLED || walk->visited != BERGY_OK) {
-        return bg_error_copy(err, &failure);
-    }
-    if (walk->first_failure.status == BERGY_OK) {
-        walk->first_failure = failure;
-    }
-    return pass_on(walk, &(bergy_relocation){ sizeof(bergy_relocation), name, .failure = &failure },
+    return go_on(walk, name, rc, &failure, err);
+}
+
+static bergy_status tell_folders(struct walk *walk, bergy_identifier name, const char *from,
+                                 const char *to, bergy_error *err)
+{
+    return pass_on(walk, &(bergy_relocation){ sizeof(bergy_relocation), name, from, to, 0, NULL },
                    err);
+}
+
+/* A view names no other file, so any commit to it records its true location. */
+static bergy_status relocate_view(void *context, bergy_identifier name, bergy_error *err)
+{
+    struct walk *walk = context;
+    bergy_view *view = NULL;
+    bergy_error failure;
+    bergy_status rc;
+
+    BG_TRY(bergy_catalog_load_view(walk->catalog, name, &view, &failure));
+    if (bg_view_moved_from(view) != NULL) {
+        BG_TRY(walk->options.dry_run ? BERGY_OK
+                                     : bergy_view_update_properties(view, (bergy_properties){ 0 },
+                                                                    NULL, 0, NULL, &failure));
+        BG_TRY(tell_folders(walk, name, bg_view_moved_from(view), bergy_view_location(view),
+                            &failure));
+    }
+done:
+    bergy_view_release(view);
+    return go_on(walk, name, rc, &failure, err);
+}
+
+static bergy_status relocate_folder(struct walk *walk, bergy_identifier name, bergy_error *err)
+{
+    bergy_properties *properties = NULL;
+    struct bg_buf folder = { 0 };
+    bool has_moved = false;
+    bergy_error failure;
+    bergy_status rc;
+
+    BG_TRY(bergy_catalog_namespace_properties(walk->catalog, name, &properties, &failure));
+    const char *old = bg_property_text(*properties, "location", "");
+    BG_TRY(old[0] != '\0'
+               ? bg_namespace_folder(walk->catalog, name, old, &folder, &has_moved, &failure)
+               : BERGY_OK);
+    bergy_property moved = { "location", bg_buf_text(&folder) };
+    if (has_moved && !walk->options.dry_run) {
+        BG_TRY(bergy_catalog_update_namespace(walk->catalog, name, (bergy_properties){ &moved, 1 },
+                                              NULL, 0, &failure));
+    }
+    BG_TRY(has_moved ? tell_folders(walk, name, old, moved.value, &failure) : BERGY_OK);
+done:
+    bg_buf_dispose(&folder);
+    bergy_free(properties);
+    return go_on(walk, name, rc, &failure, err);
 }
 
 static bergy_status relocate_namespace(void *context, bergy_identifier name, bergy_error *err)
@@ -94,8 +157,12 @@ static bergy_status relocate_namespace(void *context, bergy_identifier name, ber
     struct walk *walk = context;
     bergy_status rc;
 
-    BG_TRY(name.count > 0 ? bg_catalog_list_tables(walk->catalog, name, relocate_table, walk, err)
-                          : BERGY_OK);
+    if (name.count > 0) {
+        BG_TRY(relocate_folder(walk, name, err));
+        BG_TRY(bg_catalog_list_tables(walk->catalog, name, relocate_table, walk, err));
+        rc = bergy_catalog_list_views(walk->catalog, name, relocate_view, walk, err);
+        BG_TRY(rc == BERGY_UNSUPPORTED ? BERGY_OK : rc);
+    }
     BG_TRY(bg_catalog_list_namespaces(walk->catalog, name, relocate_namespace, walk, err));
 done:
     return rc;

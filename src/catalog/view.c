@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/properties.h"
+#include "catalog/copies.h"
 #include "io/io.h"
 #include "io/location.h"
 #include "io/place.h"
@@ -82,6 +83,11 @@ static bergy_status follow_move(bergy_view *view, bergy_error *err)
     }
 done:
     return rc;
+}
+
+const char *bg_view_moved_from(const bergy_view *view)
+{
+    return view->moved_from;
 }
 
 bergy_status bg_view_from_reply(bergy_catalog *catalog, bergy_identifier name,

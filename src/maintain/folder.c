@@ -23,7 +23,7 @@ struct inquiry {
     struct bg_folder *folder;
     const struct bg_reach *reach;
     const struct bg_metadata *ours;
-    int64_t claimed_ms;
+    const struct bg_verdict *verdict;
     struct bg_buf location;             /* The place of the table's. */
     struct bg_keyset logged;            /* The names of its present and logged metadata files. */
     int64_t oldest_logged;              /* The lowest of their numbers. */
@@ -159,7 +159,7 @@ static bergy_status judge_fragment(const struct inquiry *inquiry, const struct b
                                    struct bg_str bytes, bergy_error *err)
 {
     if (mentions(bytes, inquiry->ours->uuid) || !mentions(bytes, "-uuid\"") ||
-        file->modified_ms < inquiry->claimed_ms) {
+        file->modified_ms < inquiry->verdict->claimed_ms) {
         return BERGY_OK;
     }
     return bg_fail(err, BERGY_INVALID,
@@ -230,21 +230,24 @@ static bergy_status judge(struct inquiry *inquiry, struct bg_str place,
     bool is_same_table =
         other->uuid == NULL || (uuid != NULL && bg_str_is_fold(bg_str_c(uuid), other->uuid));
 
-    if (other->last_updated_ms <= inquiry->claimed_ms) {
+    if (other->last_updated_ms <= inquiry->verdict->claimed_ms) {
         return BERGY_OK;
     }
     if (!is_same_table || is_one_ahead(inquiry->ours, other)) {
         return spare(inquiry, place, file, other, !is_same_table && !bg_is_dropped_file(place),
                      err);
     }
-    if (is_other_history(inquiry, other)) {
-        return bg_fail(err, BERGY_INVALID,
-                       "%s shows commits that the table's catalog does not know, so nothing was "
-                       "deleted: is it registered under another name too, or was the catalog "
-                       "restored? To give those commits up, run 'bergy claim' on the table",
-                       file->location);
+    if (!is_other_history(inquiry, other)) {
+        return BERGY_OK;
     }
-    return BERGY_OK;
+    /* A name that was dropped commits no more, and like any dropped table it keeps its files. */
+    return inquiry->verdict->was_dropped
+               ? spare(inquiry, place, file, other, true, err)
+               : bg_fail(err, BERGY_INVALID,
+                         "%s shows commits that the table's catalog does not know, so nothing was "
+                         "deleted: is it registered under another name too, or was the catalog "
+                         "restored? To give those commits up, run 'bergy claim' on the table",
+                         file->location);
 }
 
 static bergy_status look_at(struct inquiry *inquiry, struct bg_str place,
@@ -280,10 +283,11 @@ static bool is_our_concern(const struct inquiry *inquiry, struct bg_str place)
 }
 
 bergy_status bg_folder_look(struct bg_folder *folder, const struct bg_reach *reach,
-                            const struct bg_metadata *table, int64_t claimed_ms, bergy_error *err)
+                            const struct bg_metadata *table, const struct bg_verdict *verdict,
+                            bergy_error *err)
 {
     struct inquiry inquiry = {
-        .folder = folder, .reach = reach, .ours = table, .claimed_ms = claimed_ms
+        .folder = folder, .reach = reach, .ours = table, .verdict = verdict
     };
     const struct bg_file_set *listed = &folder->listed;
     bergy_status rc;

@@ -3,6 +3,7 @@
 #ifndef BG_FOLDER_H
 #define BG_FOLDER_H
 
+#include "catalog/owner/verdict.h"
 #include "maintain/reach.h"
 
 /* Start zeroed. */
@@ -20,12 +21,12 @@ BG_NODISCARD bergy_status bg_folder_list(struct bg_folder *folder, const struct 
 
 /*
  * Reads the listed metadata files that `table` does not account for, which must have been loaded
- * after the listing. BERGY_INVALID if they show that it has a second history. What was there by
- * `claimed_ms` is the table's own.
+ * after the listing. BERGY_INVALID if they show that it has a second history. What was there when
+ * the table claimed the folder is its own.
  */
 BG_NODISCARD bergy_status bg_folder_look(struct bg_folder *folder, const struct bg_reach *reach,
-                                         const struct bg_metadata *table, int64_t claimed_ms,
-                                         bergy_error *err);
+                                         const struct bg_metadata *table,
+                                         const struct bg_verdict *verdict, bergy_error *err);
 
 bool bg_folder_is_nested(const struct bg_folder *folder, struct bg_str place);
 

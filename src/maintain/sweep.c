@@ -81,8 +81,8 @@ bergy_status bg_sweep_survey(struct bg_sweep *sweep, const char *folder, bergy_e
     BG_TRY(rc == BERGY_UNSUPPORTED && folder == NULL ? BERGY_OK : rc);
     BG_TRY(bg_sweep_refresh(sweep, err));
     BG_TRY(bg_sweep_ask_verdict(sweep, err));
-    BG_TRY(bg_folder_look(&proof->folder, &reach, sweep->table->state.metadata,
-                          proof->verdict.claimed_ms, err));
+    BG_TRY(
+        bg_folder_look(&proof->folder, &reach, sweep->table->state.metadata, &proof->verdict, err));
 done:
     return rc;
 }

@@ -155,9 +155,10 @@ def test_a_purge_spares_a_table_that_shares_its_metadata(bergy, home):
 
 def test_a_copy_does_not_move_into_its_originals_folder(bergy, home):
     shutil.copytree(home, bergy.folder / "copy")
-    bergy("register", "db.copy", "copy")
     before = files_in(home)
-    assert "is a copy" in bergy("append", "db.copy", "-", input="id\n3\n", status=1).stderr
+    bergy("register", "db.copy", "copy")
+    add(bergy, "db.copy", 3)
+    assert ids(bergy, "db.copy") == [2, 3]
     assert files_in(home) == before
 
 
@@ -205,8 +206,8 @@ def test_a_namespace_is_named_like_a_table(bergy, home, victim):
         assert ids(bergy, "db.t.inner") == [5]
         bergy("verify", "db.t.inner", "--deep")
     else:
-        assert bergy.count("db.t", "--where", "id = 2") == 1
-        assert not files_in(home / "inner")
+        assert ids(bergy, "db.t") == [2, 5]
+        assert not files_in(home / "inner/metadata")
 
 
 def test_imported_originals_stay_unless_told_otherwise(bergy):
@@ -225,7 +226,9 @@ def test_imported_originals_stay_unless_told_otherwise(bergy):
 def test_a_copy_or_a_twin_cannot_clean_the_original(bergy, home):
     shutil.copytree(home, bergy.folder / "backup")
     bergy("register", "db.copy", bergy.folder / "backup")
-    assert "may be a copy" in bergy.fails("expire-snapshots", "db.copy", *NOW)
+    before = files_in(home)
+    assert bergy.json("expire-snapshots", "db.copy", *NOW)["files_deleted"] == 3
+    assert files_in(home) == before
     bergy("register", "db.twin", home)
     add(bergy, "db.t", 3)
     add(bergy, "db.t", 4)

@@ -177,8 +177,11 @@ static bergy_status leave(struct bg_parties *parties, bergy_error *err)
     bergy_status rc;
 
     BG_TRY(bg_parties_find(parties, err));
+    /* Our database's party goes on standing for its other table. */
     if (parties->namesake != NULL) {
-        return BERGY_OK;
+        return bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US) != NULL
+                   ? add_us(parties, BG_PARTY_FORMER, parties->table->metadata->location, err)
+                   : BERGY_OK;
     }
     BG_TRY(bg_parties_are_recorded(parties) ? BERGY_OK : leave_unrecorded(parties, err));
     BG_TRY(bg_parties_describe_us(parties, BG_PARTY_FORMER, &former, err));
@@ -212,7 +215,7 @@ static bergy_status strike_out(struct bg_parties *parties, const char *folder, c
     for (size_t i = 0; i < record.count && rc == BERGY_OK; i++) {
         const struct bg_party *party = &record.parties[i];
         if (home != NULL ? strcmp(party->home, home) == 0 : party->role != BG_PARTY_BORROWER) {
-            rc = bg_io_remove(io_of(parties), party->location, err);
+            rc = bg_record_remove(io_of(parties), party->location, err);
         }
     }
     return rc;
@@ -268,7 +271,7 @@ bergy_status bg_enrol_claim(bergy_catalog *catalog, bergy_identifier name,
     parties.claimed_ms = bg_now_ms();
     BG_TRY(add_us(&parties, BG_PARTY_OWNER, table->metadata->location, err));
     for (size_t i = 0; i < parties.record.count; i++) {
-        BG_TRY(bg_io_remove(io_of(&parties), parties.record.parties[i].location, err));
+        BG_TRY(bg_record_remove(io_of(&parties), parties.record.parties[i].location, err));
     }
 done:
     bg_arena_dispose(&parties.arena);

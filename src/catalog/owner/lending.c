@@ -261,7 +261,7 @@ static bergy_status end_loan(void *context, const struct bg_party *loan, bool is
     for (size_t i = 0; i < places->count && is_over; i++) {
         is_over = !bg_keyset_has(ending->needed, bg_keyset_key(places, i));
     }
-    return is_over ? bg_io_remove(ending->io, loan->location, err) : BERGY_OK;
+    return is_over ? bg_record_remove(ending->io, loan->location, err) : BERGY_OK;
 }
 
 void bg_loans_end(bergy_io *io, const char *folder, const char *home,

@@ -217,6 +217,7 @@ static bergy_status judge(struct bg_parties *parties, struct bg_party *party, en
         has_our_uuid(parties, party)) {
         parties->start = BG_MAX(parties->start, party->start);
         parties->claimed_ms = BG_MAX(parties->claimed_ms, party->claimed_ms);
+        parties->was_dropped |= party->role == BG_PARTY_FORMER;
     }
     BG_TRY(bg_party_follow(party, bg_io_without_move(parties->table->io),
                            parties->table->metadata->location, &parties->arena, &is_here, err));
@@ -225,7 +226,7 @@ static bergy_status judge(struct bg_parties *parties, struct bg_party *party, en
     } else if (party->role == BG_PARTY_OWNER) {
         BG_TRY(judge_owner(parties, party, out, err));
     } else {
-        *out = party->role == BG_PARTY_FORMER ? BG_STANDS_GONE : BG_STANDS_UNASKED;
+        *out = party->role == BG_PARTY_BORROWER ? BG_STANDS_UNASKED : BG_STANDS_GONE;
     }
 done:
     return rc;

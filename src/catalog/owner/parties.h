@@ -24,6 +24,7 @@ struct bg_parties {
     const char *namesake;        /* Another table of our own database in the folder, or NULL. */
     enum bg_folder_start start;
     int64_t claimed_ms;
+    bool was_dropped;
 };
 
 /* The first leaves out the search of our own database for a namesake. */

@@ -6,8 +6,11 @@
 #include "io/io.h"
 #include "io/location.h"
 #include "io/place.h"
+#include "io/terms.h"
 
 #define MAX_PARTY_BYTES BG_GIB
+/* What is left of a party where files may not be deleted. */
+#define NOBODY "null\n"
 
 static const char *const ROLES[] = { "owner", "former-owner", "borrower", "writer" };
 static const char *const STARTS[] = { "unknown", "empty", "occupied" };
@@ -76,6 +79,9 @@ static bergy_status read_party(void *context, const bergy_file_info *file, bergy
         return BERGY_OK;
     }
     BG_TRY(bg_io_read_all(reading->io, file->location, MAX_PARTY_BYTES, &bytes, err));
+    if (bg_str_is(bg_buf_view(&bytes), NOBODY)) {
+        goto done;
+    }
     BG_TRY(parse_party(bg_buf_view(&bytes), reading->arena, &party, err));
     party.location = bg_arena_strdup(reading->arena, file->location);
     BG_TRY(bg_allocated(party.location, err));
@@ -151,6 +157,12 @@ bergy_status bg_record_put(bergy_io *io, struct bg_party *party, struct bg_arena
 done:
     bg_buf_dispose(&text);
     return rc;
+}
+
+bergy_status bg_record_remove(bergy_io *io, const char *location, bergy_error *err)
+{
+    return bg_io_only_tags(io, location) ? bg_io_replace(io, location, bg_str_c(NOBODY), err)
+                                         : bg_io_remove(io, location, err);
 }
 
 /* How many bytes of whole segments the two end in alike. */

@@ -55,6 +55,9 @@ BG_NODISCARD bergy_status bg_record_read(bergy_io *io, const char *folder, struc
 BG_NODISCARD bergy_status bg_record_put(bergy_io *io, struct bg_party *party,
                                         struct bg_arena *arena, bergy_error *err);
 
+/* Takes the party with that file out of its record. */
+BG_NODISCARD bergy_status bg_record_remove(bergy_io *io, const char *location, bergy_error *err);
+
 /*
  * In a folder that was copied, moves the party's catalog and home along with it. `*out` is false if
  * they lay outside all that can have come along: the party then uses the original, and not

@@ -145,6 +145,7 @@ bergy_status bg_verdict_for_deletion(bergy_catalog *catalog, bergy_identifier na
     BG_TRY(find_folders(&parties, out, err));
     out->start = parties.start;
     out->claimed_ms = parties.claimed_ms;
+    out->was_dropped = parties.was_dropped;
 done:
     bg_arena_dispose(&parties.arena);
     return rc;

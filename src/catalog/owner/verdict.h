@@ -17,6 +17,7 @@ struct bg_verdict {
     struct bg_party_label borrower; /* One of the tables that did so; empty for none but itself. */
     enum bg_folder_start start;
     int64_t claimed_ms;
+    bool was_dropped; /* By some catalog, whose commits may still lie in the folder. */
 };
 
 /*
