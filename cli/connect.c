@@ -128,37 +128,34 @@ static bool is_metadata_file(const char *location)
     return ending != NULL;
 }
 
-/* Sets `*file` if the catalog has the table. Otherwise `*doubt` says why the folder must do. */
-static void ask_catalog(struct cli *cli, const char *folder, bergy_io *io, char **file,
-                        const char **doubt)
+/* Sets `*table` and returns NULL if the catalog has it. Otherwise says why the folder must do. */
+static const char *ask_catalog(struct cli *cli, const char *folder, bergy_io *io,
+                               bergy_table **table)
 {
     bergy_catalog *chosen = cli->catalog;
     bergy_status status = open_catalog(cli);
     if (status == BERGY_OK) {
-        status = bergy_catalog_locate_table(cli->catalog, folder, io, file, &cli->err);
-    }
-    if (status == BERGY_OK) {
-        defer(cli, bergy_free, *file);
-    } else if (status == BERGY_NO_SUCH_TABLE) {
-        *doubt = "no catalog at hand has the table";
-    } else {
-        *doubt = format_text(cli, "the catalog could not be asked (%s)", cli->err.message);
+        status = bergy_catalog_open_folder(cli->catalog, folder, io, table, &cli->err);
     }
     /* To be asked does not make it the storage of files that the command writes. */
     cli->catalog = chosen;
+    if (status == BERGY_OK) {
+        return NULL;
+    }
+    return status == BERGY_NO_SUCH_TABLE
+               ? "no catalog at hand has the table"
+               : format_text(cli, "the catalog could not be asked (%s)", cli->err.message);
 }
 
 static bergy_status open_by_location(struct cli *cli, const char *operand, const bergy_table **out)
 {
     bergy_io *io;
-    bergy_table *table;
-    char *current = NULL;
-    const char *doubt = NULL;
+    bergy_table *table = NULL;
     TRY(open_storage(cli, &io));
-    if (!is_metadata_file(operand)) {
-        ask_catalog(cli, operand, io, &current, &doubt);
+    const char *doubt = is_metadata_file(operand) ? NULL : ask_catalog(cli, operand, io, &table);
+    if (table == NULL) {
+        TRY(bergy_table_open(io, operand, &table, &cli->err));
     }
-    TRY(bergy_table_open(io, current != NULL ? current : operand, &table, &cli->err));
     keep_table(cli, table);
     if (doubt != NULL && !flag_given(cli, "quiet")) {
         report_note("Reading %s, the folder's newest version: %s.",

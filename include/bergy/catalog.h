@@ -78,21 +78,6 @@ BERGY_API const char *bergy_catalog_name(const bergy_catalog *catalog);
 BERGY_API bergy_properties bergy_catalog_properties(const bergy_catalog *catalog);
 BERGY_API bergy_io *bergy_catalog_io(const bergy_catalog *catalog);
 
-/**
- * Gives the current metadata file of the catalog's table that has its metadata in a table's folder.
- * The folder alone cannot tell: its newest version may be of a commit that never landed.
- *
- * The name that the folder suggests is tried first. Every table is looked at only in a SQLite
- * catalog, or for a folder in the catalog's warehouse.
- *
- * @param io  The storage that reaches the folder. NULL is the catalog's.
- * @param out Owned; see bergy_free().
- * @return BERGY_NO_SUCH_TABLE if none was found.
- */
-BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_locate_table(bergy_catalog *catalog,
-                                                                  const char *folder, bergy_io *io,
-                                                                  char **out, bergy_error *err);
-
 /** BERGY_EXISTS if it is already there. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_create_namespace(bergy_catalog *catalog,
                                                                       bergy_identifier name,

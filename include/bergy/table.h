@@ -63,6 +63,21 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_register_table(bergy_catalo
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_open(bergy_io *io, const char *location,
                                                         bergy_table **out, bergy_error *err);
 
+/**
+ * Opens a table's folder, read-only, at the version that the catalog has now, which a refresh
+ * keeps. The folder alone cannot tell: its newest version may be of a commit that never landed.
+ *
+ * The name that the folder suggests is tried first. Every table is looked at only in a SQLite
+ * catalog, or for a folder in the catalog's warehouse.
+ *
+ * @param io The storage that reaches the folder, which is retained. NULL is the catalog's.
+ * @return BERGY_NO_SUCH_TABLE if no table was found that has its metadata there.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_open_folder(bergy_catalog *catalog,
+                                                                 const char *folder, bergy_io *io,
+                                                                 bergy_table **out,
+                                                                 bergy_error *err);
+
 /** Gives the table as it is now. BERGY_NO_SUCH_TABLE if its name has gone to another table. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_refresh(const bergy_table *table,
                                                            bergy_table **out, bergy_error *err);

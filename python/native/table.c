@@ -86,18 +86,18 @@ static PyObject *table_open(struct call *call, PyObject *args)
     return from_table(table);
 }
 
-static PyObject *locate_table(struct call *call, PyObject *args)
+static PyObject *open_folder(struct call *call, PyObject *args)
 {
     bergy_catalog *catalog;
     const char *folder;
     bergy_io *io;
-    char *file;
+    bergy_table *table;
 
     if (!PyArg_ParseTuple(args, "O&sO&", to_catalog, &catalog, &folder, to_io, &io) ||
-        !WITHOUT_GIL(call, bergy_catalog_locate_table(catalog, folder, io, &file, &call->err))) {
+        !WITHOUT_GIL(call, bergy_catalog_open_folder(catalog, folder, io, &table, &call->err))) {
         return NULL;
     }
-    return from_owned_text(file);
+    return from_table(table);
 }
 
 static PyObject *table_refresh(struct call *call, PyObject *args)
@@ -211,4 +211,4 @@ EXPORT_FUNCTIONS(FUNCTION(create_table), FUNCTION(load_table), FUNCTION(register
                  FUNCTION(table_describe), FUNCTION(table_at_version), FUNCTION(table_export),
                  FUNCTION(table_schema), FUNCTION(table_metadata_json),
                  FUNCTION(table_partition_by), FUNCTION(table_sort_by),
-                 FUNCTION(table_check_filter), FUNCTION(locate_table))
+                 FUNCTION(table_check_filter), FUNCTION(open_folder))

@@ -112,3 +112,19 @@ bergy_status bergy_catalog_list_namespaces(bergy_catalog *catalog, bergy_identif
     struct listing listing = { visit, context };
     return bg_catalog_list_namespaces(catalog, parent, visit_unless_reserved, &listing, err);
 }
+
+bergy_status bergy_catalog_open_folder(bergy_catalog *catalog, const char *folder, bergy_io *io,
+                                       bergy_table **out, bergy_error *err)
+{
+    bergy_table *table = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_table_new(NULL, (bergy_identifier){ 0 }, &table, err));
+    BG_TRY(bg_catalog_find_by_folder(catalog, folder, io != NULL ? io : bergy_catalog_io(catalog),
+                                     &table->state, err));
+    *out = bergy_table_retain(table);
+done:
+    bergy_table_release(table);
+    return rc;
+}

@@ -1,8 +1,7 @@
 /* Finding the table of a catalog whose current metadata file lies in a given folder. */
 #include "base/clock.h"
+#include "catalog/copies.h"
 #include "catalog/handle.h"
-#include "catalog/sql/sql.h"
-#include "catalog/sql/sqlite_uri.h"
 #include "io/http/url.h"
 #include "io/location.h"
 #include "io/place.h"
@@ -13,7 +12,7 @@ struct search {
     struct bg_buf folder; /* The one that holds the metadata files, as a real place. */
     const char *uuid;     /* Of the newest version there; NULL if that cannot be told. */
     struct bg_arena arena;
-    struct bg_buf found;
+    struct bg_table_state *found;
 };
 
 /* Takes the last segment off a place, and gives it. It is empty at the root. */
@@ -57,8 +56,8 @@ static bergy_status try_table(void *context, bergy_identifier name, bergy_error 
         BG_TRY(lies_in_folder(search, &table, &matches, err));
     }
     if (matches) {
-        bg_buf_append_text(&search->found, metadata->file_location);
-        rc = bg_fail(err, BERGY_CANCELLED, "the table was found");
+        *search->found = table;
+        return bg_fail(err, BERGY_CANCELLED, "the table was found");
     }
 done:
     bg_table_state_dispose(&table);
@@ -121,10 +120,8 @@ static bergy_status try_suggested_name(struct search *search, bergy_error *err)
 static bergy_status try_every_table(struct search *search, bergy_error *err)
 {
     bergy_catalog *catalog = search->catalog;
-    const char *uri = bergy_properties_get(catalog->properties, "uri");
     struct bg_buf warehouse = { 0 };
-    bool is_worth_it =
-        catalog->backend.open == bg_sql_backend.open && uri != NULL && bg_sqlite_uri_accepts(uri);
+    bool is_worth_it = catalog->site.folder != NULL;
     bergy_status rc = BERGY_OK;
 
     if (!is_worth_it && catalog->site.warehouse != NULL) {
@@ -162,26 +159,28 @@ done:
     return rc;
 }
 
-bergy_status bergy_catalog_locate_table(bergy_catalog *catalog, const char *folder, bergy_io *io,
-                                        char **out, bergy_error *err)
+bergy_status bg_catalog_find_by_folder(bergy_catalog *catalog, const char *folder, bergy_io *io,
+                                       struct bg_table_state *out, bergy_error *err)
 {
-    struct search search = { .catalog = catalog };
+    struct search search = { .catalog = catalog, .found = out };
     struct bg_metadata *newest = NULL;
     bergy_status rc;
 
-    *out = NULL;
-    BG_TRY(look_in_folder(&search, io != NULL ? io : catalog->io, folder, &newest, err));
+    *out = (struct bg_table_state){ 0 };
+    BG_TRY(look_in_folder(&search, io, folder, &newest, err));
     rc = try_suggested_name(&search, err);
     rc = rc == BERGY_OK ? try_every_table(&search, err) : rc;
-    if (rc == BERGY_CANCELLED) {
-        rc = bg_buf_finish_text(&search.found, out, err);
+    if (out->metadata != NULL) {
+        rc = bg_state_set_io(out, io, err);
     } else if (rc == BERGY_OK) {
         rc = bg_fail(err, BERGY_NO_SUCH_TABLE, "catalog '%s' knows no table in %s", catalog->name,
                      folder);
     }
 done:
+    if (rc != BERGY_OK) {
+        bg_table_state_dispose(out);
+    }
     bg_metadata_release(newest);
-    bg_buf_dispose(&search.found);
     bg_buf_dispose(&search.folder);
     bg_arena_dispose(&search.arena);
     return rc;

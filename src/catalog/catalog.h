@@ -29,6 +29,11 @@ BG_NODISCARD bergy_status bg_catalog_find(bergy_catalog *catalog, bergy_identifi
                                           struct bg_table_state *out, bergy_error *err);
 void bg_catalog_suggest_table(bergy_catalog *catalog, bergy_identifier name, bergy_error *err);
 
+/* As bergy_catalog_open_folder. The state's storage is `io`. */
+BG_NODISCARD bergy_status bg_catalog_find_by_folder(bergy_catalog *catalog, const char *folder,
+                                                    bergy_io *io, struct bg_table_state *out,
+                                                    bergy_error *err);
+
 /*
  * Commits two lists (see metadata/update.h). `known` is what the caller last saw, or NULL.
  *

@@ -12,7 +12,7 @@ import pytest
 from test_command_cleanup import add, files_in, ids
 
 from bergy.catalog import load_catalog
-from bergy.exceptions import ValidationError
+from bergy.exceptions import BergyError, ValidationError
 from bergy.files import write_file
 from bergy.table import StaticTable
 
@@ -118,6 +118,16 @@ def test_a_folder_is_read_as_its_catalog_has_it(kind, bergy):
     assert read(bergy, location) == ([1, 2], "")
 
 
+def test_so_is_a_moved_folder_with_what_it_imported(bergy, bergy_in, tmp_path_factory):
+    pq.write_table(pa.table({"id": [1]}), bergy.folder / "imported.parquet")
+    bergy("add-files", "db.t", "imported.parquet", "--create")
+    lose_a_commit(bergy, "db.t")
+    moved = bergy_in(bergy.folder.replace(tmp_path_factory.mktemp("moved")))
+    assert read(moved, "warehouse/db/t") == ([1], "")
+    for table in ("db.t", "warehouse/db/t"):
+        assert "was not replaced" in moved.fails("scan", table, "-o", "imported.parquet")
+
+
 def test_without_a_catalog_the_version_is_named(bergy, bergy_in, tmp_path_factory):
     add(bergy, "db.t", 1)
     lose_a_commit(bergy, "db.t")
@@ -159,5 +169,7 @@ def test_a_static_table_asks_the_default_catalog_or_warns(bergy, monkeypatch, tm
     with warnings.catch_warnings(action="error"):
         table = StaticTable.from_metadata(home)
         assert held(table) == [1]
+        with pytest.raises(BergyError, match="read-only"):
+            table.append(pa.table({"id": [3]}))
         add(bergy, "db.t", 2)
         assert held(table.refresh()) == [1, 2]

@@ -170,13 +170,11 @@ def _open_folder(folder: str, io: FileIO) -> "_core.Handle":
     """The newest version in a folder may be of a commit that never landed: a catalog knows."""
     try:
         catalog = _core.catalog_open(None, {}, None, None, False)
-        current = _core.locate_table(catalog, folder, io._handle)
+        return _core.open_folder(catalog, folder, io._handle)
     except NoSuchTableError:
         doubt = "the default catalog does not have the table"
     except BergyError as error:
         doubt = f"the default catalog could not be asked ({error})"
-    else:
-        return _core.table_open(io._handle, current)
     handle = _core.table_open(io._handle, folder)
     newest = Table(handle, None).metadata_location or ""
     # A Hadoop table's folder is its catalog.
