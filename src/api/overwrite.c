@@ -9,6 +9,7 @@
 
 #include "base/options.h"
 #include "bergy/files.h"
+#include "catalog/owner/record.h"
 #include "io/io.h"
 #include "io/location.h"
 #include "maintain/reach.h"
@@ -171,7 +172,9 @@ bergy_status bergy_table_check_output(const bergy_table *table, const char *loca
     BG_TRY(bg_runtime_resolve(runtime, &resolved, err));
     BG_TRY(bg_io_or_default(io, &storage, err));
     BG_TRY(find_target(&target, storage, &is_there, err));
-    BG_TRY(is_there ? is_of_table(&target, table, &resolved, &is_needed, err) : BERGY_OK);
+    is_needed = is_there && bg_is_record_file(bg_buf_text(&target.place));
+    BG_TRY(is_there && !is_needed ? is_of_table(&target, table, &resolved, &is_needed, err)
+                                  : BERGY_OK);
     if (is_needed) {
         rc = bg_fail(err, BERGY_INVALID,
                      "%s is a file of the table, so it was not replaced: choose another name",

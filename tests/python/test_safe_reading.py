@@ -43,7 +43,7 @@ def needed(bergy):
     home = top / "warehouse/db/t"
     (home / "metadata/version-hint.text").write_text("")
     kinds = ("*.parquet", "*-m0.avro", "snap-*.avro", "00000-*.json", "version-hint.text")
-    own = [next(home.rglob(kind)) for kind in kinds]
+    own = [next(home.rglob(kind)) for kind in (*kinds, "_bergy/*.json")]
     return ["in/imported.parquet", "soft.parquet", "hard.parquet", "iceberg_catalog.db", *own]
 
 

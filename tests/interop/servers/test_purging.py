@@ -48,6 +48,9 @@ class Server(Web):
         return Reply(200, self.loaded())
 
     def catalog(self, **settings):
+        """From now on the table is this server's alone."""
+        if self.table.catalog.table_exists("db.t"):
+            self.table.catalog.drop_table("db.t")
         return load_catalog("c", uri=self.url, **settings)
 
     @property
@@ -56,7 +59,8 @@ class Server(Web):
 
     @property
     def files(self):
-        return set(Path(self.table.location().removeprefix("file://")).rglob("*.*"))
+        folder = Path(self.table.location().removeprefix("file://"))
+        return {*folder.glob("data/*"), *folder.glob("metadata/*")}
 
 
 @pytest.fixture
@@ -201,16 +205,17 @@ def test_the_reference_server_purges_and_imported_files_stay(imports, connect, n
         return Reply(200, reply.json | {"config": VENDED}) if is_load else reply
 
     at = connect("rest")
-    table = create(at.catalog, f"{ns}.t")
-    table.append(arrow([1]))
     pq.write_table(arrow([2]), tmp_path / "original.parquet")
-    if imports:
-        table.add_files([str(tmp_path / "original.parquet")])
-    folder = Path(table.location().removeprefix("file:"))
-    assert list(folder.rglob("*.parquet"))
     with Proxy(f"http://{HOST}:{at.port}") as proxy:
         proxy.meddle = vend
-        assert at.again(proxy.server_port).purge_table(f"{ns}.t").purged_by_server != imports
+        catalog = at.again(proxy.server_port)
+        table = create(catalog, f"{ns}.t")
+        table.append(arrow([1]))
+        if imports:
+            table.add_files([str(tmp_path / "original.parquet")])
+        folder = Path(table.location().removeprefix("file:"))
+        assert list(folder.rglob("*.parquet"))
+        assert catalog.purge_table(f"{ns}.t").purged_by_server != imports
     assert not at.catalog.table_exists(f"{ns}.t")
     assert not list(folder.rglob("*.parquet"))
     assert (tmp_path / "original.parquet").exists()
