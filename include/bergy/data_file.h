@@ -14,6 +14,7 @@ typedef enum bergy_content {
     BERGY_CONTENT_EQUALITY_DELETES = 2
 } bergy_content;
 
+/** For a table whose folder was copied or moved, this is where the file is now. */
 BERGY_API const char *bergy_data_file_path(const bergy_data_file *file);
 BERGY_API bergy_content bergy_data_file_content(const bergy_data_file *file);
 

@@ -66,13 +66,15 @@ BG_NODISCARD bergy_status bg_catalog_plan_scan(bergy_catalog *catalog, bergy_ide
                                                bergy_tasks_visitor visit, void *context,
                                                bergy_io **out, bergy_error *err);
 
-/*
- * Gives a name to an existing metadata file. BERGY_EXISTS if the name is taken. `is_new` says that
- * the caller has just written the file, so that no other catalog has it.
- */
+/* Gives a name to an existing metadata file. BERGY_EXISTS if the name is taken. */
 BG_NODISCARD bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
-                                              const char *metadata_location, bool is_new,
+                                              const char *metadata_location,
                                               struct bg_table_state *out, bergy_error *err);
+
+/* The same for a file that the caller has just written, so that no other catalog has it. */
+BG_NODISCARD bergy_status bg_catalog_register_new(bergy_catalog *catalog, bergy_identifier name,
+                                                  const char *metadata_location,
+                                                  struct bg_table_state *out, bergy_error *err);
 
 /* Drops a table and leaves its files, whose record then says that the catalog has let them go. */
 BG_NODISCARD bergy_status bg_catalog_unregister(bergy_catalog *catalog, bergy_identifier name,

@@ -49,9 +49,9 @@ done:
     return rc;
 }
 
-bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
-                                 const char *metadata_location, bool is_new,
-                                 struct bg_table_state *out, bergy_error *err)
+static bergy_status register_file(bergy_catalog *catalog, bergy_identifier name,
+                                  const char *metadata_location, bool is_new,
+                                  struct bg_table_state *out, bergy_error *err)
 {
     struct bg_table_state table = { 0 };
     struct bg_keyset added = { 0 };
@@ -85,6 +85,20 @@ done:
     bg_keyset_dispose(&added);
     bg_buf_dispose(&file);
     return rc;
+}
+
+bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
+                                 const char *metadata_location, struct bg_table_state *out,
+                                 bergy_error *err)
+{
+    return register_file(catalog, name, metadata_location, false, out, err);
+}
+
+bergy_status bg_catalog_register_new(bergy_catalog *catalog, bergy_identifier name,
+                                     const char *metadata_location, struct bg_table_state *out,
+                                     bergy_error *err)
+{
+    return register_file(catalog, name, metadata_location, true, out, err);
 }
 
 bergy_status bg_catalog_unregister(bergy_catalog *catalog, bergy_identifier name, bergy_error *err)

@@ -67,7 +67,7 @@ static bergy_status register_new(bergy_catalog *catalog, bergy_identifier name, 
     const char *file = (const char *)location.data;
     BG_TRY(bg_metastore_serialize(draft, file, &text, &next, err));
     BG_TRY(bg_io_write_all(io, file, bg_buf_view(&text), err));
-    rc = bg_catalog_register(catalog, name, file, true, out, err);
+    rc = bg_catalog_register_new(catalog, name, file, out, err);
     rc = rc == BERGY_OK ? rc : settle(catalog, name, file, rc, out, err);
     if (rc != BERGY_OK && rc != BERGY_COMMIT_UNKNOWN) {
         bg_io_discard(io, file);

@@ -218,10 +218,14 @@ static const struct bg_mount *find_mount(const bergy_io *io, struct bg_str schem
 
 bool bg_io_is_remote(const bergy_io *io, const char *location)
 {
-    struct bg_buf actual = { 0 };
-    append_actual(io, location, &actual);
-    const struct bg_mount *mount = find_mount(io, bg_location_scheme(bg_buf_text(&actual)));
-    bg_buf_dispose(&actual);
+    const struct bg_relocation *relocation = find_relocation(io, location, &(const char *){ NULL });
+
+    if (relocation != NULL) {
+        location = relocation->to;
+    } else if (io->move != NULL && bg_location_under(location, io->move->from) != NULL) {
+        location = io->move->to;
+    }
+    const struct bg_mount *mount = find_mount(io, bg_location_scheme(location));
     return mount != NULL && mount->storage.open_ahead != NULL;
 }
 

@@ -65,6 +65,7 @@ bergy_status bg_data_file_copy(const struct bg_data_file *from, bool with_column
     struct bg_data_file copy = *from;
 
     copy.path = copy_text(&copier, from->path);
+    copy.moved_path = NULL;
     copy.partition = copy_partition(&copier, from);
     copy.metrics.column_count = with_columns ? from->metrics.column_count : 0;
     copy.metrics.columns = copy_columns(&copier, &copy.metrics);

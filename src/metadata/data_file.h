@@ -27,6 +27,7 @@ struct bg_data_file {
     enum bg_content content;
     enum bg_file_format format;
     const char *path;
+    const char *moved_path; /* In a copy's plan for a caller: where the file is; or NULL. */
     int32_t spec_id;
     const struct bg_type *partition_type; /* Borrowed from the table's metadata. */
     const struct bg_value *partition;     /* One for each field of `partition_type`. */

@@ -153,7 +153,8 @@ bergy_properties bergy_snapshot_summary(const bergy_snapshot *snapshot)
 
 const char *bergy_data_file_path(const bergy_data_file *file)
 {
-    return bg_data_file_of(file)->path;
+    const struct bg_data_file *record = bg_data_file_of(file);
+    return record->moved_path != NULL ? record->moved_path : record->path;
 }
 
 bergy_content bergy_data_file_content(const bergy_data_file *file)

@@ -223,7 +223,7 @@ bergy_status bg_register_relocated(bergy_catalog *catalog, bergy_identifier name
     rc = is_copy(&found)
              ? relocate(&(struct relocation){ catalog, name, &found, true, &runtime, NULL, 0 }, out,
                         err)
-             : bg_catalog_register(catalog, name, metadata_location, false, out, err);
+             : bg_catalog_register(catalog, name, metadata_location, out, err);
 done:
     bg_table_state_dispose(&found);
     return rc;

@@ -113,6 +113,36 @@ static struct bg_io_counts traffic_since(const bergy_io *io, struct bg_io_counts
     return (struct bg_io_counts){ now.requests - before.requests, now.bytes - before.bytes };
 }
 
+static bergy_status show_moved(struct bg_plan *plan, const struct bg_data_file *file,
+                               bergy_error *err)
+{
+    struct bg_buf moved = { 0 };
+
+    if (file->moved_path != NULL || !bg_move_apply(plan->metadata->move, file->path, &moved)) {
+        bergy_status rc = bg_buf_status(&moved, err);
+        bg_buf_dispose(&moved);
+        return rc;
+    }
+    ((struct bg_data_file *)file)->moved_path = bg_arena_take(&plan->arena, &moved);
+    return bg_allocated(file->moved_path, err);
+}
+
+/* A caller who opens or deletes a copy's files by their paths must not reach the original's. */
+static bergy_status show_moves(struct bg_plan *plan, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; plan->metadata->move != NULL && i < plan->task_count; i++) {
+        const struct bg_data_file *deletes = NULL;
+        BG_TRY(show_moved(plan, plan->tasks[i].file, err));
+        for (size_t j = 0; (deletes = bg_task_delete_file(&plan->tasks[i], j)) != NULL; j++) {
+            BG_TRY(show_moved(plan, deletes, err));
+        }
+    }
+done:
+    return rc;
+}
+
 bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options *options,
                               bergy_plan **out, bergy_error *err)
 {
@@ -133,6 +163,7 @@ bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options
     } else {
         BG_TRY(bg_plan_fill(handle->plan, &handle->runtime, err));
     }
+    BG_TRY(show_moves(handle->plan, err));
     handle->planning = traffic_since(table->state.io, before);
     *out = handle;
     handle = NULL;

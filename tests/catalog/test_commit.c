@@ -1,4 +1,5 @@
 /* The commit protocol, on back ends that lose races, lose replies, or do the work themselves. */
+#include "catalog/owner/record.h"
 #include "catalog/sql/sql.h"
 #include "io/io.h"
 #include "io/location.h"
@@ -80,8 +81,8 @@ static int tear_down(void **state)
 
 static bergy_status count_file(void *context, const bergy_file_info *file, bergy_error *err)
 {
-    (void)file, (void)err;
-    ++*(size_t *)context;
+    (void)err;
+    *(size_t *)context += !bg_is_record_file(file->location);
     return BERGY_OK;
 }
 

@@ -120,7 +120,8 @@ int test_compare_rows(const struct bg_sort_order *order, const struct bg_column 
             bg_value_compare(bg_transform_result(field->transform, column->type), &left, &right);
         if (sign != 0) {
             bool reversed = left.is_null || right.is_null ? field->nulls_last : field->descending;
-            return reversed ? -sign : sign;
+            /* Only the sign means anything: memcmp may give any size, and not the same twice. */
+            return (sign < 0) != reversed ? -1 : 1;
         }
     }
     return 0;

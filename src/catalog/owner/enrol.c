@@ -120,7 +120,7 @@ static bergy_status add_earlier_owner(struct bg_parties *parties, struct bg_keys
 static bool is_enrolled(const struct bg_parties *parties)
 {
     const struct bg_party *ours = bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US);
-    return ours != NULL && strcmp(ours->table, bg_identifier_label(parties->name).text) == 0;
+    return ours != NULL && strcmp(ours->table, parties->name_text) == 0;
 }
 
 bergy_status bg_enrol_registering(bergy_catalog *catalog, bergy_identifier name,

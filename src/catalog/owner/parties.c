@@ -20,6 +20,14 @@ struct census {
     const char *found;
 };
 
+static bergy_status spell_name(struct bg_parties *parties, bergy_error *err)
+{
+    struct bg_buf text = { 0 };
+    bg_identifier_format(&text, parties->name);
+    parties->name_text = bg_arena_take(&parties->arena, &text);
+    return bg_allocated(parties->name_text, err);
+}
+
 static bool is_sql(const bergy_catalog *catalog)
 {
     return catalog->backend.load_table == bg_sql_backend.load_table;
@@ -163,10 +171,9 @@ static bergy_status is_our_catalog(const struct bg_parties *parties, const struc
 static bool has_our_name(const struct bg_parties *parties, const struct bg_party *party)
 {
     struct bg_str name = bg_str_c(party->table);
-    struct bg_name_label ours = bg_identifier_label(parties->name);
 
-    return strcmp(party->catalog, "hadoop") == 0 || bg_str_is(name, ours.text) ||
-           (bg_catalog_folds_names(parties->catalog) && bg_str_is_fold(name, ours.text));
+    return strcmp(party->catalog, "hadoop") == 0 || bg_str_is(name, parties->name_text) ||
+           (bg_catalog_folds_names(parties->catalog) && bg_str_is_fold(name, parties->name_text));
 }
 
 /* A SQL catalog's rows are all searched, so there one party stands for the whole database. */
@@ -237,6 +244,7 @@ bergy_status bg_parties_read(struct bg_parties *parties, bergy_error *err)
     struct bg_record *record = &parties->record;
     bergy_status rc;
 
+    BG_TRY(spell_name(parties, err));
     BG_TRY(bg_record_read(bg_io_without_move(parties->table->io),
                           parties->table->metadata->location, &parties->arena, record, err));
     parties->standings = BG_ARENA_ARRAY(&parties->arena, enum bg_standing, record->count);
@@ -309,19 +317,20 @@ bergy_status bg_parties_describe_us(struct bg_parties *parties, enum bg_party_ro
                                     struct bg_party *out, bergy_error *err)
 {
     const struct bg_metadata *metadata = parties->table->metadata;
+    bergy_status rc = spell_name(parties, err);
 
     *out = (struct bg_party){
         .role = role,
         .catalog = parties->catalog->site.address,
         .catalog_name = parties->catalog->site.name,
-        .table = bg_arena_strdup(&parties->arena, bg_identifier_label(parties->name).text),
+        .table = parties->name_text,
         .uuid = metadata->uuid != NULL ? metadata->uuid : "",
         .folder = metadata->location,
         .home = metadata->location,
         .start = parties->start,
         .claimed_ms = parties->claimed_ms,
     };
-    return bg_allocated(out->table, err);
+    return rc;
 }
 
 struct bg_party_label bg_party_label(const struct bg_party *party)

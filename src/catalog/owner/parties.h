@@ -19,6 +19,7 @@ struct bg_parties {
     bergy_identifier name;
     const struct bg_table_state *table;
     struct bg_arena arena;
+    const char *name_text;
     struct bg_record record;
     enum bg_standing *standings; /* One for each in the record. */
     const char *namesake;        /* Another table of our own database in the folder, or NULL. */

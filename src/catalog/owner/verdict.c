@@ -30,7 +30,7 @@ static bergy_status fail_shared(const struct bg_parties *parties, const struct b
                  bg_party_label(other).text);
     if (!is_present) {
         bg_error_append(err, "; or if that no longer uses them, run 'bergy claim %s'",
-                        bg_identifier_label(parties->name).text);
+                        parties->name_text);
     }
     return BERGY_INVALID;
 }
@@ -72,7 +72,7 @@ static bergy_status check_unrecorded(struct bg_parties *parties, bergy_error *er
         rc = bg_fail(err, BERGY_INVALID,
                      "the table's metadata is at %s, outside its location: it may be a copy that "
                      "names another's files, so nothing was deleted; if not, run 'bergy claim %s'",
-                     metadata->file_location, bg_identifier_label(parties->name).text);
+                     metadata->file_location, parties->name_text);
     }
 done:
     bg_buf_dispose(&twin);
