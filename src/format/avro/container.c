@@ -76,7 +76,8 @@ static struct bg_str scan_header(struct bg_cursor *cursor, const char *key)
     return found;
 }
 
-static bergy_status read_header(struct bg_avro_file *file, bergy_error *err)
+/* Also gives the name of the codec, which lies in the kept header. */
+static bergy_status read_header(struct bg_avro_file *file, struct bg_str *codec, bergy_error *err)
 {
     bergy_status rc;
 
@@ -86,11 +87,15 @@ static bergy_status read_header(struct bg_avro_file *file, bergy_error *err)
             return bg_fail(err, BERGY_CORRUPT, "it is not an Avro file");
         }
         struct bg_cursor cursor = bg_cursor_of(unread(file));
-        (void)scan_header(&cursor, "");
+        *codec = scan_header(&cursor, "avro.codec");
         if (!cursor.failed) {
             file->window_used = file->window.len - bg_cursor_left(&cursor);
             bg_buf_append(&file->header, file->window.data, file->window_used);
-            return bg_buf_status(&file->header, err);
+            BG_TRY(bg_buf_status(&file->header, err));
+            if (codec->len > 0) {
+                codec->data = file->header.data + (codec->data - file->window.data);
+            }
+            return BERGY_OK;
         }
         if (file->window_end == bg_input_size(file->input)) {
             return bg_fail(err, BERGY_CORRUPT, "the Avro header is malformed or cut short");
@@ -131,15 +136,15 @@ done:
 
 bergy_status bg_avro_file_open(struct bg_avro_file *file, struct bg_input *input, bergy_error *err)
 {
+    struct bg_str name = { 0 };
     bergy_status rc;
 
     file->input = input;
     file->block = bg_cursor_of(bg_str_c(""));
     file->records_left = file->window_end = 0;
     file->window.len = file->window_used = file->header.len = 0;
-    BG_TRY(read_header(file, err));
+    BG_TRY(read_header(file, &name, err));
     BG_TRY(check_seal(file, err));
-    struct bg_str name = bg_avro_file_header(file, "avro.codec");
     const struct codec_name *known = name.len > 0 ? find_codec(name) : &CODEC_NAMES[0];
     if (known == NULL) {
         return bg_fail(err, BERGY_UNSUPPORTED, "the Avro codec '%.*s' is not supported",

@@ -54,11 +54,6 @@ static size_t header_bytes(size_t filter_bytes)
     return filter_bytes % PQ_BLOOM_BLOCK_BYTES;
 }
 
-static struct bg_str stretch_at(struct bg_str bits, size_t offset)
-{
-    return bg_str_of(bits.data + offset, BG_MIN(bits.len - offset, PQ_BLOOM_STRETCH_BYTES));
-}
-
 size_t pq_bloom_seal_bytes(size_t filter_bytes)
 {
     size_t bits = filter_bytes - header_bytes(filter_bytes);
@@ -80,7 +75,7 @@ void pq_seal_bloom(struct bg_buf *out, struct bg_str filter)
     struct bg_str bits = bg_str_from(filter, header_bytes(filter.len));
     append_crc(out, bg_str_of(filter.data, filter.len - bits.len));
     for (size_t at = 0; at < bits.len; at += PQ_BLOOM_STRETCH_BYTES) {
-        append_crc(out, stretch_at(bits, at));
+        append_crc(out, bg_str_of(bits.data + at, BG_MIN(bits.len - at, PQ_BLOOM_STRETCH_BYTES)));
     }
 }
 
@@ -89,12 +84,7 @@ bool pq_bloom_header_holds(const uint8_t *seal, struct bg_str header)
     return bg_crc32_matches(header, bg_load_u32(seal));
 }
 
-bool pq_bloom_bits_hold(const uint8_t *seal, size_t offset, struct bg_str bits)
+bool pq_bloom_stretch_holds(const uint8_t *seal, size_t index, struct bg_str stretch)
 {
-    bool holds = true;
-    for (size_t at = 0; at < bits.len && holds; at += PQ_BLOOM_STRETCH_BYTES) {
-        size_t index = 1 + (offset + at) / PQ_BLOOM_STRETCH_BYTES;
-        holds = bg_crc32_matches(stretch_at(bits, at), bg_load_u32(seal + index * CRC_BYTES));
-    }
-    return holds;
+    return bg_crc32_matches(stretch, bg_load_u32(seal + (1 + index) * CRC_BYTES));
 }

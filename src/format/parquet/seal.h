@@ -23,7 +23,7 @@ bool pq_seal_holds(struct bg_str bytes);
  * A bloom filter is often read in part, and some readers allow its header no room to grow. So its
  * checksums lie just before it: one for the header, and one for each stretch of the bits.
  */
-#define PQ_BLOOM_STRETCH_BYTES (2 * BG_KIB)
+#define PQ_BLOOM_STRETCH_BYTES BG_KIB
 
 /* The length of those checksums. `filter_bytes` counts the header. */
 size_t pq_bloom_seal_bytes(size_t filter_bytes);
@@ -32,8 +32,6 @@ size_t pq_bloom_seal_bytes(size_t filter_bytes);
 void pq_seal_bloom(struct bg_buf *out, struct bg_str filter);
 
 bool pq_bloom_header_holds(const uint8_t *seal, struct bg_str header);
-
-/* `bits` are whole stretches, from the filter's byte `offset` on. */
-bool pq_bloom_bits_hold(const uint8_t *seal, size_t offset, struct bg_str bits);
+bool pq_bloom_stretch_holds(const uint8_t *seal, size_t index, struct bg_str stretch);
 
 #endif

@@ -15,7 +15,7 @@ LAYOUT = {
 
 @pytest.mark.parametrize(
     ("version", "codec", "pages"),
-    [(1, "gzip", "v1"), (2, "gzip", "v2"), (2, "snappy", "v1"), (3, "gzip", "v1")],
+    [(1, "gzip", "v1"), (2, "gzip", "v2"), (2, "uncompressed", "v1"), (3, "gzip", "v1")],
 )
 def test_all_four_read_sealed_files(t, codec, pages):
     chosen = {"write.avro.compression-codec": codec, "write.parquet.page-version": pages}

@@ -21,6 +21,7 @@ struct bloom {
     size_t size; /* 0 if there is none that we can use. */
     size_t probes;
     struct bg_buf seal; /* Empty unless the file is sealed. */
+    bool *is_checked;   /* For each stretch of `whole`. */
     struct bg_buf whole;
 };
 
@@ -108,55 +109,44 @@ static bergy_status find_bloom(struct judge *judge, struct pqr_extent extent, st
     out->is_known = true;
     out->offset = offset + header.len;
     out->size = size <= BG_MIN(left - header.len, MAX_BLOOM_BYTES) ? size : 0;
+    out->is_checked =
+        BG_ARENA_ARRAY(judge->pruner->arena, bool, out->size / PQ_BLOOM_STRETCH_BYTES + 1);
+    rc = bg_allocated(out->is_checked, judge->err);
 done:
     return rc;
 }
 
-static bergy_status check_bits(const struct judge *judge, const struct bloom *bloom, size_t start,
-                               struct bg_str bits)
+/* Checks the stretch that starts at the filter's byte `start`, the first time that it is used. */
+static bergy_status check_stretch(const struct judge *judge, struct bloom *bloom, size_t start,
+                                  struct bg_str stretch)
 {
-    return bloom->seal.len == 0 || pq_bloom_bits_hold(bloom->seal.data, start, bits)
+    size_t index = start / PQ_BLOOM_STRETCH_BYTES;
+
+    if (bloom->seal.len == 0 || bloom->is_checked[index]) {
+        return BERGY_OK;
+    }
+    /* One that was read alone may be read again, and is then checked again. */
+    bloom->is_checked[index] = bloom->whole.len > 0;
+    return pq_bloom_stretch_holds(bloom->seal.data, index, stretch)
                ? BERGY_OK
                : pqr_fail_checksum("bloom filter", bloom->offset + start, judge->err);
-}
-
-/* Finds the checked stretch from `start` on, for one of the first few values. */
-static bergy_status load_stretch(struct judge *judge, struct bloom *bloom, size_t start,
-                                 const uint8_t **out)
-{
-    size_t len = BG_MIN(bloom->size - start, PQ_BLOOM_STRETCH_BYTES);
-    bergy_status rc = BERGY_OK;
-
-    if (bloom->size > SMALL_BLOOM_BYTES) {
-        BG_TRY(read_bytes(judge, bloom->offset + start, len, &judge->bytes));
-    } else if (bloom->whole.len == 0) {
-        BG_TRY(read_bytes(judge, bloom->offset, bloom->size, &bloom->whole));
-    }
-    *out = bloom->whole.len > 0 ? bloom->whole.data + start : judge->bytes.data;
-    BG_TRY(check_bits(judge, bloom, start, bg_str_of(*out, len)));
-done:
-    return rc;
 }
 
 static bergy_status may_contain(struct judge *judge, struct bloom *bloom, uint64_t hash, bool *out)
 {
     size_t block = pq_bloom_block_offset(hash, bloom->size);
-    size_t within = block % PQ_BLOOM_STRETCH_BYTES;
-    const uint8_t *stretch = NULL;
-    bergy_status rc = BERGY_OK;
+    size_t start = block - block % PQ_BLOOM_STRETCH_BYTES;
+    size_t len = BG_MIN(bloom->size - start, PQ_BLOOM_STRETCH_BYTES);
+    bergy_status rc;
 
-    if (++bloom->probes <= FEW_VALUES) {
-        BG_TRY(load_stretch(judge, bloom, block - within, &stretch));
-        *out = pq_bloom_may_contain(stretch + within, hash);
-        return BERGY_OK;
-    }
-    if (bloom->whole.len == 0) {
+    if (bloom->size > SMALL_BLOOM_BYTES && bloom->probes++ < FEW_VALUES) {
+        BG_TRY(read_bytes(judge, bloom->offset + start, len, &judge->bytes));
+    } else if (bloom->whole.len == 0) {
         BG_TRY(read_bytes(judge, bloom->offset, bloom->size, &bloom->whole));
     }
-    if (bloom->probes == FEW_VALUES + 1) {
-        BG_TRY(check_bits(judge, bloom, 0, bg_buf_view(&bloom->whole)));
-    }
-    *out = pq_bloom_may_contain(bloom->whole.data + block, hash);
+    const uint8_t *stretch = bloom->whole.len > 0 ? bloom->whole.data + start : judge->bytes.data;
+    BG_TRY(check_stretch(judge, bloom, start, bg_str_of(stretch, len)));
+    *out = pq_bloom_may_contain(stretch + (block - start), hash);
 done:
     return rc;
 }
