@@ -162,11 +162,12 @@ bergy_status bg_manifest_list_write(bergy_io *io, const char *location,
                        "the format version, sequence number or first row id is out of range"));
     }
     BG_TRY(open_list(&writer, io, location, setup, err));
+    writer.is_measured = true;
     for (size_t i = 0; i < manifests.count; i++) {
         struct bg_manifest manifest = manifests.items[i];
         BG_TRY(complete(&manifest, io, setup, &next_row_id, err));
         put_manifest(&writer.block, version, &manifest);
-        writer.has_unmeasured |= !manifest.is_measured;
+        writer.is_measured &= manifest.is_measured;
         BG_TRY(bg_avro_writer_end_record(&writer, err));
     }
     BG_TRY(bg_avro_writer_finish(&writer, err));

@@ -44,7 +44,7 @@ bergy_status bg_patch_open(struct bg_avro_writer *writer, const struct bg_avro_f
                                 BG_BUF_COUNT(&items, bergy_property) };
     BG_TRY(
         bg_avro_writer_open(writer, target->io, target->location, header, target->properties, err));
-    writer->has_unmeasured = like->seal != BG_AVRO_MEASURED;
+    writer->is_measured = like->seal == BG_AVRO_MEASURED;
 done:
     bg_buf_dispose(&items);
     bg_arena_dispose(&arena);

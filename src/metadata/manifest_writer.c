@@ -115,6 +115,7 @@ static bergy_status open_file(struct bg_manifest_writer *writer, bergy_io *io, c
     }
     bergy_properties keys = { header, BG_COUNT(header) - (setup->format_version == 1) };
     BG_TRY(bg_avro_writer_open(&writer->file, io, location, keys, setup->properties, err));
+    writer->file.is_measured = true;
 done:
     for (size_t i = 0; i < TEXT_COUNT; i++) {
         bg_buf_dispose(&texts[i]);
@@ -372,7 +373,7 @@ static bergy_status write_entry(struct bg_manifest_writer *writer, enum bg_entry
     BG_TRY(put_partition(writer, file->partition, err));
     put_details(out, writer->setup.format_version, file);
     BG_TRY(count_entry(&writer->totals, status, file, err));
-    writer->file.has_unmeasured |= status != BG_ENTRY_DELETED && !file->metrics.is_measured;
+    writer->file.is_measured &= status == BG_ENTRY_DELETED || file->metrics.is_measured;
     BG_TRY(bg_avro_writer_end_record(&writer->file, err));
 done:
     if (rc != BERGY_OK) {

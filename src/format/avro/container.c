@@ -343,7 +343,7 @@ bergy_status bg_avro_writer_finish(struct bg_avro_writer *writer, bergy_error *e
         BG_TRY(end_block(writer, err));
     }
     bg_avro_seal(&writer->pending, writer->header_bytes,
-                 writer->has_unmeasured ? BG_AVRO_SEALED : BG_AVRO_MEASURED);
+                 writer->is_measured ? BG_AVRO_MEASURED : BG_AVRO_SEALED);
     BG_TRY(bg_output_write(writer->output, bg_buf_view(&writer->pending), err));
     BG_TRY(bg_output_finish(writer->output, err));
 done:

@@ -74,7 +74,7 @@ struct bg_avro_writer {
     struct bg_buf compressed;
     struct bg_buf pending; /* The whole file, whose markers wait for its checksum. */
     size_t header_bytes;
-    bool has_unmeasured; /* The caller sets it: see BG_AVRO_MEASURED. */
+    bool is_measured; /* The caller may set it: see BG_AVRO_MEASURED. */
     enum bg_codec codec;
     int32_t level;
     struct bg_codecs codecs;
