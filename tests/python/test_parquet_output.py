@@ -3,6 +3,7 @@
 import random
 
 import duckdb
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -43,6 +44,11 @@ def test_every_codec_and_page_version(bergy, codec, pages):
         assert file.metadata.row_group(0).column(0).compression.lower().startswith(codec)
         assert_same_rows(file.read(), table, "pyarrow", ordered=True)
     assert_same_rows(in_duckdb(path), table, "DuckDB", ordered=True)
+
+
+def test_polars_skips_our_checksums(bergy):
+    table, path = write(bergy, {"write.parquet.bloom-filter-enabled.column.c1": "true"})
+    assert pl.read_parquet(path, columns=["c1"])["c1"].to_list() == table["c1"].to_pylist()
 
 
 def test_exported_files(bergy):

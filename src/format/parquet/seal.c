@@ -1,12 +1,21 @@
-/* A sealed struct ends in the CRC-32 of all its bytes so far, and the stop byte. */
+/*
+ * A sealed struct ends in the CRC-32 of all its bytes so far, and the stop byte. The checksum is
+ * spelled in hexadecimal, since Polars and other Rust readers can skip only a field that is UTF-8.
+ */
 #include "format/parquet/seal.h"
 
 #include "encoding/compress.h"
 #include "format/parquet/bloom.h"
 
-#define EXTENSION_FIELD 32767
+/*
+ * The field's id lies this far past the one before: well beyond Parquet's own, and the most that a
+ * one-byte header can say. Parquet reserves 32767 for extensions, but fastparquet cannot read that.
+ */
+#define ID_STEP 15
 #define CRC_BYTES ((size_t)4)
-#define END_BYTES (CRC_BYTES + 1)
+#define DIGITS "00000000"
+#define DIGIT_BYTES (sizeof DIGITS - 1)
+#define END_BYTES (DIGIT_BYTES + 1)
 #define TAG "bergy.crc32.v1"
 #define TAG_BYTES (sizeof TAG - 1)
 
@@ -15,22 +24,25 @@ static void seal(struct bg_thrift_writer *thrift, size_t start, struct bg_str ex
 {
     struct bg_buf *out = thrift->out;
 
-    bg_thrift_put_binary(thrift, EXTENSION_FIELD, extension);
+    bg_thrift_put_binary(thrift, thrift->last_ids[thrift->depth] + ID_STEP, extension);
     if (out->failure == BERGY_OK) {
-        size_t end = out->len - CRC_BYTES;
-        bg_store_u32(out->data + end, bg_crc32(0, bg_str_of(out->data + start, end - start)));
+        size_t end = out->len - DIGIT_BYTES;
+        uint32_t crc = bg_crc32(0, bg_str_of(out->data + start, end - start));
+        for (size_t i = 0; i < CRC_BYTES; i++) {
+            bg_hex_put((char *)out->data + end + 2 * i, (uint8_t)(crc >> (24 - 8 * i)));
+        }
     }
     bg_thrift_put_stop(thrift);
 }
 
 void pq_seal_struct(struct bg_thrift_writer *thrift, size_t start)
 {
-    seal(thrift, start, bg_str_c("...."));
+    seal(thrift, start, bg_str_c(DIGITS));
 }
 
 void pq_seal_footer(struct bg_thrift_writer *thrift, size_t start)
 {
-    seal(thrift, start, bg_str_c(TAG "...."));
+    seal(thrift, start, bg_str_c(TAG DIGITS));
 }
 
 bool pq_footer_is_sealed(struct bg_str footer)
@@ -44,8 +56,12 @@ bool pq_seal_holds(struct bg_str bytes)
     if (bytes.len < END_BYTES || bytes.data[bytes.len - 1] != 0) {
         return false;
     }
-    bytes.len -= END_BYTES;
-    return bg_crc32_matches(bytes, bg_load_u32(bytes.data + bytes.len));
+    size_t end = bytes.len - END_BYTES;
+    uint32_t stored = 0;
+    for (size_t i = 0; i < DIGIT_BYTES; i++) {
+        stored = stored << 4 | (uint32_t)bg_hex_digit(bytes.data[end + i]);
+    }
+    return bg_crc32_matches(bg_str_of(bytes.data, end), stored);
 }
 
 /* The bits are whole blocks, and the header is shorter than one. */

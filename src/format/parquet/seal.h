@@ -1,6 +1,6 @@
 /*
  * The checksums that bergy adds to a Parquet file (docs/integrity.md). A Thrift struct gets its own
- * as a last field, which other readers skip (Parquet, BinaryProtocolExtensions.md). A key of the
+ * as a last field, which other readers skip. A key of the
  * footer would not do: programs copy those into the files that they derive.
  */
 #ifndef BG_PARQUET_SEAL_H
