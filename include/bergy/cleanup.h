@@ -2,7 +2,7 @@
  * Deleting files: expiring snapshots, removing orphans, and purging a table.
  *
  * Each call works on the table as the catalog has it now, whatever the age of the handle, and may
- * run while others write. When in doubt it stops, with nothing changed: see docs/maintenance.md.
+ * run while others write. When in doubt it stops, with nothing changed: see docs/ownership.md.
  * Zero or NULL in any option selects the default, as does NULL for a whole struct.
  */
 #ifndef BERGY_CLEANUP_H
@@ -79,7 +79,8 @@ typedef struct bergy_expiry_options {
  * those snapshots could reach.
  *
  * @param out The table afterwards; owned. May be NULL.
- * @return BERGY_INVALID if `gc.enabled` is false, or a branch or tag is at one of `snapshot_ids`.
+ * @return BERGY_INVALID if the table shares its files, or a branch or tag is at one of
+ * `snapshot_ids`.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_expire_snapshots(
     const bergy_table *table, const bergy_expiry_options *policy,
@@ -106,10 +107,9 @@ typedef struct bergy_orphan_options {
 } bergy_orphan_options;
 
 /**
- * Deletes the files in a folder that the table does not use.
+ * Deletes the files in a folder that were made for the table, and that it does not use.
  *
- * @return BERGY_INVALID if `gc.enabled` is false, the folder holds another table's metadata, or a
- *         prefix does not match.
+ * @return BERGY_INVALID if the table shares its files, or a prefix does not match.
  */
 BERGY_API BERGY_NODISCARD bergy_status
 bergy_table_remove_orphans(const bergy_table *table, const bergy_orphan_options *orphans,
@@ -119,8 +119,7 @@ bergy_table_remove_orphans(const bergy_table *table, const bergy_orphan_options 
  * Drops the table from its catalog, and then deletes its metadata and the files that it reaches.
  * A server that owns the storage is asked to do both: see docs/catalogs.md.
  *
- * @return BERGY_INVALID, with the table still there, if `gc.enabled` is false or its folder holds
- *         another table's metadata.
+ * @return BERGY_INVALID, with the table still there, if it shares its files.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_purge(const bergy_table *table,
                                                          const bergy_cleanup_options *options,

@@ -24,7 +24,7 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_io_new(bergy_properties properties,
 
 /**
  * Finds whatever is recorded under the folder `from` under the folder `to` instead, to read a table
- * that was copied from elsewhere. The longest matching `from` wins.
+ * that was copied from elsewhere. The longest matching `from` wins, and a bare path is `file:`.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_io_relocate(bergy_io *io, const char *from,
                                                          const char *to, bergy_error *err);

@@ -48,7 +48,10 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_load_table(bergy_catalog *c
                                                                 bergy_table **out,
                                                                 bergy_error *err);
 
-/** Gives a name to an existing metadata file, or to the current one of a table's folder. */
+/**
+ * Gives a name to an existing metadata file, or to the current one of a table's folder. While the
+ * table has another name too, neither deletes any file: see docs/ownership.md.
+ */
 BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_register_table(bergy_catalog *catalog,
                                                                     bergy_identifier name,
                                                                     const char *location,

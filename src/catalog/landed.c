@@ -61,7 +61,10 @@ void bg_commit_landed(bergy_catalog *catalog, bergy_identifier name, const struc
     bool prunes = false;
     bergy_error ignored;
 
-    bg_enrol_committed(catalog, name, base, table);
+    /* A lake definition has no files to share. */
+    if (name.count != 2 || strcmp(name.parts[0], BG_SHELF_NAMESPACE) != 0) {
+        bg_enrol_committed(catalog, name, base, table);
+    }
     if (base != NULL && writes_files &&
         bg_property_bool(table->metadata->properties, BG_DELETE_AFTER_COMMIT, &prunes, NULL) ==
             BERGY_OK &&

@@ -7,8 +7,6 @@
 
 #include "table/table.h"
 
-#define BG_SHELF_NAMESPACE "bergy_lake"
-
 /* Sets `*out` to the record of that name, or to NULL if there is none. */
 BG_NODISCARD bergy_status bg_shelf_find(bergy_catalog *catalog, bergy_identifier name,
                                         bergy_table **out, bergy_error *err);

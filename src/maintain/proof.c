@@ -105,7 +105,8 @@ static bool is_crowded(const struct bg_proof *proof, const struct bg_file_set *k
 
     for (size_t i = 0; proof->verdict.start == BG_START_UNKNOWN && i < listed->count; i++) {
         struct bg_str place = bg_keyset_key(listed, i);
-        found |= !bg_keyset_has(&kept->places, place) && !bg_keyset_has(&freed->places, place) &&
+        found |= bg_file_set_at(&proof->folder.listed, i)->size_bytes > 0 &&
+                 !bg_keyset_has(&kept->places, place) && !bg_keyset_has(&freed->places, place) &&
                  is_users_file(proof, place);
     }
     return found;
@@ -152,10 +153,13 @@ done:
     return rc;
 }
 
-/* Only a data file can have been imported, and an orphan can be anything. */
+/* Only a data file can have been imported. An orphan can be anything, but an empty one is no loss.
+ */
 static bool was_made_for_table(const struct bg_proof *proof, struct bg_str place,
-                               bergy_file_role role, enum bg_consent consent)
+                               const struct bg_known_file *file, enum bg_consent consent)
 {
+    bergy_file_role role = file->role;
+
     if ((role != BERGY_ROLE_DATA && role != BERGY_ROLE_ORPHAN) || bg_is_writers_name(place)) {
         return true;
     }
@@ -163,7 +167,8 @@ static bool was_made_for_table(const struct bg_proof *proof, struct bg_str place
         return !proof->is_crowded || !bg_place_is_within(place, bg_buf_view(&proof->location));
     }
     return !proof->is_crowded && bg_is_table_format(place) &&
-           (consent != BG_NO_CONSENT || bg_is_in_usual_folder(place, proof->location.len));
+           (consent != BG_NO_CONSENT || bg_is_in_usual_folder(place, proof->location.len) ||
+            file->size_bytes == 0);
 }
 
 static bergy_status find_lender(struct bg_proof *proof, const char **out, bergy_error *err)
@@ -182,8 +187,9 @@ static bool lies_in_own_folders(const struct bg_proof *proof, struct bg_str plac
             bg_str_equal(place, bg_buf_view(&proof->entry)));
 }
 
-bergy_status bg_proof_judge(struct bg_proof *proof, struct bg_str place, bergy_file_role role,
-                            enum bg_consent consent, enum bg_finding *out, bergy_error *err)
+bergy_status bg_proof_judge(struct bg_proof *proof, struct bg_str place,
+                            const struct bg_known_file *file, enum bg_consent consent,
+                            enum bg_finding *out, bergy_error *err)
 {
     const char *lender = NULL;
     bergy_status rc;
@@ -201,8 +207,8 @@ bergy_status bg_proof_judge(struct bg_proof *proof, struct bg_str place, bergy_f
     }
     BG_TRY(find_entry(proof, place, err));
     if (lies_in_own_folders(proof, place)) {
-        bool may_go = (consent == BG_ANYWHERE && role != BERGY_ROLE_ORPHAN) ||
-                      was_made_for_table(proof, place, role, consent);
+        bool may_go = (consent == BG_ANYWHERE && file->role != BERGY_ROLE_ORPHAN) ||
+                      was_made_for_table(proof, place, file, consent);
         *out = may_go ? BG_MAY_GO : BG_NOT_PROVEN;
     } else if (consent == BG_ANYWHERE) {
         BG_TRY(find_lender(proof, &lender, err));

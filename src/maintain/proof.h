@@ -51,7 +51,7 @@ enum bg_consent {
 };
 
 BG_NODISCARD bergy_status bg_proof_judge(struct bg_proof *proof, struct bg_str place,
-                                         bergy_file_role role, enum bg_consent consent,
+                                         const struct bg_known_file *file, enum bg_consent consent,
                                          enum bg_finding *out, bergy_error *err);
 
 /* Tells the tables that `freed` files were imported from, if none of theirs is needed any more. */

@@ -93,7 +93,7 @@ bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str place,
 {
     enum bg_finding finding = BG_NOT_PROVEN;
     bergy_status rc =
-        bg_proof_judge(&sweep->proof, place, file->role,
+        bg_proof_judge(&sweep->proof, place, file,
                        sweep->options.outside_locations ? BG_ANYWHERE : consent, &finding, err);
 
     if (rc == BERGY_OK && finding == BG_MAY_GO) {

@@ -360,3 +360,27 @@ done:
     bg_free(batch.commits);
     return rc;
 }
+
+bergy_status bergy_table_commit(const bergy_table *table, const char *requirements,
+                                const char *updates, bergy_table **out, bergy_error *err)
+{
+    const struct bg_metadata *base = table->state.metadata;
+    struct bg_buf required = { 0 };
+    bergy_table *result = NULL;
+    bergy_status rc;
+
+    bg_table_give(&result, out);
+    BG_TRY(bg_table_check_writable(table, err));
+    BG_TRY(bg_require_for_updates(&required, base, bg_str_c(""), err));
+    BG_TRY(bg_list_add_text(&required, requirements != NULL ? requirements : "", err));
+    BG_TRY(bg_admit_updates(table, bg_str_c(updates), err));
+    BG_TRY(bg_table_new_version(table, &result, err));
+    struct bg_table_change change = { table->name, &table->state, bg_buf_view(&required),
+                                      bg_str_c(updates) };
+    BG_TRY(bg_table_send_until_settled(table->catalog, &change, &result->state, err));
+    bg_table_give(&result, out);
+done:
+    bergy_table_release(result);
+    bg_buf_dispose(&required);
+    return rc;
+}

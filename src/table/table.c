@@ -6,7 +6,6 @@
 #include "io/io.h"
 #include "io/location.h"
 #include "metadata/locate.h"
-#include "table/admit.h"
 #include "table/relocate.h"
 
 static void destroy(struct bg_ref *ref)
@@ -227,29 +226,5 @@ bergy_status bergy_table_refresh(const bergy_table *table, bergy_table **out, be
         return bg_fail(err, BERGY_NO_SUCH_TABLE, "%s now holds another table",
                        alias != NULL ? bg_identifier_label(alias->name).text : table->opened_from);
     }
-    return rc;
-}
-
-bergy_status bergy_table_commit(const bergy_table *table, const char *requirements,
-                                const char *updates, bergy_table **out, bergy_error *err)
-{
-    const struct bg_metadata *base = table->state.metadata;
-    struct bg_buf required = { 0 };
-    bergy_table *result = NULL;
-    bergy_status rc;
-
-    bg_table_give(&result, out);
-    BG_TRY(bg_table_check_writable(table, err));
-    BG_TRY(bg_require_for_updates(&required, base, bg_str_c(""), err));
-    BG_TRY(bg_list_add_text(&required, requirements != NULL ? requirements : "", err));
-    BG_TRY(bg_admit_updates(table, bg_str_c(updates), err));
-    BG_TRY(bg_table_new_version(table, &result, err));
-    struct bg_table_change change = { table->name, &table->state, bg_buf_view(&required),
-                                      bg_str_c(updates) };
-    BG_TRY(bg_table_send_until_settled(table->catalog, &change, &result->state, err));
-    bg_table_give(&result, out);
-done:
-    bergy_table_release(result);
-    bg_buf_dispose(&required);
     return rc;
 }

@@ -44,7 +44,9 @@ def test_a_record_of_another_table_must_fit(tmp_path):
     source.append(pa.table({"id": [1], "v": [100]}))
     records = [task.file for task in source.scan().plan_files()]
     with pytest.raises(ValueError, match="field id"):
-        catalog.create_table("db.b", "v long, id long", partition_spec="v").replace_files([], records)
+        catalog.create_table("db.b", "v long, id long", partition_spec="v").replace_files(
+            [], records
+        )
     fitting = catalog.create_table("db.c", "id long, v long", partition_spec="id")
     fitting.replace_files([], records)
     assert fitting.scan("id = 1").to_arrow().to_pylist() == [{"id": 1, "v": 100}]

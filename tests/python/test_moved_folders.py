@@ -106,7 +106,11 @@ def test_new_tables_of_a_namespace_go_in_the_new_folder(one, transfer, relocates
     two = transfer()
     if relocates:
         assert {done["table"] for done in two.json("relocate")} == {"db", "db.t"}
-        assert two.pyiceberg().load_namespace_properties("db")["location"].endswith("two/warehouse/own")
+        assert (
+            two.pyiceberg()
+            .load_namespace_properties("db")["location"]
+            .endswith("two/warehouse/own")
+        )
     add(two, "db.new", 2)
     assert list(two.folder.glob("warehouse/own/new/data/*"))
 
@@ -142,7 +146,10 @@ def test_what_goes_to_another_process_reads_the_new_folder(tmp_path, open_catalo
     expected = ids(make_table(open_catalog(tmp_path / "one"), 2))
     table = open_catalog((tmp_path / "one").rename(tmp_path / "two")).load_table("db.t")
     assert ids(pickle.loads(pickle.dumps(table))) == expected
-    assert ids(pickle.loads(pickle.dumps(StaticTable.from_metadata(table.metadata_location)))) == expected
+    assert (
+        ids(pickle.loads(pickle.dumps(StaticTable.from_metadata(table.metadata_location))))
+        == expected
+    )
     assert sorted(table.scan().to_dask()["id"].compute(scheduler="processes")) == expected
     assert sorted(table.to_polars().collect()["id"]) == expected
 

@@ -180,6 +180,7 @@ def second_catalog_by_another_engine(top):
 
 def catalog_copied_without_the_table(top):
     original = make(catalog_in(top / "one"), location=str(top / "elsewhere"))
+    make(catalog_in(top / "one"), "db.inside")
     shutil.copytree(top / "one", top / "two")
     return Sharing(
         catalog_in(top / "two").load_table("db.a"),
@@ -405,7 +406,9 @@ def check(sharing, delete):
         garbage = delete(sharing.table)
     except ValueError as refusal:
         assert sharing.end, refusal
-        assert any(way in str(refusal) for way in ("drop", "bergy claim")), "it names no way out"
+        assert any(way in str(refusal).lower() for way in ("drop", "bergy claim")), (
+            "it names no way out"
+        )
         garbage = None
     assert sharing.other() == before
     if garbage is None or any(path.exists() for path in garbage):
@@ -426,6 +429,14 @@ def test_no_deleter_harms_another_party(tmp_path, kind, delete):
 def test_nor_where_the_tables_have_no_record(tmp_path, kind, delete):
     sharing = kind(tmp_path)
     forget_records(tmp_path)
+    check(sharing, delete)
+
+
+@pytest.mark.parametrize("delete", DELETERS)
+def test_nor_through_a_copy_of_a_catalog_of_such_tables(tmp_path, delete):
+    sharing = catalog_copied_without_the_table(tmp_path)
+    forget_records(tmp_path)
+    sharing.other = rows_in(catalog_in(tmp_path / "one").load_table("db.a"))
     check(sharing, delete)
 
 

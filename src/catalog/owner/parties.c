@@ -287,18 +287,14 @@ bool bg_parties_are_recorded(const struct bg_parties *parties)
     return found;
 }
 
-bergy_status bg_parties_ask_neighbour(struct bg_parties *parties, struct bg_party *out,
-                                      enum bg_standing *standing, bergy_error *err)
+static bergy_status ask_embedded(struct bg_parties *parties, struct bg_party *out,
+                                 enum bg_standing *standing, bergy_error *err)
 {
     static const char warehouse[] = "/" BG_EMBEDDED_WAREHOUSE "/";
-    const char *location = parties->table->metadata->location;
-    const char *path = bg_location_local_path(location);
+    const char *path = bg_location_local_path(parties->table->metadata->location);
     bool is_ours = false;
-    bergy_status rc;
+    bergy_status rc = BERGY_OK;
 
-    *standing = BG_STANDS_UNASKED;
-    BG_TRY(bg_parties_describe_us(parties, BG_PARTY_OWNER, out, err));
-    out->catalog_name = out->table = "";
     for (const char *at = path != NULL && path[0] == '/' ? strstr(path, warehouse) : NULL;
          at != NULL && *standing == BG_STANDS_UNASKED; at = strstr(at + 1, warehouse)) {
         out->catalog = bg_arena_printf(&parties->arena, "file://%.*s/" BG_EMBEDDED_DATABASE,
@@ -308,7 +304,65 @@ bergy_status bg_parties_ask_neighbour(struct bg_parties *parties, struct bg_part
         *standing = BG_STANDS_FOR_US;
         BG_TRY(is_ours ? BERGY_OK : ask_database(parties, out, standing, err));
     }
-    out->catalog = *standing == BG_STANDS_UNASKED ? "" : out->catalog;
+done:
+    return rc;
+}
+
+struct origin {
+    struct bg_parties *parties;
+    const char *database;
+};
+
+/* A row whose file came along with our database tells where that was copied from. */
+static bergy_status note_origin(void *context, const struct bg_sql_table *row, bergy_error *err)
+{
+    struct origin *origin = context;
+    const struct bg_site *site = &origin->parties->catalog->site;
+    const char *rest =
+        row->found != row->stored ? bg_location_under(row->found, site->folder) : NULL;
+
+    if (rest == NULL || origin->database != NULL) {
+        return BERGY_OK;
+    }
+    const char *path = bg_location_local_path(row->stored);
+    origin->database =
+        bg_arena_printf(&origin->parties->arena, "file://%.*s/%s",
+                        (int)(strlen(path) - strlen(rest)), path, bg_location_name(site->address));
+    return bg_allocated(origin->database, err);
+}
+
+static bergy_status ask_original(struct bg_parties *parties, struct bg_party *out,
+                                 enum bg_standing *standing, bergy_error *err)
+{
+    const char *folder = parties->catalog->site.folder;
+    struct origin origin = { parties, NULL };
+    bergy_error cause = { 0 };
+
+    if (folder == NULL || bg_location_under(parties->table->metadata->location, folder) != NULL) {
+        return BERGY_OK;
+    }
+    cause.status = bg_sql_visit_tables(parties->catalog->backend.context, bg_str_c(""), note_origin,
+                                       &origin, &cause);
+    if (cause.status != BERGY_OK || origin.database == NULL) {
+        return cause.status == BERGY_OK ? BERGY_OK : bg_error_copy(err, &cause);
+    }
+    out->catalog = origin.database;
+    return ask_database(parties, out, standing, err);
+}
+
+bergy_status bg_parties_ask_neighbour(struct bg_parties *parties, struct bg_party *out,
+                                      enum bg_standing *standing, bergy_error *err)
+{
+    enum bg_standing original = BG_STANDS_UNASKED;
+    bergy_status rc;
+
+    *standing = BG_STANDS_UNASKED;
+    BG_TRY(bg_parties_describe_us(parties, BG_PARTY_OWNER, out, err));
+    out->catalog_name = out->table = "";
+    BG_TRY(ask_embedded(parties, out, standing, err));
+    BG_TRY(*standing != BG_STANDS_PRESENT ? ask_original(parties, out, &original, err) : BERGY_OK);
+    *standing = original == BG_STANDS_PRESENT ? original : *standing;
+    out->catalog = *standing == BG_STANDS_PRESENT ? out->catalog : "";
 done:
     return rc;
 }
@@ -335,7 +389,7 @@ bergy_status bg_parties_describe_us(struct bg_parties *parties, enum bg_party_ro
 
 struct bg_party_label bg_party_label(const struct bg_party *party)
 {
-    struct bg_party_label label = { "the catalog that it was registered from" };
+    struct bg_party_label label = { "the table in the catalog that it was registered from" };
     const char *path = bg_location_local_path(party->catalog);
 
     if (party->catalog[0] != '\0') {

@@ -40,8 +40,9 @@ const struct bg_party *bg_parties_first(const struct bg_parties *parties, enum b
 bool bg_parties_are_recorded(const struct bg_parties *parties);
 
 /*
- * For a table with no record: asks the embedded catalog whose warehouse it lies in. `*standing` is
- * BG_STANDS_UNASKED if there is none, and `*out` is then a party of whom nothing is known.
+ * For a table with no record: asks the embedded catalog whose warehouse it lies in, and the one
+ * that ours is a copy of. `*standing` is BG_STANDS_UNASKED if neither accounts for it. `*out` is
+ * the one that has the table, or else a party of whom nothing is known.
  */
 BG_NODISCARD bergy_status bg_parties_ask_neighbour(struct bg_parties *parties, struct bg_party *out,
                                                    enum bg_standing *standing, bergy_error *err);

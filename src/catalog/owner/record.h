@@ -1,6 +1,6 @@
 /*
  * The record of who uses a folder's files: `_bergy/` in it, with one JSON file for each party
- * (docs/maintenance.md, "Whose files they are"). Each writes only its own, so two parties that
+ * (docs/ownership.md, "The record"). Each writes only its own, so two parties that
  * arrive at once cannot lose each other's. Other engines' cleanup passes over the name.
  */
 #ifndef BG_OWNER_RECORD_H

@@ -25,8 +25,8 @@ static bergy_status fail_shared(const struct bg_parties *parties, const struct b
                                 bool is_present, bergy_error *err)
 {
     bg_error_set(err, BERGY_INVALID,
-                 "the table shares its files with %s, so nothing was deleted: drop it there, "
-                 "without purging",
+                 "nothing was deleted, as the table's files have another name too: %s. Drop it "
+                 "there, without purging",
                  bg_party_label(other).text);
     if (!is_present) {
         bg_error_append(err, "; or if that no longer uses them, run 'bergy claim %s'",
