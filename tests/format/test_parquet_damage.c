@@ -69,6 +69,7 @@ static void a_bloom_filter_that_lost_its_bits_is_noticed(void **state)
 {
     static const char *const sizes[] = { "4000", "200000" };
     static const char *const filters[] = { "id = 6", "id IN (1, 2, 4, 5, 7, 8, 10, 12)" };
+    struct bg_input *input = NULL;
     struct bg_parquet_file *file = NULL;
     struct writing writing;
     (void)state;
@@ -81,7 +82,8 @@ static void a_bloom_filter_that_lost_its_bits_is_noticed(void **state)
                   12);
         assert_string_equal(read_rows(bg_buf_view(&writing.file), request),
                             i % 2 == 0 ? "[[6]]" : "[[12],[12]]");
-        assert_ok(open_file(bg_buf_view(&writing.file), &file));
+        assert_ok(open_input(bg_buf_view(&writing.file), &input));
+        assert_ok(bg_parquet_open(input, &file, &test_error));
         struct pqr_extent bloom = file->footer.groups[0].chunks[0].bloom;
         size_t bits = (size_t)bloom.length / PQ_BLOOM_STRETCH_BYTES * PQ_BLOOM_STRETCH_BYTES;
         bg_parquet_close(file);
