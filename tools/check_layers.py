@@ -19,7 +19,7 @@ from pathlib import Path
 
 LAYERS = (
     "base encoding geo io schema column expr format metadata catalog scan write table maintain "
-    "lake api"
+    "lake copy api"
 ).split()
 FRONTS = ("cli", "examples", "include", "python")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)

@@ -1,10 +1,45 @@
-/** Tables in other places: folders that were copied or moved. See docs/copying.md. */
+/** Tables in other places: copying one, and folders that were copied or moved (docs/copying.md). */
 #ifndef BERGY_COPY_H
 #define BERGY_COPY_H
 
 #include "bergy/table.h"
 
 BERGY_BEGIN_DECLS
+
+/** Zero or NULL selects the default, as does NULL for the whole. */
+typedef struct bergy_copy_options {
+    uint64_t struct_size;
+    const char *location; /**< Of the copy. Default: where the catalog puts a new table. */
+    const char *ref;      /**< Copy only the state of this branch or tag, as `main`. */
+    uint64_t dry_run;     /**< Only count what would be sent. */
+    const bergy_runtime *runtime;
+} bergy_copy_options;
+
+/** Start from BERGY_INIT. Files are those that go as they are: all but the ones that hold paths. */
+typedef struct bergy_copy_report {
+    uint64_t struct_size;
+    uint64_t snapshots; /**< That the copy has. */
+    uint64_t files_sent, bytes_sent;
+    uint64_t files_present; /**< An earlier run had sent them. */
+    uint64_t was_current;   /**< Not zero if the copy existed, and lacked nothing. */
+} bergy_copy_report;
+
+/**
+ * Copies a table, as the handle has it, to a name in any catalog. The source may be read-only, and
+ * is never written to. The copy has a UUID of its own, needs no file of the source, and appears
+ * only when it is whole. Called again, it goes on where it stopped, or sends what is new.
+ *
+ * @param report May be NULL.
+ * @param out    May be NULL. Owned: the copy, or NULL after a dry run.
+ * @return BERGY_EXISTS if the name is another table's, or the location holds other files.
+ *         BERGY_INVALID if the copy has commits of its own. BERGY_CORRUPT for a damaged source.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_copy(const bergy_table *table,
+                                                        bergy_catalog *catalog,
+                                                        bergy_identifier name,
+                                                        const bergy_copy_options *options,
+                                                        bergy_copy_report *report,
+                                                        bergy_table **out, bergy_error *err);
 
 /** What became of one table. Its texts last for the call that it is passed to. */
 typedef struct bergy_relocation {

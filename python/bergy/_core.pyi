@@ -89,6 +89,15 @@ def rewrite_manifests(
 ) -> _Rewrite: ...
 
 # copy.c
+def table_copy(
+    table: Handle,
+    catalog: Handle,
+    name: Iterable[str],
+    location: str | None,
+    ref: str | None,
+    dry_run: bool,
+    /,
+) -> tuple[Handle | None, tuple[int, int, int, int, bool]]: ...
 def table_relocate(table: Handle, /) -> Handle: ...
 def catalog_relocate(catalog: Handle, dry_run: bool, /) -> list[tuple[str, ...]]: ...
 

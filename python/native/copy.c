@@ -1,6 +1,26 @@
 /* bergy/copy.h. */
 #include "native.h"
 
+static PyObject *table_copy(struct call *call, PyObject *args)
+{
+    bergy_copy_options options = { sizeof options, .runtime = &call->runtime };
+    bergy_copy_report report = BERGY_INIT(bergy_copy_report);
+    bergy_table *table;
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    bergy_table *copy;
+
+    if (!PyArg_ParseTuple(args, "O&O&O&zzO&", to_table, &table, to_catalog, &catalog, to_name,
+                          &name, &options.location, &options.ref, to_count, &options.dry_run) ||
+        !WITHOUT_GIL(
+            call, bergy_table_copy(table, catalog, name, &options, &report, &copy, &call->err))) {
+        return NULL;
+    }
+    return Py_BuildValue("(N(KKKKN))", copy != NULL ? from_table(copy) : Py_NewRef(Py_None),
+                         report.snapshots, report.files_sent, report.bytes_sent,
+                         report.files_present, PyBool_FromLong(report.was_current != 0));
+}
+
 static bergy_status note_relocation(void *list, const bergy_relocation *done, bergy_error *err)
 {
     (void)err;
@@ -39,4 +59,4 @@ static PyObject *catalog_relocate(struct call *call, PyObject *args)
     return Py_NewRef(names);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(table_relocate), FUNCTION(catalog_relocate))
+EXPORT_FUNCTIONS(FUNCTION(table_copy), FUNCTION(table_relocate), FUNCTION(catalog_relocate))

@@ -17,6 +17,11 @@ bool bg_catalog_replaces(const bergy_catalog *catalog)
            (catalog->backend.commit_table == NULL && catalog->backend.swap_table != NULL);
 }
 
+bool bg_catalog_fixes_places(const bergy_catalog *catalog)
+{
+    return catalog->backend.place_table != NULL;
+}
+
 static bergy_status replace_version(bergy_catalog *catalog, bergy_identifier name,
                                     const struct bg_table_state *base,
                                     const struct bg_metadata *draft, struct bg_table_state *out,

@@ -7,6 +7,17 @@
 /* False for a catalog whose server writes the metadata files. */
 bool bg_catalog_replaces(const bergy_catalog *catalog);
 
+/* Whether a table's name decides its folder, as in a Hadoop catalog. */
+bool bg_catalog_fixes_places(const bergy_catalog *catalog);
+
+/*
+ * Checks that a new table can have the name, and makes `*location` absolute. If that is NULL it
+ * gives the usual folder, whatever that holds. Not for a catalog that creates tables itself.
+ */
+BG_NODISCARD bergy_status bg_catalog_usual_place(bergy_catalog *catalog, bergy_identifier name,
+                                                 struct bg_arena *arena, const char **location,
+                                                 bergy_error *err);
+
 /*
  * Writes `draft` through `base->io`, and makes it the table if `base->metadata` still is: else
  * BERGY_CONFLICT. With no metadata in `base` it makes the table, in any catalog that can register

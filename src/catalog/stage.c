@@ -5,6 +5,7 @@
 #include "base/properties.h"
 #include "bergy/view.h"
 #include "catalog/namespace_folder.h"
+#include "catalog/replace.h"
 #include "io/io.h"
 #include "io/location.h"
 
@@ -29,8 +30,8 @@ done:
 
 /* A namespace is one folder, however deep, so that no table's folder lies inside another's. */
 static bergy_status default_location(bergy_catalog *catalog, bergy_identifier name,
-                                     bergy_properties namespace_properties, struct bg_buf *out,
-                                     bergy_error *err)
+                                     bergy_properties namespace_properties, bool must_be_free,
+                                     struct bg_buf *out, bergy_error *err)
 {
     const char *folder = bergy_properties_get(namespace_properties, "location");
     bergy_status rc;
@@ -52,7 +53,7 @@ static bergy_status default_location(bergy_catalog *catalog, bergy_identifier na
     }
     bg_buf_append_byte(out, '/');
     bg_location_append_escaped(out, bg_str_c(bg_identifier_last(name)));
-    BG_TRY(make_unique(catalog->io, out, err));
+    BG_TRY(must_be_free ? make_unique(catalog->io, out, err) : bg_buf_status(out, err));
 done:
     return rc;
 }
@@ -109,8 +110,9 @@ static bergy_status ask_for_place(bergy_catalog *catalog, bergy_identifier name,
     return bg_catalog_explain(catalog, rc, &cause, BG_TABLE_NAME, name, err);
 }
 
-bergy_status bg_catalog_place(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier name,
-                              struct bg_arena *arena, const char **location, bergy_error *err)
+static bergy_status place(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier name,
+                          bool must_be_free, struct bg_arena *arena, const char **location,
+                          bergy_error *err)
 {
     struct bg_buf chosen = { 0 };
     bergy_properties *namespace_properties = NULL;
@@ -124,7 +126,7 @@ bergy_status bg_catalog_place(bergy_catalog *catalog, enum bg_name_kind kind, be
     } else if (kind == BG_TABLE_NAME && catalog->backend.place_table != NULL) {
         BG_TRY(ask_for_place(catalog, name, &chosen, err));
     } else {
-        BG_TRY(default_location(catalog, name, *namespace_properties, &chosen, err));
+        BG_TRY(default_location(catalog, name, *namespace_properties, must_be_free, &chosen, err));
     }
     *location = bg_arena_take(arena, &chosen);
     BG_TRY(bg_allocated(*location, err));
@@ -132,4 +134,16 @@ done:
     bergy_free(namespace_properties);
     bg_buf_dispose(&chosen);
     return rc;
+}
+
+bergy_status bg_catalog_place(bergy_catalog *catalog, enum bg_name_kind kind, bergy_identifier name,
+                              struct bg_arena *arena, const char **location, bergy_error *err)
+{
+    return place(catalog, kind, name, true, arena, location, err);
+}
+
+bergy_status bg_catalog_usual_place(bergy_catalog *catalog, bergy_identifier name,
+                                    struct bg_arena *arena, const char **location, bergy_error *err)
+{
+    return place(catalog, BG_TABLE_NAME, name, false, arena, location, err);
 }

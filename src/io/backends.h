@@ -12,6 +12,15 @@ extern const bergy_storage bg_local_storage;
 BG_NODISCARD bergy_status bg_local_create(const char *location, struct bg_disk_sync *later,
                                           void **handle, bergy_error *err);
 
+/*
+ * Has the kernel add bytes of an open file to a created one, and returns how many it did. Where
+ * that is none, for whatever reason, read and write them.
+ */
+size_t bg_local_copy_range(void *from, uint64_t offset, size_t len, void *to);
+
+/* Makes the entries of the folder that holds `path` durable. The text is as before afterwards. */
+BG_NODISCARD bergy_status bg_local_sync_parent(char *path, bergy_error *err);
+
 extern const bergy_storage bg_memory_storage;
 
 /* The context for bg_memory_storage; NULL when memory is short. */

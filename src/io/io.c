@@ -242,6 +242,24 @@ bergy_status bg_output_write(struct bg_output *output, struct bg_str bytes, berg
     return bg_io_call_explain(rc, &cause, "write", output->location, err);
 }
 
+bergy_status bg_output_copy(struct bg_output *output, struct bg_input *input, uint64_t offset,
+                            size_t len, struct bg_buf *scratch, bergy_error *err)
+{
+    bool is_local = input->mount != NULL && input->mount->storage.read == bg_local_storage.read &&
+                    output->mount != NULL && output->mount->storage.write == bg_local_storage.write;
+    size_t copied = is_local ? bg_local_copy_range(input->file, offset, len, output->file) : 0;
+    bergy_status rc = BERGY_OK;
+
+    output->size += copied;
+    scratch->len = 0;
+    if (copied < len) {
+        BG_TRY(bg_input_read_into(input, offset + copied, len - copied, scratch, err));
+        BG_TRY(bg_output_write(output, bg_buf_view(scratch), err));
+    }
+done:
+    return rc;
+}
+
 uint64_t bg_output_size(const struct bg_output *output)
 {
     return output->size;

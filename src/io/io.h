@@ -63,6 +63,11 @@ BG_NODISCARD bergy_status bg_output_to_function(
 
 BG_NODISCARD bergy_status bg_output_write(struct bg_output *output, struct bg_str bytes,
                                           bergy_error *err);
+
+/* Writes a range of `input`: within the kernel between local files, and else through `scratch`. */
+BG_NODISCARD bergy_status bg_output_copy(struct bg_output *output, struct bg_input *input,
+                                         uint64_t offset, size_t len, struct bg_buf *scratch,
+                                         bergy_error *err);
 uint64_t bg_output_size(const struct bg_output *output);
 const char *bg_output_location(const struct bg_output *output);
 

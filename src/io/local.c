@@ -169,12 +169,8 @@ static bergy_status local_create(void *context, const char *location, void **han
     return bg_local_create(location, NULL, handle, err);
 }
 
-static bergy_status local_write(void *context, void *handle, const void *data, size_t len,
-                                bergy_error *err)
+static void note_written(struct local_file *file, size_t len)
 {
-    struct local_file *file = handle;
-    bergy_status rc = bg_posix_write(file->descriptor, file->size, data, len, err);
-    (void)context;
     file->size += len;
 #ifdef SYNC_FILE_RANGE_WRITE
     if (file->size - file->flushed >= WRITEBACK_BYTES) {
@@ -183,7 +179,34 @@ static bergy_status local_write(void *context, void *handle, const void *data, s
         file->flushed = file->size;
     }
 #endif
+}
+
+static bergy_status local_write(void *context, void *handle, const void *data, size_t len,
+                                bergy_error *err)
+{
+    struct local_file *file = handle;
+    bergy_status rc = bg_posix_write(file->descriptor, file->size, data, len, err);
+    (void)context;
+    note_written(file, len);
     return rc;
+}
+
+size_t bg_local_copy_range(void *from, uint64_t offset, size_t len, void *to)
+{
+    struct local_file *file = to;
+    off_t source = (off_t)offset;
+    off_t target = (off_t)file->size;
+    ssize_t copied = copy_file_range(((struct local_file *)from)->descriptor, &source,
+                                     file->descriptor, &target, len, 0);
+
+    note_written(file, (size_t)BG_MAX(copied, 0));
+    return (size_t)BG_MAX(copied, 0);
+}
+
+bergy_status bg_local_sync_parent(char *path, bergy_error *err)
+{
+    int code = on_parent(path, sync_folder, NULL);
+    return code == 0 ? BERGY_OK : bg_posix_fail(code, err);
 }
 
 static bergy_status local_finish(void *context, void *handle, bergy_error *err)

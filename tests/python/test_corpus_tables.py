@@ -2,6 +2,9 @@
 
 import json
 import random
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pyarrow as pa
@@ -102,3 +105,45 @@ def test_filters(bergy, entry):
                 assert bergy.count(*entry["by_file"], "--where", text, "--no-pruning") == len(
                     expected
                 ), text
+
+
+@pytest.fixture
+def sealed(bergy):
+    """The command, with a stand-in for S3, where many originals lay. Nothing may ask for them."""
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def refuse(self):
+            asked.append(self.requestline)
+            self.send_error(403)
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = refuse
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        endpoint = f"--set=s3.endpoint=http://127.0.0.1:{server.server_port}"
+        argv = bergy.argv
+        bergy.argv = lambda *args: argv(*args, endpoint)
+        yield bergy
+        server.shutdown()
+    assert asked == []
+
+
+def assert_as_the_original(bergy, entry, folder):
+    assert_same_table(scan(bergy, "db.t"), entry["answer"], "db.t")
+    files = bergy.csv("inspect", "db.t", "all_files", "--select", "file_path")
+    assert all(file["file_path"].startswith(f"file://{folder}/") for file in files)
+    ours, theirs = (bergy("verify", *table, status=None) for table in (["db.t"], entry["by_file"]))
+    assert ours.returncode <= theirs.returncode, ours.stdout
+
+
+def test_a_copy(sealed, entry):
+    sealed("copy", entry["by_file"][0], "db.t", *entry["by_file"][1:], "--to-local", ".")
+    assert_as_the_original(sealed, entry, sealed.folder / "warehouse/db/t")
+
+
+def test_a_relocation(sealed, corpus, entry):
+    moved = shutil.copytree(corpus / "tables" / entry["name"], sealed.folder / "moved")
+    sealed("register", "db.t", moved / entry["metadata"])
+    assert len(sealed.json("relocate")) == 1
+    assert_as_the_original(sealed, entry, moved)

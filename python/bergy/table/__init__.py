@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from bergy import _arrow, _core
 from bergy.exceptions import BergyError, NoSuchTableError
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ALWAYS_TRUE",
     "ChangeReport",
+    "CopyReport",
     "CreateTableTransaction",
     "DataScan",
     "FileScanTask",
@@ -64,6 +65,29 @@ class Table(Described, Changes):
     def refresh(self) -> Self:
         self.metadata = TableMetadata(_core.table_refresh(self.metadata._handle))
         return self
+
+    def copy_to(
+        self,
+        catalog: "Catalog",
+        identifier: str | Identifier,
+        *,
+        location: Location | None = None,
+        ref: str | None = None,
+        dry_run: bool = False,
+    ) -> "CopyReport":
+        """Copies the table as this object has it, or with `ref` one state of it.
+
+        Called again, it goes on where it stopped, or sends what is new. See docs/copying.md.
+        """
+        handle, counts = _core.table_copy(
+            self.metadata._handle,
+            catalog._handle,
+            catalog.identifier_to_tuple(identifier),
+            None if location is None else os.fspath(location),
+            ref,
+            dry_run,
+        )
+        return CopyReport(None if handle is None else Table(handle, catalog), *counts)
 
     def relocate(self) -> Self:
         """Makes the paths in a copied or moved table its own, as its first write would."""
@@ -159,6 +183,17 @@ class Table(Described, Changes):
         if not isinstance(other, Table):
             return False
         return (self.name(), self.metadata_location) == (other.name(), other.metadata_location)
+
+
+class CopyReport(NamedTuple):
+    """As `bergy_copy_report`. After a dry run there is no `table`."""
+
+    table: Table | None
+    snapshots: int
+    files_sent: int
+    bytes_sent: int
+    files_present: int
+    was_current: bool
 
 
 def _load_version(catalog: "Catalog", name: Identifier, metadata_location: str) -> Table:

@@ -1,0 +1,75 @@
+/* One run of a copy, and its steps. For this folder alone. */
+#ifndef BG_COPY_JOB_H
+#define BG_COPY_JOB_H
+
+#include "bergy/copy.h"
+#include "catalog/catalog.h"
+#include "write/repath/repath.h"
+
+struct bg_copy_job {
+    bergy_copy_options options;
+    bergy_runtime runtime;
+    struct bg_arena arena;
+    const struct bg_table_state *source;
+    const char *source_id; /* Its UUID, or else its location. */
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    struct bg_table_state target; /* Owned. It has no metadata unless the copy exists. */
+    const char *location;         /* NULL only in a dry run, whose namespace is yet to be made. */
+    const char *uuid;
+    bergy_copy_report report;
+};
+
+/* place.c: where a new copy goes. */
+
+/* Sets the location, the UUID and the storage. It finds the folder of a run that was cut short. */
+BG_NODISCARD bergy_status bg_copy_choose_place(struct bg_copy_job *job, bergy_error *err);
+
+/* A note in the folder says whose files these are, until the catalog does. */
+BG_NODISCARD bergy_status bg_copy_leave_note(struct bg_copy_job *job, bergy_error *err);
+void bg_copy_remove_note(struct bg_copy_job *job);
+
+/* stamp.c: the properties by which a copy knows its source, and that nothing else has changed it.
+ */
+
+bool bg_copy_is_stamp(const char *key);
+
+/* Refuses a target that is not this source's copy, or that would lose something. */
+BG_NODISCARD bergy_status bg_copy_check_stamp(const struct bg_copy_job *job, bergy_error *err);
+
+/* Gives the stamp for a copy that will be as `copy` is. */
+BG_NODISCARD bergy_status bg_copy_stamp(struct bg_copy_job *job, const struct bg_metadata *copy,
+                                        bergy_properties *out, bergy_error *err);
+
+/* Whether the target has that stamp already. */
+bool bg_copy_has_stamp(const struct bg_copy_job *job, bergy_properties stamp);
+
+/* state.c: what is copied. */
+
+/* The source, or the one state of it that the options name. `*out` is owned. */
+BG_NODISCARD bergy_status bg_copy_choose_state(const struct bg_copy_job *job,
+                                               struct bg_metadata **out, bergy_error *err);
+
+/* files.c: the files that go as they are. */
+
+/* A bg_path_map, whose context is the job. */
+bool bg_copy_map_path(const void *context, const char *location, struct bg_buf *out);
+
+/* Sends those that the target lacks, and counts them in the report. */
+BG_NODISCARD bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *state,
+                                        struct bg_repath *repath, bergy_error *err);
+
+/* updates.c: for a catalog that takes only updates. */
+
+/* Appends the updates that make `now` like `wanted`, but for the stamp. */
+BG_NODISCARD bergy_status bg_copy_updates(const struct bg_metadata *now,
+                                          const struct bg_metadata *wanted, struct bg_buf *out,
+                                          bergy_error *err);
+
+/* Whether `made`, which those led to, numbers schemas, specs and orders as `wanted` does. */
+bool bg_copy_numbers_alike(const struct bg_metadata *made, const struct bg_metadata *wanted);
+
+/* Appends a UUID that depends on the two texts alone. */
+void bg_copy_derive_uuid(struct bg_buf *out, const char *one, const char *other);
+
+#endif

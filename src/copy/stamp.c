@@ -1,0 +1,184 @@
+/*
+ * The digest covers what a commit can change, and no path or time, so it outlasts a relocation and
+ * a server that writes the metadata in its own way. It is stored: its recipe must never change.
+ */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/number.h"
+#include "base/properties.h"
+#include "copy/job.h"
+
+#define PREFIX "bergy.copy."
+#define SOURCE PREFIX "source"
+#define SOURCE_TIME PREFIX "source-updated-ms"
+#define REF PREFIX "ref"
+#define DIGEST PREFIX "digest"
+
+bool bg_copy_is_stamp(const char *key)
+{
+    return bg_str_starts_with(bg_str_c(key), bg_str_c(PREFIX));
+}
+
+void bg_copy_derive_uuid(struct bg_buf *out, const char *one, const char *other)
+{
+    struct bg_buf seed = { 0 };
+    uint8_t bytes[16];
+    char text[BG_UUID_TEXT_SIZE];
+
+    for (size_t half = 0; half < 2; half++) {
+        bg_buf_printf(&seed, "%s\n%s\n", one, other);
+        bg_store_u64(bytes + 8 * half, bg_xxh64(bg_buf_view(&seed)));
+    }
+    bg_uuid_format(bytes, text);
+    bg_buf_append_text(out, text);
+    bg_buf_dispose_into(&seed, out);
+}
+
+/* Facts are added up, so that their order does not count. */
+static uint64_t take_fact(struct bg_buf *fact)
+{
+    uint64_t hash = bg_xxh64(bg_buf_view(fact));
+    fact->len = 0;
+    return hash;
+}
+
+static uint64_t digest_history(const struct bg_metadata *table, struct bg_buf *fact)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < table->snapshot_count; i++) {
+        bg_buf_printf(fact, "snapshot %" PRId64, table->snapshots[i].id);
+        sum += take_fact(fact);
+    }
+    for (size_t i = 0; i < table->ref_count; i++) {
+        const struct bg_snapshot_ref *ref = &table->refs[i];
+        bg_buf_printf(fact, "ref %" PRId64 " %d %" PRId32 " %" PRId64 " %" PRId64 " %s",
+                      ref->snapshot_id, ref->is_tag, ref->min_snapshots_to_keep,
+                      ref->max_snapshot_age_ms, ref->max_ref_age_ms, ref->name);
+        sum += take_fact(fact);
+    }
+    for (size_t i = 0; i < table->statistics_count + table->partition_statistics_count; i++) {
+        const struct bg_statistics_file *file =
+            i < table->statistics_count ? &table->statistics[i]
+                                        : &table->partition_statistics[i - table->statistics_count];
+        bg_buf_printf(fact, "statistics %" PRId64 " %" PRId64, file->snapshot_id, file->size_bytes);
+        sum += take_fact(fact);
+    }
+    return sum;
+}
+
+/* NULL when memory is short. */
+static const char *digest(const struct bg_metadata *table, struct bg_arena *arena)
+{
+    struct bg_buf fact = { 0 };
+    uint64_t sum = digest_history(table, &fact);
+
+    bg_buf_printf(&fact, "table %" PRId32 " %" PRId64 " %" PRId32 " %" PRId32 " %" PRId32,
+                  table->format_version, table->last_sequence_number, table->schema->id,
+                  table->spec->id, table->sort_order->id);
+    sum += take_fact(&fact);
+    for (size_t i = 0; i < table->properties.count; i++) {
+        bergy_property property = table->properties.items[i];
+        if (!bg_copy_is_stamp(property.key)) {
+            bg_buf_printf(&fact, "property %s=%s", property.key, property.value);
+            sum += take_fact(&fact);
+        }
+    }
+    bg_buf_printf(&fact, "%016" PRIx64, sum);
+    return bg_arena_take(arena, &fact);
+}
+
+bergy_status bg_copy_stamp(struct bg_copy_job *job, const struct bg_metadata *copy,
+                           bergy_properties *out, bergy_error *err)
+{
+    const bergy_property items[] = {
+        { SOURCE, job->source_id },
+        { SOURCE_TIME,
+          bg_arena_printf(&job->arena, "%" PRId64, job->source->metadata->last_updated_ms) },
+        { DIGEST, digest(copy, &job->arena) },
+        { REF, job->options.ref },
+    };
+
+    *out = (bergy_properties){ bg_arena_copy(&job->arena, items, sizeof items),
+                               BG_COUNT(items) - (job->options.ref == NULL) };
+    return bg_allocated(items[1].value != NULL && items[2].value != NULL ? out->items : NULL, err);
+}
+
+bool bg_copy_has_stamp(const struct bg_copy_job *job, bergy_properties stamp)
+{
+    return job->target.metadata != NULL &&
+           strcmp(bg_property_text(job->target.metadata->properties, DIGEST, ""),
+                  bg_property_text(stamp, DIGEST, "")) == 0;
+}
+
+/* A copied or restored folder keeps the table's UUID, and numbers its new commits over again. */
+static bool has_other_past(const struct bg_metadata *source, const struct bg_metadata *copy)
+{
+    bool found = false;
+    for (size_t i = 0; i < source->snapshot_count && !found; i++) {
+        int64_t number = source->snapshots[i].sequence_number;
+        found = number > 0 && number <= copy->last_sequence_number &&
+                bg_metadata_snapshot(copy, source->snapshots[i].id) == NULL;
+    }
+    return found;
+}
+
+static bergy_status check_same_source(const struct bg_copy_job *job, const char *name,
+                                      bergy_error *err)
+{
+    bergy_properties stamp = job->target.metadata->properties;
+    const char *ref = bg_property_text(stamp, REF, "");
+
+    if (!bg_str_is_fold(bg_str_c(bg_property_text(stamp, SOURCE, "")), job->source_id)) {
+        return bg_fail(err, BERGY_EXISTS, "table '%s' already exists, and is no copy of this one",
+                       name);
+    }
+    if (strcmp(ref, job->options.ref != NULL ? job->options.ref : "") != 0) {
+        return bg_fail(err, BERGY_INVALID, "'%s' is a copy of %s%s: ask for that, or another name",
+                       name, ref[0] != '\0' ? "the ref " : "the whole history", ref);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status check_not_ahead(const struct bg_copy_job *job, const char *name,
+                                    bergy_error *err)
+{
+    bergy_properties stamp = job->target.metadata->properties;
+    int64_t copied_ms = 0;
+    bool is_later = bg_parse_int(bg_str_c(bg_property_text(stamp, SOURCE_TIME, "")), &copied_ms) &&
+                    copied_ms > job->source->metadata->last_updated_ms;
+
+    if (is_later ||
+        (job->options.ref == NULL && has_other_past(job->source->metadata, job->target.metadata))) {
+        return bg_fail(err, BERGY_INVALID,
+                       "'%s' holds commits that this version of the table never had, and would "
+                       "lose them: copy to another name",
+                       name);
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_copy_check_stamp(const struct bg_copy_job *job, bergy_error *err)
+{
+    const struct bg_metadata *copy = job->target.metadata;
+    struct bg_arena arena = { 0 };
+    const char *name = bg_arena_strdup(&arena, bg_identifier_label(job->name).text);
+    const char *found = digest(copy, &arena);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(name != NULL ? found : NULL, err));
+    BG_TRY(check_same_source(job, name, err));
+    if (strcmp(found, bg_property_text(copy->properties, DIGEST, "")) != 0) {
+        BG_TRY(
+            bg_fail(err, BERGY_INVALID,
+                    "'%s' has commits of its own, which copying again would undo: copy to another "
+                    "name",
+                    name));
+    }
+    BG_TRY(check_not_ahead(job, name, err));
+done:
+    bg_arena_dispose(&arena);
+    return rc;
+}

@@ -1,0 +1,35 @@
+/*
+ * Files that appear under their names only when they are whole and durable, so that one which is
+ * there can be trusted after any interruption. An object store does that by itself. On a disk each
+ * is written under a hidden name, synced, and then renamed.
+ */
+#ifndef BG_IO_DELIVERY_H
+#define BG_IO_DELIVERY_H
+
+#include "base/arena.h"
+#include "io/io.h"
+
+/* Set the first two members and zero the rest. One thread at a time. */
+struct bg_delivery {
+    bergy_io *io;
+    bool is_many; /* Worth one sync of the whole disk. */
+    struct bg_disk_sync disk;
+    struct bg_arena arena;
+    struct bg_buf drafts;
+};
+
+/* As bg_output_create, in place of any file that `is_there`. Finish it before the next call. */
+BG_NODISCARD bergy_status bg_delivery_create(struct bg_delivery *delivery, const char *location,
+                                             bool is_there, struct bg_output **out,
+                                             bergy_error *err);
+
+/* Gives all the files their names, durably. */
+BG_NODISCARD bergy_status bg_delivery_finish(struct bg_delivery *delivery, bergy_error *err);
+
+/* Removes those that have not got theirs. */
+void bg_delivery_dispose(struct bg_delivery *delivery);
+
+/* Whether it is one of those hidden files, which a killed process leaves behind. */
+bool bg_is_undelivered(const char *location);
+
+#endif

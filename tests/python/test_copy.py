@@ -1,0 +1,313 @@
+"""`bergy copy`: a table goes elsewhere whole, stands alone there, and can be kept up to date."""
+
+import random
+import shutil
+import signal
+import subprocess
+import time
+
+import forge
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from lakes import (
+    assert_stands_alone,
+    catalog_in,
+    contents,
+    hadoop_in,
+    history,
+    ids,
+    make_table,
+    rows,
+)
+
+import bergy as package
+from bergy.exceptions import BergyError
+from bergy.table import StaticTable
+
+
+@pytest.fixture
+def old(tmp_path):
+    return tmp_path / "old"
+
+
+@pytest.fixture
+def new(tmp_path):
+    return tmp_path / "elsewhere"
+
+
+@pytest.fixture
+def table(old):
+    return make_table(catalog_in(old), 2)
+
+
+def with_namespace(catalog):
+    catalog.create_namespace_if_not_exists("db")
+    return catalog
+
+
+@pytest.fixture
+def target(new):
+    return with_namespace(catalog_in(new))
+
+
+def data_files(folder):
+    return sorted(p for p in folder.rglob("*.parquet") if "-deletes" not in p.name)
+
+
+@pytest.mark.parametrize("open_catalog", [catalog_in, hadoop_in])
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_copy_has_the_history_and_follows_it(old, new, version, open_catalog):
+    table = make_table(catalog_in(old), version, comment="kept")
+    target, before = with_namespace(open_catalog(new)), contents(old)
+    first = table.copy_to(target, "db.t")
+    assert contents(old) == before
+    assert history(first.table) == history(table) and first.table.properties["comment"] == "kept"
+    assert first.table.metadata.table_uuid != table.metadata.table_uuid
+    assert (first.files_sent, first.files_present) == (len(data_files(old)), 0)
+
+    sent = contents(new)
+    assert table.copy_to(target, "db.t").was_current and contents(new) == sent
+
+    known, manifests = data_files(old), len(list(old.rglob("*.avro")))
+    table.update_schema().add_column("note", "string", doc="a comment").commit()
+    table.append(rows(200))
+    table.delete("id in (3, 37, 201)")
+    table.manage_snapshots().remove_tag("early").commit()
+    second = table.copy_to(target, "db.t")
+    assert second.files_sent == len(data_files(old)) - len(known) and not second.was_current
+    added = [path for path in contents(new).keys() - sent if path.suffix == ".avro"]
+    assert len(added) == len(list(old.rglob("*.avro"))) - manifests
+    assert second.table.metadata.table_uuid == first.table.metadata.table_uuid
+
+    expected = history(table)
+    shutil.rmtree(old)
+    copy = open_catalog(new).load_table("db.t")
+    assert history(copy) == expected
+    assert_stands_alone(copy, new)
+    copy.append(rows(300))
+    assert_stands_alone(copy, new)
+
+
+def test_files_that_lie_elsewhere_come_along_and_are_the_copys_own(old, new, target, tmp_path):
+    outside = tmp_path / "outside"
+    table = make_table(catalog_in(old), 2, **{"write.data.path": f"file://{outside}/data"})
+    table.update_spec().remove_field("part").commit()
+    for folder, first in ("a", 200), ("b", 300):
+        (outside / folder).mkdir()
+        pq.write_table(rows(first), outside / folder / "same name.parquet")
+        table.add_files([str(outside / folder / "same name.parquet")])
+    table.delete("id in (201, 302)")
+    expected, copy = history(table), table.copy_to(target, "db.t").table
+    shutil.rmtree(old)
+    shutil.rmtree(outside)
+    assert history(copy) == expected and "write.data.path" not in copy.properties
+    assert_stands_alone(copy, new)
+    target.purge_table("db.t")
+    assert contents(new) == {}
+
+
+@pytest.mark.parametrize("how", ["by name", "by folder", "relocated meanwhile"])
+def test_a_source_that_was_moved(old, new, table, target, tmp_path, how):
+    if how == "relocated meanwhile":
+        table.copy_to(target, "db.t")
+    moved = old.rename(tmp_path / "moved")
+    source, before = catalog_in(moved).load_table("db.t"), contents(moved)
+    if how == "by folder":
+        with pytest.warns(UserWarning, match="newest version"):
+            source = StaticTable.from_metadata(moved / "warehouse/db/t")
+    if how == "relocated meanwhile":
+        source.delete("id = 3")
+        before = contents(moved)
+    done = source.copy_to(target, "db.t")
+    assert (done.files_sent == 0) == (how == "relocated meanwhile")
+    assert contents(moved) == before and history(done.table) == history(source)
+    assert_stands_alone(done.table, new)
+
+
+def test_a_copy_that_was_moved_is_still_brought_up_to_date(new, table, target, tmp_path):
+    table.copy_to(target, "db.t")
+    moved = new.rename(tmp_path / "moved")
+    table.delete("id = 3")
+    done = table.copy_to(catalog_in(moved), "db.t")
+    assert done.files_sent == 0 and history(done.table) == history(table)
+    assert_stands_alone(done.table, moved)
+
+
+def test_new_deletes_find_their_rows_after_the_source_changes_its_location(old, new, table, target):
+    table.copy_to(target, "db.t")
+    table.catalog.commit_table(table, [], [{"action": "set-location", "location": f"{old}/other"}])
+    table.refresh().delete("id in (3, 37)")
+    copy = table.copy_to(target, "db.t").table
+    assert history(copy) == history(table)
+    assert_stands_alone(copy, new)
+
+
+@pytest.mark.parametrize(
+    "lost", ["*-m0.avro", "snap-*.avro", "*-deletes.parquet", "00*[0-9a-f].parquet"]
+)
+def test_copying_again_mends_a_copy(new, table, target, lost):
+    table.copy_to(target, "db.t")
+    next(new.rglob(lost)).unlink()
+    done = table.copy_to(target, "db.t")
+    assert not done.was_current and history(done.table) == history(table)
+    assert_stands_alone(done.table, new)
+
+
+@pytest.mark.parametrize("ref", ["main", "side", "early"])
+def test_one_state(old, new, target, ref):
+    table = make_table(catalog_in(old), 3)
+    table.update_schema().add_column("day", "date").commit()
+    table.update_spec().add_identity("day").commit()
+    copy = table.copy_to(target, "db.t", ref=ref).table
+    assert copy.scan().to_arrow().equals(table.scan(ref=ref).to_arrow())
+    assert (len(copy.snapshots()), len(copy.history()), list(copy.refs())) == (1, 1, ["main"])
+    assert len(data_files(new)) == len(table.scan(ref=ref).plan_files()) < len(data_files(old))
+    assert table.copy_to(target, "db.t", ref=ref).was_current
+    assert_stands_alone(copy, new)
+    with pytest.raises(BergyError, match=f"is a copy of the ref {ref}"):
+        table.copy_to(target, "db.t")
+
+
+OWN_COMMITS = {
+    "rows": lambda copy: copy.append(rows(900)),
+    "a column": lambda copy: copy.update_schema().add_column("x", "int").commit(),
+    "a property": lambda copy: copy.transaction().set_properties(a="b").commit_transaction(),
+    "a ref": lambda copy: copy.manage_snapshots().remove_tag("early").commit(),
+}
+
+
+@pytest.mark.parametrize("change", OWN_COMMITS)
+def test_a_copy_with_commits_of_its_own_is_left_alone(new, table, target, change):
+    OWN_COMMITS[change](table.copy_to(target, "db.t").table)
+    table.append(rows(200))
+    before = contents(new)
+    with pytest.raises(BergyError, match="has commits of its own"):
+        table.copy_to(target, "db.t")
+    assert contents(new) == before
+
+
+def test_a_copy_is_not_taken_back_to_an_older_or_another_past(old, table, target, tmp_path):
+    shutil.copytree(old, tmp_path / "twin")
+    twin = catalog_in(tmp_path / "twin").load_table("db.t")
+    table.append(rows(200))
+    table.copy_to(target, "db.t")
+    for _ in range(2):
+        with pytest.raises(BergyError, match="never had"):
+            twin.copy_to(target, "db.t")
+        twin.append(rows(300))
+
+
+def test_names_and_places_that_are_taken(old, new, table, target, tmp_path):
+    make_table(target, 2, "db.other")
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/a.txt").touch()
+    before = contents(tmp_path)
+    for catalog, name, location, message in [
+        (target, "db.other", None, "is no copy of this one"),
+        (table.catalog, "db.t", None, "is no copy of this one"),
+        (target, "db.t", tmp_path / "notes", "holds other files"),
+        (target, "db.t", table.location(), "holds other files"),
+        (target, "db.t", old / "warehouse/db/t/in", "lies in the folder of a table"),
+        (target, "db.t", new / "warehouse/db/other/in", "lies in the folder of a table"),
+    ]:
+        with pytest.raises(BergyError, match=message):
+            table.copy_to(catalog, name, location=location)
+    assert contents(tmp_path) == before
+
+    target.rename_table("db.other", "db.renamed")
+    copy = table.copy_to(target, "db.other").table
+    assert copy.location().startswith(f"file://{new}/warehouse/db/other-")
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-1], lambda data: data + b"PAR1"])
+def test_a_file_of_the_wrong_size_is_not_copied(old, table, target, damage):
+    path = data_files(old)[0]
+    whole = path.read_bytes()
+    path.write_bytes(damage(whole))
+    with pytest.raises(BergyError, match=f"{path.name} is damaged"):
+        table.copy_to(target, "db.t")
+    assert not target.table_exists("db.t")
+    path.write_bytes(whole)
+    assert history(table.copy_to(target, "db.t").table) == history(table)
+
+
+def test_progress_and_going_on_after_a_stop(old, new, table, target):
+    seen = []
+
+    def stop_at_the_end(progress):
+        seen.append(progress)
+        if 0 < progress.bytes == progress.total_bytes and len(data_files(new)) > 0:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), package.resources(progress=stop_at_the_end):
+        table.copy_to(target, "db.t")
+    assert seen[-1].total_bytes == sum(path.stat().st_size for path in data_files(old))
+    assert not target.table_exists("db.t")
+    sent = len(data_files(new))
+    done = table.copy_to(target, "db.t")
+    assert done.files_present == sent > 0 and history(done.table) == history(table)
+
+
+def test_the_command(old, new, table, bergy_in):
+    bergy, before = bergy_in(old), contents(old)
+    copy = ("copy", "db.t", "kept.deep.t", "--to-local", new)
+    planned = bergy.json(*copy, "--dry-run")
+    assert not new.exists()
+    done = bergy.json(*copy)
+    assert done == planned | {"dry_run": False, "location": f"file://{new}/warehouse/kept.deep/t"}
+    assert done["bytes_sent"] == sum(path.stat().st_size for path in data_files(old))
+    assert bergy(*copy).stdout == "kept.deep.t is up to date\n"
+    assert contents(old) == before
+    theirs = bergy_in(new).pyiceberg().load_table("kept.deep.t")
+    assert sorted(theirs.scan().to_arrow()["id"].to_pylist()) == ids(table)
+
+    (old / "config.yaml").write_text(f"catalog:\n  far: {{type: hadoop, warehouse: {new}/far}}\n")
+    bergy("copy", "warehouse/db/t", "a.t", "--to-catalog", "far", "--config", "config.yaml")
+    assert ids(hadoop_in(new / "far").load_table("a.t")) == ids(table)
+    assert (
+        "Copied db.t to db.u: 1 snapshot" in bergy("copy", "db.t", "db.u", "--ref", "side").stdout
+    )
+    assert "did you mean" in bergy.fails("copy", "db.t", "db.v", "--ref", "sidr")
+
+
+@pytest.mark.parametrize("open_catalog", [catalog_in, hadoop_in])
+def test_a_signal_at_any_moment(old, new, table, bergy_in, open_catalog):
+    """Each run goes on from what the last one left. From the sixth on, a copy is being updated."""
+    noise = random.Random(0)
+    kind = (
+        "type: hadoop"
+        if open_catalog is hadoop_in
+        else f"uri: 'sqlite:///{new}/iceberg_catalog.db'"
+    )
+    warehouse = new if open_catalog is hadoop_in else new / "warehouse"
+    (old / "config.yaml").write_text(
+        f"catalog:\n  default: {{{kind}, warehouse: 'file://{warehouse}'}}\n"
+    )
+    copy = ("copy", "warehouse/db/t", "db.t", "--to-catalog", "default", "--config", "config.yaml")
+    bergy, copied = bergy_in(old), None
+
+    def grow():
+        parts = [f"q{n % 20}" for n in range(20_000)]
+        table.append(pa.table({"id": [noise.getrandbits(60) for _ in parts], "part": parts}))
+
+    grow()
+    with_namespace(open_catalog(new))
+    start = time.monotonic()
+    bergy(*copy[:2], "db.timed", *copy[3:])
+    seconds = time.monotonic() - start
+    for _ in range(3):
+        before, expected = contents(old), history(table)
+        for moment in sorted(noise.uniform(0, seconds) for _ in range(5)):
+            with bergy.start(*copy, stdout=subprocess.DEVNULL) as run:
+                time.sleep(moment)
+                run.send_signal(signal.SIGKILL)
+            target = open_catalog(new)
+            found = history(target.load_table("db.t")) if target.table_exists("db.t") else None
+            assert found in (copied, expected)
+        location = bergy.json(*copy)["location"]
+        assert contents(old) == before and location == f"file://{warehouse}/db/t"
+        assert not list(forge.local(location).rglob(".arriving-*"))
+        assert_stands_alone(open_catalog(new).load_table("db.t"), new)
+        copied = expected
+        grow()
