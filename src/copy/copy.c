@@ -90,7 +90,7 @@ static bergy_status describe_copy(struct bg_copy_job *job, const struct bg_metad
     BG_TRY(bg_allocated(kept != NULL ? start : NULL, err));
     *out = *state;
     out->uuid = job->uuid;
-    out->location = job->location;
+    out->location = job->location != NULL ? job->location : "/unplaced";
     out->metadata_log_count = 0;
     out->last_updated_ms = job->source->metadata->last_updated_ms;
     if (job->options.ref != NULL && state->snapshot != NULL) {

@@ -20,11 +20,6 @@
 #define BATCH_FILES 1000
 #define FILES_SYNCED_SINGLY 16
 
-/* Threads mostly wait: for a sync, or for a store, where an upload holds several parts. */
-#define DISK_THREADS 4
-#define STORE_THREADS 16
-#define BYTES_PER_THREAD (64 * BG_MIB)
-
 #define ABSENT (-1)
 
 struct file {
@@ -308,16 +303,13 @@ static void form_batches(struct sending *sending, size_t max_files)
     }
 }
 
-static bergy_status send_missing(struct sending *sending, bergy_error *err)
+static bergy_status send_missing(struct sending *sending, size_t threads, bergy_error *err)
 {
     const struct bg_copy_job *job = sending->job;
     size_t count = BG_BUF_COUNT(&sending->files, struct file);
-    bool is_remote = bg_io_is_remote(job->target.io, job->location) ||
-                     bg_io_is_remote(job->source->io, job->source->metadata->location);
-    size_t threads = BG_MAX((size_t)job->runtime.threads, is_remote ? STORE_THREADS : DISK_THREADS);
+    bool is_remote = bg_io_is_remote(job->target.io, job->location);
     bergy_status rc;
 
-    threads = BG_MIN(threads, (size_t)(job->runtime.memory_budget_bytes / BYTES_PER_THREAD) + 1);
     form_batches(sending, is_remote ? 1 : BG_MIN(count / threads + 1, BATCH_FILES));
     BG_TRY(bg_buf_status(&sending->batch_ends, err));
     BG_TRY(bg_parallel_for(BG_BUF_COUNT(&sending->batch_ends, size_t), threads, send_batch, sending,
@@ -339,7 +331,7 @@ bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *st
         sending.bytes_sent = sending.total_bytes;
     } else {
         BG_TRY(job->target.metadata == NULL ? bg_copy_leave_note(job, err) : BERGY_OK);
-        rc = send_missing(&sending, err);
+        rc = send_missing(&sending, bg_repath_threads(repath), err);
     }
     job->report.files_sent = sending.files_sent;
     job->report.bytes_sent = sending.bytes_sent;

@@ -97,7 +97,10 @@ static const char *split_scheme(const char *location, struct bg_str *scheme)
     bool is_s3 = bg_str_is_fold(given, "s3a") || bg_str_is_fold(given, "s3n");
 
     *scheme = path != NULL ? bg_str_c("file") : is_s3 ? bg_str_c("s3") : given;
-    return path != NULL ? path : location + given.len + 1;
+    if (path == NULL) {
+        return location + given.len + 1;
+    }
+    return strncmp(path, "./", 2) == 0 && path[2] != '/' && path[2] != '\0' ? path + 2 : path;
 }
 
 const char *bg_location_under(const char *location, const char *folder)

@@ -26,6 +26,11 @@ CATALOG = "from bergy.catalog import load_catalog\ncatalog = load_catalog()\n"
 # What a page takes for granted, as a shell script and as Python.
 GIVEN = {
     "README.md": ("", ""),
+    "copying.md": (
+        ORDERS,
+        CATALOG + "table = catalog.load_table('sales.orders')\n"
+        "backup = load_catalog(uri='sqlite:///backup/iceberg_catalog.db')\n",
+    ),
     "geospatial.md": (
         "bergy create namespace world",
         CATALOG + "import geopandas, shapely\nfrom bergy.expressions import STIntersects\n"

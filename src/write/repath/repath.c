@@ -6,9 +6,23 @@
 #include "metadata/manifest_list.h"
 #include "write/repath/work.h"
 
-/* The files are small, so the time goes in waiting: for a store's answer, or for a disk's sync. */
-#define WAITING_THREADS 16
+/* Threads mostly wait: for a sync, or for a store, where an upload holds several parts. */
+#define DISK_THREADS 4
+#define STORE_THREADS 16
 #define BYTES_PER_THREAD (64 * BG_MIB)
+
+static size_t count_threads(const struct bg_repath_request *request)
+{
+    const bergy_runtime *runtime = request->runtime;
+    const struct bg_snapshot *head = request->table->snapshot;
+    bool is_remote = bg_io_is_remote(request->to, request->table->location) ||
+                     (head != NULL && head->manifest_list != NULL &&
+                      bg_io_is_remote(request->from, head->manifest_list));
+    uint64_t waiting = is_remote ? STORE_THREADS : runtime->threads > 1 ? DISK_THREADS : 1;
+
+    return (size_t)BG_MIN(BG_MAX(runtime->threads, waiting),
+                          runtime->memory_budget_bytes / BYTES_PER_THREAD + 1);
+}
 
 static bergy_status note_manifests(struct bg_repath *repath, struct bg_manifest_list list,
                                    bergy_error *err)
@@ -67,8 +81,7 @@ bergy_status bg_repath_new(const struct bg_repath_request *request, struct bg_re
     if (table->is_encrypted) {
         BG_TRY(bg_fail(err, BERGY_UNSUPPORTED, "the table is encrypted, which bergy cannot write"));
     }
-    size_t affordable = (size_t)(request->runtime->memory_budget_bytes / BYTES_PER_THREAD) + 1;
-    size_t threads = BG_MIN(BG_MAX((size_t)request->runtime->threads, WAITING_THREADS), affordable);
+    size_t threads = count_threads(request);
     repath->workers = BG_ARENA_ARRAY(&repath->arena, struct bg_repath_worker, threads);
     BG_TRY(bg_allocated(repath->workers, err));
     repath->threads = threads;
@@ -155,6 +168,11 @@ bergy_status bg_repath_run(struct bg_repath *repath, struct bg_metadata **out, b
     BG_TRY(bg_repath_write_snapshots(repath, out, err));
 done:
     return rc;
+}
+
+size_t bg_repath_threads(const struct bg_repath *repath)
+{
+    return repath->threads;
 }
 
 uint64_t bg_repath_files_written(const struct bg_repath *repath)

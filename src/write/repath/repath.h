@@ -38,6 +38,9 @@ struct bg_repath;
 BG_NODISCARD bergy_status bg_repath_new(const struct bg_repath_request *request,
                                         struct bg_repath **out, bergy_error *err);
 
+/* How many threads it uses to go between the two storages. */
+size_t bg_repath_threads(const struct bg_repath *repath);
+
 typedef bergy_status (*bg_repath_visitor)(void *context, const struct bg_data_file *file,
                                           bergy_error *err);
 
