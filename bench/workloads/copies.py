@@ -1,4 +1,4 @@
-"""Taking a table elsewhere: `bergy copy` against `cp -r`, and relocating a folder that was moved."""
+"""Taking a table elsewhere: `bergy copy` against `cp -r`, and relocating a moved folder."""
 
 import json
 import os
