@@ -27,7 +27,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_plan_select(const bergy_plan *plan,
                                                          size_t column_count, bergy_plan **out,
                                                          bergy_error *err);
 
-/** The bytes of its data file that a task covers; 0 if `task` is out of range. */
+/** The bytes of its data file that a task covers, with its share of the footer; 0 if out of range.
+ */
 BERGY_API uint64_t bergy_plan_task_bytes(const bergy_plan *plan, size_t task);
 
 /** Exports these tasks, or all if `tasks` is NULL, with the scan's columns, filter and limit. */

@@ -4,11 +4,28 @@
  */
 #include "scan/portable.h"
 
+static uint64_t stored_offset(const struct bg_file_metrics *metrics, size_t part)
+{
+    int64_t offset = part < metrics->split_count ? metrics->split_offsets[part] : INT64_MAX;
+    return part == 0 ? 0 : (uint64_t)BG_MAX(BG_MIN(offset, metrics->size_bytes), 0);
+}
+
+/*
+ * How many of the file's bytes count for the parts before this one. The footer and the indexes
+ * describe every part, so they are shared out: the last is taken to be no larger than the others.
+ */
 static uint64_t part_offset(const struct bg_data_file *file, size_t part)
 {
     const struct bg_file_metrics *metrics = &file->metrics;
-    int64_t offset = part < metrics->split_count ? metrics->split_offsets[part] : INT64_MAX;
-    return part == 0 ? 0 : (uint64_t)BG_MAX(BG_MIN(offset, metrics->size_bytes), 0);
+    uint64_t offset = stored_offset(metrics, part);
+
+    if (offset == 0 || part >= metrics->split_count) {
+        return offset;
+    }
+    uint64_t size = stored_offset(metrics, SIZE_MAX);
+    uint64_t last = BG_MAX(stored_offset(metrics, metrics->split_count - 1), offset);
+    uint64_t rows_end = BG_MIN(last + last / (metrics->split_count - 1), size);
+    return (uint64_t)((unsigned __int128)offset * size / rows_end);
 }
 
 uint64_t bg_task_bytes(const struct bg_task *task)
