@@ -1,10 +1,15 @@
 /* Updates are applied first and paths rewritten after, so that one swap publishes both. */
 #include "table/relocate.h"
 
+#include <pthread.h>
+
 #include "base/options.h"
 #include "catalog/copies.h"
+#include "catalog/owner/lending.h"
 #include "catalog/owner/verdict.h"
 #include "catalog/replace.h"
+#include "io/io.h"
+#include "io/location.h"
 #include "write/repath/repath.h"
 
 /* Each try but the last has lost to a commit, and the first of those ends the need to relocate. */
@@ -20,9 +25,52 @@ struct relocation {
     uint64_t files_written;
 };
 
-static bool follow_move(const void *move, const char *location, struct bg_buf *out)
+/* The files that a copy needs and that did not come along with it. */
+struct leftovers {
+    const struct bg_table_state *copy;
+    pthread_mutex_t lock;       /* Guards the rest. */
+    struct bg_keyset locations; /* Each with its NUL. */
+    bergy_status status;
+};
+
+static bool follow_move(const void *context, const char *location, struct bg_buf *out)
 {
-    return bg_move_apply(move, location, out);
+    struct leftovers *left = (struct leftovers *)context;
+    const struct bg_metadata *metadata = left->copy->metadata;
+
+    if (bg_move_apply(metadata->move, location, out)) {
+        return true;
+    }
+    if (bg_location_under(location, metadata->location) == NULL &&
+        bg_io_is_remote(left->copy->io, location) ==
+            bg_io_is_remote(left->copy->io, metadata->location)) {
+        pthread_mutex_lock(&left->lock);
+        bergy_status rc =
+            bg_keyset_add(&left->locations, bg_str_of(location, strlen(location) + 1), NULL, NULL);
+        left->status = rc != BERGY_OK ? rc : left->status;
+        pthread_mutex_unlock(&left->lock);
+    }
+    return false;
+}
+
+/* Where they are another table's, the copy now borrows them too, as far as it may say so. */
+static bergy_status borrow_leftovers(const struct relocation *relocation,
+                                     const struct leftovers *left, bergy_error *err)
+{
+    struct bg_parties copy = { .catalog = relocation->catalog,
+                               .name = relocation->name,
+                               .table = left->copy };
+    const char **locations = BG_ARENA_ARRAY(&copy.arena, const char *, left->locations.count);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(left->status == BERGY_OK ? locations : NULL, err));
+    for (size_t i = 0; i < left->locations.count; i++) {
+        locations[i] = (const char *)bg_keyset_key(&left->locations, i).data;
+    }
+    rc = bg_loans_begin(&copy, locations, left->locations.count, err);
+done:
+    bg_arena_dispose(&copy.arena);
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
 }
 
 static void drop_replaced(struct bg_ledger *ledger, const struct bg_repath *repath)
@@ -39,12 +87,13 @@ static bergy_status publish_relocated(struct relocation *relocation,
                                       bergy_error *err)
 {
     const struct bg_table_state *base = relocation->base;
+    struct leftovers left = { .copy = base, .lock = PTHREAD_MUTEX_INITIALIZER };
     const struct bg_repath_request request = { .table = draft,
                                                .from = base->io,
                                                .to = bg_io_without_move(base->io),
                                                .runtime = relocation->runtime,
                                                .map = follow_move,
-                                               .map_context = base->metadata->move,
+                                               .map_context = &left,
                                                .is_in_place = true };
     const struct bg_table_state replaced = { relocation->registers ? NULL : base->metadata,
                                              request.to };
@@ -57,12 +106,14 @@ static bergy_status publish_relocated(struct relocation *relocation,
         bg_error_prefix(err, "cannot relocate the table from %s", base->metadata->move->from);
         goto done;
     }
+    BG_TRY(borrow_leftovers(relocation, &left, err));
     BG_TRY(bg_catalog_replace(relocation->catalog, relocation->name, &replaced, next, out, err));
     drop_replaced(relocation->ledger, repath);
     relocation->files_written = bg_repath_files_written(repath);
 done:
     bg_metadata_release(next);
     bg_repath_end(repath, rc);
+    bg_keyset_dispose(&left.locations);
     return rc;
 }
 

@@ -245,6 +245,22 @@ def lent_in_a_moved_folder(top):
     return Sharing(catalog.load_table("db.a"), rows_in(other), lambda: catalog.purge_table("db.b"))
 
 
+def lent_to_a_copy_of_the_borrower(top):
+    table = make(catalog_in(top / "one"))
+    borrower(catalog_in(top / "two"), data_of(table))
+    other = catalog_in(shutil.copytree(top / "two", top / "three")).load_table("db.b")
+    other.append(rows(2))
+    catalog_in(top / "two").purge_table("db.b")
+    return Sharing(table, rows_in(other), lambda: catalog_in(top / "three").purge_table("db.b"))
+
+
+def data_path_left_to_a_copy(top):
+    table = make(catalog_in(top / "one"), properties={"write.data.path": str(top / "data")})
+    other = catalog_in(shutil.copytree(top / "one", top / "two")).load_table("db.a")
+    other.append(rows(2))
+    return Sharing(table, rows_in(other), table.maintenance.claim)
+
+
 def borrowed_files(top):
     other = make(catalog_in(top / "one"))
     return Sharing(borrower(catalog_in(top / "one"), data_of(other)), rows_in(other))
@@ -328,6 +344,8 @@ KINDS = [
     lent_through_a_link,
     lent_from_a_data_path,
     lent_in_a_moved_folder,
+    lent_to_a_copy_of_the_borrower,
+    data_path_left_to_a_copy,
     borrowed_files,
     borrowed_in_a_common_data_path,
     users_folder,

@@ -4,6 +4,7 @@
  */
 #include "catalog/owner/lending.h"
 
+#include "base/clock.h"
 #include "catalog/owner/names.h"
 #include "io/io.h"
 #include "io/location.h"
@@ -176,6 +177,7 @@ bergy_status bg_loans_begin(struct bg_parties *borrower, const char *const *loca
     bergy_status rc;
 
     BG_TRY(bg_parties_describe_us(borrower, BG_PARTY_BORROWER, &party, err));
+    party.claimed_ms = bg_now_ms();
     BG_TRY(bg_real_place_of(state.search.io, party.home, &state.home, err));
     for (size_t i = 0; i < count; i++) {
         BG_TRY(note_file(&state, locations[i], err));
@@ -272,6 +274,7 @@ void bg_loans_end(bergy_io *io, const char *folder, const char *home,
 }
 
 struct reading {
+    int64_t claimed_ms;
     struct bg_keyset *places;
     struct bg_party_label *borrower;
 };
@@ -283,6 +286,9 @@ static bergy_status read_loan(void *context, const struct bg_party *loan, bool i
     const struct reading *reading = context;
     bergy_status rc = BERGY_OK;
 
+    if (!is_ours && loan->claimed_ms < reading->claimed_ms) {
+        return BERGY_OK;
+    }
     if (!is_ours) {
         *reading->borrower = bg_party_label(loan);
     }
@@ -292,9 +298,10 @@ static bergy_status read_loan(void *context, const struct bg_party *loan, bool i
     return rc;
 }
 
-bergy_status bg_loans_read(bergy_io *io, const char *folder, const char *home,
+bergy_status bg_loans_read(bergy_io *io, const char *folder, const char *home, int64_t claimed_ms,
                            struct bg_keyset *places, struct bg_party_label *borrower,
                            bergy_error *err)
 {
-    return visit_loans(io, folder, home, read_loan, &(struct reading){ places, borrower }, err);
+    return visit_loans(io, folder, home, read_loan,
+                       &(struct reading){ claimed_ms, places, borrower }, err);
 }

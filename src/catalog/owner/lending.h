@@ -34,9 +34,10 @@ void bg_loans_end(bergy_io *io, const char *folder, const char *home,
                   const struct bg_keyset *needed);
 
 /* Adds the real places of the folder's lent files, and names a borrower other than `home`'s table.
+ * Loans from before that table's claim do not count.
  */
 BG_NODISCARD bergy_status bg_loans_read(bergy_io *io, const char *folder, const char *home,
-                                        struct bg_keyset *places, struct bg_party_label *borrower,
-                                        bergy_error *err);
+                                        int64_t claimed_ms, struct bg_keyset *places,
+                                        struct bg_party_label *borrower, bergy_error *err);
 
 #endif

@@ -33,7 +33,7 @@ struct bg_party {
     const char *folder; /* Where this was written. In a copy, that is the original's folder. */
     const char *home;   /* The table's own location. */
     enum bg_folder_start start;
-    int64_t claimed_ms; /* When the user said that all in the folder was this table's; or 0. */
+    int64_t claimed_ms;       /* When it claimed the whole folder, or a borrower its files; or 0. */
     const char *const *files; /* What a borrower uses: each is what follows `folder`. */
     size_t file_count;
     const char *location; /* Of the party's own file, once it is read or written. */

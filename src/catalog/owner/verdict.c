@@ -101,7 +101,8 @@ static bergy_status note_loans(struct bg_parties *parties, const char *folder,
                                struct bg_verdict *out, bergy_error *err)
 {
     return bg_loans_read(bg_io_without_move(parties->table->io), folder,
-                         parties->table->metadata->location, &out->lent, &out->borrower, err);
+                         parties->table->metadata->location, parties->claimed_ms, &out->lent,
+                         &out->borrower, err);
 }
 
 static bergy_status find_folders(struct bg_parties *parties, struct bg_verdict *out,
