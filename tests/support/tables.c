@@ -9,6 +9,7 @@
 bergy_status (*test_next_swap)(bergy_error *err);
 
 static bergy_catalog *catalog;
+static const char *subject = "db.t";
 static struct bg_buf tables, transactions, filters;
 
 static struct {
@@ -76,8 +77,19 @@ int test_close_catalog(void **state)
     tables.len = filters.len = 0;
     bergy_catalog_release(catalog);
     catalog = NULL;
+    subject = "db.t";
     test_next_swap = NULL;
     return 0;
+}
+
+bergy_catalog *test_use_folder(const char *folder, const char *name)
+{
+    bergy_catalog_options options = { sizeof options, .local_folder = folder };
+
+    test_close_catalog(NULL);
+    subject = name;
+    assert_ok(bergy_catalog_open(&options, &catalog, &test_error));
+    return catalog;
 }
 
 static void *keep(struct bg_buf *list, void *handle)
@@ -126,16 +138,16 @@ const bergy_table *test_create(struct test_definition definition)
 {
     bergy_table_definition given = test_define(definition);
     bergy_table *table = NULL;
-    bergy_status status = bergy_catalog_drop_table(test_catalog(), test_name("db.t"), &test_error);
+    bergy_status status = bergy_catalog_drop_table(test_catalog(), test_name(subject), &test_error);
     assert_true(status == BERGY_OK || status == BERGY_NO_SUCH_TABLE);
-    assert_ok(bergy_catalog_create_table(catalog, test_name("db.t"), &given, &table, &test_error));
+    assert_ok(bergy_catalog_create_table(catalog, test_name(subject), &given, &table, &test_error));
     return keep(&tables, table);
 }
 
 const bergy_table *test_latest(void)
 {
     bergy_table *table = NULL;
-    assert_ok(bergy_catalog_load_table(catalog, test_name("db.t"), &table, &test_error));
+    assert_ok(bergy_catalog_load_table(catalog, test_name(subject), &table, &test_error));
     return keep(&tables, table);
 }
 

@@ -21,6 +21,9 @@ struct test_definition {
 bergy_catalog *test_catalog(void);
 int test_close_catalog(void **state);
 
+/* Closes it, and until the next closing uses the catalog in a folder, with `name` for `db.t`. */
+bergy_catalog *test_use_folder(const char *folder, const char *name);
+
 #define TABLE_TEST(test) cmocka_unit_test_teardown(test, test_close_catalog)
 
 /* If set, it stands in for the catalog's next swap, which it may do with test_swap(). */

@@ -4,9 +4,11 @@
 #include <stdlib.h>
 
 #include "base/properties.h"
+#include "catalog/owner/record.h"
 #include "column/arrow.h"
 #include "column/build.h"
 #include "io/io.h"
+#include "io/location.h"
 #include "table/model/generator.h"
 
 static struct bg_keyset known_files, stray_files;
@@ -360,43 +362,80 @@ void forget_stray_files(void)
     bg_keyset_dispose(&stray_files);
 }
 
-static void allow_listed_files(const bergy_table *table, const char *kind, const char *column)
+static const char *whole_location(const char *location)
+{
+    return location;
+}
+
+/* `key` gives the part of a location that files are told by. */
+struct account {
+    const char *(*key)(const char *location);
+    size_t found;
+};
+
+static void allow_listed_files(const bergy_table *table, const char *kind, const char *column,
+                               const struct account *account)
 {
     struct bg_column files = inspect(table, kind, test_scan_options(column, NULL));
     for (size_t at = 0; at < files.length; at++) {
-        assert_ok(bg_keyset_add(&known_files, cell(&files, column, at).s, NULL, &test_error));
+        struct bg_str path = cell(&files, column, at).s;
+        const char *key = account->key(bg_arena_copy(&model_arena, path.data, path.len));
+        assert_ok(bg_keyset_add(&known_files, bg_str_c(key), NULL, &test_error));
     }
     bg_column_dispose(&files);
 }
 
 static bergy_status check_file(void *context, const bergy_file_info *file, bergy_error *err)
 {
-    bool is_known = bg_keyset_has(&known_files, bg_str_c(file->location));
-    *(size_t *)context += is_known;
-    return is_known || bg_keyset_has(&stray_files, bg_str_c(file->location))
+    struct account *account = context;
+    bool is_known = bg_keyset_has(&known_files, bg_str_c(account->key(file->location)));
+    account->found += is_known;
+    return is_known || bg_is_record_file(file->location) ||
+                   bg_keyset_has(&stray_files, bg_str_c(file->location))
                ? BERGY_OK
                : bg_fail(err, BERGY_INVALID, "%s was left behind", file->location);
 }
 
+/* Checks that the table reaches each file in its folder. Returns whether it reaches only those. */
+static bool account_for_files(const bergy_table *table, struct account account)
+{
+    allow_listed_files(table, "all_files", "file_path", &account);
+    allow_listed_files(table, "all_manifests", "path", &account);
+    allow_listed_files(table, "snapshots", "manifest_list", &account);
+    allow_listed_files(table, "metadata_log_entries", "file", &account);
+    assert_ok(bg_io_list(bergy_table_io(table), bergy_table_location(table), check_file, &account,
+                         &test_error));
+    bool are_all_there = account.found == known_files.count;
+    bg_keyset_dispose(&known_files);
+    return are_all_there;
+}
+
 void check_files(const bergy_table *table)
 {
-    size_t found = 0;
-    allow_listed_files(table, "all_files", "file_path");
-    allow_listed_files(table, "all_manifests", "path");
-    allow_listed_files(table, "snapshots", "manifest_list");
-    allow_listed_files(table, "metadata_log_entries", "file");
-    assert_ok(bg_io_list(bergy_table_io(table), bergy_table_location(table), check_file, &found,
-                         &test_error));
-    assert_int_equal(found, known_files.count);
-    bg_keyset_dispose(&known_files);
+    assert_true(account_for_files(table, (struct account){ .key = whole_location }));
+}
+
+void check_no_garbage(const bergy_table *table)
+{
+    forget_stray_files();
+    account_for_files(table, (struct account){ .key = bg_location_name });
+}
+
+void check_snapshots(const bergy_table *table, const struct model *model)
+{
+    size_t count = 0;
+    check_refs(table, model);
+    for (const struct model_snapshot *at = model->newest; at != NULL; at = at->older) {
+        read_snapshot(table, at);
+        count++;
+    }
+    assert_int_equal(table->state.metadata->snapshot_count, count);
 }
 
 void check_history(const bergy_table *table, const struct model *model)
 {
     bergy_scan_options options = test_scan_options(NULL, NULL);
-    for (const struct model_snapshot *at = model->newest; at != NULL; at = at->older) {
-        read_snapshot(table, at);
-    }
+    check_snapshots(table, model);
     if (!model->has_gaps) {
         check_changes(table, NULL, model->refs[MAIN], &model->schema, 0);
         options.appended_after = BERGY_NO_SNAPSHOT;

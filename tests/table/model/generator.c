@@ -149,13 +149,6 @@ static const struct operation *draw_operation(void)
     return chosen;
 }
 
-struct run {
-    struct model model;
-    struct run_counts *counts;
-    bool may_expire; /* Before its end. */
-    bool only_wrote; /* Whether the rivals of the open draft have changed nothing but rows. */
-};
-
 static void take_steps(struct draft *draft)
 {
     for (int left = one_in(3) ? 2 + draw(MAX_STEPS - 1) : 1; left > 0; left--) {
@@ -168,21 +161,37 @@ static void take_steps(struct draft *draft)
     }
 }
 
+struct draft begin_draft(const struct run *run)
+{
+    note("\n  begin");
+    return (struct draft){ .transaction = test_begin(), .model = *run->model };
+}
+
 static struct draft open_draft(const struct run *run, bool is_rival)
 {
-    struct draft draft = { .transaction = test_begin(), .model = run->model, .is_rival = is_rival };
-    note("\n  begin%s", is_rival ? " a rival" : "");
+    struct draft draft = begin_draft(run);
+    draft.is_rival = is_rival;
+    note("%s", is_rival ? " a rival" : "");
     take_steps(&draft);
     return draft;
 }
 
 static bool is_blind(const struct draft *draft)
 {
-    bool blind = true;
+    bool blind = !draft->pins_ref;
     for (size_t i = 0; i < draft->effect_count; i++) {
         blind &= draft->effects[i]->is_blind;
     }
     return blind;
+}
+
+static bool only_appends(const struct draft *draft)
+{
+    bool appends = true;
+    for (size_t i = 0; i < draft->effect_count; i++) {
+        appends &= draft->effects[i]->write.scope.kind == SELECT_NONE;
+    }
+    return appends;
 }
 
 static bool changes_nothing(const struct draft *draft)
@@ -194,8 +203,7 @@ static bool changes_nothing(const struct draft *draft)
     return idle;
 }
 
-/* Returns false if the commit met a conflict. */
-static bool commit_draft(struct run *run, const struct draft *draft, bool must_succeed)
+bool commit_draft(struct run *run, const struct draft *draft, bool must_succeed)
 {
     const bergy_table *before = test_latest();
     bergy_status status = bergy_transaction_commit(draft->transaction, NULL, &test_error);
@@ -209,11 +217,11 @@ static bool commit_draft(struct run *run, const struct draft *draft, bool must_s
     assert_ok(status);
     /* One that writes nothing can be taken to have come before its rivals. */
     for (size_t i = 0; !changes_nothing(draft) && i < draft->effect_count; i++) {
-        draft->effects[i]->apply(&run->model, draft->effects[i]);
+        draft->effects[i]->apply(run->model, draft->effects[i]);
         run->only_wrote &= draft->effects[i]->apply == apply_write_effect;
     }
     run->counts->commits++;
-    run->counts->snapshots += check_commit(before, test_latest(), &run->model);
+    run->counts->snapshots += check_commit(before, test_latest(), run->model);
     return true;
 }
 
@@ -221,9 +229,9 @@ static void maintain(struct run *run)
 {
     if (run->may_expire && one_in(3)) {
         run->only_wrote = false;
-        expire_some(&run->model, run->counts);
+        expire_some(run->model, run->counts);
     } else {
-        rewrite_something(&run->model, run->counts);
+        rewrite_something(run->model, run->counts);
     }
 }
 
@@ -242,20 +250,22 @@ static void run_rivals(struct run *run)
 
 static void race_with_compaction(struct run *run)
 {
-    struct model_compaction stale = plan_compaction(&run->model);
+    struct model_compaction stale = plan_compaction(run->model);
     run_rivals(run);
-    finish_compaction(stale, &run->model, true, run->counts);
+    finish_compaction(stale, run->model, true, run->counts);
 }
 
 static void race(struct run *run)
 {
     struct draft stale = open_draft(run, false);
+    /* A copy's first commit gives its files new paths, and only an append is sure to name none. */
+    bool is_safe = test_latest()->state.metadata->move == NULL || only_appends(&stale);
     run_rivals(run);
-    bool has_won = commit_draft(run, &stale, run->only_wrote && is_blind(&stale));
+    bool has_won = commit_draft(run, &stale, run->only_wrote && is_blind(&stale) && is_safe);
     *(has_won ? &run->counts->races_won : &run->counts->races_lost) += 1;
 }
 
-static void create_table(struct run *run)
+void create_table(struct model *model)
 {
     static const struct model_column columns[] = {
         [SERIAL_ID] = { "serial", BERGY_KIND_LONG, true, NULL_RANK, NULL_RANK },
@@ -264,7 +274,6 @@ static void create_table(struct run *run)
         { "d", BERGY_KIND_DATE, false, NULL_RANK, NULL_RANK },
     };
     const char *mode = one_in(2) ? "merge-on-read" : "copy-on-write";
-    struct model *model = &run->model;
 
     model->format_version = 1 + draw(3);
     model->is_serializable = true;
@@ -284,36 +293,52 @@ static void create_table(struct run *run)
         .format_version = model->format_version });
 }
 
-void run_model(uint64_t seed, int rounds, struct run_counts *counts)
+void begin_run(uint64_t seed)
 {
-    struct run run = { .counts = counts };
-
     random_state = seed;
     note("seed %" PRIu64 ": ", seed);
-    create_table(&run);
+}
+
+void play_round(struct run *run)
+{
+    is_ref_moving = false;
+    if (one_in(6)) {
+        (one_in(2) ? maintain : race_with_compaction)(run);
+    }
+    if (one_in(3)) {
+        race(run);
+        return;
+    }
+    struct draft draft = open_draft(run, false);
+    if (one_in(12)) {
+        note("\n  abandon");
+    } else {
+        commit_draft(run, &draft, true);
+    }
+}
+
+void finish_run(void)
+{
+    account.len = 0;
+    end_run(NULL);
+}
+
+void run_model(uint64_t seed, int rounds, struct run_counts *counts)
+{
+    struct model model = { 0 };
+    struct run run = { .model = &model, .counts = counts };
+
+    begin_run(seed);
+    create_table(&model);
     run.may_expire = one_in(3);
     for (int round = 0; round < rounds; round++) {
-        is_ref_moving = false;
-        if (one_in(6)) {
-            (one_in(2) ? maintain : race_with_compaction)(&run);
-        }
-        if (one_in(3)) {
-            race(&run);
-            continue;
-        }
-        struct draft draft = open_draft(&run, false);
-        if (one_in(12)) {
-            note("\n  abandon");
-        } else {
-            commit_draft(&run, &draft, true);
-        }
+        play_round(&run);
     }
     note("\n  look back");
     test_abandon_all();
-    check_history(test_latest(), &run.model);
-    clean_up(&run.model, counts);
-    account.len = 0;
-    end_run(NULL);
+    check_history(test_latest(), &model);
+    clean_up(&model, counts);
+    finish_run();
 }
 
 int end_run(void **state)

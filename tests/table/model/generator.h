@@ -27,6 +27,7 @@ struct draft {
     const struct effect *effects[MAX_STEPS];
     size_t effect_count;
     bool is_rival; /* An older draft is open, and will commit after it. */
+    bool pins_ref; /* It has put a ref where it was, which conflicts with another's moving it. */
 };
 
 struct operation {
@@ -72,8 +73,37 @@ extern bool is_ref_moving;
 struct run_counts {
     size_t commits, snapshots, races_won, races_lost;
     size_t rewrites, stale_compactions_won, stale_compactions_lost, snapshots_expired;
+    size_t cleanups_refused;
 };
 
+/* What is done to the table that tables.h has for its subject. */
+struct run {
+    struct model *model;
+    struct run_counts *counts;
+    bool may_expire; /* Before its end. */
+    bool only_wrote; /* Whether the rivals of the open draft have changed nothing but rows. */
+};
+
+void begin_run(uint64_t seed);
+
+/* Fills a zeroed model. */
+void create_table(struct model *model);
+
+/* A transaction or a race, at times after some maintenance. */
+void play_round(struct run *run);
+
+/* For steps of the caller's choosing. The second returns false if the commit met a conflict. */
+struct draft begin_draft(const struct run *run);
+bool commit_draft(struct run *run, const struct draft *draft, bool must_succeed);
+
+/* Two such steps on main: one row in a file of its own, and taking that file into another table. */
+struct model_rows append_one_row(struct draft *draft);
+void import_file(struct draft *draft, const char *path, struct model_rows rows);
+
+/* Ends a run that has passed. */
+void finish_run(void);
+
+/* One table's whole history, in memory. */
 void run_model(uint64_t seed, int rounds, struct run_counts *counts);
 
 /* A cmocka teardown: prints the account of a run that did not end, and frees it. */

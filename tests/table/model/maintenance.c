@@ -162,10 +162,37 @@ static size_t forget_snapshots(struct model *model, const bergy_expiry_options *
     return count;
 }
 
-void expire_some(struct model *model, struct run_counts *counts)
+bool was_refused(bergy_status status, bool may_be, struct run_counts *counts)
+{
+    if (status != BERGY_INVALID || !may_be) {
+        assert_ok(status);
+        return false;
+    }
+    note(": %s", test_error.message);
+    assert_fails(status, BERGY_INVALID,
+                 strstr(test_error.message, "bergy claim") != NULL ? NULL : "without purging");
+    counts->cleanups_refused++;
+    return true;
+}
+
+static void expire(struct model *model, bergy_expiry_options policy, struct run_counts *counts)
 {
     bergy_cleanup_report report = BERGY_INIT(bergy_cleanup_report);
     bergy_cleanup_options options = { sizeof options, .report = &report };
+
+    note("\n  expire %" PRId64 ", retaining %" PRIu64,
+         policy.snapshot_id_count > 0 ? *policy.snapshot_ids : 0, policy.retain_last);
+    bergy_status status =
+        bergy_table_expire_snapshots(test_latest(), &policy, &options, NULL, &test_error);
+    if (!was_refused(status, model->is_shared, counts)) {
+        assert_int_equal(report.snapshots_expired, forget_snapshots(model, &policy));
+        counts->snapshots_expired += report.snapshots_expired;
+    }
+    check_heads(test_latest(), model);
+}
+
+void expire_some(struct model *model, struct run_counts *counts)
+{
     bergy_expiry_options policy = { sizeof policy, INT64_MAX,
                                     .retain_last = 1 + (uint64_t)draw(4) };
     const struct model_snapshot *one = model->newest;
@@ -176,12 +203,33 @@ void expire_some(struct model *model, struct run_counts *counts)
     if (one != NULL && one_in(2)) {
         policy = (bergy_expiry_options){ sizeof policy, .snapshot_ids = &one->id, 1 };
     }
-    note("\n  expire %" PRId64 ", retaining %" PRIu64,
-         policy.snapshot_id_count > 0 ? *policy.snapshot_ids : 0, policy.retain_last);
-    assert_ok(bergy_table_expire_snapshots(test_latest(), &policy, &options, NULL, &test_error));
-    assert_int_equal(report.snapshots_expired, forget_snapshots(model, &policy));
-    counts->snapshots_expired += report.snapshots_expired;
-    check_heads(test_latest(), model);
+    expire(model, policy, counts);
+}
+
+void shed_old_files(struct model *model, struct run_counts *counts)
+{
+    for (int branch = MAIN; branch < TAG; branch++) {
+        bergy_compaction_options options = { sizeof options, .branch = ref_names[branch],
+                                             .rewrite_all = true };
+        struct model_compaction compaction = { .branch = (enum model_ref)branch };
+        if (model->refs[branch] != NULL) {
+            assert_ok(
+                bergy_compaction_plan(test_latest(), &options, &compaction.plan, &test_error));
+            finish_compaction(compaction, model, false, counts);
+        }
+    }
+    expire(model,
+           (bergy_expiry_options){ sizeof(bergy_expiry_options), INT64_MAX, .retain_last = 1 },
+           counts);
+}
+
+bool remove_orphans(const struct model *model, struct run_counts *counts)
+{
+    bergy_orphan_options orphans = { sizeof orphans, .older_than_ms = INT64_MAX };
+
+    note("\n  remove orphans");
+    return !was_refused(bergy_table_remove_orphans(test_latest(), &orphans, NULL, &test_error),
+                        model->is_shared, counts);
 }
 
 static bergy_status refuse_fault(void *context, const bergy_fault *fault, bergy_error *err)
@@ -194,7 +242,6 @@ void clean_up(struct model *model, struct run_counts *counts)
 {
     bergy_verify_options verification = { sizeof verification, .deep = true,
                                           .visit = refuse_fault };
-    bergy_orphan_options orphans = { sizeof orphans, .older_than_ms = INT64_MAX };
     char *page = NULL;
 
     assert_ok(bergy_table_verify(test_latest(), &verification, NULL, &test_error));
@@ -203,7 +250,7 @@ void clean_up(struct model *model, struct run_counts *counts)
     /* Expiry alone must leave no file of the table's behind. */
     expire_some(model, counts);
     check_files(test_latest());
-    assert_ok(bergy_table_remove_orphans(test_latest(), &orphans, NULL, &test_error));
+    remove_orphans(model, counts);
     forget_stray_files();
     check_history(test_latest(), model);
 }

@@ -167,6 +167,22 @@ const struct model_snapshot *find_snapshot(const struct model *model, int64_t id
     return snapshot;
 }
 
+struct model fork_model(const struct model *model)
+{
+    struct model fork = *model;
+    for (struct model_snapshot **link = &fork.newest; *link != NULL; link = &(*link)->older) {
+        *link = bg_arena_copy(&model_arena, *link, sizeof **link);
+    }
+    for (struct model_snapshot *at = fork.newest; at != NULL; at = at->older) {
+        at->parent = at->parent != NULL ? find_snapshot(&fork, at->parent->id) : NULL;
+    }
+    for (int name = MAIN; name < REF_COUNT; name++) {
+        fork.refs[name] =
+            fork.refs[name] != NULL ? find_snapshot(&fork, fork.refs[name]->id) : NULL;
+    }
+    return fork;
+}
+
 bool is_ancestor(const struct model_snapshot *ancestor, const struct model_snapshot *snapshot)
 {
     while (snapshot != NULL && snapshot != ancestor) {

@@ -128,7 +128,8 @@ struct model {
     bool is_serializable;
     const struct model_snapshot *refs[REF_COUNT];
     struct model_snapshot *newest;
-    bool has_gaps; /* Snapshots have expired, and their children have lost their parents. */
+    bool has_gaps;  /* Snapshots have expired, and their children have lost their parents. */
+    bool is_shared; /* Another may use its folder, so a cleanup may be refused. */
 };
 
 /* Holds all that the model makes, until the run ends. */
@@ -153,6 +154,9 @@ struct model_rows rows_without(struct model_rows rows, struct model_rows others)
 /* Both give NULL if there is none. */
 const struct model_row *find_row(struct model_rows rows, int serial);
 const struct model_snapshot *find_snapshot(const struct model *model, int64_t id);
+
+/* One with snapshots of its own, which an expiry in the other leaves alone. */
+struct model fork_model(const struct model *model);
 
 /* A snapshot is its own ancestor, and NULL is everyone's. */
 bool is_ancestor(const struct model_snapshot *ancestor, const struct model_snapshot *snapshot);

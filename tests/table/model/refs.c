@@ -12,6 +12,7 @@ static void apply_ref(struct model *model, const struct effect *effect)
 static void record_move(struct draft *draft, enum model_ref ref, const struct model_snapshot *to)
 {
     struct effect effect = { .apply = apply_ref, .after = draft->model, .ref = ref };
+    draft->pins_ref |= to != NULL && draft->model.refs[ref] == to;
     if (draft->model.refs[ref] != to) {
         effect.after.refs[ref] = to;
         is_ref_moving |= !draft->is_rival;

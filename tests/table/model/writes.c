@@ -16,9 +16,8 @@ struct call {
     bergy_change_report report;
 };
 
-static void start(struct call *call, struct draft *draft)
+static void start_on(struct call *call, struct draft *draft, enum model_ref branch)
 {
-    enum model_ref branch = draw_branch();
     *call = (struct call){ .draft = draft,
                            .schema = &draft->model.schema,
                            .write = { .branch = branch },
@@ -28,6 +27,11 @@ static void start(struct call *call, struct draft *draft)
     call->options.branch = ref_names[branch];
     call->options.report = &call->report;
     note(" on %s", ref_names[branch]);
+}
+
+static void start(struct call *call, struct draft *draft)
+{
+    start_on(call, draft, draw_branch());
 }
 
 /* Rows of one input lie close together half of the time, so that bounds prune. */
@@ -260,6 +264,29 @@ static void swap_files(struct draft *draft)
     swap.add_files = records;
     assert_ok(bergy_transaction_swap_files(draft->transaction, &swap, &call.options, &test_error));
     bergy_data_files_free(files);
+    record_write(draft, call.write, &call.report);
+}
+
+struct model_rows append_one_row(struct draft *draft)
+{
+    struct call call;
+    start_on(&call, draft, MAIN);
+    call.write.added = draw_rows(&call, 1);
+    assert_ok(bergy_transaction_append(draft->transaction, stream_of(&call, call.write.added),
+                                       &call.options, &test_error));
+    record_write(draft, call.write, &call.report);
+    return call.write.added;
+}
+
+void import_file(struct draft *draft, const char *path, struct model_rows rows)
+{
+    bergy_file_swap swap = { sizeof swap, .add_paths = &path, .add_path_count = 1 };
+    struct call call;
+
+    start_on(&call, draft, MAIN);
+    call.write.added = rows;
+    call.write.scope.kind = SELECT_ALL;
+    assert_ok(bergy_transaction_swap_files(draft->transaction, &swap, &call.options, &test_error));
     record_write(draft, call.write, &call.report);
 }
 
