@@ -46,6 +46,11 @@ static bergy_status list_paths(struct bg_edit *edit, const bergy_file_swap *swap
         BG_TRY(bg_io_expand(edit->io, bg_buf_text(&absolute), &edit->change.arena, out, err));
     }
 done:
+    if (rc == BERGY_NOT_FOUND && edit->metadata->move != NULL &&
+        bg_location_under(bg_buf_text(&absolute), edit->metadata->move->from) != NULL) {
+        bg_error_prefix(err, "until 'bergy relocate' is run, a copy looks for its original's files "
+                             "in its own folder");
+    }
     bg_buf_dispose(&absolute);
     return rc;
 }
