@@ -5,6 +5,7 @@
 #include "maintain/folder.h"
 
 #include "base/options.h"
+#include "catalog/copies.h"
 #include "catalog/owner/names.h"
 #include "catalog/owner/record.h"
 #include "io/io.h"
@@ -199,31 +200,50 @@ static bool is_other_history(const struct inquiry *inquiry, const struct bg_meta
              bg_metadata_file_version(parent->location) > inquiry->oldest_logged));
 }
 
-static bool is_not_ours(const void *ours, int64_t snapshot_id)
+struct histories {
+    const struct bg_metadata *ours, *other;
+};
+
+/* A commit that relocates a table gives its old snapshots new manifests. */
+static bool is_not_ours(const void *context, int64_t snapshot_id)
 {
-    return bg_metadata_snapshot(ours, snapshot_id) == NULL;
+    const struct histories *both = context;
+    const struct bg_snapshot *ours = bg_metadata_snapshot(both->ours, snapshot_id);
+    const struct bg_snapshot *other = bg_metadata_snapshot(both->other, snapshot_id);
+
+    return ours == NULL || (other != NULL && other->manifest_list != NULL &&
+                            (ours->manifest_list == NULL ||
+                             strcmp(ours->manifest_list, other->manifest_list) != 0));
 }
 
 /* The names in a dropped Hadoop table's log have gone to the next table in its folder. */
 static bergy_status spare(struct inquiry *inquiry, struct bg_str place,
-                          const struct bg_known_file *file, const struct bg_metadata *other,
+                          const struct bg_known_file *file, struct bg_metadata *other,
                           bool with_log, bergy_error *err)
 {
     struct bg_reach reach = *inquiry->reach;
+    struct bg_place_rules rules = *reach.rules;
+    struct bg_table_state state = { other, bergy_io_retain(rules.io) };
+    struct histories both = { inquiry->ours, other };
     bergy_status rc;
 
+    /* It may name its files as they were before the folder was copied or moved. */
+    BG_TRY(bg_state_follow_move(&state, NULL, err));
+    rules.io = state.io;
+    reach.rules = &rules;
     reach.forgives = true;
     reach.counts = with_log ? NULL : is_not_ours;
-    reach.context = inquiry->ours;
+    reach.context = &both;
     BG_TRY(bg_reach_files(&reach, other, &inquiry->folder->foreign, err));
     BG_TRY(bg_file_set_add(&inquiry->folder->foreign, place, *file, err));
     inquiry->folder->foreign_metadata = file->location;
 done:
+    bergy_io_release(state.io);
     return rc;
 }
 
 static bergy_status judge(struct inquiry *inquiry, struct bg_str place,
-                          const struct bg_known_file *file, const struct bg_metadata *other,
+                          const struct bg_known_file *file, struct bg_metadata *other,
                           bergy_error *err)
 {
     const char *uuid = inquiry->ours->uuid;
