@@ -43,11 +43,11 @@ static bool is_at_home(const struct bg_site *site, const char *stored)
            access(bg_location_local_path(stored), F_OK) == 0;
 }
 
-/* A table that the catalog keeps elsewhere stays there, though a backup of it is put beside it. */
-static bergy_status is_kept_there(const struct bg_sql_catalog *catalog, const char *stored,
-                                  struct bg_arena *arena, bool *out, bergy_error *err)
+/* Whether the record by a metadata file names our catalog, and `name` too unless that is NULL. */
+static bergy_status is_ours(const struct bg_sql_catalog *catalog, const char *file,
+                            const char *name, struct bg_arena *arena, bool *out, bergy_error *err)
 {
-    const char *parent = bg_location_parent(stored, arena);
+    const char *parent = bg_location_parent(file, arena);
     const char *folder = parent != NULL ? bg_location_parent(parent, arena) : NULL;
     struct bg_record record = { 0 };
     bergy_status rc;
@@ -59,21 +59,38 @@ static bergy_status is_kept_there(const struct bg_sql_catalog *catalog, const ch
     BG_TRY(rc == BERGY_NO_MEMORY ? rc : BERGY_OK);
     for (size_t i = 0; i < record.count && !*out; i++) {
         struct bg_party *party = &record.parties[i];
-        BG_TRY(party->role == BG_PARTY_OWNER
+        BG_TRY(party->role == BG_PARTY_OWNER && (name == NULL || strcmp(party->table, name) == 0)
                    ? bg_party_follow(party, catalog->io, folder, arena, out, err)
                    : BERGY_OK);
         BG_TRY(*out ? bg_same_place(catalog->io, party->catalog, catalog->site.address, out, err)
                     : BERGY_OK);
     }
-    if (*out) {
-        *out = access(bg_location_local_path(stored), F_OK) == 0;
-    }
 done:
     return rc;
 }
 
-bergy_status bg_sql_find_moved(const struct bg_sql_catalog *catalog, const char *stored,
-                               struct bg_arena *arena, const char **out, bergy_error *err)
+/*
+ * A table that the catalog keeps elsewhere stays there, though a backup of it is put beside it. A
+ * copied catalog that has also registered its original has both, and only their names tell which.
+ */
+static bergy_status is_kept_there(const struct bg_sql_catalog *catalog, const char *name,
+                                  const char *stored, const char *found, struct bg_arena *arena,
+                                  bool *out, bergy_error *err)
+{
+    bool has_both = false;
+    bergy_status rc;
+
+    BG_TRY(is_ours(catalog, stored, NULL, arena, out, err));
+    *out = *out && access(bg_location_local_path(stored), F_OK) == 0;
+    BG_TRY(*out ? is_ours(catalog, found, NULL, arena, &has_both, err) : BERGY_OK);
+    BG_TRY(has_both ? is_ours(catalog, stored, name, arena, out, err) : BERGY_OK);
+done:
+    return rc;
+}
+
+bergy_status bg_sql_find_moved(const struct bg_sql_catalog *catalog, const char *space,
+                               const char *table, const char *stored, struct bg_arena *arena,
+                               const char **out, bergy_error *err)
 {
     const char *path = stored != NULL ? bg_location_local_path(stored) : NULL;
     const char *folders[] = { catalog->site.folder, catalog->site.warehouse };
@@ -97,7 +114,9 @@ bergy_status bg_sql_find_moved(const struct bg_sql_catalog *catalog, const char 
         goto done;
     }
     BG_TRY(bg_same_place(catalog->io, stored, moved, &stays, err));
-    BG_TRY(stays ? BERGY_OK : is_kept_there(catalog, stored, arena, &stays, err));
+    const char *name = bg_arena_printf(arena, "%s.%s", space, table);
+    BG_TRY(bg_allocated(name, err));
+    BG_TRY(stays ? BERGY_OK : is_kept_there(catalog, name, stored, moved, arena, &stays, err));
     *out = stays ? stored : bg_arena_strdup(arena, moved);
     BG_TRY(bg_allocated(*out, err));
 done:

@@ -11,8 +11,9 @@
  * Gives the file that a row's `stored` location stands for: `stored` itself, or a copy in `arena`
  * if the catalog's folder or its warehouse has that file.
  */
-BG_NODISCARD bergy_status bg_sql_find_moved(const struct bg_sql_catalog *catalog,
-                                            const char *stored, struct bg_arena *arena,
-                                            const char **out, bergy_error *err);
+BG_NODISCARD bergy_status bg_sql_find_moved(const struct bg_sql_catalog *catalog, const char *space,
+                                            const char *table, const char *stored,
+                                            struct bg_arena *arena, const char **out,
+                                            bergy_error *err);
 
 #endif

@@ -130,6 +130,7 @@ static bergy_status fail_no_table(struct bg_sql_session *session, struct row_key
 /* Where a row points: as it says, and where that file is now. NULL if it has no location. */
 struct pointer {
     struct bg_sql_session *session;
+    const struct row_key *key;
     const char *stored, *found;
 };
 
@@ -142,15 +143,16 @@ static bergy_status note_pointer(void *context, const char *const *row, bergy_er
         return BERGY_OK;
     }
     pointer->stored = bg_arena_strdup(arena, row[0]);
-    return pointer->stored != NULL ? bg_sql_find_moved(pointer->session->catalog, pointer->stored,
-                                                       arena, &pointer->found, err)
+    return pointer->stored != NULL ? bg_sql_find_moved(pointer->session->catalog,
+                                                       pointer->key->space, pointer->key->table,
+                                                       pointer->stored, arena, &pointer->found, err)
                                    : bg_no_memory(err);
 }
 
 static bergy_status read_pointer(struct bg_sql_session *session, const struct row_key *key,
                                  struct pointer *out, bergy_error *err)
 {
-    *out = (struct pointer){ .session = session };
+    *out = (struct pointer){ .session = session, .key = key };
     return bg_sql_query(
         session, OF_KIND(session, "SELECT metadata_location FROM iceberg_tables" IS_NAMED, ""),
         BG_SQL_PARAMS(KEY(*key)), note_pointer, out, err);
@@ -341,7 +343,8 @@ static bergy_status visit_row(void *context, const char *const *row, bergy_error
         !bg_str_ends_with(bg_place_parent(bg_str_c(row[3])), census->ending)) {
         return BERGY_OK;
     }
-    bergy_status rc = bg_sql_find_moved(census->catalog, row[3], census->arena, &table.found, err);
+    bergy_status rc = bg_sql_find_moved(census->catalog, table.space, table.name, row[3],
+                                        census->arena, &table.found, err);
     return rc == BERGY_OK ? census->visit(census->context, &table, err) : rc;
 }
 
