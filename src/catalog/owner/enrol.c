@@ -205,7 +205,10 @@ void bg_enrol_dropped(bergy_catalog *catalog, bergy_identifier name,
     bg_arena_dispose(&parties.arena);
 }
 
-/* Removes the parties that `home`'s table added; or if that is NULL, all but the borrowers. */
+/*
+ * Removes the parties that `home`'s table added; or if that is NULL, all but the borrowers from
+ * this folder. Those that came with a copy borrow from the original.
+ */
 static bergy_status strike_out(struct bg_parties *parties, const char *folder, const char *home,
                                bergy_error *err)
 {
@@ -213,8 +216,12 @@ static bergy_status strike_out(struct bg_parties *parties, const char *folder, c
     bergy_status rc = bg_record_read(io_of(parties), folder, &parties->arena, &record, err);
 
     for (size_t i = 0; i < record.count && rc == BERGY_OK; i++) {
-        const struct bg_party *party = &record.parties[i];
-        if (home != NULL ? strcmp(party->home, home) == 0 : party->role != BG_PARTY_BORROWER) {
+        struct bg_party *party = &record.parties[i];
+        bool stays = home != NULL && strcmp(party->home, home) != 0;
+        if (home == NULL && party->role == BG_PARTY_BORROWER) {
+            rc = bg_party_follow(party, io_of(parties), folder, &parties->arena, &stays, err);
+        }
+        if (rc == BERGY_OK && !stays) {
             rc = bg_record_remove(io_of(parties), party->location, err);
         }
     }
