@@ -285,7 +285,8 @@ static struct resident *claim_falsely(struct resident *table)
 
 void end_sharing(struct resident *table)
 {
-    while (drop_other_name(table) != NULL) {
+    while (draw_resident(is_other_name, table) != NULL) {
+        drop_other_name(table);
     }
     claim(table);
 }
