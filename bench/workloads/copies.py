@@ -49,7 +49,7 @@ def copying(bench: Bench, argv: list[str | Path]) -> Case:
 
 
 def bergy_copy(bench: Bench) -> Case:
-    source = ["--local", gigabyte(bench)]
+    source: list[str | Path] = ["--local", gigabyte(bench)]
     return copying(bench, [COMMAND, *source, "copy", NAME, NAME, "--to-local", bench.scratch])
 
 

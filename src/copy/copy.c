@@ -161,7 +161,7 @@ static bergy_status update_target(struct bg_copy_job *job, const struct bg_metad
 {
     struct bg_buf updates = { 0 };
     struct bg_buf required = { 0 };
-    bergy_properties stamp;
+    bergy_properties stamp = { 0 };
     bergy_status rc;
 
     BG_TRY(plan_updates(job, wanted, &updates, &stamp, err));

@@ -18,8 +18,9 @@ BG_NODISCARD bergy_status bg_local_create(const char *location, struct bg_disk_s
  */
 size_t bg_local_copy_range(void *from, uint64_t offset, size_t len, void *to);
 
-/* Makes the entries of the folder that holds `path` durable. The text is as before afterwards. */
-BG_NODISCARD bergy_status bg_local_sync_parent(char *path, bergy_error *err);
+/* Syncs the folder that holds `path`, unless `later` will. The text is as before afterwards. */
+BG_NODISCARD bergy_status bg_local_sync_parent(char *path, const struct bg_disk_sync *later,
+                                               bergy_error *err);
 
 extern const bergy_storage bg_memory_storage;
 

@@ -1,6 +1,7 @@
 #include "io/delivery.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -75,6 +76,16 @@ static bool are_neighbours(const char *one, const char *other)
                         bg_str_of(other, (size_t)(bg_location_name(other) - other)));
 }
 
+/* Starts a second sync of the disk, for the names. Without it each folder is synced. */
+static void sync_names_together(struct bg_delivery *delivery, const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        (void)bg_disk_sync_adopt(&delivery->disk, descriptor);
+        close(descriptor);
+    }
+}
+
 bergy_status bg_delivery_finish(struct bg_delivery *delivery, bergy_error *err)
 {
     const struct draft *drafts = BG_BUF_ITEMS(&delivery->drafts, struct draft);
@@ -84,15 +95,19 @@ bergy_status bg_delivery_finish(struct bg_delivery *delivery, bergy_error *err)
     if (rc != BERGY_OK) {
         return rc;
     }
+    if (delivery->is_many && count > 0) {
+        sync_names_together(delivery, drafts[0].hidden);
+    }
     for (size_t i = 0; i < count; i++) {
         BG_TRY(rename(drafts[i].hidden, drafts[i].final) == 0 ? BERGY_OK
                                                               : bg_posix_fail(errno, err));
     }
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || !are_neighbours(drafts[i - 1].final, drafts[i].final)) {
-            BG_TRY(bg_local_sync_parent(drafts[i].final, err));
+            BG_TRY(bg_local_sync_parent(drafts[i].final, &delivery->disk, err));
         }
     }
+    BG_TRY(bg_disk_sync_run(&delivery->disk, err));
     delivery->drafts.len = 0;
 done:
     if (rc != BERGY_OK) {

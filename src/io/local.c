@@ -203,9 +203,9 @@ size_t bg_local_copy_range(void *from, uint64_t offset, size_t len, void *to)
     return (size_t)BG_MAX(copied, 0);
 }
 
-bergy_status bg_local_sync_parent(char *path, bergy_error *err)
+bergy_status bg_local_sync_parent(char *path, const struct bg_disk_sync *later, bergy_error *err)
 {
-    int code = on_parent(path, sync_folder, NULL);
+    int code = on_parent(path, sync_folder, later);
     return code == 0 ? BERGY_OK : bg_posix_fail(code, err);
 }
 

@@ -29,7 +29,7 @@ GIVEN = {
     "copying.md": (
         ORDERS,
         CATALOG + "table = catalog.load_table('sales.orders')\n"
-        "backup = load_catalog(uri='sqlite:///backup/iceberg_catalog.db')\n",
+        "backup = load_catalog(uri='sqlite:///backup/iceberg_catalog.db', warehouse='.')\n",
     ),
     "geospatial.md": (
         "bergy create namespace world",

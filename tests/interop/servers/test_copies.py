@@ -1,9 +1,11 @@
 """Spark and PyIceberg read tables that bergy has copied or relocated, once the source is gone."""
 
+import random
 import shutil
 import sqlite3
 from contextlib import closing
 
+import pyarrow as pa
 import pytest
 from model import SPARK_COLUMNS, assert_same, orders
 from peers.python import PyIceberg
@@ -145,6 +147,19 @@ def test_a_folder_that_was_uploaded(version, s3, spark_session, tmp_path, ns):
     source.destroy()
     target.catalog.register_table("db.t", f"{target.warehouse}/db/t").relocate()
     assert_others_read(target, spark_session, row_ids)
+
+
+def test_a_file_of_many_parts_goes_to_a_store_and_back(store, tmp_path, ns):
+    source, back = Lake(tmp_path / "a", f"{ns}a"), Lake(tmp_path / "b", f"{ns}b")
+    far = load_catalog(ns, type="memory", warehouse=store.root, **store.properties)
+    far.create_namespace(ns)
+    noise = pa.py_buffer(random.Random(0).randbytes(40_000_000))
+    rows = pa.table({"n": pa.Array.from_buffers(pa.int64(), len(noise) // 8, [None, noise])})
+    table = source.catalog.create_table("db.t", rows.schema)
+    table.append(rows)
+    table.copy_to(far, f"{ns}.t").table.copy_to(back.catalog, "db.t")
+    [ours], [theirs] = (lake.folder.rglob("*.parquet") for lake in (source, back))
+    assert ours.read_bytes() == theirs.read_bytes()
 
 
 @pytest.mark.parametrize("name", SITES)
