@@ -1,5 +1,6 @@
 """`bergy copy`: a table goes elsewhere whole, stands alone there, and can be kept up to date."""
 
+import os
 import random
 import shutil
 import signal
@@ -18,6 +19,7 @@ from lakes import (
     history,
     ids,
     make_table,
+    paths_in,
     rows,
 )
 
@@ -311,3 +313,37 @@ def test_a_signal_at_any_moment(old, new, table, bergy_in, open_catalog):
         assert_stands_alone(open_catalog(new).load_table("db.t"), new)
         copied = expected
         grow()
+
+
+@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("how", ["copy", "relocate"])
+def test_changes_and_cleanup_work_afterwards(old, new, bergy_in, how, version):
+    expected = ids(make_table(catalog_in(old), version))
+    changes = bergy_in(old).csv("changes", "db.t")
+    if how == "copy":
+        bergy_in(old)("copy", "db.t", "db.t", "--to-local", new)
+    else:
+        shutil.copytree(old, new)
+        bergy_in(new)("relocate")
+    shutil.rmtree(old)
+    assert bergy_in(new).csv("changes", "db.t") == changes and len(changes) > len(expected)
+
+    table = catalog_in(new).load_table("db.t")
+    table.manage_snapshots().remove_tag("early").remove_branch("side").commit()
+    bergy_in(new)("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+    for path in new.rglob("*"):
+        os.utime(path, (1e9, 1e9))
+    table.maintenance.remove_orphan_files()
+    assert ids(table.refresh()) == expected
+    assert_stands_alone(table, new)
+    needed = {forge.local(path) for path in paths_in(table)}
+    assert {p for p in new.rglob("*") if p.suffix in (".avro", ".parquet", ".puffin")} <= needed
+
+
+def test_an_empty_table(old, target):
+    table = with_namespace(catalog_in(old)).create_table("db.t", "id long, part string")
+    for name, ref in ("db.all", None), ("db.main", "main"):
+        assert table.copy_to(target, name, ref=ref).table.schema() == table.schema()
+    table.append(rows(0))
+    for name, ref in ("db.all", None), ("db.main", "main"):
+        assert ids(table.copy_to(target, name, ref=ref).table) == list(range(30))
