@@ -109,10 +109,10 @@ static void print_report(struct preview *preview, const struct sweep *sweep,
                     is_dry ? "Would leave" : "Left", counted(cli, report->files_left, "file"));
     }
     if (report->files_spared > 0 && !cli->json) {
-        report_note("Spared %s: %s.", counted(cli, report->files_spared, "file"),
-                    sweep->drops || sweep->expires
-                        ? "not surely the table's own to delete"
-                        : "too young, or perhaps in use by another path");
+        report_note("Spared %s: %snot made for the table, or used by another or a dropped one (see "
+                    "'bergy help claim').",
+                    counted(cli, report->files_spared, "file"),
+                    sweep->drops || sweep->expires ? "" : "too young, ");
     }
 }
 

@@ -129,7 +129,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_purge(const bergy_table *tabl
  * Says that every file in the table's folder is this table's alone, which ends any sharing that
  * bergy cannot see the end of for itself. Cleanup then goes on, and deletes what the others used.
  *
- * @return BERGY_INVALID if a catalog that can be asked still has a table in that folder.
+ * @return BERGY_INVALID if a catalog that can be asked still has a table in that folder, or a table
+ * that can be read still uses a file there.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_claim(const bergy_table *table,
                                                          bergy_error *err);

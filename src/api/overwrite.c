@@ -9,7 +9,8 @@
 
 #include "base/options.h"
 #include "bergy/files.h"
-#include "catalog/owner/record.h"
+#include "catalog/owner/lending.h"
+#include "catalog/owner/names.h"
 #include "io/io.h"
 #include "io/location.h"
 #include "maintain/reach.h"
@@ -159,6 +160,21 @@ done:
     return rc;
 }
 
+/* What a writer has put in any table's folder, and its record. */
+static bergy_status is_any_tables(struct target *target, bergy_io *io, bool *out, bergy_error *err)
+{
+    const char *place = bg_buf_text(&target->place);
+    struct bg_folder_search search = { .io = io };
+    const char *folder = NULL;
+    bergy_status rc = bg_is_writers_name(bg_str_c(place))
+                          ? bg_folder_find_table(&search, place, true, &folder, err)
+                          : BERGY_OK;
+
+    *out = folder != NULL || bg_is_record_file(place);
+    bg_folder_search_dispose(&search);
+    return rc;
+}
+
 bergy_status bergy_table_check_output(const bergy_table *table, const char *location, bergy_io *io,
                                       const bergy_runtime *runtime, bergy_error *err)
 {
@@ -172,13 +188,14 @@ bergy_status bergy_table_check_output(const bergy_table *table, const char *loca
     BG_TRY(bg_runtime_resolve(runtime, &resolved, err));
     BG_TRY(bg_io_or_default(io, &storage, err));
     BG_TRY(find_target(&target, storage, &is_there, err));
-    is_needed = is_there && bg_is_record_file(bg_buf_text(&target.place));
+    BG_TRY(is_there ? is_any_tables(&target, storage, &is_needed, err) : BERGY_OK);
     BG_TRY(is_there && !is_needed ? is_of_table(&target, table, &resolved, &is_needed, err)
                                   : BERGY_OK);
     if (is_needed) {
-        rc = bg_fail(err, BERGY_INVALID,
-                     "%s is a file of the table, so it was not replaced: choose another name",
-                     location);
+        rc = bg_fail(
+            err, BERGY_INVALID,
+            "%s is a file of the table, or of another, so it was not replaced: choose another name",
+            location);
     }
 done:
     bergy_io_release(storage);

@@ -106,8 +106,9 @@ bergy_status bg_catalog_unregister(bergy_catalog *catalog, bergy_identifier name
     struct bg_table_state table;
     /* A table whose metadata cannot be read can be dropped all the same. */
     bool is_loaded = bg_catalog_find(catalog, name, &table, NULL) == BERGY_OK;
-    bergy_status rc = bg_catalog_drop_table(catalog, name, err);
+    bergy_status rc = is_loaded ? bg_enrol_check_leaving(catalog, name, &table, err) : BERGY_OK;
 
+    rc = rc == BERGY_OK ? bg_catalog_drop_table(catalog, name, err) : rc;
     if (rc == BERGY_OK && is_loaded) {
         bg_enrol_dropped(catalog, name, &table);
     }

@@ -100,8 +100,7 @@ bergy_status bg_site_describe(enum bg_site_kind kind, const char *name, bergy_pr
     if (kind == BG_SITE_MEMORY) {
         out->address = address_in_memory(arena);
     } else if (kind == BG_SITE_HADOOP) {
-        /* A folder is one table to every Hadoop catalog, wherever that has its warehouse. */
-        out->address = "hadoop";
+        out->address = BG_HADOOP_ADDRESS;
     } else if (kind == BG_SITE_OTHER) {
         out->address = address_of_service(properties, arena);
     } else if (bg_sqlite_uri_accepts(uri)) {

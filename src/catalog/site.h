@@ -4,6 +4,9 @@
 
 #include "base/arena.h"
 
+/* A folder is one table to every Hadoop catalog, wherever that has its warehouse. */
+#define BG_HADOOP_ADDRESS "hadoop"
+
 enum bg_site_kind {
     BG_SITE_SQL,
     BG_SITE_MEMORY,

@@ -272,21 +272,27 @@ static bergy_status send_batch(void *context, size_t index, size_t worker, bergy
                                     .is_many = ends[index] - start > FILES_SYNCED_SINGLY };
     struct bg_buf scratch = { 0 };
     bool gave_up = false;
+    size_t whole = 0;
     bergy_status rc = BERGY_OK;
 
     for (size_t i = start; i < ends[index] && !gave_up; i++) {
         BG_TRY(send_file(sending, &files[i], worker, &delivery, &scratch, &gave_up, err));
+        whole = gave_up ? whole : bg_delivery_count(&delivery);
     }
-    BG_TRY(gave_up ? BERGY_OK : bg_delivery_finish(&delivery, err));
 done:
     if (rc != BERGY_OK) {
         sending->has_failed = true;
     }
+    /* What is whole stays, so that the next run need not send it. */
+    bg_delivery_keep(&delivery, whole);
+    bergy_status delivered = bg_delivery_finish(&delivery, rc == BERGY_OK ? err : NULL);
+    rc = rc == BERGY_OK ? delivered : rc;
     bg_delivery_dispose(&delivery);
     bg_buf_dispose(&scratch);
     return rc;
 }
 
+/* A kill loses the batches under way, so they start small and grow with what has been sent. */
 static void form_batches(struct sending *sending, size_t max_files)
 {
     const struct file *files = BG_BUF_ITEMS(&sending->files, struct file);
@@ -295,7 +301,8 @@ static void form_batches(struct sending *sending, size_t max_files)
 
     for (size_t start = 0, end = 1; end <= count; end++) {
         bytes += (uint64_t)BG_MAX(files[end - 1].size_bytes, 0);
-        if (end == count || end - start >= max_files || bytes >= BATCH_BYTES) {
+        if (end == count || end - start >= BG_MIN(max_files, start / 2 + 1) ||
+            bytes >= BATCH_BYTES) {
             bg_buf_append(&sending->batch_ends, &end, sizeof end);
             start = end;
             bytes = 0;

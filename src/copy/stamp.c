@@ -9,10 +9,14 @@
 #include "base/number.h"
 #include "base/properties.h"
 #include "copy/job.h"
+#include "io/location.h"
+#include "io/place.h"
+#include "metadata/locate.h"
 
 #define PREFIX "bergy.copy."
 #define SOURCE PREFIX "source"
 #define SOURCE_TIME PREFIX "source-updated-ms"
+#define SOURCE_LOCATION PREFIX "source-location"
 #define REF PREFIX "ref"
 #define DIGEST PREFIX "digest"
 
@@ -95,6 +99,7 @@ bergy_status bg_copy_stamp(struct bg_copy_job *job, const struct bg_metadata *co
 {
     const bergy_property items[] = {
         { SOURCE, job->source_id },
+        { SOURCE_LOCATION, job->source->metadata->location },
         { SOURCE_TIME,
           bg_arena_printf(&job->arena, "%" PRId64, job->source->metadata->last_updated_ms) },
         { DIGEST, digest(copy, &job->arena) },
@@ -103,7 +108,7 @@ bergy_status bg_copy_stamp(struct bg_copy_job *job, const struct bg_metadata *co
 
     *out = (bergy_properties){ bg_arena_copy(&job->arena, items, sizeof items),
                                BG_COUNT(items) - (job->options.ref == NULL) };
-    return bg_allocated(items[1].value != NULL && items[2].value != NULL ? out->items : NULL, err);
+    return bg_allocated(items[2].value != NULL && items[3].value != NULL ? out->items : NULL, err);
 }
 
 bool bg_copy_has_stamp(const struct bg_copy_job *job, bergy_properties stamp)
@@ -132,7 +137,9 @@ static bergy_status check_same_source(const struct bg_copy_job *job, const char 
     const char *ref = bg_property_text(stamp, REF, "");
 
     if (!bg_str_is_fold(bg_str_c(bg_property_text(stamp, SOURCE, "")), job->source_id)) {
-        return bg_fail(err, BERGY_EXISTS, "table '%s' already exists, and is no copy of this one",
+        return bg_fail(err, BERGY_EXISTS,
+                       "the destination already has a table '%s', which is no copy of this one: "
+                       "copy to another name",
                        name);
     }
     if (strcmp(ref, job->options.ref != NULL ? job->options.ref : "") != 0) {
@@ -140,6 +147,42 @@ static bergy_status check_same_source(const struct bg_copy_job *job, const char 
                        name, ref[0] != '\0' ? "the ref " : "the whole history", ref);
     }
     return BERGY_OK;
+}
+
+static bool has_lain_in(const struct bg_metadata *table, const char *folder)
+{
+    bool found = false;
+    for (size_t i = 0; i < table->metadata_log_count && table->move == NULL; i++) {
+        found |= bg_location_under(table->metadata_log[i].location, folder) != NULL;
+    }
+    return found;
+}
+
+/* A copied folder has its original's UUID. It stands for the original only once that is gone. */
+static bergy_status check_same_folder(const struct bg_copy_job *job, const char *name,
+                                      bergy_error *err)
+{
+    const struct bg_metadata *source = job->source->metadata;
+    const char *folder =
+        bg_property_text(job->target.metadata->properties, SOURCE_LOCATION, source->location);
+    bergy_io *io = bg_io_without_move(job->source->io);
+    struct bg_buf file = { 0 };
+    bool is_same = false;
+    bergy_status rc;
+
+    BG_TRY(bg_same_place(io, folder, source->location, &is_same, err));
+    rc = is_same || has_lain_in(source, folder) ? BERGY_NOT_FOUND
+                                                : bg_metadata_locate(io, folder, &file, err);
+    if (rc == BERGY_OK || rc == BERGY_INVALID) {
+        BG_TRY(bg_fail(
+            err, BERGY_INVALID,
+            "'%s' is a copy of the table at %s, and this is the one at %s: copy to another name",
+            name, folder, source->location));
+    }
+    rc = rc == BERGY_NOT_FOUND || rc == BERGY_UNSUPPORTED || rc == BERGY_DENIED ? BERGY_OK : rc;
+done:
+    bg_buf_dispose(&file);
+    return rc;
 }
 
 static bergy_status check_not_ahead(const struct bg_copy_job *job, const char *name,
@@ -178,6 +221,7 @@ bergy_status bg_copy_check_stamp(const struct bg_copy_job *job, bergy_error *err
                     name));
     }
     BG_TRY(check_not_ahead(job, name, err));
+    BG_TRY(check_same_folder(job, name, err));
 done:
     bg_arena_dispose(&arena);
     return rc;

@@ -116,11 +116,22 @@ done:
     return rc;
 }
 
-void bg_delivery_dispose(struct bg_delivery *delivery)
+size_t bg_delivery_count(const struct bg_delivery *delivery)
 {
-    for (size_t i = 0; i < BG_BUF_COUNT(&delivery->drafts, struct draft); i++) {
+    return BG_BUF_COUNT(&delivery->drafts, struct draft);
+}
+
+void bg_delivery_keep(struct bg_delivery *delivery, size_t count)
+{
+    for (size_t i = count; i < bg_delivery_count(delivery); i++) {
         unlink(BG_BUF_ITEMS(&delivery->drafts, struct draft)[i].hidden);
     }
+    delivery->drafts.len = count * sizeof(struct draft);
+}
+
+void bg_delivery_dispose(struct bg_delivery *delivery)
+{
+    bg_delivery_keep(delivery, 0);
     bg_disk_sync_dispose(&delivery->disk);
     bg_buf_dispose(&delivery->drafts);
     bg_arena_dispose(&delivery->arena);

@@ -32,4 +32,8 @@ void bg_delivery_dispose(struct bg_delivery *delivery);
 /* Whether it is one of those hidden files, which a killed process leaves behind. */
 bool bg_is_undelivered(const char *location);
 
+/* How many files wait for their names. The second call removes all but the first `count`. */
+size_t bg_delivery_count(const struct bg_delivery *delivery);
+void bg_delivery_keep(struct bg_delivery *delivery, size_t count);
+
 #endif

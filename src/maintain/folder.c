@@ -1,16 +1,11 @@
-/*
- * A folder comes to hold more than its table when another writer reuses the name of one that was
- * renamed or dropped, or registers it twice, or when a catalog is restored from a backup.
- */
+/* Listing a table's folder, and finding the folders of other tables in it. */
 #include "maintain/folder.h"
 
 #include "base/options.h"
-#include "catalog/copies.h"
 #include "catalog/owner/names.h"
 #include "catalog/owner/record.h"
 #include "io/io.h"
 #include "io/location.h"
-#include "metadata/locate.h"
 
 #define FILES_PER_REPORT 1024
 
@@ -18,17 +13,6 @@ struct listing {
     const struct bg_reach *reach;
     struct bg_file_set *listed;
     struct bg_buf place;
-};
-
-struct inquiry {
-    struct bg_folder *folder;
-    const struct bg_reach *reach;
-    const struct bg_metadata *ours;
-    const struct bg_verdict *verdict;
-    struct bg_buf location;             /* The place of the table's. */
-    struct bg_keyset logged;            /* The names of its present and logged metadata files. */
-    int64_t oldest_logged;              /* The lowest of their numbers. */
-    struct bg_keyset numbers, repeated; /* Of the listed metadata files. */
 };
 
 static bergy_status list_file(void *context, const bergy_file_info *info, bergy_error *err)
@@ -81,30 +65,9 @@ bool bg_folder_is_nested(const struct bg_folder *folder, struct bg_str place)
     return false;
 }
 
-static bool is_logged(const struct inquiry *inquiry, const char *location)
-{
-    return bg_keyset_has(&inquiry->logged, bg_str_c(bg_location_name(location)));
-}
-
-static bergy_status index_log(struct inquiry *inquiry, bergy_error *err)
-{
-    const struct bg_metadata *ours = inquiry->ours;
-    bergy_status rc = BERGY_OK;
-
-    inquiry->oldest_logged = INT64_MAX;
-    for (size_t i = 0; i <= ours->metadata_log_count && rc == BERGY_OK; i++) {
-        const char *file =
-            i < ours->metadata_log_count ? ours->metadata_log[i].location : ours->file_location;
-        if (file != NULL) {
-            inquiry->oldest_logged = BG_MIN(inquiry->oldest_logged, bg_metadata_file_version(file));
-            rc = bg_keyset_add(&inquiry->logged, bg_str_c(bg_location_name(file)), NULL, err);
-        }
-    }
-    return rc;
-}
-
 /* A folder is another table's if it has a `metadata` with such files, or a record. */
-static bergy_status note_nested(struct inquiry *inquiry, struct bg_str place, const char *location,
+static bergy_status note_nested(struct bg_folder *folder, const struct bg_metadata *ours,
+                                struct bg_str home, struct bg_str place, const char *location,
                                 bergy_error *err)
 {
     struct bg_str parent = bg_place_parent(place);
@@ -112,232 +75,31 @@ static bergy_status note_nested(struct inquiry *inquiry, struct bg_str place, co
     bool is_mark = bg_is_record_file(location) || bg_is_dropped_file(place) ||
                    (bg_is_metadata_name(place) && bg_str_is(bg_place_name(parent), "metadata"));
 
-    if (!is_mark || bg_str_equal(table, bg_buf_view(&inquiry->location))) {
+    if (!is_mark || bg_str_equal(table, home)) {
         return BERGY_OK;
     }
     /* Our own write.metadata.path may end so too. A copy of our folder has our names, but whole. */
-    const char *own = inquiry->ours->file_location;
+    const char *own = ours->file_location;
     size_t len = (size_t)(bg_location_name(location) - location);
     bool is_ours =
         own != NULL && strncmp(own, location, len) == 0 && own + len == bg_location_name(own);
-    return is_ours ? BERGY_OK : bg_keyset_add(&inquiry->folder->nested, table, NULL, err);
+    return is_ours ? BERGY_OK : bg_keyset_add(&folder->nested, table, NULL, err);
 }
 
-static struct bg_str number_key(const int64_t *number)
+bergy_status bg_folder_find_nested(struct bg_folder *folder, const struct bg_reach *reach,
+                                   const struct bg_metadata *table, bergy_error *err)
 {
-    return bg_str_of(number, sizeof *number);
-}
-
-static bergy_status note_number(struct inquiry *inquiry, const char *location, bergy_error *err)
-{
-    int64_t number = bg_metadata_file_version(location);
-    bool is_repeated = bg_keyset_has(&inquiry->numbers, number_key(&number));
-    return bg_keyset_add(is_repeated ? &inquiry->repeated : &inquiry->numbers, number_key(&number),
-                         NULL, err);
-}
-
-/*
- * Files that have left the log are many and large. One that is alone with its number and has a
- * successor tells nothing that the last of its run does not.
- */
-static bool is_plainly_old(const struct inquiry *inquiry, const char *location)
-{
-    int64_t number = bg_metadata_file_version(location);
-    int64_t next = number + 1;
-    return number >= 0 && number < inquiry->oldest_logged &&
-           !bg_keyset_has(&inquiry->repeated, number_key(&number)) &&
-           bg_keyset_has(&inquiry->numbers, number_key(&next));
-}
-
-static bool mentions(struct bg_str bytes, const char *text)
-{
-    return text != NULL && bytes.len > 0 &&
-           memmem(bytes.data, bytes.len, text, strlen(text)) != NULL;
-}
-
-/* A writer that died leaves part of a file, which is ours unless it names another table or view. */
-static bergy_status judge_fragment(const struct inquiry *inquiry, const struct bg_known_file *file,
-                                   struct bg_str bytes, bergy_error *err)
-{
-    if (mentions(bytes, inquiry->ours->uuid) || !mentions(bytes, "-uuid\"") ||
-        file->modified_ms < inquiry->verdict->claimed_ms) {
-        return BERGY_OK;
-    }
-    return bg_fail(err, BERGY_INVALID,
-                   "the folder also holds another table's metadata, %s, which cannot be read, so "
-                   "nothing was deleted; if that table is gone, run 'bergy claim' on this one",
-                   file->location);
-}
-
-static const struct bg_metadata_log_entry *predecessor(const struct bg_metadata *metadata)
-{
-    size_t count = metadata->metadata_log_count;
-    return count > 0 ? &metadata->metadata_log[count - 1] : NULL;
-}
-
-/* A commit that is in flight or crashed looks like one that a restored catalog has forgotten. */
-static bool is_one_ahead(const struct bg_metadata *ours, const struct bg_metadata *other)
-{
-    const struct bg_metadata_log_entry *parent = predecessor(other);
-    return parent != NULL && ours->file_location != NULL &&
-           strcmp(bg_location_name(parent->location), bg_location_name(ours->file_location)) == 0;
-}
-
-/*
- * A commit that lost its race leaves a file whose predecessor is in our log. One whose predecessor
- * is not, though the log covers that time, was made on top of a commit that we never had.
- */
-static bool is_other_history(const struct inquiry *inquiry, const struct bg_metadata *other)
-{
-    const struct bg_metadata *ours = inquiry->ours;
-    const struct bg_metadata_log_entry *parent = predecessor(other);
-    int64_t known_since =
-        ours->metadata_log_count > 0 ? ours->metadata_log[0].timestamp_ms : ours->last_updated_ms;
-
-    return parent != NULL && ours->file_location != NULL && !is_logged(inquiry, parent->location) &&
-           (parent->timestamp_ms > known_since ||
-            (parent->timestamp_ms == known_since &&
-             bg_metadata_file_version(parent->location) > inquiry->oldest_logged));
-}
-
-struct histories {
-    const struct bg_metadata *ours, *other;
-};
-
-/* A commit that relocates a table gives its old snapshots new manifests. */
-static bool is_not_ours(const void *context, int64_t snapshot_id)
-{
-    const struct histories *both = context;
-    const struct bg_snapshot *ours = bg_metadata_snapshot(both->ours, snapshot_id);
-    const struct bg_snapshot *other = bg_metadata_snapshot(both->other, snapshot_id);
-
-    return ours == NULL || (other != NULL && other->manifest_list != NULL &&
-                            (ours->manifest_list == NULL ||
-                             strcmp(ours->manifest_list, other->manifest_list) != 0));
-}
-
-/* The names in a dropped Hadoop table's log have gone to the next table in its folder. */
-static bergy_status spare(struct inquiry *inquiry, struct bg_str place,
-                          const struct bg_known_file *file, struct bg_metadata *other,
-                          bool with_log, bergy_error *err)
-{
-    struct bg_reach reach = *inquiry->reach;
-    struct bg_place_rules rules = *reach.rules;
-    struct bg_table_state state = { other, bergy_io_retain(rules.io) };
-    struct histories both = { inquiry->ours, other };
-    bergy_status rc;
-
-    /* It may name its files as they were before the folder was copied or moved. */
-    BG_TRY(bg_state_follow_move(&state, NULL, err));
-    rules.io = state.io;
-    reach.rules = &rules;
-    reach.forgives = true;
-    reach.counts = with_log ? NULL : is_not_ours;
-    reach.context = &both;
-    BG_TRY(bg_reach_files(&reach, other, &inquiry->folder->foreign, err));
-    BG_TRY(bg_file_set_add(&inquiry->folder->foreign, place, *file, err));
-    inquiry->folder->foreign_metadata = file->location;
-done:
-    bergy_io_release(state.io);
-    return rc;
-}
-
-static bergy_status judge(struct inquiry *inquiry, struct bg_str place,
-                          const struct bg_known_file *file, struct bg_metadata *other,
-                          bergy_error *err)
-{
-    const char *uuid = inquiry->ours->uuid;
-    bool is_same_table =
-        other->uuid == NULL || (uuid != NULL && bg_str_is_fold(bg_str_c(uuid), other->uuid));
-
-    if (other->last_updated_ms <= inquiry->verdict->claimed_ms) {
-        return BERGY_OK;
-    }
-    if (!is_same_table || is_one_ahead(inquiry->ours, other)) {
-        return spare(inquiry, place, file, other, !is_same_table && !bg_is_dropped_file(place),
-                     err);
-    }
-    if (!is_other_history(inquiry, other)) {
-        return BERGY_OK;
-    }
-    /* A name that was dropped commits no more, and like any dropped table it keeps its files. */
-    return inquiry->verdict->was_dropped
-               ? spare(inquiry, place, file, other, true, err)
-               : bg_fail(err, BERGY_INVALID,
-                         "%s shows commits that the table's catalog does not know, so nothing was "
-                         "deleted: is it registered under another name too, or was the catalog "
-                         "restored? To give those commits up, run 'bergy claim' on the table",
-                         file->location);
-}
-
-static bergy_status look_at(struct inquiry *inquiry, struct bg_str place,
-                            const struct bg_known_file *file, bergy_error *err)
-{
-    struct bg_buf bytes = { 0 };
-    struct bg_metadata *other = NULL;
-    bergy_status rc;
-
-    BG_TRY(bg_stay_alive(inquiry->reach->runtime, 0, err));
-    rc = bg_io_read_all(inquiry->reach->rules->io, file->location, BG_MAX_METADATA_BYTES, &bytes,
-                        err);
-    /* Writers delete their old and their failed metadata files at any time. */
-    if (rc != BERGY_OK) {
-        rc = rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
-        goto done;
-    }
-    rc = bg_metadata_parse(bg_buf_view(&bytes), file->location, &other, err);
-    if (rc != BERGY_NO_MEMORY) {
-        rc = rc == BERGY_OK ? judge(inquiry, place, file, other, err)
-                            : judge_fragment(inquiry, file, bg_buf_view(&bytes), err);
-    }
-done:
-    bg_metadata_release(other);
-    bg_buf_dispose(&bytes);
-    return rc;
-}
-
-static bool is_our_concern(const struct inquiry *inquiry, struct bg_str place)
-{
-    return (bg_is_metadata_name(place) || bg_is_dropped_file(place)) &&
-           !bg_folder_is_nested(inquiry->folder, place);
-}
-
-bergy_status bg_folder_look(struct bg_folder *folder, const struct bg_reach *reach,
-                            const struct bg_metadata *table, const struct bg_verdict *verdict,
-                            bergy_error *err)
-{
-    struct inquiry inquiry = {
-        .folder = folder, .reach = reach, .ours = table, .verdict = verdict
-    };
     const struct bg_file_set *listed = &folder->listed;
+    struct bg_buf home = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_place_of(reach->rules, table->location, &inquiry.location, err));
-    BG_TRY(index_log(&inquiry, err));
+    BG_TRY(bg_place_of(reach->rules, table->location, &home, err));
     for (size_t i = 0; i < listed->places.count; i++) {
-        BG_TRY(note_nested(&inquiry, bg_keyset_key(&listed->places, i),
+        BG_TRY(note_nested(folder, table, bg_buf_view(&home), bg_keyset_key(&listed->places, i),
                            bg_file_set_at(listed, i)->location, err));
     }
-    for (size_t i = 0; i < listed->places.count; i++) {
-        if (is_our_concern(&inquiry, bg_keyset_key(&listed->places, i))) {
-            BG_TRY(note_number(&inquiry, bg_file_set_at(listed, i)->location, err));
-        }
-    }
-    for (size_t i = 0; i < listed->places.count; i++) {
-        struct bg_str place = bg_keyset_key(&listed->places, i);
-        struct bg_known_file *file = bg_file_set_at(listed, i);
-        if (is_our_concern(&inquiry, place)) {
-            bool is_known =
-                is_logged(&inquiry, file->location) || is_plainly_old(&inquiry, file->location);
-            file->role = BERGY_ROLE_METADATA;
-            BG_TRY(is_known ? BERGY_OK : look_at(&inquiry, place, file, err));
-        }
-    }
 done:
-    bg_buf_dispose(&inquiry.location);
-    bg_keyset_dispose(&inquiry.logged);
-    bg_keyset_dispose(&inquiry.numbers);
-    bg_keyset_dispose(&inquiry.repeated);
+    bg_buf_dispose(&home);
     return rc;
 }
 

@@ -19,14 +19,21 @@ struct bg_folder {
 BG_NODISCARD bergy_status bg_folder_list(struct bg_folder *folder, const struct bg_reach *reach,
                                          const char *location, bergy_error *err);
 
+/* Fills `nested`, which the next call needs. */
+BG_NODISCARD bergy_status bg_folder_find_nested(struct bg_folder *folder,
+                                                const struct bg_reach *reach,
+                                                const struct bg_metadata *table, bergy_error *err);
+
 /*
  * Reads the listed metadata files that `table` does not account for, which must have been loaded
  * after the listing. BERGY_INVALID if they show that it has a second history. What was there when
  * the table claimed the folder is its own.
  */
-BG_NODISCARD bergy_status bg_folder_look(struct bg_folder *folder, const struct bg_reach *reach,
-                                         const struct bg_metadata *table,
-                                         const struct bg_verdict *verdict, bergy_error *err);
+BG_NODISCARD bergy_status bg_folder_read_versions(struct bg_folder *folder,
+                                                  const struct bg_reach *reach,
+                                                  const struct bg_metadata *table,
+                                                  const struct bg_verdict *verdict,
+                                                  bergy_error *err);
 
 bool bg_folder_is_nested(const struct bg_folder *folder, struct bg_str place);
 

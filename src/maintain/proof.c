@@ -112,6 +112,19 @@ static bool is_crowded(const struct bg_proof *proof, const struct bg_file_set *k
     return found;
 }
 
+static bool is_spread(const struct bg_proof *proof, const struct bg_file_set *files)
+{
+    bool found = false;
+    for (size_t i = 0;
+         i < files->places.count && !found && proof->verdict.start == BG_START_UNKNOWN; i++) {
+        struct bg_str place = bg_keyset_key(&files->places, i);
+        found = bg_file_set_at(files, i)->role == BERGY_ROLE_DATA &&
+                bg_place_is_within(place, bg_buf_view(&proof->location)) &&
+                !bg_is_in_usual_folder(place, proof->location.len);
+    }
+    return found;
+}
+
 bergy_status bg_proof_protect(struct bg_proof *proof, const struct bg_reach *reach,
                               const struct bg_metadata *table, const struct bg_file_set *kept,
                               const struct bg_file_set *freed, bergy_error *err)
@@ -130,6 +143,7 @@ bergy_status bg_proof_protect(struct bg_proof *proof, const struct bg_reach *rea
     BG_TRY(bg_proof_protect_more(proof, kept, 0, err));
     BG_TRY(bg_proof_protect_more(proof, &proof->folder.foreign, 0, err));
     proof->is_crowded = is_crowded(proof, kept, freed);
+    proof->is_spread = !proof->is_crowded && is_spread(proof, kept);
 done:
     return rc;
 }
@@ -153,22 +167,49 @@ done:
     return rc;
 }
 
-/* Only a data file can have been imported. An orphan can be anything, but an empty one is no loss.
+/* Where writers put the table's files: in two folders, unless its own lie all over its location. */
+static bool lies_among_ours(const struct bg_proof *proof, struct bg_str place)
+{
+    bool found = proof->is_spread || bg_is_in_usual_folder(place, proof->location.len);
+    for (size_t i = 0; i < proof->verdict.inner_folders.count; i++) {
+        found |= bg_place_is_within(bg_buf_view(&proof->entry),
+                                    bg_keyset_key(&proof->verdict.inner_folders, i));
+    }
+    return found;
+}
+
+/* Nothing that was in the folder before the table is the table's, unless it has claimed the folder.
  */
+static bool was_there_before(const struct bg_proof *proof, const struct bg_known_file *file)
+{
+    return proof->verdict.start == BG_START_OCCUPIED && proof->verdict.claimed_ms == 0 &&
+           file->modified_ms <= proof->verdict.recorded_ms;
+}
+
+/* An orphan can be anything. An empty one is at least no loss. */
+static bool is_own_orphan(const struct bg_proof *proof, struct bg_str place,
+                          const struct bg_known_file *file, enum bg_consent consent)
+{
+    bool is_in_place = consent != BG_NO_CONSENT || lies_among_ours(proof, place);
+
+    if (proof->is_crowded) {
+        return is_in_place && bg_is_writers_name(place) && !was_there_before(proof, file);
+    }
+    return bg_is_table_format(place) && (is_in_place || file->size_bytes == 0);
+}
+
+/* Of the files that the table has had, only a data file can have been imported. */
 static bool was_made_for_table(const struct bg_proof *proof, struct bg_str place,
                                const struct bg_known_file *file, enum bg_consent consent)
 {
-    bergy_file_role role = file->role;
-
-    if ((role != BERGY_ROLE_DATA && role != BERGY_ROLE_ORPHAN) || bg_is_writers_name(place)) {
+    if (file->role == BERGY_ROLE_ORPHAN) {
+        return is_own_orphan(proof, place, file, consent);
+    }
+    if (file->role != BERGY_ROLE_DATA || !proof->is_crowded ||
+        !bg_place_is_within(place, bg_buf_view(&proof->location))) {
         return true;
     }
-    if (role == BERGY_ROLE_DATA) {
-        return !proof->is_crowded || !bg_place_is_within(place, bg_buf_view(&proof->location));
-    }
-    return !proof->is_crowded && bg_is_table_format(place) &&
-           (consent != BG_NO_CONSENT || bg_is_in_usual_folder(place, proof->location.len) ||
-            file->size_bytes == 0);
+    return bg_is_writers_name(place) && lies_among_ours(proof, place);
 }
 
 static bergy_status find_lender(struct bg_proof *proof, const char **out, bergy_error *err)

@@ -13,9 +13,10 @@
 struct bg_proof {
     struct bg_verdict verdict;
     struct bg_folder folder;
-    struct bg_buf location;        /* The table's place, as the listing spells it. */
-    bool is_crowded;               /* The folder holds files that are nobody's table's. */
-    struct bg_keyset needed;       /* Real places. */
+    struct bg_buf location;  /* The table's place, as the listing spells it. */
+    bool is_crowded;         /* The folder holds files that are nobody's table's. */
+    bool is_spread;          /* Another engine has put the table's data files outside `data`. */
+    struct bg_keyset needed; /* Real places. */
     struct bg_keyset unseen_names; /* Of needed files that we cannot follow to where they lie. */
     bool trusts_prefixes;          /* The user says that those are never the files that we list. */
     struct bg_folder_search lenders; /* It holds a reference to its storage. */

@@ -45,16 +45,12 @@ static bergy_status refuse_if_shared(const struct purge *purge, const char *loca
 
 static bergy_status choose_reached(struct purge *purge, bergy_error *err)
 {
-    const struct bg_file_set *listed = &purge->sweep.proof.folder.listed;
     bergy_status rc = BERGY_OK;
 
     for (size_t i = 0; i < purge->reached.places.count; i++) {
         struct bg_str place = bg_keyset_key(&purge->reached.places, i);
         struct bg_known_file file = *bg_file_set_at(&purge->reached, i);
-        size_t index = bg_keyset_find(&listed->places, place);
         enum bg_finding finding;
-        file.size_bytes =
-            index != BG_KEY_ABSENT ? bg_file_set_at(listed, index)->size_bytes : file.size_bytes;
         BG_TRY(bg_sweep_offer(&purge->sweep, place, &file, BG_NO_CONSENT, &finding, err));
         BG_TRY(finding == BG_IN_USE ? refuse_if_shared(purge, file.location, err) : BERGY_OK);
         purge->to_spare = finding != BG_MAY_GO ? file.location : purge->to_spare;
@@ -169,15 +165,4 @@ bergy_status bergy_table_purge(const bergy_table *table, const bergy_cleanup_opt
 done:
     bg_file_set_dispose(&purge.reached);
     return bg_sweep_end(sweep, rc);
-}
-
-bergy_status bergy_table_claim(const bergy_table *table, bergy_error *err)
-{
-    struct bg_sweep sweep;
-    bergy_status rc;
-
-    BG_TRY(bg_sweep_begin(&sweep, table, NULL, NULL, err));
-    BG_TRY(bg_enrol_claim(table->catalog, table->name, &sweep.table->state, err));
-done:
-    return bg_sweep_end(&sweep, rc);
 }

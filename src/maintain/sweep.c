@@ -81,8 +81,9 @@ bergy_status bg_sweep_survey(struct bg_sweep *sweep, const char *folder, bergy_e
     BG_TRY(rc == BERGY_UNSUPPORTED && folder == NULL ? BERGY_OK : rc);
     BG_TRY(bg_sweep_refresh(sweep, err));
     BG_TRY(bg_sweep_ask_verdict(sweep, err));
-    BG_TRY(
-        bg_folder_look(&proof->folder, &reach, sweep->table->state.metadata, &proof->verdict, err));
+    BG_TRY(bg_folder_find_nested(&proof->folder, &reach, sweep->table->state.metadata, err));
+    BG_TRY(bg_folder_read_versions(&proof->folder, &reach, sweep->table->state.metadata,
+                                   &proof->verdict, err));
 done:
     return rc;
 }
@@ -97,7 +98,15 @@ bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str place,
                        sweep->options.outside_locations ? BG_ANYWHERE : consent, &finding, err);
 
     if (rc == BERGY_OK && finding == BG_MAY_GO) {
-        bg_buf_append(&sweep->doomed, file, sizeof *file);
+        const struct bg_file_set *listed = &sweep->proof.folder.listed;
+        size_t index = bg_keyset_find(&listed->places, place);
+        struct bg_known_file doomed = *file;
+        /* No record has the size of a manifest list or a metadata file. */
+        if (doomed.size_bytes == 0 && index != BG_KEY_ABSENT &&
+            bg_str_ends_with(bg_str_c(file->location), bg_place_name(place))) {
+            doomed.size_bytes = bg_file_set_at(listed, index)->size_bytes;
+        }
+        bg_buf_append(&sweep->doomed, &doomed, sizeof doomed);
     } else {
         sweep->report.files_spared++;
     }

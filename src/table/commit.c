@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/properties.h"
+#include "catalog/owner/enrol.h"
 #include "table/admit.h"
 #include "table/relocate.h"
 #include "table/replay.h"
@@ -292,6 +293,12 @@ static bergy_status commit_batch(struct batch *batch, bergy_transaction *const *
     BG_TRY(has_updates ? run_attempts(batch, err) : catch_all_up(batch, err));
     has_committed = has_updates;
     BG_TRY(load_results(batch, has_committed, err));
+    for (size_t i = 0; i < batch->count; i++) {
+        const bergy_table *table = batch->commits[i].result;
+        if (transactions[i]->found_files && table->state.metadata->snapshot_count > 0) {
+            bg_enrol_occupied(table->catalog, table->name, &table->state);
+        }
+    }
 done:
     if (rc == BERGY_CONFLICT) {
         bg_error_prefix(err, "nothing was committed to %s%s",

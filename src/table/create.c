@@ -1,6 +1,7 @@
 /* Creating a table: a transaction whose first step makes it. */
 #include "base/options.h"
 #include "base/properties.h"
+#include "catalog/owner/enrol.h"
 #include "io/location.h"
 #include "schema/crs.h"
 #include "schema/declared.h"
@@ -164,6 +165,8 @@ bergy_status bg_transaction_create(bergy_catalog *catalog, bergy_identifier name
     BG_TRY(stage(definition, staged, &updates, err));
     BG_TRY(bergy_transaction_begin(staged, options, &transaction, err));
     transaction->creates = true;
+    BG_TRY(bg_enrol_finds_files(staged->state.io, staged->state.metadata->location,
+                                &transaction->found_files, err));
     BG_TRY(bg_transaction_add_updates(transaction, &updates, err));
     *out = transaction;
     transaction = NULL;

@@ -73,6 +73,44 @@ done:
     return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
 }
 
+static struct bg_repath_request describe_work(const struct relocation *relocation,
+                                              const struct bg_metadata *draft,
+                                              struct leftovers *left)
+{
+    return (struct bg_repath_request){ .table = draft,
+                                       .from = relocation->base->io,
+                                       .to = bg_io_without_move(relocation->base->io),
+                                       .runtime = relocation->runtime,
+                                       .map = follow_move,
+                                       .map_context = left,
+                                       .is_in_place = true };
+}
+
+static bergy_status note_if_left(void *context, const struct bg_data_file *file, bergy_error *err)
+{
+    struct bg_buf moved = { 0 };
+    follow_move(context, file->path, &moved);
+    bergy_status rc = bg_buf_status(&moved, err);
+    bg_buf_dispose(&moved);
+    return rc;
+}
+
+/* For a copy that is only registered. One that cannot be read in full is registered all the same.
+ */
+static bergy_status borrow_without_relocating(const struct relocation *relocation, bergy_error *err)
+{
+    struct leftovers left = { .copy = relocation->base, .lock = PTHREAD_MUTEX_INITIALIZER };
+    const struct bg_repath_request request = describe_work(relocation, left.copy->metadata, &left);
+    struct bg_repath *repath = NULL;
+    bergy_status rc = bg_repath_new(&request, &repath, err);
+
+    rc = rc == BERGY_OK ? bg_repath_visit_plain_files(repath, note_if_left, &left, err) : rc;
+    rc = rc == BERGY_NO_MEMORY ? rc : borrow_leftovers(relocation, &left, err);
+    bg_repath_end(repath, rc);
+    bg_keyset_dispose(&left.locations);
+    return rc;
+}
+
 static void drop_replaced(struct bg_ledger *ledger, const struct bg_repath *repath)
 {
     for (size_t i = 0; ledger != NULL && i < ledger->paths.count; i++) {
@@ -88,13 +126,7 @@ static bergy_status publish_relocated(struct relocation *relocation,
 {
     const struct bg_table_state *base = relocation->base;
     struct leftovers left = { .copy = base, .lock = PTHREAD_MUTEX_INITIALIZER };
-    const struct bg_repath_request request = { .table = draft,
-                                               .from = base->io,
-                                               .to = bg_io_without_move(base->io),
-                                               .runtime = relocation->runtime,
-                                               .map = follow_move,
-                                               .map_context = &left,
-                                               .is_in_place = true };
+    const struct bg_repath_request request = describe_work(relocation, draft, &left);
     const struct bg_table_state replaced = { relocation->registers ? NULL : base->metadata,
                                              request.to };
     struct bg_repath *repath = NULL;
@@ -262,19 +294,21 @@ bergy_status bg_register_relocated(bergy_catalog *catalog, bergy_identifier name
 {
     struct bg_table_state found = { .io = bergy_io_retain(bergy_catalog_io(catalog)) };
     bergy_runtime runtime;
+    struct relocation relocation = { catalog, name, &found, true, &runtime, NULL, 0 };
     bergy_status rc;
 
     /* A catalog's server may be able to read a file that we cannot. */
-    rc = bg_catalog_replaces(catalog)
-             ? BERGY_OK
-             : bg_metadata_read(found.io, metadata_location, &found.metadata, NULL);
+    rc = bg_metadata_read(found.io, metadata_location, &found.metadata, NULL);
     BG_TRY(rc == BERGY_NO_MEMORY ? bg_no_memory(err) : BERGY_OK);
-    BG_TRY(found.metadata != NULL ? bg_state_follow_move(&found, NULL, err) : BERGY_OK);
+    BG_TRY(found.metadata != NULL ? bg_state_follow_move(&found, bg_catalog_site(catalog), err)
+                                  : BERGY_OK);
     BG_TRY(bg_runtime_resolve(NULL, &runtime, err));
-    rc = is_copy(&found)
-             ? relocate(&(struct relocation){ catalog, name, &found, true, &runtime, NULL, 0 }, out,
-                        err)
-             : bg_catalog_register(catalog, name, metadata_location, out, err);
+    if (is_copy(&found) && !bg_catalog_replaces(catalog)) {
+        BG_TRY(relocate(&relocation, out, err));
+    } else {
+        BG_TRY(is_copy(&found) ? borrow_without_relocating(&relocation, err) : BERGY_OK);
+        BG_TRY(bg_catalog_register(catalog, name, metadata_location, out, err));
+    }
 done:
     bg_table_state_dispose(&found);
     return rc;

@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "io/expand.h"
 #include "io/location.h"
+#include "io/place.h"
 #include "table/evolve.h"
 #include "table/removal.h"
 #include "write/import.h"
@@ -185,37 +186,33 @@ done:
     return rc;
 }
 
+/* By places, so that a path may be spelt in any way, and a copy's by where the file now is. */
 static bergy_status remove_paths(struct bg_edit *edit, const bergy_file_swap *swap,
                                  bergy_error *err)
 {
+    const struct bg_place_rules rules = { .io = edit->io };
     struct bg_keyset live = { 0 };
     struct bg_keyset seen = { 0 };
-    const struct bg_move *move = edit->metadata->move;
-    struct bg_buf moved = { 0 };
+    struct bg_buf place = { 0 };
     struct bg_buf tasks = { 0 };
     struct bg_plan *plan = NULL;
     bergy_status rc;
 
     BG_TRY(bg_edit_plan(edit, &bg_filter_true, &plan, err));
     for (size_t i = 0; i < swap->remove_count; i++) {
-        BG_TRY(bg_keyset_add(&seen, bg_str_c(swap->remove[i]), NULL, err));
+        BG_TRY(bg_place_of(&rules, swap->remove[i], &place, err));
+        BG_TRY(bg_keyset_add(&seen, bg_buf_view(&place), NULL, err));
     }
     for (const struct bg_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
-        struct bg_str path = bg_str_c(task->file->path);
-        /* A copy's file goes by the path that it has, or by the one that is recorded. */
-        moved.len = 0;
-        if (move != NULL && !bg_keyset_has(&seen, path) &&
-            bg_move_apply(move, task->file->path, &moved)) {
-            path = bg_buf_view(&moved);
-        }
-        if (bg_keyset_has(&seen, path)) {
-            BG_TRY(bg_keyset_add(&live, path, NULL, err));
+        BG_TRY(bg_place_of(&rules, task->file->path, &place, err));
+        if (bg_keyset_has(&seen, bg_buf_view(&place))) {
+            BG_TRY(bg_keyset_add(&live, bg_buf_view(&place), NULL, err));
             bg_buf_append(&tasks, task, sizeof *task);
         }
     }
-    BG_TRY(bg_buf_status(&moved, err));
     for (size_t i = 0; i < swap->remove_count; i++) {
-        if (!bg_keyset_has(&live, bg_str_c(swap->remove[i]))) {
+        BG_TRY(bg_place_of(&rules, swap->remove[i], &place, err));
+        if (!bg_keyset_has(&live, bg_buf_view(&place))) {
             BG_TRY(bg_fail(err, BERGY_NOT_FOUND, "the table has no data file %s", swap->remove[i]));
         }
     }
@@ -225,7 +222,7 @@ static bergy_status remove_paths(struct bg_edit *edit, const bergy_file_swap *sw
 done:
     bg_plan_release(plan);
     bg_buf_dispose(&tasks);
-    bg_buf_dispose(&moved);
+    bg_buf_dispose(&place);
     bg_keyset_dispose(&seen);
     bg_keyset_dispose(&live);
     return rc;

@@ -25,6 +25,7 @@ struct bergy_transaction {
     bergy_table *origin; /* As it began; for a new table, as it was staged. */
     bergy_table *view;   /* The same, read-only. */
     bool creates;
+    bool found_files; /* The new table's folder held some before it wrote any. */
     bool is_over;
     bool refuses_new_branches; /* It has proved something of the rows of every branch. */
     struct bg_buf steps;       /* struct bg_step */

@@ -200,6 +200,15 @@ def test_a_copy_is_not_taken_back_to_an_older_or_another_past(old, table, target
         twin.append(rows(300))
 
 
+def test_a_scratch_copy_of_the_folder_does_not_take_the_backup_over(old, table, target, tmp_path):
+    table.copy_to(target, "db.t")
+    scratch = catalog_in(shutil.copytree(old, tmp_path / "scratch")).load_table("db.t")
+    scratch.delete("id > 0")
+    with pytest.raises(BergyError, match="is a copy of the table at"):
+        scratch.copy_to(target, "db.t")
+    assert history(target.load_table("db.t")) == history(table)
+
+
 def test_names_and_places_that_are_taken(old, new, table, target, tmp_path):
     make_table(target, 2, "db.other")
     (tmp_path / "notes").mkdir()

@@ -62,7 +62,7 @@ def test_files_go_by_their_new_paths(one, transfer):
     two = transfer()
     [file] = two.json("files", "db.t")
     assert file["path"].startswith(f"file://{two.folder}/")
-    two("remove-files", "db.t", file["path"])
+    two("remove-files", "db.t", file["path"].removeprefix("file://"))
     assert ids_of(two, "db.t") == []
 
 
@@ -152,6 +152,22 @@ def test_what_goes_to_another_process_reads_the_new_folder(tmp_path, open_catalo
     )
     assert sorted(table.scan().to_dask()["id"].compute(scheduler="processes")) == expected
     assert sorted(table.to_polars().collect()["id"]) == expected
+
+
+@pytest.mark.parametrize("warehouse", ["warehouse", "file://./warehouse"])
+def test_relative_locations_follow_the_catalog(one, tmp_path, monkeypatch, warehouse):
+    from pyiceberg.catalog.sql import SqlCatalog
+
+    monkeypatch.chdir(one.folder)
+    theirs = SqlCatalog("default", uri="sqlite:///iceberg_catalog.db", warehouse=warehouse)
+    theirs.create_namespace("db")
+    theirs.create_table("db.t", pa.schema({"id": pa.int64()})).append(pa.table({"id": [1]}))
+    before = everything(one.folder)
+    copy = ("--local", shutil.copytree(one.folder, tmp_path / "two"))
+    one(*copy, "append", "db.t", "-", input="id\n2\n")
+    assert one.count("db.t", *copy) == 2
+    one(*copy, "drop", "table", "db.t", "--purge", "--yes")
+    assert everything(one.folder) == before
 
 
 def test_a_table_kept_elsewhere_stays_there_beside_its_backup(one, tmp_path):

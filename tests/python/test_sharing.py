@@ -3,11 +3,11 @@ has ended, cleanup cleans."""
 
 import os
 import shutil
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
+from uuid import uuid4
 
 import forge
 import pyarrow as pa
@@ -200,11 +200,27 @@ def catalog_restored(top):
     return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
 
 
+def catalog_restored_long_ago(top):
+    sharing = catalog_restored(top)
+    short_log = {"write.metadata.previous-versions-max": "1"}
+    sharing.table.transaction().set_properties(short_log).commit_transaction()
+    for value in range(4):
+        sharing.table.append(rows(value))
+    return sharing
+
+
 def borrower(catalog, files):
     catalog.create_namespace_if_not_exists("db")
     table = catalog.create_table("db.b", "id long")
     table.add_files([str(file) for file in files])
     return table
+
+
+def remove_and_claim(folder, table):
+    with pytest.raises(ValueError, match="still uses"):
+        table.maintenance.claim()
+    shutil.rmtree(folder)
+    table.maintenance.claim()
 
 
 def lent_files(top):
@@ -229,7 +245,7 @@ def lent_through_a_link(top):
     table = make(catalog_in(top / "one"))
     (top / "link.parquet").symlink_to(*data_of(table))
     other = borrower(catalog_in(top / "one"), [top / "link.parquet"])
-    return Sharing(table, rows_in(other), table.maintenance.claim)
+    return Sharing(table, rows_in(other), lambda: remove_and_claim(home(other), table))
 
 
 def lent_from_a_data_path(top):
@@ -258,7 +274,16 @@ def data_path_left_to_a_copy(top):
     table = make(catalog_in(top / "one"), properties={"write.data.path": str(top / "data")})
     other = catalog_in(shutil.copytree(top / "one", top / "two")).load_table("db.a")
     other.append(rows(2))
-    return Sharing(table, rows_in(other), table.maintenance.claim)
+    return Sharing(table, rows_in(other), lambda: remove_and_claim(top / "two", table))
+
+
+def lent_to_a_registered_backup(top):
+    catalog = catalog_in(top / "one")
+    table = make(catalog)
+    shutil.copytree(home(borrower(catalog, data_of(table))), top / "backup")
+    other = register(catalog, "db.c", top / "backup")
+    catalog.purge_table("db.b")
+    return Sharing(table, rows_in(other), lambda: catalog.purge_table("db.c"))
 
 
 def borrowed_files(top):
@@ -283,11 +308,25 @@ def users_folder(top):
     return Sharing(table, bytes_of(*files))
 
 
+def folder_of_files_named_like_ours(top):
+    (top / "lake/data").mkdir(parents=True)
+    names = "data/0-{}.parquet", "data/{}.pdf", "{}.parquet", "20260101-{}.csv"
+    files = [top / "lake" / name.format(uuid4()) for name in names]
+    for file in files:
+        pq.write_table(rows(7), file)
+    catalog = catalog_in(top / "one")
+    catalog.create_namespace("db")
+    with catalog.create_table_transaction("db.a", "id long", location=str(top / "lake")) as first:
+        first.append(rows(1))
+    return Sharing(catalog.load_table("db.a"), bytes_of(*files))
+
+
 def files_put_there_later(top):
     table = make(catalog_in(top / "one"))
     files = [home(table) / name for name in ("export.parquet", "data/notes.txt")]
     for file in files:
         pq.write_table(rows(7), file)
+    files += shutil.copytree(home(table) / "data", home(table) / "data.bak").iterdir()
     return Sharing(table, bytes_of(*files))
 
 
@@ -346,6 +385,9 @@ KINDS = [
     lent_in_a_moved_folder,
     lent_to_a_copy_of_the_borrower,
     data_path_left_to_a_copy,
+    lent_to_a_registered_backup,
+    folder_of_files_named_like_ours,
+    catalog_restored_long_ago,
     borrowed_files,
     borrowed_in_a_common_data_path,
     users_folder,
@@ -374,7 +416,7 @@ WITHOUT_A_RECORD = [
 
 def age(folder):
     for path in Path(folder).rglob("*"):
-        os.utime(path, (time.time() - 4 * 86_400,) * 2, follow_symlinks=False)
+        os.utime(path, (path.lstat().st_mtime - 4 * 86_400,) * 2, follow_symlinks=False)
 
 
 def expiry(table, **options):
@@ -484,19 +526,51 @@ def test_a_lent_file_goes_once_nobody_needs_it(tmp_path):
     assert not lent.exists()
 
 
+@pytest.mark.parametrize("values", [[2], [2, 3, 4]])
 @pytest.mark.parametrize("folder", ["one", "two"])
-def test_what_a_dropped_twin_committed_stays_until_it_is_claimed(tmp_path, folder):
+def test_what_a_dropped_twin_committed_stays_until_it_is_claimed(tmp_path, folder, values):
     table = make(catalog_in(tmp_path / "one"))
     twin = register(catalog_in(tmp_path / folder), "db.b", table.metadata_location)
-    for value in 2, 3, 4:
+    for value in values:
         twin.append(rows(value))
     catalog_in(tmp_path / folder).drop_table("db.b")
     for delete in expiry, orphans:
         assert not any(path.exists() for path in delete(table))
-    assert ids(StaticTable.from_metadata(twin.metadata_location)) == [1, 2, 3, 4]
+    assert ids(StaticTable.from_metadata(twin.metadata_location)) == [1, *values]
     table.maintenance.claim()
     orphans(table)
     assert list(home(table).glob("data/*")) == data_of(table)
+
+
+def test_two_catalogs_that_commit_to_a_table_with_no_record_share_it(tmp_path):
+    original = make(catalog_in(tmp_path / "one"), location=str(tmp_path / "elsewhere"))
+    forget_records(tmp_path)
+    original.append(rows(2))
+    copy = catalog_in(shutil.copytree(tmp_path / "one", tmp_path / "two")).load_table("db.a")
+    for delete in purge, expiry:
+        with pytest.raises(ValueError, match="one/iceberg_catalog.db"):
+            delete(copy)
+    with pytest.raises(ValueError, match="two/iceberg_catalog.db"):
+        purge(original)
+    assert ids(original.refresh()) == [1, 2]
+
+
+def test_a_hadoop_table_is_not_dropped_from_under_its_new_catalog(tmp_path):
+    table = migration_from_hadoop(tmp_path).table
+    with pytest.raises(ValueError, match="first commit anything to it there"):
+        hadoop_in(tmp_path / "one").drop_table("db.a")
+    table.transaction().set_properties({"moved": "yes"}).commit_transaction()
+    hadoop_in(tmp_path / "one").drop_table("db.a")
+    assert ids(table.refresh()) == [1]
+    assert not any(path.exists() for path in expiry(table))
+
+
+def test_an_export_replaces_no_other_tables_file(bergy, tmp_path):
+    make(catalog_in(tmp_path))
+    other = make(catalog_in(tmp_path), "db.b", 2)
+    for file in forge.local(other.metadata_location), *data_of(other):
+        assert "was not replaced" in bergy.fails("scan", "db.a", "-o", file)
+    assert ids(other.refresh()) == [2]
 
 
 def test_a_refusal_names_the_other_party(bergy, tmp_path):

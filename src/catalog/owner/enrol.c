@@ -6,7 +6,7 @@
 #include "catalog/owner/names.h"
 #include "io/io.h"
 #include "io/location.h"
-#include "io/place.h"
+#include "metadata/locate.h"
 
 static const char *const FOLDER_KEYS[] = { BG_FOLDER_PROPERTIES };
 
@@ -25,29 +25,55 @@ static bergy_status add_us(struct bg_parties *parties, enum bg_party_role role, 
     return rc == BERGY_OK ? bg_record_put(io_of(parties), &party, &parties->arena, err) : rc;
 }
 
+struct search {
+    size_t folder_len;
+    bool skips_data; /* The table has written rows there. */
+    bool is_found;
+};
+
 static bergy_status stop_at_foreign_file(void *context, const bergy_file_info *file,
                                          bergy_error *err)
 {
-    struct bg_parties *parties = context;
-    size_t len = strlen(parties->table->metadata->location);
+    struct search *search = context;
     struct bg_str location = bg_str_c(file->location);
+    bool may_be_ours =
+        search->skips_data ||
+        bg_str_starts_with(bg_str_from(location, search->folder_len), bg_str_c("/metadata/"));
 
-    if (bg_is_hidden(location, len) || bg_is_writers_name(location)) {
-        return BERGY_OK;
-    }
-    parties->start = BG_START_OCCUPIED;
-    return bg_fail(err, BERGY_CANCELLED, "the folder holds other files");
+    search->is_found = !bg_is_hidden(location, search->folder_len) &&
+                       !(may_be_ours && bg_is_writers_name(location));
+    return search->is_found ? bg_fail(err, BERGY_CANCELLED, "the folder holds other files")
+                            : BERGY_OK;
 }
 
-static bergy_status enrol_in_location(struct bg_parties *parties, bergy_error *err)
+static bergy_status find_foreign_file(bergy_io *io, const char *location, bool skips_data,
+                                      bool *out, bergy_error *err)
 {
-    const char *location = parties->table->metadata->location;
+    struct search search = { bg_location_trim(location).len, skips_data, false };
+    bergy_status rc = bg_io_list(io, location, stop_at_foreign_file, &search, err);
 
-    parties->start = BG_START_EMPTY;
-    bergy_status rc = bg_io_list(io_of(parties), location, stop_at_foreign_file, parties, err);
-    return rc == BERGY_OK || parties->start == BG_START_OCCUPIED
-               ? add_us(parties, BG_PARTY_OWNER, location, err)
-               : rc;
+    *out = search.is_found;
+    return search.is_found ? BERGY_OK : rc;
+}
+
+bergy_status bg_enrol_finds_files(bergy_io *io, const char *location, bool *out, bergy_error *err)
+{
+    bergy_status rc = find_foreign_file(io, location, false, out, err);
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+}
+
+static bergy_status enrol_in_location(struct bg_parties *parties, bool is_new, bergy_error *err)
+{
+    const struct bg_metadata *metadata = parties->table->metadata;
+    bool is_occupied = false;
+    bergy_status rc;
+
+    BG_TRY(find_foreign_file(io_of(parties), metadata->location,
+                             is_new && metadata->snapshot_count > 0, &is_occupied, err));
+    parties->start = is_occupied ? BG_START_OCCUPIED : BG_START_EMPTY;
+    BG_TRY(add_us(parties, BG_PARTY_OWNER, metadata->location, err));
+done:
+    return rc;
 }
 
 /* The folder of that property if it lies outside the table's location, or else NULL. */
@@ -69,7 +95,7 @@ void bg_enrol_committed(bergy_catalog *catalog, bergy_identifier name,
     bergy_error ignored;
 
     if (base == NULL || strcmp(base->location, next->location) != 0) {
-        enrol_in_location(&parties, &ignored);
+        enrol_in_location(&parties, base == NULL, &ignored);
     }
     for (size_t i = 0; i < BG_COUNT(FOLDER_KEYS); i++) {
         const char *key = FOLDER_KEYS[i];
@@ -81,6 +107,18 @@ void bg_enrol_committed(bergy_catalog *catalog, bergy_identifier name,
             add_us(&parties, BG_PARTY_WRITER, folder, &ignored);
         }
     }
+    bg_arena_dispose(&parties.arena);
+}
+
+void bg_enrol_occupied(bergy_catalog *catalog, bergy_identifier name,
+                       const struct bg_table_state *table)
+{
+    struct bg_parties parties = {
+        .catalog = catalog, .name = name, .table = table, .start = BG_START_OCCUPIED
+    };
+    bergy_error ignored;
+
+    add_us(&parties, BG_PARTY_OWNER, table->metadata->location, &ignored);
     bg_arena_dispose(&parties.arena);
 }
 
@@ -147,6 +185,59 @@ void bg_enrol_undo(bergy_io *io, const struct bg_keyset *added)
     for (size_t i = 0; i < added->count; i++) {
         bg_io_discard(io, (const char *)bg_keyset_key(added, i).data);
     }
+}
+
+bergy_status bg_enrol_committing(struct bg_parties *parties, bergy_error *err)
+{
+    struct bg_party neighbour;
+    enum bg_standing standing = BG_STANDS_UNASKED;
+    bergy_status rc;
+
+    BG_TRY(bg_parties_are_recorded(parties)
+               ? BERGY_OK
+               : bg_parties_ask_neighbour(parties, &neighbour, &standing, err));
+    BG_TRY(standing == BG_STANDS_PRESENT
+               ? bg_record_put(io_of(parties), &neighbour, &parties->arena, err)
+               : BERGY_OK);
+    BG_TRY(add_us(parties, BG_PARTY_OWNER, parties->table->metadata->location, err));
+done:
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+}
+
+bergy_status bg_enrol_check_leaving(bergy_catalog *catalog, bergy_identifier name,
+                                    const struct bg_table_state *table, bergy_error *err)
+{
+    struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
+    const struct bg_party *other = NULL;
+    struct bg_buf newest = { 0 };
+    bergy_status rc;
+
+    if (strcmp(bg_catalog_site(catalog)->address, BG_HADOOP_ADDRESS) != 0) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_parties_read(&parties, err));
+    for (size_t i = 0; i < parties.record.count; i++) {
+        const struct bg_party *party = &parties.record.parties[i];
+        bool is_there =
+            parties.standings[i] == BG_STANDS_PRESENT || parties.standings[i] == BG_STANDS_UNASKED;
+        other =
+            party->role == BG_PARTY_OWNER && is_there && party->catalog[0] != '\0' ? party : other;
+    }
+    rc = other != NULL
+             ? bg_metadata_locate(io_of(&parties), table->metadata->location, &newest, err)
+             : BERGY_OK;
+    /* Two files that could each be the newest show that the other has committed. */
+    BG_TRY(rc == BERGY_INVALID ? BERGY_OK : rc);
+    if (newest.len > 0 && bg_is_version_file(bg_buf_view(&newest))) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "dropping a Hadoop table removes its numbered metadata files, and %s still "
+                     "reads one: first commit anything to it there, such as a property",
+                     bg_party_label(other).text);
+    }
+done:
+    bg_buf_dispose(&newest);
+    bg_arena_dispose(&parties.arena);
+    return rc;
 }
 
 /* The party of whom nothing is known is the catalog that the record does not name. */

@@ -4,6 +4,10 @@
 
 #include "catalog/owner/parties.h"
 
+/* Whether a folder that a table is about to be made in holds files already, hidden ones aside. */
+BG_NODISCARD bergy_status bg_enrol_finds_files(bergy_io *io, const char *location, bool *out,
+                                               bergy_error *err);
+
 /*
  * After a commit that led from `base`, or from nothing, to `table`: records the table in each
  * folder that is new to it. The commit has landed, so this cannot fail; a table that is left with
@@ -13,6 +17,13 @@ void bg_enrol_committed(bergy_catalog *catalog, bergy_identifier name,
                         const struct bg_metadata *base, const struct bg_table_state *table);
 
 /*
+ * After a first commit that came with rows, if bg_enrol_finds_files had found any: they can no
+ * longer be told from the table's own by looking.
+ */
+void bg_enrol_occupied(bergy_catalog *catalog, bergy_identifier name,
+                       const struct bg_table_state *table);
+
+/*
  * Before a registration: records the new name, and unless the table `is_new` whoever had it before.
  * If it then fails, pass `added` to bg_enrol_undo. The caller disposes of that.
  */
@@ -20,6 +31,17 @@ BG_NODISCARD bergy_status bg_enrol_registering(bergy_catalog *catalog, bergy_ide
                                                const struct bg_table_state *table, bool is_new,
                                                struct bg_keyset *added, bergy_error *err);
 void bg_enrol_undo(bergy_io *io, const struct bg_keyset *added);
+
+/* Before a commit by a catalog that the record, which has been read, does not name. */
+BG_NODISCARD bergy_status bg_enrol_committing(struct bg_parties *parties, bergy_error *err);
+
+/*
+ * Before a Hadoop table is dropped, which removes its numbered versions: refuses if another catalog
+ * may still point to one.
+ */
+BG_NODISCARD bergy_status bg_enrol_check_leaving(bergy_catalog *catalog, bergy_identifier name,
+                                                 const struct bg_table_state *table,
+                                                 bergy_error *err);
 
 /* After a drop, which has been made whatever happens here. */
 void bg_enrol_dropped(bergy_catalog *catalog, bergy_identifier name,

@@ -197,10 +197,6 @@ done:
     return rc;
 }
 
-/* Gets each loan of a folder, with the real places of its files. */
-typedef bergy_status (*loan_visitor)(void *context, const struct bg_party *loan, bool is_ours,
-                                     const struct bg_keyset *places, bergy_error *err);
-
 static bergy_status list_places(const struct bg_party *loan, struct bg_buf *folder,
                                 struct bg_keyset *out, bergy_error *err)
 {
@@ -217,8 +213,8 @@ done:
     return rc;
 }
 
-static bergy_status visit_loans(bergy_io *io, const char *folder, const char *home,
-                                loan_visitor visit, void *context, bergy_error *err)
+bergy_status bg_loans_visit(bergy_io *io, const char *folder, const char *home,
+                            bg_loan_visitor visit, void *context, bergy_error *err)
 {
     struct bg_arena arena = { 0 };
     struct bg_buf place = { 0 };
@@ -269,8 +265,9 @@ static bergy_status end_loan(void *context, const struct bg_party *loan, bool is
 void bg_loans_end(bergy_io *io, const char *folder, const char *home,
                   const struct bg_keyset *needed)
 {
-    bergy_error ignored;
-    visit_loans(io, folder, home, end_loan, &(struct ending){ io, needed }, &ignored);
+    bergy_status ignored =
+        bg_loans_visit(io, folder, home, end_loan, &(struct ending){ io, needed }, NULL);
+    (void)ignored;
 }
 
 struct reading {
@@ -302,6 +299,6 @@ bergy_status bg_loans_read(bergy_io *io, const char *folder, const char *home, i
                            struct bg_keyset *places, struct bg_party_label *borrower,
                            bergy_error *err)
 {
-    return visit_loans(io, folder, home, read_loan,
-                       &(struct reading){ claimed_ms, places, borrower }, err);
+    return bg_loans_visit(io, folder, home, read_loan,
+                          &(struct reading){ claimed_ms, places, borrower }, err);
 }

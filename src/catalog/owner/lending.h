@@ -26,6 +26,13 @@ void bg_folder_search_dispose(struct bg_folder_search *search);
 BG_NODISCARD bergy_status bg_loans_begin(struct bg_parties *borrower, const char *const *locations,
                                          size_t count, bergy_error *err);
 
+/* Gets a loan, whether it is that of `home`'s table, and the real places of its files. */
+typedef bergy_status (*bg_loan_visitor)(void *context, const struct bg_party *loan, bool is_ours,
+                                        const struct bg_keyset *places, bergy_error *err);
+
+BG_NODISCARD bergy_status bg_loans_visit(bergy_io *io, const char *folder, const char *home,
+                                         bg_loan_visitor visit, void *context, bergy_error *err);
+
 /*
  * Ends each loan of the table at `home`, from that folder, if `needed` has none of its real places.
  * It does what it can, as a loan that stays only keeps files for longer.

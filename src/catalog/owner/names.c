@@ -38,8 +38,8 @@ bool bg_is_writers_name(struct bg_str place)
 
     for (size_t at = 0; at + UUID_LEN <= name.len; at++) {
         if (bg_uuid_parse(bg_str_of(name.data + at, UUID_LEN), bytes)) {
-            return at == 0 || bg_is_digit(name.data[0]) ||
-                   bg_str_starts_with(name, bg_str_c("snap-"));
+            return bg_is_table_format(place) && (at == 0 || bg_is_digit(name.data[0]) ||
+                                                 bg_str_starts_with(name, bg_str_c("snap-")));
         }
     }
     return bg_is_version_file(place) || bg_is_dropped_file(place);

@@ -13,7 +13,8 @@ bool bg_is_version_file(struct bg_str place);
 /* The last state of a Hadoop table that was dropped. */
 bool bg_is_dropped_file(struct bg_str place);
 
-/* As Iceberg's writers name files: with a UUID, after a number or `snap-` or nothing. */
+/* As Iceberg's writers name files: in a table's format, with a UUID after a number, `snap-` or
+ * nothing. */
 bool bg_is_writers_name(struct bg_str place);
 
 /* In a format that a table's files have, or in none that the name tells. */

@@ -172,7 +172,7 @@ static bool has_our_name(const struct bg_parties *parties, const struct bg_party
 {
     struct bg_str name = bg_str_c(party->table);
 
-    return strcmp(party->catalog, "hadoop") == 0 || bg_str_is(name, parties->name_text) ||
+    return strcmp(party->catalog, BG_HADOOP_ADDRESS) == 0 || bg_str_is(name, parties->name_text) ||
            (bg_catalog_folds_names(parties->catalog) && bg_str_is_fold(name, parties->name_text));
 }
 
@@ -224,7 +224,9 @@ static bergy_status judge(struct bg_parties *parties, struct bg_party *party, en
         has_our_uuid(parties, party)) {
         parties->start = BG_MAX(parties->start, party->start);
         parties->claimed_ms = BG_MAX(parties->claimed_ms, party->claimed_ms);
-        parties->was_dropped |= party->role == BG_PARTY_FORMER;
+        int64_t *time_ms =
+            party->role == BG_PARTY_FORMER ? &parties->dropped_ms : &parties->recorded_ms;
+        *time_ms = BG_MAX(*time_ms, BG_MAX(party->modified_ms, 1));
     }
     BG_TRY(bg_party_follow(party, bg_io_without_move(parties->table->io),
                            parties->table->metadata->location, &parties->arena, &is_here, err));
@@ -392,7 +394,10 @@ struct bg_party_label bg_party_label(const struct bg_party *party)
     struct bg_party_label label = { "the table in the catalog that it was registered from" };
     const char *path = bg_location_local_path(party->catalog);
 
-    if (party->catalog[0] != '\0') {
+    if (strcmp(party->catalog, BG_HADOOP_ADDRESS) == 0) {
+        (void)snprintf(label.text, sizeof label.text, "'%s' in the Hadoop catalog around %s",
+                       party->table, party->home);
+    } else if (party->catalog[0] != '\0') {
         (void)snprintf(label.text, sizeof label.text, "'%s' in the catalog %s", party->table,
                        path != NULL ? path : party->catalog);
     }

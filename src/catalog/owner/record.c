@@ -83,6 +83,7 @@ static bergy_status read_party(void *context, const bergy_file_info *file, bergy
         goto done;
     }
     BG_TRY(parse_party(bg_buf_view(&bytes), reading->arena, &party, err));
+    party.modified_ms = file->modified_ms;
     party.location = bg_arena_strdup(reading->arena, file->location);
     BG_TRY(bg_allocated(party.location, err));
     bg_buf_append(&reading->parties, &party, sizeof party);

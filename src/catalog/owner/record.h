@@ -36,6 +36,7 @@ struct bg_party {
     int64_t claimed_ms;       /* When it claimed the whole folder, or a borrower its files; or 0. */
     const char *const *files; /* What a borrower uses: each is what follows `folder`. */
     size_t file_count;
+    int64_t modified_ms;  /* Of the party's own file, once it is read. */
     const char *location; /* Of the party's own file, once it is read or written. */
 };
 

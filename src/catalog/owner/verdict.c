@@ -3,6 +3,7 @@
 
 #include "base/properties.h"
 #include "catalog/copies.h"
+#include "catalog/owner/enrol.h"
 #include "catalog/owner/lending.h"
 #include "io/io.h"
 #include "io/location.h"
@@ -25,11 +26,11 @@ static bergy_status fail_shared(const struct bg_parties *parties, const struct b
                                 bool is_present, bergy_error *err)
 {
     bg_error_set(err, BERGY_INVALID,
-                 "nothing was deleted, as the table's files have another name too: %s. Drop it "
-                 "there, without purging",
+                 "nothing was deleted, as the table's files have another name too: %s. Drop the "
+                 "name that you no longer need, without purging",
                  bg_party_label(other).text);
     if (!is_present) {
-        bg_error_append(err, "; or if that no longer uses them, run 'bergy claim %s'",
+        bg_error_append(err, "; or if that one is gone already, run 'bergy claim %s'",
                         parties->name_text);
     }
     return BERGY_INVALID;
@@ -88,7 +89,7 @@ static bergy_status check_sole(struct bg_parties *parties, bergy_error *err)
         return bg_fail(err, BERGY_INVALID,
                        "the folder holds another table's metadata, or this one's under another "
                        "name, '%s'. Any file may be another table's, so nothing was deleted: drop "
-                       "one of the two, without purging",
+                       "one of the two without purging, after 'bergy copy' if you need both",
                        parties->namesake);
     }
     if (present != NULL || unasked != NULL) {
@@ -121,7 +122,10 @@ static bergy_status find_folders(struct bg_parties *parties, struct bg_verdict *
         if (bg_location_trim(folder).len > 0) {
             BG_TRY(bg_real_place_of(io, folder, &place, err));
         }
-        if (place.len > 0 && !bg_verdict_covers(out, bg_buf_view(&place))) {
+        if (place.len > out->location.len &&
+            bg_place_is_within(bg_buf_view(&place), bg_buf_view(&out->location))) {
+            BG_TRY(bg_keyset_add(&out->inner_folders, bg_buf_view(&place), NULL, err));
+        } else if (place.len > 0 && !bg_verdict_covers(out, bg_buf_view(&place))) {
             BG_TRY(bg_keyset_add(&out->other_folders, bg_buf_view(&place), NULL, err));
             BG_TRY(note_loans(parties, folder, out, err));
         }
@@ -146,7 +150,8 @@ bergy_status bg_verdict_for_deletion(bergy_catalog *catalog, bergy_identifier na
     BG_TRY(find_folders(&parties, out, err));
     out->start = parties.start;
     out->claimed_ms = parties.claimed_ms;
-    out->was_dropped = parties.was_dropped;
+    out->recorded_ms = parties.recorded_ms;
+    out->dropped_ms = parties.dropped_ms;
 done:
     bg_arena_dispose(&parties.arena);
     return rc;
@@ -164,31 +169,37 @@ bool bg_verdict_covers(const struct bg_verdict *verdict, struct bg_str place)
 void bg_verdict_dispose(struct bg_verdict *verdict)
 {
     bg_buf_dispose(&verdict->location);
+    bg_keyset_dispose(&verdict->inner_folders);
     bg_keyset_dispose(&verdict->other_folders);
     bg_keyset_dispose(&verdict->lent);
     *verdict = (struct bg_verdict){ 0 };
 }
 
 /*
- * A SQLite catalog is copied with its folder, but a table that lies outside that folder is not. The
- * record then names the original catalog, and not this one.
+ * A SQLite catalog is copied with its folder, but a table that lies outside that folder is not. If
+ * the table was made for the original catalog, the copy may not commit. If nobody knows whose it
+ * is, each catalog that commits goes on record, and two of them then share it.
  */
 static bergy_status check_not_uninvited(struct bg_parties *parties, bergy_error *err)
 {
     const char *folder = bg_catalog_site(parties->catalog)->folder;
     const char *location = parties->table->metadata->location;
 
-    if (folder == NULL || bg_location_under(location, folder) != NULL) {
+    if (folder == NULL || bg_location_under(location, folder) != NULL ||
+        parties->table->metadata->move != NULL) {
         return BERGY_OK;
     }
     bergy_status rc = bg_parties_read(parties, err);
     if (rc != BERGY_OK) {
         return rc == BERGY_DENIED ? BERGY_OK : rc;
     }
-    const struct bg_party *owner = bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_PRESENT);
-    if (owner == NULL || bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US) != NULL ||
+    if (bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US) != NULL ||
         bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_UNASKED) != NULL) {
         return BERGY_OK;
+    }
+    const struct bg_party *owner = bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_PRESENT);
+    if (owner == NULL || owner->start == BG_START_UNKNOWN) {
+        return bg_enrol_committing(parties, err);
     }
     return bg_fail(
         err, BERGY_INVALID,

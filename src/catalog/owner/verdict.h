@@ -12,12 +12,14 @@
 /* What a sole user may delete. Start zeroed. Places here are real ones, with links followed. */
 struct bg_verdict {
     struct bg_buf location;
-    struct bg_keyset other_folders; /* Its data and metadata paths that lie outside its location. */
+    struct bg_keyset inner_folders; /* Its data and metadata paths: inside its location, */
+    struct bg_keyset other_folders; /* and outside it. */
     struct bg_keyset lent;          /* The files that were imported from these folders. */
     struct bg_party_label borrower; /* One of the tables that did so; empty for none but itself. */
     enum bg_folder_start start;
     int64_t claimed_ms;
-    bool was_dropped; /* By some catalog, whose commits may still lie in the folder. */
+    int64_t recorded_ms;
+    int64_t dropped_ms; /* When a name was last dropped, whose commits may still lie there; or 0. */
 };
 
 /*

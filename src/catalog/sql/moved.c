@@ -36,6 +36,17 @@ static void find_under(const char *folder, const char *stored, struct bg_buf *ou
     out->len = 0;
 }
 
+/* PyIceberg stores a relative warehouse as it is given, and the current folder may be the
+ * original's. */
+static void find_relative(const char *folder, const char *path, struct bg_buf *out)
+{
+    while (strncmp(path, "./", 2) == 0) {
+        path += 2;
+    }
+    bg_buf_printf(out, "%s/%s", folder, path);
+    out->len = access(bg_location_local_path(bg_buf_text(out)), F_OK) == 0 ? out->len : 0;
+}
+
 static bool is_at_home(const struct bg_site *site, const char *stored)
 {
     return site->warehouse != NULL && bg_location_under(stored, site->warehouse) != NULL &&
@@ -99,11 +110,13 @@ bergy_status bg_sql_find_moved(const struct bg_sql_catalog *catalog, const char 
     bergy_status rc;
 
     *out = stored;
-    if (path == NULL || path[0] != '/' || catalog->site.folder == NULL ||
-        is_at_home(&catalog->site, stored)) {
+    if (path == NULL || catalog->site.folder == NULL || is_at_home(&catalog->site, stored)) {
         return BERGY_OK;
     }
-    for (size_t i = 0; i < BG_COUNT(folders) && found.len == 0; i++) {
+    if (path[0] != '/') {
+        find_relative(catalog->site.folder, path, &found);
+    }
+    for (size_t i = 0; i < BG_COUNT(folders) && found.len == 0 && path[0] == '/'; i++) {
         if (folders[i] != NULL && bg_location_local_path(folders[i]) != NULL) {
             find_under(folders[i], stored, &found);
         }
