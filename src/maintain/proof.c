@@ -134,6 +134,7 @@ bergy_status bg_proof_protect(struct bg_proof *proof, const struct bg_reach *rea
     bergy_status rc;
 
     proof->lenders.io = bergy_io_retain(reach->rules->io);
+    proof->lenders.must_know = true;
     BG_TRY(bg_place_of(reach->rules, table->location, &proof->location, err));
     BG_TRY(bg_parallel_for(kept->places.count,
                            bg_io_is_remote(reach->rules->io, table->location)

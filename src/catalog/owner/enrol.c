@@ -59,7 +59,11 @@ static bergy_status find_foreign_file(bergy_io *io, const char *location, bool s
 bergy_status bg_enrol_finds_files(bergy_io *io, const char *location, bool *out, bergy_error *err)
 {
     bergy_status rc = find_foreign_file(io, location, false, out, err);
-    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+    /* A writer need not be able to list. The table then gets no record that says otherwise. */
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ||
+                   (rc == BERGY_IO && bg_io_is_remote(io, location))
+               ? BERGY_OK
+               : rc;
 }
 
 static bergy_status enrol_in_location(struct bg_parties *parties, bool is_new, bergy_error *err)

@@ -26,7 +26,10 @@ static bergy_status stop_at_metadata(void *context, const bergy_file_info *file,
     return bg_fail(err, BERGY_CANCELLED, "the folder is a table's");
 }
 
-/* A folder that we may not look into is nobody's that we could harm or help. */
+/*
+ * A folder that we may not look into is nobody's that we could harm or help. Outside what a server
+ * has granted for one table, that shows as a failure to get credentials.
+ */
 static bergy_status classify(struct bg_folder_search *search, const char *folder,
                              enum folder_kind *out, bergy_error *err)
 {
@@ -46,6 +49,9 @@ static bergy_status classify(struct bg_folder_search *search, const char *folder
         rc = bg_io_list(search->io, metadata, stop_at_metadata, out, err);
     }
 done:
+    if (rc == BERGY_IO && !search->must_know && bg_io_is_remote(search->io, folder)) {
+        return BERGY_OK;
+    }
     return rc == BERGY_CANCELLED || rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
 }
 

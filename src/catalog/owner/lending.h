@@ -4,9 +4,10 @@
 
 #include "catalog/owner/parties.h"
 
-/* Remembers what it has found of each folder. Set `io`, and zero the rest. */
+/* Remembers what it has found of each folder. Set the first two, and zero the rest. */
 struct bg_folder_search {
     bergy_io *io;
+    bool must_know; /* A deletion rests on the answer. */
     struct bg_arena arena;
     struct bg_keyset folders;
     struct bg_buf kinds;

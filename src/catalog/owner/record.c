@@ -162,8 +162,10 @@ done:
 
 bergy_status bg_record_remove(bergy_io *io, const char *location, bergy_error *err)
 {
-    return bg_io_only_tags(io, location) ? bg_io_replace(io, location, bg_str_c(NOBODY), err)
-                                         : bg_io_remove(io, location, err);
+    bergy_status rc = bg_io_only_tags(io, location)
+                          ? bg_io_replace(io, location, bg_str_c(NOBODY), err)
+                          : BERGY_OK;
+    return rc == BERGY_OK ? bg_io_remove(io, location, err) : rc;
 }
 
 /* How many bytes of whole segments the two end in alike. */

@@ -42,8 +42,9 @@ def test_summaries_are_those_of_spark(t, mode):
 
 
 def files_in(t):
-    folder = t.folder()
-    return {str(path) for path in folder.rglob("*") if path.is_file() and path.name[0] != "."}
+    """But for Hadoop's checksums and the record of whose they are."""
+    found = (path for path in t.folder().rglob("*") if path.parent.name != "_bergy")
+    return {str(path) for path in found if path.is_file() and path.name[0] != "."}
 
 
 def reachable(t):
