@@ -47,6 +47,7 @@ bergy_status bg_catalog_commit(bergy_catalog *catalog, bergy_identifier name,
                                const struct bg_table_state *known, struct bg_str requirements,
                                struct bg_str updates, struct bg_table_state *out, bergy_error *err)
 {
+    struct bg_metadata *base = NULL;
     bool creates = false;
     bergy_status rc;
 
@@ -55,15 +56,17 @@ bergy_status bg_catalog_commit(bergy_catalog *catalog, bergy_identifier name,
     BG_TRY(bg_requirements_create(requirements, &creates, err));
     if (catalog->backend.commit_table == NULL && catalog->backend.swap_table != NULL) {
         rc = bg_metastore_commit(catalog, name, known != NULL ? known->metadata : NULL, creates,
-                                 requirements, updates, out, err);
+                                 requirements, updates, &base, out, err);
     } else {
         rc = send_commit(catalog, &(struct bg_table_change){ name, known, requirements, updates },
                          creates, out, err);
+        base = known != NULL && !creates ? bg_metadata_retain(known->metadata) : NULL;
     }
-    if (rc == BERGY_OK && (creates || known != NULL)) {
-        bg_commit_landed(catalog, name, creates ? NULL : known->metadata, out);
+    if (rc == BERGY_OK && (creates || base != NULL)) {
+        bg_commit_landed(catalog, name, base, out);
     }
 done:
+    bg_metadata_release(base);
     return rc;
 }
 

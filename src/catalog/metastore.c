@@ -217,7 +217,8 @@ static bergy_status attempt_until_settled(struct commit *commit, const struct bg
 bergy_status bg_metastore_commit(bergy_catalog *catalog, bergy_identifier name,
                                  const struct bg_metadata *known, bool creates,
                                  struct bg_str requirements, struct bg_str updates,
-                                 struct bg_table_state *out, bergy_error *err)
+                                 struct bg_metadata **base, struct bg_table_state *out,
+                                 bergy_error *err)
 {
     struct commit commit = {
         .catalog = catalog, .name = name, .requirements = requirements, .updates = updates
@@ -230,6 +231,7 @@ bergy_status bg_metastore_commit(bergy_catalog *catalog, bergy_identifier name,
     } else {
         BG_TRY(attempt_until_settled(&commit, known, err));
     }
+    *base = bg_metadata_retain(commit.base.metadata);
     out->metadata = bg_metadata_retain(commit.next);
     out->io = bergy_io_retain(commit.base.io);
 done:

@@ -6,11 +6,13 @@
 
 #define BG_DELETE_AFTER_COMMIT "write.metadata.delete-after-commit.enabled"
 
-/* As bg_catalog_commit. `creates` tells whether the requirements hold `assert-create`. */
+/* As bg_catalog_commit. `creates` tells whether the requirements hold `assert-create`. `*base` is
+ * owned: what the commit was made on, or NULL. */
 BG_NODISCARD bergy_status bg_metastore_commit(bergy_catalog *catalog, bergy_identifier name,
                                               const struct bg_metadata *known, bool creates,
                                               struct bg_str requirements, struct bg_str updates,
-                                              struct bg_table_state *out, bergy_error *err);
+                                              struct bg_metadata **base, struct bg_table_state *out,
+                                              bergy_error *err);
 
 /* As bg_catalog_replace. */
 BG_NODISCARD bergy_status bg_metastore_replace(bergy_catalog *catalog, bergy_identifier name,
