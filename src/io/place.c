@@ -131,7 +131,9 @@ bergy_status bg_same_place(bergy_io *io, const char *one, const char *other, boo
     if (!*out) {
         BG_TRY(bg_real_place_of(io, one, &first, err));
         BG_TRY(bg_real_place_of(io, other, &second, err));
-        *out = bg_str_equal(bg_buf_view(&first), bg_buf_view(&second));
+        *out = strcmp(bg_buf_text(&first), bg_buf_text(&second)) == 0;
+        BG_TRY(bg_buf_status(&first, err));
+        BG_TRY(bg_buf_status(&second, err));
     }
 done:
     bg_buf_dispose(&first);

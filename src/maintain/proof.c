@@ -225,7 +225,7 @@ static bergy_status find_lender(struct bg_proof *proof, const char **out, bergy_
 static bool lies_in_own_folders(const struct bg_proof *proof, struct bg_str place)
 {
     return bg_verdict_covers(&proof->verdict, bg_buf_view(&proof->entry)) ||
-           (bg_place_is_within(place, bg_buf_view(&proof->location)) &&
+           (bg_place_is_within(place, bg_buf_view(&proof->location)) && proof->entry.data != NULL &&
             bg_str_equal(place, bg_buf_view(&proof->entry)));
 }
 

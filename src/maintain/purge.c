@@ -1,4 +1,5 @@
 /* Dropping a table with its files: those that are provably its own, and not its whole folder. */
+#include "catalog/copies.h"
 #include "catalog/owner/enrol.h"
 #include "catalog/owner/names.h"
 #include "maintain/server_purge.h"
@@ -6,7 +7,8 @@
 struct purge {
     struct bg_sweep sweep;
     struct bg_file_set reached;
-    const char *to_spare; /* A file that the table reaches and that must stay, or NULL. */
+    struct bg_file_set replaced; /* What it reached before it was relocated. */
+    const char *to_spare;        /* A file that the table reaches and that must stay, or NULL. */
 };
 
 /* What the file at `place` is to the table, or BERGY_ROLE_ORPHAN if nothing says so. */
@@ -16,6 +18,10 @@ static bergy_file_role role_at(const struct purge *purge, struct bg_str place)
     size_t index = bg_keyset_find(&purge->reached.places, place);
     if (index != BG_KEY_ABSENT) {
         return bg_file_set_at(&purge->reached, index)->role;
+    }
+    index = bg_keyset_find(&purge->replaced.places, place);
+    if (index != BG_KEY_ABSENT) {
+        return bg_file_set_at(&purge->replaced, index)->role;
     }
     index = bg_keyset_find(&listed->places, place);
     if (index == BG_KEY_ABSENT) {
@@ -99,6 +105,38 @@ done:
     return rc;
 }
 
+static bool has_stray_manifests(const struct purge *purge)
+{
+    const struct bg_keyset *listed = &purge->sweep.proof.folder.listed.places;
+    bool found = false;
+
+    for (size_t i = 0; i < listed->count && !found; i++) {
+        found = bg_str_ends_with(bg_keyset_key(listed, i), bg_str_c(".avro")) &&
+                !bg_keyset_has(&purge->reached.places, bg_keyset_key(listed, i));
+    }
+    return found;
+}
+
+/* A relocation leaves the manifests and deletes that it replaced, which only older versions name.
+ */
+static bergy_status trace_replaced(struct purge *purge, const char *file, bergy_error *err)
+{
+    const bergy_table *table = purge->sweep.table;
+    struct bg_table_state version = { .io = bergy_io_retain(table->state.io) };
+    struct bg_reach reach = bg_sweep_reach(&purge->sweep);
+    bergy_status rc;
+
+    reach.forgives = true;
+    BG_TRY(bg_metadata_read(version.io, file, &version.metadata, err));
+    BG_TRY(bg_state_follow_move(&version, bg_catalog_site(table->catalog), err));
+    BG_TRY(version.metadata->move != NULL
+               ? bg_reach_files(&reach, version.metadata, &purge->replaced, err)
+               : BERGY_OK);
+done:
+    bg_table_state_dispose(&version);
+    return rc == BERGY_NO_MEMORY || rc == BERGY_CANCELLED ? rc : BERGY_OK;
+}
+
 static bergy_status choose_files(struct purge *purge, bergy_error *err)
 {
     struct bg_sweep *sweep = &purge->sweep;
@@ -107,6 +145,10 @@ static bergy_status choose_files(struct purge *purge, bergy_error *err)
 
     BG_TRY(bg_server_purge_excuse(sweep, bg_sweep_survey(sweep, NULL, err)));
     BG_TRY(catch_up(purge, err));
+    const struct bg_metadata *metadata = sweep->table->state.metadata;
+    for (size_t i = has_stray_manifests(purge) ? metadata->metadata_log_count : 0; i > 0; i--) {
+        BG_TRY(trace_replaced(purge, metadata->metadata_log[i - 1].location, err));
+    }
     /* A catalog drops by name, so look at the last moment that the name is still this table's. */
     BG_TRY(catch_up(purge, err));
     BG_TRY(bg_proof_protect(&sweep->proof, &reach, sweep->table->state.metadata,
@@ -164,5 +206,6 @@ bergy_status bergy_table_purge(const bergy_table *table, const bergy_cleanup_opt
     }
 done:
     bg_file_set_dispose(&purge.reached);
+    bg_file_set_dispose(&purge.replaced);
     return bg_sweep_end(sweep, rc);
 }

@@ -19,13 +19,13 @@ static uint64_t part_offset(const struct bg_data_file *file, size_t part)
     const struct bg_file_metrics *metrics = &file->metrics;
     uint64_t offset = stored_offset(metrics, part);
 
-    if (offset == 0 || part >= metrics->split_count) {
+    if (offset == 0 || metrics->split_count < 2 || part >= metrics->split_count) {
         return offset;
     }
     uint64_t size = stored_offset(metrics, SIZE_MAX);
     uint64_t last = BG_MAX(stored_offset(metrics, metrics->split_count - 1), offset);
     uint64_t rows_end = BG_MIN(last + last / (metrics->split_count - 1), size);
-    return (uint64_t)((unsigned __int128)offset * size / rows_end);
+    return (uint64_t)((unsigned __int128)offset * size / BG_MAX(rows_end, 1));
 }
 
 uint64_t bg_task_bytes(const struct bg_task *task)

@@ -170,6 +170,15 @@ def test_relative_locations_follow_the_catalog(one, tmp_path, monkeypatch, wareh
     assert everything(one.folder) == before
 
 
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_purge_takes_what_a_relocation_replaced(tmp_path, version):
+    make_table(catalog_in(tmp_path / "one"), version)
+    catalog = catalog_in((tmp_path / "one").rename(tmp_path / "two"))
+    catalog.load_table("db.t").delete("id = 3")
+    catalog.purge_table("db.t")
+    assert contents(tmp_path / "two") == {}
+
+
 def test_a_table_kept_elsewhere_stays_there_beside_its_backup(one, tmp_path):
     add(one, "db.t", 1, flags=["--location", tmp_path / "disk/db/t"])
     backup = shutil.copytree(tmp_path / "disk/db/t", one.folder / "warehouse/db/t")
