@@ -123,12 +123,12 @@ static bergy_status trace_replaced(struct purge *purge, const char *file, bergy_
 {
     const bergy_table *table = purge->sweep.table;
     struct bg_table_state version = { .io = bergy_io_retain(table->state.io) };
-    struct bg_reach reach = bg_sweep_reach(&purge->sweep);
     bergy_status rc;
 
-    reach.forgives = true;
     BG_TRY(bg_metadata_read(version.io, file, &version.metadata, err));
     BG_TRY(bg_state_follow_move(&version, bg_catalog_site(table->catalog), err));
+    struct bg_place_rules rules = { .io = version.io };
+    struct bg_reach reach = { .rules = &rules, .runtime = &purge->sweep.runtime, .forgives = true };
     BG_TRY(version.metadata->move != NULL
                ? bg_reach_files(&reach, version.metadata, &purge->replaced, err)
                : BERGY_OK);
