@@ -123,7 +123,11 @@ static bergy_status check_seal(struct bg_avro_file *file, bergy_error *err)
 
     file->seal = bg_avro_seal_of(header);
     if (file->seal == BG_AVRO_UNSEALED) {
-        return BERGY_OK;
+        /* A file ends in its marker. Damage to a length in the header hides the one there. */
+        struct bg_str seen = bg_buf_view(&file->window);
+        return file->window_end == size && bg_avro_seal_of(seen) != BG_AVRO_UNSEALED
+                   ? bg_fail(err, BERGY_CORRUPT, "its Avro header is damaged")
+                   : BERGY_OK;
     }
     BG_TRY(check_sealed_size(size, err));
     BG_TRY(fill(file, size - header.len, err));
