@@ -12,7 +12,7 @@ CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error --timeout 600 --te
 C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
-.PHONY: all sanitized demo test threads fuzz coverage arm64 interop bench lint format
+.PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop bench lint format
 .PHONY: install deb clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
@@ -37,8 +37,12 @@ demo: packages-build all
 	@examples/demo.sh build/bergy build/demo
 
 test: packages-deb sanitized all $(VENV)/installed
-	$(CTEST) build-test
+	$(CTEST) build-test -E 'faults_.*_failure'
 	BERGY_COMMAND=build-test/bergy $(VENV)/bin/pytest -n $(JOBS)
+
+# Fails each allocation and each call to storage in turn, in every kind of operation.
+faults: sanitized
+	$(CTEST) build-test -R 'faults_.*_failure'
 
 # The demo and all but the longest unit tests under ThreadSanitizer, which needs fixed addresses.
 threads: packages-test
