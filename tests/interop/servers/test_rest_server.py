@@ -72,7 +72,7 @@ def test_the_longest_prefix_picks_the_credentials(at, proxy, s3, ns):
     table.append(arrow([2]))
     table.append(arrow([3]))
     assert_holds(table, [1, 2, 3])
-    assert len(s3.keys(ns + "/")) == 3
+    assert len([key for key in s3.keys(ns + "/") if "/_bergy/" not in key]) == 3
     assert proxy.seen[-1].headers["X-Iceberg-Access-Delegation"] == "vended-credentials"
 
 
