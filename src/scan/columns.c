@@ -68,7 +68,10 @@ const struct bg_type *bg_struct_with_metadata(const struct bg_type *type, const 
     return bg_struct_union(type, bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count), arena);
 }
 
-/* Files written after a column was dropped lack it, even if it was required. */
+/*
+ * Files written after a column was dropped lack it, even if it was required. And a column may have
+ * become required since a null in it was deleted by key.
+ */
 static void make_optional(const struct bg_type *fresh_selection, int32_t id)
 {
     for (const struct bg_type *type = fresh_selection;; type = type->fields[0].type) {
@@ -96,7 +99,7 @@ bergy_status bg_struct_with_keys(const struct bg_metadata *metadata, const bergy
                            ids[i]);
         }
         const struct bg_type *key = bg_type_select(holder->type, &ids[i], 1, arena);
-        if (key != NULL && holder != schema) {
+        if (key != NULL) {
             make_optional(key, ids[i]);
         }
         *type = bg_struct_union(*type, key, arena);

@@ -80,6 +80,15 @@ def test_a_callback_deletes_in_place_of_the_storage(table, tmp_path):
     assert clean(max_concurrency=8).deleted_files == asked and not stray.exists()
 
 
+def test_a_column_becomes_required_after_a_null_key_was_deleted(catalog):
+    table = catalog.create_table("db.keys", "id long, k long")
+    table.append(pa.table({"id": [1, 2], "k": [1, 2]}))
+    table.row_delta(None, pa.table({"k": [2, None]}), ["k"])
+    table.update_schema().update_column("k", required=True).commit()
+    assert table.scan().to_arrow().to_pylist() == [{"id": 1, "k": 1}]
+    assert not table.maintenance.verify(deep=True).faults
+
+
 def test_a_read_only_table_can_only_be_looked_over(table):
     upkeep = StaticTable.from_metadata(table.metadata_location).maintenance
     plan = upkeep.plan_compaction()
