@@ -246,6 +246,9 @@ static struct resident *lose_other_catalog(struct resident *table)
     for (struct resident *each = NULL; next_resident(&each);) {
         if (each->lake == other->lake && each->name != NULL) {
             each->home->is_in_doubt = true;
+            for (int i = 0; i < world.home_count; i++) {
+                world.homes[i].has_stray_borrower |= (each->lenders & bit_of(&world.homes[i])) != 0;
+            }
             leave(each);
         }
     }
@@ -263,13 +266,19 @@ static struct resident *claim(struct resident *table)
     }
     enter(table);
     note(": claim");
-    assert_ok(bergy_table_claim(test_latest(), &test_error));
+    bergy_status status = bergy_table_claim(test_latest(), &test_error);
+    /* The model does not follow whether the stray's snapshots still hold the file. */
+    if (status != BERGY_OK && home->has_stray_borrower) {
+        assert_fails(status, BERGY_INVALID, "still uses");
+        return table;
+    }
+    assert_ok(status);
     for (struct resident *each = NULL; next_resident(&each);) {
         if (each->home == home && each->name == NULL) {
             leave(each);
         }
     }
-    home->is_in_doubt = home->has_leftovers = false;
+    home->is_in_doubt = home->has_leftovers = home->has_stray_borrower = false;
     return table;
 }
 
