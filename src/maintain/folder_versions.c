@@ -61,13 +61,13 @@ static bergy_status note_number(struct inquiry *inquiry, const char *location, b
 
 /*
  * Files that have left the log are many and large. One that is alone with its number and has a
- * successor tells nothing that the last of its run does not.
+ * successor outside the log tells nothing that the last of its run does not.
  */
 static bool is_plainly_old(const struct inquiry *inquiry, const char *location)
 {
     int64_t number = bg_metadata_file_version(location);
     int64_t next = number + 1;
-    return number >= 0 && number < inquiry->oldest_logged &&
+    return number >= 0 && next < inquiry->oldest_logged &&
            !bg_keyset_has(&inquiry->repeated, number_key(&number)) &&
            bg_keyset_has(&inquiry->numbers, number_key(&next));
 }
@@ -123,10 +123,27 @@ static bool is_other_history(const struct inquiry *inquiry, const struct bg_meta
              bg_metadata_file_version(parent->location) > inquiry->oldest_logged));
 }
 
+static bool was_never_ours(const struct inquiry *inquiry, const struct bg_snapshot *snapshot)
+{
+    return snapshot->sequence_number > 0 &&
+           bg_metadata_snapshot(inquiry->ours, snapshot->id) == NULL &&
+           (snapshot->sequence_number > inquiry->ours->last_sequence_number ||
+            bg_keyset_has(&inquiry->sequence_numbers, number_key(&snapshot->sequence_number)));
+}
+
+/* Pruning takes the oldest first, so the winner of a race does not go before its predecessor. */
+static bool could_have_lost_race(const struct inquiry *inquiry, const struct bg_metadata *other)
+{
+    int64_t number = bg_metadata_file_version(other->file_location);
+    int64_t previous = number - 1;
+    return !bg_keyset_has(&inquiry->numbers, number_key(&previous)) ||
+           bg_keyset_has(&inquiry->repeated, number_key(&number));
+}
+
 /*
- * Where our own old files are pruned, the sequence numbers tell: its predecessor already had a
- * snapshot whose number we gave to another. Expiry waits for this look, so it cannot lose that
- * evidence.
+ * Where our own old files are pruned, the sequence numbers tell: it has a snapshot whose number we
+ * gave to another or have not reached, and a lost race does not explain that. Expiry waits for this
+ * look, so it cannot lose that evidence.
  */
 static bool has_forked(const struct inquiry *inquiry, const struct bg_metadata *other)
 {
@@ -138,9 +155,8 @@ static bool has_forked(const struct inquiry *inquiry, const struct bg_metadata *
          i++) {
         const struct bg_snapshot *snapshot = &other->snapshots[i];
         found |=
-            snapshot->sequence_number > 0 && snapshot->timestamp_ms <= parent->timestamp_ms &&
-            bg_keyset_has(&inquiry->sequence_numbers, number_key(&snapshot->sequence_number)) &&
-            bg_metadata_snapshot(inquiry->ours, snapshot->id) == NULL;
+            was_never_ours(inquiry, snapshot) && (snapshot->timestamp_ms <= parent->timestamp_ms ||
+                                                  !could_have_lost_race(inquiry, other));
     }
     return found;
 }

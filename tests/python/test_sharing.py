@@ -209,6 +209,21 @@ def catalog_restored_long_ago(top):
     return sharing
 
 
+def catalog_restored_and_pruned(top):
+    """Only the last forgotten commit has a snapshot, and our own files of that time are gone."""
+    table = make(catalog_in(top / "one"), properties=PRUNING)
+    shutil.copy(top / "one/iceberg_catalog.db", top / "backup.db")
+    keeping = {"write.metadata.delete-after-commit.enabled": "false"}
+    table.transaction().set_properties(keeping).commit_transaction()
+    table.refresh().append(rows(2))
+    latest = table.metadata_location
+    shutil.copy(top / "backup.db", top / "one/iceberg_catalog.db")
+    table = catalog_in(top / "one").load_table("db.a")
+    for value in range(4):
+        table.append(rows(value))
+    return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
+
+
 def borrower(catalog, files):
     catalog.create_namespace_if_not_exists("db")
     table = catalog.create_table("db.b", "id long")
@@ -498,6 +513,20 @@ def test_nor_through_a_copy_of_a_catalog_of_such_tables(tmp_path, delete):
     forget_records(tmp_path)
     sharing.other = rows_in(catalog_in(tmp_path / "one").load_table("db.a"))
     check(sharing, delete)
+
+
+def old_metadata(table):
+    garbage = [home(table) / "metadata" / f"00000-{uuid4()}.metadata.json"]
+    garbage[0].write_text("{")
+    age(home(table))
+    table.refresh().maintenance.remove_orphan_files()
+    return garbage
+
+
+@pytest.mark.parametrize("delete", [expiry, old_metadata, purge])
+def test_nor_after_a_restore_whose_own_history_is_pruned(tmp_path, delete):
+    """Not `orphans`: its expiry keeps the files, which erases the last trace of the restore."""
+    check(catalog_restored_and_pruned(tmp_path), delete)
 
 
 @pytest.mark.parametrize("kind", [copied_folder, lent_files, borrowed_files])
