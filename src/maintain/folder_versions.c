@@ -106,9 +106,18 @@ static bool is_one_ahead(const struct bg_metadata *ours, const struct bg_metadat
            strcmp(bg_location_name(parent->location), bg_location_name(ours->file_location)) == 0;
 }
 
+/* A table that leaves a Hadoop catalog may count from 0 again, so its v-files tell nothing. */
+static bool log_covers_number(const struct inquiry *inquiry, const char *location)
+{
+    int64_t number = bg_metadata_file_version(location);
+    return bg_location_name(location)[0] != 'v' && inquiry->oldest_logged >= 0 &&
+           number >= inquiry->oldest_logged &&
+           bg_keyset_has(&inquiry->repeated, number_key(&number));
+}
+
 /*
  * A commit that lost its race leaves a file whose predecessor is in our log. One whose predecessor
- * is not, though the log covers that time, was made on top of a commit that we never had.
+ * is not, though the log covers that time or number, was made on top of a commit we never had.
  */
 static bool is_other_history(const struct inquiry *inquiry, const struct bg_metadata *other)
 {
@@ -118,7 +127,7 @@ static bool is_other_history(const struct inquiry *inquiry, const struct bg_meta
         ours->metadata_log_count > 0 ? ours->metadata_log[0].timestamp_ms : ours->last_updated_ms;
 
     return parent != NULL && ours->file_location != NULL && !is_logged(inquiry, parent->location) &&
-           (parent->timestamp_ms > known_since ||
+           (parent->timestamp_ms > known_since || log_covers_number(inquiry, parent->location) ||
             (parent->timestamp_ms == known_since &&
              bg_metadata_file_version(parent->location) > inquiry->oldest_logged));
 }

@@ -189,8 +189,8 @@ def catalog_copied_without_the_table(top):
     )
 
 
-def catalog_restored(top):
-    table = make(catalog_in(top / "one"))
+def catalog_restored(top, **options):
+    table = make(catalog_in(top / "one"), **options)
     shutil.copy(top / "one/iceberg_catalog.db", top / "backup.db")
     table.append(rows(2))
     table.append(rows(3))
@@ -206,6 +206,15 @@ def catalog_restored_long_ago(top):
     sharing.table.transaction().set_properties(short_log).commit_transaction()
     for value in range(4):
         sharing.table.append(rows(value))
+    return sharing
+
+
+def catalog_restored_and_pruned_a_little(top):
+    """Format 1 has no sequence numbers, and the log starts just after the restored file."""
+    pruning = {**PRUNING, "write.metadata.previous-versions-max": "3", "format-version": "1"}
+    sharing = catalog_restored(top, properties=pruning)
+    sharing.table.append(rows(4))
+    sharing.table.append(rows(5))
     return sharing
 
 
@@ -527,6 +536,10 @@ def old_metadata(table):
 def test_nor_after_a_restore_whose_own_history_is_pruned(tmp_path, delete):
     """Not `orphans`: its expiry keeps the files, which erases the last trace of the restore."""
     check(catalog_restored_and_pruned(tmp_path), delete)
+
+
+def test_nor_where_only_the_numbers_in_its_log_show_the_restore(tmp_path):
+    check(catalog_restored_and_pruned_a_little(tmp_path), expiry)
 
 
 @pytest.mark.parametrize("kind", [copied_folder, lent_files, borrowed_files])
