@@ -59,16 +59,26 @@ done:
     return rc;
 }
 
+/* A router that leaves to `base` whatever it has not mounted; NULL without memory. */
+static bergy_io *derive(bergy_io *base)
+{
+    bergy_io *io = BG_NEW(bergy_io);
+
+    if (io != NULL) {
+        bg_ref_init(&io->ref, destroy);
+        io->base = bergy_io_retain(base);
+    }
+    return io;
+}
+
 bergy_status bg_io_with_grant(bergy_io *base, const struct bg_grant *grant, bergy_io **out,
                               bergy_error *err)
 {
-    bergy_io *io = BG_NEW(bergy_io);
+    bergy_io *io = derive(base);
     bergy_status rc;
 
     *out = NULL;
     BG_TRY(bg_allocated(io, err));
-    bg_ref_init(&io->ref, destroy);
-    io->base = bergy_io_retain(base);
     BG_TRY(bg_properties_merge(base->properties, grant->config, &io->arena, &io->properties, err));
     io->cloud.grant = *grant;
     mount_cloud(io);
@@ -85,13 +95,11 @@ done:
 bergy_status bg_io_with_move(bergy_io *base, const struct bg_move *move, bergy_io **out,
                              bergy_error *err)
 {
-    bergy_io *io = BG_NEW(bergy_io);
+    bergy_io *io = derive(base);
     bergy_status rc;
 
     *out = NULL;
     BG_TRY(bg_allocated(io, err));
-    bg_ref_init(&io->ref, destroy);
-    io->base = bergy_io_retain(base);
     io->properties = base->properties;
     io->cloud_mount = base->cloud_mount;
     io->move = bg_move_copy(move, &io->arena);
