@@ -4,6 +4,7 @@
 #include "base/properties.h"
 #include "catalog/metastore.h"
 #include "catalog/owner/enrol.h"
+#include "catalog/owner/heads.h"
 #include "catalog/owner/names.h"
 #include "catalog/owner/verdict.h"
 #include "io/io.h"
@@ -64,6 +65,11 @@ void bg_commit_landed(bergy_catalog *catalog, bergy_identifier name, const struc
     /* A lake definition has no files to share. */
     if (name.count != 2 || strcmp(name.parts[0], BG_SHELF_NAMESPACE) != 0) {
         bg_enrol_committed(catalog, name, base, table);
+        /* A client that changes no snapshot through a server need have no way to the storage. */
+        if (writes_files ||
+            (base != NULL ? base->snapshot_count : 0) < table->metadata->snapshot_count) {
+            bg_head_advance(base, table);
+        }
     }
     if (base != NULL && writes_files &&
         bg_property_bool(table->metadata->properties, BG_DELETE_AFTER_COMMIT, &prunes, NULL) ==

@@ -1,7 +1,6 @@
 /* Claiming a folder: the user's word counts for what we cannot find out, and not against what we
  * can. */
 #include "base/properties.h"
-#include "catalog/copies.h"
 #include "catalog/owner/enrol.h"
 #include "io/location.h"
 #include "maintain/sweep.h"
@@ -28,21 +27,18 @@ static bergy_status is_dropped(struct bg_parties *ours, const char *home, bool *
 static bergy_status trace_borrower(const struct bg_sweep *sweep, const char *home,
                                    struct bg_file_set *out, bergy_error *err)
 {
-    struct bg_table_state borrower = { .io = bergy_io_retain(bg_io_without_move(sweep->rules.io)) };
-    struct bg_reach reach = bg_sweep_reach(sweep);
-    struct bg_place_rules rules = { 0 };
+    struct bg_place_rules rules = { .io = bg_io_without_move(sweep->rules.io) };
+    struct bg_reach reach = { .rules = &rules, .runtime = &sweep->runtime };
+    struct bg_metadata *borrower = NULL;
     struct bg_buf file = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_metadata_locate(borrower.io, home, &file, err));
-    BG_TRY(bg_metadata_read(borrower.io, bg_buf_text(&file), &borrower.metadata, err));
-    BG_TRY(bg_state_follow_move(&borrower, bg_catalog_site(sweep->table->catalog), err));
-    rules.io = borrower.io;
-    reach.rules = &rules;
-    reach.forgives = true;
-    BG_TRY(bg_reach_files(&reach, borrower.metadata, out, err));
+    BG_TRY(bg_metadata_locate(rules.io, home, &file, err));
+    BG_TRY(bg_metadata_read(rules.io, bg_buf_text(&file), &borrower, err));
+    BG_TRY(bg_reach_version(&reach, borrower, bg_catalog_site(sweep->table->catalog), false, out,
+                            err));
 done:
-    bg_table_state_dispose(&borrower);
+    bg_metadata_release(borrower);
     bg_buf_dispose(&file);
     /* What cannot be found or read is what the claim is for. */
     return rc == BERGY_NO_MEMORY || rc == BERGY_CANCELLED ? rc : BERGY_OK;

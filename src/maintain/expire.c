@@ -130,24 +130,16 @@ done:
     return rc;
 }
 
-/* Since the tracing, a commit may have added a freed file again, and another table imported one. */
 static bergy_status delete_freed(struct expiry *expiry, bergy_error *err)
 {
     struct bg_sweep *sweep = &expiry->sweep;
-    struct bg_reach reach = bg_sweep_reach(sweep);
-    size_t traced = expiry->kept.places.count;
     bergy_status rc;
 
-    if (!sweep->options.dry_run) {
-        BG_TRY(bg_sweep_refresh(sweep, err));
-        BG_TRY(bg_reach_files(&reach, sweep->table->state.metadata, &expiry->kept, err));
-        BG_TRY(bg_proof_protect_more(&sweep->proof, &expiry->kept, traced, err));
-        BG_TRY(bg_sweep_ask_verdict(sweep, err));
-    }
     for (size_t i = 0; i < expiry->freed.places.count; i++) {
         BG_TRY(bg_sweep_offer(sweep, bg_keyset_key(&expiry->freed.places, i),
                               bg_file_set_at(&expiry->freed, i), BG_NO_CONSENT, NULL, err));
     }
+    BG_TRY(bg_sweep_confirm(sweep, &expiry->kept, err));
     BG_TRY(bg_sweep_delete(sweep, err));
     if (!sweep->options.dry_run) {
         bg_proof_end_loans(&sweep->proof, sweep->table->state.metadata, &expiry->freed);

@@ -103,10 +103,19 @@ done:
     return rc;
 }
 
+void bg_folder_tidy(const struct bg_folder *folder, bergy_io *io)
+{
+    for (size_t i = 0; i < BG_BUF_COUNT(&folder->spent_heads, struct bg_head); i++) {
+        bg_io_discard(io, BG_BUF_ITEMS(&folder->spent_heads, struct bg_head)[i].note);
+    }
+}
+
 void bg_folder_dispose(struct bg_folder *folder)
 {
     bg_file_set_dispose(&folder->listed);
     bg_keyset_dispose(&folder->nested);
     bg_file_set_dispose(&folder->foreign);
+    bg_heads_dispose(&folder->heads);
+    bg_buf_dispose(&folder->spent_heads);
     *folder = (struct bg_folder){ 0 };
 }

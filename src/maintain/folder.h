@@ -3,6 +3,7 @@
 #ifndef BG_FOLDER_H
 #define BG_FOLDER_H
 
+#include "catalog/owner/heads.h"
 #include "catalog/owner/verdict.h"
 #include "maintain/reach.h"
 
@@ -13,6 +14,8 @@ struct bg_folder {
     /* What other tables in it need, and commits that the catalog does not have, or not yet. */
     struct bg_file_set foreign;
     const char *foreign_metadata; /* One of their metadata files, or NULL. */
+    struct bg_heads heads;        /* Read along with the listing. */
+    struct bg_buf spent_heads;    /* struct bg_head: those of them that can be struck out. */
 };
 
 /* Adds the files at any depth under `location`. */
@@ -25,15 +28,18 @@ BG_NODISCARD bergy_status bg_folder_find_nested(struct bg_folder *folder,
                                                 const struct bg_metadata *table, bergy_error *err);
 
 /*
- * Reads the listed metadata files that `table` does not account for, which must have been loaded
- * after the listing. BERGY_INVALID if they show that it has a second history. What was there when
- * the table claimed the folder is its own.
+ * Reads the heads and the listed metadata files that `table` does not account for, which must have
+ * been loaded after the listing. BERGY_INVALID if they show that it has a second history. What was
+ * there when the table claimed the folder is its own.
  */
 BG_NODISCARD bergy_status bg_folder_read_versions(struct bg_folder *folder,
                                                   const struct bg_reach *reach,
                                                   const struct bg_metadata *table,
                                                   const struct bg_verdict *verdict,
                                                   bergy_error *err);
+
+/* Strikes out the spent heads, as far as it can. */
+void bg_folder_tidy(const struct bg_folder *folder, bergy_io *io);
 
 bool bg_folder_is_nested(const struct bg_folder *folder, struct bg_str place);
 

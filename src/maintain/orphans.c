@@ -134,6 +134,7 @@ static bergy_status hunt_orphans(struct hunt *hunt, bergy_error *err)
     }
     BG_TRY(rc);
     BG_TRY(choose_orphans(hunt, err));
+    BG_TRY(bg_sweep_confirm(&hunt->sweep, &hunt->reached, err));
     BG_TRY(bg_sweep_delete(&hunt->sweep, err));
 done:
     return rc;

@@ -187,25 +187,45 @@ static bool was_there_before(const struct bg_proof *proof, const struct bg_known
            file->modified_ms <= proof->verdict.recorded_ms;
 }
 
-/* An orphan can be anything. An empty one is at least no loss. */
-static bool is_own_orphan(const struct bg_proof *proof, struct bg_str place,
-                          const struct bg_known_file *file, enum bg_consent consent)
+/* A Parquet file that never got its footer, as when its writer died, can be read by nobody. */
+static bergy_status is_unfinished(const struct bg_proof *proof, const char *location, bool *out,
+                                  bergy_error *err)
+{
+    struct bg_input *input = NULL;
+    bergy_status rc = bg_input_open(proof->lenders.io, location, &input, NULL);
+    char end[4] = "";
+
+    if (rc == BERGY_OK && bg_input_size(input) >= sizeof end) {
+        rc = bg_input_read(input, bg_input_size(input) - sizeof end, end, sizeof end, NULL);
+    }
+    /* An encrypted one ends in PARE. */
+    *out = rc == BERGY_OK && memcmp(end, "PAR", 3) != 0;
+    bg_input_close(input);
+    return rc == BERGY_NO_MEMORY ? bg_no_memory(err) : BERGY_OK;
+}
+
+/* An orphan can be anything, so its name must show that a writer made it, unless it is no loss. */
+static bergy_status is_own_orphan(const struct bg_proof *proof, struct bg_str place,
+                                  const struct bg_known_file *file, enum bg_consent consent,
+                                  bool *out, bergy_error *err)
 {
     bool is_in_place = consent != BG_NO_CONSENT || lies_among_ours(proof, place);
 
     if (proof->is_crowded) {
-        return is_in_place && bg_is_writers_name(place) && !was_there_before(proof, file);
+        *out = is_in_place && bg_is_writers_name(place) && !was_there_before(proof, file);
+        return BERGY_OK;
     }
-    return bg_is_table_format(place) && (is_in_place || file->size_bytes == 0);
+    *out = (file->size_bytes == 0 && bg_is_table_format(place)) ||
+           (is_in_place && (bg_is_writers_name(place) || bg_is_among_metadata(place)));
+    return !*out && is_in_place && bg_is_parquet_name(bg_str_c(file->location))
+               ? is_unfinished(proof, file->location, out, err)
+               : BERGY_OK;
 }
 
 /* Of the files that the table has had, only a data file can have been imported. */
 static bool was_made_for_table(const struct bg_proof *proof, struct bg_str place,
-                               const struct bg_known_file *file, enum bg_consent consent)
+                               const struct bg_known_file *file)
 {
-    if (file->role == BERGY_ROLE_ORPHAN) {
-        return is_own_orphan(proof, place, file, consent);
-    }
     if (file->role != BERGY_ROLE_DATA || !proof->is_crowded ||
         !bg_place_is_within(place, bg_buf_view(&proof->location))) {
         return true;
@@ -229,28 +249,36 @@ static bool lies_in_own_folders(const struct bg_proof *proof, struct bg_str plac
             bg_str_equal(place, bg_buf_view(&proof->entry)));
 }
 
+bergy_status bg_proof_is_needed(struct bg_proof *proof, struct bg_str place, bool *out,
+                                bergy_error *err)
+{
+    bergy_status rc = follow(place, &proof->target, err);
+    struct bg_str target = bg_buf_view(&proof->target);
+
+    *out = rc != BERGY_OK || bg_keyset_has(&proof->needed, target) ||
+           bg_keyset_has(&proof->verdict.lent, target);
+    return rc;
+}
+
 bergy_status bg_proof_judge(struct bg_proof *proof, struct bg_str place,
                             const struct bg_known_file *file, enum bg_consent consent,
                             enum bg_finding *out, bergy_error *err)
 {
     const char *lender = NULL;
-    bergy_status rc;
+    bool is_needed = true;
+    bergy_status rc = bg_proof_is_needed(proof, place, &is_needed, err);
 
-    *out = BG_IN_USE;
-    BG_TRY(follow(place, &proof->target, err));
-    struct bg_str target = bg_buf_view(&proof->target);
-    if (bg_keyset_has(&proof->needed, target) || bg_keyset_has(&proof->verdict.lent, target)) {
-        return BERGY_OK;
-    }
-    *out = BG_NOT_PROVEN;
-    if (bg_folder_is_nested(&proof->folder, place) ||
+    *out = is_needed ? BG_IN_USE : BG_NOT_PROVEN;
+    if (is_needed || bg_folder_is_nested(&proof->folder, place) ||
         (!proof->trusts_prefixes && bg_keyset_has(&proof->unseen_names, bg_place_name(place)))) {
-        return BERGY_OK;
+        return rc;
     }
     BG_TRY(find_entry(proof, place, err));
     if (lies_in_own_folders(proof, place)) {
-        bool may_go = (consent == BG_ANYWHERE && file->role != BERGY_ROLE_ORPHAN) ||
-                      was_made_for_table(proof, place, file, consent);
+        bool may_go = consent == BG_ANYWHERE || was_made_for_table(proof, place, file);
+        if (file->role == BERGY_ROLE_ORPHAN) {
+            BG_TRY(is_own_orphan(proof, place, file, consent, &may_go, err));
+        }
         *out = may_go ? BG_MAY_GO : BG_NOT_PROVEN;
     } else if (consent == BG_ANYWHERE) {
         BG_TRY(find_lender(proof, &lender, err));

@@ -44,6 +44,10 @@ BG_NODISCARD bergy_status bg_proof_protect_more(struct bg_proof *proof,
                                                 const struct bg_file_set *kept, size_t start,
                                                 bergy_error *err);
 
+/* Whether the table, another in its folder, or a borrower needs the file. */
+BG_NODISCARD bergy_status bg_proof_is_needed(struct bg_proof *proof, struct bg_str place, bool *out,
+                                             bergy_error *err);
+
 /* What the user has said of where a file lies. */
 enum bg_consent {
     BG_NO_CONSENT,

@@ -1,5 +1,4 @@
 /* Dropping a table with its files: those that are provably its own, and not its whole folder. */
-#include "catalog/copies.h"
 #include "catalog/owner/enrol.h"
 #include "catalog/owner/names.h"
 #include "maintain/server_purge.h"
@@ -121,19 +120,15 @@ static bool has_stray_manifests(const struct purge *purge)
  */
 static bergy_status trace_replaced(struct purge *purge, const char *file, bergy_error *err)
 {
-    const bergy_table *table = purge->sweep.table;
-    struct bg_table_state version = { .io = bergy_io_retain(table->state.io) };
+    struct bg_reach reach = bg_sweep_reach(&purge->sweep);
+    struct bg_metadata *version = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_metadata_read(version.io, file, &version.metadata, err));
-    BG_TRY(bg_state_follow_move(&version, bg_catalog_site(table->catalog), err));
-    struct bg_place_rules rules = { .io = version.io };
-    struct bg_reach reach = { .rules = &rules, .runtime = &purge->sweep.runtime, .forgives = true };
-    BG_TRY(version.metadata->move != NULL
-               ? bg_reach_files(&reach, version.metadata, &purge->replaced, err)
-               : BERGY_OK);
+    BG_TRY(bg_metadata_read(reach.rules->io, file, &version, err));
+    BG_TRY(bg_reach_version(&reach, version, bg_catalog_site(purge->sweep.table->catalog), true,
+                            &purge->replaced, err));
 done:
-    bg_table_state_dispose(&version);
+    bg_metadata_release(version);
     return rc == BERGY_NO_MEMORY || rc == BERGY_CANCELLED ? rc : BERGY_OK;
 }
 
@@ -167,6 +162,7 @@ static bergy_status drop_and_delete(struct purge *purge, bergy_error *err)
     const bergy_table *table = sweep->table;
     bergy_status rc;
 
+    BG_TRY(bg_sweep_confirm(sweep, NULL, err));
     BG_TRY(bg_catalog_drop_table(table->catalog, table->name, err));
     bg_enrol_dropped(table->catalog, table->name, &table->state);
     rc = bg_sweep_delete(sweep, err);

@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "base/pool.h"
+#include "catalog/copies.h"
 #include "metadata/manifest_list.h"
 
 struct worker {
@@ -240,5 +241,24 @@ done:
     pthread_mutex_destroy(&search.lock);
     bg_buf_dispose(&search.manifests);
     bg_arena_dispose(&arena);
+    return rc;
+}
+
+bergy_status bg_reach_version(const struct bg_reach *reach, struct bg_metadata *version,
+                              const struct bg_site *site, bool only_if_moved,
+                              struct bg_file_set *set, bergy_error *err)
+{
+    struct bg_place_rules rules = *reach->rules;
+    struct bg_table_state state = { version, bergy_io_retain(rules.io) };
+    struct bg_reach moved = *reach;
+    bergy_status rc = bg_state_follow_move(&state, site, err);
+
+    rules.io = state.io;
+    moved.rules = &rules;
+    moved.forgives = true;
+    if (rc == BERGY_OK && (!only_if_moved || version->move != NULL)) {
+        rc = bg_reach_files(&moved, version, set, err);
+    }
+    bergy_io_release(state.io);
     return rc;
 }

@@ -3,6 +3,7 @@
 #define BG_REACH_H
 
 #include "bergy/cleanup.h"
+#include "catalog/site.h"
 #include "io/place.h"
 #include "metadata/table_metadata.h"
 
@@ -46,5 +47,14 @@ struct bg_reach {
 BG_NODISCARD bergy_status bg_reach_files(const struct bg_reach *reach,
                                          const struct bg_metadata *metadata,
                                          struct bg_file_set *set, bergy_error *err);
+
+/*
+ * For a version that was just parsed, and that may name its files as they were before its folder
+ * was copied or moved. It forgives. `site` may be NULL.
+ */
+BG_NODISCARD bergy_status bg_reach_version(const struct bg_reach *reach,
+                                           struct bg_metadata *version, const struct bg_site *site,
+                                           bool only_if_moved, struct bg_file_set *set,
+                                           bergy_error *err);
 
 #endif

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/pool.h"
 #include "io/io.h"
+#include "io/location.h"
 #include "io/terms.h"
 
 /* Between two looks at the callbacks: a few requests of an object store's bulk delete. */
@@ -52,13 +53,14 @@ bergy_status bg_sweep_end(struct bg_sweep *sweep, bergy_status status)
     if (sweep->options.report != NULL) {
         bg_report_copy(&sweep->report, sweep->options.report);
     }
+    bg_intent_withdraw(&sweep->intent);
     bergy_table_release(sweep->table);
     bg_proof_dispose(&sweep->proof);
     bg_buf_dispose(&sweep->doomed);
     return status;
 }
 
-bergy_status bg_sweep_ask_verdict(struct bg_sweep *sweep, bergy_error *err)
+static bergy_status ask_verdict(struct bg_sweep *sweep, bergy_error *err)
 {
     const bergy_table *table = sweep->table;
     return bg_verdict_for_deletion(table->catalog, table->name, &table->state,
@@ -72,15 +74,16 @@ bergy_status bg_sweep_survey(struct bg_sweep *sweep, const char *folder, bergy_e
     bergy_status rc;
 
     bg_proof_dispose(proof);
-    BG_TRY(bg_sweep_ask_verdict(sweep, err));
+    BG_TRY(ask_verdict(sweep, err));
     BG_TRY(folder != NULL ? bg_folder_list(&proof->folder, &reach, folder, err) : BERGY_OK);
     const char *location = sweep->table->state.metadata->location;
     rc = folder != location ? bg_folder_list(&proof->folder, &reach, location, err) : BERGY_OK;
     /* A store that cannot list has no orphans to find, and is asked for each file that is needed.
      */
     BG_TRY(rc == BERGY_UNSUPPORTED && folder == NULL ? BERGY_OK : rc);
+    BG_TRY(bg_heads_read(&sweep->table->state, &proof->folder.heads, err));
     BG_TRY(bg_sweep_refresh(sweep, err));
-    BG_TRY(bg_sweep_ask_verdict(sweep, err));
+    BG_TRY(ask_verdict(sweep, err));
     BG_TRY(bg_folder_find_nested(&proof->folder, &reach, sweep->table->state.metadata, err));
     BG_TRY(bg_folder_read_versions(&proof->folder, &reach, sweep->table->state.metadata,
                                    &proof->verdict, err));
@@ -113,6 +116,87 @@ bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str place,
     if (out != NULL) {
         *out = finding;
     }
+    return rc;
+}
+
+/* Only a data file can be added to a table by its name, and an orphan may be one. */
+static bergy_status declare(struct bg_sweep *sweep, bergy_error *err)
+{
+    const struct bg_known_file *files = BG_BUF_ITEMS(&sweep->doomed, struct bg_known_file);
+    const struct bg_keyset *others = &sweep->proof.verdict.other_folders;
+    bergy_io *io = bg_io_without_move(sweep->rules.io);
+    struct bg_keyset names = { 0 };
+    struct bg_buf folder = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < BG_BUF_COUNT(&sweep->doomed, struct bg_known_file); i++) {
+        if (files[i].role == BERGY_ROLE_DATA || files[i].role == BERGY_ROLE_ORPHAN) {
+            BG_TRY(bg_keyset_add(&names, bg_str_c(bg_location_name(files[i].location)), NULL, err));
+        }
+    }
+    for (size_t i = 0; i <= others->count; i++) {
+        folder.len = 0;
+        bg_buf_append_str(&folder, i < others->count
+                                       ? bg_keyset_key(others, i)
+                                       : bg_str_c(sweep->table->state.metadata->location));
+        const char *text = bg_buf_text(&folder);
+        BG_TRY(bg_buf_status(&folder, err));
+        BG_TRY(bg_intent_declare(&sweep->intent, io, text, BG_INTENT_DELETE, &names, err));
+    }
+done:
+    bg_keyset_dispose(&names);
+    bg_buf_dispose(&folder);
+    return rc;
+}
+
+static bergy_status reprieve(struct bg_sweep *sweep, const struct bg_keyset *being_added,
+                             bergy_error *err)
+{
+    struct bg_known_file *files = BG_BUF_ITEMS(&sweep->doomed, struct bg_known_file);
+    struct bg_buf place = { 0 };
+    size_t count = 0;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < BG_BUF_COUNT(&sweep->doomed, struct bg_known_file); i++) {
+        bool is_needed = false;
+        BG_TRY(bg_place_of(&sweep->rules, files[i].location, &place, err));
+        BG_TRY(bg_proof_is_needed(&sweep->proof, bg_buf_view(&place), &is_needed, err));
+        if (is_needed || bg_keyset_has(being_added, bg_place_name(bg_buf_view(&place)))) {
+            sweep->report.files_spared++;
+        } else {
+            files[count++] = files[i];
+        }
+    }
+    sweep->doomed.len = count * sizeof *files;
+done:
+    bg_buf_dispose(&place);
+    return rc;
+}
+
+/* An intent is withdrawn after its commit, so one that is not read here is in the table by then. */
+bergy_status bg_sweep_confirm(struct bg_sweep *sweep, struct bg_file_set *kept, bergy_error *err)
+{
+    struct bg_reach reach = bg_sweep_reach(sweep);
+    struct bg_keyset being_added = { 0 };
+    bergy_status rc = bg_buf_status(&sweep->doomed, err);
+
+    if (rc != BERGY_OK || sweep->options.dry_run) {
+        return rc;
+    }
+    BG_TRY(declare(sweep, err));
+    if (kept != NULL) {
+        size_t traced = kept->places.count;
+        BG_TRY(bg_intents_read(bg_io_without_move(sweep->rules.io),
+                               sweep->table->state.metadata->location, BG_INTENT_ADD, &being_added,
+                               err));
+        BG_TRY(bg_sweep_refresh(sweep, err));
+        BG_TRY(bg_reach_files(&reach, sweep->table->state.metadata, kept, err));
+        BG_TRY(bg_proof_protect_more(&sweep->proof, kept, traced, err));
+    }
+    BG_TRY(ask_verdict(sweep, err));
+    BG_TRY(reprieve(sweep, &being_added, err));
+done:
+    bg_keyset_dispose(&being_added);
     return rc;
 }
 
@@ -214,6 +298,9 @@ bergy_status bg_sweep_delete(struct bg_sweep *sweep, bergy_error *err)
         progress.bytes = sweep->report.bytes_deleted;
         BG_TRY(bg_runtime_report(&sweep->runtime, &progress, &failure));
         BG_TRY(delete_batch(sweep, files + start, end - start, &failure));
+    }
+    if (!sweep->options.dry_run) {
+        bg_folder_tidy(&sweep->proof.folder, bg_io_without_move(sweep->rules.io));
     }
     return BERGY_OK;
 done:

@@ -2,6 +2,7 @@
 #ifndef BG_SWEEP_H
 #define BG_SWEEP_H
 
+#include "catalog/owner/intent.h"
 #include "maintain/proof.h"
 #include "table/table.h"
 
@@ -12,6 +13,7 @@ struct bg_sweep {
     bergy_table *table; /* The latest that is known. */
     struct bg_proof proof;
     struct bg_buf doomed; /* struct bg_known_file, whose locations are borrowed. */
+    struct bg_intent intent;
     bergy_cleanup_report report;
 };
 
@@ -24,9 +26,6 @@ BG_NODISCARD bergy_status bg_sweep_begin(struct bg_sweep *sweep, const bergy_tab
 bergy_status bg_sweep_end(struct bg_sweep *sweep, bergy_status status);
 
 BG_NODISCARD bergy_status bg_sweep_refresh(struct bg_sweep *sweep, bergy_error *err);
-
-/* Refuses a table that shares its files. */
-BG_NODISCARD bergy_status bg_sweep_ask_verdict(struct bg_sweep *sweep, bergy_error *err);
 
 /*
  * Starts the proof anew: asks for the verdict, lists the table's location and `folder` (which may
@@ -44,6 +43,14 @@ BG_NODISCARD bergy_status bg_sweep_survey(struct bg_sweep *sweep, const char *fo
 BG_NODISCARD bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str place,
                                          const struct bg_known_file *file, enum bg_consent consent,
                                          enum bg_finding *out, bergy_error *err);
+
+/*
+ * The last step before deleting: says in the record what is about to go, and then takes off the
+ * list what has been imported or committed since the proof, or is being. `kept` is what the table
+ * was known to need, and grows; it is NULL for a purge.
+ */
+BG_NODISCARD bergy_status bg_sweep_confirm(struct bg_sweep *sweep, struct bg_file_set *kept,
+                                           bergy_error *err);
 
 /* Deletes the files on the list, unless this is a dry run, and counts and visits them. */
 BG_NODISCARD bergy_status bg_sweep_delete(struct bg_sweep *sweep, bergy_error *err);

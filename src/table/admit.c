@@ -6,6 +6,8 @@
 #include "catalog/owner/lending.h"
 #include "catalog/owner/verdict.h"
 #include "io/io.h"
+#include "io/location.h"
+#include "io/place.h"
 
 #define REQUESTS_IN_FLIGHT 16
 
@@ -117,14 +119,59 @@ done:
     return rc;
 }
 
-bergy_status bg_admit_transaction(const bergy_transaction *transaction, bergy_error *err)
+/* A link is lost with its own name, or with its target's. */
+static bergy_status add_names(bergy_io *io, struct bg_records files, struct bg_keyset *out,
+                              bergy_error *err)
 {
+    struct bg_buf place = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < files.count; i++) {
+        BG_TRY(bg_keyset_add(out, bg_str_c(bg_location_name(files.items[i]->path)), NULL, err));
+        BG_TRY(bg_real_place_of(io, files.items[i]->path, &place, err));
+        BG_TRY(bg_keyset_add(out, bg_place_name(bg_buf_view(&place)), NULL, err));
+    }
+done:
+    bg_buf_dispose(&place);
+    return rc;
+}
+
+/* The table's own cleanup may have taken a file that was there already for one that nobody needs.
+ */
+static bergy_status declare_old_files(struct bg_commit *commit, bergy_error *err)
+{
+    bergy_io *io = bg_io_without_move(commit->base.io);
+    struct bg_keyset names = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < commit->step_count; i++) {
+        const struct bg_change *change = commit->steps[i].change;
+        if (change != NULL && change->adds_old_files) {
+            BG_TRY(add_names(commit->base.io, bg_records_of(&change->added), &names, err));
+        }
+    }
+    if (names.count > 0) {
+        const char *folder = commit->base.metadata->location;
+        BG_TRY(bg_intent_declare(&commit->intent, io, folder, BG_INTENT_ADD, &names, err));
+        BG_TRY(bg_intents_check_spared(io, folder, &names, err));
+    }
+done:
+    bg_keyset_dispose(&names);
+    return rc;
+}
+
+bergy_status bg_admit_transaction(struct bg_commit *commit, bergy_error *err)
+{
+    const bergy_transaction *transaction = commit->transaction;
     const bergy_table *origin = transaction->origin;
-    struct bg_table_state base = { (struct bg_metadata *)bg_transaction_base(transaction),
-                                   origin->state.io };
-    bergy_status rc = bg_verdict_for_commit(origin->catalog, origin->name, &base,
-                                            bg_transaction_metadata(transaction), err);
-    return rc == BERGY_OK ? record_imports(transaction, err) : rc;
+    bergy_status rc;
+
+    BG_TRY(bg_verdict_for_commit(origin->catalog, origin->name, &commit->base,
+                                 bg_transaction_metadata(transaction), err));
+    BG_TRY(record_imports(transaction, err));
+    BG_TRY(transaction->creates ? BERGY_OK : declare_old_files(commit, err));
+done:
+    return rc;
 }
 
 bergy_status bg_admit_attempt(const struct bg_commit *commit, bergy_error *err)

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "base/properties.h"
 #include "catalog/owner/enrol.h"
+#include "catalog/owner/heads.h"
 #include "table/admit.h"
 #include "table/relocate.h"
 #include "table/replay.h"
@@ -233,7 +234,7 @@ static bergy_status start_commit(struct bg_commit *commit, bergy_transaction *tr
                   bergy_io_retain(origin->state.io) },
     };
     BG_TRY(read_policies(commit, err));
-    BG_TRY(transaction->updates.len > 0 ? bg_admit_transaction(transaction, err) : BERGY_OK);
+    BG_TRY(transaction->updates.len > 0 ? bg_admit_transaction(commit, err) : BERGY_OK);
     BG_TRY(bg_table_new_version(origin, &commit->result, err));
     BG_TRY(transaction->creates ? BERGY_OK : bg_commit_collect_guards(commit, err));
 done:
@@ -270,6 +271,7 @@ static void end_commit(struct bg_commit *commit, bool has_committed)
     } else if (!commit->may_have_landed) {
         bg_ledger_discard_from(&transaction->ledger, commit->base.io, 0);
     }
+    bg_intent_withdraw(&commit->intent);
     bg_ledger_dispose(&transaction->ledger);
     bergy_table_release(commit->result);
     bg_table_state_dispose(&commit->base);
@@ -295,6 +297,10 @@ static bergy_status commit_batch(struct batch *batch, bergy_transaction *const *
     BG_TRY(load_results(batch, has_committed, err));
     for (size_t i = 0; i < batch->count; i++) {
         const bergy_table *table = batch->commits[i].result;
+        /* Only a single commit that the catalog acknowledged has been noted on its way. */
+        if (has_committed && (batch->count > 1 || !batch->is_accepted)) {
+            bg_head_advance(NULL, &table->state);
+        }
         if (transactions[i]->found_files && table->state.metadata->snapshot_count > 0) {
             bg_enrol_occupied(table->catalog, table->name, &table->state);
         }

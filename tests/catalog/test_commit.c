@@ -3,6 +3,7 @@
 #include "catalog/sql/sql.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "metadata/locate.h"
 #include "support/metadata.h"
 
 #define NONE ((bergy_properties){ 0 })
@@ -234,7 +235,7 @@ static void a_commit_short_of_memory_changes_nothing(void **state)
     struct attempt attempt = { *state, SET_K, 0 };
 
     test_each_allocation_fault(commit_once, &attempt);
-    assert_int_equal(load()->metadata_log_count, attempt.successes);
+    assert_int_equal(bg_metadata_file_version(load()->file_location), attempt.successes);
     assert_int_equal(count_files(attempt.base->location), attempt.successes + 1);
 }
 

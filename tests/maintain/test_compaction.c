@@ -352,7 +352,13 @@ static bergy_status compact_along_a_curve(void *table)
                                          "id, truncate(2, id)", .rewrite_all = true,
                                          .runtime = &one_thread };
     bergy_compaction *plan = NULL;
-    bergy_status status = bergy_compaction_plan(table, &options, &plan, &test_error);
+    bergy_table *latest = NULL;
+    /* A fault that comes after the commit, in keeping the record, leaves a compacted table. */
+    bergy_status status = bergy_table_refresh(table, &latest, &test_error);
+
+    status =
+        status == BERGY_OK ? bergy_compaction_plan(latest, &options, &plan, &test_error) : status;
+    bergy_table_release(latest);
     return status == BERGY_OK ? run(plan) : status;
 }
 

@@ -24,7 +24,8 @@ def ids(bergy, table):
 
 
 def files_in(folder):
-    return {path for path in Path(folder).rglob("*") if path.is_file()}
+    """Each commit exchanges a note in the record for another."""
+    return {path for path in Path(folder).rglob("*") if path.is_file() and path.suffix != ".note"}
 
 
 def plant(path, days_old=4):

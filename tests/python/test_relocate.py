@@ -52,7 +52,9 @@ def test_relocating_keeps_the_history_and_changes_no_file(old, new, version, ope
     assert contents(old) == before
     shutil.rmtree(old)
     after = contents(new)
-    changed = {path.name for path in before if after[path] != before[path]}
+    changed = {
+        path.name for path in before if path.suffix != ".note" and after[path] != before[path]
+    }
     assert changed <= {"version-hint.text"}
     assert not [
         p for p in after.keys() - before if p.suffix == ".parquet" and "deletes" not in p.name

@@ -233,6 +233,35 @@ def catalog_restored_and_pruned(top):
     return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
 
 
+def catalog_restored_by_one_commit(top, **options):
+    table = make(catalog_in(top / "one"), **options)
+    shutil.copy(top / "one/iceberg_catalog.db", top / "backup.db")
+    table.append(rows(2))
+    latest = table.metadata_location
+    shutil.copy(top / "backup.db", top / "one/iceberg_catalog.db")
+    table = catalog_in(top / "one").load_table("db.a")
+    for value in range(4):
+        table.append(rows(value))
+    return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
+
+
+def pruned_format_1_restored_by_one_commit(top):
+    return catalog_restored_by_one_commit(top, properties={**PRUNING, "format-version": "1"})
+
+
+def restored_and_then_moved(top):
+    catalog_restored_by_one_commit(top)
+    table = catalog_in((top / "one").rename(top / "two")).load_table("db.a")
+    return Sharing(table, bytes_of(*forgotten_data(table)), table.maintenance.claim)
+
+
+def forgotten_data(table):
+    [file] = set(home(table).glob("data/*")) - {
+        home(table) / "data" / f.name for f in data_of(table)
+    }
+    return [file]
+
+
 def borrower(catalog, files):
     catalog.create_namespace_if_not_exists("db")
     table = catalog.create_table("db.b", "id long")
@@ -347,7 +376,8 @@ def folder_of_files_named_like_ours(top):
 
 def files_put_there_later(top):
     table = make(catalog_in(top / "one"))
-    files = [home(table) / name for name in ("export.parquet", "data/notes.txt")]
+    names = "export.parquet", "data/notes.txt", "data/staged.parquet", "data/README", "data/a.avro"
+    files = [home(table) / name for name in names]
     for file in files:
         pq.write_table(rows(7), file)
     files += shutil.copytree(home(table) / "data", home(table) / "data.bak").iterdir()
@@ -412,6 +442,11 @@ KINDS = [
     lent_to_a_registered_backup,
     folder_of_files_named_like_ours,
     catalog_restored_long_ago,
+    catalog_restored_and_pruned_a_little,
+    catalog_restored_and_pruned,
+    catalog_restored_by_one_commit,
+    pruned_format_1_restored_by_one_commit,
+    restored_and_then_moved,
     borrowed_files,
     borrowed_in_a_common_data_path,
     users_folder,
@@ -431,7 +466,10 @@ WITHOUT_A_RECORD = [
     second_name,
     migration,
     catalog_restored,
+    catalog_restored_long_ago,
+    catalog_restored_and_pruned_a_little,
     users_folder,
+    files_put_there_later,
     table_in_a_subfolder,
     dropped_table_in_the_folder,
     hadoop_table_made_again,
@@ -522,24 +560,6 @@ def test_nor_through_a_copy_of_a_catalog_of_such_tables(tmp_path, delete):
     forget_records(tmp_path)
     sharing.other = rows_in(catalog_in(tmp_path / "one").load_table("db.a"))
     check(sharing, delete)
-
-
-def old_metadata(table):
-    garbage = [home(table) / "metadata" / f"00000-{uuid4()}.metadata.json"]
-    garbage[0].write_text("{")
-    age(home(table))
-    table.refresh().maintenance.remove_orphan_files()
-    return garbage
-
-
-@pytest.mark.parametrize("delete", [expiry, old_metadata, purge])
-def test_nor_after_a_restore_whose_own_history_is_pruned(tmp_path, delete):
-    """Not `orphans`: its expiry keeps the files, which erases the last trace of the restore."""
-    check(catalog_restored_and_pruned(tmp_path), delete)
-
-
-def test_nor_where_only_the_numbers_in_its_log_show_the_restore(tmp_path):
-    check(catalog_restored_and_pruned_a_little(tmp_path), expiry)
 
 
 @pytest.mark.parametrize("kind", [copied_folder, lent_files, borrowed_files])
@@ -647,7 +667,7 @@ def test_a_registration_that_fails_leaves_no_trace(tmp_path):
 
 def test_a_damaged_record_stands_for_an_unknown_owner(tmp_path):
     table = make(catalog_in(tmp_path))
-    [party] = (home(table) / "_bergy").iterdir()
+    [party] = home(table).glob("_bergy/*.json")
     party.write_text(party.read_text()[:20])
     with pytest.raises(ValueError, match="bergy claim"):
         purge(table)
@@ -670,7 +690,7 @@ def test_a_path_inside_another_table_is_refused(tmp_path, key, is_recorded):
     assert [path.exists() for path in purge(table.refresh())] == [False]
 
 
-def test_a_commit_that_the_catalog_forgot_is_no_orphan_until_it_is_overtaken(tmp_path):
+def test_a_commit_that_the_catalog_forgot_is_no_orphan_until_it_is_given_up(tmp_path):
     table = make(catalog_in(tmp_path / "one"))
     shutil.copy(tmp_path / "one/iceberg_catalog.db", tmp_path / "backup.db")
     table.append(rows(2))
@@ -683,7 +703,59 @@ def test_a_commit_that_the_catalog_forgot_is_no_orphan_until_it_is_overtaken(tmp
     with pytest.raises(ValueError, match="bergy claim"):
         purge(table)
     table.append(rows(3))
+    assert table.maintenance.remove_orphan_files().deleted_files == []
+    table.maintenance.claim()
     assert len(table.maintenance.remove_orphan_files().deleted_files) == 4
+    assert heads(table) == [table.metadata_location]
+
+
+def test_so_is_one_whose_metadata_lies_outside_the_folder(tmp_path):
+    elsewhere = {"write.metadata.path": str(tmp_path / "metadata")}
+    sharing = catalog_restored_by_one_commit(tmp_path, properties=elsewhere)
+    orphans(sharing.table)
+    assert sharing.other() == [1, 2]
+    sharing.end()
+    orphans(sharing.table)
+    assert list(home(sharing.table).glob("data/*")) == data_of(sharing.table)
+
+
+def heads(table):
+    return [note.read_text() for note in home(table).glob("_bergy/head-*")]
+
+
+@pytest.mark.parametrize("properties", [{"write.metadata.previous-versions-max": "1"}, PRUNING])
+def test_a_head_that_another_engine_has_passed_keeps_nothing(tmp_path, properties):
+    table = make(catalog_in(tmp_path), properties=properties)
+    assert heads(table) == [table.metadata_location]
+    theirs = pyiceberg_in(tmp_path).load_table("db.a")
+    for value in range(5):
+        theirs.overwrite(rows(value))
+    orphans(table)
+    assert list(home(table).glob("data/*")) == data_of(table)
+    assert heads(table) == [table.refresh().metadata_location]
+
+
+def test_a_commit_that_never_landed_is_an_orphan_once_it_is_overtaken(tmp_path):
+    catalog_restored_by_one_commit(tmp_path)
+    table = catalog_in(tmp_path / "one").load_table("db.a")
+    for note in home(table).glob("_bergy/head-*"):
+        note.unlink()
+    age(tmp_path)
+    assert len(table.maintenance.remove_orphan_files().deleted_files) == 4
+
+
+def test_an_orphan_under_another_name_goes_only_if_nothing_can_be_read_from_it(tmp_path):
+    table = make(catalog_in(tmp_path))
+    [live] = data_of(table)
+    whole = live.read_bytes()
+    staying = {"backup.parquet": whole, "000000_0": whole, "secret.parquet": b"PARE...PARE"}
+    going = {"part-1.parquet": whole[:-20], "empty": b"", f"00001-0-{uuid4()}.parquet": whole}
+    for name, content in (staying | going).items():
+        live.with_name(name).write_bytes(content)
+    age(tmp_path)
+    report = table.maintenance.remove_orphan_files()
+    assert {path.name for path in live.parent.iterdir()} == {live.name, *staying}
+    assert report.files_spared == len(staying)
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"PAR1")])

@@ -3,7 +3,9 @@
 
 #include "base/clock.h"
 #include "base/properties.h"
+#include "catalog/owner/heads.h"
 #include "catalog/owner/names.h"
+#include "catalog/owner/notes.h"
 #include "io/io.h"
 #include "io/location.h"
 #include "metadata/locate.h"
@@ -296,6 +298,8 @@ void bg_enrol_dropped(bergy_catalog *catalog, bergy_identifier name,
     struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
     bergy_error ignored;
 
+    /* Its last commit may be another engine's, which left no note. */
+    bg_head_advance(NULL, table);
     leave(&parties, &ignored);
     bg_arena_dispose(&parties.arena);
 }
@@ -330,6 +334,7 @@ void bg_enrol_purged(bergy_catalog *catalog, bergy_identifier name,
     const char *location = table->metadata->location;
     bergy_error ignored;
 
+    bg_notes_clear(io_of(&parties), location);
     strike_out(&parties, location, NULL, &ignored);
     for (size_t i = 0; i < BG_COUNT(FOLDER_KEYS); i++) {
         const char *folder = outside_folder(table->metadata, FOLDER_KEYS[i], &parties.arena);

@@ -5,6 +5,7 @@
 #include "catalog/owner/lending.h"
 
 #include "base/clock.h"
+#include "catalog/owner/intent.h"
 #include "catalog/owner/names.h"
 #include "io/io.h"
 #include "io/location.h"
@@ -152,6 +153,24 @@ done:
     return rc;
 }
 
+/* A cleanup that has not seen the loan had declared its files before it looked. */
+static bergy_status check_spared(bergy_io *io, const struct bg_party *loan, bergy_error *err)
+{
+    struct bg_keyset names = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < loan->file_count; i++) {
+        BG_TRY(bg_keyset_add(&names, bg_str_c(bg_location_name(loan->files[i])), NULL, err));
+    }
+    BG_TRY(bg_intents_check_spared(io, loan->folder, &names, err));
+done:
+    if (rc != BERGY_OK) {
+        bg_io_discard(io, loan->location);
+    }
+    bg_keyset_dispose(&names);
+    return rc;
+}
+
 static bergy_status add_loan(struct borrowing *state, size_t index, struct bg_party party,
                              bergy_error *err)
 {
@@ -171,6 +190,8 @@ static bergy_status add_loan(struct borrowing *state, size_t index, struct bg_pa
                         "that they are in use; append them instead",
                         party.folder);
     }
+    BG_TRY(rc);
+    BG_TRY(check_spared(state->search.io, &party, err));
 done:
     return rc;
 }

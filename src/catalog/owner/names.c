@@ -55,6 +55,19 @@ bool bg_is_table_format(struct bg_str place)
                        bg_str_from(name, (size_t)(dot + 1 - name.data)));
 }
 
+bool bg_is_parquet_name(struct bg_str place)
+{
+    return bg_str_ends_with(place, bg_str_c(".parquet")) ||
+           bg_str_ends_with(place, bg_str_c(".parq"));
+}
+
+bool bg_is_among_metadata(struct bg_str place)
+{
+    struct bg_str name = bg_place_name(place);
+    return bg_str_is(bg_place_name(bg_place_parent(place)), "metadata") &&
+           memchr(name.data, '.', name.len) != NULL && bg_is_table_format(place);
+}
+
 bool bg_is_hidden(struct bg_str place, size_t folder_len)
 {
     bool hidden = false;

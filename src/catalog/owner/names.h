@@ -20,6 +20,11 @@ bool bg_is_writers_name(struct bg_str place);
 /* In a format that a table's files have, or in none that the name tells. */
 bool bg_is_table_format(struct bg_str place);
 
+bool bg_is_parquet_name(struct bg_str place);
+
+/* In a folder named `metadata`, with the extension of a table's format. */
+bool bg_is_among_metadata(struct bg_str place);
+
 /*
  * As in Hadoop: past its first `folder_len` bytes, a segment starts with a dot or an underscore,
  * and is not a partition's folder.

@@ -224,9 +224,10 @@ static bergy_status judge(struct bg_parties *parties, struct bg_party *party, en
         has_our_uuid(parties, party)) {
         parties->start = BG_MAX(parties->start, party->start);
         parties->claimed_ms = BG_MAX(parties->claimed_ms, party->claimed_ms);
-        int64_t *time_ms =
-            party->role == BG_PARTY_FORMER ? &parties->dropped_ms : &parties->recorded_ms;
-        *time_ms = BG_MAX(*time_ms, BG_MAX(party->modified_ms, 1));
+        parties->has_dropped_name |= party->role == BG_PARTY_FORMER;
+        if (party->role != BG_PARTY_FORMER) {
+            parties->recorded_ms = BG_MAX(parties->recorded_ms, BG_MAX(party->modified_ms, 1));
+        }
     }
     BG_TRY(bg_party_follow(party, bg_io_without_move(parties->table->io),
                            parties->table->metadata->location, &parties->arena, &is_here, err));

@@ -25,8 +25,8 @@ struct bg_parties {
     const char *namesake;        /* Another table of our own database in the folder, or NULL. */
     enum bg_folder_start start;
     int64_t claimed_ms;
-    int64_t recorded_ms; /* By the store's clock: when an owner last came, and one last left. */
-    int64_t dropped_ms;
+    int64_t recorded_ms; /* By the store's clock: when an owner last came. */
+    bool has_dropped_name;
 };
 
 /* The first leaves out the search of our own database for a namesake. */

@@ -151,7 +151,7 @@ bergy_status bg_verdict_for_deletion(bergy_catalog *catalog, bergy_identifier na
     out->start = parties.start;
     out->claimed_ms = parties.claimed_ms;
     out->recorded_ms = parties.recorded_ms;
-    out->dropped_ms = parties.dropped_ms;
+    out->has_dropped_name = parties.has_dropped_name;
 done:
     bg_arena_dispose(&parties.arena);
     return rc;

@@ -19,7 +19,7 @@ struct bg_verdict {
     enum bg_folder_start start;
     int64_t claimed_ms;
     int64_t recorded_ms;
-    int64_t dropped_ms; /* When a name was last dropped, whose commits may still lie there; or 0. */
+    bool has_dropped_name; /* Its commits may still lie there. */
 };
 
 /*

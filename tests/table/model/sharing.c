@@ -216,8 +216,6 @@ static void leave(struct resident *table)
     for (struct resident *each = NULL; next_resident(&each);) {
         if (each->name != NULL) {
             table->home->has_leftovers |= has_other_history(table, each);
-        } else if (each->heir != NULL) {
-            each->is_gone = each->heir->is_gone;
         }
     }
 }
@@ -391,8 +389,6 @@ static struct resident *restore_catalog(struct resident *table)
     struct resident *forgotten = add_resident(*table);
     *table = earlier;
     forgotten->name = NULL;
-    forgotten->heir = commits == 1 ? table : NULL;
-    forgotten->restored_file = table->file;
     table->home->has_leftovers = true;
     table->home->is_in_doubt |= commits > 1;
     return table;

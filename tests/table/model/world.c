@@ -160,11 +160,6 @@ void catch_up(struct resident *table)
 
     table->file =
         bg_arena_strdup(&model_arena, bg_location_name(bergy_table_metadata_location(latest)));
-    for (struct resident *each = NULL; next_resident(&each);) {
-        if (each->name == NULL && each->home == table->home) {
-            each->is_gone = each->heir == table && strcmp(each->restored_file, table->file) != 0;
-        }
-    }
 }
 
 struct seals seal_all_but(const struct resident *table)

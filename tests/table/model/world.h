@@ -29,12 +29,6 @@ struct resident {
     uint64_t lenders; /* A bit for each home that it has imported from. */
     bool is_gone;
     const char *file; /* The name of its metadata file, as last seen. */
-    /*
-     * Forgotten commits are told from old ones only while the metadata file that the catalog went
-     * back to is in the log; and a single one only while it is still the current file of `heir`.
-     */
-    const char *restored_file;
-    const struct resident *heir;
 };
 
 struct world {
@@ -86,7 +80,7 @@ bool has_other_history(const struct resident *other, const struct resident *tabl
 /* Makes the table the subject of tables.h, and frees all handles and transactions. */
 struct run enter(struct resident *table);
 
-/* Notes the subject's metadata file, and lets go of forgotten commits that it has overtaken. */
+/* Notes the subject's metadata file. */
 void catch_up(struct resident *table);
 
 /* The fingerprints of the folders that work on the table has no business in; 0 for the others. */

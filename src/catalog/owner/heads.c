@@ -1,0 +1,71 @@
+/* A head is a note that is named after its metadata file, and holds that file's location. */
+#include "catalog/owner/heads.h"
+
+#include "catalog/owner/names.h"
+#include "catalog/owner/notes.h"
+#include "io/io.h"
+#include "io/location.h"
+#include "io/terms.h"
+
+#define KIND "head"
+
+static const char *locate(struct bg_buf *out, const char *folder, const char *file)
+{
+    const char *name = bg_location_name(file);
+
+    out->len = 0;
+    bg_note_locate(out, folder, KIND, bg_str_of(name, strcspn(name, ".")));
+    const char *location = bg_buf_text(out);
+    return bg_buf_status(out, NULL) == BERGY_OK ? location : NULL;
+}
+
+void bg_head_advance(const struct bg_metadata *base, const struct bg_table_state *table)
+{
+    const struct bg_metadata *next = table->metadata;
+    const char *file = next->file_location;
+    bergy_io *io = bg_io_without_move(table->io);
+    struct bg_buf buffer = { 0 };
+
+    /* A Hadoop table's numbered files are its catalog, which therefore cannot forget one. */
+    if (file == NULL || bg_is_version_file(bg_str_c(file))) {
+        return;
+    }
+    const char *note = locate(&buffer, next->location, file);
+    if (note != NULL && !bg_io_only_tags(io, note) &&
+        bg_note_write(io, note, bg_str_c(file), NULL) == BERGY_OK && next->metadata_log_count > 0) {
+        note = locate(&buffer, (base != NULL ? base : next)->location,
+                      next->metadata_log[next->metadata_log_count - 1].location);
+        if (note != NULL) {
+            bg_io_discard(io, note);
+        }
+    }
+    bg_buf_dispose(&buffer);
+}
+
+static bergy_status add_head(void *context, const struct bg_note *note, bergy_error *err)
+{
+    struct bg_heads *heads = context;
+    struct bg_head head = { bg_arena_strdup(&heads->arena, note->location),
+
+                            bg_arena_copy(&heads->arena, note->text.data, note->text.len) };
+
+    if (head.note == NULL || head.file == NULL) {
+        return bg_no_memory(err);
+    }
+    bg_buf_append(&heads->items, &head, sizeof head);
+    return bg_buf_status(&heads->items, err);
+}
+
+bergy_status bg_heads_read(const struct bg_table_state *table, struct bg_heads *out,
+                           bergy_error *err)
+{
+    return bg_notes_visit(bg_io_without_move(table->io), table->metadata->location, KIND, add_head,
+                          out, err);
+}
+
+void bg_heads_dispose(struct bg_heads *heads)
+{
+    bg_buf_dispose(&heads->items);
+    bg_arena_dispose(&heads->arena);
+    *heads = (struct bg_heads){ 0 };
+}

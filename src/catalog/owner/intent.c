@@ -1,0 +1,105 @@
+/* An intent is a note of file names, each followed by a slash, which no name can hold. */
+#include "catalog/owner/intent.h"
+
+#include "base/clock.h"
+#include "catalog/owner/notes.h"
+#include "io/io.h"
+#include "io/terms.h"
+
+#define LAPSE_MS (INT64_C(24) * 3600 * 1000)
+
+static const char *const KINDS[] = { "adding", "deleting" };
+
+bergy_status bg_intent_declare(struct bg_intent *intent, bergy_io *io, const char *folder,
+                               enum bg_intent_kind kind, const struct bg_keyset *names,
+                               bergy_error *err)
+{
+    size_t start = intent->notes.len;
+    char id[BG_UUID_TEXT_SIZE];
+    struct bg_buf text = { 0 };
+    bergy_status rc;
+
+    /* Where files may not be deleted, the note could not be withdrawn. */
+    if (names->count == 0 || bg_io_only_tags(io, folder)) {
+        return BERGY_OK;
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        bg_buf_append_str(&text, bg_keyset_key(names, i));
+        bg_buf_append_byte(&text, '/');
+    }
+    bg_uuid_new(id);
+    bg_note_locate(&intent->notes, folder, KINDS[kind], bg_str_c(id));
+    bg_buf_append_byte(&intent->notes, '\0');
+    rc = bg_buf_status(&intent->notes, err);
+    intent->notes.len = rc == BERGY_OK ? intent->notes.len : start;
+    BG_TRY(rc);
+    BG_TRY(bg_buf_status(&text, err));
+    intent->io = intent->io != NULL ? intent->io : bergy_io_retain(io);
+    BG_TRY(bg_note_write(io, (const char *)intent->notes.data + start, bg_buf_view(&text), err));
+done:
+    bg_buf_dispose(&text);
+    return rc == BERGY_DENIED || rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+}
+
+void bg_intent_withdraw(struct bg_intent *intent)
+{
+    for (size_t at = 0; intent->io != NULL && at < intent->notes.len;) {
+        const char *location = (const char *)intent->notes.data + at;
+        bg_io_discard(intent->io, location);
+        at += strlen(location) + 1;
+    }
+    bergy_io_release(intent->io);
+    bg_buf_dispose(&intent->notes);
+    *intent = (struct bg_intent){ 0 };
+}
+
+struct reading {
+    bergy_io *io;
+    struct bg_keyset *names;
+};
+
+/* One who is still writing the note will look for ours afterwards. */
+static bergy_status read_intent(void *context, const struct bg_note *note, bergy_error *err)
+{
+    const struct reading *reading = context;
+    bergy_status rc = BERGY_OK;
+
+    if (note->modified_ms > 0 && note->modified_ms < bg_now_ms() - LAPSE_MS) {
+        bg_io_discard(reading->io, note->location);
+        return BERGY_OK;
+    }
+    for (size_t start = 0, end = 0; end < note->text.len && rc == BERGY_OK; end++) {
+        if (note->text.data[end] == '/') {
+            rc = bg_keyset_add(reading->names, bg_str_of(note->text.data + start, end - start),
+                               NULL, err);
+            start = end + 1;
+        }
+    }
+    return rc;
+}
+
+bergy_status bg_intents_read(bergy_io *io, const char *folder, enum bg_intent_kind kind,
+                             struct bg_keyset *names, bergy_error *err)
+{
+    return bg_notes_visit(io, folder, KINDS[kind], read_intent, &(struct reading){ io, names },
+                          err);
+}
+
+bergy_status bg_intents_check_spared(bergy_io *io, const char *folder,
+                                     const struct bg_keyset *names, bergy_error *err)
+{
+    struct bg_keyset doomed = { 0 };
+    bergy_status rc = bg_intents_read(io, folder, BG_INTENT_DELETE, &doomed, err);
+
+    for (size_t i = 0; i < names->count && rc == BERGY_OK; i++) {
+        struct bg_str name = bg_keyset_key(names, i);
+        if (bg_keyset_has(&doomed, name)) {
+            rc = bg_fail(err, BERGY_NOT_FOUND,
+                         "nothing was committed, because a cleanup of %s is deleting %.*s, or was "
+                         "killed while doing so: if the file is still there, copy it and add that",
+                         folder, (int)name.len, name.data);
+        }
+    }
+    bg_keyset_dispose(&doomed);
+    return rc;
+}

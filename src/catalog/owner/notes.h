@@ -1,0 +1,33 @@
+/*
+ * Notes: the short-lived files in a folder's record, each named `KIND-ID`. They are not synced, as
+ * they are written with every commit, and one that a power cut loses only says less.
+ */
+#ifndef BG_OWNER_NOTES_H
+#define BG_OWNER_NOTES_H
+
+#include "base/buf.h"
+#include "bergy/io.h"
+
+/* Appends the note's location to `out`. */
+void bg_note_locate(struct bg_buf *out, const char *folder, const char *kind, struct bg_str id);
+
+BG_NODISCARD bergy_status bg_note_write(bergy_io *io, const char *location, struct bg_str text,
+                                        bergy_error *err);
+
+struct bg_note {
+    const char *location;
+    struct bg_str text; /* Cut short if it is still being written. */
+    int64_t modified_ms;
+};
+
+typedef bergy_status (*bg_note_visitor)(void *context, const struct bg_note *note,
+                                        bergy_error *err);
+
+/* A record that we may not list has none. */
+BG_NODISCARD bergy_status bg_notes_visit(bergy_io *io, const char *folder, const char *kind,
+                                         bg_note_visitor visit, void *context, bergy_error *err);
+
+/* Removes those of every kind, as far as it can. */
+void bg_notes_clear(bergy_io *io, const char *folder);
+
+#endif

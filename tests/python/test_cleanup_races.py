@@ -1,0 +1,98 @@
+"""A cleanup and a commit that want the same file at the same time: one of them gives way."""
+
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import product
+from uuid import uuid4
+
+import forge
+import pytest
+from lakes import catalog_in, ids
+from test_sharing import NOW, age, data_of, home, make, rows
+
+
+def unreached_file(table):
+    [file] = data_of(table)
+    table.overwrite(rows(2))
+    return file
+
+
+def expire_through(table, delete):
+    table.maintenance.expire_snapshots().older_than(NOW).commit(delete_func=delete)
+
+
+def remove_orphans_through(table, delete):
+    table.maintenance.expire_snapshots().older_than(NOW).keep_files().commit()
+    table.maintenance.remove_orphan_files(NOW, delete_func=delete)
+
+
+def purge_through(table, delete):
+    table.catalog.purge_table(table.name(), delete_func=delete)
+
+
+@pytest.mark.parametrize(
+    ("clean", "name"),
+    [
+        *product([expire_through, remove_orphans_through], ["db.a", "db.b"]),
+        (purge_through, "db.b"),
+    ],
+)
+@pytest.mark.parametrize("has_data_path", [False, True])
+def test_a_file_is_not_added_just_before_a_cleanup_deletes_it(tmp_path, clean, name, has_data_path):
+    catalog = catalog_in(tmp_path)
+    folder = tmp_path / ("warehouse/db/a/own" if clean is remove_orphans_through else "data")
+    table = make(catalog, properties={"write.data.path": str(folder)} if has_data_path else {})
+    make(catalog, "db.b", 2)
+    file, refusals = unreached_file(table), []
+
+    def delete(location):
+        if forge.local(location) == file:
+            with pytest.raises(FileNotFoundError, match="is deleting") as refusal:
+                catalog.load_table(name).add_files([location])
+            refusals.append(refusal)
+        forge.local(location).unlink()
+
+    clean(table, delete)
+    assert len(refusals) == 1 and ids(catalog.load_table(name)) == [2]
+    assert [note for note in tmp_path.rglob("*.note") if "head" not in note.name] == []
+
+
+@pytest.mark.parametrize("clean", [expire_through, remove_orphans_through])
+def test_a_cleanup_spares_what_a_commit_is_adding_until_that_lapses(tmp_path, clean):
+    table = make(catalog_in(tmp_path))
+    file = unreached_file(table)
+    note = home(table) / "_bergy" / f"adding-{uuid4()}.note"
+    note.write_text(f"{file.name}/")
+    clean(table, lambda location: forge.local(location).unlink())
+    assert file.exists()
+    age(tmp_path)
+    table.maintenance.remove_orphan_files()
+    assert not file.exists() and not note.exists()
+
+
+@pytest.mark.parametrize("by_record", [False, True])
+def test_a_commit_that_waits_for_its_catalog_keeps_its_file(tmp_path, by_record):
+    table = make(catalog_in(tmp_path))
+    [task] = table.scan().plan_files()
+    file = unreached_file(table)
+    table.maintenance.expire_snapshots().older_than(NOW).keep_files().commit()
+    age(tmp_path)
+    writer = catalog_in(tmp_path).load_table("db.a")
+    versions = set(home(table).glob("metadata/*.json"))
+    with ThreadPoolExecutor() as pool:
+        with closing(sqlite3.connect(tmp_path / "iceberg_catalog.db")) as lock:
+            lock.execute("BEGIN IMMEDIATE")
+            adding = (
+                pool.submit(writer.replace_files, [], [task.file])
+                if by_record
+                else pool.submit(writer.add_files, [str(file)])
+            )
+            while not adding.done() and set(home(table).glob("metadata/*.json")) == versions:
+                time.sleep(0.01)
+            [note] = home(table).glob("_bergy/adding-*")
+            assert note.read_text() == f"{file.name}/"
+            table.maintenance.remove_orphan_files()
+        adding.result()
+    assert ids(table.refresh()) == [1, 2] and not note.exists()
