@@ -122,8 +122,10 @@ static bergy_status replace_target(struct bg_copy_job *job, struct bg_metadata *
     wanted->file_location = now->file_location;
     wanted->metadata_log = now->metadata_log;
     wanted->metadata_log_count = now->metadata_log_count;
-    wanted->last_updated_ms = BG_MAX(wanted->last_updated_ms, now->last_updated_ms);
+    wanted->last_updated_ms = now->last_updated_ms;
     BG_TRY(bg_metadata_next_version(wanted, &next, err));
+    /* The source's clock may be ahead, and a table is never older than its snapshots. */
+    next->last_updated_ms = BG_MAX(next->last_updated_ms, job->source->metadata->last_updated_ms);
     BG_TRY(bg_catalog_replace(job->catalog, job->name, &job->target, next, out, err));
 done:
     bg_metadata_release(next);

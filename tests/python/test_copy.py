@@ -1,5 +1,6 @@
 """`bergy copy`: a table goes elsewhere whole, stands alone there, and can be kept up to date."""
 
+import json
 import os
 import random
 import shutil
@@ -187,6 +188,18 @@ def test_a_copy_with_commits_of_its_own_is_left_alone(new, table, target, change
     with pytest.raises(BergyError, match="has commits of its own"):
         table.copy_to(target, "db.t")
     assert contents(new) == before
+
+
+def test_a_copy_logs_its_versions_with_their_own_times(table, target):
+    first = table.copy_to(target, "db.t").table
+    table.append(rows(200))
+    second = table.copy_to(target, "db.t").table
+    before, after = (
+        json.loads(forge.local(copy.metadata_location).read_text()) for copy in (first, second)
+    )
+    assert after["metadata-log"] == [
+        {"metadata-file": first.metadata_location, "timestamp-ms": before["last-updated-ms"]}
+    ]
 
 
 def test_a_copy_is_not_taken_back_to_an_older_or_another_past(old, table, target, tmp_path):
