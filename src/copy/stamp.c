@@ -118,14 +118,37 @@ bool bg_copy_has_stamp(const struct bg_copy_job *job, bergy_properties stamp)
                   bg_property_text(stamp, DIGEST, "")) == 0;
 }
 
-/* A copied or restored folder keeps the table's UUID, and numbers its new commits over again. */
-static bool has_other_past(const struct bg_metadata *source, const struct bg_metadata *copy)
+/*
+ * A copied or restored folder keeps the table's UUID. Its log of metadata files then goes from
+ * before the version that was copied to after it, without that version.
+ */
+static bool skips_version(const struct bg_metadata *source, int64_t version_ms)
 {
-    bool found = false;
+    bool has_earlier = false;
+
+    for (size_t i = 0; i <= source->metadata_log_count; i++) {
+        int64_t time_ms = i < source->metadata_log_count ? source->metadata_log[i].timestamp_ms
+                                                         : source->last_updated_ms;
+        if (time_ms == version_ms) {
+            return false;
+        }
+        has_earlier |= time_ms > 0 && time_ms < version_ms;
+    }
+    return has_earlier;
+}
+
+/* Where that log is too short to tell: it has yet to give the copy's numbers, or gave them anew. */
+static bool numbers_otherwise(const struct bg_metadata *source, const struct bg_metadata *copy,
+                              bool has_history)
+{
+    int64_t head = copy->snapshot != NULL ? copy->snapshot->sequence_number : 0;
+    bool found = source->last_sequence_number < copy->last_sequence_number;
+
     for (size_t i = 0; i < source->snapshot_count && !found; i++) {
         int64_t number = source->snapshots[i].sequence_number;
-        found = number > 0 && number <= copy->last_sequence_number &&
-                bg_metadata_snapshot(copy, source->snapshots[i].id) == NULL;
+        bool was_copied = has_history ? number <= copy->last_sequence_number : number == head;
+        found =
+            number > 0 && was_copied && bg_metadata_snapshot(copy, source->snapshots[i].id) == NULL;
     }
     return found;
 }
@@ -188,13 +211,13 @@ done:
 static bergy_status check_not_ahead(const struct bg_copy_job *job, const char *name,
                                     bergy_error *err)
 {
-    bergy_properties stamp = job->target.metadata->properties;
+    const struct bg_metadata *source = job->source->metadata;
+    const struct bg_metadata *copy = job->target.metadata;
+    const char *time = bg_property_text(copy->properties, SOURCE_TIME, "");
     int64_t copied_ms = 0;
-    bool is_later = bg_parse_int(bg_str_c(bg_property_text(stamp, SOURCE_TIME, "")), &copied_ms) &&
-                    copied_ms > job->source->metadata->last_updated_ms;
 
-    if (is_later ||
-        (job->options.ref == NULL && has_other_past(job->source->metadata, job->target.metadata))) {
+    if ((bg_parse_int(bg_str_c(time), &copied_ms) && skips_version(source, copied_ms)) ||
+        numbers_otherwise(source, copy, job->options.ref == NULL)) {
         return bg_fail(err, BERGY_INVALID,
                        "'%s' holds commits that this version of the table never had, and would "
                        "lose them: copy to another name",

@@ -28,6 +28,8 @@ import bergy as package
 from bergy.exceptions import BergyError
 from bergy.table import StaticTable
 
+LOG_LENGTH = "write.metadata.previous-versions-max"
+
 
 @pytest.fixture
 def old(tmp_path):
@@ -211,6 +213,39 @@ def test_a_copy_is_not_taken_back_to_an_older_or_another_past(old, table, target
         with pytest.raises(BergyError, match="never had"):
             twin.copy_to(target, "db.t")
         twin.append(rows(300))
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+@pytest.mark.parametrize("change", ["rows", "a property"])
+@pytest.mark.parametrize(("version", "logged"), [(1, 100), (2, 100), (2, 1)])
+def test_a_restored_source_does_not_undo_its_backup(old, new, target, version, logged, change, ref):
+    table = make_table(catalog_in(old), version, **{LOG_LENGTH: str(logged)})
+    saved = shutil.copytree(old, old.with_name("saved"))
+    table.append(rows(200))
+    table.copy_to(target, "db.t", ref=ref)
+    shutil.rmtree(old)
+    restored, before = catalog_in(saved.rename(old)).load_table("db.t"), contents(new)
+    for commit in change, "a column":
+        OWN_COMMITS[commit](restored)
+        with pytest.raises(BergyError, match="never had"):
+            restored.refresh().copy_to(target, "db.t", ref=ref)
+    assert contents(new) == before
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+@pytest.mark.parametrize("logged", [1, 100])
+def test_copies_of_copies_follow_a_rollback_and_an_expiry(old, target, bergy_in, logged, ref):
+    table = make_table(catalog_in(old), 2, **{LOG_LENGTH: str(logged)})
+    earlier = table.current_snapshot().parent_snapshot_id
+    for change in (
+        lambda: table.append(rows(200)),
+        lambda: table.manage_snapshots().rollback_to_snapshot(earlier).commit(),
+        lambda: bergy_in(old)("expire-snapshots", "db.t", "--older-than", "0s", "--yes"),
+        lambda: bergy_in(old).pyiceberg().load_table("db.t").append(rows(300)),
+    ):
+        change()
+        first = table.refresh().copy_to(target, "db.t").table
+        assert ids(first.copy_to(target, "db.u", ref=ref).table) == ids(table)
 
 
 def test_a_scratch_copy_of_the_folder_does_not_take_the_backup_over(old, table, target, tmp_path):
