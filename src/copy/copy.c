@@ -264,6 +264,7 @@ done:
     }
     bergy_table_release(result);
     bg_table_state_dispose(&job.target);
+    bg_copy_imports_dispose(&job.imports);
     bg_arena_dispose(&job.arena);
     return rc;
 }

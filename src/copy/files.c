@@ -1,4 +1,4 @@
-/* A file's place in the copy follows from its path, so a listing tells what has been sent. */
+/* A file has the same place in the copy on every run, so a listing tells what has been sent. */
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,11 +9,9 @@
 #include "copy/job.h"
 #include "format/parquet/reader.h"
 #include "io/delivery.h"
-#include "io/location.h"
 #include "metadata/record.h"
 
 #define CHUNK_BYTES (8 * BG_MIB)
-#define MAX_KEPT_NAME_BYTES 120
 
 /* On a disk, small files share a sync. An interruption loses at most one batch for each thread. */
 #define BATCH_BYTES (64 * BG_MIB)
@@ -35,6 +33,7 @@ struct sending {
     struct bg_arena arena;
     struct bg_keyset places; /* Each file's `to`. */
     struct bg_buf files;     /* Numbered as those are, until only the missing ones are left. */
+    struct bg_buf imports;   /* struct file: they get their places once all are known. */
     struct bg_buf text;
     struct bg_buf batch_ends; /* size_t */
     uint64_t total_bytes;
@@ -42,80 +41,94 @@ struct sending {
     atomic_bool has_failed;
 };
 
-/* As writers name and place files. Cleanup takes these for the table's own, and no others. */
-static bool is_usual(const char *rest)
+/* Other writers misstate sizes. A Parquet file is whole if it ends in a footer with its rows. */
+static bergy_status check_whole(const struct file *file, struct bg_input *input, bergy_error *err)
 {
-    struct bg_str text = bg_str_c(rest);
-    return bg_is_in_usual_folder(text, 0) && bg_is_writers_name(text) &&
-           !bg_is_metadata_name(text) && strstr(rest, "/.") == NULL && strstr(rest, "//") == NULL &&
-           strstr(rest + 1, "/metadata/") == NULL;
+    const struct bg_data_file record = { .content = file->content,
+                                         .metrics.record_count = file->record_count };
+    bool is_short = (int64_t)bg_input_size(input) < file->size_bytes;
+    struct bg_parquet_file *parquet = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_check_size(input, file->size_bytes,
+                         file->is_measured || (is_short && !file->is_parquet), err));
+    if (file->is_parquet && (int64_t)bg_input_size(input) != file->size_bytes) {
+        BG_TRY(bg_parquet_open(bg_input_retain(input), &parquet, err));
+        BG_TRY(bg_check_row_count(&record, bg_parquet_info(parquet)->row_count, err));
+    }
+done:
+    if (rc == BERGY_CORRUPT) {
+        bg_error_prefix(err, "%s is damaged", file->from);
+    }
+    bg_parquet_close(parquet);
+    return rc;
 }
 
-static const char *end_of_name(const char *location)
+/* For a second record of one file: a snapshot that has the wrong one could not be read. */
+static bergy_status check_if_other(const struct sending *sending, const struct file *file,
+                                   const struct file *first, bergy_error *err)
 {
-    const char *name = bg_location_name(location);
-    size_t len = strlen(name);
+    struct bg_input *input = NULL;
+    bergy_status rc = BERGY_OK;
 
-    name += len - BG_MIN(len, MAX_KEPT_NAME_BYTES);
-    while ((*name & 0xC0) == 0x80) { /* The rest of a character. */
-        name++;
+    if (file->size_bytes != first->size_bytes) {
+        BG_TRY(bg_input_open(sending->job->source->io, file->from, &input, err));
+        BG_TRY(check_whole(first, input, err));
+        BG_TRY(check_whole(file, input, err));
     }
-    return name;
+done:
+    bg_input_close(input);
+    return rc;
 }
 
-bool bg_copy_map_path(const void *context, const char *location, struct bg_buf *out)
+/* Takes a copy of the file's path. */
+static bergy_status keep_file(struct sending *sending, struct file file, struct bg_buf *list,
+                              bergy_error *err)
 {
-    const struct bg_copy_job *job = context;
-    const struct bg_metadata *source = job->source->metadata;
-    struct bg_buf moved = { 0 };
-
-    if (source->move != NULL && bg_move_apply(source->move, location, &moved)) {
-        location = bg_buf_text(&moved);
+    file.from = bg_arena_strdup(&sending->arena, file.from);
+    file.found_bytes = ABSENT;
+    if (file.from == NULL) {
+        return bg_no_memory(err);
     }
-    const char *rest = bg_location_under(location, source->location);
-    bg_buf_append_text(out, job->location != NULL ? job->location : "");
-    if (rest != NULL && is_usual(rest)) {
-        bg_buf_append_text(out, rest);
-    } else {
-        const char *path = bg_location_local_path(location);
-        bg_buf_append_text(out, "/data/");
-        bg_copy_derive_uuid(out, job->source_id, rest != NULL ? rest : path ? path : location);
-        bg_buf_printf(out, "-%s", end_of_name(location));
-    }
-    bg_buf_dispose_into(&moved, out);
-    return true;
+    bg_buf_append(list, &file, sizeof file);
+    return bg_buf_status(list, err);
 }
 
 static bergy_status add_file(struct sending *sending, struct file file, bergy_error *err)
 {
-    size_t count = sending->places.count;
+    const struct file *files = BG_BUF_ITEMS(&sending->files, struct file);
+    size_t index = 0;
     bergy_status rc;
 
     sending->text.len = 0;
     bg_copy_map_path(sending->job, file.from, &sending->text);
     BG_TRY(bg_buf_status(&sending->text, err));
-    BG_TRY(bg_keyset_add(&sending->places, bg_buf_view(&sending->text), NULL, err));
-    if (sending->places.count > count) {
-        file.from = bg_arena_strdup(&sending->arena, file.from);
-        file.found_bytes = ABSENT;
-        BG_TRY(bg_allocated(file.from, err));
-        bg_buf_append(&sending->files, &file, sizeof file);
-        BG_TRY(bg_buf_status(&sending->files, err));
-    }
+    BG_TRY(bg_keyset_add(&sending->places, bg_buf_view(&sending->text), &index, err));
+    rc = index < BG_BUF_COUNT(&sending->files, struct file)
+             ? check_if_other(sending, &file, &files[index], err)
+             : keep_file(sending, file, &sending->files, err);
 done:
     return rc;
 }
 
-static bergy_status add_data_file(void *context, const struct bg_data_file *file, bergy_error *err)
+static bergy_status add_entry(void *context, const struct bg_manifest_entry *entry,
+                              bergy_error *err)
 {
-    return add_file(context,
-                    (struct file){ .from = file->path,
-                                   .size_bytes = file->metrics.size_bytes,
-                                   .record_count = file->metrics.record_count,
-                                   .content = file->content,
-                                   .is_parquet = file->format == BG_FORMAT_PARQUET,
-                                   .is_measured = file->metrics.is_measured },
-                    err);
+    struct sending *sending = context;
+    const struct bg_data_file *record = &entry->file;
+    const struct file file = { .from = record->path,
+                               .size_bytes = record->metrics.size_bytes,
+                               .record_count = record->metrics.record_count,
+                               .content = record->content,
+                               .is_parquet = record->format == BG_FORMAT_PARQUET,
+                               .is_measured = record->metrics.is_measured };
+    bool is_new = false;
+
+    if (bg_is_writers_name(bg_str_c(record->path))) {
+        return add_file(sending, file, err);
+    }
+    bergy_status rc = bg_copy_note_import(sending->job, entry, &is_new, err);
+    return rc == BERGY_OK && is_new ? keep_file(sending, file, &sending->imports, err) : rc;
 }
 
 static bergy_status add_statistics(struct sending *sending, const struct bg_statistics_file *files,
@@ -181,7 +194,10 @@ static bergy_status find_missing(struct sending *sending, const struct bg_metada
     const struct bg_copy_job *job = sending->job;
     bergy_status rc;
 
-    BG_TRY(bg_repath_visit_plain_files(repath, add_data_file, sending, err));
+    BG_TRY(bg_repath_visit_plain_files(repath, add_entry, sending, err));
+    for (size_t i = 0; i < BG_BUF_COUNT(&sending->imports, struct file); i++) {
+        BG_TRY(add_file(sending, BG_BUF_ITEMS(&sending->imports, struct file)[i], err));
+    }
     BG_TRY(add_statistics(sending, state->statistics, state->statistics_count, err));
     BG_TRY(add_statistics(sending, state->partition_statistics, state->partition_statistics_count,
                           err));
@@ -191,29 +207,6 @@ static bergy_status find_missing(struct sending *sending, const struct bg_metada
     }
     BG_TRY(keep_missing(sending, err));
 done:
-    return rc;
-}
-
-/* Other writers misstate sizes. A Parquet file is whole if it ends in a footer with its rows. */
-static bergy_status check_whole(const struct file *file, struct bg_input *input, bergy_error *err)
-{
-    const struct bg_data_file record = { .content = file->content,
-                                         .metrics.record_count = file->record_count };
-    bool is_short = (int64_t)bg_input_size(input) < file->size_bytes;
-    struct bg_parquet_file *parquet = NULL;
-    bergy_status rc;
-
-    BG_TRY(bg_check_size(input, file->size_bytes,
-                         file->is_measured || (is_short && !file->is_parquet), err));
-    if (file->is_parquet && (int64_t)bg_input_size(input) != file->size_bytes) {
-        BG_TRY(bg_parquet_open(bg_input_retain(input), &parquet, err));
-        BG_TRY(bg_check_row_count(&record, bg_parquet_info(parquet)->row_count, err));
-    }
-done:
-    if (rc == BERGY_CORRUPT) {
-        bg_error_prefix(err, "%s is damaged", file->from);
-    }
-    bg_parquet_close(parquet);
     return rc;
 }
 
@@ -346,6 +339,7 @@ bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *st
 done:
     bg_keyset_dispose(&sending.places);
     bg_buf_dispose(&sending.files);
+    bg_buf_dispose(&sending.imports);
     bg_buf_dispose(&sending.text);
     bg_buf_dispose(&sending.batch_ends);
     bg_arena_dispose(&sending.arena);

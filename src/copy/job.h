@@ -6,6 +6,13 @@
 #include "catalog/catalog.h"
 #include "write/repath/repath.h"
 
+/* The source's files that have no writer's name. */
+struct bg_copy_imports {
+    struct bg_keyset paths;
+    struct bg_keyset additions; /* The number of a path, and a snapshot that added it. */
+    struct bg_buf sums;         /* uint64_t, by path: of those snapshots' ids. */
+};
+
 struct bg_copy_job {
     bergy_copy_options options;
     bergy_runtime runtime;
@@ -17,6 +24,7 @@ struct bg_copy_job {
     struct bg_table_state target; /* Owned. It has no metadata unless the copy exists. */
     const char *location;         /* NULL only in a dry run, whose namespace is yet to be made. */
     const char *uuid;
+    struct bg_copy_imports imports;
     bergy_copy_report report;
 };
 
@@ -50,10 +58,18 @@ bool bg_copy_has_stamp(const struct bg_copy_job *job, bergy_properties stamp);
 BG_NODISCARD bergy_status bg_copy_choose_state(const struct bg_copy_job *job,
                                                struct bg_metadata **out, bergy_error *err);
 
-/* files.c: the files that go as they are. */
+/* names.c: what files are called in the copy. */
 
-/* A bg_path_map, whose context is the job. */
+/* For a live entry. `*is_new` unless another has shown that its snapshot added its path. */
+BG_NODISCARD bergy_status bg_copy_note_import(struct bg_copy_job *job,
+                                              const struct bg_manifest_entry *entry, bool *is_new,
+                                              bergy_error *err);
+void bg_copy_imports_dispose(struct bg_copy_imports *imports);
+
+/* A bg_path_map, whose context is the job. It knows an import once all its entries are noted. */
 bool bg_copy_map_path(const void *context, const char *location, struct bg_buf *out);
+
+/* files.c: the files that go as they are. */
 
 /* Sends those that the target lacks, and counts them in the report. */
 BG_NODISCARD bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *state,

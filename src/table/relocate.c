@@ -86,10 +86,11 @@ static struct bg_repath_request describe_work(const struct relocation *relocatio
                                        .is_in_place = true };
 }
 
-static bergy_status note_if_left(void *context, const struct bg_data_file *file, bergy_error *err)
+static bergy_status note_if_left(void *context, const struct bg_manifest_entry *entry,
+                                 bergy_error *err)
 {
     struct bg_buf moved = { 0 };
-    follow_move(context, file->path, &moved);
+    follow_move(context, entry->file.path, &moved);
     bergy_status rc = bg_buf_status(&moved, err);
     bg_buf_dispose(&moved);
     return rc;

@@ -112,6 +112,46 @@ def test_files_that_lie_elsewhere_come_along_and_are_the_copys_own(old, new, tar
     assert contents(new) == {}
 
 
+def import_anew(bergy, table, data):
+    """Puts other rows at the path of the imported file, if there is one. Gives their size."""
+    path = bergy.folder / "today.parquet"
+    if path.exists():
+        bergy("remove-files", "db.t", path)
+    pq.write_table(data, path, compression="none")
+    table.refresh().add_files([str(path)])
+    return path.stat().st_size
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_another_file_at_the_path_of_an_import_is_sent(old, new, target, bergy_in, version, ref):
+    bergy, table = bergy_in(old), make_table(catalog_in(old), version)
+    table.update_spec().remove_field("part").commit()
+    sizes = set()
+    for first in 200, 300, 400:
+        sizes.add(import_anew(bergy, table, rows(first)))
+        table.delete(f"id = {first + 1}" if version > 1 else "id = 0")
+        if first == 400:
+            bergy("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+        before = contents(new)
+        copy = table.refresh().copy_to(target, "db.t", ref=ref).table
+        assert ids(copy) == ids(table) and first in ids(copy)
+        assert all(data == (new / path).read_bytes() for path, data in before.items())
+        bergy("rewrite-manifests", "db.t")
+        assert table.refresh().copy_to(target, "db.t", ref=ref).files_sent == 0
+    assert len(sizes) == 1
+
+
+def test_a_snapshot_whose_import_was_replaced_stops_the_copy(old, target, bergy_in):
+    table = with_namespace(catalog_in(old)).create_table("db.t", "id long, part string")
+    import_anew(bergy_in(old), table, rows(0))
+    expected = history(table.copy_to(target, "db.t").table)
+    import_anew(bergy_in(old), table, rows(100, 50))
+    with pytest.raises(BergyError, match=r"today\.parquet is damaged"):
+        table.copy_to(target, "db.t")
+    assert history(target.load_table("db.t")) == expected
+
+
 @pytest.mark.parametrize("how", ["by name", "by folder", "relocated meanwhile"])
 def test_a_source_that_was_moved(old, new, table, target, tmp_path, how):
     if how == "relocated meanwhile":

@@ -121,7 +121,7 @@ static bergy_status search_manifest(struct bg_repath *repath, size_t index,
         bool is_positions = entry->file.content == BG_CONTENT_POSITION_DELETES;
         if (entry->status != BG_ENTRY_DELETED && is_positions == search->wants_positions) {
             pthread_mutex_lock(&repath->lock);
-            rc = search->visit(search->context, &entry->file, err);
+            rc = search->visit(search->context, entry, err);
             pthread_mutex_unlock(&repath->lock);
             BG_TRY(rc);
         }
@@ -138,8 +138,10 @@ bergy_status bg_repath_visit_plain_files(struct bg_repath *repath, bg_repath_vis
                           &(struct search){ false, visit, context }, err);
 }
 
-static bergy_status note_deletes(void *context, const struct bg_data_file *file, bergy_error *err)
+static bergy_status note_deletes(void *context, const struct bg_manifest_entry *entry,
+                                 bergy_error *err)
 {
+    const struct bg_data_file *file = &entry->file;
     struct bg_repath *repath = context;
     struct bg_repathed_deletes noted = { 0 };
     bergy_status rc;

@@ -41,7 +41,7 @@ BG_NODISCARD bergy_status bg_repath_new(const struct bg_repath_request *request,
 /* How many threads it uses to go between the two storages. */
 size_t bg_repath_threads(const struct bg_repath *repath);
 
-typedef bergy_status (*bg_repath_visitor)(void *context, const struct bg_data_file *file,
+typedef bergy_status (*bg_repath_visitor)(void *context, const struct bg_manifest_entry *entry,
                                           bergy_error *err);
 
 /*
