@@ -191,9 +191,10 @@ def test_new_deletes_find_their_rows_after_the_source_changes_its_location(old, 
 @pytest.mark.parametrize(
     "lost", ["*-m0.avro", "snap-*.avro", "*-deletes.parquet", "00*[0-9a-f].parquet"]
 )
-def test_copying_again_mends_a_copy(new, table, target, lost):
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 100)])
+def test_copying_again_mends_a_copy(new, table, target, lost, damage):
     table.copy_to(target, "db.t")
-    next(new.rglob(lost)).unlink()
+    damage(next(new.rglob(lost)))
     done = table.copy_to(target, "db.t")
     assert not done.was_current and history(done.table) == history(table)
     assert_stands_alone(done.table, new)

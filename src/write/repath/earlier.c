@@ -69,8 +69,8 @@ static bergy_status pair_deletes(struct bg_repath *repath, struct bg_repath_work
                                  bergy_error *err)
 {
     struct bg_repathed_deletes *deletes = bg_repath_find_deletes(repath, ours->path);
-    bool exists = true;
-    bergy_status rc = BERGY_OK;
+    uint64_t size_bytes = 0;
+    bergy_status rc;
 
     pthread_mutex_lock(&repath->lock);
     bool is_first = deletes != NULL && deletes->fate == BG_FATE_OPEN;
@@ -78,11 +78,14 @@ static bergy_status pair_deletes(struct bg_repath *repath, struct bg_repath_work
         deletes->fate = BG_FATE_REUSED;
     }
     pthread_mutex_unlock(&repath->lock);
-    if (is_first) {
-        BG_TRY(bg_data_file_copy(theirs, true, &worker->arena, &deletes->fresh, err));
-        BG_TRY(bg_io_exists(repath->request.to, theirs->path, &exists, err));
+    if (!is_first) {
+        return BERGY_OK;
     }
-    rc = exists ? BERGY_OK : distrust(repath, BERGY_OK, err);
+    BG_TRY(bg_data_file_copy(theirs, true, &worker->arena, &deletes->fresh, err));
+    rc = bg_io_size(repath->request.to, theirs->path, &size_bytes, err);
+    if (rc != BERGY_OK || size_bytes != (uint64_t)theirs->metrics.size_bytes) {
+        rc = distrust(repath, rc, err);
+    }
 done:
     return rc;
 }
