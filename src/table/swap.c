@@ -36,22 +36,42 @@ done:
     return rc;
 }
 
+/* A copy would read its own file of that name instead, and then record that one. */
+static bergy_status refuse_moved(const struct bg_move *move, const struct bg_buf *paths,
+                                 bergy_error *err)
+{
+    struct bg_buf moved = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; move != NULL && i < BG_BUF_COUNT(paths, bergy_file_info); i++) {
+        const char *location = BG_BUF_ITEMS(paths, bergy_file_info)[i].location;
+        if (bg_move_apply(move, location, &moved)) {
+            BG_TRY(bg_fail(err, BERGY_NOT_FOUND,
+                           "until 'bergy relocate' is run, a copy looks for its original's files "
+                           "in its own folder, so it cannot take in %s",
+                           location));
+        }
+    }
+    BG_TRY(bg_buf_status(&moved, err));
+done:
+    bg_buf_dispose(&moved);
+    return rc;
+}
+
 static bergy_status list_paths(struct bg_edit *edit, const bergy_file_swap *swap,
                                struct bg_buf *out, bergy_error *err)
 {
+    bergy_io *io = bg_io_without_move(edit->io);
     struct bg_buf absolute = { 0 };
-    bergy_status rc = BERGY_OK;
+    bergy_status rc;
+
     for (size_t i = 0; i < swap->add_path_count; i++) {
         absolute.len = 0;
         BG_TRY(bg_location_absolute(swap->add_paths[i], &absolute, err));
-        BG_TRY(bg_io_expand(edit->io, bg_buf_text(&absolute), &edit->change.arena, out, err));
+        BG_TRY(bg_io_expand(io, bg_buf_text(&absolute), &edit->change.arena, out, err));
     }
+    BG_TRY(refuse_moved(edit->metadata->move, out, err));
 done:
-    if (rc == BERGY_NOT_FOUND && edit->metadata->move != NULL &&
-        bg_location_under(bg_buf_text(&absolute), edit->metadata->move->from) != NULL) {
-        bg_error_prefix(err, "until 'bergy relocate' is run, a copy looks for its original's files "
-                             "in its own folder");
-    }
     bg_buf_dispose(&absolute);
     return rc;
 }

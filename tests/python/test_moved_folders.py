@@ -78,6 +78,20 @@ def test_imported_files_come_along_only_if_they_were_taken(one, transfer, tmp_pa
     assert ids_of(two, "db.t") == [0, 1, 2]
 
 
+@pytest.mark.parametrize(("given", "added"), [("in/a.parquet", [3]), ("in", [3, 4])])
+def test_a_copy_does_not_import_its_own_file_for_the_originals(one, bergy_in, given, added):
+    add(one, "db.t", 1)
+    (one.folder / "in").mkdir()
+    pq.write_table(pa.table({"id": [2]}), one.folder / "in/a.parquet")
+    two = bergy_in(shutil.copytree(one.folder, one.folder.with_name("two")))
+    for name, value in ("a", 3), ("b", 4):
+        pq.write_table(pa.table({"id": [value]}), one.folder / f"in/{name}.parquet")
+    assert "bergy relocate" in two.fails("add-files", "db.t", one.folder / given)
+    two("relocate")
+    two("add-files", "db.t", one.folder / given)
+    assert ids_of(two, "db.t") == [1, *added]
+
+
 def test_imported_files_that_were_left_behind_are_still_found(one, bergy_in, tmp_path):
     pq.write_table(pa.table({"id": [1]}), one.folder / "export.parquet")
     one("add-files", "db.t", "export.parquet", "--create")
