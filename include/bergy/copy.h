@@ -77,6 +77,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_relocate(const bergy_table *t
 /**
  * The same for every table of the catalog, and for its views, lake definitions and namespaces. It
  * goes on after a table that fails, and then returns the first failure.
+ *
+ * @return BERGY_NOT_FOUND if a SQLite catalog has no file, or a Hadoop warehouse none in it.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_catalog_relocate(bergy_catalog *catalog,
                                                               const bergy_relocate_options *options,

@@ -244,6 +244,14 @@ def test_the_command_goes_on_after_a_table_that_fails(old, new, bergy_in):
     assert catalog_in(new).relocate(dry_run=True) == [("db", "broken")]
 
 
+@pytest.mark.parametrize("flags", [["--local"], ["--type", "hadoop", "--warehouse"]])
+def test_a_mistyped_folder_is_an_error(bergy, flags):
+    assert "there is no catalog at" in bergy.fails(*flags, "typo", "relocate")
+    assert not (bergy.folder / "typo").exists()
+    bergy(*flags, "right", "create", "table", "db.t", "--schema", "id long")
+    assert bergy(*flags, "right", "relocate").stdout == "Nothing needs relocating\n"
+
+
 def test_lake_definitions_are_relocated(old, new, bergy_in):
     table = make_table(catalog_in(old), 2)
     source = ("--format-property", f"metadata_location={table.metadata_location}")
