@@ -190,13 +190,17 @@ static bergy_status check_same_folder(const struct bg_copy_job *job, const char 
         bg_property_text(job->target.metadata->properties, SOURCE_LOCATION, source->location);
     bergy_io *io = bg_io_without_move(job->source->io);
     struct bg_buf file = { 0 };
+    struct bg_metadata *there = NULL;
     bool is_same = false;
     bergy_status rc;
 
     BG_TRY(bg_same_place(io, folder, source->location, &is_same, err));
     rc = is_same || has_lain_in(source, folder) ? BERGY_NOT_FOUND
                                                 : bg_metadata_locate(io, folder, &file, err);
-    if (rc == BERGY_OK || rc == BERGY_INVALID) {
+    rc = rc == BERGY_OK ? bg_metadata_read(io, bg_buf_text(&file), &there, err) : rc;
+    bool is_stranger = there != NULL && there->uuid != NULL &&
+                       !bg_str_is_fold(bg_str_c(there->uuid), job->source_id);
+    if ((rc == BERGY_OK && !is_stranger) || rc == BERGY_INVALID) {
         BG_TRY(bg_fail(
             err, BERGY_INVALID,
             "'%s' is a copy of the table at %s, and this is the one at %s: copy to another name",
@@ -204,6 +208,7 @@ static bergy_status check_same_folder(const struct bg_copy_job *job, const char 
     }
     rc = rc == BERGY_NOT_FOUND || rc == BERGY_UNSUPPORTED || rc == BERGY_DENIED ? BERGY_OK : rc;
 done:
+    bg_metadata_release(there);
     bg_buf_dispose(&file);
     return rc;
 }

@@ -298,6 +298,14 @@ def test_a_scratch_copy_of_the_folder_does_not_take_the_backup_over(old, table, 
     assert history(target.load_table("db.t")) == history(table)
 
 
+def test_a_moved_source_keeps_its_backup_when_its_old_folder_is_used_again(old, table, target):
+    table.copy_to(target, "db.t")
+    moved = catalog_in(old.rename(old.with_name("moved"))).load_table("db.t")
+    make_table(catalog_in(old), 2)
+    moved.append(rows(200))
+    assert history(moved.copy_to(target, "db.t").table) == history(moved)
+
+
 def test_names_and_places_that_are_taken(old, new, table, target, tmp_path):
     make_table(target, 2, "db.other")
     (tmp_path / "notes").mkdir()
