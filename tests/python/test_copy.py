@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from lakes import (
+    MERGE_ON_READ,
     assert_stands_alone,
     catalog_in,
     contents,
@@ -338,6 +339,32 @@ def test_a_file_of_the_wrong_size_is_not_copied(old, table, target, damage):
     assert not target.table_exists("db.t")
     path.write_bytes(whole)
     assert history(table.copy_to(target, "db.t").table) == history(table)
+
+
+def test_position_deletes_that_hold_their_rows(old, new, target, bergy_in):
+    """The spec lets the column be left out, but then no metric may describe it."""
+    catalog = with_namespace(catalog_in(old))
+    table = catalog.create_table("db.t", "id long, part string", properties=MERGE_ON_READ)
+    table.append(rows(0))
+    table.delete("id = 7")
+    [path] = old.rglob("*-deletes.parquet")
+    inner = pa.field("id", pa.int64(), metadata={"PARQUET:field_id": "1"})
+    row = pa.field("row", pa.struct([inner]), False, {"PARQUET:field_id": "2147483544"})
+    pq.write_table(pq.read_table(path).append_column(row, pa.array([{"id": 7}], row.type)), path)
+
+    def describe(entry):
+        if (record := entry["data_file"])["content"] == 1:
+            record.update(file_size_in_bytes=path.stat().st_size, split_offsets=None)
+            for bounds in "lower_bounds", "upper_bounds":
+                record[bounds].append({"key": 1, "value": (7).to_bytes(8, "little")})
+
+    # Only the latest snapshot's list gets the lengths of the forged manifests.
+    bergy_in(old)("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+    forge.edit_entries(bergy_in(old), describe)
+    assert ids(table.refresh().copy_to(target, "db.t").table) == [n for n in range(30) if n != 7]
+    [record] = (file for file in forge.files(bergy_in(new)) if file["content"] == 1)
+    assert pq.read_schema(forge.local(record["file_path"])).names == ["file_path", "pos"]
+    assert 1 not in forge.by_id(record["lower_bounds"]) | forge.by_id(record["upper_bounds"])
 
 
 def test_progress_and_going_on_after_a_stop(old, new, table, target):
