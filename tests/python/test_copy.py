@@ -1,5 +1,6 @@
 """`bergy copy`: a table goes elsewhere whole, stands alone there, and can be kept up to date."""
 
+import json
 import os
 import random
 import shutil
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from lakes import (
+    MERGE_ON_READ,
     assert_stands_alone,
     catalog_in,
     contents,
@@ -26,6 +28,8 @@ from lakes import (
 import bergy as package
 from bergy.exceptions import BergyError
 from bergy.table import StaticTable
+
+LOG_LENGTH = "write.metadata.previous-versions-max"
 
 
 @pytest.fixture
@@ -109,6 +113,46 @@ def test_files_that_lie_elsewhere_come_along_and_are_the_copys_own(old, new, tar
     assert contents(new) == {}
 
 
+def import_anew(bergy, table, data):
+    """Puts other rows at the path of the imported file, if there is one. Gives their size."""
+    path = bergy.folder / "today.parquet"
+    if path.exists():
+        bergy("remove-files", "db.t", path)
+    pq.write_table(data, path, compression="none")
+    table.refresh().add_files([str(path)])
+    return path.stat().st_size
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_another_file_at_the_path_of_an_import_is_sent(old, new, target, bergy_in, version, ref):
+    bergy, table = bergy_in(old), make_table(catalog_in(old), version)
+    table.update_spec().remove_field("part").commit()
+    sizes = set()
+    for first in 200, 300, 400:
+        sizes.add(import_anew(bergy, table, rows(first)))
+        table.delete(f"id = {first + 1}" if version > 1 else "id = 0")
+        if first == 400:
+            bergy("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+        before = contents(new)
+        copy = table.refresh().copy_to(target, "db.t", ref=ref).table
+        assert ids(copy) == ids(table) and first in ids(copy)
+        assert all(data == (new / path).read_bytes() for path, data in before.items())
+        bergy("rewrite-manifests", "db.t")
+        assert table.refresh().copy_to(target, "db.t", ref=ref).files_sent == 0
+    assert len(sizes) == 1
+
+
+def test_a_snapshot_whose_import_was_replaced_stops_the_copy(old, target, bergy_in):
+    table = with_namespace(catalog_in(old)).create_table("db.t", "id long, part string")
+    import_anew(bergy_in(old), table, rows(0))
+    expected = history(table.copy_to(target, "db.t").table)
+    import_anew(bergy_in(old), table, rows(100, 50))
+    with pytest.raises(BergyError, match=r"today\.parquet is damaged"):
+        table.copy_to(target, "db.t")
+    assert history(target.load_table("db.t")) == expected
+
+
 @pytest.mark.parametrize("how", ["by name", "by folder", "relocated meanwhile"])
 def test_a_source_that_was_moved(old, new, table, target, tmp_path, how):
     if how == "relocated meanwhile":
@@ -148,9 +192,10 @@ def test_new_deletes_find_their_rows_after_the_source_changes_its_location(old, 
 @pytest.mark.parametrize(
     "lost", ["*-m0.avro", "snap-*.avro", "*-deletes.parquet", "00*[0-9a-f].parquet"]
 )
-def test_copying_again_mends_a_copy(new, table, target, lost):
+@pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 100)])
+def test_copying_again_mends_a_copy(new, table, target, lost, damage):
     table.copy_to(target, "db.t")
-    next(new.rglob(lost)).unlink()
+    damage(next(new.rglob(lost)))
     done = table.copy_to(target, "db.t")
     assert not done.was_current and history(done.table) == history(table)
     assert_stands_alone(done.table, new)
@@ -189,6 +234,18 @@ def test_a_copy_with_commits_of_its_own_is_left_alone(new, table, target, change
     assert contents(new) == before
 
 
+def test_a_copy_logs_its_versions_with_their_own_times(table, target):
+    first = table.copy_to(target, "db.t").table
+    table.append(rows(200))
+    second = table.copy_to(target, "db.t").table
+    before, after = (
+        json.loads(forge.local(copy.metadata_location).read_text()) for copy in (first, second)
+    )
+    assert after["metadata-log"] == [
+        {"metadata-file": first.metadata_location, "timestamp-ms": before["last-updated-ms"]}
+    ]
+
+
 def test_a_copy_is_not_taken_back_to_an_older_or_another_past(old, table, target, tmp_path):
     shutil.copytree(old, tmp_path / "twin")
     twin = catalog_in(tmp_path / "twin").load_table("db.t")
@@ -200,6 +257,39 @@ def test_a_copy_is_not_taken_back_to_an_older_or_another_past(old, table, target
         twin.append(rows(300))
 
 
+@pytest.mark.parametrize("ref", [None, "main"])
+@pytest.mark.parametrize("change", ["rows", "a property"])
+@pytest.mark.parametrize(("version", "logged"), [(1, 100), (2, 100), (2, 1)])
+def test_a_restored_source_does_not_undo_its_backup(old, new, target, version, logged, change, ref):
+    table = make_table(catalog_in(old), version, **{LOG_LENGTH: str(logged)})
+    saved = shutil.copytree(old, old.with_name("saved"))
+    table.append(rows(200))
+    table.copy_to(target, "db.t", ref=ref)
+    shutil.rmtree(old)
+    restored, before = catalog_in(saved.rename(old)).load_table("db.t"), contents(new)
+    for commit in change, "a column":
+        OWN_COMMITS[commit](restored)
+        with pytest.raises(BergyError, match="never had"):
+            restored.refresh().copy_to(target, "db.t", ref=ref)
+    assert contents(new) == before
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+@pytest.mark.parametrize("logged", [1, 100])
+def test_copies_of_copies_follow_a_rollback_and_an_expiry(old, target, bergy_in, logged, ref):
+    table = make_table(catalog_in(old), 2, **{LOG_LENGTH: str(logged)})
+    earlier = table.current_snapshot().parent_snapshot_id
+    for change in (
+        lambda: table.append(rows(200)),
+        lambda: table.manage_snapshots().rollback_to_snapshot(earlier).commit(),
+        lambda: bergy_in(old)("expire-snapshots", "db.t", "--older-than", "0s", "--yes"),
+        lambda: bergy_in(old).pyiceberg().load_table("db.t").append(rows(300)),
+    ):
+        change()
+        first = table.refresh().copy_to(target, "db.t").table
+        assert ids(first.copy_to(target, "db.u", ref=ref).table) == ids(table)
+
+
 def test_a_scratch_copy_of_the_folder_does_not_take_the_backup_over(old, table, target, tmp_path):
     table.copy_to(target, "db.t")
     scratch = catalog_in(shutil.copytree(old, tmp_path / "scratch")).load_table("db.t")
@@ -207,6 +297,14 @@ def test_a_scratch_copy_of_the_folder_does_not_take_the_backup_over(old, table, 
     with pytest.raises(BergyError, match="is a copy of the table at"):
         scratch.copy_to(target, "db.t")
     assert history(target.load_table("db.t")) == history(table)
+
+
+def test_a_moved_source_keeps_its_backup_when_its_old_folder_is_used_again(old, table, target):
+    table.copy_to(target, "db.t")
+    moved = catalog_in(old.rename(old.with_name("moved"))).load_table("db.t")
+    make_table(catalog_in(old), 2)
+    moved.append(rows(200))
+    assert history(moved.copy_to(target, "db.t").table) == history(moved)
 
 
 def test_names_and_places_that_are_taken(old, new, table, target, tmp_path):
@@ -241,6 +339,32 @@ def test_a_file_of_the_wrong_size_is_not_copied(old, table, target, damage):
     assert not target.table_exists("db.t")
     path.write_bytes(whole)
     assert history(table.copy_to(target, "db.t").table) == history(table)
+
+
+def test_position_deletes_that_hold_their_rows(old, new, target, bergy_in):
+    """The spec lets the column be left out, but then no metric may describe it."""
+    catalog = with_namespace(catalog_in(old))
+    table = catalog.create_table("db.t", "id long, part string", properties=MERGE_ON_READ)
+    table.append(rows(0))
+    table.delete("id = 7")
+    [path] = old.rglob("*-deletes.parquet")
+    inner = pa.field("id", pa.int64(), metadata={"PARQUET:field_id": "1"})
+    row = pa.field("row", pa.struct([inner]), False, {"PARQUET:field_id": "2147483544"})
+    pq.write_table(pq.read_table(path).append_column(row, pa.array([{"id": 7}], row.type)), path)
+
+    def describe(entry):
+        if (record := entry["data_file"])["content"] == 1:
+            record.update(file_size_in_bytes=path.stat().st_size, split_offsets=None)
+            for bounds in "lower_bounds", "upper_bounds":
+                record[bounds].append({"key": 1, "value": (7).to_bytes(8, "little")})
+
+    # Only the latest snapshot's list gets the lengths of the forged manifests.
+    bergy_in(old)("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+    forge.edit_entries(bergy_in(old), describe)
+    assert ids(table.refresh().copy_to(target, "db.t").table) == [n for n in range(30) if n != 7]
+    [record] = (file for file in forge.files(bergy_in(new)) if file["content"] == 1)
+    assert pq.read_schema(forge.local(record["file_path"])).names == ["file_path", "pos"]
+    assert 1 not in forge.by_id(record["lower_bounds"]) | forge.by_id(record["upper_bounds"])
 
 
 def test_progress_and_going_on_after_a_stop(old, new, table, target):
