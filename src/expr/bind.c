@@ -12,6 +12,7 @@
 struct binder {
     const bergy_schema *schema;
     bool ignore_case;
+    bool removes_rows;
     struct bg_arena *arena;
     bergy_error *err;
 };
@@ -95,6 +96,26 @@ done:
     return rc;
 }
 
+/* A clock's reading, as from `datetime.now()`, would pass for UTC and be hours off. */
+static bergy_status check_zones(const struct binder *b, const bergy_field *field,
+                                const bergy_expr *test)
+{
+    if (!b->removes_rows || !bg_type_shows_zone(field->type) ||
+        bg_type_is_time_of_day(field->type)) {
+        return BERGY_OK;
+    }
+    for (size_t i = 0; i < test->count; i++) {
+        if (test->literals[i].is_naive) {
+            return bg_fail(b->err, BERGY_INVALID,
+                           "%.*s needs a time zone, or the wrong rows could be removed: use "
+                           "datetime.now(UTC), or .astimezone() for a local time; in C, "
+                           "bergy_literal_timestamptz_us()",
+                           BG_STR_ARG(test->literals[i].text));
+        }
+    }
+    return BERGY_OK;
+}
+
 /* Leaves `out` NULL when memory is short. */
 static bergy_status bind_field(const struct binder *b, const bergy_field *field,
                                const bergy_expr *test, bool negated, const struct bg_filter **out)
@@ -134,7 +155,8 @@ static bergy_status bind_test(const struct binder *b, const bergy_expr *test, bo
         bg_error_prefix(b->err, "cannot filter");
         return rc;
     }
-    rc = bind_field(b, field, test, negated, out);
+    rc = check_zones(b, field, test);
+    rc = rc == BERGY_OK ? bind_field(b, field, test, negated, out) : rc;
     if (rc != BERGY_OK) {
         bg_error_prefix(b->err, "cannot filter on column '%.200s' of type %s", test->column,
                         bg_type_label(field->type).text);
@@ -183,12 +205,24 @@ static bergy_status bind_expr(const struct binder *b, const bergy_expr *expr, bo
     return bind_test(b, expr, negated, out);
 }
 
+static bergy_status bind_root(const struct binder *b, const bergy_expr *expr,
+                              const struct bg_filter **out)
+{
+    *out = expr == NULL ? &bg_filter_true : NULL;
+    return expr == NULL ? BERGY_OK : bind_expr(b, expr, false, out);
+}
+
 bergy_status bg_expr_bind(const bergy_expr *expr, const bergy_schema *schema, bool ignore_case,
                           struct bg_arena *arena, const struct bg_filter **out, bergy_error *err)
 {
-    struct binder b = { schema, ignore_case, arena, err };
-    *out = expr == NULL ? &bg_filter_true : NULL;
-    return expr == NULL ? BERGY_OK : bind_expr(&b, expr, false, out);
+    return bind_root(&(struct binder){ schema, ignore_case, false, arena, err }, expr, out);
+}
+
+bergy_status bg_expr_bind_removal(const bergy_expr *expr, const bergy_schema *schema,
+                                  bool ignore_case, struct bg_arena *arena,
+                                  const struct bg_filter **out, bergy_error *err)
+{
+    return bind_root(&(struct binder){ schema, ignore_case, true, arena, err }, expr, out);
 }
 
 bergy_status bergy_expr_check(const bergy_expr *expr, const bergy_schema *schema, bool ignore_case,

@@ -91,37 +91,40 @@ static void spell_double(struct bg_buf *text, double value)
 }
 
 static bergy_status spell_moment(const bergy_literal *given, struct bg_buf *text,
-                                 enum bg_literal_kind *kind, bergy_error *err)
+                                 struct bg_literal *out, bergy_error *err)
 {
     int64_t count = given->integer;
     if (given->kind == BERGY_LITERAL_DATE) {
         if (count < INT32_MIN || count > INT32_MAX) {
             return bg_fail(err, BERGY_INVALID, "day %lld is out of range", (long long)count);
         }
-        *kind = BG_LITERAL_DATE;
+        out->kind = BG_LITERAL_DATE;
         bg_format_date(text, count);
     } else if (given->kind == BERGY_LITERAL_TIME_US) {
         if (count < 0 || count >= BG_SECONDS_PER_DAY * BG_MICROS) {
             return bg_fail(err, BERGY_INVALID, "%lld microseconds is not a time of day",
                            (long long)count);
         }
-        *kind = BG_LITERAL_TIME;
+        out->kind = BG_LITERAL_TIME;
         bg_format_time(text, count, BG_MICROS);
     } else {
-        *kind = BG_LITERAL_TIMESTAMP;
-        bg_format_timestamp(text, count,
-                            given->kind == BERGY_LITERAL_TIMESTAMP_NS ? BG_NANOS : BG_MICROS);
+        bool has_nanos = given->kind == BERGY_LITERAL_TIMESTAMP_NS ||
+                         given->kind == BERGY_LITERAL_TIMESTAMPTZ_NS;
+        out->kind = BG_LITERAL_TIMESTAMP;
+        out->is_naive =
+            given->kind == BERGY_LITERAL_TIMESTAMP_US || given->kind == BERGY_LITERAL_TIMESTAMP_NS;
+        bg_format_timestamp(text, count, has_nanos ? BG_NANOS : BG_MICROS);
     }
     return bg_buf_status(text, err);
 }
 
 bergy_status bg_literal_spell(const bergy_literal *given, struct bg_buf *text,
-                              enum bg_literal_kind *kind, bergy_error *err)
+                              struct bg_literal *out, bergy_error *err)
 {
-    *kind = BG_LITERAL_NUMBER;
+    *out = (struct bg_literal){ .kind = BG_LITERAL_NUMBER };
     switch (given->kind) {
     case BERGY_LITERAL_BOOL:
-        *kind = BG_LITERAL_BOOL;
+        out->kind = BG_LITERAL_BOOL;
         bg_buf_append_text(text, given->integer != 0 ? "TRUE" : "FALSE");
         break;
     case BERGY_LITERAL_INTEGER:
@@ -132,7 +135,7 @@ bergy_status bg_literal_spell(const bergy_literal *given, struct bg_buf *text,
         break;
     case BERGY_LITERAL_STRING:
     case BERGY_LITERAL_BYTES:
-        *kind = given->kind == BERGY_LITERAL_STRING ? BG_LITERAL_STRING : BG_LITERAL_BYTES;
+        out->kind = given->kind == BERGY_LITERAL_STRING ? BG_LITERAL_STRING : BG_LITERAL_BYTES;
         /* fall through */
     case BERGY_LITERAL_DECIMAL:
         if (given->data == NULL && given->len > 0) {
@@ -144,7 +147,9 @@ bergy_status bg_literal_spell(const bergy_literal *given, struct bg_buf *text,
     case BERGY_LITERAL_TIME_US:
     case BERGY_LITERAL_TIMESTAMP_US:
     case BERGY_LITERAL_TIMESTAMP_NS:
-        return spell_moment(given, text, kind, err);
+    case BERGY_LITERAL_TIMESTAMPTZ_US:
+    case BERGY_LITERAL_TIMESTAMPTZ_NS:
+        return spell_moment(given, text, out, err);
     default:
         return bg_fail(err, BERGY_INVALID, "%d is not a kind of literal", (int)given->kind);
     }

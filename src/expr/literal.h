@@ -18,6 +18,7 @@ enum bg_literal_kind {
 struct bg_literal {
     enum bg_literal_kind kind;
     struct bg_str text;
+    bool is_naive; /* A program's timestamp with no zone, which may be local time. */
 };
 
 /* The length of the number that starts `text`, as in "-1.5e3", ".5" or "Infinity"; 0 if none. */
@@ -26,9 +27,9 @@ size_t bg_number_length(struct bg_str text);
 /* Fails unless the text is well-formed for the kind. */
 BG_NODISCARD bergy_status bg_literal_check(const struct bg_literal *literal, bergy_error *err);
 
-/* Appends the text of a caller's literal, and tells its kind. */
+/* Appends the text of a caller's literal, and sets all of `out` but the text. */
 BG_NODISCARD bergy_status bg_literal_spell(const bergy_literal *given, struct bg_buf *text,
-                                           enum bg_literal_kind *kind, bergy_error *err);
+                                           struct bg_literal *out, bergy_error *err);
 
 /* Appends the literal as a filter spells it. */
 void bg_literal_format(struct bg_buf *out, const struct bg_literal *literal);

@@ -117,7 +117,8 @@ static bergy_status refuse_literal(struct parser *p)
 static bergy_status add_literal(struct parser *p, enum bg_literal_kind kind, struct bg_str text)
 {
     struct bg_literal literal = {
-        kind, bg_str_of(bg_arena_copy(&p->literal_text, text.data, text.len), text.len)
+        .kind = kind,
+        .text = bg_str_of(bg_arena_copy(&p->literal_text, text.data, text.len), text.len)
     };
     if (literal.text.data == NULL) {
         return bg_no_memory(p->err);

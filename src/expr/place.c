@@ -122,7 +122,7 @@ static bergy_status place_number(const struct bg_literal *literal, const struct 
     if (literal->kind != BG_LITERAL_NUMBER && literal->kind != BG_LITERAL_STRING) {
         return mismatch(literal, "give a number", err);
     }
-    struct bg_literal number = { BG_LITERAL_NUMBER, bg_str_trim(literal->text) };
+    struct bg_literal number = { .kind = BG_LITERAL_NUMBER, .text = bg_str_trim(literal->text) };
     bergy_status rc = bg_literal_check(&number, err);
     if (rc == BERGY_OK) {
         *out = (bg_type_is_float(type) ? place_float : place_exact)(number.text, type);

@@ -90,7 +90,8 @@ bergy_status bg_expr_test(struct bg_str column, enum bg_op op, const struct bg_l
     char *text = (char *)(copies + count);
     for (size_t i = 0; i < count; i++) {
         bg_copy(text, literals[i].text.data, literals[i].text.len);
-        copies[i] = (struct bg_literal){ literals[i].kind, bg_str_of(text, literals[i].text.len) };
+        copies[i] = literals[i];
+        copies[i].text = bg_str_of(text, literals[i].text.len);
         text += literals[i].text.len;
     }
     bg_copy(text, column.data, column.len);
@@ -140,7 +141,7 @@ bergy_status bergy_expr_predicate(const char *column, bergy_op op, const bergy_l
     BG_TRY(bg_allocated(spelt, err));
     for (size_t i = 0; i < count; i++) {
         text.len = 0;
-        BG_TRY(bg_literal_spell(&literals[i], &text, &spelt[i].kind, err));
+        BG_TRY(bg_literal_spell(&literals[i], &text, &spelt[i], err));
         spelt[i].text = bg_str_of(bg_arena_copy(&arena, text.data, text.len), text.len);
         BG_TRY(bg_allocated(spelt[i].text.data, err));
         BG_TRY(bg_literal_check(&spelt[i], err));

@@ -27,7 +27,8 @@ static bergy_status spell_value(const struct bg_type *type, const struct bg_valu
                                 struct bg_arena *arena, struct bg_literal *out, bergy_error *err)
 {
     if (type->kind == BERGY_KIND_BOOLEAN) {
-        *out = (struct bg_literal){ BG_LITERAL_BOOL, bg_str_c(value->i ? "TRUE" : "FALSE") };
+        *out = (struct bg_literal){ .kind = BG_LITERAL_BOOL,
+                                    .text = bg_str_c(value->i ? "TRUE" : "FALSE") };
         return BERGY_OK;
     }
     if (type->rep == BG_REP_BYTES || type->kind == BERGY_KIND_FIXED) {
@@ -48,7 +49,7 @@ static bergy_status spell_value(const struct bg_type *type, const struct bg_valu
 static bergy_status unbind_spatial(const struct bg_filter *leaf, struct bg_str column,
                                    struct bg_arena *arena, bergy_expr **out, bergy_error *err)
 {
-    struct bg_literal literals[BG_MAX_SPATIAL_LITERALS];
+    struct bg_literal literals[BG_MAX_SPATIAL_LITERALS] = { 0 };
     bergy_expr *test = NULL;
     bergy_status rc;
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/properties.h"
+#include "expr/bind.h"
 #include "scan/columns.h"
 #include "scan/count.h"
 #include "scan/delete_cache.h"
@@ -290,11 +291,13 @@ done:
 bergy_status bg_edit_prepare_delete(struct bg_edit *edit, const bergy_expr *filter,
                                     const struct bg_filter **out, bergy_error *err)
 {
+    struct bg_arena *arena = &edit->change.arena;
+    const bergy_schema *schema;
     bergy_status rc;
 
     BG_TRY(bg_edit_read_mode(edit, "delete", err));
-    BG_TRY(bg_history_bind(edit->metadata, edit->metadata->schema, filter,
-                           edit->options.ignore_case, &edit->change.arena, out, err));
+    BG_TRY(bg_history_schema(edit->metadata, edit->metadata->schema, arena, &schema, err));
+    BG_TRY(bg_expr_bind_removal(filter, schema, edit->options.ignore_case, arena, out, err));
 done:
     return rc;
 }

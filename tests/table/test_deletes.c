@@ -69,6 +69,33 @@ static void a_delete_keeps_every_row_for_which_its_filter_is_not_true(void **sta
     }
 }
 
+static bergy_status delete_before(bergy_literal moment)
+{
+    bergy_expr *filter = NULL;
+    bergy_transaction *transaction = test_begin();
+    assert_ok(bergy_expr_predicate("at", BERGY_OP_LT, &moment, 1, &filter, &test_error));
+    bergy_status status = bergy_transaction_delete(transaction, filter, NULL, &test_error);
+    bergy_expr_release(filter);
+    if (status == BERGY_OK) {
+        test_finish(transaction);
+    }
+    return status;
+}
+
+static void a_delete_by_a_zoned_column_needs_a_zoned_value(void **state)
+{
+    (void)state;
+    create("id int, at timestamptz", NULL, 2);
+    test_append("[[1,\"1970-01-01T00:00:01+00:00\"],[2,\"1970-01-01T00:00:02+00:00\"],"
+                "[3,\"1970-01-01T00:00:03+00:00\"]]");
+    assert_fails(delete_before(bergy_literal_timestamp_us(2000000)), BERGY_INVALID, "time zone");
+    assert_fails(delete_before(bergy_literal_timestamp_ns(2000000001)), BERGY_INVALID, "'at'");
+    assert_ok(delete_before(bergy_literal_timestamptz_us(2000000)));
+    assert_string_equal(test_scan("id", NULL), "[[2],[3]]");
+    assert_ok(delete_before(bergy_literal_timestamptz_ns(2000000001)));
+    assert_string_equal(test_scan("id", NULL), "[[3]]");
+}
+
 static void an_equality_delete_spares_the_rows_of_its_own_commit(void **state)
 {
     (void)state;
@@ -240,6 +267,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TABLE_TEST(a_delete_keeps_every_row_for_which_its_filter_is_not_true),
+        TABLE_TEST(a_delete_by_a_zoned_column_needs_a_zoned_value),
         TABLE_TEST(an_equality_delete_spares_the_rows_of_its_own_commit),
         TABLE_TEST(a_key_that_does_not_decide_the_partition_reaches_all_of_them),
         TABLE_TEST(a_position_delete_goes_under_the_spec_of_its_file),

@@ -13,6 +13,7 @@ __all__ = ["Literal", "literal"]
 
 # bergy_literal_kind.
 _BOOL, _INTEGER, _DOUBLE, _DECIMAL, _STRING, _BYTES, _DATE, _TIME, _MICROS, _NANOS = range(1, 11)
+_UTC_MICROS, _UTC_NANOS = 11, 12
 _EPOCH = date(1970, 1, 1)
 
 
@@ -43,8 +44,20 @@ def _unwrap(value: Any) -> Any:
         return value.as_py()
     if hasattr(value, "dtype") and hasattr(value, "item"):
         # As a Python value, a nanosecond datetime64 is a bare count.
-        return str(value) if value.dtype.kind == "M" else value.item()
+        return value if _is_datetime64(value) else value.item()
     return value
+
+
+def _is_datetime64(value: Any) -> bool:
+    return hasattr(value, "dtype") and value.dtype.kind == "M"
+
+
+def _encode_datetime(value: datetime) -> tuple[int, int]:
+    naive = value.utcoffset() is None
+    micros = microseconds(value)
+    if nanos := getattr(value, "nanosecond", 0):
+        return _NANOS if naive else _UTC_NANOS, micros * 1000 + nanos
+    return _MICROS if naive else _UTC_MICROS, micros
 
 
 def _encode(value: Any) -> tuple[int, float | bytes]:
@@ -62,13 +75,16 @@ def _encode(value: Any) -> tuple[int, float | bytes]:
         case bytes() | bytearray() | memoryview():
             return _BYTES, bytes(value)
         case datetime() if value == value:  # Not so for pandas' NaT.
-            nanos = getattr(value, "nanosecond", 0)
-            micros = microseconds(value)
-            return (_NANOS, micros * 1000 + nanos) if nanos else (_MICROS, micros)
+            return _encode_datetime(value)
         case date() if value == value:
             return _DATE, (value - _EPOCH).days
         case time() if value.tzinfo is None:
             return _TIME, microseconds(datetime.combine(_EPOCH, value))
         case time():
             return _STRING, value.isoformat().encode()
+        case _ if _is_datetime64(value):
+            for kind, unit in ((_MICROS, "datetime64[us]"), (_NANOS, "datetime64[ns]")):
+                # Neither unit holds NaT, or a value that the cast wraps or rounds.
+                if (cast := value.astype(unit)).astype(value.dtype) == value:
+                    return kind, int(cast.astype("int64"))
     raise TypeError(f"a filter cannot compare with {value!r}; for a missing value use IsNull")
