@@ -104,7 +104,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_files_write(struct ArrowArrayStream
 /**
  * Refuses, as BERGY_INVALID, a location where writing would replace a SQLite database or a file of
  * the table as it is now: of any snapshot, imported or not, or of its metadata. A link counts as
- * its target. The table's manifests are read only if a file is there.
+ * its target. It also refuses a file that another table wrote or, within the limits that
+ * docs/files.md gives, imported. Manifests are read only if a file is there.
  *
  * @param io      The storage that would write it. NULL is the local disk.
  * @param runtime May be NULL.
