@@ -166,7 +166,8 @@ const struct command cleanup_commands[] = {
         .summary = "say that no other table uses the files in this one's folder",
         .details = "Cleanup stops while a table shares its files, as after it is registered in a\n"
                    "second catalog. Dropping the other table ends that. Claim the files where it\n"
-                   "was dropped by another program, or its catalog is gone.",
+                   "was dropped by another program, or its catalog is gone. A claim also gives up\n"
+                   "the files of commits that a restored catalog has forgotten.",
         .examples = "bergy claim sales.orders --yes",
         .flags = { claim_flags },
         .run = run_claim,

@@ -57,8 +57,8 @@ typedef enum bergy_literal_kind {
     BERGY_LITERAL_TIME_US = 8,
     BERGY_LITERAL_TIMESTAMP_US = 9,
     BERGY_LITERAL_TIMESTAMP_NS = 10,
-    BERGY_LITERAL_TIMESTAMPTZ_US = 11,
-    BERGY_LITERAL_TIMESTAMPTZ_NS = 12
+    BERGY_LITERAL_NAIVE_US = 11,
+    BERGY_LITERAL_NAIVE_NS = 12
 } bergy_literal_kind;
 
 /** A value to compare with. It borrows its bytes. The functions below make each kind. */
@@ -125,10 +125,7 @@ static inline bergy_literal bergy_literal_time_us(int64_t micros)
     return literal;
 }
 
-/**
- * Microseconds since 1970-01-01T00:00, in no zone. Beside a column that has one, a scan takes it
- * for UTC, and a filter that removes rows refuses it: use bergy_literal_timestamptz_us().
- */
+/** Microseconds since 1970-01-01T00:00, which is in UTC for a column with a zone. */
 static inline bergy_literal bergy_literal_timestamp_us(int64_t micros)
 {
     bergy_literal literal = { BERGY_LITERAL_TIMESTAMP_US, micros, 0, NULL, 0 };
@@ -142,17 +139,20 @@ static inline bergy_literal bergy_literal_timestamp_ns(int64_t nanos)
     return literal;
 }
 
-/** Microseconds since 1970-01-01T00:00 UTC. A column with no zone is taken to be in UTC. */
-static inline bergy_literal bergy_literal_timestamptz_us(int64_t micros)
+/**
+ * As bergy_literal_timestamp_us(), for a binding's value that has no zone and may be local time.
+ * Beside a column with a zone, a filter that removes rows refuses it.
+ */
+static inline bergy_literal bergy_literal_naive_us(int64_t micros)
 {
-    bergy_literal literal = { BERGY_LITERAL_TIMESTAMPTZ_US, micros, 0, NULL, 0 };
+    bergy_literal literal = { BERGY_LITERAL_NAIVE_US, micros, 0, NULL, 0 };
     return literal;
 }
 
 /** The same in nanoseconds. */
-static inline bergy_literal bergy_literal_timestamptz_ns(int64_t nanos)
+static inline bergy_literal bergy_literal_naive_ns(int64_t nanos)
 {
-    bergy_literal literal = { BERGY_LITERAL_TIMESTAMPTZ_NS, nanos, 0, NULL, 0 };
+    bergy_literal literal = { BERGY_LITERAL_NAIVE_NS, nanos, 0, NULL, 0 };
     return literal;
 }
 
@@ -192,7 +192,7 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_expr_not(const bergy_expr *expr, be
 
 /**
  * Gives text, for bergy_free(), that bergy_expr_parse() reads as the same filter. Beside a column
- * with a zone, text is in UTC, so a delete takes that of bergy_literal_timestamp_us() too.
+ * with a zone, text is in UTC, so a delete takes that of bergy_literal_naive_us() too.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_expr_to_text(const bergy_expr *expr, char **out,
                                                           bergy_error *err);

@@ -118,7 +118,7 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_append(const bergy_table *tab
  * rest as `write.delete.mode` says. `write.delete.isolation-level` decides whether rows that
  * another writer adds meanwhile, and that may match, are a conflict (the default) or stay.
  *
- * @return BERGY_INVALID for bergy_literal_timestamp_us() or `_ns()` beside a column with a zone, as
+ * @return BERGY_INVALID for bergy_literal_naive_us() or `_ns()` beside a column with a zone, as
  *         in the filter of an overwrite or a swap.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_delete(bergy_transaction *transaction,

@@ -108,8 +108,7 @@ static bergy_status check_zones(const struct binder *b, const bergy_field *field
         if (test->literals[i].is_naive) {
             return bg_fail(b->err, BERGY_INVALID,
                            "%.*s needs a time zone, or the wrong rows could be removed: use "
-                           "datetime.now(UTC), or .astimezone() for a local time; in C, "
-                           "bergy_literal_timestamptz_us()",
+                           "datetime.now(UTC), or .astimezone() for a local time",
                            BG_STR_ARG(test->literals[i].text));
         }
     }

@@ -108,11 +108,11 @@ static bergy_status spell_moment(const bergy_literal *given, struct bg_buf *text
         out->kind = BG_LITERAL_TIME;
         bg_format_time(text, count, BG_MICROS);
     } else {
-        bool has_nanos = given->kind == BERGY_LITERAL_TIMESTAMP_NS ||
-                         given->kind == BERGY_LITERAL_TIMESTAMPTZ_NS;
+        bool has_nanos =
+            given->kind == BERGY_LITERAL_TIMESTAMP_NS || given->kind == BERGY_LITERAL_NAIVE_NS;
         out->kind = BG_LITERAL_TIMESTAMP;
         out->is_naive =
-            given->kind == BERGY_LITERAL_TIMESTAMP_US || given->kind == BERGY_LITERAL_TIMESTAMP_NS;
+            given->kind == BERGY_LITERAL_NAIVE_US || given->kind == BERGY_LITERAL_NAIVE_NS;
         bg_format_timestamp(text, count, has_nanos ? BG_NANOS : BG_MICROS);
     }
     return bg_buf_status(text, err);
@@ -147,8 +147,8 @@ bergy_status bg_literal_spell(const bergy_literal *given, struct bg_buf *text,
     case BERGY_LITERAL_TIME_US:
     case BERGY_LITERAL_TIMESTAMP_US:
     case BERGY_LITERAL_TIMESTAMP_NS:
-    case BERGY_LITERAL_TIMESTAMPTZ_US:
-    case BERGY_LITERAL_TIMESTAMPTZ_NS:
+    case BERGY_LITERAL_NAIVE_US:
+    case BERGY_LITERAL_NAIVE_NS:
         return spell_moment(given, text, out, err);
     default:
         return bg_fail(err, BERGY_INVALID, "%d is not a kind of literal", (int)given->kind);

@@ -88,11 +88,11 @@ static void a_delete_by_a_zoned_column_needs_a_zoned_value(void **state)
     create("id int, at timestamptz", NULL, 2);
     test_append("[[1,\"1970-01-01T00:00:01+00:00\"],[2,\"1970-01-01T00:00:02+00:00\"],"
                 "[3,\"1970-01-01T00:00:03+00:00\"]]");
-    assert_fails(delete_before(bergy_literal_timestamp_us(2000000)), BERGY_INVALID, "time zone");
-    assert_fails(delete_before(bergy_literal_timestamp_ns(2000000001)), BERGY_INVALID, "'at'");
-    assert_ok(delete_before(bergy_literal_timestamptz_us(2000000)));
+    assert_fails(delete_before(bergy_literal_naive_us(2000000)), BERGY_INVALID, "time zone");
+    assert_fails(delete_before(bergy_literal_naive_ns(2000000001)), BERGY_INVALID, "'at'");
+    assert_ok(delete_before(bergy_literal_timestamp_us(2000000)));
     assert_string_equal(test_scan("id", NULL), "[[2],[3]]");
-    assert_ok(delete_before(bergy_literal_timestamptz_ns(2000000001)));
+    assert_ok(delete_before(bergy_literal_timestamp_ns(2000000001)));
     assert_string_equal(test_scan("id", NULL), "[[3]]");
 }
 

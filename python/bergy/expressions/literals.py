@@ -13,7 +13,7 @@ __all__ = ["Literal", "literal"]
 
 # bergy_literal_kind.
 _BOOL, _INTEGER, _DOUBLE, _DECIMAL, _STRING, _BYTES, _DATE, _TIME, _MICROS, _NANOS = range(1, 11)
-_UTC_MICROS, _UTC_NANOS = 11, 12
+_NAIVE_MICROS, _NAIVE_NANOS = 11, 12
 _EPOCH = date(1970, 1, 1)
 
 
@@ -56,8 +56,8 @@ def _encode_datetime(value: datetime) -> tuple[int, int]:
     naive = value.utcoffset() is None
     micros = microseconds(value)
     if nanos := getattr(value, "nanosecond", 0):
-        return _NANOS if naive else _UTC_NANOS, micros * 1000 + nanos
-    return _MICROS if naive else _UTC_MICROS, micros
+        return _NAIVE_NANOS if naive else _NANOS, micros * 1000 + nanos
+    return _NAIVE_MICROS if naive else _MICROS, micros
 
 
 def _encode(value: Any) -> tuple[int, float | bytes]:
@@ -83,7 +83,7 @@ def _encode(value: Any) -> tuple[int, float | bytes]:
         case time():
             return _STRING, value.isoformat().encode()
         case _ if _is_datetime64(value):
-            for kind, unit in ((_MICROS, "datetime64[us]"), (_NANOS, "datetime64[ns]")):
+            for kind, unit in ((_NAIVE_MICROS, "datetime64[us]"), (_NAIVE_NANOS, "datetime64[ns]")):
                 # Neither unit holds NaT, or a value that the cast wraps or rounds.
                 if (cast := value.astype(unit)).astype(value.dtype) == value:
                     return kind, int(cast.astype("int64"))
