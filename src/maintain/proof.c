@@ -216,7 +216,8 @@ static bergy_status is_own_orphan(const struct bg_proof *proof, struct bg_str pl
         return BERGY_OK;
     }
     *out = (file->size_bytes == 0 && bg_is_table_format(place)) ||
-           (is_in_place && (bg_is_writers_name(place) || bg_is_among_metadata(place)));
+           (is_in_place && (bg_is_writers_name(place) || bg_is_among_metadata(place) ||
+                            bg_str_ends_with(place, bg_str_c(".tmp"))));
     return !*out && is_in_place && bg_is_parquet_name(bg_str_c(file->location))
                ? is_unfinished(proof, file->location, out, err)
                : BERGY_OK;

@@ -273,16 +273,16 @@ def test_files_are_tagged_before_they_are_deleted(s3, ns, tmp_path):
         catalog = on_s3(s3, ns, tmp_path, store.url, **{"s3.delete.tags.state": "gone"})
         table = create(catalog, "db.t")
         table.append(arrow([1]))
-        s3.put(f"{ns}/db/t/data/stray", b"x")
+        s3.put(f"{ns}/db/t/data/stray.tmp", b"x")
         store.meddle = lambda request, send: denial if "tagging" in request.query else send()
         with pytest.raises(ex.BergyError, match=r"deleting 0 of 1 .*s3\.delete\.tags"):
             table.maintenance.remove_orphan_files(timedelta(0))
         store.meddle = lambda request, send: send()
         store.seen.clear()
         s3.client.delete_object(Bucket=BUCKET, Key=s3.keys(f"{ns}/db/t/data/0")[0])
-        keys = set(s3.keys(f"{ns}/")) - {f"{ns}/db/t/data/stray"}
+        keys = set(s3.keys(f"{ns}/")) - {f"{ns}/db/t/data/stray.tmp"}
         assert catalog.purge_table("db.t").files_left == 0
-    assert s3.keys(f"{ns}/") == [f"{ns}/db/t/data/stray"]
+    assert s3.keys(f"{ns}/") == [f"{ns}/db/t/data/stray.tmp"]
     for key in keys:
         steps = [seen.method for seen in store.seen if seen.path.endswith(key)]
         assert steps[-3:] == ["GET", "PUT", "DELETE"]

@@ -107,11 +107,13 @@ def test_a_key_that_a_bulk_delete_kept_is_an_error(s3, ns):
     with Proxy(s3.url) as proxy:
         table = create(catalog_on(s3, ns, proxy.url), "db.t")
         for name in "ab":
-            s3.put(f"{ns}/db/t/data/{name}", b"x")
+            s3.put(f"{ns}/db/t/data/{name}.tmp", b"x")
         proxy.meddle = lambda request, send: (
-            Reply(200, failure.format(f"{ns}/db/t/data/b")) if "delete" in request.query else send()
+            Reply(200, failure.format(f"{ns}/db/t/data/b.tmp"))
+            if "delete" in request.query
+            else send()
         )
-        with pytest.raises(ex.StorageError, match="data/b: AccessDenied"):
+        with pytest.raises(ex.StorageError, match=r"data/b\.tmp: AccessDenied"):
             remove_orphans(table)
 
 
