@@ -60,10 +60,32 @@ static bool mentions(struct bg_str bytes, const char *text)
            memmem(bytes.data, bytes.len, text, strlen(text)) != NULL;
 }
 
-/* A writer that died leaves part of a file, which is ours unless it names another table or view. */
+static bergy_status spare_file(const struct inquiry *inquiry, const struct bg_known_file *file,
+                               bergy_error *err)
+{
+    struct bg_buf place = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_place_of(inquiry->reach->rules, file->location, &place, err));
+    BG_TRY(bg_file_set_add(&inquiry->folder->foreign, bg_buf_view(&place), *file, err));
+done:
+    bg_buf_dispose(&place);
+    return rc;
+}
+
+/*
+ * A writer that died leaves part of a file, which is ours unless it names another table or view.
+ * One that comes after our present file may still be being written.
+ */
 static bergy_status judge_fragment(const struct inquiry *inquiry, const struct bg_known_file *file,
                                    struct bg_str bytes, bergy_error *err)
 {
+    const char *present = inquiry->ours->file_location;
+
+    if (present != NULL &&
+        bg_metadata_file_version(file->location) == bg_metadata_file_version(present) + 1) {
+        return spare_file(inquiry, file, err);
+    }
     if (mentions(bytes, inquiry->ours->uuid) || !mentions(bytes, "-uuid\"") ||
         file->modified_ms < inquiry->verdict->claimed_ms) {
         return BERGY_OK;
@@ -89,19 +111,21 @@ static bool is_one_ahead(const struct bg_metadata *ours, const struct bg_metadat
 }
 
 /*
- * A commit that lost its race was made on top of one of ours. If its predecessor is not, though
- * our lineage is known back to that time, some catalog took a commit that ours does not have.
+ * Some catalog has accepted a head, and the predecessor of any commit, even of one that lost its
+ * race. If that is not in our lineage, which is known back to its time, our catalog lacks it.
  */
 static bergy_status is_other_history(struct inquiry *inquiry, const struct bg_metadata *other,
-                                     bool *out, bergy_error *err)
+                                     bool is_head, bool *out, bergy_error *err)
 {
-    const struct bg_metadata_log_entry *parent = predecessor(other);
+    struct bg_metadata_log_entry head = { .location = other->file_location,
+                                          .timestamp_ms = other->last_updated_ms };
+    const struct bg_metadata_log_entry *accepted = is_head ? &head : predecessor(other);
     bool is_ours = true;
-    bergy_status rc = parent != NULL
-                          ? bg_lineage_find(&inquiry->lineage, parent->location, &is_ours, err)
+    bergy_status rc = accepted != NULL
+                          ? bg_lineage_find(&inquiry->lineage, accepted->location, &is_ours, err)
                           : BERGY_OK;
 
-    *out = !is_ours && parent->timestamp_ms > inquiry->lineage.since_ms;
+    *out = !is_ours && accepted->timestamp_ms > inquiry->lineage.since_ms;
     return rc;
 }
 
@@ -128,19 +152,16 @@ static bergy_status spare(struct inquiry *inquiry, const struct bg_known_file *f
     struct bg_file_set *foreign = &inquiry->folder->foreign;
     struct bg_reach reach = *inquiry->reach;
     struct histories both = { inquiry->ours, other };
-    struct bg_buf place = { 0 };
     bergy_status rc;
 
     reach.counts = is_whole ? NULL : is_not_ours;
     reach.context = &both;
     BG_TRY(bg_reach_version(&reach, other, NULL, false, foreign, err));
-    BG_TRY(bg_place_of(reach.rules, file->location, &place, err));
-    BG_TRY(bg_file_set_add(foreign, bg_buf_view(&place), *file, err));
+    BG_TRY(spare_file(inquiry, file, err));
     inquiry->folder->foreign_metadata = bg_arena_strdup(&foreign->arena, file->location);
     BG_TRY(bg_allocated(inquiry->folder->foreign_metadata, err));
     inquiry->has_spared = true;
 done:
-    bg_buf_dispose(&place);
     return rc;
 }
 
@@ -157,15 +178,16 @@ static bergy_status judge(struct inquiry *inquiry, const struct bg_known_file *f
     if (other->uuid != NULL && (uuid == NULL || !bg_str_is_fold(bg_str_c(uuid), other->uuid))) {
         return spare(inquiry, file, other, !bg_is_dropped_file(bg_str_c(file->location)), err);
     }
-    bergy_status rc = is_other_history(inquiry, other, &is_apart, err);
+    bergy_status rc = is_other_history(inquiry, other, is_head, &is_apart, err);
     /* A name that was dropped commits no more, and like any dropped table it keeps its files. */
     if (rc == BERGY_OK && is_apart && !inquiry->verdict->has_dropped_name) {
         return bg_fail(err, BERGY_INVALID,
                        "nothing was deleted, as %s shows commits that the table's catalog does "
-                       "not know: it was restored, or the table has another name too. To keep "
-                       "them, drop the table without purging and register the newest such file; "
-                       "to give them up, run 'bergy claim' on it",
-                       file->location);
+                       "not know: it was restored, or the table has another name too. Read their "
+                       "rows with 'bergy scan' "
+                       "of %s, or drop the table without purging and register it; then, or to give "
+                       "them up, 'bergy claim' the table",
+                       file->location, is_head ? "that file" : "the last file of that history");
     }
     return rc == BERGY_OK && (is_apart || is_head || is_one_ahead(inquiry->ours, other))
                ? spare(inquiry, file, other, is_apart || is_head, err)
@@ -248,6 +270,10 @@ bergy_status bg_folder_read_versions(struct bg_folder *folder, const struct bg_r
             BG_TRY(note_version(&inquiry, bg_file_set_at(listed, i), err));
         }
     }
+    /* First, so that a refusal names the last of the commits. */
+    for (size_t i = 0; i < BG_BUF_COUNT(&folder->heads.items, struct bg_head); i++) {
+        BG_TRY(look_at_head(&inquiry, BG_BUF_ITEMS(&folder->heads.items, struct bg_head) + i, err));
+    }
     for (size_t i = 0; i < listed->places.count; i++) {
         const struct bg_known_file *file = bg_file_set_at(listed, i);
         if (file->role == BERGY_ROLE_METADATA &&
@@ -255,9 +281,6 @@ bergy_status bg_folder_read_versions(struct bg_folder *folder, const struct bg_r
             !is_plainly_old(&inquiry, file->location)) {
             BG_TRY(look_at(&inquiry, file, false, err));
         }
-    }
-    for (size_t i = 0; i < BG_BUF_COUNT(&folder->heads.items, struct bg_head); i++) {
-        BG_TRY(look_at_head(&inquiry, BG_BUF_ITEMS(&folder->heads.items, struct bg_head) + i, err));
     }
 done:
     bg_lineage_dispose(&inquiry.lineage);

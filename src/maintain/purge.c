@@ -39,13 +39,14 @@ static bergy_status refuse_if_shared(const struct purge *purge, const char *loca
     if (!is_lent && proof->folder.foreign_metadata == NULL) {
         return BERGY_OK;
     }
-    return bg_fail(err, BERGY_INVALID,
-                   "%s%s uses the table's file %s, so nothing was deleted: drop the table without "
-                   "purging; or if that is no longer so, run 'bergy claim %s'",
-                   is_lent ? "the table " : "",
-                   is_lent ? proof->verdict.borrower.text : proof->folder.foreign_metadata,
-                   bg_place_name(bg_str_c(location)).data,
-                   bg_identifier_label(purge->sweep.table->name).text);
+    return bg_fail(
+        err, BERGY_INVALID,
+        "%s %s uses the table's file %s, so nothing was deleted: drop the table without "
+        "purging; or if that is no longer so, run 'bergy claim %s'",
+        is_lent ? "the table"
+                : "a dropped table, or a commit that was killed or that the catalog forgot, at",
+        is_lent ? proof->verdict.borrower.text : proof->folder.foreign_metadata,
+        bg_place_name(bg_str_c(location)).data, bg_identifier_label(purge->sweep.table->name).text);
 }
 
 static bergy_status choose_reached(struct purge *purge, bergy_error *err)

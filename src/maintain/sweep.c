@@ -119,7 +119,7 @@ bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str place,
     return rc;
 }
 
-/* Only a data file can be added to a table by its name, and an orphan may be one. */
+/* A commit can add a data file again, and an orphan may be any file of one that is under way. */
 static bergy_status declare(struct bg_sweep *sweep, bergy_error *err)
 {
     const struct bg_known_file *files = BG_BUF_ITEMS(&sweep->doomed, struct bg_known_file);

@@ -15,6 +15,7 @@ struct roll_call {
     bergy_io *io;
     struct bg_arena arena;
     struct bg_buf locations; /* const char * */
+    struct bg_keyset names;  /* Of those, and of the files that links among them lead to. */
 };
 
 static void expect(struct roll_call *call, const char *location)
@@ -54,8 +55,31 @@ static bergy_status check_all_present(struct roll_call *call, const char *folder
     return rc == BERGY_OK ? bg_parallel_for(count, threads, check_present, call, err) : rc;
 }
 
+/* Before the check that they are there, so that no cleanup can come between it and the commit. */
+static bergy_status declare(struct roll_call *call, const char *folder, struct bg_intent *intent,
+                            bergy_error *err)
+{
+    const char *const *locations = BG_BUF_ITEMS(&call->locations, const char *);
+    bergy_io *io = bg_io_without_move(call->io);
+    bergy_status rc;
+
+    bg_intent_withdraw(intent);
+    BG_TRY(bg_buf_status(&call->locations, err));
+    for (size_t i = 0; i < BG_BUF_COUNT(&call->locations, const char *); i++) {
+        BG_TRY(bg_keyset_add(&call->names, bg_str_c(bg_location_name(locations[i])), NULL, err));
+    }
+    if (call->names.count > 0) {
+        BG_TRY(bg_intent_declare(intent, io, folder, BG_INTENT_ADD, &call->names, err));
+        BG_TRY(bg_intents_check_spared(io, folder, &call->names, err));
+    }
+done:
+    /* A server may have granted the table's data and metadata paths, and not its folder. */
+    return rc == BERGY_IO && bg_io_is_remote(io, folder) ? BERGY_OK : rc;
+}
+
 static void dispose_call(struct roll_call *call)
 {
+    bg_keyset_dispose(&call->names);
     bg_buf_dispose(&call->locations);
     bg_arena_dispose(&call->arena);
 }
@@ -76,7 +100,8 @@ static bergy_status expect_manifest_lists(struct roll_call *call, struct bg_str 
     return rc;
 }
 
-bergy_status bg_admit_updates(const bergy_table *table, struct bg_str updates, bergy_error *err)
+bergy_status bg_admit_updates(const bergy_table *table, struct bg_str updates,
+                              struct bg_intent *intent, bergy_error *err)
 {
     const struct bg_metadata *base = table->state.metadata;
     struct roll_call call = { .io = table->state.io };
@@ -88,6 +113,7 @@ bergy_status bg_admit_updates(const bergy_table *table, struct bg_str updates, b
     BG_TRY(bg_verdict_for_commit(table->catalog, table->name, &table->state,
                                  next != NULL ? next : base, err));
     BG_TRY(expect_manifest_lists(&call, updates, err));
+    BG_TRY(declare(&call, base->location, intent, err));
     BG_TRY(check_all_present(&call, base->location, err));
 done:
     dispose_call(&call);
@@ -119,73 +145,63 @@ done:
     return rc;
 }
 
-/* A link is lost with its own name, or with its target's. */
-static bergy_status add_names(bergy_io *io, struct bg_records files, struct bg_keyset *out,
-                              bergy_error *err)
+bergy_status bg_admit_transaction(const bergy_transaction *transaction, bergy_error *err)
 {
+    const bergy_table *origin = transaction->origin;
+    struct bg_table_state base = { (struct bg_metadata *)bg_transaction_base(transaction),
+                                   origin->state.io };
+    bergy_status rc = bg_verdict_for_commit(origin->catalog, origin->name, &base,
+                                            bg_transaction_metadata(transaction), err);
+    return rc == BERGY_OK ? record_imports(transaction, err) : rc;
+}
+
+/* Only an imported file can be a link. */
+static bergy_status expect_change(struct roll_call *call, const struct bg_change *change,
+                                  bergy_error *err)
+{
+    struct bg_records imported = bg_records_of(&change->imported);
     struct bg_buf place = { 0 };
     bergy_status rc = BERGY_OK;
 
-    for (size_t i = 0; i < files.count; i++) {
-        BG_TRY(bg_keyset_add(out, bg_str_c(bg_location_name(files.items[i]->path)), NULL, err));
-        BG_TRY(bg_real_place_of(io, files.items[i]->path, &place, err));
-        BG_TRY(bg_keyset_add(out, bg_place_name(bg_buf_view(&place)), NULL, err));
+    expect_files(call, &change->added);
+    for (size_t i = 0; i < imported.count; i++) {
+        BG_TRY(bg_real_place_of(call->io, imported.items[i]->path, &place, err));
+        BG_TRY(bg_keyset_add(&call->names, bg_place_name(bg_buf_view(&place)), NULL, err));
     }
 done:
     bg_buf_dispose(&place);
     return rc;
 }
 
-/* The table's own cleanup may have taken a file that was there already for one that nobody needs.
- */
-static bergy_status declare_old_files(struct bg_commit *commit, bergy_error *err)
+/* A list that we wrote is in the ledger, with its manifests. Any other came in an update. */
+static void expect_manifests(struct roll_call *call, const struct bg_ledger *ledger)
 {
-    bergy_io *io = bg_io_without_move(commit->base.io);
-    struct bg_keyset names = { 0 };
-    bergy_status rc = BERGY_OK;
-
-    for (size_t i = 0; i < commit->step_count; i++) {
-        const struct bg_change *change = commit->steps[i].change;
-        if (change != NULL && change->adds_old_files) {
-            BG_TRY(add_names(commit->base.io, bg_records_of(&change->added), &names, err));
+    for (size_t i = 0; i < ledger->paths.count; i++) {
+        const char *location = bg_ledger_used_metadata(ledger, i);
+        if (location != NULL) {
+            expect(call, location);
         }
     }
-    if (names.count > 0) {
-        const char *folder = commit->base.metadata->location;
-        BG_TRY(bg_intent_declare(&commit->intent, io, folder, BG_INTENT_ADD, &names, err));
-        BG_TRY(bg_intents_check_spared(io, folder, &names, err));
-    }
-done:
-    bg_keyset_dispose(&names);
-    return rc;
 }
 
-bergy_status bg_admit_transaction(struct bg_commit *commit, bergy_error *err)
-{
-    const bergy_transaction *transaction = commit->transaction;
-    const bergy_table *origin = transaction->origin;
-    bergy_status rc;
-
-    BG_TRY(bg_verdict_for_commit(origin->catalog, origin->name, &commit->base,
-                                 bg_transaction_metadata(transaction), err));
-    BG_TRY(record_imports(transaction, err));
-    BG_TRY(transaction->creates ? BERGY_OK : declare_old_files(commit, err));
-done:
-    return rc;
-}
-
-bergy_status bg_admit_attempt(const struct bg_commit *commit, bergy_error *err)
+bergy_status bg_admit_attempt(struct bg_commit *commit, bergy_error *err)
 {
     struct roll_call call = { .io = commit->base.io };
     const bergy_transaction *transaction = commit->transaction;
-    bergy_status rc;
+    const char *folder = transaction->origin->state.metadata->location;
+    bergy_status rc = BERGY_OK;
 
-    for (size_t i = 0; i < commit->step_count; i++) {
-        const struct bg_change *change = commit->steps[i].change;
-        expect_files(&call, change != NULL ? &change->added : NULL);
+    for (const struct bg_step *step = commit->steps; step < commit->steps + commit->step_count;
+         step++) {
+        BG_TRY(step->change != NULL ? expect_change(&call, step->change, err) : BERGY_OK);
+        BG_TRY(expect_manifest_lists(&call, step->updates, err));
     }
-    BG_TRY(expect_manifest_lists(&call, bg_buf_view(&transaction->updates), err));
-    BG_TRY(check_all_present(&call, transaction->origin->state.metadata->location, err));
+    expect_manifests(&call, &transaction->ledger);
+    /* A table that is not there yet has no cleanup. */
+    BG_TRY(transaction->creates
+               ? BERGY_OK
+               : declare(&call, commit->base.metadata->location, &commit->intent, err));
+    BG_TRY(check_all_present(&call, folder, err));
 done:
     dispose_call(&call);
     return rc;

@@ -4,14 +4,18 @@
 
 #include "table/replay.h"
 
-/* For updates that the caller wrote. */
+/* For updates that the caller wrote. The caller withdraws the intent once they have been sent. */
 BG_NODISCARD bergy_status bg_admit_updates(const bergy_table *table, struct bg_str updates,
-                                           bergy_error *err);
+                                           struct bg_intent *intent, bergy_error *err);
 
-/* Once for a transaction: asks for the verdict, and records the files that it did not write. */
-BG_NODISCARD bergy_status bg_admit_transaction(struct bg_commit *commit, bergy_error *err);
+/* Once for a transaction: asks for the verdict, and records the files that it imports. */
+BG_NODISCARD bergy_status bg_admit_transaction(const bergy_transaction *transaction,
+                                               bergy_error *err);
 
-/* On each attempt: BERGY_NOT_FOUND if a file that it adds is gone, as after a cleanup. */
-BG_NODISCARD bergy_status bg_admit_attempt(const struct bg_commit *commit, bergy_error *err);
+/*
+ * On each attempt: declares the files that it adds. BERGY_NOT_FOUND if one is gone, or a cleanup is
+ * deleting it.
+ */
+BG_NODISCARD bergy_status bg_admit_attempt(struct bg_commit *commit, bergy_error *err);
 
 #endif

@@ -30,8 +30,6 @@ struct bg_change {
     struct bg_keyset partitions;
     int32_t partitions_spec_id;
 
-    bool adds_old_files; /* The added files were there before it, so a cleanup may be deleting them.
-                          */
     bool refuses_new_rows; /* Serializable: data that others add within the scope is a conflict. */
     bool refuses_duplicates; /* An added file may be live already, which is an error. */
     /* The added files carry the sequence number that was read, so newer equality deletes still

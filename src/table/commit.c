@@ -234,7 +234,7 @@ static bergy_status start_commit(struct bg_commit *commit, bergy_transaction *tr
                   bergy_io_retain(origin->state.io) },
     };
     BG_TRY(read_policies(commit, err));
-    BG_TRY(transaction->updates.len > 0 ? bg_admit_transaction(commit, err) : BERGY_OK);
+    BG_TRY(transaction->updates.len > 0 ? bg_admit_transaction(transaction, err) : BERGY_OK);
     BG_TRY(bg_table_new_version(origin, &commit->result, err));
     BG_TRY(transaction->creates ? BERGY_OK : bg_commit_collect_guards(commit, err));
 done:
@@ -378,6 +378,7 @@ bergy_status bergy_table_commit(const bergy_table *table, const char *requiremen
                                 const char *updates, bergy_table **out, bergy_error *err)
 {
     const struct bg_metadata *base = table->state.metadata;
+    struct bg_intent intent = { 0 };
     struct bg_buf required = { 0 };
     bergy_table *result = NULL;
     bergy_status rc;
@@ -386,13 +387,14 @@ bergy_status bergy_table_commit(const bergy_table *table, const char *requiremen
     BG_TRY(bg_table_check_writable(table, err));
     BG_TRY(bg_require_for_updates(&required, base, bg_str_c(""), err));
     BG_TRY(bg_list_add_text(&required, requirements != NULL ? requirements : "", err));
-    BG_TRY(bg_admit_updates(table, bg_str_c(updates), err));
+    BG_TRY(bg_admit_updates(table, bg_str_c(updates), &intent, err));
     BG_TRY(bg_table_new_version(table, &result, err));
     struct bg_table_change change = { table->name, &table->state, bg_buf_view(&required),
                                       bg_str_c(updates) };
     BG_TRY(bg_table_send_until_settled(table->catalog, &change, &result->state, err));
     bg_table_give(&result, out);
 done:
+    bg_intent_withdraw(&intent);
     bergy_table_release(result);
     bg_buf_dispose(&required);
     return rc;

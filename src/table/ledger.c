@@ -38,6 +38,15 @@ void bg_ledger_use(struct bg_ledger *ledger, const char *path)
     }
 }
 
+const char *bg_ledger_used_metadata(const struct bg_ledger *ledger, size_t index)
+{
+    const struct mark *mark = BG_BUF_ITEMS(&ledger->marks, struct mark) + index;
+    return mark->kind == BG_LEDGER_METADATA && mark->is_used && !mark->is_gone &&
+                   mark->attempt == ledger->attempt
+               ? (const char *)bg_keyset_key(&ledger->paths, index).data
+               : NULL;
+}
+
 void bg_ledger_drop(struct bg_ledger *ledger, size_t index)
 {
     struct mark *mark = BG_BUF_ITEMS(&ledger->marks, struct mark) + index;

@@ -25,6 +25,10 @@ BG_NODISCARD bergy_status bg_ledger_add(struct bg_ledger *ledger, const char *pa
 /* Notes that the current attempt refers to the file, which need not be in the ledger. */
 void bg_ledger_use(struct bg_ledger *ledger, const char *path);
 
+/* The location of that file if it is a metadata file that the current attempt uses, or else NULL.
+ */
+const char *bg_ledger_used_metadata(const struct bg_ledger *ledger, size_t index);
+
 /* Notes that the table will not hold the file after all, whatever its kind. */
 void bg_ledger_drop(struct bg_ledger *ledger, size_t index);
 

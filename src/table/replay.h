@@ -18,7 +18,7 @@ struct bg_commit {
     struct bg_table_state base; /* What the transaction's updates now stand on. */
     struct bg_buf guards;       /* What must still hold of it. */
     struct bg_buf requirements;
-    struct bg_intent intent; /* To add files that a cleanup could be deleting. */
+    struct bg_intent intent; /* Keeps cleanups from the files of the present attempt. */
     bergy_table *result;
     /* Set while a commit of ours may be in the table, so that no file may be deleted. */
     bool may_have_landed;

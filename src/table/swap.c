@@ -273,7 +273,6 @@ bergy_status bergy_transaction_swap_files(bergy_transaction *transaction,
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
     BG_TRY(bg_options_copy(swap, &lists, sizeof lists, err));
-    edit.change.adds_old_files = true;
     edit.change.refuses_duplicates = !edit.options.no_duplicate_check;
     BG_TRY(lists.remove_count > 0 ? remove_paths(&edit, &lists, err) : BERGY_OK);
     BG_TRY(list_paths(&edit, &lists, &paths, err));

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import product
 from uuid import uuid4
 
@@ -92,7 +92,60 @@ def test_a_commit_that_waits_for_its_catalog_keeps_its_file(tmp_path, by_record)
             while not adding.done() and set(home(table).glob("metadata/*.json")) == versions:
                 time.sleep(0.01)
             [note] = home(table).glob("_bergy/adding-*")
-            assert note.read_text() == f"{file.name}/"
+            assert file.name in note.read_text().split("/")
             table.maintenance.remove_orphan_files()
         adding.result()
     assert ids(table.refresh()) == [1, 2] and not note.exists()
+
+
+def test_a_write_does_not_commit_files_that_are_about_to_be_removed(tmp_path):
+    table = make(catalog_in(tmp_path))
+    transaction, outcomes = table.transaction(), []
+    transaction.append(rows(2))
+    age(tmp_path)
+
+    def delete(location):
+        if not outcomes:
+            outcomes.append(pytest.raises(FileNotFoundError, transaction.commit_transaction))
+        forge.local(location).unlink(missing_ok=True)
+
+    table.maintenance.remove_orphan_files(delete_func=delete)
+    assert "is deleting" in str(outcomes[0].value) and ids(table.refresh()) == [1]
+
+
+def test_a_write_whose_manifest_has_gone_does_not_commit(tmp_path):
+    table = make(catalog_in(tmp_path))
+    before, transaction = set(home(table).glob("metadata/*-m0.avro")), table.transaction()
+    transaction.append(rows(2))
+    [manifest] = set(home(table).glob("metadata/*-m0.avro")) - before
+    manifest.unlink()
+    with pytest.raises(FileNotFoundError, match="is gone"):
+        transaction.commit_transaction()
+
+
+def test_a_metadata_file_that_is_still_being_written_is_no_orphan(tmp_path):
+    table = make(catalog_in(tmp_path))
+    begun = home(table) / "metadata" / f"00002-{uuid4()}.metadata.json"
+    begun.touch()
+    age(tmp_path)
+    assert table.maintenance.remove_orphan_files().deleted_files == []
+    table.append(rows(2))
+    assert table.maintenance.remove_orphan_files().deleted_files == [f"file://{begun}"]
+
+
+def test_every_acknowledged_append_survives_orphan_removal_with_no_wait(tmp_path):
+    table, acknowledged = make(catalog_in(tmp_path)), [1]
+
+    def write():
+        writer = catalog_in(tmp_path).load_table("db.a")
+        for value in range(2, 60):
+            with suppress(FileNotFoundError):
+                writer.append(rows(value))
+                acknowledged.append(value)
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            table.maintenance.remove_orphan_files(NOW)
+        writing.result()
+    assert ids(table.refresh()) == acknowledged

@@ -2,6 +2,7 @@
 has ended, cleanup cleans."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -249,6 +250,17 @@ def pruned_format_1_restored_by_one_commit(top):
     return catalog_restored_by_one_commit(top, properties={**PRUNING, "format-version": "1"})
 
 
+def restored_to_before_a_change_of_location(top):
+    table = make(catalog_in(top / "one"))
+    shutil.copy(top / "one/iceberg_catalog.db", top / "backup.db")
+    table.update_location(str(top / "new"))
+    table.refresh().append(rows(2))
+    latest = table.metadata_location
+    shutil.copy(top / "backup.db", top / "one/iceberg_catalog.db")
+    table = catalog_in(top / "one").load_table("db.a")
+    return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
+
+
 def restored_and_then_moved(top):
     catalog_restored_by_one_commit(top)
     table = catalog_in((top / "one").rename(top / "two")).load_table("db.a")
@@ -377,6 +389,7 @@ def folder_of_files_named_like_ours(top):
 def files_put_there_later(top):
     table = make(catalog_in(top / "one"))
     names = "export.parquet", "data/notes.txt", "data/staged.parquet", "data/README", "data/a.avro"
+    names += ("metadata/keep.parquet",)
     files = [home(table) / name for name in names]
     for file in files:
         pq.write_table(rows(7), file)
@@ -447,6 +460,7 @@ KINDS = [
     catalog_restored_by_one_commit,
     pruned_format_1_restored_by_one_commit,
     restored_and_then_moved,
+    restored_to_before_a_change_of_location,
     borrowed_files,
     borrowed_in_a_common_data_path,
     users_folder,
@@ -698,12 +712,12 @@ def test_a_commit_that_the_catalog_forgot_is_no_orphan_until_it_is_given_up(tmp_
     shutil.copy(tmp_path / "backup.db", tmp_path / "one/iceberg_catalog.db")
     table = catalog_in(tmp_path / "one").load_table("db.a")
     age(tmp_path)
-    assert table.maintenance.remove_orphan_files().deleted_files == []
+    for value in 3, 4:
+        for delete in (table.maintenance.remove_orphan_files, lambda: purge(table)):
+            with pytest.raises(ValueError, match=f"{forgotten.metadata_location} shows commits"):
+                delete()
+        table.append(rows(value))
     assert ids(forgotten.refresh()) == [1, 2]
-    with pytest.raises(ValueError, match="bergy claim"):
-        purge(table)
-    table.append(rows(3))
-    assert table.maintenance.remove_orphan_files().deleted_files == []
     table.maintenance.claim()
     assert len(table.maintenance.remove_orphan_files().deleted_files) == 4
     assert heads(table) == [table.metadata_location]
@@ -712,11 +726,24 @@ def test_a_commit_that_the_catalog_forgot_is_no_orphan_until_it_is_given_up(tmp_
 def test_so_is_one_whose_metadata_lies_outside_the_folder(tmp_path):
     elsewhere = {"write.metadata.path": str(tmp_path / "metadata")}
     sharing = catalog_restored_by_one_commit(tmp_path, properties=elsewhere)
-    orphans(sharing.table)
+    with pytest.raises(ValueError, match="shows commits"):
+        orphans(sharing.table)
     assert sharing.other() == [1, 2]
     sharing.end()
     orphans(sharing.table)
     assert list(home(sharing.table).glob("data/*")) == data_of(sharing.table)
+
+
+def test_the_refusal_names_the_last_forgotten_commit_to_read_or_register(bergy, tmp_path):
+    table = catalog_restored_long_ago(tmp_path).table
+    message = bergy.fails("--local", "one", "clean-orphan-files", "db.a", "--yes")
+    [file] = re.findall(r"file:\S+json", message)
+    bergy("scan", file, "--where", "id > 1", "-o", "forgotten.parquet")
+    bergy("--local", "one", "append", "db.a", "forgotten.parquet")
+    bergy("--local", "one", "claim", "db.a", "--yes")
+    bergy("--local", "one", "clean-orphan-files", "db.a", "--yes", "--older-than", "0s")
+    assert ids(table.refresh()) == [0, 1, 1, 2, 2, 3, 3]
+    assert not forge.local(file).exists()
 
 
 def heads(table):

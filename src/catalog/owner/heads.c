@@ -9,6 +9,7 @@
 
 #define KIND "head"
 
+/* Gives the note's location, or NULL if memory is short. */
 static const char *locate(struct bg_buf *out, const char *folder, const char *file)
 {
     const char *name = bg_location_name(file);
@@ -19,27 +20,40 @@ static const char *locate(struct bg_buf *out, const char *folder, const char *fi
     return bg_buf_status(out, NULL) == BERGY_OK ? location : NULL;
 }
 
+/* The old head stays unless the new one is there. `previous` may be NULL. */
+static void advance_in(bergy_io *io, const char *folder, const char *file, const char *previous)
+{
+    struct bg_buf buffer = { 0 };
+    const char *note = locate(&buffer, folder, file);
+    bool is_noted = note != NULL && !bg_io_only_tags(io, note) &&
+                    bg_note_write(io, note, bg_str_c(file), NULL) == BERGY_OK;
+
+    note = is_noted && previous != NULL ? locate(&buffer, folder, previous) : NULL;
+    if (note != NULL && strcmp(previous, file) != 0) {
+        bg_io_discard(io, note);
+    }
+    bg_buf_dispose(&buffer);
+}
+
 void bg_head_advance(const struct bg_metadata *base, const struct bg_table_state *table)
 {
     const struct bg_metadata *next = table->metadata;
     const char *file = next->file_location;
     bergy_io *io = bg_io_without_move(table->io);
-    struct bg_buf buffer = { 0 };
+    /* A server may have applied the commit to a later version than `base`, or may keep no log. */
+    const char *previous = next->metadata_log_count > 0
+                               ? next->metadata_log[next->metadata_log_count - 1].location
+                               : (base != NULL ? base->file_location : NULL);
 
     /* A Hadoop table's numbered files are its catalog, which therefore cannot forget one. */
     if (file == NULL || bg_is_version_file(bg_str_c(file))) {
         return;
     }
-    const char *note = locate(&buffer, next->location, file);
-    if (note != NULL && !bg_io_only_tags(io, note) &&
-        bg_note_write(io, note, bg_str_c(file), NULL) == BERGY_OK && next->metadata_log_count > 0) {
-        note = locate(&buffer, (base != NULL ? base : next)->location,
-                      next->metadata_log[next->metadata_log_count - 1].location);
-        if (note != NULL) {
-            bg_io_discard(io, note);
-        }
+    advance_in(io, next->location, file, previous);
+    /* A catalog that is restored to before a change of location looks in the old one. */
+    if (base != NULL && strcmp(base->location, next->location) != 0) {
+        advance_in(io, base->location, file, previous);
     }
-    bg_buf_dispose(&buffer);
 }
 
 static bergy_status add_head(void *context, const struct bg_note *note, bergy_error *err)

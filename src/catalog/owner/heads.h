@@ -9,7 +9,7 @@
 #include "catalog/catalog.h"
 
 /*
- * For a state that the catalog has given. `base`, which may be NULL, tells where the table lay
+ * For a state that the catalog has given. `base`, which may be NULL, is the one
  * before. It does what it can: a commit with no note is judged as another engine's is.
  */
 void bg_head_advance(const struct bg_metadata *base, const struct bg_table_state *table);

@@ -6,9 +6,11 @@
 #include "io/io.h"
 #include "io/terms.h"
 
-#define LAPSE_MS (INT64_C(24) * 3600 * 1000)
+#define HOUR_MS (INT64_C(3600) * 1000)
 
 static const char *const KINDS[] = { "adding", "deleting" };
+/* Far longer than one attempt to commit takes, or the deleting of millions of files. */
+static const int64_t LAPSES_MS[] = { HOUR_MS, 24 * HOUR_MS };
 
 bergy_status bg_intent_declare(struct bg_intent *intent, bergy_io *io, const char *folder,
                                enum bg_intent_kind kind, const struct bg_keyset *names,
@@ -55,6 +57,7 @@ void bg_intent_withdraw(struct bg_intent *intent)
 
 struct reading {
     bergy_io *io;
+    int64_t since_ms;
     struct bg_keyset *names;
 };
 
@@ -64,7 +67,7 @@ static bergy_status read_intent(void *context, const struct bg_note *note, bergy
     const struct reading *reading = context;
     bergy_status rc = BERGY_OK;
 
-    if (note->modified_ms > 0 && note->modified_ms < bg_now_ms() - LAPSE_MS) {
+    if (note->modified_ms > 0 && note->modified_ms < reading->since_ms) {
         bg_io_discard(reading->io, note->location);
         return BERGY_OK;
     }
@@ -81,8 +84,8 @@ static bergy_status read_intent(void *context, const struct bg_note *note, bergy
 bergy_status bg_intents_read(bergy_io *io, const char *folder, enum bg_intent_kind kind,
                              struct bg_keyset *names, bergy_error *err)
 {
-    return bg_notes_visit(io, folder, KINDS[kind], read_intent, &(struct reading){ io, names },
-                          err);
+    struct reading reading = { io, bg_now_ms() - LAPSES_MS[kind], names };
+    return bg_notes_visit(io, folder, KINDS[kind], read_intent, &reading, err);
 }
 
 bergy_status bg_intents_check_spared(bergy_io *io, const char *folder,
@@ -94,10 +97,11 @@ bergy_status bg_intents_check_spared(bergy_io *io, const char *folder,
     for (size_t i = 0; i < names->count && rc == BERGY_OK; i++) {
         struct bg_str name = bg_keyset_key(names, i);
         if (bg_keyset_has(&doomed, name)) {
-            rc = bg_fail(err, BERGY_NOT_FOUND,
-                         "nothing was committed, because a cleanup of %s is deleting %.*s, or was "
-                         "killed while doing so: if the file is still there, copy it and add that",
-                         folder, (int)name.len, name.data);
+            rc = bg_fail(
+                err, BERGY_NOT_FOUND,
+                "nothing was committed, because a cleanup of %s is deleting %.*s, or was "
+                "killed while doing so: write the file again, or add a copy under another name",
+                folder, (int)name.len, name.data);
         }
     }
     bg_keyset_dispose(&doomed);

@@ -28,7 +28,7 @@ BG_NODISCARD bergy_status bg_intent_declare(struct bg_intent *intent, bergy_io *
 /* Removes the notes, once the work is done or given up. */
 void bg_intent_withdraw(struct bg_intent *intent);
 
-/* Adds the names that anyone has declared. The notes of a program that died lapse after a day. */
+/* Adds the names that anyone has declared. The notes of a program that died lapse in time. */
 BG_NODISCARD bergy_status bg_intents_read(bergy_io *io, const char *folder,
                                           enum bg_intent_kind kind, struct bg_keyset *names,
                                           bergy_error *err);

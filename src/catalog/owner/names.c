@@ -65,7 +65,8 @@ bool bg_is_among_metadata(struct bg_str place)
 {
     struct bg_str name = bg_place_name(place);
     return bg_str_is(bg_place_name(bg_place_parent(place)), "metadata") &&
-           memchr(name.data, '.', name.len) != NULL && bg_is_table_format(place);
+           memchr(name.data, '.', name.len) != NULL && bg_is_table_format(place) &&
+           (!bg_is_parquet_name(name) || bg_str_starts_with(name, bg_str_c("partition-stats")));
 }
 
 bool bg_is_hidden(struct bg_str place, size_t folder_len)

@@ -22,7 +22,7 @@ bool bg_is_table_format(struct bg_str place);
 
 bool bg_is_parquet_name(struct bg_str place);
 
-/* In a folder named `metadata`, with the extension of a table's format. */
+/* In a folder named `metadata`, with the extension of a file that belongs there. */
 bool bg_is_among_metadata(struct bg_str place);
 
 /*

@@ -389,8 +389,7 @@ static struct resident *restore_catalog(struct resident *table)
     struct resident *forgotten = add_resident(*table);
     *table = earlier;
     forgotten->name = NULL;
-    table->home->has_leftovers = true;
-    table->home->is_in_doubt |= commits > 1;
+    table->home->has_leftovers = table->home->is_in_doubt = true;
     return table;
 }
 
