@@ -220,6 +220,14 @@ static void leave(struct resident *table)
     }
 }
 
+static void stray(const struct resident *borrower)
+{
+    for (int i = 0; i < world.home_count; i++) {
+        world.homes[i].has_stray_borrower |= (borrower->lenders & bit_of(&world.homes[i])) != 0;
+    }
+}
+
+/* Its commits keep their files, the borrowed ones too, until the other name claims the folder. */
 static struct resident *drop_other_name(struct resident *table)
 {
     struct resident *other = draw_resident(is_other_name, table);
@@ -229,6 +237,7 @@ static struct resident *drop_other_name(struct resident *table)
     enter(other);
     note(": drop");
     assert_ok(bergy_catalog_drop_table(test_catalog(), test_name(other->name), &test_error));
+    stray(other);
     leave(other);
     return table;
 }
@@ -244,9 +253,7 @@ static struct resident *lose_other_catalog(struct resident *table)
     for (struct resident *each = NULL; next_resident(&each);) {
         if (each->lake == other->lake && each->name != NULL) {
             each->home->is_in_doubt = true;
-            for (int i = 0; i < world.home_count; i++) {
-                world.homes[i].has_stray_borrower |= (each->lenders & bit_of(&world.homes[i])) != 0;
-            }
+            stray(each);
             leave(each);
         }
     }

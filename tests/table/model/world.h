@@ -17,7 +17,7 @@ struct home {
     const char *path;   /* Within the lake's folder. */
     bool is_in_doubt;   /* Nothing there tells that another has left, so cleanup may be refused. */
     bool has_leftovers; /* Of one that has left, which cleanup may spare, and a purge stop at. */
-    bool has_stray_borrower; /* Its catalog is lost but its folder is not, so a claim may fail. */
+    bool has_stray_borrower; /* Its name is gone but its folder is not, so a claim may fail. */
 };
 
 /* A table; or with no name, the last state of one whose catalog was then restored. */
