@@ -183,11 +183,10 @@ static bergy_status judge(struct inquiry *inquiry, const struct bg_known_file *f
     if (rc == BERGY_OK && is_apart && !inquiry->verdict->has_dropped_name) {
         return bg_fail(err, BERGY_INVALID,
                        "nothing was deleted, as %s shows commits that the table's catalog does "
-                       "not know: it was restored, or the table has another name too. Read their "
-                       "rows with 'bergy scan' "
-                       "of %s, or drop the table without purging and register it; then, or to give "
-                       "them up, 'bergy claim' the table",
-                       file->location, is_head ? "that file" : "the last file of that history");
+                       "not know: it was restored, or the table has another name too. To keep "
+                       "them, scan %s for their rows, or drop the table without purging and "
+                       "register that. To give them up, run 'bergy claim' on the table",
+                       file->location, is_head ? "this file" : "the last file of that history");
     }
     return rc == BERGY_OK && (is_apart || is_head || is_one_ahead(inquiry->ours, other))
                ? spare(inquiry, file, other, is_apart || is_head, err)
