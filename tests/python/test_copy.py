@@ -134,7 +134,7 @@ def test_another_file_at_the_path_of_an_import_is_sent(old, new, target, bergy_i
         table.delete(f"id = {first + 1}" if version > 1 else "id = 0")
         if first == 400:
             bergy("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
-        before = contents(new)
+        before = {path: data for path, data in contents(new).items() if path.suffix != ".note"}
         copy = table.refresh().copy_to(target, "db.t", ref=ref).table
         assert ids(copy) == ids(table) and first in ids(copy)
         assert all(data == (new / path).read_bytes() for path, data in before.items())

@@ -33,6 +33,11 @@ def test_a_forgotten_relocation_keeps_its_manifests(tmp_path):
     first = table.current_snapshot().snapshot_id
     table.append(rows(2))
     shutil.copy(tmp_path / "backup.db", folder / DATABASE)
+    with pytest.raises(ValueError, match="shows commits"):
+        remove_orphans(catalog_in(folder).load_table("db.a"))
+    # Without its note it could be a commit that is about to land.
+    [head] = folder.rglob("head-*.note")
+    head.unlink()
     remove_orphans(catalog_in(folder).load_table("db.a"))
     forgotten = StaticTable.from_metadata(table.metadata_location)
     assert forgotten.scan(snapshot_id=first).to_arrow()["id"].to_pylist() == [1]
