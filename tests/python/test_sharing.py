@@ -4,6 +4,7 @@ has ended, cleanup cleans."""
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -506,6 +507,8 @@ def expiry(table, **options):
 
 
 def orphans(table):
+    # A file with the very time of the record may have come before the table, and is spared.
+    time.sleep(0.02)
     table.refresh().overwrite(rows(8))
     garbage = [forge.local(table.current_snapshot().manifest_list)]
     table.overwrite(rows(9))
