@@ -218,8 +218,8 @@ static bergy_status run(struct bg_copy_job *job, struct bg_table_state *out, ber
                                                .earlier = job->target.metadata };
     BG_TRY(bg_repath_new(&request, &repath, err));
     job->report.snapshots = state->snapshot_count;
-    BG_TRY(bg_copy_files(job, state, repath, err));
     bool is_current = bg_copy_has_stamp(job, stamp);
+    BG_TRY(bg_copy_files(job, state, repath, is_current, err));
     if (!job->options.dry_run) {
         BG_TRY(publish(job, repath, stamp, out, err));
         bg_copy_remove_note(job);
@@ -227,6 +227,7 @@ static bergy_status run(struct bg_copy_job *job, struct bg_table_state *out, ber
     }
     job->report.was_current = is_current && job->report.files_sent == 0;
 done:
+    bg_intent_withdraw(&job->intent);
     bg_repath_end(repath, rc);
     bg_metadata_release(state);
     return rc;

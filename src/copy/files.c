@@ -9,6 +9,7 @@
 #include "copy/job.h"
 #include "format/parquet/reader.h"
 #include "io/delivery.h"
+#include "io/place.h"
 #include "metadata/record.h"
 
 #define CHUNK_BYTES (8 * BG_MIB)
@@ -37,6 +38,7 @@ struct sending {
     struct bg_buf text;
     struct bg_buf batch_ends; /* size_t */
     uint64_t total_bytes;
+    size_t places_held;
     atomic_uint_fast64_t files_sent, bytes_sent, rows_sent;
     atomic_bool has_failed;
 };
@@ -319,8 +321,40 @@ done:
     return rc;
 }
 
+static bergy_status count_held(void *context, const bergy_file_info *found, bergy_error *err)
+{
+    struct sending *sending = context;
+
+    (void)err;
+    sending->places_held += bg_keyset_has(&sending->places, bg_str_c(found->location));
+    return BERGY_OK;
+}
+
+/* Until the commit, what an earlier run has sent is an old orphan to the copy's own cleanup. */
+static bergy_status hold_files(struct sending *sending, bergy_error *err)
+{
+    struct bg_copy_job *job = sending->job;
+    struct bg_keyset names = { 0 };
+    bergy_status rc;
+
+    for (size_t i = 0; i < sending->places.count; i++) {
+        BG_TRY(bg_keyset_add(&names, bg_place_name(bg_keyset_key(&sending->places, i)), NULL, err));
+    }
+    BG_TRY(bg_intent_to_add(&job->intent, job->target.io, job->location, &names, err));
+    rc = bg_io_list(job->target.io, job->location, count_held, sending, err);
+    if (rc == BERGY_OK && sending->places_held < sending->places.count) {
+        rc = bg_fail(
+            err, BERGY_NOT_FOUND,
+            "nothing was committed, because files were deleted from %s meanwhile: copy again",
+            job->location);
+    }
+done:
+    bg_keyset_dispose(&names);
+    return rc == BERGY_UNSUPPORTED ? BERGY_OK : rc;
+}
+
 bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *state,
-                           struct bg_repath *repath, bergy_error *err)
+                           struct bg_repath *repath, bool is_current, bergy_error *err)
 {
     struct sending sending = { .job = job };
     bergy_status rc;
@@ -332,6 +366,9 @@ bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *st
     } else {
         BG_TRY(job->target.metadata == NULL ? bg_copy_leave_note(job, err) : BERGY_OK);
         rc = send_missing(&sending, bg_repath_threads(repath), err);
+        if (rc == BERGY_OK && job->target.metadata != NULL && !is_current) {
+            rc = hold_files(&sending, err);
+        }
     }
     job->report.files_sent = sending.files_sent;
     job->report.bytes_sent = sending.bytes_sent;

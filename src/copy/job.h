@@ -4,6 +4,7 @@
 
 #include "bergy/copy.h"
 #include "catalog/catalog.h"
+#include "catalog/owner/intent.h"
 #include "write/repath/repath.h"
 
 /* The source's files that have no writer's name. */
@@ -25,6 +26,7 @@ struct bg_copy_job {
     const char *location;         /* NULL only in a dry run, whose namespace is yet to be made. */
     const char *uuid;
     struct bg_copy_imports imports;
+    struct bg_intent intent;
     bergy_copy_report report;
 };
 
@@ -71,9 +73,13 @@ bool bg_copy_map_path(const void *context, const char *location, struct bg_buf *
 
 /* files.c: the files that go as they are. */
 
-/* Sends those that the target lacks, and counts them in the report. */
+/*
+ * Sends those that the target lacks, and counts them in the report. Unless the target `is_current`,
+ * and so has them all, it keeps cleanups from them until the job's intent is withdrawn.
+ */
 BG_NODISCARD bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *state,
-                                        struct bg_repath *repath, bergy_error *err);
+                                        struct bg_repath *repath, bool is_current,
+                                        bergy_error *err);
 
 /* updates.c: for a catalog that takes only updates. */
 

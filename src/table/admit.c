@@ -60,7 +60,6 @@ static bergy_status declare(struct roll_call *call, const char *folder, struct b
                             bergy_error *err)
 {
     const char *const *locations = BG_BUF_ITEMS(&call->locations, const char *);
-    bergy_io *io = bg_io_without_move(call->io);
     bergy_status rc;
 
     bg_intent_withdraw(intent);
@@ -68,13 +67,9 @@ static bergy_status declare(struct roll_call *call, const char *folder, struct b
     for (size_t i = 0; i < BG_BUF_COUNT(&call->locations, const char *); i++) {
         BG_TRY(bg_keyset_add(&call->names, bg_str_c(bg_location_name(locations[i])), NULL, err));
     }
-    if (call->names.count > 0) {
-        BG_TRY(bg_intent_declare(intent, io, folder, BG_INTENT_ADD, &call->names, err));
-        BG_TRY(bg_intents_check_spared(io, folder, &call->names, err));
-    }
+    BG_TRY(bg_intent_to_add(intent, call->io, folder, &call->names, err));
 done:
-    /* A server may have granted the table's data and metadata paths, and not its folder. */
-    return rc == BERGY_IO && bg_io_is_remote(io, folder) ? BERGY_OK : rc;
+    return rc;
 }
 
 static void dispose_call(struct roll_call *call)

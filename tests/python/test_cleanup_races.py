@@ -1,16 +1,20 @@
 """A cleanup and a commit that want the same file at the same time: one of them gives way."""
 
+import shutil
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import product
+from pathlib import Path
 from uuid import uuid4
 
 import forge
 import pytest
 from lakes import catalog_in, ids
 from test_sharing import NOW, age, data_of, home, make, rows
+
+from bergy import resources
 
 
 def unreached_file(table):
@@ -149,3 +153,43 @@ def test_every_acknowledged_append_survives_orphan_removal_with_no_wait(tmp_path
             table.maintenance.remove_orphan_files(NOW)
         writing.result()
     assert ids(table.refresh()) == acknowledged
+
+
+def interrupted_backup(top):
+    """A later run has sent the second file, days ago, and has not committed."""
+    table, backups = make(catalog_in(top / "one")), catalog_in(top / "two")
+    backups.create_namespace("db")
+    backup = table.copy_to(backups, "db.a").table
+    [first] = data_of(table)
+    table.append(rows(2))
+    [second] = set(data_of(table)) - {first}
+    sent = Path(shutil.copy(second, home(backup) / "data"))
+    age(top / "two")
+    return table, backup, sent
+
+
+def test_a_copy_does_not_resume_with_files_that_are_about_to_be_removed(tmp_path):
+    table, backup, sent = interrupted_backup(tmp_path)
+
+    def delete(location):
+        with pytest.raises(FileNotFoundError, match="is deleting"):
+            table.copy_to(backup.catalog, "db.a")
+        forge.local(location).unlink()
+
+    assert backup.maintenance.remove_orphan_files(delete_func=delete).deleted_files
+    assert not sent.exists() and ids(backup.refresh()) == [1]
+    assert ids(table.copy_to(backup.catalog, "db.a").table) == [1, 2]
+
+
+def test_nor_with_files_that_were_removed_while_it_ran(tmp_path):
+    table, backup, sent = interrupted_backup(tmp_path)
+    table.append(rows(3))
+
+    def progress(state):
+        if state.bytes > 0:
+            sent.unlink(missing_ok=True)
+
+    with pytest.raises(FileNotFoundError, match="copy again"), resources(progress=progress):
+        table.copy_to(backup.catalog, "db.a")
+    assert not sent.exists() and ids(backup.refresh()) == [1]
+    assert ids(table.copy_to(backup.catalog, "db.a").table) == [1, 2, 3]

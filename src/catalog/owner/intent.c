@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "catalog/owner/notes.h"
 #include "io/io.h"
+#include "io/move.h"
 #include "io/terms.h"
 
 #define HOUR_MS (INT64_C(3600) * 1000)
@@ -106,4 +107,19 @@ bergy_status bg_intents_check_spared(bergy_io *io, const char *folder,
     }
     bg_keyset_dispose(&doomed);
     return rc;
+}
+
+bergy_status bg_intent_to_add(struct bg_intent *intent, bergy_io *io, const char *folder,
+                              const struct bg_keyset *names, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    io = bg_io_without_move(io);
+    if (names->count > 0) {
+        BG_TRY(bg_intent_declare(intent, io, folder, BG_INTENT_ADD, names, err));
+        BG_TRY(bg_intents_check_spared(io, folder, names, err));
+    }
+done:
+    /* A server may have granted the table's data and metadata paths, and not its folder. */
+    return rc == BERGY_IO && bg_io_is_remote(io, folder) ? BERGY_OK : rc;
 }

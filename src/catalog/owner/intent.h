@@ -25,6 +25,12 @@ BG_NODISCARD bergy_status bg_intent_declare(struct bg_intent *intent, bergy_io *
                                             const char *folder, enum bg_intent_kind kind,
                                             const struct bg_keyset *names, bergy_error *err);
 
+/* Declares, and then checks as bg_intents_check_spared does. Look that they are there afterwards.
+ */
+BG_NODISCARD bergy_status bg_intent_to_add(struct bg_intent *intent, bergy_io *io,
+                                           const char *folder, const struct bg_keyset *names,
+                                           bergy_error *err);
+
 /* Removes the notes, once the work is done or given up. */
 void bg_intent_withdraw(struct bg_intent *intent);
 
