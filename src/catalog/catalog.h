@@ -124,6 +124,9 @@ static inline bool bg_is_missing(bergy_status status)
     return status == BERGY_NO_SUCH_TABLE || status == BERGY_NO_SUCH_NAMESPACE;
 }
 
+/* Whether bg_sql_visit_tables can search it. */
+bool bg_catalog_is_sql(const bergy_catalog *catalog);
+
 /* Whether it takes a name in any case for the same name in lower case. */
 bool bg_catalog_folds_names(const bergy_catalog *catalog);
 

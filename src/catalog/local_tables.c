@@ -115,7 +115,7 @@ bergy_status bg_catalog_visit_local_tables(bergy_catalog *catalog,
                          .requests_left = is_hadoop ? SIZE_MAX : MAX_REQUESTS };
     bergy_error ignored;
 
-    if (catalog->backend.load_table == bg_sql_backend.load_table) {
+    if (bg_catalog_is_sql(catalog)) {
         walk_rows(&walk);
     } else if (search->expects_some) {
         (void)walk_namespace(&walk, (bergy_identifier){ 0 }, &ignored);

@@ -174,6 +174,11 @@ bergy_io *bergy_catalog_io(const bergy_catalog *catalog)
     return catalog->io;
 }
 
+bool bg_catalog_is_sql(const bergy_catalog *catalog)
+{
+    return catalog->backend.load_table == bg_sql_backend.load_table;
+}
+
 bool bg_catalog_folds_names(const bergy_catalog *catalog)
 {
     return catalog->backend.open == bg_glue_backend.open ||

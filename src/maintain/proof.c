@@ -276,9 +276,11 @@ bergy_status bg_proof_judge(struct bg_proof *proof, struct bg_str place,
     }
     BG_TRY(find_entry(proof, place, err));
     if (lies_in_own_folders(proof, place)) {
-        bool may_go = consent == BG_ANYWHERE || was_made_for_table(proof, place, file);
+        bool may_go = false;
         if (file->role == BERGY_ROLE_ORPHAN) {
             BG_TRY(is_own_orphan(proof, place, file, consent, &may_go, err));
+        } else {
+            may_go = consent == BG_ANYWHERE || was_made_for_table(proof, place, file);
         }
         *out = may_go ? BG_MAY_GO : BG_NOT_PROVEN;
     } else if (consent == BG_ANYWHERE) {

@@ -74,8 +74,7 @@ void bg_ledger_discard_unused(struct bg_ledger *ledger, bergy_io *io)
 {
     for (size_t i = 0; i < ledger->paths.count; i++) {
         const struct mark *mark = BG_BUF_ITEMS(&ledger->marks, struct mark) + i;
-        if (mark->kind == BG_LEDGER_METADATA &&
-            !(mark->is_used && mark->attempt == ledger->attempt)) {
+        if (mark->kind == BG_LEDGER_METADATA && bg_ledger_used_metadata(ledger, i) == NULL) {
             discard(ledger, io, i);
         }
     }

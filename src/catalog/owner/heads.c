@@ -60,7 +60,6 @@ static bergy_status add_head(void *context, const struct bg_note *note, bergy_er
 {
     struct bg_heads *heads = context;
     struct bg_head head = { bg_arena_strdup(&heads->arena, note->location),
-
                             bg_arena_copy(&heads->arena, note->text.data, note->text.len) };
 
     if (head.note == NULL || head.file == NULL) {

@@ -28,11 +28,6 @@ static bergy_status spell_name(struct bg_parties *parties, bergy_error *err)
     return bg_allocated(parties->name_text, err);
 }
 
-static bool is_sql(const bergy_catalog *catalog)
-{
-    return catalog->backend.load_table == bg_sql_backend.load_table;
-}
-
 static bool is_us(const struct bg_parties *parties, const struct bg_sql_table *row)
 {
     const char *space = row->space;
@@ -186,7 +181,7 @@ static bergy_status judge_owner(struct bg_parties *parties, struct bg_party *par
     if (rc != BERGY_OK) {
         return rc;
     }
-    if (is_ours && (is_sql(parties->catalog) || has_our_name(parties, party))) {
+    if (is_ours && (bg_catalog_is_sql(parties->catalog) || has_our_name(parties, party))) {
         *out = has_our_uuid(parties, party) ? BG_STANDS_FOR_US : BG_STANDS_GONE;
         return BERGY_OK;
     }
@@ -263,7 +258,7 @@ done:
 bergy_status bg_parties_find(struct bg_parties *parties, bergy_error *err)
 {
     bergy_status rc = bg_parties_read(parties, err);
-    return rc == BERGY_OK && is_sql(parties->catalog)
+    return rc == BERGY_OK && bg_catalog_is_sql(parties->catalog)
                ? take_census(parties, parties->catalog, &parties->namesake, err)
                : rc;
 }
