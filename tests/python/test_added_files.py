@@ -4,7 +4,7 @@ import forge
 import pyarrow as pa
 import pytest
 from lakes import catalog_in, ids
-from test_sharing import NOW, data_of, expiry, make, rows
+from sharing import NOW, data_of, expiry, make, rows
 
 
 @pytest.fixture

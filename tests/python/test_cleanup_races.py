@@ -12,7 +12,7 @@ from uuid import uuid4
 import forge
 import pytest
 from lakes import catalog_in, ids
-from test_sharing import NOW, age, data_of, home, make, rows
+from sharing import NOW, age, data_of, home, make, rows
 
 from bergy import resources
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 from lakes import catalog_in, contents, ids
-from test_sharing import borrower, data_of, home, make, register, rows
+from sharing import borrower, data_of, home, make, register, rows
 
 from bergy.table import StaticTable
 
