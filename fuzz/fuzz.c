@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "column/arrow.h"
-#include "format/jsonl/jsonl.h"
 #include "io/backends.h"
 #include "io/io.h"
+#include "load/jsonl/jsonl.h"
 #include "world.h"
 
 /* A few bytes can stand for billions of rows, which take time but no new path. */

@@ -18,8 +18,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "base encoding geo io schema column expr format metadata catalog scan write table maintain "
-    "lake copy api"
+    "base encoding geo io schema column expr format metadata load catalog scan write table "
+    "maintain lake copy api"
 ).split()
 FRONTS = ("cli", "examples", "include", "python")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)

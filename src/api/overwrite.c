@@ -1,11 +1,4 @@
 /* The files that an export must not replace: those of tables, and a catalog's database. */
-#include "api/overwrite.h"
-
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "api/importers.h"
 #include "base/options.h"
 #include "bergy/files.h"
@@ -13,42 +6,8 @@
 #include "catalog/owner/names.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "load/output.h"
 #include "table/table.h"
-
-static bool is_database(const char *path)
-{
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof magic];
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-    if (descriptor < 0) {
-        return false;
-    }
-    bool matches = pread(descriptor, start, sizeof start, 0) == sizeof start &&
-                   memcmp(start, magic, sizeof magic) == 0;
-    close(descriptor);
-    return matches;
-}
-
-bergy_status bg_check_not_database(const char *path, bergy_error *err)
-{
-    char real[PATH_MAX];
-
-    if (realpath(path, real) == NULL) {
-        return BERGY_OK;
-    }
-    bool is_part = is_database(real);
-    char *dash = strrchr(real, '-');
-    if (!is_part && dash != NULL && bg_has_word("-wal -shm -journal", bg_str_c(dash))) {
-        *dash = '\0';
-        is_part = is_database(real);
-    }
-    return is_part ? bg_fail(err, BERGY_INVALID,
-                             "%s belongs to a SQLite database, such as a catalog's, so it was not "
-                             "replaced: choose another name",
-                             path)
-                   : BERGY_OK;
-}
 
 /* No snapshot names the version hint, or a version that is later than the one that was opened. */
 static bergy_status is_among_metadata(const struct bg_target *target, const bergy_table *table,

@@ -1,0 +1,320 @@
+/* Reading CSV: records are split a block at a time, and the block is then read column by column. */
+#include "base/alloc.h"
+#include "column/build.h"
+#include "load/csv/cells.h"
+#include "load/csv/csv.h"
+#include "load/csv/layout.h"
+
+/* Keeps a block of a wide file in the cache. */
+#define BLOCK_CELLS ((size_t)16384)
+
+struct csv_parser {
+    struct bg_parser base;
+    const struct bg_text_options *options;
+    struct csv_layout layout;
+    size_t width;
+    const struct bg_binding *columns;
+    struct bg_buf
+        partners;         /* size_t for each of the file's columns: its field, or BG_KEY_ABSENT. */
+    bool keeps_bare_rows; /* A row of nothing but delimiters is one of nulls, and not blank. */
+};
+
+struct block {
+    struct csv_scanner scanner;
+    struct csv_cell *cells;
+    size_t rows;
+};
+
+static bool is_blank(const uint8_t *text, const struct csv_cell *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct bg_str cell = csv_cell_text(text, cells[i]);
+        if ((cells[i].size & CSV_QUOTED) != 0 || (cell.len > 0 && cell.data[0] > ' ') ||
+            bg_str_trim(cell).len > 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bergy_status refuse_width(const struct csv_parser *parser, size_t count, bergy_error *err)
+{
+    const char quoted[] = { '"', (char)parser->layout.dialect.delimiter, '"', '\0' };
+    return bg_fail(err, BERGY_INVALID,
+                   "the row has %zu cell%s and the %s has %zu, taking %s as the delimiter; "
+                   "if the row is right, see --delimiter and --skip-rows",
+                   count, count == 1 ? "" : "s",
+                   parser->options->no_header ? "first row" : "header", parser->width,
+                   quoted[1] == '\t' ? "a tab" : quoted);
+}
+
+/* Empties the unquoted cells that spell null. */
+static void clear_nulls(const struct csv_parser *parser, const uint8_t *text,
+                        struct csv_cell *cells)
+{
+    struct bg_str null_text = parser->options->null_text;
+    for (size_t i = 0; null_text.len > 0 && i < parser->width; i++) {
+        if (cells[i].size == null_text.len &&
+            bg_str_equal(csv_cell_text(text, cells[i]), null_text)) {
+            cells[i].size = 0;
+        }
+    }
+}
+
+/* Splits the next rows. After a failure the block holds those before it, and the scanner is at it.
+ */
+static bergy_status read_block(const struct csv_parser *parser, struct block *block,
+                               size_t max_rows, bergy_error *err)
+{
+    struct csv_scanner *scanner = &block->scanner;
+    size_t width = parser->width;
+    for (block->rows = 0; block->rows < max_rows && scanner->position < scanner->text.len;) {
+        struct csv_cell *cells = block->cells + block->rows * width;
+        struct csv_record record;
+        size_t start = scanner->position;
+        bergy_status rc = csv_scan_record(scanner, cells, width, &record, err);
+        if (rc != BERGY_OK) {
+            return rc;
+        }
+        /* With one column, an empty line is how a null is spelled. */
+        if (width > 1 && !record.has_excess &&
+            is_blank(scanner->text.data, cells, BG_MIN(record.count, width)) &&
+            !(parser->keeps_bare_rows && record.count == width)) {
+            continue;
+        }
+        if (record.has_excess || record.count < parser->layout.min_cells) {
+            scanner->position = start;
+            return refuse_width(parser, record.count, err);
+        }
+        for (size_t i = record.count; i < width; i++) {
+            cells[i] = (struct csv_cell){ (uint32_t)start, 0 };
+        }
+        clear_nulls(parser, scanner->text.data, cells);
+        block->rows++;
+    }
+    return BERGY_OK;
+}
+
+static size_t block_capacity(const struct csv_parser *parser)
+{
+    return BG_MIN(CSV_BLOCK_ROWS, BLOCK_CELLS / parser->width + 8);
+}
+
+static bergy_status start_block(const struct csv_parser *parser, struct bg_chunk *chunk,
+                                struct block *block, bergy_error *err)
+{
+    bergy_status rc = bg_buf_resize(
+        &chunk->cells, block_capacity(parser) * parser->width * sizeof(struct csv_cell), err);
+    *block = (struct block){ .scanner = { bg_buf_view(&chunk->text), parser->layout.dialect,
+                                          chunk->start },
+                             .cells = BG_BUF_ITEMS(&chunk->cells, struct csv_cell) };
+    return rc;
+}
+
+static struct csv_cells column_of(const struct csv_parser *parser, const struct block *block,
+                                  size_t index)
+{
+    return (struct csv_cells){ block->scanner.text.data, block->cells + index, parser->width,
+                               block->rows };
+}
+
+static bergy_status survey(const struct bg_parser *base, struct bg_chunk *chunk,
+                           struct bg_profile *profile, bergy_error *err)
+{
+    const struct csv_parser *parser = (const struct csv_parser *)base;
+    struct block block;
+    bergy_status rc;
+
+    BG_TRY(start_block(parser, chunk, &block, err));
+    for (size_t i = 0; i < parser->width; i++) {
+        struct bg_profile *member = NULL;
+        BG_TRY(
+            bg_profile_add_member(profile, bg_keyset_key(&parser->layout.names, i), &member, err));
+        member->is_unnamed = parser->layout.is_unnamed.data[i];
+    }
+    while (block.scanner.position < chunk->text.len) {
+        BG_TRY(read_block(parser, &block, block_capacity(parser), err));
+        for (size_t i = 0; i < parser->width; i++) {
+            struct csv_cells cells = column_of(parser, &block, i);
+            csv_survey_cells(&cells, parser->options, bg_profile_member(profile, i),
+                             &chunk->converter.scratch);
+        }
+    }
+done:
+    chunk->stop = block.scanner.position;
+    return rc;
+}
+
+static bergy_status pair_by_position(struct csv_parser *parser, bergy_error *err)
+{
+    if (parser->width > parser->columns->child_count) {
+        return bg_fail(err, BERGY_INVALID, "the row has %zu cells, and the table only %zu columns",
+                       parser->width, parser->columns->child_count);
+    }
+    for (size_t i = 0; i < parser->width; i++) {
+        bg_buf_append(&parser->partners, &i, sizeof i);
+    }
+    return bg_buf_status(&parser->partners, err);
+}
+
+static bergy_status pair_by_name(struct csv_parser *parser, bergy_error *err)
+{
+    bergy_status rc =
+        bg_names_pair(&parser->columns->names, &parser->layout.names, &parser->partners, err);
+    size_t paired = 0;
+    size_t stranger = BG_KEY_ABSENT;
+    for (size_t i = parser->width; rc == BERGY_OK && i-- > 0;) {
+        bool has_partner = BG_BUF_ITEMS(&parser->partners, size_t)[i] != BG_KEY_ABSENT;
+        paired += has_partner;
+        stranger = !has_partner && !parser->layout.is_unnamed.data[i] ? i : stranger;
+    }
+    if (rc != BERGY_OK || stranger == BG_KEY_ABSENT) {
+        return rc;
+    }
+    rc = bg_binding_refuse_name(parser->columns, bg_keyset_key(&parser->layout.names, stranger),
+                                err);
+    if (paired == 0) {
+        bg_error_append(
+            err, "; if this line is not the header, see --no-header, --skip-rows and --delimiter");
+    }
+    return rc;
+}
+
+static bergy_status bind(struct bg_parser *base, const struct bg_binding *columns, bergy_error *err)
+{
+    struct csv_parser *parser = (struct csv_parser *)base;
+    struct bg_buf is_given = { 0 };
+    bergy_status rc;
+
+    parser->columns = columns;
+    BG_TRY(parser->options->no_header ? pair_by_position(parser, err) : pair_by_name(parser, err));
+    bg_buf_append_repeated(&is_given, false, columns->child_count + 1);
+    BG_TRY(bg_buf_status(&is_given, err));
+    /* Elsewhere a row of nulls has "" in a column where that cannot be the empty string. */
+    parser->keeps_bare_rows = parser->options->null_text.len == 0;
+    for (size_t i = 0; i < parser->width; i++) {
+        size_t partner = BG_BUF_ITEMS(&parser->partners, size_t)[i];
+        if (partner != BG_KEY_ABSENT) {
+            const bergy_field *field = columns->children[partner].field;
+            is_given.data[partner] = true;
+            parser->keeps_bare_rows &= !field->required && bg_csv_has_empty_value(field->type);
+        }
+    }
+    for (size_t i = 0; i < columns->child_count; i++) {
+        if (!is_given.data[i] && !bg_binding_is_optional(&columns->children[i])) {
+            BG_TRY(bg_fail(err, BERGY_INVALID, "the file lacks the required column \"%s\"",
+                           columns->children[i].field->name));
+        }
+    }
+done:
+    bg_buf_dispose(&is_given);
+    return rc;
+}
+
+static bergy_status expect_nothing(const struct csv_cells *cells, size_t index, size_t *row,
+                                   bergy_error *err)
+{
+    for (*row = 0; *row < cells->count; (*row)++) {
+        struct bg_str text = bg_str_trim(csv_cell_text(cells->text, csv_cell_at(cells, *row)));
+        if (text.len > 0) {
+            return bg_fail(err, BERGY_INVALID,
+                           "column %zu has no name in the header, but holds \"%.*s\"", index + 1,
+                           BG_STR_ARG(text));
+        }
+    }
+    return BERGY_OK;
+}
+
+/* After a fault the later columns are still read up to its row, so that the first is reported. */
+static bergy_status convert_block(const struct csv_parser *parser, struct block *block,
+                                  struct bg_chunk *chunk, struct bg_column *batch, bergy_error *err)
+{
+    bergy_status first = BERGY_OK;
+    for (size_t i = 0; i < parser->width && block->rows > 0; i++) {
+        size_t partner = BG_BUF_ITEMS(&parser->partners, size_t)[i];
+        struct csv_cells cells = column_of(parser, block, i);
+        size_t row = 0;
+        bergy_status rc =
+            partner == BG_KEY_ABSENT
+                ? expect_nothing(&cells, i, &row, err)
+                : csv_convert_cells(&cells, &chunk->converter, &parser->columns->children[partner],
+                                    &batch->children[partner], &row, err);
+        if (rc != BERGY_OK) {
+            first = rc;
+            chunk->stop = csv_cell_at(&cells, BG_MIN(row, cells.count - 1)).start;
+            block->rows = row;
+        }
+    }
+    batch->length += block->rows;
+    return first;
+}
+
+static bergy_status convert(const struct bg_parser *base, struct bg_chunk *chunk, size_t max_rows,
+                            struct bg_column *batch, bergy_error *err)
+{
+    const struct csv_parser *parser = (const struct csv_parser *)base;
+    struct block block;
+    bergy_status rc;
+
+    BG_TRY(start_block(parser, chunk, &block, err));
+    while (block.scanner.position < chunk->text.len && batch->length < max_rows) {
+        bergy_status scanned = read_block(
+            parser, &block, BG_MIN(block_capacity(parser), max_rows - batch->length), err);
+        chunk->stop = block.scanner.position;
+        BG_TRY(convert_block(parser, &block, chunk, batch, err));
+        BG_TRY(scanned);
+    }
+    for (size_t i = 0; i < batch->child_count; i++) {
+        if (batch->children[i].length < batch->length) {
+            BG_TRY(bg_column_append_default(&batch->children[i], &batch->type->fields[i],
+                                            BG_WRITE_DEFAULT, batch->length, err));
+        }
+    }
+done:
+    return rc;
+}
+
+static size_t cut(const struct bg_parser *base, struct bg_str text)
+{
+    return csv_last_record_end(text, ((const struct csv_parser *)base)->layout.dialect);
+}
+
+static void close_parser(struct bg_parser *base)
+{
+    struct csv_parser *parser = (struct csv_parser *)base;
+    csv_layout_dispose(&parser->layout);
+    bg_buf_dispose(&parser->partners);
+    bg_free(parser);
+}
+
+static bergy_status open_parser(struct bg_text_head *head, const struct bg_text_options *options,
+                                uint8_t usual, struct bg_parser **out, bergy_error *err)
+{
+    struct csv_parser *parser = BG_NEW(struct csv_parser);
+    if (parser == NULL) {
+        return bg_no_memory(err);
+    }
+    parser->base = (struct bg_parser){
+        .cut = cut, .survey = survey, .bind = bind, .convert = convert, .close = close_parser
+    };
+    parser->options = options;
+    *out = &parser->base;
+    bergy_status rc = csv_layout_find(head, options, usual, &parser->layout, err);
+    parser->width = parser->layout.names.count;
+    parser->base.header_offset = parser->layout.header_offset;
+    parser->base.hints.point_is_usual = parser->layout.dialect.delimiter != ';';
+    parser->base.hints.commas_are_lists = parser->layout.dialect.delimiter == ',';
+    return rc;
+}
+
+bergy_status bg_csv_open(struct bg_text_head *head, const struct bg_text_options *options,
+                         struct bg_parser **out, bergy_error *err)
+{
+    return open_parser(head, options, ',', out, err);
+}
+
+bergy_status bg_tsv_open(struct bg_text_head *head, const struct bg_text_options *options,
+                         struct bg_parser **out, bergy_error *err)
+{
+    return open_parser(head, options, '\t', out, err);
+}

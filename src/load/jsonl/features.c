@@ -1,0 +1,255 @@
+/* A collection is never parsed whole: its head and its tail are, and each feature between them. */
+#include "load/jsonl/features.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "geo/geojson.h"
+#include "load/jsonl/framing.h"
+#include "load/text/render.h"
+#include "schema/crs.h"
+
+#define URN_PREFIX "urn:ogc:def:crs:"
+
+/* The text from the value on of a member of the first object, which may be cut short; or nothing.
+ */
+static struct bg_str find_member(struct bg_str text, const char *key)
+{
+    size_t depth = 0;
+
+    for (size_t at = 0; at < text.len; at++) {
+        if (text.data[at] == '"') {
+            size_t open = at;
+            at = bg_json_string_end(text, open);
+            struct bg_str rest = bg_str_trim(bg_str_from(text, BG_MIN(at + 1, text.len)));
+            if (depth == 1 && bg_str_is(bg_str_of(text.data + open + 1, at - open - 1), key) &&
+                bg_str_starts_with(rest, bg_str_c(":"))) {
+                return bg_str_trim(bg_str_from(rest, 1));
+            }
+        } else if (text.data[at] == '{') {
+            depth++;
+        } else if (text.data[at] == '}' && depth-- <= 1) {
+            break;
+        }
+    }
+    return bg_str_c("");
+}
+
+static bool has_type(struct bg_str text, const char *quoted)
+{
+    return bg_str_starts_with(find_member(text, "type"), bg_str_c(quoted));
+}
+
+static bool is_feature(struct bg_str text)
+{
+    return has_type(text, "\"Feature\"") &&
+           (find_member(text, "geometry").len > 0 || find_member(text, "properties").len > 0);
+}
+
+static bool is_collection(struct bg_str head)
+{
+    return has_type(head, "\"FeatureCollection\"") || is_feature(find_member(head, "features"));
+}
+
+bool bg_features_detect(struct bg_str head)
+{
+    return is_collection(head) || is_feature(head);
+}
+
+/* RFC 7946 dropped `crs`, but GDAL still writes it for any other system. */
+static bergy_status read_crs(const struct bg_json *crs, struct bg_crs_name *out, bergy_error *err)
+{
+    const struct bg_json *name = bg_json_get(bg_json_get(crs, "properties"), "name");
+
+    if (!bg_json_is(name, BG_JSON_STRING) || name->count == 0 || name->count >= sizeof out->text) {
+        return bg_fail(err, BERGY_INVALID, "the collection's \"crs\" does not name a system");
+    }
+    if (bg_str_starts_with(bg_json_str(name), bg_str_c(URN_PREFIX))) {
+        /* A version may stand between the authority and the code. */
+        const char *authority = name->text + strlen(URN_PREFIX);
+        snprintf(out->text, sizeof out->text, "%.*s%s", (int)strcspn(authority, ":"), authority,
+                 strrchr(name->text, ':'));
+    } else {
+        snprintf(out->text, sizeof out->text, "%s", name->text);
+    }
+    return BERGY_OK;
+}
+
+/* Reads the members of a collection, of which one of the two parts makes up for the rest. */
+static bergy_status read_members(struct bg_str first, struct bg_str second, struct bg_crs_name *crs,
+                                 bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    struct bg_buf text = { 0 };
+    const struct bg_json *json;
+    bergy_status rc;
+
+    bg_buf_append_str(&text, first);
+    bg_buf_append_str(&text, second);
+    BG_TRY(bg_buf_status(&text, err));
+    rc = bg_json_parse(bg_buf_view(&text), &arena, &json, err);
+    if (rc == BERGY_CORRUPT) {
+        rc = bg_fail(err, BERGY_INVALID, "the JSON around the collection's features is malformed");
+    }
+    if (rc == BERGY_OK && bg_json_get(json, "crs") != NULL) {
+        rc = read_crs(bg_json_get(json, "crs"), crs, err);
+    }
+done:
+    bg_buf_dispose(&text);
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+bergy_status bg_features_read_head(struct bg_str head, size_t *offset, struct bg_crs_name *crs,
+                                   bergy_error *err)
+{
+    struct bg_str features = find_member(head, "features");
+
+    *offset = 0;
+    if (!bg_str_starts_with(features, bg_str_c("["))) {
+        return BERGY_OK;
+    }
+    *offset = (size_t)(features.data + 1 - head.data);
+    return read_members(bg_str_of(head.data, *offset), bg_str_c("]}"), crs, err);
+}
+
+bergy_status bg_features_read_tail(struct bg_str tail, struct bg_crs_name *crs, bergy_error *err)
+{
+    return read_members(bg_str_c("{\"features\":[]"), tail, crs, err);
+}
+
+bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column,
+                               struct bg_arena *arena, struct bg_json *out, bergy_error *err)
+{
+    const struct bg_json *type = bg_json_get(feature, "type");
+    bool is_bare = !bg_json_is(type, BG_JSON_STRING) || !bg_str_is(bg_json_str(type), "Feature");
+    const struct bg_json *geometry = is_bare ? feature : bg_json_get(feature, "geometry");
+    const struct bg_json *properties = bg_json_get(feature, "properties");
+    const struct bg_json *id = bg_json_get(feature, "id");
+
+    if (is_bare && bg_json_get(feature, "coordinates") == NULL &&
+        bg_json_get(feature, "geometries") == NULL) {
+        return bg_fail(err, BERGY_INVALID, "expected a GeoJSON Feature, or a geometry");
+    }
+    /* PHP writes an empty object as an empty array. */
+    if (properties != NULL && properties->kind != BG_JSON_OBJECT &&
+        (properties->kind != BG_JSON_ARRAY || properties->count > 0)) {
+        return bg_fail(err, BERGY_INVALID, "a feature's properties must be an object");
+    }
+    size_t count = properties != NULL ? properties->count : 0;
+    struct bg_json_member *members = BG_ARENA_ARRAY(arena, struct bg_json_member, count + 2);
+    if (members == NULL) {
+        return bg_no_memory(err);
+    }
+    for (size_t i = 0; i < count; i++) {
+        members[i + 1] = properties->members[i];
+        id = bg_str_is_fold(members[i + 1].key, "id") ? NULL : id;
+    }
+    members[0] =
+        (struct bg_json_member){ bg_str_c("id"), id != NULL ? *id : (struct bg_json){ 0 } };
+    members[count + 1].key = bg_str_c(column);
+    members[count + 1].value = geometry != NULL ? *geometry : (struct bg_json){ 0 };
+    *out = (struct bg_json){ .kind = BG_JSON_OBJECT,
+                             .count = (uint32_t)count + 1 + (id != NULL),
+                             .members = members + (id == NULL) };
+    return BERGY_OK;
+}
+
+const bergy_field *bg_features_column(const struct bg_type *type)
+{
+    const bergy_field *found = NULL;
+    for (const bergy_field *field = type->fields; field < type->fields + type->field_count;
+         field++) {
+        if (bg_type_is_geo(field->type) &&
+            (found == NULL || strcmp(field->name, "geometry") == 0)) {
+            found = field;
+        }
+    }
+    return found;
+}
+
+static bergy_status print_crs(const struct bg_features_style *style, const struct bg_type *type,
+                              struct bg_buf *out, bergy_error *err)
+{
+    const char *text = bg_crs_name(type);
+    struct bg_buf urn = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    struct bg_str authority = bg_str_of(text, strcspn(text, ":"));
+    if (!style->is_collection || text[authority.len] != ':' || bg_str_is(authority, "projjson")) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "this GeoJSON cannot say that the shapes are in %.100s: write Parquet", text);
+    } else {
+        bg_buf_printf(&urn, URN_PREFIX "%.*s:%s",
+                      BG_STR_ARG(bg_str_is_fold(authority, "srid") ? bg_str_c("EPSG") : authority),
+                      text + authority.len);
+        bg_buf_append_text(out, ",\"crs\":{\"type\":\"name\",\"properties\":{");
+        bg_json_put_str(out, "name", bg_buf_view(&urn));
+        bg_buf_append_text(out, "}}");
+    }
+    bg_buf_dispose_into(&urn, out);
+    return rc;
+}
+
+bergy_status bg_features_print_head(struct bg_features_style *style, const struct bg_type *type,
+                                    struct bg_buf *out, bergy_error *err)
+{
+    const bergy_field *field = bg_features_column(type);
+    bergy_status rc = BERGY_OK;
+
+    if (field == NULL) {
+        return bg_fail(err, BERGY_INVALID, "GeoJSON needs a geometry or geography column");
+    }
+    style->column = (size_t)(field - type->fields);
+    bg_buf_append_text(out, style->is_collection ? "{\"type\":\"FeatureCollection\"" : "");
+    if (!bg_crs_is(field->type, BG_DEFAULT_CRS) && !bg_crs_is(field->type, BG_UNKNOWN_CRS)) {
+        rc = print_crs(style, field->type, out, err);
+    }
+    bg_buf_append_text(out, style->is_collection ? ",\"features\":[\n" : "");
+    return rc;
+}
+
+static bergy_status print_feature(const struct bg_features_style *style,
+                                  const struct bg_column *batch, size_t row, struct bg_buf *out,
+                                  bergy_error *err)
+{
+    const struct bg_column *shapes = &batch->children[style->column];
+    const char *fault = NULL;
+    bergy_status rc = BERGY_OK;
+
+    bg_buf_append_text(out, "{\"type\":\"Feature\",\"properties\":{");
+    for (size_t i = 0; i < batch->child_count; i++) {
+        if (i != style->column) {
+            bg_json_put_key(out, bg_str_c(batch->type->fields[i].name));
+            BG_TRY(bg_render_json(out, &batch->children[i], row, err));
+        }
+    }
+    bg_buf_append_text(out, "},\"geometry\":");
+    if (bg_column_is_null(shapes, row)) {
+        bg_json_put_null(out, NULL);
+    } else {
+        fault = bg_geojson_format(out, bg_column_str(shapes, row));
+    }
+    bg_buf_append_byte(out, '}');
+    if (fault != NULL) {
+        rc = bg_fail(err, BERGY_INVALID, "row %" PRIu64 ": GeoJSON cannot hold the shape: %s",
+                     style->rows_before + row + 1, fault);
+    }
+done:
+    return rc;
+}
+
+bergy_status bg_features_print_rows(const void *style, const struct bg_column *batch, size_t start,
+                                    size_t end, struct bg_buf *out, bergy_error *err)
+{
+    const struct bg_features_style *features = style;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t row = start; row < end && rc == BERGY_OK; row++) {
+        bool follows = features->is_collection && features->rows_before + row > 0;
+        bg_buf_append_text(out, follows ? ",\n" : "");
+        rc = print_feature(features, batch, row, out, err);
+        bg_buf_append_text(out, features->is_collection ? "" : "\n");
+    }
+    return rc;
+}

@@ -1,0 +1,46 @@
+/* GeoJSON's features (RFC 7946, 3.2 and 3.3) as rows: the properties, and then the geometry. */
+#ifndef BG_JSONL_FEATURES_H
+#define BG_JSONL_FEATURES_H
+
+#include "column/column.h"
+#include "load/text/options.h"
+
+/* Whether the start of a text shows a feature or a collection of them. */
+bool bg_features_detect(struct bg_str head);
+
+/* Sets `*offset` to where a collection's first feature begins; 0 if the text is no collection. */
+BG_NODISCARD bergy_status bg_features_read_head(struct bg_str head, size_t *offset,
+                                                struct bg_crs_name *crs, bergy_error *err);
+
+/* Reads what follows a collection's closing bracket. Both leave `crs` alone if they find none. */
+BG_NODISCARD bergy_status bg_features_read_tail(struct bg_str tail, struct bg_crs_name *crs,
+                                                bergy_error *err);
+
+/* Makes an object of the feature's id, its properties, and, last, its geometry under `column`. */
+BG_NODISCARD bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column,
+                                            struct bg_arena *arena, struct bg_json *out,
+                                            bergy_error *err);
+
+/* The top-level column of shapes called `geometry`, or else the first; NULL if there is none. */
+const bergy_field *bg_features_column(const struct bg_type *type);
+
+/* Set `is_collection` and zero the rest. The writer keeps `rows_before` up between batches. */
+struct bg_features_style {
+    bool is_collection;
+    size_t column;
+    uint64_t rows_before;
+};
+
+/* Chooses the column, and appends what comes before the features. */
+BG_NODISCARD bergy_status bg_features_print_head(struct bg_features_style *style,
+                                                 const struct bg_type *type, struct bg_buf *out,
+                                                 bergy_error *err);
+
+/* A bg_row_printer. */
+BG_NODISCARD bergy_status bg_features_print_rows(const void *style, const struct bg_column *batch,
+                                                 size_t start, size_t end, struct bg_buf *out,
+                                                 bergy_error *err);
+
+#define BG_FEATURES_TAIL "\n]}\n"
+
+#endif

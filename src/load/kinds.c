@@ -1,0 +1,153 @@
+#include "load/kinds.h"
+
+#include "io/location.h"
+#include "load/jsonl/features.h"
+#include "load/text/inflate.h"
+
+#define HEAD_BYTES 512
+#define JSON_HEAD_BYTES (64 * BG_KIB)
+
+static const struct {
+    const char *name;
+    enum bg_file_kind format;
+} names[] = {
+    { "parquet", BG_FILE_PARQUET },
+    { "parq", BG_FILE_PARQUET },
+    { "pq", BG_FILE_PARQUET },
+    { "csv", BG_FILE_CSV },
+    { "tsv", BG_FILE_TSV },
+    { "tab", BG_FILE_TSV },
+    { "jsonl", BG_FILE_JSONL },
+    { "ndjson", BG_FILE_JSONL },
+    { "json", BG_FILE_JSONL },
+    { "geojson", BG_FILE_GEOJSON },
+    { "geojsonl", BG_FILE_GEOJSONL },
+    { "geojsons", BG_FILE_GEOJSONL },
+    { "ndgeojson", BG_FILE_GEOJSONL },
+    { "geoparquet", BG_FILE_PARQUET },
+};
+
+/* What would otherwise be read as very bad CSV. */
+static const struct {
+    const char *magic;
+    const char *what;
+} strangers[] = {
+    { "PK\x03\x04", "a zip archive or a spreadsheet: unpack it, or save it as CSV" },
+    { "\xD0\xCF\x11\xE0", "a spreadsheet: save it as CSV" },
+    { "\x28\xB5\x2F\xFD", "compressed with zstd: unpack it, or pipe it in" },
+    { "\xFD\x37zXZ", "compressed with xz: unpack it, or pipe it in" },
+    { "BZh91AY", "compressed with bzip2: unpack it, or pipe it in" },
+    { "Obj\x01", "an Avro file: convert it to Parquet" },
+    { "ARROW1", "an Arrow file: convert it to Parquet" },
+};
+
+static enum bg_file_kind find(struct bg_str name)
+{
+    for (size_t i = 0; i < BG_COUNT(names); i++) {
+        if (bg_str_is_fold(name, names[i].name)) {
+            return names[i].format;
+        }
+    }
+    return BG_FILE_UNKNOWN;
+}
+
+bergy_status bg_file_kind_parse(const char *name, const char *setting, enum bg_file_kind *out,
+                                bergy_error *err)
+{
+    *out = name != NULL ? find(bg_str_c(name)) : BG_FILE_UNKNOWN;
+    if (name != NULL && *out == BG_FILE_UNKNOWN) {
+        return bg_fail(err, BERGY_INVALID,
+                       "%s is parquet, csv, tsv, jsonl, geojson or geojsonl, not \"%s\"", setting,
+                       name);
+    }
+    return BERGY_OK;
+}
+
+bool bg_file_is_named_gzip(const char *location)
+{
+    size_t len = strlen(location);
+    return len > 3 && bg_str_is_fold(bg_str_c(location + len - 3), ".gz");
+}
+
+struct bg_str bg_file_extension(const char *location)
+{
+    const char *name = bg_location_name(location);
+    size_t len = strlen(name) - (bg_file_is_named_gzip(name) ? 3 : 0);
+    const char *dot = memrchr(name, '.', len);
+    return dot != NULL ? bg_str_of(dot + 1, len - (size_t)(dot + 1 - name)) : bg_str_c("");
+}
+
+enum bg_file_kind bg_file_kind_by_name(const char *location)
+{
+    return find(bg_file_extension(location));
+}
+
+/* Looks past byte-order marks, white space and the zeros of UTF-16 for `{"`, `{}`, `[{` or `[]`. */
+static bool starts_like_json(struct bg_str head)
+{
+    uint8_t first[2] = { 0 };
+    size_t count = 0;
+    for (size_t i = 0; i < head.len && count < sizeof first; i++) {
+        if (head.data[i] > ' ' && head.data[i] < 0x80) {
+            first[count++] = head.data[i];
+        }
+    }
+    return (first[0] == '{' && (first[1] == '"' || first[1] == '}')) ||
+           (first[0] == '[' && (first[1] == '{' || first[1] == ']'));
+}
+
+/* A column may be called PAR1, but no header goes on with a control byte as a Parquet file does. */
+static bool starts_like_parquet(struct bg_str head)
+{
+    return (bg_str_starts_with(head, bg_str_c("PAR1")) ||
+            bg_str_starts_with(head, bg_str_c("PARE"))) &&
+           head.len > 4 && head.data[4] < ' ' && !bg_is_space(head.data[4]);
+}
+
+bergy_status bg_file_kind_detect(struct bg_input *input, enum bg_file_kind *out, bergy_error *err)
+{
+    struct bg_inflater inflater = { .input = input };
+    struct bg_buf bytes = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_inflater_read(&inflater, HEAD_BYTES, &bytes, err));
+    struct bg_str head = bg_buf_view(&bytes);
+    for (size_t i = 0; i < BG_COUNT(strangers); i++) {
+        if (bg_str_starts_with(head, bg_str_c(strangers[i].magic))) {
+            BG_TRY(bg_fail(err, BERGY_UNSUPPORTED, "%s is %s", bg_input_location(input),
+                           strangers[i].what));
+        }
+    }
+    *out = starts_like_parquet(head) ? BG_FILE_PARQUET
+                                     : bg_file_kind_by_name(bg_input_location(input));
+    if (*out == BG_FILE_UNKNOWN) {
+        *out = starts_like_json(head) ? BG_FILE_JSONL : BG_FILE_CSV;
+    }
+    if (*out == BG_FILE_JSONL) {
+        BG_TRY(bg_inflater_read(&inflater, JSON_HEAD_BYTES, &bytes, err));
+        *out = bg_features_detect(bg_buf_view(&bytes)) ? BG_FILE_GEOJSON : BG_FILE_JSONL;
+    }
+done:
+    bg_inflater_dispose(&inflater);
+    bg_buf_dispose(&bytes);
+    return rc;
+}
+
+bergy_status bg_delimiter_parse(const char *text, uint8_t *out, bergy_error *err)
+{
+    *out = 0;
+    if (text == NULL) {
+        return BERGY_OK;
+    }
+    if (strcmp(text, "tab") == 0 || strcmp(text, "\\t") == 0) {
+        text = "\t";
+    }
+    *out = (uint8_t)text[0];
+    if (strlen(text) != 1 || *out >= 0x80 || strchr("\"\r\n", *out) != NULL) {
+        return bg_fail(err, BERGY_INVALID,
+                       "--delimiter is \"tab\" or one ASCII character other than a quote or a line "
+                       "end, not \"%s\"",
+                       text);
+    }
+    return BERGY_OK;
+}

@@ -1,0 +1,23 @@
+/* Bytes that can be read only once, such as a pipe's, kept in a temporary file to be read at will.
+ */
+#ifndef BG_LOAD_SPOOL_H
+#define BG_LOAD_SPOOL_H
+
+#include "io/io.h"
+
+/* As the `read` of bergy_files_read_options. */
+typedef bergy_status (*bg_byte_reader)(void *context, void *buffer, size_t len, size_t *got,
+                                       bergy_error *err);
+
+/* Reads to the end. `name` is the location that the input goes by. */
+BG_NODISCARD bergy_status bg_spool(const char *name, bg_byte_reader read, void *context,
+                                   struct bg_input **out, bergy_error *err);
+
+/* Spools a local pipe or device. `*out` is NULL if the location is anything else. */
+BG_NODISCARD bergy_status bg_spool_if_pipe(const char *location, struct bg_input **out,
+                                           bergy_error *err);
+
+/* If the input is gzipped, replaces it by one that is not. */
+BG_NODISCARD bergy_status bg_spool_if_gzip(struct bg_input **input, bergy_error *err);
+
+#endif

@@ -1,0 +1,135 @@
+#include "load/text/binding.h"
+
+#include "base/alloc.h"
+
+bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *field,
+                             struct bg_spelling spelling, size_t *count, bergy_error *err)
+{
+    const struct bg_type *type = field->type;
+    bergy_status rc = BERGY_OK;
+
+    *binding = (struct bg_binding){ .field = field, .number = (*count)++, .spelling = spelling };
+    if (!bg_type_is_nested(type)) {
+        return BERGY_OK;
+    }
+    binding->children = bg_alloc(type->field_count + 1, sizeof *binding->children);
+    BG_TRY(bg_allocated(binding->children, err));
+    binding->child_count = type->field_count;
+    for (size_t i = 0; i < type->field_count; i++) {
+        BG_TRY(bg_binding_init(&binding->children[i], &type->fields[i], spelling, count, err));
+        binding->children[i].parent = binding;
+        BG_TRY(bg_names_add(&binding->names, bg_str_c(type->fields[i].name), NULL, err));
+    }
+done:
+    return rc;
+}
+
+/* For fields that the profile says nothing of, such as those of JSON inside a cell. */
+static void spread(struct bg_binding *binding, struct bg_spelling spelling)
+{
+    binding->spelling = spelling;
+    for (size_t i = 0; i < binding->child_count; i++) {
+        spread(&binding->children[i], spelling);
+    }
+}
+
+bergy_status bg_binding_mute(const struct bg_binding *binding, struct bg_profile *profile,
+                             bergy_error *err)
+{
+    struct bg_buf partners = { 0 };
+    bergy_kind kind = binding->field->type->kind;
+    bergy_status rc = BERGY_OK;
+
+    if (kind == BERGY_KIND_LIST && profile->element != NULL) {
+        return bg_binding_mute(&binding->children[0], profile->element, err);
+    }
+    if (kind != BERGY_KIND_STRUCT) {
+        profile->seen |= kind == BERGY_KIND_STRING || kind == BERGY_KIND_VARIANT ? BG_SEEN_CODE : 0;
+        return BERGY_OK;
+    }
+    BG_TRY(bg_names_pair(&binding->names, &profile->keys.exact, &partners, err));
+    for (size_t i = 0; i < bg_profile_member_count(profile); i++) {
+        size_t child = BG_BUF_ITEMS(&partners, size_t)[i];
+        if (child != BG_KEY_ABSENT) {
+            BG_TRY(bg_binding_mute(&binding->children[child], bg_profile_member(profile, i), err));
+        }
+    }
+done:
+    bg_buf_dispose(&partners);
+    return rc;
+}
+
+bergy_status bg_binding_learn(struct bg_binding *binding, const struct bg_profile *profile,
+                              bergy_error *err)
+{
+    struct bg_buf partners = { 0 };
+    bergy_kind kind = binding->field->type->kind;
+    bergy_status rc = BERGY_OK;
+
+    spread(binding, profile->spelling);
+    if (kind == BERGY_KIND_LIST && profile->element != NULL) {
+        return bg_binding_learn(&binding->children[0], profile->element, err);
+    }
+    if (kind != BERGY_KIND_STRUCT) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_names_pair(&binding->names, &profile->keys.exact, &partners, err));
+    for (size_t i = 0; i < bg_profile_member_count(profile); i++) {
+        size_t child = BG_BUF_ITEMS(&partners, size_t)[i];
+        if (child != BG_KEY_ABSENT) {
+            BG_TRY(bg_binding_learn(&binding->children[child], bg_profile_member(profile, i), err));
+        }
+    }
+done:
+    bg_buf_dispose(&partners);
+    return rc;
+}
+
+static void append_path(const struct bg_binding *binding, bergy_error *path)
+{
+    bool is_nested = binding->parent->parent != NULL;
+    if (is_nested) {
+        append_path(binding->parent, path);
+    }
+    bg_error_append(path, "%s%s", is_nested ? "." : "", binding->field->name);
+}
+
+void bg_binding_blame(const struct bg_binding *binding, bergy_error *err)
+{
+    if (binding->parent != NULL) {
+        bergy_error path = { 0 };
+        append_path(binding, &path);
+        bg_error_prefix(err, "column \"%.200s\"", path.message);
+    }
+}
+
+bergy_status bg_binding_refuse_name(const struct bg_binding *binding, struct bg_str name,
+                                    bergy_error *err)
+{
+    bergy_error typed = { 0 };
+    bg_error_append(&typed, "%.*s", BG_STR_ARG(name));
+    struct bg_nearest nearest = { .name = typed.message };
+    for (size_t i = 0; i < binding->child_count; i++) {
+        bg_nearest_offer(&nearest, binding->children[i].field->name);
+    }
+    bg_error_set(err, BERGY_INVALID, "%s \"%s\"",
+                 binding->parent == NULL ? "the table has no column" : "it has no field",
+                 typed.message);
+    if (nearest.best != NULL) {
+        bg_error_append(err, " (did you mean \"%s\"?)", nearest.best);
+    } else {
+        bg_error_append(err, "; add it to the table first (--evolve)");
+    }
+    bg_binding_blame(binding, err);
+    return BERGY_INVALID;
+}
+
+void bg_binding_dispose(struct bg_binding *binding)
+{
+    for (size_t i = 0; i < binding->child_count; i++) {
+        bg_binding_dispose(&binding->children[i]);
+    }
+    bg_free(binding->children);
+    bg_names_dispose(&binding->names);
+    *binding = (struct bg_binding){ 0 };
+}

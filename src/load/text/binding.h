@@ -1,0 +1,46 @@
+/* A field that text is read into, with what is known of how one file spells its values. */
+#ifndef BG_TEXT_BINDING_H
+#define BG_TEXT_BINDING_H
+
+#include "load/text/profile.h"
+#include "schema/type.h"
+
+struct bg_binding {
+    const bergy_field *field;
+    const struct bg_binding *parent; /* NULL for the struct of columns. */
+    size_t number;                   /* Its place among all the bindings of the tree. */
+    struct bg_spelling spelling;
+    struct bg_names names; /* Of a struct's children. */
+    struct bg_binding *children;
+    size_t child_count;
+};
+
+/* Borrows `field`, and adds the bindings made to `*count`. Dispose of it even after a failure. */
+BG_NODISCARD bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *field,
+                                          struct bg_spelling spelling, size_t *count,
+                                          bergy_error *err);
+
+/* Before a profile is settled: text in a string column says nothing of how numbers are written. */
+BG_NODISCARD bergy_status bg_binding_mute(const struct bg_binding *binding,
+                                          struct bg_profile *profile, bergy_error *err);
+
+/* Takes over the spellings of a settled profile. */
+BG_NODISCARD bergy_status bg_binding_learn(struct bg_binding *binding,
+                                           const struct bg_profile *profile, bergy_error *err);
+
+/* Whether the file may leave the field out. */
+BG_INLINE bool bg_binding_is_optional(const struct bg_binding *binding)
+{
+    return !binding->field->required || binding->field->write_default != NULL;
+}
+
+/* Puts `column "address.city"` before the message. */
+void bg_binding_blame(const struct bg_binding *binding, bergy_error *err);
+
+/* Says that the struct has no child of this name, and suggests the nearest. Returns the status. */
+bergy_status bg_binding_refuse_name(const struct bg_binding *binding, struct bg_str name,
+                                    bergy_error *err);
+
+void bg_binding_dispose(struct bg_binding *binding);
+
+#endif

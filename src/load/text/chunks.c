@@ -1,0 +1,239 @@
+#include "load/text/chunks.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "load/text/lines.h"
+
+#define DEFAULT_CHUNK_BYTES (2 * BG_MIB)
+
+/* More would cost memory and gain nothing, as one thread reads the file. */
+#define MAX_JOBS ((size_t)32)
+
+/* For failures that belong to no line. */
+#define NOWHERE SIZE_MAX
+
+void bg_chunks_blame(const struct bg_chunks *chunks, uint64_t line, bergy_error *err)
+{
+    bg_error_prefix(err, "%s, line %" PRIu64, bg_input_location(chunks->file.input), line);
+}
+
+static bergy_status open_parser(struct bg_chunks *chunks, bergy_error *err)
+{
+    struct bg_text_head head = { .text = bg_text_stream_peek(&chunks->stream),
+                                 .is_whole_file = chunks->stream.ended,
+                                 .encoding_is_known = chunks->stream.encoding_is_known };
+    size_t skipped = 0;
+    uint64_t lines = 0;
+    for (; lines < chunks->file.options->skip_rows && skipped < head.text.len; lines++) {
+        skipped = bg_skip_line(head.text, skipped);
+    }
+    head.text = bg_str_from(head.text, skipped);
+    bergy_status rc =
+        head.text.len == 0 && !head.is_whole_file
+            ? bg_fail(err, BERGY_LIMIT, "--skip-rows reaches past the first MiB")
+            : chunks->file.open_parser(&head, chunks->file.options, &chunks->parser, err);
+    chunks->line = 1 + lines + bg_count_lines(bg_str_of(head.text.data, head.stop));
+    if (rc != BERGY_OK) {
+        bg_chunks_blame(chunks, chunks->line, err);
+        return rc;
+    }
+    chunks->header_line =
+        1 + lines + bg_count_lines(bg_str_of(head.text.data, chunks->parser->header_offset));
+    chunks->charset = head.charset;
+    chunks->stream.position += skipped + head.stop;
+    return BERGY_OK;
+}
+
+bergy_status bg_chunks_open(struct bg_chunks *chunks, bergy_error *err)
+{
+    const struct bg_text_options *options = chunks->file.options;
+    bergy_status rc;
+
+    BG_TRY(bg_text_stream_init(&chunks->stream, chunks->file.input, options->encoding, err));
+    BG_TRY(open_parser(chunks, err));
+    size_t capacity = options->threads > 1 ? BG_MIN(options->threads + 1, MAX_JOBS) : 1;
+    chunks->jobs = bg_alloc(capacity, sizeof *chunks->jobs);
+    BG_TRY(bg_allocated(chunks->jobs, err));
+    chunks->capacity = capacity;
+done:
+    return rc;
+}
+
+static void run(void *context)
+{
+    struct bg_chunk_job *job = context;
+    struct bg_chunks *chunks = job->owner;
+    struct bg_chunk *chunk = &job->chunk;
+    job->error.status = BERGY_OK;
+    chunk->converter.wants_survey = false;
+    if (!job->is_checked) {
+        job->error.status = bg_charset_mend(&chunk->text, !chunks->stream.encoding_is_known,
+                                            &job->finding, &job->error);
+        if (job->error.status != BERGY_OK) {
+            chunk->stop = job->finding.offset;
+            return;
+        }
+        job->lines = bg_count_lines(bg_buf_view(&chunk->text));
+        job->is_checked = true;
+    }
+    chunk->stop = chunk->start;
+    job->error.status = chunks->work(chunks->context, job, &job->error);
+}
+
+static void start(struct bg_chunks *chunks, struct bg_chunk_job *job)
+{
+    job->owner = chunks;
+    job->job.run = run;
+    job->job.context = job;
+    if (chunks->capacity == 1 || (job->chunk.is_last && chunks->count == 1)) {
+        run(job);
+    } else {
+        bg_job_start(&job->job, chunks->file.options->threads);
+    }
+}
+
+/* Reads on from the last cut until the text holds a whole record, and cuts after the last one. */
+static bergy_status read_chunk(struct bg_chunks *chunks, struct bg_chunk *chunk, bergy_error *err)
+{
+    size_t step = chunks->file.options->chunk_bytes > 0 ? chunks->file.options->chunk_bytes
+                                                        : DEFAULT_CHUNK_BYTES;
+    struct bg_buf *text = &chunk->text;
+    size_t cut = 0;
+    bergy_status rc = BERGY_OK;
+
+    chunk->stop = NOWHERE;
+    text->len = 0;
+    bg_buf_append_str(text, bg_buf_view(&chunks->carry));
+    while (cut == 0) {
+        if (text->len >= BG_TEXT_MAX_RECORD_BYTES) {
+            chunk->stop = 0;
+            return bg_fail(err, BERGY_LIMIT,
+                           "the record is longer than the limit of %zu MiB: is a quote left open?",
+                           BG_TEXT_MAX_RECORD_BYTES / BG_MIB);
+        }
+        /* Stopping short of the step leaves room for the last line end. */
+        size_t goal = BG_MIN(BG_MAX(step - 1, 2 * text->len + 1), BG_TEXT_MAX_RECORD_BYTES);
+        BG_TRY(bg_text_stream_read(&chunks->stream, goal - text->len, text, err));
+        if (text->len < goal) {
+            chunk->is_last = true;
+            if (text->len > 0 && !bg_is_line_end(text->data[text->len - 1])) {
+                bg_buf_append_byte(text, '\n');
+            }
+            return bg_buf_reserve(text, 0) ? BERGY_OK : bg_buf_status(text, err);
+        }
+        cut = chunks->parser->cut(chunks->parser, bg_buf_view(text));
+    }
+    chunks->carry.len = 0;
+    bg_buf_append_str(&chunks->carry, bg_str_from(bg_buf_view(text), cut));
+    text->len = cut;
+    rc = bg_buf_status(&chunks->carry, err);
+done:
+    return rc;
+}
+
+static struct bg_chunk_job *job_at(struct bg_chunks *chunks, size_t age)
+{
+    return &chunks->jobs[(chunks->oldest + age) % chunks->capacity];
+}
+
+/* A failure to read waits in the ring, so that earlier rows' faults are still reported first. */
+static void fill(struct bg_chunks *chunks)
+{
+    while (chunks->count < chunks->capacity && !chunks->is_exhausted) {
+        struct bg_chunk_job *job = job_at(chunks, chunks->count++);
+        job->chunk.start = 0;
+        job->is_checked = false;
+        job->error.status = read_chunk(chunks, &job->chunk, &job->error);
+        job->file_offset = chunks->stream.inflater.offset;
+        chunks->is_exhausted = job->chunk.is_last || job->error.status != BERGY_OK;
+        if (job->error.status == BERGY_OK) {
+            start(chunks, job);
+        }
+    }
+}
+
+static void retire_oldest(struct bg_chunks *chunks)
+{
+    struct bg_chunk_job *job = job_at(chunks, 0);
+    chunks->oldest_was_given = false;
+    if (job->chunk.stop < job->chunk.text.len) {
+        job->chunk.start = job->chunk.stop;
+        start(chunks, job);
+        return;
+    }
+    chunks->line += job->lines;
+    chunks->oldest = (chunks->oldest + 1) % chunks->capacity;
+    chunks->count--;
+}
+
+bergy_status bg_chunks_next(struct bg_chunks *chunks, struct bg_chunk_job **out, bergy_error *err)
+{
+    *out = NULL;
+    if (chunks->oldest_was_given) {
+        retire_oldest(chunks);
+    }
+    fill(chunks);
+    if (chunks->count == 0) {
+        return BERGY_OK;
+    }
+    struct bg_chunk_job *job = job_at(chunks, 0);
+    if (!bg_job_wait(&job->job)) {
+        return bg_fail(err, BERGY_INVALID, "a stream cannot be read on after a fork");
+    }
+    *out = job;
+    if (job->is_checked &&
+        bg_charset_agree(&chunks->charset, job->finding.charset, &job->error) != BERGY_OK) {
+        job->chunk.stop = job->finding.offset;
+    }
+    if (job->error.status == BERGY_OK) {
+        chunks->oldest_was_given = true;
+        return BERGY_OK;
+    }
+    bergy_status rc = bg_error_copy(err, &job->error);
+    if (job->chunk.stop != NOWHERE) {
+        bg_chunks_blame(
+            chunks, chunks->line + bg_count_lines(bg_str_of(job->chunk.text.data, job->chunk.stop)),
+            err);
+    }
+    return rc;
+}
+
+void bg_chunks_pause(struct bg_chunks *chunks)
+{
+    for (size_t i = 0; i < chunks->count; i++) {
+        bg_job_wait(&job_at(chunks, i)->job);
+    }
+}
+
+void bg_chunks_redo(struct bg_chunks *chunks)
+{
+    chunks->oldest_was_given = false;
+    for (size_t i = 0; i < chunks->count; i++) {
+        if (job_at(chunks, i)->is_checked) {
+            start(chunks, job_at(chunks, i));
+        }
+    }
+}
+
+void bg_chunks_dispose(struct bg_chunks *chunks)
+{
+    for (size_t i = 0; i < chunks->capacity; i++) {
+        struct bg_chunk_job *job = &chunks->jobs[i];
+        /* A job that a fork cut off may have left its memory half changed. */
+        if (bg_job_cancel(&job->job)) {
+            bg_buf_dispose(&job->chunk.text);
+            bg_buf_dispose(&job->chunk.cells);
+            bg_converter_dispose(&job->chunk.converter);
+            bg_profile_dispose(&job->profile);
+            bg_column_dispose(&job->batch);
+        }
+    }
+    bg_free(chunks->jobs);
+    if (chunks->parser != NULL) {
+        chunks->parser->close(chunks->parser);
+    }
+    bg_text_stream_dispose(&chunks->stream);
+    bg_buf_dispose(&chunks->carry);
+    *chunks = (struct bg_chunks){ 0 };
+}

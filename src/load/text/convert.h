@@ -1,0 +1,44 @@
+/*
+ * Text as values of a given type. Errors name the column and the value.
+ *
+ * Most files never need their spellings known, so they are read in one pass. The first value that
+ * does need them fails with `wants_survey` set, and the reader surveys the file and tries again.
+ */
+#ifndef BG_TEXT_CONVERT_H
+#define BG_TEXT_CONVERT_H
+
+#include "column/column.h"
+#include "load/text/binding.h"
+
+/* One job's state. */
+struct bg_converter {
+    const struct bg_text_options *options;
+    bool is_surveyed;
+    bool point_is_usual;   /* Until the survey, 1.234 is taken for a fraction… */
+    struct bg_buf assumed; /* …and that is noted here, in a byte for each binding. */
+    bool wants_survey;
+    struct bg_arena arena; /* For the value at hand. */
+    struct bg_buf scratch;
+};
+
+/* Reads a value of a primitive type. Blank text is null, unless the type is a string or binary. */
+BG_NODISCARD bergy_status bg_convert_text(struct bg_converter *converter,
+                                          const struct bg_binding *binding, struct bg_str text,
+                                          struct bg_value *out, bergy_error *err);
+
+/* The same for a JSON number, which has one spelling. */
+BG_NODISCARD bergy_status bg_convert_json_number(struct bg_converter *converter,
+                                                 const struct bg_binding *binding,
+                                                 struct bg_str text, struct bg_value *out,
+                                                 bergy_error *err);
+
+/* Fails if the field is required. */
+BG_NODISCARD bergy_status bg_convert_check_null(const struct bg_binding *binding, bergy_error *err);
+
+/* Says that the text is no value of the field's type, and returns the status. */
+bergy_status bg_convert_refuse(const struct bg_binding *binding, struct bg_str text,
+                               bergy_error *err);
+
+void bg_converter_dispose(struct bg_converter *converter);
+
+#endif

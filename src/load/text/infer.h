@@ -1,0 +1,33 @@
+/* From profiles to spellings and types. */
+#ifndef BG_TEXT_INFER_H
+#define BG_TEXT_INFER_H
+
+#include "load/text/profile.h"
+#include "schema/type.h"
+
+/* What a file's form says about its decimal marks. */
+struct bg_mark_hints {
+    bool point_is_usual;   /* 1.234 is a fraction, unless some row shows otherwise. */
+    bool commas_are_lists; /* "1,2" is not inferred to be a fraction. */
+};
+
+struct bg_verdict {
+    bool has_decimal_comma;
+    bool has_fault; /* A value has two readings that nothing chooses between, or labels totals. */
+    struct bg_crs_name crs;
+};
+
+/*
+ * Sets the spelling of each column of one file: as the caller said, or as its own values show, or
+ * as the other columns agree.
+ */
+struct bg_verdict bg_profile_settle(struct bg_profile *file, struct bg_spelling given,
+                                    struct bg_mark_hints hints);
+
+/*
+ * The struct that holds settled profiles without loss. All its fields are optional and have no id.
+ * What was only ever null is a string. NULL when memory is short.
+ */
+const struct bg_type *bg_profile_type(const struct bg_profile *file, struct bg_arena *arena);
+
+#endif

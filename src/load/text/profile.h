@@ -1,0 +1,90 @@
+/*
+ * What the values of a column were like, from which follow how it is spelled and the narrowest type
+ * that loses nothing. A file is a profile of objects whose keys are its columns.
+ */
+#ifndef BG_TEXT_PROFILE_H
+#define BG_TEXT_PROFILE_H
+
+#include "encoding/json.h"
+#include "load/text/figure.h"
+#include "load/text/names.h"
+#include "load/text/options.h"
+
+/* Nested objects with more keys than this are data, not columns, and are kept as JSON text. */
+#define BG_MAX_STRUCT_KEYS 1000
+
+enum bg_seen {
+    BG_SEEN_TEXT = 1 << 0, /* Nothing else then matters. */
+    BG_SEEN_BOOLEAN = 1 << 1,
+    BG_SEEN_NUMBER = 1 << 2,
+    BG_SEEN_DATE = 1 << 3,
+    BG_SEEN_TIME = 1 << 4,
+    BG_SEEN_OBJECT = 1 << 5,
+    BG_SEEN_ARRAY = 1 << 6,
+    BG_SEEN_SHAPE = 1 << 18,
+    BG_SEEN_FAMILIES = ((1 << 7) - 1) | BG_SEEN_SHAPE,
+
+    BG_SEEN_NON_FINITE = 1 << 7,
+    BG_SEEN_CODE = 1 << 8, /* It reads as its family, but is better kept as text. */
+    BG_SEEN_TWO_FACED = 1 << 9,
+    BG_SEEN_COMMA = 1 << 10,
+    BG_SEEN_CLOCK = 1 << 11,
+    BG_SEEN_ZONE = 1 << 12,
+    BG_SEEN_NO_ZONE = 1 << 13,
+    BG_SEEN_NANOS = 1 << 14,
+    BG_SEEN_FAR_DATE = 1 << 19, /* Beyond what nanoseconds can count. */
+    BG_SEEN_NOT_DAY_FIRST = 1 << 15,
+    BG_SEEN_NOT_MONTH_FIRST = 1 << 16,
+    BG_SEEN_TOTAL = 1 << 17 /* Among numbers or dates it marks a row that is no data. */
+};
+
+/* The numbers, as they read with one of the decimal marks. */
+struct bg_number_range {
+    int32_t whole_digits, scale;
+    bool is_broken; /* One did not read so. */
+    bool has_fraction, has_doubtful, passes_int, passes_long, passes_double;
+};
+
+/* A zeroed profile has seen only nulls. */
+struct bg_profile {
+    uint32_t seen;
+    struct bg_number_range by_point, by_comma;
+    struct bg_spelling
+        spelling;    /* Set by bg_profile_settle, which leaves its range in `by_point`. */
+    bool is_unnamed; /* No column at all, unless it has a value. */
+    struct bg_names keys;
+    struct bg_buf members; /* A struct bg_profile for each key. */
+    struct bg_profile *element;
+};
+
+BG_INLINE struct bg_profile *bg_profile_member(const struct bg_profile *profile, size_t index)
+{
+    return &BG_BUF_ITEMS(&profile->members, struct bg_profile)[index];
+}
+
+BG_INLINE size_t bg_profile_member_count(const struct bg_profile *profile)
+{
+    return BG_BUF_COUNT(&profile->members, struct bg_profile);
+}
+
+/* Finds or adds a member, which is valid until the next is added. */
+BG_NODISCARD bergy_status bg_profile_add_member(struct bg_profile *profile, struct bg_str key,
+                                                struct bg_profile **out, bergy_error *err);
+
+/* Notes a cell that is not null. */
+void bg_profile_add_cell(struct bg_profile *profile, struct bg_str text,
+                         const struct bg_text_options *options, struct bg_buf *scratch);
+
+/* Notes a JSON value. Its strings may be dates, but stay apart from its numbers and booleans. */
+BG_NODISCARD bergy_status bg_profile_add_json(struct bg_profile *profile,
+                                              const struct bg_json *value,
+                                              const struct bg_text_options *options,
+                                              struct bg_buf *scratch, bergy_error *err);
+
+/* Adds what `other` saw. Keys match loosely if `across_files`. */
+BG_NODISCARD bergy_status bg_profile_merge(struct bg_profile *profile,
+                                           const struct bg_profile *other, bool across_files,
+                                           bergy_error *err);
+void bg_profile_dispose(struct bg_profile *profile);
+
+#endif

@@ -1,0 +1,231 @@
+#include "load/text/reader.h"
+
+#include "base/alloc.h"
+#include "base/options.h"
+
+/* Bounds a batch where short records fill many columns with nulls. */
+#define MAX_BATCH_VALUES ((size_t)4 << 20)
+
+static bergy_status survey_chunk(void *context, struct bg_chunk_job *job, bergy_error *err)
+{
+    const struct bg_parser *parser = ((struct bg_chunks *)context)->parser;
+    bg_profile_dispose(&job->profile);
+    bergy_status rc = parser->survey(parser, &job->chunk, &job->profile, err);
+    return rc == BERGY_OK ? bg_buf_status(&job->chunk.converter.scratch, err) : rc;
+}
+
+/* `columns` is NULL if their types are not known. */
+static bergy_status survey(const struct bg_text_file *file, const struct bg_binding *columns,
+                           const bergy_runtime *runtime, bergy_progress *progress,
+                           struct bg_profile *profile, struct bg_verdict *verdict, bergy_error *err)
+{
+    struct bg_chunks chunks = { .file = *file, .work = survey_chunk, .context = &chunks };
+    uint64_t bytes_before = progress->bytes;
+    struct bg_chunk_job *job = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_chunks_open(&chunks, err));
+    BG_TRY(bg_chunks_next(&chunks, &job, err));
+    while (job != NULL) {
+        rc = bg_profile_merge(profile, &job->profile, false, err);
+        if (rc != BERGY_OK) {
+            bg_chunks_blame(&chunks, chunks.line, err);
+            goto done;
+        }
+        progress->bytes = bytes_before + job->file_offset;
+        BG_TRY(bg_runtime_report(runtime, progress, err));
+        BG_TRY(bg_chunks_next(&chunks, &job, err));
+    }
+    BG_TRY(columns != NULL ? bg_binding_mute(columns, profile, err) : BERGY_OK);
+    *verdict = bg_profile_settle(profile, file->options->spelling, chunks.parser->hints);
+    verdict->crs = chunks.parser->crs;
+done:
+    bg_chunks_dispose(&chunks);
+    return rc;
+}
+
+struct text_source {
+    struct bg_source base;
+    struct bg_chunks chunks;
+    bergy_field root;
+    struct bg_binding columns;
+    size_t binding_count;
+    bool is_surveyed;
+    struct bg_buf assumed; /* As a converter's, for all the rows that have been handed out. */
+    bergy_error failure;
+};
+
+static bergy_status convert_chunk(void *context, struct bg_chunk_job *job, bergy_error *err)
+{
+    const struct text_source *source = context;
+    const struct bg_parser *parser = source->chunks.parser;
+    struct bg_converter *converter = &job->chunk.converter;
+    size_t max_rows = BG_MIN(BG_BATCH_ROWS, MAX_BATCH_VALUES / source->binding_count + 1);
+    bergy_status rc;
+
+    converter->options = source->chunks.file.options;
+    converter->is_surveyed = source->is_surveyed;
+    converter->point_is_usual = parser->hints.point_is_usual;
+    converter->assumed.len = 0;
+    bg_buf_append_repeated(&converter->assumed, false, source->binding_count);
+    BG_TRY(bg_buf_status(&converter->assumed, err));
+    bg_column_dispose(&job->batch);
+    BG_TRY(bg_column_init(&job->batch, source->base.type, err));
+    rc = parser->convert(parser, &job->chunk, max_rows, &job->batch, err);
+    if (converter->scratch.failure != BERGY_OK) {
+        rc = bg_buf_status(&converter->scratch, err);
+    }
+done:
+    return rc;
+}
+
+static bergy_status check_assumptions(const struct text_source *source,
+                                      const struct bg_binding *binding, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    if (source->assumed.data[binding->number] && binding->spelling.mark != '.') {
+        bg_error_set(
+            err, BERGY_INVALID,
+            "numbers such as 1.234 were read as fractions, but later rows have commas in their "
+            "numbers: name the decimal mark with --decimal-mark . or --decimal-mark ,");
+        bg_binding_blame(binding, err);
+        bg_error_prefix(err, "%s", bg_input_location(source->chunks.file.input));
+        return BERGY_INVALID;
+    }
+    for (size_t i = 0; i < binding->child_count && rc == BERGY_OK; i++) {
+        rc = check_assumptions(source, &binding->children[i], err);
+    }
+    return rc;
+}
+
+static bergy_status learn_spellings(struct text_source *source, bergy_error *err)
+{
+    const bergy_runtime silent = { 0 };
+    bergy_progress progress = { 0 };
+    struct bg_profile profile = { 0 };
+    struct bg_verdict verdict;
+    bergy_status rc;
+
+    bg_chunks_pause(&source->chunks);
+    BG_TRY(survey(&source->chunks.file, &source->columns, &silent, &progress, &profile, &verdict,
+                  err));
+    BG_TRY(bg_binding_learn(&source->columns, &profile, err));
+    BG_TRY(check_assumptions(source, &source->columns, err));
+    source->is_surveyed = true;
+    bg_chunks_redo(&source->chunks);
+done:
+    bg_profile_dispose(&profile);
+    return rc;
+}
+
+static bergy_status take_batch(struct text_source *source, struct bg_column *batch,
+                               bergy_error *err)
+{
+    for (;;) {
+        struct bg_chunk_job *job = NULL;
+        bergy_status rc = bg_chunks_next(&source->chunks, &job, err);
+        if (rc != BERGY_OK && job != NULL && job->chunk.converter.wants_survey &&
+            !source->is_surveyed) {
+            rc = learn_spellings(source, err);
+            if (rc == BERGY_OK) {
+                continue;
+            }
+        }
+        if (rc != BERGY_OK || job == NULL) {
+            return rc;
+        }
+        for (size_t i = 0; i < source->binding_count; i++) {
+            source->assumed.data[i] |= job->chunk.converter.assumed.data[i];
+        }
+        source->base.progress.bytes = job->file_offset;
+        if (job->batch.length > 0) {
+            source->base.progress.rows += job->batch.length;
+            *batch = bg_column_move(&job->batch);
+            return BERGY_OK;
+        }
+    }
+}
+
+static bergy_status next_batch(struct bg_source *base, struct bg_column *batch, bergy_error *err)
+{
+    struct text_source *source = (struct text_source *)base;
+    if (source->failure.status == BERGY_OK) {
+        bergy_status rc = take_batch(source, batch, &source->failure);
+        source->failure.status = rc;
+    }
+    return source->failure.status == BERGY_OK ? BERGY_OK : bg_error_copy(err, &source->failure);
+}
+
+static void close_source(struct bg_source *base)
+{
+    struct text_source *source = (struct text_source *)base;
+    bg_chunks_dispose(&source->chunks);
+    bg_binding_dispose(&source->columns);
+    bg_buf_dispose(&source->assumed);
+    bg_free(source);
+}
+
+bergy_status bg_text_source(const struct bg_text_file *file, const struct bg_type *type,
+                            bool survey_first, struct bg_source **out, bergy_error *err)
+{
+    struct text_source *source = BG_NEW(struct text_source);
+    bergy_status rc;
+
+    *out = NULL;
+    if (source == NULL) {
+        return bg_no_memory(err);
+    }
+    source->base = (struct bg_source){ .type = type, .next = next_batch, .close = close_source };
+    source->base.progress.total_bytes = bg_input_size(file->input);
+    source->root =
+        (bergy_field){ .id = BG_NO_FIELD_ID, .required = true, .name = "", .type = type };
+    source->chunks = (struct bg_chunks){ .file = *file, .work = convert_chunk, .context = source };
+    BG_TRY(bg_binding_init(&source->columns, &source->root, file->options->spelling,
+                           &source->binding_count, err));
+    bg_buf_append_repeated(&source->assumed, false, source->binding_count);
+    BG_TRY(bg_buf_status(&source->assumed, err));
+    BG_TRY(bg_chunks_open(&source->chunks, err));
+    rc = source->chunks.parser->bind(source->chunks.parser, &source->columns, err);
+    if (rc != BERGY_OK) {
+        bg_chunks_blame(&source->chunks, source->chunks.header_line, err);
+    } else if (survey_first) {
+        rc = learn_spellings(source, err);
+    }
+done:
+    if (rc != BERGY_OK) {
+        close_source(&source->base);
+        return rc;
+    }
+    *out = &source->base;
+    return BERGY_OK;
+}
+
+/* Converting the file finds the line and the value that the survey only knows to exist. */
+static bergy_status report_fault(const struct bg_text_file *file, const struct bg_profile *profile,
+                                 bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    struct bg_source *source = NULL;
+    struct bg_column batch = { 0 };
+    const struct bg_type *type = bg_profile_type(profile, &arena);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(type, err));
+    BG_TRY(bg_text_source(file, type, true, &source, err));
+    do {
+        BG_TRY(bg_source_next(source, &batch, err));
+    } while (batch.length > 0);
+done:
+    bg_source_close(source);
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+bergy_status bg_text_infer(const struct bg_text_file *file, const bergy_runtime *runtime,
+                           bergy_progress *progress, struct bg_profile *profile,
+                           struct bg_verdict *verdict, bergy_error *err)
+{
+    bergy_status rc = survey(file, NULL, runtime, progress, profile, verdict, err);
+    bool is_faulty = rc == BERGY_OK && verdict->has_fault && !file->options->defers_faults;
+    return is_faulty ? report_fault(file, profile, err) : rc;
+}

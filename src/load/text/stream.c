@@ -1,0 +1,159 @@
+#include "load/text/stream.h"
+
+#include <errno.h>
+
+/* No encoding takes more bytes of UTF-8 for one of its own. */
+#define MAX_GROWTH 4
+#define SAMPLE_BYTES ((size_t)4096)
+
+/* Never valid in UTF-8. It stands for what cannot be decoded, so that the error gets a line. */
+#define UNDECODABLE 0xFF
+
+static const struct {
+    const char *bytes;
+    size_t len;
+    const char *encoding;
+} byte_order_marks[] = {
+    { "\xEF\xBB\xBF", 3, "UTF-8" },    { "\xFF\xFE\0\0", 4, "UTF-32LE" },
+    { "\0\0\xFE\xFF", 4, "UTF-32BE" }, { "\xFF\xFE", 2, "UTF-16LE" },
+    { "\xFE\xFF", 2, "UTF-16BE" },
+};
+
+/* Digits, delimiters and line ends put a zero in every other byte of UTF-16. */
+static const char *guess_utf16(struct bg_str head)
+{
+    size_t zeros[2] = { 0, 0 };
+    size_t len = BG_MIN(head.len, SAMPLE_BYTES);
+    for (size_t i = 0; i < len; i++) {
+        zeros[i % 2] += head.data[i] == 0;
+    }
+    size_t side = zeros[1] > zeros[0];
+    if (zeros[side] < 2 || zeros[side] * 10 < len || zeros[1 - side] * 4 > zeros[side]) {
+        return NULL;
+    }
+    /* Zeros that pad UTF-8 text are not found beside its first line end. */
+    const uint8_t *end = memchr(head.data, '\n', len);
+    if (end != NULL && memchr(head.data, 0, BG_MIN((size_t)(end - head.data) + 2, len)) == NULL) {
+        return NULL;
+    }
+    return side == 1 ? "UTF-16LE" : "UTF-16BE";
+}
+
+/* A mark outranks the caller's word, which may be meant for other files of the same load. */
+static const char *find_encoding(struct bg_str head, const char *given, size_t *mark_len)
+{
+    for (size_t i = 0; i < BG_COUNT(byte_order_marks); i++) {
+        if (bg_str_starts_with(head,
+                               bg_str_of(byte_order_marks[i].bytes, byte_order_marks[i].len))) {
+            *mark_len = byte_order_marks[i].len;
+            return byte_order_marks[i].encoding;
+        }
+    }
+    if (given == NULL || bg_str_is_fold(bg_str_c(given), "utf-16")) {
+        const char *guess = guess_utf16(head);
+        return guess != NULL ? guess : given;
+    }
+    return bg_str_is_fold(bg_str_c(given), "latin-1") ? "ISO-8859-1" : given;
+}
+
+/* Replaces `ready` by the text of `undecoded`, which keeps a character that is not yet whole. */
+static bergy_status decode(struct bg_text_stream *stream, size_t skip, bergy_error *err)
+{
+    size_t left = stream->undecoded.len - skip;
+    size_t capacity = (left + 1) * MAX_GROWTH;
+    stream->ready.len = stream->position = 0;
+    if (!bg_buf_reserve(&stream->ready, capacity + 1)) {
+        return bg_buf_status(&stream->ready, err);
+    }
+    char *from = left > 0 ? (char *)stream->undecoded.data + skip : NULL;
+    char *to = (char *)stream->ready.data;
+    size_t room = capacity;
+    bool failed = left > 0 && iconv(stream->decoder, &from, &left, &to, &room) == (size_t)-1;
+    /* Some decoders hold a letter back, in case a combining mark follows. */
+    if (!failed && stream->ended) {
+        failed = iconv(stream->decoder, NULL, NULL, &to, &room) == (size_t)-1;
+    }
+    stream->ready.len = capacity - room;
+    if (failed && (errno != EINVAL || stream->ended)) {
+        bg_buf_append_byte(&stream->ready, UNDECODABLE);
+        stream->ended = true;
+    }
+    if (left > 0) {
+        memmove(stream->undecoded.data, from, left);
+    }
+    stream->undecoded.len = left;
+    return BERGY_OK;
+}
+
+static bergy_status read_bytes(struct bg_text_stream *stream, size_t len, struct bg_buf *out,
+                               bergy_error *err)
+{
+    size_t before = out->len;
+    bergy_status rc = bg_inflater_read(&stream->inflater, len, out, err);
+    stream->ended = out->len - before < len;
+    return rc;
+}
+
+bergy_status bg_text_stream_init(struct bg_text_stream *stream, struct bg_input *input,
+                                 const char *encoding, bergy_error *err)
+{
+    *stream = (struct bg_text_stream){ .inflater.input = input };
+    bergy_status rc = read_bytes(stream, BG_TEXT_HEAD_BYTES, &stream->ready, err);
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    encoding = find_encoding(bg_buf_view(&stream->ready), encoding, &stream->position);
+    stream->encoding_is_known = encoding != NULL;
+    if (encoding == NULL || bg_str_is_fold(bg_str_c(encoding), "utf-8")) {
+        return BERGY_OK;
+    }
+    /* A suffix such as //IGNORE would have iconv drop characters. */
+    if (strchr(encoding, '/') == NULL && encoding[0] != '\0') {
+        stream->decoder = iconv_open("UTF-8", encoding);
+        stream->has_decoder = (intptr_t)stream->decoder != -1;
+    }
+    if (!stream->has_decoder) {
+        return bg_fail(err, BERGY_INVALID,
+                       "the encoding \"%s\" is not known: --encoding takes names such as utf-8, "
+                       "utf-16le, windows-1252 and shift_jis",
+                       encoding);
+    }
+    stream->undecoded = stream->ready;
+    stream->ready = (struct bg_buf){ 0 };
+    return decode(stream, stream->position, err);
+}
+
+bergy_status bg_text_stream_read(struct bg_text_stream *stream, size_t len, struct bg_buf *out,
+                                 bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    for (;;) {
+        struct bg_str waiting = bg_text_stream_peek(stream);
+        size_t count = waiting.data != NULL ? BG_MIN(len, waiting.len) : 0;
+        bg_buf_append_str(out, bg_str_of(waiting.data, count));
+        BG_TRY(bg_buf_status(out, err));
+        stream->position += count;
+        len -= count;
+        if (len == 0 || stream->ended) {
+            break;
+        }
+        if (!stream->has_decoder) {
+            return read_bytes(stream, len, out, err);
+        }
+        BG_TRY(read_bytes(stream, BG_TEXT_HEAD_BYTES, &stream->undecoded, err));
+        BG_TRY(decode(stream, 0, err));
+    }
+done:
+    return rc;
+}
+
+void bg_text_stream_dispose(struct bg_text_stream *stream)
+{
+    if (stream->has_decoder) {
+        iconv_close(stream->decoder);
+    }
+    bg_inflater_dispose(&stream->inflater);
+    bg_buf_dispose(&stream->undecoded);
+    bg_buf_dispose(&stream->ready);
+    *stream = (struct bg_text_stream){ 0 };
+}

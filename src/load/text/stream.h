@@ -1,0 +1,41 @@
+/*
+ * A file as text: inflated, without its byte-order mark, and turned into UTF-8 if its encoding was
+ * named or shows at its start. The bytes are not yet checked: see charset.h.
+ */
+#ifndef BG_TEXT_STREAM_H
+#define BG_TEXT_STREAM_H
+
+#include <iconv.h>
+
+#include "load/text/inflate.h"
+
+/* How much of its start a file is judged by. */
+#define BG_TEXT_HEAD_BYTES BG_MIB
+
+struct bg_text_stream {
+    struct bg_inflater inflater;
+    bool encoding_is_known;
+    bool has_decoder;
+    iconv_t decoder;
+    struct bg_buf undecoded;
+    struct bg_buf ready; /* Text that is waiting to be read, from `position` on. */
+    size_t position;
+    bool ended; /* Nothing follows `ready`. */
+};
+
+/* Borrows `input`. `encoding` may be NULL. Dispose of the stream even after a failure. */
+BG_NODISCARD bergy_status bg_text_stream_init(struct bg_text_stream *stream, struct bg_input *input,
+                                              const char *encoding, bergy_error *err);
+
+/* What is waiting. At first that is the file's head, or all of it if `ended`. */
+BG_INLINE struct bg_str bg_text_stream_peek(const struct bg_text_stream *stream)
+{
+    return bg_str_from(bg_buf_view(&stream->ready), stream->position);
+}
+
+/* Appends `len` bytes to `out`, and fewer only at the end. */
+BG_NODISCARD bergy_status bg_text_stream_read(struct bg_text_stream *stream, size_t len,
+                                              struct bg_buf *out, bergy_error *err);
+void bg_text_stream_dispose(struct bg_text_stream *stream);
+
+#endif
