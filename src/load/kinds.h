@@ -11,7 +11,8 @@ enum bg_file_kind {
     BG_FILE_TSV,
     BG_FILE_JSONL,
     BG_FILE_GEOJSON,
-    BG_FILE_GEOJSONL /* To a reader the two are one. */
+    BG_FILE_GEOJSONL, /* To a reader the two are one. */
+    BG_FILE_WORKBOOK
 };
 
 /* NULL is BG_FILE_UNKNOWN. `setting` is for the message. */

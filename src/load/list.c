@@ -52,9 +52,11 @@ done:
 bergy_status bg_file_list_add(struct bg_file_list *list, const char *location,
                               const bergy_files_read_options *options, bergy_error *err)
 {
-    struct bg_listed_file file = { .location = location };
+    struct bg_listed_file file = { .location = location,
+                                   .given = bg_arena_strdup(&list->arena, location) };
     bergy_status rc;
 
+    BG_TRY(bg_allocated(file.given, err));
     BG_TRY(bg_file_kind_parse(options->format, "--input-format", &file.format, err));
     if (strcmp(location, "-") != 0) {
         BG_TRY(bg_spool_if_pipe(location, &file.spooled, err));

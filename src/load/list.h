@@ -8,15 +8,22 @@
 
 struct bg_listed_file {
     const char *location;
+    const char *given; /* What the user typed: the file, a folder or archive, or a pattern. */
     uint64_t size_bytes;
     enum bg_file_kind format; /* May be unknown until it is first opened. */
     struct bg_input *spooled; /* What a pipe held. Other files are open only while in use. */
     bool has_decimal_comma;
+
+    /* Of a workbook, once it has been opened. */
+    const char *sheet_name;
+    size_t sheet_count;
+    size_t sheet_width; /* The last column that holds a value in any row. */
 };
 
-/* Set `io`, which it then owns, and zero the rest. */
+/* Set `io`, which it then owns, and `sheet`, and zero the rest. */
 struct bg_file_list {
     bergy_io *io;
+    const char *sheet;   /* Which sheet of each workbook to read, by name or number; or NULL. */
     struct bg_buf files; /* struct bg_listed_file */
     struct bg_arena arena;
     uint64_t total_bytes;
