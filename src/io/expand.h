@@ -6,9 +6,10 @@
 #include "bergy/sys/storage.h"
 
 /*
- * Appends a bergy_file_info to `files` for the location itself, or if it is a folder for each file
- * under it, by name, but for those that are empty or have a name that starts with `.` or `_`.
- * The locations live in `arena`. Finding nothing is BERGY_NOT_FOUND.
+ * Appends a bergy_file_info to `files` for the location itself; or, if it is a folder, for each
+ * file under it; or, if it is neither, for each file that it matches as a pattern (see glob.h).
+ * They come by name, without those that are empty or hidden, and their locations live in `arena`.
+ * Finding nothing is BERGY_NOT_FOUND.
  */
 BG_NODISCARD bergy_status bg_io_expand(bergy_io *io, const char *location, struct bg_arena *arena,
                                        struct bg_buf *files, bergy_error *err);
