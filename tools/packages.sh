@@ -23,6 +23,7 @@ build libsnappy-dev    pkg-config snappy
 build libsqlite3-dev   pkg-config sqlite3
 build libssl-dev       pkg-config libcrypto
 build libyaml-dev      pkg-config yaml-0.1
+build libzip-dev       pkg-config libzip
 build libzstd-dev      pkg-config libzstd
 build unixodbc-dev     pkg-config odbc
 build zlib1g-dev       pkg-config zlib

@@ -1,6 +1,8 @@
 #include "load/kinds.h"
 
 #include "io/location.h"
+#include "load/archive/zip.h"
+#include "load/foreign.h"
 #include "load/jsonl/features.h"
 #include "load/text/inflate.h"
 
@@ -25,20 +27,8 @@ static const struct {
     { "geojsons", BG_FILE_GEOJSONL },
     { "ndgeojson", BG_FILE_GEOJSONL },
     { "geoparquet", BG_FILE_PARQUET },
-};
-
-/* What would otherwise be read as very bad CSV. */
-static const struct {
-    const char *magic;
-    const char *what;
-} strangers[] = {
-    { "PK\x03\x04", "a zip archive or a spreadsheet: unpack it, or save it as CSV" },
-    { "\xD0\xCF\x11\xE0", "a spreadsheet: save it as CSV" },
-    { "\x28\xB5\x2F\xFD", "compressed with zstd: unpack it, or pipe it in" },
-    { "\xFD\x37zXZ", "compressed with xz: unpack it, or pipe it in" },
-    { "BZh91AY", "compressed with bzip2: unpack it, or pipe it in" },
-    { "Obj\x01", "an Avro file: convert it to Parquet" },
-    { "ARROW1", "an Arrow file: convert it to Parquet" },
+    { "xlsx", BG_FILE_WORKBOOK },
+    { "xlsm", BG_FILE_WORKBOOK },
 };
 
 static enum bg_file_kind find(struct bg_str name)
@@ -56,23 +46,56 @@ bergy_status bg_file_kind_parse(const char *name, const char *setting, enum bg_f
 {
     *out = name != NULL ? find(bg_str_c(name)) : BG_FILE_UNKNOWN;
     if (name != NULL && *out == BG_FILE_UNKNOWN) {
-        return bg_fail(err, BERGY_INVALID,
-                       "%s is parquet, csv, tsv, jsonl, geojson or geojsonl, not \"%s\"", setting,
-                       name);
+        return bg_fail(
+            err, BERGY_INVALID, "%s is parquet, csv, tsv, jsonl, geojson%s, not \"%s\"", setting,
+            strcmp(setting, "--format") == 0 ? " or geojsonl" : ", geojsonl or xlsx", name);
     }
     return BERGY_OK;
 }
 
-bool bg_file_is_named_gzip(const char *location)
+/* The suffix's length if the location ends in it, and else 0. */
+static size_t suffix_len(const char *location, const char *suffix)
 {
     size_t len = strlen(location);
-    return len > 3 && bg_str_is_fold(bg_str_c(location + len - 3), ".gz");
+    size_t wanted = strlen(suffix);
+    return len > wanted && bg_str_is_fold(bg_str_c(location + len - wanted), suffix) ? wanted : 0;
+}
+
+static size_t zstd_suffix_len(const char *location)
+{
+    return suffix_len(location, ".zst") + suffix_len(location, ".zstd");
+}
+
+bool bg_file_is_named_gzip(const char *location)
+{
+    return suffix_len(location, ".gz") > 0;
+}
+
+bool bg_file_is_named_zip(const char *location)
+{
+    return bg_str_is_fold(bg_file_extension(location), "zip");
+}
+
+bergy_status bg_file_check_writable(const char *location, enum bg_file_kind format,
+                                    bergy_error *err)
+{
+    if (format == BG_FILE_WORKBOOK) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "workbooks are read but not written: write CSV, which a spreadsheet opens");
+    }
+    if (zstd_suffix_len(location) > 0) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "zstd is read but not written: end the name %s in .gz, or pipe the output "
+                       "through zstd",
+                       location);
+    }
+    return BERGY_OK;
 }
 
 struct bg_str bg_file_extension(const char *location)
 {
     const char *name = bg_location_name(location);
-    size_t len = strlen(name) - (bg_file_is_named_gzip(name) ? 3 : 0);
+    size_t len = strlen(name) - suffix_len(name, ".gz") - zstd_suffix_len(name);
     const char *dot = memrchr(name, '.', len);
     return dot != NULL ? bg_str_of(dot + 1, len - (size_t)(dot + 1 - name)) : bg_str_c("");
 }
@@ -104,7 +127,20 @@ static bool starts_like_parquet(struct bg_str head)
            head.len > 4 && head.data[4] < ' ' && !bg_is_space(head.data[4]);
 }
 
-bergy_status bg_file_kind_detect(struct bg_input *input, enum bg_file_kind *out, bergy_error *err)
+bergy_status bg_input_is_zip(struct bg_input *input, bool *out, bergy_error *err)
+{
+    struct bg_inflater inflater = { .input = input };
+    struct bg_buf head = { 0 };
+    bergy_status rc = bg_inflater_read(&inflater, 4, &head, err);
+
+    *out = bg_is_zip(bg_buf_view(&head));
+    bg_inflater_dispose(&inflater);
+    bg_buf_dispose(&head);
+    return rc;
+}
+
+static bergy_status detect(struct bg_input *input, size_t archive_len, enum bg_file_kind *out,
+                           bergy_error *err)
 {
     struct bg_inflater inflater = { .input = input };
     struct bg_buf bytes = { 0 };
@@ -112,14 +148,9 @@ bergy_status bg_file_kind_detect(struct bg_input *input, enum bg_file_kind *out,
 
     BG_TRY(bg_inflater_read(&inflater, HEAD_BYTES, &bytes, err));
     struct bg_str head = bg_buf_view(&bytes);
-    for (size_t i = 0; i < BG_COUNT(strangers); i++) {
-        if (bg_str_starts_with(head, bg_str_c(strangers[i].magic))) {
-            BG_TRY(bg_fail(err, BERGY_UNSUPPORTED, "%s is %s", bg_input_location(input),
-                           strangers[i].what));
-        }
-    }
-    *out = starts_like_parquet(head) ? BG_FILE_PARQUET
-                                     : bg_file_kind_by_name(bg_input_location(input));
+    BG_TRY(bg_refuse_foreign_content(input, head, archive_len, err));
+    *out = bg_is_zip(head) ? BG_FILE_WORKBOOK : bg_file_kind_by_name(bg_input_location(input));
+    *out = starts_like_parquet(head) ? BG_FILE_PARQUET : *out;
     if (*out == BG_FILE_UNKNOWN) {
         *out = starts_like_json(head) ? BG_FILE_JSONL : BG_FILE_CSV;
     }
@@ -130,6 +161,33 @@ bergy_status bg_file_kind_detect(struct bg_input *input, enum bg_file_kind *out,
 done:
     bg_inflater_dispose(&inflater);
     bg_buf_dispose(&bytes);
+    return rc;
+}
+
+bergy_status bg_file_kind_settle(struct bg_input *input, size_t archive_len,
+                                 enum bg_file_kind *format, bergy_error *err)
+{
+    const char *location = bg_input_location(input);
+    enum bg_file_kind detected;
+    bool is_zip;
+    bergy_status rc;
+
+    if (*format == BG_FILE_UNKNOWN || *format == BG_FILE_WORKBOOK) {
+        BG_TRY(detect(input, archive_len, &detected, err));
+        *format = *format == BG_FILE_UNKNOWN ? detected : *format;
+    }
+    BG_TRY(bg_input_is_zip(input, &is_zip, err));
+    if (is_zip && *format != BG_FILE_WORKBOOK) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "%s is a workbook or a zip archive, and not what --input-format says",
+                     location);
+    } else if (!is_zip && *format == BG_FILE_WORKBOOK) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "%s is no workbook, as it does not start like one: name its true format with "
+                     "--input-format",
+                     location);
+    }
+done:
     return rc;
 }
 

@@ -20,15 +20,26 @@ BG_NODISCARD bergy_status bg_file_kind_parse(const char *name, const char *setti
                                              enum bg_file_kind *out, bergy_error *err);
 
 bool bg_file_is_named_gzip(const char *location);
+bool bg_file_is_named_zip(const char *location);
 
-/* What follows the last dot of the name, not counting ".gz"; it may be empty. */
+/* Refuses a format, or a name's promise of one, that is read but not written. */
+BG_NODISCARD bergy_status bg_file_check_writable(const char *location, enum bg_file_kind format,
+                                                 bergy_error *err);
+
+/* What follows the last dot of the name, not counting ".gz" or ".zst"; it may be empty. */
 struct bg_str bg_file_extension(const char *location);
 
 enum bg_file_kind bg_file_kind_by_name(const char *location);
 
-/* By its first bytes if they are Parquet's, else by its name, else by how its text starts. */
-BG_NODISCARD bergy_status bg_file_kind_detect(struct bg_input *input, enum bg_file_kind *out,
-                                              bergy_error *err);
+/* By its first bytes, under any gzip or zstd. */
+BG_NODISCARD bergy_status bg_input_is_zip(struct bg_input *input, bool *out, bergy_error *err);
+
+/*
+ * Checks a format that was given. Finds an unknown one by the first bytes if they are Parquet's or
+ * a workbook's, else by the name, else by how the text starts. For `archive_len` see foreign.h.
+ */
+BG_NODISCARD bergy_status bg_file_kind_settle(struct bg_input *input, size_t archive_len,
+                                              enum bg_file_kind *format, bergy_error *err);
 
 /* NULL is 0. */
 BG_NODISCARD bergy_status bg_delimiter_parse(const char *text, uint8_t *out, bergy_error *err);

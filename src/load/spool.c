@@ -5,13 +5,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "encoding/compress.h"
 #include "io/location.h"
 #include "io/posix.h"
 #include "io/spill.h"
 #include "load/text/inflate.h"
 
 #define STEP_BYTES BG_MIB
+#define UNPACKED_FREE_MIB 256
+#define UNPACKED_MAX_RATIO 250
 
 bergy_status bg_spool(const char *name, bg_byte_reader read, void *context, struct bg_input **out,
                       bergy_error *err)
@@ -71,9 +72,20 @@ bergy_status bg_spool_if_pipe(const char *location, struct bg_input **out, bergy
     return rc;
 }
 
+bergy_status bg_check_unpacked(uint64_t packed_bytes, uint64_t unpacked_bytes, bergy_error *err)
+{
+    if (unpacked_bytes <= UNPACKED_FREE_MIB * BG_MIB + (bg_u128)packed_bytes * UNPACKED_MAX_RATIO) {
+        return BERGY_OK;
+    }
+    return bg_fail(err, BERGY_LIMIT,
+                   "it unpacks to more than the limit of %d MiB plus %d times its own size",
+                   UNPACKED_FREE_MIB, UNPACKED_MAX_RATIO);
+}
+
 struct unpacking {
     struct bg_inflater inflater;
     struct bg_buf bytes;
+    uint64_t total_bytes;
 };
 
 static bergy_status read_inflated(void *context, void *buffer, size_t len, size_t *got,
@@ -84,18 +96,22 @@ static bergy_status read_inflated(void *context, void *buffer, size_t len, size_
     bergy_status rc = bg_inflater_read(&unpacking->inflater, len, &unpacking->bytes, err);
     *got = unpacking->bytes.len;
     bg_copy(buffer, unpacking->bytes.data, *got);
-    return rc;
+    unpacking->total_bytes += *got;
+    /* Held against what has been read so far, so that a large bomb is found as soon as a small. */
+    return rc == BERGY_OK
+               ? bg_check_unpacked(unpacking->inflater.offset, unpacking->total_bytes, err)
+               : rc;
 }
 
-bergy_status bg_spool_if_gzip(struct bg_input **input, bergy_error *err)
+bergy_status bg_spool_if_packed(struct bg_input **input, bergy_error *err)
 {
     struct unpacking unpacking = { .inflater.input = *input };
     struct bg_input *plain = NULL;
-    uint8_t magic[2] = { 0 };
+    bool is_packed = false;
     bergy_status rc;
 
-    BG_TRY(bg_input_read(*input, 0, magic, BG_MIN(sizeof magic, bg_input_size(*input)), err));
-    if (bg_is_gzip(bg_str_of(magic, sizeof magic))) {
+    BG_TRY(bg_input_is_packed(*input, &is_packed, err));
+    if (is_packed) {
         BG_TRY(bg_spool(bg_input_location(*input), read_inflated, &unpacking, &plain, err));
         bg_input_close(*input);
         *input = plain;

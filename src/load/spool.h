@@ -17,7 +17,12 @@ BG_NODISCARD bergy_status bg_spool(const char *name, bg_byte_reader read, void *
 BG_NODISCARD bergy_status bg_spool_if_pipe(const char *location, struct bg_input **out,
                                            bergy_error *err);
 
-/* If the input is gzipped, replaces it by one that is not. */
-BG_NODISCARD bergy_status bg_spool_if_gzip(struct bg_input **input, bergy_error *err);
+/* If the input is gzip or zstd, replaces it by what it holds. */
+BG_NODISCARD bergy_status bg_spool_if_packed(struct bg_input **input, bergy_error *err);
+
+/* BERGY_LIMIT if a file of `packed_bytes` may not unpack to so much: a small one could fill a disk.
+ */
+BG_NODISCARD bergy_status bg_check_unpacked(uint64_t packed_bytes, uint64_t unpacked_bytes,
+                                            bergy_error *err);
 
 #endif

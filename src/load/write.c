@@ -184,6 +184,7 @@ bergy_status bergy_files_write(struct ArrowArrayStream *rows, const char *locati
     BG_TRY(bg_options_copy(options, &given, sizeof given, err));
     BG_TRY(bg_runtime_resolve(given.runtime, &job.runtime, err));
     BG_TRY(choose_format(&job, location, &given, err));
+    BG_TRY(bg_file_check_writable(location, job.format, err));
     BG_TRY(choose_style(&job, &given, err));
     BG_TRY(job.format == BG_FILE_PARQUET ? use_plain_times(&job, err) : BERGY_OK);
     BG_TRY(bg_destination_open(&destination, location, &given, err));

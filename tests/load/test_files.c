@@ -112,8 +112,8 @@ static void a_folder_is_one_stream_of_one_schema(void **state)
     assert_fails(try_file(folder, typed(NULL)), BERGY_INVALID,
                  "README.md does not look like a file of rows");
     assert_fails(try_file(path_of("absent.csv"), typed(NULL)), BERGY_NOT_FOUND, "absent.csv");
-    assert_fails(try_file(save("book.xlsx", "PK\x03\x04..."), typed(NULL)), BERGY_UNSUPPORTED,
-                 "save it as CSV");
+    assert_fails(try_file(save("book.xlsx", "PK\x03\x04..."), typed(NULL)), BERGY_CORRUPT,
+                 "damaged or cut short");
 }
 
 #define EVERY_TYPE                                                                                 \
