@@ -27,6 +27,9 @@ struct fuzz_target {
     X(wkt)                                                                                         \
     X(geojson)                                                                                     \
     X(csv)                                                                                         \
+    X(archive)                                                                                     \
+    X(workbook)                                                                                    \
+    X(glob)                                                                                        \
     X(filter)                                                                                      \
     X(type)                                                                                        \
     X(arrow)                                                                                       \
