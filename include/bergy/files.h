@@ -1,5 +1,6 @@
 /**
- * Files of rows outside any table: Parquet, CSV, TSV, JSON Lines and GeoJSON, to and from Arrow.
+ * Files of rows outside any table: Parquet, CSV, TSV, JSON Lines and GeoJSON, to and from Arrow,
+ * and Excel workbooks to Arrow.
  *
  * Nothing is lost or guessed silently: a value that does not fit its column, or that can be read in
  * two ways, is BERGY_INVALID with a message that names the file, line, column and value, and the
@@ -14,6 +15,21 @@
 
 BERGY_BEGIN_DECLS
 
+/** How files were read. It and its text last only for the call that is given it. */
+typedef struct bergy_read_plan {
+    uint64_t struct_size;
+    /** One line about whatever was inferred that is not plain, or "". Show it to the user. */
+    const char *notice;
+    /**
+     * The settings, given or inferred, by their flags' names. The value of a switch is "". A name
+     * comes more than once if its flag does, or if the files differ.
+     */
+    bergy_properties settings;
+    uint64_t file_count;
+    uint64_t row_count;
+    uint64_t rejected_count; /**< The rows that went to `rejects`. */
+} bergy_read_plan;
+
 /** Zero or NULL in any field after `struct_size` selects the default. Text is copied. */
 typedef struct bergy_files_read_options {
     uint64_t struct_size;
@@ -22,11 +38,11 @@ typedef struct bergy_files_read_options {
      * which takes a first pass over text files.
      */
     const bergy_schema *schema;
-    /** `--input-format`: "parquet", "csv", "tsv", "jsonl" or "geojson". Default: detected. */
+    /** `--input-format`: "parquet", "csv", "tsv", "jsonl", "geojson" or "xlsx". Default: found. */
     const char *format;
     /** `--delimiter`: one ASCII character, or "tab". Default: detected among , ; tab and |. */
     const char *delimiter;
-    /** `--encoding`: "utf-8", "utf-16le", "utf-16be", "windows-1252" or "latin-1". */
+    /** `--encoding`: a name that iconv knows. Default: UTF-8, or as a byte order mark says. */
     const char *encoding;
     const char *date_order;   /**< `--date-order`: "dmy" or "mdy". Default: as the rows show. */
     const char *decimal_mark; /**< `--decimal-mark`: "." or ",". Default: as the rows show. */
@@ -53,12 +69,42 @@ typedef struct bergy_files_read_options {
     const char *geometry;
     /** `--crs`: the system of shapes whose file names none, as "EPSG:3857". Default: OGC:CRS84. */
     const char *crs;
+    const char *quote;  /**< `--quote`: one ASCII character, or "none". Default: `"`. */
+    const char *escape; /**< `--escape`: one ASCII character, or "none". Default: none. */
+    /** `--null`, more than once: these count as `null_text` does. */
+    const char *const *null_texts;
+    uint64_t null_text_count;
+    uint64_t skip_after_header; /**< `--skip-after-header`: rows below it, such as of units. */
+    const char *sheet;          /**< `--sheet`: a workbook's, by name or number from 1. */
+    const char *records;        /**< `--records`: the array in a JSON document, as "data.items". */
+    /**
+     * `--columns`: the input's columns to load, each with its new name or NULL. With `no_header`,
+     * plain names are given to the columns in order. Default: all.
+     */
+    bergy_properties columns;
+    /**
+     * `--rejects`: a .csv or .jsonl file that takes the bad rows, with their reasons, so that they
+     * do not fail the stream. It is written when the stream ends, which fails if no row was good.
+     */
+    const char *rejects;
+    /** Called once, when the stream has given its last row, on the thread that reads it. */
+    void (*explain)(void *context, const bergy_read_plan *plan);
+    void *explain_context;
+    uint32_t header;   /**< `--header`: the first line names the columns, and rows follow it. */
+    uint32_t no_title; /**< `--skip-rows 0`: do not look for a title. */
+    /** `--escape-unquoted`: `escape` counts outside quotes too. Default: with tabs or no quotes. */
+    uint32_t escape_unquoted;
+    uint32_t drop_leading_zeros; /**< `--drop-leading-zeros`: let 007 into a column of numbers. */
+    uint32_t no_folder_columns;  /**< `--no-folder-columns`: pass over `key=value` in paths. */
+    /** Refuse input that lacks a column or field of `schema`, as an upsert must. */
+    uint32_t require_all_columns;
 } bergy_files_read_options;
 
 /**
- * Reads files, in order, as one stream. A location is a file, plain or gzipped; a folder, which
- * stands for the files under it by name, except those with a name that starts with `.` or `_`; or
- * "-", which is read to its end before the call returns. JSON may also be one array of objects.
+ * Reads files, in order, as one stream. A location is a file, plain or in gzip or zstd; a folder or
+ * zip archive, which stands for the files in it by name, except those with a name that starts with
+ * `.` or `_`; a pattern such as "logs/2025-??.csv"; or "-", which is read to its end before the
+ * call returns. Folders named `key=value` give columns. JSON may also be one array of objects.
  *
  * @param out Owned: release it as Arrow says. One thread at a time. Its `release` is NULL after a
  *            failure. A bad row fails the stream when it is reached; see bergy_stream_next().

@@ -274,7 +274,7 @@ static bergy_status cast_next(struct bg_source *source, struct bg_column *batch,
     if (self->bad_step != NULL) {
         bg_error_prefix(err, "column '%s'", self->bad_step->path);
     }
-    if (self->bad_row != BG_NO_ROW) {
+    if (self->bad_row != BG_NO_ROW && !self->options.omits_row) {
         bg_error_prefix(err, "row %zu", self->rows_before + self->bad_row + 1);
     }
     name_origin(&self->options, err);

@@ -9,6 +9,7 @@ struct bg_cast_options {
     bool truncate_timestamps; /* Floor nanoseconds that the column cannot hold, and do not fail. */
     bool drop_other_columns;  /* Pass over those that the target lacks, and do not fail. */
     bool validates; /* The input is a file that nothing has checked: see column/validate.h. */
+    bool omits_row; /* The caller says which row an error is about. */
 };
 
 /*

@@ -186,11 +186,11 @@ static bergy_status scale_column(struct conversion *conversion, bool truncate,
     BG_TRY(start_fixed(conversion, out));
     conversion->row = bg_convert_ints(out, from->values.data, scaling);
     if (conversion->row != BG_NO_ROW) {
-        const char *loss = to_date
-                               ? ": its time of day would be lost"
-                               : ": its nanoseconds would be lost, so ask to truncate timestamps";
+        const char *loss = to_date ? ": its time of day would be lost"
+                                   : ": its nanoseconds would be lost; --truncate-timestamps drops "
+                                     "them, and a new table of --format-version 3 keeps them";
         if (bg_type_is_counted_time(conversion->to)) {
-            loss = ": digits would be lost, so ask to truncate timestamps";
+            loss = ": digits would be lost; --truncate-timestamps drops them";
         }
         return misfit(conversion, scaling.per > 1 ? loss : "");
     }

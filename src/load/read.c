@@ -2,98 +2,114 @@
 #include "base/alloc.h"
 #include "base/options.h"
 #include "column/arrow.h"
-#include "column/cast.h"
 #include "format/parquet/reader.h"
-#include "load/csv/csv.h"
-#include "load/jsonl/jsonl.h"
-#include "load/list.h"
-#include "load/shapes.h"
+#include "load/folders.h"
+#include "load/infer.h"
 #include "load/text/reader.h"
-#include "load/unify.h"
-#include "load/widen.h"
+#include "load/typed.h"
 #include "schema/schema.h"
+
+/* The file that is being read, and all that its rows borrow. */
+struct open_file {
+    struct bg_source *rows;
+    struct bg_text_file text;
+    struct bg_text_options options;
+    struct bg_keyset folder_columns;
+    struct bg_arena arena;
+};
 
 struct files_source {
     struct bg_source base;
-    struct bg_file_list list;
-    struct bg_text_options options;
-    struct bg_shape_options shapes;
-    struct bg_arena arena;
+    struct bg_load load;
+    bergy_files_read_options listener; /* Only its `explain` is kept. */
     size_t next_file;
-    uint64_t bytes_before;  /* Those of the files that are finished. */
-    struct bg_input *input; /* Of the text file that is being read. */
-    struct bg_source *rows;
+    uint64_t bytes_before; /* Those of the files that are finished. */
+    struct open_file file;
+    bool has_ended;
     bergy_error failure;
 };
 
-static struct bg_listed_file *file_at(const struct files_source *source, size_t index)
-{
-    return &BG_BUF_ITEMS(&source->list.files, struct bg_listed_file)[index];
-}
-
-static size_t file_count(const struct files_source *source)
-{
-    return BG_BUF_COUNT(&source->list.files, struct bg_listed_file);
-}
-
-static struct bg_text_file text_file(const struct files_source *source, enum bg_file_kind format,
-                                     struct bg_input *input)
-{
-    static const bg_parser_opener openers[] = {
-        [BG_FILE_CSV] = bg_csv_open,          [BG_FILE_TSV] = bg_tsv_open,
-        [BG_FILE_JSONL] = bg_jsonl_open,      [BG_FILE_GEOJSON] = bg_geojson_open,
-        [BG_FILE_GEOJSONL] = bg_geojson_open,
-    };
-    return (struct bg_text_file){ input, openers[format], &source->options };
-}
-
 static bergy_status open_next_file(struct files_source *source, bergy_error *err)
 {
-    struct bg_listed_file *file = file_at(source, source->next_file++);
+    struct bg_listed_file *listed = bg_load_file(&source->load, source->next_file++);
+    struct open_file *file = &source->file;
+    const struct bg_type *type = source->base.type;
     struct bg_source *own = NULL;
-    struct bg_input *input = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_file_list_open(&source->list, file, &input, err));
-    if (file->format != BG_FILE_PARQUET) {
-        struct bg_text_file text = text_file(source, file->format, input);
-        source->input = input;
-        return bg_text_source(&text, source->base.type, file->has_decimal_comma, &source->rows,
-                              err);
+    BG_TRY(bg_load_open_file(&source->load, listed, &file->options, &file->text, err));
+    BG_TRY(bg_folders_fill(&source->load, listed, &type, &file->folder_columns, &file->arena, err));
+    file->options.folder_columns = &file->folder_columns;
+    if (file->text.open_parser != NULL) {
+        return bg_text_source(&file->text, type, listed->has_decimal_comma, &file->rows, err);
     }
-    const char *origin = file->spooled != NULL ? bg_input_location(file->spooled) : file->location;
-    struct bg_cast_options cast = { .origin = origin,
-                                    .validates = true,
-                                    .truncate_timestamps = source->options.truncate_timestamps };
-    BG_TRY(bg_parquet_source(input, source->options.threads, &own, err));
-    rc = bg_source_cast(own, source->base.type, &cast, &source->rows, err);
+    BG_TRY(bg_parquet_source(bg_input_retain(file->text.input), file->options.threads, &own, err));
+    const char *origin =
+        listed->spooled != NULL ? bg_input_location(listed->spooled) : listed->location;
+    rc = bg_typed_source(own, origin, type, &file->options, &file->rows, err);
 done:
     return rc;
 }
 
-static void close_file(struct files_source *source)
+static void close_file(struct open_file *file)
 {
-    bg_source_close(source->rows);
-    bg_input_close(source->input);
-    source->rows = NULL;
-    source->input = NULL;
+    bg_source_close(file->rows);
+    bg_input_close(file->text.input);
+    bg_keyset_dispose(&file->folder_columns);
+    bg_arena_dispose(&file->arena);
+    *file = (struct open_file){ 0 };
+}
+
+/* With every row rejected, an overwrite would empty the table. */
+static bergy_status finish_rejects(struct files_source *source, bergy_error *err)
+{
+    struct bg_rejects *rejects = &source->load.rejects;
+    bergy_status rc = bg_rejects_finish(rejects, err);
+    if (rc == BERGY_OK && rejects->count > 0 && source->base.progress.rows == 0) {
+        return bg_fail(err, BERGY_INVALID, "%s\nEvery row is bad, so --rejects left none to load.",
+                       rejects->first.message);
+    }
+    return rc;
+}
+
+static bergy_status finish(struct files_source *source, bergy_error *err)
+{
+    struct bg_load *load = &source->load;
+    const bergy_read_plan counts = { .struct_size = sizeof counts,
+                                     .file_count = bg_load_file_count(load),
+                                     .row_count = source->base.progress.rows,
+                                     .rejected_count = load->rejects.count };
+    bergy_status rc;
+
+    source->has_ended = true;
+    BG_TRY(load->text.choice != NULL ? bg_choice_check(load->text.choice, err) : BERGY_OK);
+    BG_TRY(load->text.rejects != NULL ? finish_rejects(source, err) : BERGY_OK);
+    rc = bg_load_plan_explain(&load->plan, counts, &source->listener, err);
+done:
+    return rc;
 }
 
 static bergy_status take_batch(struct files_source *source, struct bg_column *batch,
                                bergy_error *err)
 {
+    struct open_file *file = &source->file;
     bergy_status rc = BERGY_OK;
-    while (batch->length == 0 && (source->rows != NULL || source->next_file < file_count(source))) {
-        if (source->rows == NULL) {
-            BG_TRY(open_next_file(source, err));
+
+    while (batch->length == 0 && !source->has_ended) {
+        if (file->rows == NULL && source->next_file == bg_load_file_count(&source->load)) {
+            return finish(source, err);
         }
-        BG_TRY(bg_source_next(source->rows, batch, err));
-        uint64_t size = file_at(source, source->next_file - 1)->size_bytes;
-        uint64_t within = BG_MIN(source->rows->progress.bytes, size);
+        BG_TRY(file->rows == NULL ? open_next_file(source, err) : BERGY_OK);
+        BG_TRY(bg_source_next(file->rows, batch, err));
+        uint64_t size = bg_load_file(&source->load, source->next_file - 1)->size_bytes;
+        uint64_t within = BG_MIN(file->rows->progress.bytes, size);
         if (batch->length == 0) {
-            close_file(source);
+            close_file(file);
             source->bytes_before += size;
             within = 0;
+        } else {
+            /* The file's own differs only in its defaults, and goes when the file is closed. */
+            batch->type = source->base.type;
         }
         source->base.progress.bytes = source->bytes_before + within;
     }
@@ -116,157 +132,26 @@ static bergy_status next_batch(struct bg_source *base, struct bg_column *batch, 
 static void close_source(struct bg_source *base)
 {
     struct files_source *source = (struct files_source *)base;
-    close_file(source);
-    bg_file_list_dispose(&source->list);
-    bg_arena_dispose(&source->arena);
+    close_file(&source->file);
+    bg_load_close(&source->load);
     bg_free(source);
 }
 
-/* What the files that have been looked at so far hold. */
-struct inference {
-    const bergy_runtime *runtime;
-    bergy_progress progress;
-    struct bg_profile texts;
-    const struct bg_type *typed; /* Of the Parquet files; NULL before the first. */
-    struct bg_arena arena;       /* Its alone, so that many files do not make it grow. */
-    uint64_t typed_rows;
-    size_t text_count;
-    struct bg_crs_name crs; /* The first that a text names. */
-};
-
-static bergy_status add_type(struct inference *inference, const struct bg_type *type,
-                             bergy_error *err)
+static bergy_status find_type(struct files_source *source, const bergy_files_read_options *given,
+                              const bergy_runtime *runtime, bergy_error *err)
 {
-    struct bg_arena next = { 0 };
-    bergy_status rc = BERGY_OK;
-    if (inference->typed != NULL) {
-        BG_TRY(bg_type_unify(inference->typed, type, &inference->arena, &type, err));
-    }
-    inference->typed = bg_type_copy(type, NULL, &next);
-    bg_arena_dispose(&inference->arena);
-    inference->arena = next;
-    rc = bg_allocated(inference->typed, err);
-done:
-    return rc;
-}
+    const struct bg_type *known = given->schema != NULL ? given->schema->type : NULL;
 
-static bergy_status infer_file(struct files_source *source, struct bg_listed_file *file,
-                               struct inference *inference, bergy_error *err)
-{
-    struct bg_parquet_file *parquet = NULL;
-    struct bg_input *input = NULL;
-    struct bg_profile profile = { 0 };
-    bergy_status rc;
-
-    BG_TRY(bg_file_list_open(&source->list, file, &input, err));
-    if (file->format == BG_FILE_PARQUET) {
-        rc = bg_parquet_open(input, &parquet, err);
-        input = NULL;
-        BG_TRY(rc);
-        BG_TRY(add_type(inference, bg_parquet_info(parquet)->source_type, err));
-        inference->typed_rows += bg_parquet_info(parquet)->row_count;
-        inference->progress.bytes += file->size_bytes;
-    } else {
-        struct bg_text_file text = text_file(source, file->format, input);
-        struct bg_verdict verdict;
-        BG_TRY(bg_text_infer(&text, inference->runtime, &inference->progress, &profile, &verdict,
-                             err));
-        BG_TRY(bg_profile_merge(&inference->texts, &profile, true, err));
-        file->has_decimal_comma = verdict.has_decimal_comma || verdict.has_fault;
-        inference->crs = inference->crs.text[0] != '\0' ? inference->crs : verdict.crs;
-        inference->text_count++;
+    if (known != NULL && given->widen_schema == 0) {
+        source->base.type = bg_type_copy(known, NULL, &source->load.arena);
+        return bg_allocated(source->base.type, err);
     }
-done:
-    bg_profile_dispose(&profile);
-    bg_parquet_close(parquet);
-    bg_input_close(input);
-    return rc;
-}
-
-/* Starts from `known`, unless that is NULL. */
-static bergy_status infer_type(struct files_source *source, const struct bg_type *known,
-                               const bergy_runtime *runtime, bergy_error *err)
-{
-    struct inference inference = { .runtime = runtime,
-                                   .progress.total_bytes = source->list.total_bytes };
-    struct bg_arena arena = { 0 };
-    int32_t last_id = 0;
-    bergy_status rc = BERGY_OK;
-
-    for (size_t i = 0; i < file_count(source); i++) {
-        BG_TRY(infer_file(source, file_at(source, i), &inference, err));
+    if (known != NULL && given->no_header != 0 && given->columns.count == 0) {
+        return bg_fail(err, BERGY_INVALID,
+                       "--evolve needs a header or --columns, to name the columns");
     }
-    if (known != NULL && inference.typed != NULL) {
-        BG_TRY(bg_type_widen(known, inference.typed, NULL, &arena, &known, err));
-    }
-    if (inference.text_count > 0) {
-        const struct bg_type *type = bg_profile_type(&inference.texts, &arena);
-        const char *crs = source->shapes.crs != NULL ? source->shapes.crs : inference.crs.text;
-        BG_TRY(bg_allocated(type, err));
-        BG_TRY(bg_shapes_set_crs(&type, crs, &arena, err));
-        BG_TRY(known != NULL ? bg_type_widen(known, type, &inference.texts, &arena, &known, err)
-                             : add_type(&inference, type, err));
-    } else {
-        source->base.progress.total_rows = inference.typed_rows;
-    }
-    inference.typed = known != NULL ? known : inference.typed;
-    if (inference.typed == NULL || inference.typed->field_count == 0) {
-        BG_TRY(bg_fail(err, BERGY_INVALID, "%s is empty: there are no columns to infer",
-                       file_at(source, 0)->location));
-    }
-    source->base.type = bg_type_copy(inference.typed, &last_id, &source->arena);
-done:
-    bg_profile_dispose(&inference.texts);
-    bg_arena_dispose(&inference.arena);
-    bg_arena_dispose(&arena);
-    return rc;
-}
-
-static bergy_status read_spelling(const bergy_files_read_options *options, struct bg_spelling *out,
-                                  bergy_error *err)
-{
-    const char *order = options->date_order;
-    const char *mark = options->decimal_mark;
-    if (order != NULL) {
-        out->order = bg_str_is_fold(bg_str_c(order), "dmy") ? BG_DAY_FIRST : BG_MONTH_FIRST;
-        if (out->order == BG_MONTH_FIRST && !bg_str_is_fold(bg_str_c(order), "mdy")) {
-            return bg_fail(err, BERGY_INVALID, "--date-order is dmy or mdy, not \"%s\"", order);
-        }
-    }
-    if (mark != NULL && strcmp(mark, ".") != 0 && strcmp(mark, ",") != 0) {
-        return bg_fail(err, BERGY_INVALID, "--decimal-mark is . or , and not \"%s\"", mark);
-    }
-    out->mark = mark != NULL ? (uint8_t)mark[0] : 0;
-    return BERGY_OK;
-}
-
-static bergy_status take_options(struct files_source *source,
-                                 const bergy_files_read_options *options, size_t threads,
-                                 bergy_error *err)
-{
-    struct bg_text_options *text = &source->options;
-    const char *null_text =
-        bg_arena_strdup(&source->arena, options->null_text != NULL ? options->null_text : "");
-    bergy_status rc;
-
-    BG_TRY(bg_allocated(null_text, err));
-    *text = (struct bg_text_options){ .null_text = bg_str_c(null_text),
-                                      .no_header = options->no_header != 0,
-                                      .truncate_timestamps = options->truncate_timestamps != 0,
-                                      .skip_rows = options->skip_rows,
-                                      .threads = threads };
-    if (options->encoding != NULL) {
-        text->encoding = bg_arena_strdup(&source->arena, options->encoding);
-        BG_TRY(bg_allocated(text->encoding, err));
-    }
-    BG_TRY(bg_shape_options_read(options, &source->arena, &source->shapes, err));
-    text->crs = source->shapes.crs_name;
-    text->shape_column = source->shapes.column;
-    BG_TRY(bg_delimiter_parse(options->delimiter, &text->delimiter, err));
-    BG_TRY(read_spelling(options, &text->spelling, err));
-    rc = bg_io_or_default(options->io, &source->list.io, err);
-done:
-    return rc;
+    return bg_load_infer(&source->load, known, runtime, &source->base.type,
+                         &source->base.progress.total_rows, err);
 }
 
 /* Takes over `source`, also on failure. */
@@ -274,8 +159,8 @@ static bergy_status export_rows(struct files_source *source, const struct bg_typ
                                 struct ArrowArrayStream *out, bergy_error *err)
 {
     struct bg_source *rows = &source->base;
-    bergy_status rc = source->shapes.x != NULL
-                          ? bg_points_source(rows, &source->shapes, target, &rows, err)
+    bergy_status rc = source->load.shapes.x != NULL
+                          ? bg_points_source(rows, &source->load.shapes, target, &rows, err)
                           : BERGY_OK;
     return rc == BERGY_OK ? bg_source_to_arrow(rows, BERGY_LAYOUT_DEFAULT, out, err) : rc;
 }
@@ -293,27 +178,18 @@ bergy_status bergy_files_read(const char *const *locations, size_t count,
     if (source == NULL) {
         return bg_no_memory(err);
     }
+    struct bg_load *load = &source->load;
     source->base = (struct bg_source){ .next = next_batch, .close = close_source };
-    BG_TRY(count > 0 ? BERGY_OK : bg_fail(err, BERGY_INVALID, "there is no file to read"));
     BG_TRY(bg_options_copy(options, &given, sizeof given, err));
+    source->listener.explain = given.explain;
+    source->listener.explain_context = given.explain_context;
     BG_TRY(bg_runtime_resolve(given.runtime, &runtime, err));
-    BG_TRY(take_options(source, &given, runtime.threads, err));
-    for (size_t i = 0; i < count; i++) {
-        BG_TRY(bg_file_list_add(&source->list, locations[i], &given, err));
-    }
-    source->base.progress.total_bytes = source->list.total_bytes;
-    if (given.schema != NULL && given.widen_schema == 0) {
-        source->base.type = bg_type_copy(given.schema->type, NULL, &source->arena);
-    } else if (given.schema != NULL && given.no_header != 0) {
-        BG_TRY(bg_fail(err, BERGY_INVALID, "--evolve needs a header, to name the columns"));
-    } else {
-        source->options.defers_faults = given.schema != NULL;
-        BG_TRY(infer_type(source, given.schema != NULL ? given.schema->type : NULL, &runtime, err));
-    }
-    BG_TRY(bg_allocated(source->base.type, err));
+    BG_TRY(bg_load_open(load, locations, count, &given, runtime.threads, err));
+    source->base.progress.total_bytes = load->list.total_bytes;
+    BG_TRY(find_type(source, &given, &runtime, err));
     const struct bg_type *target =
         given.schema != NULL && given.widen_schema == 0 ? source->base.type : NULL;
-    BG_TRY(bg_shapes_fit(&source->shapes, target == NULL, &source->base.type, &source->arena, err));
+    BG_TRY(bg_shapes_fit(&load->shapes, target == NULL, &source->base.type, &load->arena, err));
     BG_TRY(open_next_file(source, err));
     return export_rows(source, target, out, err);
 done:

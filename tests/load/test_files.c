@@ -250,7 +250,7 @@ static bergy_status copy_files(void *context)
 static void every_allocation_may_fail(void **state)
 {
     const char *paths[] = {
-        save("a.csv", "n\xE9;x;d\n\"\xE9\"\"\";1,5;03/04/2025\n;0,30000000000000004;13/04/2025\n"),
+        save("a.csv", "né;x;d\n\"é\"\"\";1,5;03/04/2025\n;0,30000000000000004;13/04/2025\n"),
         save("b.jsonl", "{\"x\":NaN,\"s\":{\"l\":[1]}}\n"), path_of("out.csv.gz")
     };
     (void)state;

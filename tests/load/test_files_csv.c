@@ -41,7 +41,7 @@ static void layouts_and_spellings_give_the_clean_table(void **state)
         "id,name,price,day\r\n1,Zoë €,1234.5,2024/01/31\r\n\r\n  \r\n2,\"a;b, c\",-0.25,2024/2/3",
         "id,name,price,day\r1,Zoë €,1.2345e3,31 Jan 2024\r2,\"a;b, c\",-.25,\"February 3rd, "
         "2024\"\r",
-        "id,name,price,day\n1,Zo\xEB \x80,\"1,234.50\",1/31/2024\n2,\"a;b, c\",(0.25),2/3/2024\n",
+        "id,name,price,day\n1,Zoë €,\"1,234.50\",1/31/2024\n2,\"a;b, c\",(0.25),2/3/2024\n",
         "id;name;price;day\n1;Zoë €;1.234,5;31.01.2024\n2;\"a;b, c\";-0,25;03.02.2024\n",
         "sep=;\nid;name;price;day\n1;Zoë €;1\u00a0234,5;31-01-2024\n2;\"a;b, "
         "c\";\u22120,25;03-02-2024\n",
@@ -71,9 +71,17 @@ static void utf16_and_gzip_give_the_clean_table(void **state)
             uint8_t unit[] = { (uint8_t)c, (uint8_t)(c >> 8), (uint8_t)c };
             bg_buf_append(&bytes, unit + form % 2, 2);
         }
-        check_same_as_clean(bg_buf_view(&bytes));
+        bergy_files_read_options options = typed(NULL);
+        const char *path = save_as(path_of("in.csv"), bg_buf_view(&bytes));
+        if (form / 2 == 0) {
+            check_same_as_clean(bg_buf_view(&bytes));
+        } else {
+            assert_fails(try_file(path, options), BERGY_INVALID, "--encoding");
+            options.encoding = form % 2 == 0 ? "utf-16le" : "utf-16be";
+            assert_string_equal(read_file(path, options), COLUMNS ": " ROWS);
+        }
         bytes.len--;
-        assert_fails(try_file(save_as(path_of("in.csv"), bg_buf_view(&bytes)), typed(NULL)),
+        assert_fails(try_file(save_as(path_of("in.csv"), bg_buf_view(&bytes)), options),
                      BERGY_INVALID, "line 3: the text is not valid");
         bg_buf_dispose(&bytes);
     }
@@ -97,8 +105,13 @@ static void other_encodings_must_be_named(void **state)
     (void)state;
     assert_fails(try_file(russian, options), BERGY_INVALID, "--encoding");
     assert_fails(attempt(NULL, "a,b\n1,é\n2,\xE9\n"), BERGY_INVALID, "line 3: the byte 0xE9");
-    assert_fails(attempt(NULL, "é,b\n2,\xE9\n"), BERGY_INVALID,
-                 "line 2: some of the file is UTF-8");
+    assert_fails(attempt(NULL, "é,b\n2,\xE9\n"), BERGY_INVALID, "line 2: the byte 0xE9");
+    assert_fails(attempt(NULL, "id,city\n1,\xA3\xF3"
+                               "d\x9F\n"),
+                 BERGY_INVALID, "line 2: the byte 0xA3");
+    options.encoding = "windows-1252";
+    assert_string_equal(read_file(save("west.csv", "a\nZo\xEB \x80\n"), options),
+                        "a string: [[\"Zoë €\"]]");
     options.encoding = "windows-1251";
     assert_string_equal(read_file(russian, options), "a long, b string: [[1,\"москва\"]]");
     options.encoding = "klingon";
@@ -187,7 +200,8 @@ static void bad_rows_name_their_place(void **state)
         { "a date", "a\n2024-01-31 10:00:00\n", "does not fit" },
         { "a timestamp", "a\n2024-01-31T00:00:00Z\n", "has a time zone" },
         { "a timestamp", "a\n2024-01-31T00:00:00.0000001\n", "--truncate-timestamps" },
-        { "a int", "a\nNA\n", "--null" },
+        { "a int", "a\nNone\n", "--null" },
+        { "a int not null", "a\nNA\n", "a value is required" },
         { "a int, b string not null", "a,b\n1,\n", "line 2: column \"b\": a value is required" },
         { "a int, b string not null", "a\n1\n",
           "line 1: the file lacks the required column \"b\"" },
@@ -231,7 +245,10 @@ static void a_header_is_not_taken_for_a_title(void **state)
                         "[[1,\"item|qty|at\\nbolt|1|a\\nnut|2|b\\nwasher|3|c\"]]");
     assert_string_equal(infer("tags\nred;blue\ngreen;42\nup;down\n"),
                         "tags string: [[\"red;blue\"],[\"green;42\"],[\"up;down\"]]");
-    assert_string_equal(infer("Report\nname;qty\na;1\n"), "name string, qty long: [[\"a\",1]]");
+    assert_fails(attempt(NULL, "tags\nred;blue\ngreen;42\n"), BERGY_INVALID, "--delimiter ';'");
+    assert_string_equal(fit("tags string", "tags\nred;blue\ngreen;42\n"),
+                        "[[\"red;blue\"],[\"green;42\"]]");
+    assert_string_equal(fit("name string, qty long", "Report\nname;qty\na;1\n"), "[[\"a\",1]]");
     assert_string_equal(infer("Report;\nname;qty\na;1\n"), "name string, qty long: [[\"a\",1]]");
     assert_fails(attempt(NULL, "name,city\nAnn,Paris,x,y\nBob,Rome,1,2\n"), BERGY_INVALID,
                  "line 2");

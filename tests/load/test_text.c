@@ -93,8 +93,12 @@ static void any_cut_gives_the_rows_and_their_lines(void **state)
         bg_buf_append_text(&text, "x,y\nz\n");
         assert_string_equal(
             outcome(bg_buf_view(&text), bg_csv_open, type, chunk_bytes, 1 + round % 4),
-            bg_arena_printf(test_arena(),
-                            "in, line %d: column \"n\": \"x\" is not a value of type int", line));
+            bg_arena_printf(
+                test_arena(),
+                "in, line %d: column \"n\": \"x\" is not a value of type int\nThe file has 2 bad "
+                "rows; --rejects FILE loads the good ones.\n  line %d: the row has 1 cell and the "
+                "header has 2, taking \",\" as the delimiter; if the row is right,…",
+                line, line + 1));
         bg_buf_dispose(&text);
     }
 }
@@ -154,12 +158,8 @@ static void late_rows_widen_and_settle(void **state)
                  "struct<a long, b double>[[1234,1.0]");
     assert_holds(with_late_row("a\tb\n", "1.234\t1\n", 200, "1\t0,5\n", "a double, b double"),
                  "were read as fractions");
-    assert_holds(
-        with_late_row(
-            "a,b\n", "\xE9,1\n", 200,
-            "a,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\na,1\né,2\n",
-            NULL),
-        "line 218: some of the file is UTF-8");
+    assert_holds(with_late_row("a,b\n", "é,1\n", 300000, "\xE9,2\n", NULL),
+                 "line 300002: the byte 0xE9");
     /* More rows than a batch holds lie in one chunk. */
     assert_holds(with_late_row("a\n", "1\n", 150000, "x\n", "a int"), "line 150002");
     assert_int_equal(strlen(with_late_row("a\n", "1\n", 150000, "", "a int")),

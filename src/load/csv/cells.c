@@ -34,9 +34,24 @@ static size_t skip_known(const struct csv_cells *cells, size_t row,
     return row;
 }
 
+/* A workbook's cell of text is text, whatever it spells. */
+static bool has_text_cell(const struct csv_cells *cells)
+{
+    for (size_t row = 0; row < cells->count; row++) {
+        struct csv_cell cell = csv_cell_at(cells, row);
+        struct bg_str text = bg_str_trim(csv_cell_text(cells->text, cell));
+        if ((cell.size & CSV_QUOTED) != 0 && text.len > 0 && !bg_is_null_word(text) &&
+            !bg_is_total_label(text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void csv_survey_cells(const struct csv_cells *cells, const struct bg_text_options *options,
                       struct bg_profile *profile, struct bg_buf *scratch)
 {
+    profile->seen |= options->sheet_width > 0 && has_text_cell(cells) ? BG_SEEN_TEXT : 0;
     for (size_t row = 0; (profile->seen & BG_SEEN_TEXT) == 0; row++) {
         row = skip_known(cells, row, profile, scratch);
         if (row == cells->count) {
@@ -58,7 +73,7 @@ struct quick {
 BG_INLINE bool quick_number(struct quick *quick, struct bg_str text,
                             struct bg_simple_number *number)
 {
-    if (!bg_scan_simple_number(text, quick->mark, number)) {
+    if (!bg_scan_simple_number(text, quick->mark, number) || bg_simple_number_is_padded(number)) {
         return false;
     }
     bool is_assumed = quick->mark_is_open && bg_simple_number_is_two_faced(number);
@@ -105,7 +120,7 @@ BG_INLINE bool quick_whole(bergy_kind kind, struct bg_str text, uint8_t *to)
 {
     struct bg_simple_number number;
     if (!bg_scan_simple_number(text, '.', &number) || number.scale > 0 ||
-        number.whole_digits > BG_LONG_DIGITS) {
+        number.whole_digits > BG_LONG_DIGITS || bg_simple_number_is_padded(&number)) {
         return false;
     }
     int64_t value = number.negative ? -(int64_t)number.digits : (int64_t)number.digits;
@@ -181,6 +196,11 @@ static bergy_status convert_slowly(struct task *task, size_t row, struct bg_str 
 {
     struct bg_value value = BG_NULL_VALUE;
     task->row = row;
+    /* A sheet's own numbers have a point, which says nothing of the comma in a cell of text. */
+    if (task->converter->options->sheet_width > 0 && !bg_type_is_temporal(task->column->type) &&
+        memchr(text.data, ',', text.len) != NULL) {
+        return bg_convert_refuse(task->binding, text, err);
+    }
     bergy_status rc = text.len > 0
                           ? bg_convert_text(task->converter, task->binding, text, &value, err)
                           : bg_convert_check_null(task->binding, err);
@@ -214,7 +234,8 @@ BG_INLINE bergy_status convert_fixed(bergy_kind kind, struct task *task, bergy_e
             BG_TRY(convert_slowly(task, row, text, to, err));
         }
     }
-    task->converter->assumed.data[task->binding->number] |= quick.has_assumed;
+    task->converter->notes.data[task->binding->number] |=
+        quick.has_assumed ? BG_NOTE_POINT_ASSUMED : 0;
     rc = bg_column_append_validity(task->column, task->validity, 0, cells.count, err);
 done:
     return rc;
@@ -266,7 +287,7 @@ static bergy_status convert_strings(struct task *task, bergy_error *err)
             bg_bit_put(task->validity, row, false);
         } else if (BG_UNLIKELY(cell.size & CSV_ESCAPED)) {
             values->len = len;
-            csv_append_cell(values, cells.text, cell);
+            csv_append_cell(values, cells.text, cell, cells.dialect);
             text.len = values->len - len;
         } else if (text.len <= SHORT_COPY_BYTES) {
             /* Both buffers have slack, and a copy of fixed size needs no call. */
@@ -297,7 +318,7 @@ static bergy_status convert_one_by_one(struct task *task, bergy_error *err)
         }
         if ((cell.size & CSV_ESCAPED) != 0) {
             unescaped.len = 0;
-            csv_append_cell(&unescaped, task->cells->text, cell);
+            csv_append_cell(&unescaped, task->cells->text, cell, task->cells->dialect);
             BG_TRY(bg_buf_status(&unescaped, err));
             text = bg_buf_view(&unescaped);
         }

@@ -9,6 +9,7 @@
 
 struct csv_cells {
     const uint8_t *text;
+    const struct csv_dialect *dialect;
     const struct csv_cell *first;
     size_t stride;
     size_t count; /* At most CSV_BLOCK_ROWS. */

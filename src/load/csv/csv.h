@@ -24,6 +24,9 @@ struct bg_csv_style {
     bool escape_formulas;
 };
 
+/* Appends one cell of text. */
+void bg_csv_print_text(const struct bg_csv_style *style, struct bg_str text, struct bg_buf *out);
+
 void bg_csv_print_header(const struct bg_csv_style *style, const struct bg_type *type,
                          struct bg_buf *out);
 

@@ -1,17 +1,24 @@
-/* Working out from a file's first records its delimiter, its header and where its rows begin. */
+/* A file's dialect, the names of its columns, and where its rows begin. */
 #ifndef BG_CSV_LAYOUT_H
 #define BG_CSV_LAYOUT_H
 
 #include "load/csv/scan.h"
 #include "load/text/parser.h"
 
+enum csv_role {
+    CSV_NAMED,
+    CSV_UNNAMED, /* Its cell of the header is empty, so it is a column only if it has a value. */
+    CSV_LEFT_OUT /* By `--columns`. */
+};
+
 struct csv_layout {
     struct csv_dialect dialect;
     size_t header_offset;
+    bool has_quoted_header;
     /* One for each column. A missing one is "column3", and a repeated one ends in "_2". */
     struct bg_keyset names;
-    struct bg_buf is_unnamed; /* A byte for each column: whether its header cell is empty. */
-    size_t min_cells;         /* A row may leave out the unnamed columns at its end. */
+    struct bg_buf roles; /* A byte of enum csv_role for each column. */
+    size_t min_cells;    /* A row may leave out the unnamed columns at its end. */
 };
 
 /* `usual` is the delimiter to expect. Dispose of the zeroed `layout` even after a failure. */

@@ -4,6 +4,8 @@
 #include "load/csv/cells.h"
 #include "load/csv/csv.h"
 #include "load/csv/layout.h"
+#include "load/csv/signs.h"
+#include "load/plan.h"
 
 /* Keeps a block of a wide file in the cache. */
 #define BLOCK_CELLS ((size_t)16384)
@@ -15,8 +17,9 @@ struct csv_parser {
     size_t width;
     const struct bg_binding *columns;
     struct bg_buf
-        partners;         /* size_t for each of the file's columns: its field, or BG_KEY_ABSENT. */
-    bool keeps_bare_rows; /* A row of nothing but delimiters is one of nulls, and not blank. */
+        partners;          /* size_t for each of the file's columns: its field, or BG_KEY_ABSENT. */
+    struct bg_buf is_text; /* A byte for each of them. */
+    bool keeps_bare_rows;  /* A row of nothing but delimiters is one of nulls, and not blank. */
 };
 
 struct block {
@@ -29,35 +32,42 @@ static bool is_blank(const uint8_t *text, const struct csv_cell *cells, size_t c
 {
     for (size_t i = 0; i < count; i++) {
         struct bg_str cell = csv_cell_text(text, cells[i]);
-        if ((cells[i].size & CSV_QUOTED) != 0 || (cell.len > 0 && cell.data[0] > ' ') ||
-            bg_str_trim(cell).len > 0) {
+        if ((cells[i].size & CSV_QUOTED) != 0 || csv_cell_was_null_mark(text, cells[i]) ||
+            (cell.len > 0 && cell.data[0] > ' ') || bg_str_trim(cell).len > 0) {
             return false;
         }
     }
     return true;
 }
 
-static bergy_status refuse_width(const struct csv_parser *parser, size_t count, bergy_error *err)
+/* The flag that may make the record fit. */
+static const char *other_reading(const struct csv_dialect *dialect, struct bg_str record)
+{
+    if (!dialect->escapes_unquoted && memchr(record.data, '\\', record.len) != NULL) {
+        return dialect->escape == 0 ? "--escape '\\'" : "--escape-unquoted";
+    }
+    return memchr(record.data, dialect->quote, record.len) != NULL ? "--quote none"
+                                                                   : "--delimiter and --skip-rows";
+}
+
+static bergy_status refuse_width(const struct csv_parser *parser, struct bg_str record,
+                                 size_t count, bergy_error *err)
 {
     const char quoted[] = { '"', (char)parser->layout.dialect.delimiter, '"', '\0' };
     return bg_fail(err, BERGY_INVALID,
                    "the row has %zu cell%s and the %s has %zu, taking %s as the delimiter; "
-                   "if the row is right, see --delimiter and --skip-rows",
+                   "if the row is right, see %s",
                    count, count == 1 ? "" : "s",
                    parser->options->no_header ? "first row" : "header", parser->width,
-                   quoted[1] == '\t' ? "a tab" : quoted);
+                   quoted[1] == '\t' ? "a tab" : quoted,
+                   other_reading(&parser->layout.dialect, record));
 }
 
-/* Empties the unquoted cells that spell null. */
 static void clear_nulls(const struct csv_parser *parser, const uint8_t *text,
                         struct csv_cell *cells)
 {
-    struct bg_str null_text = parser->options->null_text;
-    for (size_t i = 0; null_text.len > 0 && i < parser->width; i++) {
-        if (cells[i].size == null_text.len &&
-            bg_str_equal(csv_cell_text(text, cells[i]), null_text)) {
-            cells[i].size = 0;
-        }
+    for (size_t i = 0; parser->options->null_count > 0 && i < parser->width; i++) {
+        cells[i].size = csv_cell_is_null_text(text, cells[i], parser->options) ? 0 : cells[i].size;
     }
 }
 
@@ -83,8 +93,9 @@ static bergy_status read_block(const struct csv_parser *parser, struct block *bl
             continue;
         }
         if (record.has_excess || record.count < parser->layout.min_cells) {
+            struct bg_str text = bg_str_of(scanner->text.data + start, scanner->position - start);
             scanner->position = start;
-            return refuse_width(parser, record.count, err);
+            return refuse_width(parser, text, record.count, err);
         }
         for (size_t i = record.count; i < width; i++) {
             cells[i] = (struct csv_cell){ (uint32_t)start, 0 };
@@ -114,8 +125,8 @@ static bergy_status start_block(const struct csv_parser *parser, struct bg_chunk
 static struct csv_cells column_of(const struct csv_parser *parser, const struct block *block,
                                   size_t index)
 {
-    return (struct csv_cells){ block->scanner.text.data, block->cells + index, parser->width,
-                               block->rows };
+    return (struct csv_cells){ block->scanner.text.data, &parser->layout.dialect,
+                               block->cells + index, parser->width, block->rows };
 }
 
 static bergy_status survey(const struct bg_parser *base, struct bg_chunk *chunk,
@@ -130,14 +141,16 @@ static bergy_status survey(const struct bg_parser *base, struct bg_chunk *chunk,
         struct bg_profile *member = NULL;
         BG_TRY(
             bg_profile_add_member(profile, bg_keyset_key(&parser->layout.names, i), &member, err));
-        member->is_unnamed = parser->layout.is_unnamed.data[i];
+        member->is_unnamed = parser->layout.roles.data[i] != CSV_NAMED;
     }
     while (block.scanner.position < chunk->text.len) {
         BG_TRY(read_block(parser, &block, block_capacity(parser), err));
         for (size_t i = 0; i < parser->width; i++) {
             struct csv_cells cells = column_of(parser, &block, i);
-            csv_survey_cells(&cells, parser->options, bg_profile_member(profile, i),
-                             &chunk->converter.scratch);
+            if (parser->layout.roles.data[i] != CSV_LEFT_OUT) {
+                csv_survey_cells(&cells, parser->options, bg_profile_member(profile, i),
+                                 &chunk->converter.scratch);
+            }
         }
     }
 done:
@@ -145,14 +158,24 @@ done:
     return rc;
 }
 
+/* The columns that the file's folders give are not among its own, unless it has them all. */
 static bergy_status pair_by_position(struct csv_parser *parser, bergy_error *err)
 {
-    if (parser->width > parser->columns->child_count) {
-        return bg_fail(err, BERGY_INVALID, "the row has %zu cells, and the table only %zu columns",
-                       parser->width, parser->columns->child_count);
+    const struct bg_binding *columns = parser->columns;
+    const struct bg_keyset *skipped =
+        parser->width < columns->child_count ? parser->options->folder_columns : NULL;
+    size_t paired = 0;
+
+    for (size_t i = 0; i < columns->child_count && paired < parser->width; i++) {
+        if (skipped == NULL ||
+            !bg_keyset_has(skipped, bg_str_c(columns->children[i].field->name))) {
+            bg_buf_append(&parser->partners, &i, sizeof i);
+            paired++;
+        }
     }
-    for (size_t i = 0; i < parser->width; i++) {
-        bg_buf_append(&parser->partners, &i, sizeof i);
+    if (paired < parser->width) {
+        return bg_fail(err, BERGY_INVALID, "the row has %zu cells, and the table only %zu columns",
+                       parser->width, paired);
     }
     return bg_buf_status(&parser->partners, err);
 }
@@ -166,7 +189,7 @@ static bergy_status pair_by_name(struct csv_parser *parser, bergy_error *err)
     for (size_t i = parser->width; rc == BERGY_OK && i-- > 0;) {
         bool has_partner = BG_BUF_ITEMS(&parser->partners, size_t)[i] != BG_KEY_ABSENT;
         paired += has_partner;
-        stranger = !has_partner && !parser->layout.is_unnamed.data[i] ? i : stranger;
+        stranger = !has_partner && parser->layout.roles.data[i] == CSV_NAMED ? i : stranger;
     }
     if (rc != BERGY_OK || stranger == BG_KEY_ABSENT) {
         return rc;
@@ -187,23 +210,30 @@ static bergy_status bind(struct bg_parser *base, const struct bg_binding *column
     bergy_status rc;
 
     parser->columns = columns;
-    BG_TRY(parser->options->no_header ? pair_by_position(parser, err) : pair_by_name(parser, err));
+    bool by_position = parser->options->no_header && parser->options->choice == NULL;
+    BG_TRY(by_position ? pair_by_position(parser, err) : pair_by_name(parser, err));
     bg_buf_append_repeated(&is_given, false, columns->child_count + 1);
     BG_TRY(bg_buf_status(&is_given, err));
+    bg_buf_append_repeated(&parser->is_text, false, parser->width);
+    BG_TRY(bg_buf_status(&parser->is_text, err));
     /* Elsewhere a row of nulls has "" in a column where that cannot be the empty string. */
-    parser->keeps_bare_rows = parser->options->null_text.len == 0;
+    parser->keeps_bare_rows = parser->options->null_count == 0;
     for (size_t i = 0; i < parser->width; i++) {
         size_t partner = BG_BUF_ITEMS(&parser->partners, size_t)[i];
         if (partner != BG_KEY_ABSENT) {
             const bergy_field *field = columns->children[partner].field;
             is_given.data[partner] = true;
+            parser->is_text.data[i] = field->type->kind == BERGY_KIND_STRING;
+            if (parser->layout.roles.data[i] == CSV_UNNAMED) {
+                bg_load_plan_tell(parser->options->plan, "a column without a name is \"%.80s\"",
+                                  field->name);
+            }
             parser->keeps_bare_rows &= !field->required && bg_csv_has_empty_value(field->type);
         }
     }
     for (size_t i = 0; i < columns->child_count; i++) {
-        if (!is_given.data[i] && !bg_binding_is_optional(&columns->children[i])) {
-            BG_TRY(bg_fail(err, BERGY_INVALID, "the file lacks the required column \"%s\"",
-                           columns->children[i].field->name));
+        if (!is_given.data[i] && !columns->children[i].is_optional) {
+            BG_TRY(bg_binding_refuse_absence(&columns->children[i], err));
         }
     }
 done:
@@ -234,6 +264,9 @@ static bergy_status convert_block(const struct csv_parser *parser, struct block 
         size_t partner = BG_BUF_ITEMS(&parser->partners, size_t)[i];
         struct csv_cells cells = column_of(parser, block, i);
         size_t row = 0;
+        if (parser->layout.roles.data[i] == CSV_LEFT_OUT) {
+            continue;
+        }
         bergy_status rc =
             partner == BG_KEY_ABSENT
                 ? expect_nothing(&cells, i, &row, err)
@@ -270,6 +303,9 @@ static bergy_status convert(const struct bg_parser *base, struct bg_chunk *chunk
                                             BG_WRITE_DEFAULT, batch->length, err));
         }
     }
+    if (block.scanner.position == chunk->text.len) {
+        csv_find_signs(&parser->layout, parser->options, parser->is_text.data, block.cells, chunk);
+    }
 done:
     return rc;
 }
@@ -279,11 +315,31 @@ static size_t cut(const struct bg_parser *base, struct bg_str text)
     return csv_last_record_end(text, ((const struct csv_parser *)base)->layout.dialect);
 }
 
+static bool next_record(const struct bg_parser *base, struct bg_str text, size_t *start,
+                        size_t *end)
+{
+    struct csv_scanner scanner = { text, ((const struct csv_parser *)base)->layout.dialect,
+                                   *start };
+    struct csv_record record;
+    bool is_whole =
+        *start < text.len && csv_scan_record(&scanner, NULL, 0, &record, NULL) == BERGY_OK;
+    *end = scanner.position;
+    return is_whole;
+}
+
+static bergy_status conclude(const struct bg_parser *base, const struct bg_signs *signs,
+                             uint64_t *line, bergy_error *err)
+{
+    const struct csv_parser *parser = (const struct csv_parser *)base;
+    return csv_judge_signs(&parser->layout, parser->options, signs, line, err);
+}
+
 static void close_parser(struct bg_parser *base)
 {
     struct csv_parser *parser = (struct csv_parser *)base;
     csv_layout_dispose(&parser->layout);
     bg_buf_dispose(&parser->partners);
+    bg_buf_dispose(&parser->is_text);
     bg_free(parser);
 }
 
@@ -294,9 +350,13 @@ static bergy_status open_parser(struct bg_text_head *head, const struct bg_text_
     if (parser == NULL) {
         return bg_no_memory(err);
     }
-    parser->base = (struct bg_parser){
-        .cut = cut, .survey = survey, .bind = bind, .convert = convert, .close = close_parser
-    };
+    parser->base = (struct bg_parser){ .cut = cut,
+                                       .next_record = next_record,
+                                       .survey = survey,
+                                       .bind = bind,
+                                       .convert = convert,
+                                       .conclude = conclude,
+                                       .close = close_parser };
     parser->options = options;
     *out = &parser->base;
     bergy_status rc = csv_layout_find(head, options, usual, &parser->layout, err);

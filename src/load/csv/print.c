@@ -67,14 +67,19 @@ static void print_text(const struct printer *printer, struct bg_str text, bool m
     bg_buf_append_byte(out, '"');
 }
 
-void bg_csv_print_header(const struct bg_csv_style *style, const struct bg_type *type,
-                         struct bg_buf *out)
+void bg_csv_print_text(const struct bg_csv_style *style, struct bg_str text, struct bg_buf *out)
 {
     struct printer printer;
     printer_init(&printer, style, true);
+    print_text(&printer, text, true, out);
+}
+
+void bg_csv_print_header(const struct bg_csv_style *style, const struct bg_type *type,
+                         struct bg_buf *out)
+{
     for (size_t i = 0; i < type->field_count; i++) {
         bg_buf_append(out, &style->delimiter, i > 0);
-        print_text(&printer, bg_str_c(type->fields[i].name), true, out);
+        bg_csv_print_text(style, bg_str_c(type->fields[i].name), out);
     }
     bg_buf_append_byte(out, '\n');
 }

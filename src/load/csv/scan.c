@@ -3,16 +3,68 @@
 #include "load/text/lines.h"
 #include "load/text/match.h"
 
-void csv_append_cell(struct bg_buf *out, const uint8_t *text, struct csv_cell cell)
+/* What an escape before `byte` stands for, in PostgreSQL's and MySQL's manuals; or -1. */
+static int unescaped(uint8_t byte, const struct csv_dialect *dialect)
+{
+    static const char letters[] = "ntrbfvZ0";
+    static const char controls[] = "\n\t\r\b\f\v\x1A";
+    const char *letter = byte != 0 ? strchr(letters, byte) : NULL;
+    if (byte == dialect->escape || byte == dialect->quote || byte == dialect->delimiter ||
+        byte == '"' || bg_is_line_end(byte)) {
+        return byte;
+    }
+    return letter != NULL ? controls[letter - letters] : -1;
+}
+
+static void append_unescaped(struct bg_buf *out, struct bg_str text, bool is_quoted,
+                             const struct csv_dialect *dialect)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        int byte = text.data[i];
+        if (byte == dialect->escape && i + 1 < text.len &&
+            unescaped(text.data[i + 1], dialect) >= 0) {
+            byte = unescaped(text.data[++i], dialect);
+        } else if (is_quoted && byte == dialect->quote) {
+            i++;
+        }
+        bg_buf_append_byte(out, (uint8_t)byte);
+    }
+}
+
+void csv_append_cell(struct bg_buf *out, const uint8_t *text, struct csv_cell cell,
+                     const struct csv_dialect *dialect)
 {
     struct bg_str rest = csv_cell_text(text, cell);
     const uint8_t *quote;
-    while ((cell.size & CSV_ESCAPED) != 0 && (quote = memchr(rest.data, '"', rest.len)) != NULL) {
+    if ((cell.size & CSV_ESCAPED) != 0 && dialect->escape != 0) {
+        append_unescaped(out, rest, (cell.size & CSV_QUOTED) != 0, dialect);
+        return;
+    }
+    while ((cell.size & CSV_ESCAPED) != 0 &&
+           (quote = memchr(rest.data, dialect->quote, rest.len)) != NULL) {
         size_t len = (size_t)(quote - rest.data) + 1;
         bg_buf_append(out, rest.data, len);
         rest = bg_str_from(rest, len + 1);
     }
     bg_buf_append_str(out, rest);
+}
+
+/* Whether an odd number of escapes stands just before `at`. */
+BG_INLINE bool is_escaped(const uint8_t *text, size_t at, uint8_t escape)
+{
+    size_t run = 0;
+    while (escape != 0 && run < at && text[at - run - 1] == escape) {
+        run++;
+    }
+    return run % 2 == 1;
+}
+
+/* Whether the delimiter or line end at `at`, outside quotes, is part of a cell. */
+BG_INLINE bool is_in_cell(struct bg_str text, size_t at, const struct csv_dialect *dialect)
+{
+    return dialect->escapes_unquoted && (is_escaped(text.data, at, dialect->escape) ||
+                                         (dialect->keeps_lone_returns && text.data[at] == '\r' &&
+                                          (at + 1 == text.len || text.data[at + 1] != '\n')));
 }
 
 /* The delimiters and line ends, one after another. */
@@ -40,16 +92,21 @@ BG_INLINE size_t next_stop(struct stops *stops)
 }
 
 /* The offset of the quote that closes the one at `open`, or the text's length. */
-BG_INLINE size_t find_close(struct bg_str text, size_t open, uint32_t *flags)
+BG_INLINE size_t find_close(struct bg_str text, size_t open, uint8_t escape, uint32_t *flags)
 {
+    uint8_t quote = text.data[open];
     for (size_t at = open + 1; at < text.len;) {
-        uint64_t quotes = bg_match(text.data + at, '"', '"', '"');
+        uint64_t quotes = bg_match(text.data + at, quote, quote, quote);
         if (quotes == 0) {
             at += BG_MATCH_BYTES;
             continue;
         }
         at += (size_t)__builtin_ctzll(quotes);
-        if (at + 1 >= text.len || text.data[at + 1] != '"') {
+        if (at < text.len && is_escaped(text.data, at, escape)) {
+            at++;
+            continue;
+        }
+        if (at + 1 >= text.len || text.data[at + 1] != quote) {
             return BG_MIN(at, text.len);
         }
         *flags |= CSV_ESCAPED;
@@ -58,16 +115,42 @@ BG_INLINE size_t find_close(struct bg_str text, size_t open, uint32_t *flags)
     return text.len;
 }
 
+/* `fault` is followed by the flag that would read the text in another way. */
+static bergy_status refuse_quote(const struct csv_scanner *scanner, struct bg_str quoted,
+                                 const char *fault, bergy_error *err)
+{
+    const uint8_t pair[] = { '\\', scanner->dialect.quote };
+    bool may_escape =
+        scanner->dialect.escape == 0 && memmem(quoted.data, quoted.len, pair, 2) != NULL;
+    return bg_fail(err, BERGY_INVALID, "a quote opens here%s; if %s", fault,
+                   may_escape
+                       ? "a backslash escapes quotes, as in Spark's files, pass --escape '\\'"
+                       : "quotes are part of the text, pass --quote none");
+}
+
+/* Text after the closing quote makes the quotes text too, unless they may mean something else. */
+static bergy_status check_stray_quotes(const struct csv_scanner *scanner, size_t open, size_t close,
+                                       bool hide_a_stop, bergy_error *err)
+{
+    bool may_be_escaped = scanner->dialect.escape == 0 && scanner->text.data[close - 1] == '\\';
+    return hide_a_stop || may_be_escaped
+               ? refuse_quote(scanner, bg_str_of(scanner->text.data + open, close + 1 - open),
+                              ", and text follows the one that closes it: a quote inside a quoted "
+                              "cell is written twice",
+                              err)
+               : BERGY_OK;
+}
+
 /* Reads the cell whose quote is at `open`, and gives the stop after it. */
 BG_INLINE bergy_status scan_quoted(const struct csv_scanner *scanner, struct stops *stops,
-                                   size_t open, struct csv_cell *cell, size_t *end,
+                                   size_t open, uint8_t escape, struct csv_cell *cell, size_t *end,
                                    bergy_error *err)
 {
     uint32_t flags = CSV_QUOTED;
-    size_t close = find_close(scanner->text, open, &flags);
+    size_t close = find_close(scanner->text, open, escape, &flags);
     if (close == scanner->text.len) {
-        return bg_fail(err, BERGY_INVALID,
-                       "a quote opens here and never closes: is the file cut short?");
+        return refuse_quote(scanner, bg_str_from(scanner->text, open),
+                            " and never closes, as when a file is cut short", err);
     }
     size_t first_stop = *end = next_stop(stops);
     while (*end < close) {
@@ -78,21 +161,39 @@ BG_INLINE bergy_status scan_quoted(const struct csv_scanner *scanner, struct sto
         bg_str_trim(bg_str_of(stops->text + close + 1, *end - close - 1)).len == 0) {
         return BERGY_OK;
     }
-    if (first_stop < close) {
-        return bg_fail(err, BERGY_INVALID,
-                       "a quote opens here, and text follows the one that closes it: "
-                       "a quote inside a quoted cell is written twice");
-    }
     *cell = (struct csv_cell){ (uint32_t)open, (uint32_t)(*end - open) };
-    return BERGY_OK;
+    return check_stray_quotes(scanner, open, close, first_stop < close, err);
 }
 
-bergy_status csv_scan_record(struct csv_scanner *scanner, struct csv_cell *cells, size_t capacity,
-                             struct csv_record *out, bergy_error *err)
+/* Lets an unquoted cell run on past the stops that are part of it, and marks its escapes. */
+static void finish_escaped(const struct csv_scanner *scanner, struct stops *stops,
+                           struct csv_cell *cell, size_t *end)
+{
+    const struct csv_dialect *dialect = &scanner->dialect;
+    bool is_quoted = (cell->size & CSV_QUOTED) != 0;
+
+    while (!is_quoted && *end + 1 < scanner->text.len && is_in_cell(scanner->text, *end, dialect)) {
+        *end = next_stop(stops);
+        cell->size = (uint32_t)*end - cell->start;
+    }
+    struct bg_str text = csv_cell_text(scanner->text.data, *cell);
+    if (cell->size == 2 && dialect->escape == '\\' && bg_str_is(text, "\\N")) {
+        cell->size = 0;
+    } else if ((is_quoted || dialect->escapes_unquoted) &&
+               memchr(text.data, dialect->escape, text.len) != NULL) {
+        cell->size |= CSV_ESCAPED;
+    }
+}
+
+/* `escape` is a constant 0 in one caller, which leaves a loop for the common dialects alone. */
+BG_INLINE bergy_status scan_record(struct csv_scanner *scanner, uint8_t escape,
+                                   struct csv_cell *cells, size_t capacity, struct csv_record *out,
+                                   bergy_error *err)
 {
     const uint8_t *text = scanner->text.data;
     struct stops stops = { .text = text, .delimiter = scanner->dialect.delimiter };
     bool is_padded = scanner->dialect.is_padded;
+    uint8_t quote = scanner->dialect.quote;
     size_t start = scanner->position;
     size_t count = 0;
     size_t end = 0;
@@ -104,8 +205,8 @@ bergy_status csv_scan_record(struct csv_scanner *scanner, struct csv_cell *cells
         while (BG_UNLIKELY(is_padded) && text[start] == ' ') {
             start++;
         }
-        if (text[start] == '"') {
-            bergy_status rc = scan_quoted(scanner, &stops, start, &cell, &end, err);
+        if (text[start] == quote) {
+            bergy_status rc = scan_quoted(scanner, &stops, start, escape, &cell, &end, err);
             if (rc != BERGY_OK) {
                 scanner->position = start;
                 return rc;
@@ -113,6 +214,9 @@ bergy_status csv_scan_record(struct csv_scanner *scanner, struct csv_cell *cells
         } else {
             end = next_stop(&stops);
             cell = (struct csv_cell){ (uint32_t)start, (uint32_t)(end - start) };
+        }
+        if (escape != 0) {
+            finish_escaped(scanner, &stops, &cell, &end);
         }
         if (BG_UNLIKELY(count >= capacity)) {
             out->has_excess |= bg_str_trim(csv_cell_text(text, cell)).len > 0;
@@ -128,17 +232,27 @@ bergy_status csv_scan_record(struct csv_scanner *scanner, struct csv_cell *cells
     return BERGY_OK;
 }
 
-static bool starts_cell(const uint8_t *text, size_t at, struct csv_dialect dialect)
+bergy_status csv_scan_record(struct csv_scanner *scanner, struct csv_cell *cells, size_t capacity,
+                             struct csv_record *out, bergy_error *err)
 {
+    return scanner->dialect.escape == 0
+               ? scan_record(scanner, 0, cells, capacity, out, err)
+               : scan_record(scanner, scanner->dialect.escape, cells, capacity, out, err);
+}
+
+static bool starts_cell(struct bg_str whole, size_t at, struct csv_dialect dialect)
+{
+    const uint8_t *text = whole.data;
     while (dialect.is_padded && at > 0 && text[at - 1] == ' ') {
         at--;
     }
-    return at == 0 || text[at - 1] == dialect.delimiter || bg_is_line_end(text[at - 1]);
+    return at == 0 || ((text[at - 1] == dialect.delimiter || bg_is_line_end(text[at - 1])) &&
+                       !is_in_cell(whole, at - 1, &dialect));
 }
 
 size_t csv_last_record_end(struct bg_str text, struct csv_dialect dialect)
 {
-    if (memchr(text.data, '"', text.len) == NULL) {
+    if (!dialect.escapes_unquoted && memchr(text.data, dialect.quote, text.len) == NULL) {
         return bg_last_line_end(text);
     }
     size_t cut = 0;
@@ -147,17 +261,17 @@ size_t csv_last_record_end(struct bg_str text, struct csv_dialect dialect)
     /* The last byte is left for the next chunk, as a CR there may be half of a line end. */
     size_t len = text.len - (text.data[text.len - 1] == '\r');
     for (size_t base = 0; base < len; base += BG_MATCH_BYTES) {
-        uint64_t mask = bg_match(text.data + base, '"', '\n', '\r');
+        uint64_t mask = bg_match(text.data + base, dialect.quote, '\n', '\r');
         mask &= len - base < BG_MATCH_BYTES ? (UINT64_C(1) << (len - base)) - 1 : UINT64_MAX;
         for (; mask != 0; mask &= mask - 1) {
             size_t at = base + (size_t)__builtin_ctzll(mask);
-            if (text.data[at] != '"') {
-                cut = inside ? cut : at + 1;
-            } else if (inside) {
+            if (text.data[at] != dialect.quote) {
+                cut = inside || is_in_cell(text, at, &dialect) ? cut : at + 1;
+            } else if (!inside) {
+                inside = at == last_close + 1 || starts_cell(text, at, dialect);
+            } else if (!is_escaped(text.data, at, dialect.escape)) {
                 inside = false;
                 last_close = at;
-            } else {
-                inside = at == last_close + 1 || starts_cell(text.data, at, dialect);
             }
         }
     }

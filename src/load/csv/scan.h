@@ -6,14 +6,19 @@
 #define BG_CSV_SCAN_H
 
 #include "base/buf.h"
+#include "load/text/options.h"
 
 struct csv_dialect {
     uint8_t delimiter;
-    bool is_padded; /* Spaces at the start of a cell belong to the delimiter. */
+    uint8_t quote;  /* BG_NO_CHARACTER if there is none. */
+    uint8_t escape; /* 0 if there is none. It always counts within quotes. */
+    bool escapes_unquoted;
+    bool keeps_lone_returns; /* A CR is text unless an LF follows: MySQL does not escape it. */
+    bool is_padded;          /* Spaces at the start of a cell belong to the delimiter. */
 };
 
 #define CSV_QUOTED (UINT32_C(1) << 31)
-#define CSV_ESCAPED (UINT32_C(1) << 30) /* It holds doubled quotes. */
+#define CSV_ESCAPED (UINT32_C(1) << 30) /* It holds doubled quotes, or escapes. */
 
 /* What lies between the quotes, if there are any. */
 struct csv_cell {
@@ -26,8 +31,28 @@ BG_INLINE struct bg_str csv_cell_text(const uint8_t *text, struct csv_cell cell)
     return bg_str_of(text + cell.start, cell.size & (CSV_ESCAPED - 1));
 }
 
-/* Appends the cell's value, with its doubled quotes made single. */
-void csv_append_cell(struct bg_buf *out, const uint8_t *text, struct csv_cell cell);
+/* Whether it was `\N`, which the scanner empties if the backslash is the escape. */
+BG_INLINE bool csv_cell_was_null_mark(const uint8_t *text, struct csv_cell cell)
+{
+    return cell.size == 0 && text[cell.start] == '\\';
+}
+
+/* Whether it is one of the texts of `--null`, and has no quotes. */
+BG_INLINE bool csv_cell_is_null_text(const uint8_t *text, struct csv_cell cell,
+                                     const struct bg_text_options *options)
+{
+    bool is_plain = (cell.size & CSV_QUOTED) == 0 || options->sheet_width > 0;
+    for (size_t i = 0; is_plain && i < options->null_count; i++) {
+        if (bg_str_equal(csv_cell_text(text, cell), options->nulls[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Appends the cell's value, with its doubled quotes made single and its escapes undone. */
+void csv_append_cell(struct bg_buf *out, const uint8_t *text, struct csv_cell cell,
+                     const struct csv_dialect *dialect);
 
 struct csv_scanner {
     struct bg_str text; /* It ends in a line end, and BG_BUF_SLACK more bytes can be read. */

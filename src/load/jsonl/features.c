@@ -5,34 +5,15 @@
 #include <stdio.h>
 
 #include "geo/geojson.h"
-#include "load/jsonl/framing.h"
+#include "load/jsonl/records.h"
 #include "load/text/render.h"
 #include "schema/crs.h"
 
 #define URN_PREFIX "urn:ogc:def:crs:"
 
-/* The text from the value on of a member of the first object, which may be cut short; or nothing.
- */
 static struct bg_str find_member(struct bg_str text, const char *key)
 {
-    size_t depth = 0;
-
-    for (size_t at = 0; at < text.len; at++) {
-        if (text.data[at] == '"') {
-            size_t open = at;
-            at = bg_json_string_end(text, open);
-            struct bg_str rest = bg_str_trim(bg_str_from(text, BG_MIN(at + 1, text.len)));
-            if (depth == 1 && bg_str_is(bg_str_of(text.data + open + 1, at - open - 1), key) &&
-                bg_str_starts_with(rest, bg_str_c(":"))) {
-                return bg_str_trim(bg_str_from(rest, 1));
-            }
-        } else if (text.data[at] == '{') {
-            depth++;
-        } else if (text.data[at] == '}' && depth-- <= 1) {
-            break;
-        }
-    }
-    return bg_str_c("");
+    return bg_json_find_member(text, bg_str_c(key));
 }
 
 static bool has_type(struct bg_str text, const char *quoted)
@@ -75,47 +56,11 @@ static bergy_status read_crs(const struct bg_json *crs, struct bg_crs_name *out,
     return BERGY_OK;
 }
 
-/* Reads the members of a collection, of which one of the two parts makes up for the rest. */
-static bergy_status read_members(struct bg_str first, struct bg_str second, struct bg_crs_name *crs,
-                                 bergy_error *err)
+bergy_status bg_features_read_crs(const struct bg_json *collection, struct bg_crs_name *out,
+                                  bergy_error *err)
 {
-    struct bg_arena arena = { 0 };
-    struct bg_buf text = { 0 };
-    const struct bg_json *json;
-    bergy_status rc;
-
-    bg_buf_append_str(&text, first);
-    bg_buf_append_str(&text, second);
-    BG_TRY(bg_buf_status(&text, err));
-    rc = bg_json_parse(bg_buf_view(&text), &arena, &json, err);
-    if (rc == BERGY_CORRUPT) {
-        rc = bg_fail(err, BERGY_INVALID, "the JSON around the collection's features is malformed");
-    }
-    if (rc == BERGY_OK && bg_json_get(json, "crs") != NULL) {
-        rc = read_crs(bg_json_get(json, "crs"), crs, err);
-    }
-done:
-    bg_buf_dispose(&text);
-    bg_arena_dispose(&arena);
-    return rc;
-}
-
-bergy_status bg_features_read_head(struct bg_str head, size_t *offset, struct bg_crs_name *crs,
-                                   bergy_error *err)
-{
-    struct bg_str features = find_member(head, "features");
-
-    *offset = 0;
-    if (!bg_str_starts_with(features, bg_str_c("["))) {
-        return BERGY_OK;
-    }
-    *offset = (size_t)(features.data + 1 - head.data);
-    return read_members(bg_str_of(head.data, *offset), bg_str_c("]}"), crs, err);
-}
-
-bergy_status bg_features_read_tail(struct bg_str tail, struct bg_crs_name *crs, bergy_error *err)
-{
-    return read_members(bg_str_c("{\"features\":[]"), tail, crs, err);
+    const struct bg_json *crs = bg_json_get(collection, "crs");
+    return crs != NULL ? read_crs(crs, out, err) : BERGY_OK;
 }
 
 bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column,

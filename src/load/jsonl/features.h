@@ -3,18 +3,15 @@
 #define BG_JSONL_FEATURES_H
 
 #include "column/column.h"
+#include "encoding/json.h"
 #include "load/text/options.h"
 
 /* Whether the start of a text shows a feature or a collection of them. */
 bool bg_features_detect(struct bg_str head);
 
-/* Sets `*offset` to where a collection's first feature begins; 0 if the text is no collection. */
-BG_NODISCARD bergy_status bg_features_read_head(struct bg_str head, size_t *offset,
-                                                struct bg_crs_name *crs, bergy_error *err);
-
-/* Reads what follows a collection's closing bracket. Both leave `crs` alone if they find none. */
-BG_NODISCARD bergy_status bg_features_read_tail(struct bg_str tail, struct bg_crs_name *crs,
-                                                bergy_error *err);
+/* Leaves `out` alone if the collection names no system. */
+BG_NODISCARD bergy_status bg_features_read_crs(const struct bg_json *collection,
+                                               struct bg_crs_name *out, bergy_error *err);
 
 /* Makes an object of the feature's id, its properties, and, last, its geometry under `column`. */
 BG_NODISCARD bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column,

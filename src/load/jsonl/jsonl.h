@@ -1,4 +1,5 @@
-/* JSON Lines. Reading also takes objects that span lines, alone or in one array. */
+/* JSON Lines. Reading also takes objects that span lines, alone or in one array,
+ * which may lie within a document. */
 #ifndef BG_JSONL_H
 #define BG_JSONL_H
 

@@ -1,9 +1,12 @@
 /* Reading JSON: finding each record's text, which the JSON parser then reads whole. */
 #include "base/alloc.h"
 #include "base/utf8.h"
+#include "load/choice.h"
 #include "load/jsonl/features.h"
 #include "load/jsonl/framing.h"
 #include "load/jsonl/jsonl.h"
+#include "load/jsonl/records.h"
+#include "load/plan.h"
 #include "load/text/append.h"
 #include "load/text/lines.h"
 #include "schema/crs.h"
@@ -15,13 +18,14 @@ enum framing {
     BY_LINE,
     BY_BRACES,
     IN_ARRAY,
-    IN_COLLECTION
+    IN_COLLECTION /* An array within a document. */
 };
 
 struct json_parser {
     struct bg_parser base;
     const struct bg_text_options *options;
     enum framing framing;
+    struct bg_buf before; /* A collection's document, up to its first record. */
     const struct bg_binding *columns;
     bool has_features;
     const struct bg_type *shape_type; /* Of their column, once it is bound. */
@@ -110,9 +114,12 @@ static bool lies_between_records(uint8_t byte, enum framing framing)
            (framing == IN_ARRAY && (byte == ',' || byte == '[' || byte == ']'));
 }
 
+/* `crs` is the one that the file names, or empty. */
 static bergy_status check_crs(const struct json_parser *parser, const char *crs, bergy_error *err)
 {
-    if (parser->shape_type == NULL || crs[0] == '\0' || bg_crs_is(parser->shape_type, crs)) {
+    const char *assumed = parser->options->crs != NULL ? parser->options->crs : BG_DEFAULT_CRS;
+    crs = crs[0] != '\0' ? crs : assumed;
+    if (parser->shape_type == NULL || bg_crs_is(parser->shape_type, crs)) {
         return BERGY_OK;
     }
     bg_crs_refuse(crs, parser->shape_type, err);
@@ -124,7 +131,7 @@ static bergy_status check_crs(const struct json_parser *parser, const char *crs,
 static bergy_status end_collection(const struct json_parser *parser, struct bg_chunk *chunk,
                                    struct bg_str rest, bergy_error *err)
 {
-    struct bg_crs_name crs = { "" };
+    const struct bg_json *document = NULL;
     bergy_status rc;
 
     if (rest.len == 0) {
@@ -132,8 +139,12 @@ static bergy_status end_collection(const struct json_parser *parser, struct bg_c
                                         "the collection never closes: is the file cut short?")
                               : BERGY_OK;
     }
-    BG_TRY(bg_features_read_tail(bg_str_from(rest, 1), &crs, err));
-    BG_TRY(check_crs(parser, crs.text, err));
+    BG_TRY(bg_records_parse_rest(bg_buf_view(&parser->before), rest, &chunk->converter.arena,
+                                 &document, err));
+    if (parser->has_features) {
+        BG_TRY(bg_features_read_crs(document, &chunk->crs, err));
+        BG_TRY(check_crs(parser, chunk->crs.text, err));
+    }
     chunk->stop = chunk->text.len;
 done:
     return rc;
@@ -150,35 +161,88 @@ static bergy_status read_feature(const struct json_parser *parser, struct bg_are
                        : bg_no_memory(err);
 }
 
+/* Keeps the members of `--columns`, under their new names. A feature always keeps its shape. */
+static bergy_status choose_members(const struct json_parser *parser, struct bg_arena *arena,
+                                   const struct bg_json **record, bergy_error *err)
+{
+    size_t count = (*record)->count;
+    struct bg_json_member *members = BG_ARENA_ARRAY(arena, struct bg_json_member, count + 1);
+    struct bg_json *chosen = BG_ARENA_NEW(arena, struct bg_json);
+
+    if (members == NULL || chosen == NULL) {
+        return bg_no_memory(err);
+    }
+    *chosen = (struct bg_json){ .kind = BG_JSON_OBJECT, .members = members };
+    for (size_t i = 0; i < count; i++) {
+        struct bg_json_member member = (*record)->members[i];
+        const char *name = bg_choice_take(parser->options->choice, member.key);
+        bool is_shape = parser->has_features && i + 1 == count;
+        member.key = name != NULL && !is_shape ? bg_str_c(name) : member.key;
+        members[chosen->count] = member;
+        chosen->count += name != NULL || is_shape;
+    }
+    *record = chosen;
+    return BERGY_OK;
+}
+
+/* Moves `*start` to a record's first byte. False at the end of the text, or of a collection. */
+static bool find_start(const struct json_parser *parser, struct bg_str text, size_t *start)
+{
+    while (*start < text.len && lies_between_records(text.data[*start], parser->framing)) {
+        (*start)++;
+    }
+    return *start < text.len && (parser->framing != IN_COLLECTION || text.data[*start] != ']');
+}
+
+/* 0 if it has none. */
+static size_t find_end(const struct json_parser *parser, struct bg_str text, size_t start)
+{
+    return parser->framing == BY_LINE ? bg_skip_line(text, start) : bg_json_object_end(text, start);
+}
+
+static bool find_record(const struct bg_parser *base, struct bg_str text, size_t *start,
+                        size_t *end)
+{
+    const struct json_parser *parser = (const struct json_parser *)base;
+    *end = find_start(parser, text, start) ? find_end(parser, text, *start) : 0;
+    return *end != 0;
+}
+
+static bergy_status end_chunk(const struct json_parser *parser, struct bg_chunk *chunk,
+                              bergy_error *err)
+{
+    struct bg_str text = bg_buf_view(&chunk->text);
+    if (parser->framing == IN_COLLECTION) {
+        return end_collection(parser, chunk, bg_str_from(text, chunk->stop), err);
+    }
+    bool is_open = parser->framing == IN_ARRAY && chunk->is_last &&
+                   !bg_str_ends_with(bg_str_trim(text), bg_str_c("]"));
+    return is_open ? bg_fail(err, BERGY_INVALID, "the array never closes: is the file cut short?")
+                   : BERGY_OK;
+}
+
 /* Reads the record from `*position` on, which is NULL at the end, and moves `stop` to its start. */
 static bergy_status next_record(const struct json_parser *parser, struct bg_chunk *chunk,
                                 size_t *position, const struct bg_json **out, bergy_error *err)
 {
+    struct bg_arena *arena = &chunk->converter.arena;
     struct bg_str text = bg_buf_view(&chunk->text);
-    size_t start = *position;
-    while (start < text.len && lies_between_records(text.data[start], parser->framing)) {
-        start++;
-    }
+    bool has_record = find_start(parser, text, position);
+    size_t start = chunk->stop = *position;
+    bergy_status rc;
+
     *out = NULL;
-    chunk->stop = *position = start;
-    if (parser->framing == IN_COLLECTION && (start == text.len || text.data[start] == ']')) {
-        return end_collection(parser, chunk, bg_str_from(text, start), err);
+    if (!has_record) {
+        return end_chunk(parser, chunk, err);
     }
-    if (start == text.len) {
-        bool is_open = parser->framing == IN_ARRAY && chunk->is_last &&
-                       !bg_str_ends_with(bg_str_trim(text), bg_str_c("]"));
-        return is_open
-                   ? bg_fail(err, BERGY_INVALID, "the array never closes: is the file cut short?")
-                   : BERGY_OK;
-    }
-    size_t end =
-        parser->framing == BY_LINE ? bg_skip_line(text, start) : bg_json_object_end(text, start);
+    size_t end = find_end(parser, text, start);
     *position = end != 0 ? end : text.len;
-    bergy_status rc =
-        parse_record(&chunk->converter, bg_str_of(text.data + start, *position - start), out, err);
-    return rc == BERGY_OK && parser->has_features
-               ? read_feature(parser, &chunk->converter.arena, out, err)
-               : rc;
+    BG_TRY(
+        parse_record(&chunk->converter, bg_str_of(text.data + start, *position - start), out, err));
+    BG_TRY(parser->has_features ? read_feature(parser, arena, out, err) : BERGY_OK);
+    rc = parser->options->choice != NULL ? choose_members(parser, arena, out, err) : BERGY_OK;
+done:
+    return rc;
 }
 
 static bergy_status survey_record(const struct json_parser *parser, struct bg_json record,
@@ -247,12 +311,14 @@ static bergy_status bind(struct bg_parser *base, const struct bg_binding *column
                        options->shape_column);
     }
     parser->shape_type = columns->children[index].field->type;
-    const char *assumed = options->crs != NULL ? options->crs : BG_DEFAULT_CRS;
-    return check_crs(parser, base->crs.text[0] != '\0' ? base->crs.text : assumed, err);
+    /* A collection may still name its system after its features. */
+    bool is_settled = base->crs.text[0] != '\0' || parser->framing != IN_COLLECTION;
+    return is_settled ? check_crs(parser, base->crs.text, err) : BERGY_OK;
 }
 
 static void close_parser(struct bg_parser *base)
 {
+    bg_buf_dispose(&((struct json_parser *)base)->before);
     bg_free(base);
 }
 
@@ -267,37 +333,112 @@ static enum framing find_framing(struct bg_str head)
     return bg_json_object_end(line, 0) == line.len ? BY_LINE : BY_BRACES;
 }
 
+static bergy_status enter_collection(struct json_parser *parser, struct bg_text_head *head,
+                                     size_t offset, bergy_error *err)
+{
+    parser->framing = IN_COLLECTION;
+    head->stop = offset;
+    bg_buf_append(&parser->before, head->text.data, offset);
+    return bg_buf_status(&parser->before, err);
+}
+
+/* Appends to `hint` the flag that loads the array of a file that is one object, if it has one. */
+static void suggest_records(const struct bg_text_head *head, bergy_error *hint)
+{
+    struct bg_str text = bg_str_trim(head->text);
+    size_t end = bg_json_object_end(text, 0);
+    struct bg_buf path = { 0 };
+
+    if (bg_str_starts_with(text, bg_str_c("{")) && end == (head->is_whole_file ? text.len : 0)) {
+        bg_records_suggest(text, &path);
+    }
+    if (path.len > 0) {
+        bg_error_append(hint, "--records %.*s", BG_STR_ARG(bg_buf_view(&path)));
+    }
+    bg_buf_dispose(&path);
+}
+
+static bergy_status find_records(struct json_parser *parser, struct bg_text_head *head,
+                                 bergy_error *err)
+{
+    const char *path = parser->options->records;
+    size_t offset = path != NULL ? bg_records_find(head->text, path) : 0;
+    bergy_error hint = { 0 };
+
+    if (offset > 0) {
+        return enter_collection(parser, head, offset, err);
+    }
+    suggest_records(head, &hint);
+    if (path != NULL) {
+        return bg_fail(err, BERGY_INVALID, "--records: no array \"%s\" begins in the %s%s%s", path,
+                       head->is_whole_file ? "document" : "document's first MiB",
+                       hint.message[0] != '\0' ? "; try " : "", hint.message);
+    }
+    if (hint.message[0] != '\0') {
+        bg_load_plan_tell(parser->options->plan,
+                          "the document is one row, and %s would load the rows of its array",
+                          hint.message);
+    }
+    return BERGY_OK;
+}
+
+static struct json_parser *new_parser(const struct bg_text_head *head,
+                                      const struct bg_text_options *options)
+{
+    struct json_parser *parser = BG_NEW(struct json_parser);
+    if (parser != NULL) {
+        parser->base =
+            (struct bg_parser){ .hints = { .point_is_usual = true, .commas_are_lists = true },
+                                .cut = cut,
+                                .next_record = find_record,
+                                .survey = survey,
+                                .bind = bind,
+                                .convert = convert,
+                                .close = close_parser };
+        parser->options = options;
+        parser->framing = find_framing(head->text);
+    }
+    return parser;
+}
+
 bergy_status bg_jsonl_open(struct bg_text_head *head, const struct bg_text_options *options,
                            struct bg_parser **out, bergy_error *err)
 {
-    struct json_parser *parser = BG_NEW(struct json_parser);
-    if (parser == NULL) {
-        return bg_no_memory(err);
-    }
-    parser->base =
-        (struct bg_parser){ .hints = { .point_is_usual = true, .commas_are_lists = true },
-                            .cut = cut,
-                            .survey = survey,
-                            .bind = bind,
-                            .convert = convert,
-                            .close = close_parser };
-    parser->options = options;
-    parser->framing = find_framing(head->text);
-    *out = &parser->base;
-    return BERGY_OK;
+    struct json_parser *parser = new_parser(head, options);
+    *out = (struct bg_parser *)parser;
+    return parser != NULL ? find_records(parser, head, err) : bg_no_memory(err);
+}
+
+static bergy_status read_collection_head(struct json_parser *parser, bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    const struct bg_json *document = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_records_parse_rest(bg_buf_view(&parser->before), bg_str_c("]}"), &arena, &document,
+                                 err));
+    rc = bg_features_read_crs(document, &parser->base.crs, err);
+done:
+    bg_arena_dispose(&arena);
+    return rc;
 }
 
 bergy_status bg_geojson_open(struct bg_text_head *head, const struct bg_text_options *options,
                              struct bg_parser **out, bergy_error *err)
 {
+    struct json_parser *parser = new_parser(head, options);
+    size_t offset = bg_records_find(head->text, "features");
     bergy_status rc;
 
-    BG_TRY(bg_jsonl_open(head, options, out, err));
-    struct json_parser *parser = (struct json_parser *)*out;
+    *out = (struct bg_parser *)parser;
+    BG_TRY(bg_allocated(parser, err));
     parser->has_features = true;
-    BG_TRY(bg_features_read_head(head->text, &head->stop, &parser->base.crs, err));
-    if (head->stop > 0) {
-        parser->framing = IN_COLLECTION;
+    if (options->records != NULL) {
+        return find_records(parser, head, err);
+    }
+    if (offset > 0) {
+        BG_TRY(enter_collection(parser, head, offset, err));
+        rc = read_collection_head(parser, err);
     } else if (parser->framing == BY_LINE) {
         parser->framing = BY_BRACES;
     }

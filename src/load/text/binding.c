@@ -2,13 +2,20 @@
 
 #include "base/alloc.h"
 
-bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *field,
-                             struct bg_spelling spelling, size_t *count, bergy_error *err)
+static bergy_status init(struct bg_binding *binding, const bergy_field *field,
+                         const struct bg_text_options *options, size_t *count, bergy_error *err)
 {
     const struct bg_type *type = field->type;
+    bool has_stand_in = !field->required || field->write_default != NULL;
     bergy_status rc = BERGY_OK;
 
-    *binding = (struct bg_binding){ .field = field, .number = (*count)++, .spelling = spelling };
+    *binding = (struct bg_binding){
+        .field = field,
+        .number = (*count)++,
+        .is_optional =
+            has_stand_in && (!options->require_all_columns || type->kind == BERGY_KIND_UNKNOWN),
+        .spelling = options->spelling,
+    };
     if (!bg_type_is_nested(type)) {
         return BERGY_OK;
     }
@@ -16,11 +23,24 @@ bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *fiel
     BG_TRY(bg_allocated(binding->children, err));
     binding->child_count = type->field_count;
     for (size_t i = 0; i < type->field_count; i++) {
-        BG_TRY(bg_binding_init(&binding->children[i], &type->fields[i], spelling, count, err));
+        BG_TRY(init(&binding->children[i], &type->fields[i], options, count, err));
         binding->children[i].parent = binding;
         BG_TRY(bg_names_add(&binding->names, bg_str_c(type->fields[i].name), NULL, err));
     }
 done:
+    return rc;
+}
+
+bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *field,
+                             const struct bg_text_options *options, size_t *count, bergy_error *err)
+{
+    bergy_status rc = init(binding, field, options, count, err);
+    for (size_t i = 0;
+         rc == BERGY_OK && options->folder_columns != NULL && i < binding->child_count; i++) {
+        struct bg_binding *column = &binding->children[i];
+        column->is_optional |=
+            bg_keyset_has(options->folder_columns, bg_str_c(column->field->name));
+    }
     return rc;
 }
 
@@ -85,11 +105,11 @@ done:
     return rc;
 }
 
-static void append_path(const struct bg_binding *binding, bergy_error *path)
+void bg_binding_append_path(const struct bg_binding *binding, bergy_error *path)
 {
     bool is_nested = binding->parent->parent != NULL;
     if (is_nested) {
-        append_path(binding->parent, path);
+        bg_binding_append_path(binding->parent, path);
     }
     bg_error_append(path, "%s%s", is_nested ? "." : "", binding->field->name);
 }
@@ -98,9 +118,23 @@ void bg_binding_blame(const struct bg_binding *binding, bergy_error *err)
 {
     if (binding->parent != NULL) {
         bergy_error path = { 0 };
-        append_path(binding, &path);
+        bg_binding_append_path(binding, &path);
         bg_error_prefix(err, "column \"%.200s\"", path.message);
     }
+}
+
+bergy_status bg_binding_refuse_absence(const struct bg_binding *binding, bergy_error *err)
+{
+    bergy_error path = { 0 };
+    bg_binding_append_path(binding, &path);
+    if (binding->field->required && binding->field->write_default == NULL) {
+        return bg_fail(err, BERGY_INVALID, "the file lacks the required column \"%s\"",
+                       path.message);
+    }
+    return bg_fail(err, BERGY_INVALID,
+                   "the input lacks the column \"%s\", whose values an upsert would erase: add it, "
+                   "or pass --missing-as-null if that is meant",
+                   path.message);
 }
 
 bergy_status bg_binding_refuse_name(const struct bg_binding *binding, struct bg_str name,

@@ -9,6 +9,7 @@ struct bg_binding {
     const bergy_field *field;
     const struct bg_binding *parent; /* NULL for the struct of columns. */
     size_t number;                   /* Its place among all the bindings of the tree. */
+    bool is_optional;                /* The file may leave the field out. */
     struct bg_spelling spelling;
     struct bg_names names; /* Of a struct's children. */
     struct bg_binding *children;
@@ -17,7 +18,7 @@ struct bg_binding {
 
 /* Borrows `field`, and adds the bindings made to `*count`. Dispose of it even after a failure. */
 BG_NODISCARD bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *field,
-                                          struct bg_spelling spelling, size_t *count,
+                                          const struct bg_text_options *options, size_t *count,
                                           bergy_error *err);
 
 /* Before a profile is settled: text in a string column says nothing of how numbers are written. */
@@ -28,11 +29,11 @@ BG_NODISCARD bergy_status bg_binding_mute(const struct bg_binding *binding,
 BG_NODISCARD bergy_status bg_binding_learn(struct bg_binding *binding,
                                            const struct bg_profile *profile, bergy_error *err);
 
-/* Whether the file may leave the field out. */
-BG_INLINE bool bg_binding_is_optional(const struct bg_binding *binding)
-{
-    return !binding->field->required || binding->field->write_default != NULL;
-}
+/* Says that the input lacks a field that is not optional, and returns the status. */
+bergy_status bg_binding_refuse_absence(const struct bg_binding *binding, bergy_error *err);
+
+/* Appends "address.city" to the message. */
+void bg_binding_append_path(const struct bg_binding *binding, bergy_error *path);
 
 /* Puts `column "address.city"` before the message. */
 void bg_binding_blame(const struct bg_binding *binding, bergy_error *err);

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 
 #include "base/alloc.h"
+#include "load/plan.h"
 #include "load/text/lines.h"
+#include "load/text/sift.h"
 
 #define DEFAULT_CHUNK_BYTES (2 * BG_MIB)
 
@@ -15,32 +17,67 @@
 
 void bg_chunks_blame(const struct bg_chunks *chunks, uint64_t line, bergy_error *err)
 {
-    bg_error_prefix(err, "%s, line %" PRIu64, bg_input_location(chunks->file.input), line);
+    bg_error_prefix(err, "%s, %s %" PRIu64, chunks->bad.location, chunks->bad.unit, line);
+}
+
+static bergy_status check_head(const struct bg_chunks *chunks, struct bg_text_head *head,
+                               bergy_error *err)
+{
+    struct bg_str text = head->text;
+    size_t stop = 0;
+
+    if (text.len == 0 && !head->is_whole_file) {
+        return bg_fail(err, BERGY_LIMIT, "--skip-rows reaches past the first MiB");
+    }
+    if (chunks->stream.encoding == NULL && text.len > 0 &&
+        memchr(text.data, 0, bg_skip_line(text, 0)) != NULL) {
+        return bg_fail(err, BERGY_INVALID,
+                       "the line holds a zero byte: if this is a text file, name its encoding, as "
+                       "with --encoding utf-16le");
+    }
+    text.len = head->is_whole_file ? text.len : bg_last_line_end(text);
+    bergy_status rc = bg_text_stream_check(&chunks->stream, text, &stop, err);
+    head->stop = rc == BERGY_OK ? 0 : stop;
+    return rc;
+}
+
+static void plan_encoding(const struct bg_chunks *chunks)
+{
+    const struct bg_text_options *options = chunks->file.options;
+    const char *encoding = chunks->stream.encoding != NULL ? chunks->stream.encoding : "UTF-8";
+    const char *expected = options->encoding != NULL ? options->encoding : "UTF-8";
+    bool is_expected = chunks->stream.mark_len == 0 || bg_str_is_fold(bg_str_c(encoding), expected);
+
+    if (options->sheet_width == 0) {
+        bg_load_plan_set(options->plan, "encoding", "%s", encoding);
+    }
+    if (!is_expected) {
+        bg_load_plan_tell(options->plan, "the text is %s, as its byte order mark says", encoding);
+    }
 }
 
 static bergy_status open_parser(struct bg_chunks *chunks, bergy_error *err)
 {
     struct bg_text_head head = { .text = bg_text_stream_peek(&chunks->stream),
                                  .is_whole_file = chunks->stream.ended,
-                                 .encoding_is_known = chunks->stream.encoding_is_known };
+                                 .line = 1 };
     size_t skipped = 0;
-    uint64_t lines = 0;
-    for (; lines < chunks->file.options->skip_rows && skipped < head.text.len; lines++) {
+    for (; head.line <= chunks->file.options->skip_rows && skipped < head.text.len; head.line++) {
         skipped = bg_skip_line(head.text, skipped);
     }
     head.text = bg_str_from(head.text, skipped);
-    bergy_status rc =
-        head.text.len == 0 && !head.is_whole_file
-            ? bg_fail(err, BERGY_LIMIT, "--skip-rows reaches past the first MiB")
-            : chunks->file.open_parser(&head, chunks->file.options, &chunks->parser, err);
-    chunks->line = 1 + lines + bg_count_lines(bg_str_of(head.text.data, head.stop));
+    plan_encoding(chunks);
+    bergy_status rc = check_head(chunks, &head, err);
+    if (rc == BERGY_OK) {
+        rc = chunks->file.open_parser(&head, chunks->file.options, &chunks->parser, err);
+    }
+    chunks->line = head.line + bg_count_lines(bg_str_of(head.text.data, head.stop));
     if (rc != BERGY_OK) {
         bg_chunks_blame(chunks, chunks->line, err);
         return rc;
     }
     chunks->header_line =
-        1 + lines + bg_count_lines(bg_str_of(head.text.data, chunks->parser->header_offset));
-    chunks->charset = head.charset;
+        head.line + bg_count_lines(bg_str_of(head.text.data, chunks->parser->header_offset));
     chunks->stream.position += skipped + head.stop;
     return BERGY_OK;
 }
@@ -50,6 +87,9 @@ bergy_status bg_chunks_open(struct bg_chunks *chunks, bergy_error *err)
     const struct bg_text_options *options = chunks->file.options;
     bergy_status rc;
 
+    chunks->bad.rejects = options->rejects;
+    chunks->bad.location = bg_input_location(chunks->file.input);
+    chunks->bad.unit = options->sheet_width > 0 ? "row" : "line";
     BG_TRY(bg_text_stream_init(&chunks->stream, chunks->file.input, options->encoding, err));
     BG_TRY(open_parser(chunks, err));
     size_t capacity = options->threads > 1 ? BG_MIN(options->threads + 1, MAX_JOBS) : 1;
@@ -66,12 +106,14 @@ static void run(void *context)
     struct bg_chunks *chunks = job->owner;
     struct bg_chunk *chunk = &job->chunk;
     job->error.status = BERGY_OK;
-    chunk->converter.wants_survey = false;
+    job->bad.len = job->bad_text.len = 0;
+    chunk->converter.wants_survey = chunk->converter.wants_setting = false;
+    chunk->signs.seen = 0;
     if (!job->is_checked) {
-        job->error.status = bg_charset_mend(&chunk->text, !chunks->stream.encoding_is_known,
-                                            &job->finding, &job->error);
+        job->error.status = bg_text_stream_check(&chunks->stream, bg_buf_view(&chunk->text),
+                                                 &chunk->stop, &job->error);
         if (job->error.status != BERGY_OK) {
-            chunk->stop = job->finding.offset;
+            chunk->converter.wants_setting = true;
             return;
         }
         job->lines = bg_count_lines(bg_buf_view(&chunk->text));
@@ -79,6 +121,10 @@ static void run(void *context)
     }
     chunk->stop = chunk->start;
     job->error.status = chunks->work(chunks->context, job, &job->error);
+    if (chunks->bad_rows != BG_STOP_AT_BAD_ROW &&
+        bg_chunk_has_bad_record(chunk, job->error.status)) {
+        bg_chunk_sift(job);
+    }
 }
 
 static void start(struct bg_chunks *chunks, struct bg_chunk_job *job)
@@ -109,7 +155,8 @@ static bergy_status read_chunk(struct bg_chunks *chunks, struct bg_chunk *chunk,
         if (text->len >= BG_TEXT_MAX_RECORD_BYTES) {
             chunk->stop = 0;
             return bg_fail(err, BERGY_LIMIT,
-                           "the record is longer than the limit of %zu MiB: is a quote left open?",
+                           "the record is longer than the limit of %zu MiB: is a quote left open, "
+                           "or is it a JSON document that needs --records?",
                            BG_TEXT_MAX_RECORD_BYTES / BG_MIB);
         }
         /* Stopping short of the step leaves room for the last line end. */
@@ -144,6 +191,7 @@ static void fill(struct bg_chunks *chunks)
         struct bg_chunk_job *job = job_at(chunks, chunks->count++);
         job->chunk.start = 0;
         job->is_checked = false;
+        job->bad.len = 0;
         job->error.status = read_chunk(chunks, &job->chunk, &job->error);
         job->file_offset = chunks->stream.inflater.offset;
         chunks->is_exhausted = job->chunk.is_last || job->error.status != BERGY_OK;
@@ -167,7 +215,27 @@ static void retire_oldest(struct bg_chunks *chunks)
     chunks->count--;
 }
 
-bergy_status bg_chunks_next(struct bg_chunks *chunks, struct bg_chunk_job **out, bergy_error *err)
+static bergy_status note_bad_rows(struct bg_chunks *chunks, const struct bg_chunk_job *job,
+                                  bergy_error *err)
+{
+    const uint8_t *text = job->bad_text.data;
+    bergy_status rc = BERGY_OK;
+
+    /* The same rows will be found again, after a survey or by the pass that follows. */
+    if (chunks->bad_rows == BG_DROP_BAD_ROWS || job->chunk.converter.wants_survey) {
+        return BERGY_OK;
+    }
+    for (size_t i = 0; i < BG_BUF_COUNT(&job->bad, struct bg_bad_record) && rc == BERGY_OK; i++) {
+        struct bg_bad_record record = BG_BUF_ITEMS(&job->bad, struct bg_bad_record)[i];
+        rc = bg_bad_rows_add(&chunks->bad, chunks->line + record.line,
+                             bg_str_of(text, record.reason_len),
+                             bg_str_of(text + record.reason_len, record.row_len), err);
+        text += record.reason_len + record.row_len;
+    }
+    return rc;
+}
+
+static bergy_status next_job(struct bg_chunks *chunks, struct bg_chunk_job **out, bergy_error *err)
 {
     *out = NULL;
     if (chunks->oldest_was_given) {
@@ -182,21 +250,37 @@ bergy_status bg_chunks_next(struct bg_chunks *chunks, struct bg_chunk_job **out,
         return bg_fail(err, BERGY_INVALID, "a stream cannot be read on after a fork");
     }
     *out = job;
-    if (job->is_checked &&
-        bg_charset_agree(&chunks->charset, job->finding.charset, &job->error) != BERGY_OK) {
-        job->chunk.stop = job->finding.offset;
+    bergy_status rc = note_bad_rows(chunks, job, err);
+    if (rc != BERGY_OK) {
+        return rc;
     }
     if (job->error.status == BERGY_OK) {
         chunks->oldest_was_given = true;
         return BERGY_OK;
     }
-    bergy_status rc = bg_error_copy(err, &job->error);
+    rc = bg_error_copy(err, &job->error);
     if (job->chunk.stop != NOWHERE) {
         bg_chunks_blame(
             chunks, chunks->line + bg_count_lines(bg_str_of(job->chunk.text.data, job->chunk.stop)),
             err);
     }
     return rc;
+}
+
+bergy_status bg_chunks_next(struct bg_chunks *chunks, struct bg_chunk_job **out, bergy_error *err)
+{
+    bergy_status rc = next_job(chunks, out, err);
+    if (!bg_bad_rows_are_fatal(&chunks->bad)) {
+        return rc;
+    }
+    for (size_t bytes = 0; rc == BERGY_OK && *out != NULL && bytes < BG_MAX_COUNTED_BYTES &&
+                           chunks->bad.count < BG_MAX_COUNTED_ROWS;) {
+        bytes += (*out)->chunk.stop - (*out)->chunk.start;
+        rc = next_job(chunks, out, err);
+    }
+    bool saw_all = rc == BERGY_OK && *out == NULL;
+    *out = NULL;
+    return rc == BERGY_NO_MEMORY ? rc : bg_bad_rows_refuse(&chunks->bad, saw_all, err);
 }
 
 void bg_chunks_pause(struct bg_chunks *chunks)
@@ -224,6 +308,8 @@ void bg_chunks_dispose(struct bg_chunks *chunks)
         if (bg_job_cancel(&job->job)) {
             bg_buf_dispose(&job->chunk.text);
             bg_buf_dispose(&job->chunk.cells);
+            bg_buf_dispose(&job->bad);
+            bg_buf_dispose(&job->bad_text);
             bg_converter_dispose(&job->chunk.converter);
             bg_profile_dispose(&job->profile);
             bg_column_dispose(&job->batch);

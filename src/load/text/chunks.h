@@ -3,6 +3,7 @@
 #define BG_TEXT_CHUNKS_H
 
 #include "base/pool.h"
+#include "load/rejects.h"
 #include "load/text/parser.h"
 #include "load/text/stream.h"
 
@@ -23,22 +24,31 @@ struct bg_chunk_job {
     struct bg_job job;
     struct bg_chunks *owner;
     bool is_checked;
-    struct bg_charset_finding finding;
+    struct bg_buf bad, bad_text; /* See sift.h. */
     uint64_t lines;
 };
 
-/* Set `file`, `work` and `context`, zero the rest, and do not move it once open. */
+/* What a pass does about records that its work refuses. */
+enum bg_bad_row_rule {
+    BG_STOP_AT_BAD_ROW,
+    BG_COUNT_BAD_ROWS, /* Reads on, and then fails with their number. */
+    BG_DROP_BAD_ROWS,  /* For a pass that another will follow. */
+    BG_REJECT_BAD_ROWS /* Writes them to the options' `rejects`. */
+};
+
+/* Set the first four, zero the rest, and do not move it once open. */
 struct bg_chunks {
     struct bg_text_file file;
     /* Runs on any thread, and again on the same chunk if it stops before the end. */
     bergy_status (*work)(void *context, struct bg_chunk_job *job, bergy_error *err);
     void *context;
+    enum bg_bad_row_rule bad_rows; /* It may change during a pause. */
 
     struct bg_parser *parser;
     struct bg_text_stream stream;
     uint64_t header_line;
     uint64_t line; /* Of the oldest job's first byte. */
-    enum bg_charset charset;
+    struct bg_bad_rows bad;
     struct bg_chunk_job *jobs; /* A ring. */
     size_t capacity, oldest, count;
     bool oldest_was_given;

@@ -58,6 +58,14 @@ static bergy_status ask_for_survey(struct bg_converter *converter, bergy_error *
     return bg_fail(err, BERGY_INVALID, "the file's spellings are not yet known");
 }
 
+static bergy_status ask_for_setting(struct bg_converter *converter,
+                                    const struct bg_binding *binding, struct bg_str text,
+                                    const char *why, bergy_error *err)
+{
+    converter->wants_setting = true;
+    return refuse(binding, text, why, err);
+}
+
 static bergy_status to_boolean(const struct bg_binding *binding, struct bg_str text,
                                struct bg_value *out, bergy_error *err)
 {
@@ -115,6 +123,12 @@ static bergy_status fit_figure(struct bg_converter *converter, const struct bg_b
                                struct bg_value *out, bergy_error *err)
 {
     const struct bg_type *type = binding->field->type;
+    if (figure->is_code && !converter->options->drop_leading_zeros) {
+        return misfit(binding, text, "would lose its leading zero or plus in the type",
+                      "; if it is a code the column must be a string, and if not, pass "
+                      "--drop-leading-zeros",
+                      err);
+    }
     bool fits = bg_type_is_float(type) ? to_floating(converter, type, figure, out)
                                        : to_exact(type, figure, out);
     return fits ? BERGY_OK : misfit(binding, text, "does not fit the type", "", err);
@@ -133,16 +147,17 @@ static bergy_status choose_mark(struct bg_converter *converter, const struct bg_
     }
     if (converter->is_surveyed) {
         return !has_both ? BERGY_OK
-                         : refuse(binding, text,
-                                  "may have a decimal mark or a thousands separator, and no other "
-                                  "row shows which: "
-                                  "name the decimal mark with --decimal-mark . or --decimal-mark ,",
-                                  err);
+                         : ask_for_setting(
+                               converter, binding, text,
+                               "may have a decimal mark or a thousands separator, and no other "
+                               "row shows which: "
+                               "name the decimal mark with --decimal-mark . or --decimal-mark ,",
+                               err);
     }
     bergy_kind kind = binding->field->type->kind;
     if (has_both && !by_point.is_whole && converter->point_is_usual && kind != BERGY_KIND_INT &&
         kind != BERGY_KIND_LONG) {
-        converter->assumed.data[binding->number] = true;
+        converter->notes.data[binding->number] |= BG_NOTE_POINT_ASSUMED;
         return BERGY_OK;
     }
     return ask_for_survey(converter, err);
@@ -229,18 +244,20 @@ static bergy_status to_moment(struct bg_converter *converter, const struct bg_bi
                    : bg_convert_refuse(binding, text, err);
     }
     if (readings.has_short_year && converter->options->spelling.order == BG_ORDER_UNKNOWN) {
-        return refuse(binding, text,
-                      "does not show which number is the year, nor its century: "
-                      "with --date-order dmy or --date-order mdy it is the last, from 1969 to 2068",
-                      err);
+        return ask_for_setting(
+            converter, binding, text,
+            "does not show which number is the year, nor its century: "
+            "with --date-order dmy or --date-order mdy it is the last, from 1969 to 2068",
+            err);
     }
     if (order == BG_ORDER_UNKNOWN && bg_date_is_two_faced(&readings)) {
         return !converter->is_surveyed
                    ? ask_for_survey(converter, err)
-                   : refuse(binding, text,
-                            "may have the day or the month first, and no other row shows which: "
-                            "pass --date-order dmy or --date-order mdy",
-                            err);
+                   : ask_for_setting(
+                         converter, binding, text,
+                         "may have the day or the month first, and no other row shows which: "
+                         "pass --date-order dmy or --date-order mdy",
+                         err);
     }
     bool day_first = order == BG_ORDER_UNKNOWN ? readings.has_day_first : order == BG_DAY_FIRST;
     if (!(day_first ? readings.has_day_first : readings.has_month_first)) {
@@ -266,7 +283,11 @@ static bergy_status from_text(struct bg_converter *converter, const struct bg_bi
         return BERGY_OK;
     }
     text = bg_str_trim(text);
-    if (text.len == 0 && type->kind != BERGY_KIND_BINARY) {
+    size_t word = bg_find_null_word(text);
+    bool is_null_word = word < BG_NULL_WORD_COUNT && type->kind != BERGY_KIND_UNKNOWN;
+    if ((text.len == 0 || is_null_word) && type->kind != BERGY_KIND_BINARY) {
+        converter->notes.data[binding->number] |=
+            (uint8_t)(is_null_word ? BG_NOTE_NULL_WORD << word : 0);
         *out = BG_NULL_VALUE;
         return bg_convert_check_null(binding, err);
     }
@@ -339,7 +360,7 @@ bergy_status bg_convert_json_number(struct bg_converter *converter,
 
 void bg_converter_dispose(struct bg_converter *converter)
 {
-    bg_buf_dispose(&converter->assumed);
+    bg_buf_dispose(&converter->notes);
     bg_arena_dispose(&converter->arena);
     bg_buf_dispose(&converter->scratch);
 }

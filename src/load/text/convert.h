@@ -10,13 +10,20 @@
 #include "column/column.h"
 #include "load/text/binding.h"
 
+/* What a converter did to a column without being told to. */
+enum bg_note {
+    BG_NOTE_POINT_ASSUMED = 1, /* Until the survey, 1.234 may be taken for a fraction. */
+    BG_NOTE_NULL_WORD = 2      /* Shifted left by the word's number. */
+};
+
 /* One job's state. */
 struct bg_converter {
     const struct bg_text_options *options;
     bool is_surveyed;
-    bool point_is_usual;   /* Until the survey, 1.234 is taken for a fraction… */
-    struct bg_buf assumed; /* …and that is noted here, in a byte for each binding. */
+    bool point_is_usual;
+    struct bg_buf notes; /* A byte of enum bg_note for each binding. */
     bool wants_survey;
+    bool wants_setting; /* The failure is not the row's fault: the caller must choose a reading. */
     struct bg_arena arena; /* For the value at hand. */
     struct bg_buf scratch;
 };

@@ -119,6 +119,21 @@ bool bg_is_non_finite(struct bg_str text)
             bg_str_is_fold(text, "infinity"));
 }
 
+const char *const bg_null_words[BG_NULL_WORD_COUNT] = { "NA",  "N/A",  "NULL", "\\N",
+                                                        "n/a", "null", "#N/A" };
+
+size_t bg_find_null_word(struct bg_str text)
+{
+    if (text.len == 0 || text.len > strlen("NULL") || bg_is_digit(text.data[0])) {
+        return BG_NULL_WORD_COUNT;
+    }
+    size_t i = 0;
+    while (i < BG_NULL_WORD_COUNT && !bg_str_is(text, bg_null_words[i])) {
+        i++;
+    }
+    return i;
+}
+
 bool bg_is_total_label(struct bg_str text)
 {
     text.len -= bg_str_ends_with(text, bg_str_c(":"));

@@ -42,6 +42,12 @@ BG_INLINE bool bg_scan_simple_number(struct bg_str text, uint8_t mark, struct bg
     return p == text.data + text.len && out->whole_digits > 0;
 }
 
+/* As in 01234, which a number would not keep. */
+BG_INLINE bool bg_simple_number_is_padded(const struct bg_simple_number *number)
+{
+    return number->starts_with_zero && number->whole_digits > 1;
+}
+
 /* Whether its mark could as well separate thousands, as in 1.234. */
 BG_INLINE bool bg_simple_number_is_two_faced(const struct bg_simple_number *number)
 {
@@ -67,6 +73,18 @@ bool bg_figure_read(struct bg_str text, uint8_t mark, struct bg_figure *out);
 
 /* Whether the text is "nan", "inf" or "infinity", signed or not. */
 bool bg_is_non_finite(struct bg_str text);
+
+/* Words that stand for no value where they cannot be text: "NA", "NULL" and their like. */
+#define BG_NULL_WORD_COUNT 7
+extern const char *const bg_null_words[BG_NULL_WORD_COUNT];
+
+/* Which of them the text is, or BG_NULL_WORD_COUNT. */
+size_t bg_find_null_word(struct bg_str text);
+
+BG_INLINE bool bg_is_null_word(struct bg_str text)
+{
+    return bg_find_null_word(text) < BG_NULL_WORD_COUNT;
+}
 
 /* Whether the text is what reports put before their sums, such as "Total". */
 bool bg_is_total_label(struct bg_str text);

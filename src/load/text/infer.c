@@ -115,10 +115,17 @@ static void settle(struct bg_profile *profile, struct settling *settling)
         profile->seen |= is_typed ? 0 : BG_SEEN_CODE;
         settling->verdict.has_fault |= (profile->seen & BG_SEEN_CODE) == 0;
     }
+    settling->verdict.has_comma_numbers |=
+        spelling.mark == ',' &&
+        (profile->seen & (BG_SEEN_FAMILIES | BG_SEEN_CODE)) == BG_SEEN_NUMBER;
     if ((profile->seen & (BG_SEEN_TWO_FACED | BG_SEEN_CODE)) == BG_SEEN_TWO_FACED) {
         settling->verdict.has_fault |=
             (family_of(profile) == BG_SEEN_NUMBER && spelling.mark == 0) ||
             (family_of(profile) == BG_SEEN_DATE && spelling.order == BG_ORDER_UNKNOWN);
+        if (family_of(profile) == BG_SEEN_DATE) {
+            settling->verdict.has_day_first |= spelling.order == BG_DAY_FIRST;
+            settling->verdict.has_month_first |= spelling.order == BG_MONTH_FIRST;
+        }
     }
 }
 
@@ -174,6 +181,9 @@ static const struct bg_type *type_of(const struct bg_profile *profile, struct bg
         return number_type(profile, arena);
     }
     family |= profile->seen & BG_SEEN_NON_FINITE;
+    if ((family & (BG_SEEN_OBJECT | BG_SEEN_ARRAY)) != 0) {
+        family |= profile->seen & BG_SEEN_NULL_WORD;
+    }
     if (family == BG_SEEN_OBJECT && bg_profile_member_count(profile) > 0) {
         return bg_profile_type(profile, arena);
     }

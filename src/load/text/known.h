@@ -17,7 +17,7 @@ BG_INLINE bool bg_profile_knows_number(struct bg_str text, const struct bg_profi
         return false;
     }
     bool is_short = number.whole_digits + number.scale <= BG_DOUBLE_DIGITS;
-    if (number.starts_with_zero && number.whole_digits > 1) {
+    if (bg_simple_number_is_padded(&number)) {
         return number.scale == 0 && (profile->seen & BG_SEEN_CODE) != 0;
     }
     if (number.whole_digits - number.starts_with_zero > range->whole_digits ||

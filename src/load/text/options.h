@@ -24,18 +24,31 @@ struct bg_crs_name {
     char text[96];
 };
 
-/* Zero is the default throughout. Text is borrowed. */
+/* A quote or an escape that is "none". It is never part of UTF-8. */
+#define BG_NO_CHARACTER 0xFF
+
+/* Zero is the default throughout. All is borrowed. */
 struct bg_text_options {
     const char *encoding;
     const char *crs;          /* Of shapes, where their file names none. */
     const char *shape_column; /* Where the geometries of features go. */
-    struct bg_str null_text;
+    const char *records;
+    const struct bg_str *nulls;
+    size_t null_count;
     struct bg_spelling spelling;
-    uint8_t delimiter;
-    bool no_header;
-    bool truncate_timestamps;
+    uint8_t delimiter, quote, escape;
+    bool escape_unquoted;
+    bool header, no_header, no_title;
+    bool truncate_timestamps, drop_leading_zeros;
+    bool require_all_columns;
     bool defers_faults; /* Inference leaves a value of two readings to the column that reads it. */
-    uint64_t skip_rows;
+    uint64_t skip_rows, skip_after_header;
+    const struct bg_names *table_columns;   /* NULL if there is no table yet. */
+    const struct bg_keyset *folder_columns; /* Those that the file's path gives a value. */
+    const struct bg_choice *choice;
+    size_t sheet_width; /* Not 0 for a workbook's sheet, whose quotes mark its cells of text. */
+    struct bg_load_plan *plan;
+    struct bg_rejects *rejects;
     size_t threads;
     size_t chunk_bytes; /* How much text one job takes. */
 };

@@ -3,9 +3,16 @@
 #ifndef BG_TEXT_PARSER_H
 #define BG_TEXT_PARSER_H
 
-#include "load/text/charset.h"
 #include "load/text/convert.h"
 #include "load/text/infer.h"
+
+#define BG_MAX_SIGNS 16
+
+/* What a file's records show about its dialect. The kinds are the parser's own. */
+struct bg_signs {
+    uint32_t seen;                /* A bit for each kind. */
+    uint64_t first[BG_MAX_SIGNS]; /* Where: an offset in a chunk, and a line in a file. */
+};
 
 /* Whole records as valid UTF-8, and one job's memory. A file's last line is given its end. */
 struct bg_chunk {
@@ -15,16 +22,24 @@ struct bg_chunk {
     size_t stop;  /* Set by the parser: where it stopped, or what it could not read. */
     struct bg_converter converter;
     struct bg_buf cells;
+    struct bg_signs signs;  /* Set by converting the chunk's last record. */
+    struct bg_crs_name crs; /* Set by surveying the end of a file that names it there. */
 };
 
-/* The start of a file, whose bytes are not yet checked. */
+/* Whether a failure on the chunk is the fault of one record, so that the others may be good. */
+BG_INLINE bool bg_chunk_has_bad_record(const struct bg_chunk *chunk, bergy_status status)
+{
+    return status == BERGY_INVALID && !chunk->converter.wants_survey &&
+           !chunk->converter.wants_setting;
+}
+
+/* The start of a file, past the lines of `--skip-rows`. Its whole lines are valid UTF-8. */
 struct bg_text_head {
     struct bg_str text;
     bool is_whole_file;
-    bool encoding_is_known;
+    uint64_t line; /* Of its first byte. */
     /* Set by the parser: where the records begin, or what it could not read. */
     size_t stop;
-    enum bg_charset charset; /* Set by the parser: of what it read before `stop`. */
 };
 
 /* An implementation embeds this as its first member. Threads share it, except to `bind`. */
@@ -34,6 +49,9 @@ struct bg_parser {
     size_t header_offset;
     /* Where the last whole record ends, or 0. May read BG_BUF_SLACK bytes past the text. */
     size_t (*cut)(const struct bg_parser *parser, struct bg_str text);
+    /* Finds the bounds of the record from `*start` on. False if they cannot be known. */
+    bool (*next_record)(const struct bg_parser *parser, struct bg_str text, size_t *start,
+                        size_t *end);
     /* Adds the rest of the chunk to a zeroed profile. */
     bergy_status (*survey)(const struct bg_parser *parser, struct bg_chunk *chunk,
                            struct bg_profile *profile, bergy_error *err);
@@ -43,6 +61,9 @@ struct bg_parser {
     /* Adds about `max_rows` records, or all that are left, to an empty batch. */
     bergy_status (*convert)(const struct bg_parser *parser, struct bg_chunk *chunk, size_t max_rows,
                             struct bg_column *batch, bergy_error *err);
+    /* Refuses, giving a line, a file whose signs fit another dialect as well. May be NULL. */
+    bergy_status (*conclude)(const struct bg_parser *parser, const struct bg_signs *signs,
+                             uint64_t *line, bergy_error *err);
     void (*close)(struct bg_parser *parser);
 };
 

@@ -116,6 +116,8 @@ void bg_profile_add_cell(struct bg_profile *profile, struct bg_str text,
     }
     if (bg_str_is_fold(text, "true") || bg_str_is_fold(text, "false")) {
         profile->seen |= BG_SEEN_BOOLEAN;
+    } else if (bg_is_null_word(text)) {
+        profile->seen |= BG_SEEN_NULL_WORD;
     } else if (bg_is_total_label(text)) {
         profile->seen |= BG_SEEN_TOTAL;
     } else if (bg_is_non_finite(text)) {
@@ -241,6 +243,8 @@ static bergy_status add_json(struct bg_profile *profile, const struct bg_json *v
         add_json_number(profile, bg_json_str(value), walk->scratch);
     } else if (value->kind != BG_JSON_STRING) {
         profile->seen |= BG_SEEN_BOOLEAN;
+    } else if (bg_is_null_word(bg_json_str(value))) {
+        profile->seen |= BG_SEEN_NULL_WORD;
     } else if (bg_is_non_finite(bg_json_str(value))) {
         profile->seen |= BG_SEEN_NON_FINITE;
     } else if (!add_date(profile, bg_json_str(value), walk->options->spelling.order) &&

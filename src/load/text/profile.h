@@ -35,6 +35,7 @@ enum bg_seen {
     BG_SEEN_FAR_DATE = 1 << 19, /* Beyond what nanoseconds can count. */
     BG_SEEN_NOT_DAY_FIRST = 1 << 15,
     BG_SEEN_NOT_MONTH_FIRST = 1 << 16,
+    BG_SEEN_NULL_WORD = 1 << 20,
     BG_SEEN_TOTAL = 1 << 17 /* Among numbers or dates it marks a row that is no data. */
 };
 

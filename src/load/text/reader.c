@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/options.h"
+#include "load/plan.h"
+#include "load/text/lines.h"
 
 /* Bounds a batch where short records fill many columns with nulls. */
 #define MAX_BATCH_VALUES ((size_t)4 << 20)
@@ -19,7 +21,12 @@ static bergy_status survey(const struct bg_text_file *file, const struct bg_bind
                            const bergy_runtime *runtime, bergy_progress *progress,
                            struct bg_profile *profile, struct bg_verdict *verdict, bergy_error *err)
 {
-    struct bg_chunks chunks = { .file = *file, .work = survey_chunk, .context = &chunks };
+    bool is_final = columns == NULL && file->options->rejects == NULL;
+    struct bg_chunks chunks = { .file = *file,
+                                .work = survey_chunk,
+                                .context = &chunks,
+                                .bad_rows = is_final ? BG_COUNT_BAD_ROWS : BG_DROP_BAD_ROWS };
+    struct bg_crs_name crs = { "" };
     uint64_t bytes_before = progress->bytes;
     struct bg_chunk_job *job = NULL;
     bergy_status rc;
@@ -32,16 +39,33 @@ static bergy_status survey(const struct bg_text_file *file, const struct bg_bind
             bg_chunks_blame(&chunks, chunks.line, err);
             goto done;
         }
+        crs = job->chunk.crs.text[0] != '\0' ? job->chunk.crs : crs;
         progress->bytes = bytes_before + job->file_offset;
         BG_TRY(bg_runtime_report(runtime, progress, err));
         BG_TRY(bg_chunks_next(&chunks, &job, err));
     }
     BG_TRY(columns != NULL ? bg_binding_mute(columns, profile, err) : BERGY_OK);
     *verdict = bg_profile_settle(profile, file->options->spelling, chunks.parser->hints);
-    verdict->crs = chunks.parser->crs;
+    verdict->crs = crs.text[0] != '\0' ? crs : chunks.parser->crs;
 done:
     bg_chunks_dispose(&chunks);
     return rc;
+}
+
+static void plan_spellings(const struct bg_text_options *options, const struct bg_verdict *verdict)
+{
+    if (verdict->has_comma_numbers && options->spelling.mark == 0) {
+        bg_load_plan_set(options->plan, "decimal-mark", ",");
+        bg_load_plan_tell(options->plan, "the decimal mark is a comma");
+    }
+    if (verdict->has_day_first && options->spelling.order == BG_ORDER_UNKNOWN) {
+        bg_load_plan_set(options->plan, "date-order", "dmy");
+        bg_load_plan_tell(options->plan, "dates have the day first");
+    }
+    if (verdict->has_month_first && options->spelling.order == BG_ORDER_UNKNOWN) {
+        bg_load_plan_set(options->plan, "date-order", "mdy");
+        bg_load_plan_tell(options->plan, "dates have the month first");
+    }
 }
 
 struct text_source {
@@ -51,7 +75,8 @@ struct text_source {
     struct bg_binding columns;
     size_t binding_count;
     bool is_surveyed;
-    struct bg_buf assumed; /* As a converter's, for all the rows that have been handed out. */
+    struct bg_buf notes; /* As a converter's, for all the rows that have been handed out. */
+    struct bg_signs signs;
     bergy_error failure;
 };
 
@@ -66,9 +91,9 @@ static bergy_status convert_chunk(void *context, struct bg_chunk_job *job, bergy
     converter->options = source->chunks.file.options;
     converter->is_surveyed = source->is_surveyed;
     converter->point_is_usual = parser->hints.point_is_usual;
-    converter->assumed.len = 0;
-    bg_buf_append_repeated(&converter->assumed, false, source->binding_count);
-    BG_TRY(bg_buf_status(&converter->assumed, err));
+    converter->notes.len = 0;
+    bg_buf_append_repeated(&converter->notes, 0, source->binding_count);
+    BG_TRY(bg_buf_status(&converter->notes, err));
     bg_column_dispose(&job->batch);
     BG_TRY(bg_column_init(&job->batch, source->base.type, err));
     rc = parser->convert(parser, &job->chunk, max_rows, &job->batch, err);
@@ -83,7 +108,8 @@ static bergy_status check_assumptions(const struct text_source *source,
                                       const struct bg_binding *binding, bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
-    if (source->assumed.data[binding->number] && binding->spelling.mark != '.') {
+    if ((source->notes.data[binding->number] & BG_NOTE_POINT_ASSUMED) != 0 &&
+        binding->spelling.mark != '.') {
         bg_error_set(
             err, BERGY_INVALID,
             "numbers such as 1.234 were read as fractions, but later rows have commas in their "
@@ -111,11 +137,84 @@ static bergy_status learn_spellings(struct text_source *source, bergy_error *err
                   err));
     BG_TRY(bg_binding_learn(&source->columns, &profile, err));
     BG_TRY(check_assumptions(source, &source->columns, err));
+    plan_spellings(source->chunks.file.options, &verdict);
     source->is_surveyed = true;
+    if (source->chunks.bad_rows == BG_STOP_AT_BAD_ROW) {
+        source->chunks.bad_rows = BG_REJECT_BAD_ROWS;
+    }
     bg_chunks_redo(&source->chunks);
 done:
     bg_profile_dispose(&profile);
     return rc;
+}
+
+/* Counts the columns that the note is about, and appends the first one's name. */
+static size_t count_noted(const struct text_source *source, const struct bg_binding *binding,
+                          unsigned note, bergy_error *name)
+{
+    size_t count = (source->notes.data[binding->number] & note) != 0;
+    if (count > 0 && name->message[0] == '\0') {
+        bg_binding_append_path(binding, name);
+    }
+    for (size_t i = 0; i < binding->child_count; i++) {
+        count += count_noted(source, &binding->children[i], note, name);
+    }
+    return count;
+}
+
+static void tell_null_word(const struct text_source *source, size_t word)
+{
+    struct bg_load_plan *plan = source->chunks.file.options->plan;
+    bergy_error name = { 0 };
+    size_t count =
+        count_noted(source, &source->columns, (unsigned)BG_NOTE_NULL_WORD << word, &name);
+
+    if (count == 1) {
+        bg_load_plan_tell(plan, "%s is null in \"%.80s\"", bg_null_words[word], name.message);
+    } else if (count > 1) {
+        bg_load_plan_tell(plan, "%s is null in \"%.80s\" and %zu more", bg_null_words[word],
+                          name.message, count - 1);
+    }
+}
+
+static bergy_status finish(const struct text_source *source, bergy_error *err)
+{
+    const struct bg_parser *parser = source->chunks.parser;
+    uint64_t line = 0;
+
+    for (size_t word = 0; word < BG_NULL_WORD_COUNT; word++) {
+        tell_null_word(source, word);
+    }
+    bergy_status rc =
+        parser->conclude != NULL ? parser->conclude(parser, &source->signs, &line, err) : BERGY_OK;
+    if (rc != BERGY_OK) {
+        bg_chunks_blame(&source->chunks, line, err);
+    }
+    return rc;
+}
+
+static void gather(struct text_source *source, const struct bg_chunk *chunk)
+{
+    for (size_t i = 0; i < source->binding_count; i++) {
+        source->notes.data[i] |= chunk->converter.notes.data[i];
+    }
+    for (size_t i = 0; i < BG_MAX_SIGNS; i++) {
+        if (((chunk->signs.seen & ~source->signs.seen) >> i & 1) != 0) {
+            source->signs.first[i] =
+                source->chunks.line +
+                bg_count_lines(bg_str_of(chunk->text.data, chunk->signs.first[i]));
+        }
+    }
+    source->signs.seen |= chunk->signs.seen;
+}
+
+/* A row is rejected only once the spellings are known, as they may be what it lacks. */
+static bool needs_survey(const struct text_source *source, const struct bg_chunk_job *job)
+{
+    return !source->is_surveyed && job != NULL &&
+           (job->chunk.converter.wants_survey ||
+            (source->chunks.bad_rows == BG_STOP_AT_BAD_ROW &&
+             bg_chunk_has_bad_record(&job->chunk, job->error.status)));
 }
 
 static bergy_status take_batch(struct text_source *source, struct bg_column *batch,
@@ -124,19 +223,16 @@ static bergy_status take_batch(struct text_source *source, struct bg_column *bat
     for (;;) {
         struct bg_chunk_job *job = NULL;
         bergy_status rc = bg_chunks_next(&source->chunks, &job, err);
-        if (rc != BERGY_OK && job != NULL && job->chunk.converter.wants_survey &&
-            !source->is_surveyed) {
+        if (rc != BERGY_OK && needs_survey(source, job)) {
             rc = learn_spellings(source, err);
             if (rc == BERGY_OK) {
                 continue;
             }
         }
         if (rc != BERGY_OK || job == NULL) {
-            return rc;
+            return rc == BERGY_OK ? finish(source, err) : rc;
         }
-        for (size_t i = 0; i < source->binding_count; i++) {
-            source->assumed.data[i] |= job->chunk.converter.assumed.data[i];
-        }
+        gather(source, &job->chunk);
         source->base.progress.bytes = job->file_offset;
         if (job->batch.length > 0) {
             source->base.progress.rows += job->batch.length;
@@ -161,7 +257,7 @@ static void close_source(struct bg_source *base)
     struct text_source *source = (struct text_source *)base;
     bg_chunks_dispose(&source->chunks);
     bg_binding_dispose(&source->columns);
-    bg_buf_dispose(&source->assumed);
+    bg_buf_dispose(&source->notes);
     bg_free(source);
 }
 
@@ -179,11 +275,16 @@ bergy_status bg_text_source(const struct bg_text_file *file, const struct bg_typ
     source->base.progress.total_bytes = bg_input_size(file->input);
     source->root =
         (bergy_field){ .id = BG_NO_FIELD_ID, .required = true, .name = "", .type = type };
-    source->chunks = (struct bg_chunks){ .file = *file, .work = convert_chunk, .context = source };
-    BG_TRY(bg_binding_init(&source->columns, &source->root, file->options->spelling,
-                           &source->binding_count, err));
-    bg_buf_append_repeated(&source->assumed, false, source->binding_count);
-    BG_TRY(bg_buf_status(&source->assumed, err));
+    source->chunks =
+        (struct bg_chunks){ .file = *file,
+                            .work = convert_chunk,
+                            .context = source,
+                            .bad_rows = file->options->rejects != NULL ? BG_STOP_AT_BAD_ROW
+                                                                       : BG_COUNT_BAD_ROWS };
+    BG_TRY(bg_binding_init(&source->columns, &source->root, file->options, &source->binding_count,
+                           err));
+    bg_buf_append_repeated(&source->notes, 0, source->binding_count);
+    BG_TRY(bg_buf_status(&source->notes, err));
     BG_TRY(bg_chunks_open(&source->chunks, err));
     rc = source->chunks.parser->bind(source->chunks.parser, &source->columns, err);
     if (rc != BERGY_OK) {
@@ -226,6 +327,7 @@ bergy_status bg_text_infer(const struct bg_text_file *file, const bergy_runtime 
                            struct bg_verdict *verdict, bergy_error *err)
 {
     bergy_status rc = survey(file, NULL, runtime, progress, profile, verdict, err);
-    bool is_faulty = rc == BERGY_OK && verdict->has_fault && !file->options->defers_faults;
+    bool is_faulty = rc == BERGY_OK && verdict->has_fault && !file->options->defers_faults &&
+                     file->options->rejects == NULL;
     return is_faulty ? report_fault(file, profile, err) : rc;
 }

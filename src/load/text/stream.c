@@ -2,9 +2,10 @@
 
 #include <errno.h>
 
+#include "base/utf8.h"
+
 /* No encoding takes more bytes of UTF-8 for one of its own. */
 #define MAX_GROWTH 4
-#define SAMPLE_BYTES ((size_t)4096)
 
 /* Never valid in UTF-8. It stands for what cannot be decoded, so that the error gets a line. */
 #define UNDECODABLE 0xFF
@@ -19,26 +20,6 @@ static const struct {
     { "\xFE\xFF", 2, "UTF-16BE" },
 };
 
-/* Digits, delimiters and line ends put a zero in every other byte of UTF-16. */
-static const char *guess_utf16(struct bg_str head)
-{
-    size_t zeros[2] = { 0, 0 };
-    size_t len = BG_MIN(head.len, SAMPLE_BYTES);
-    for (size_t i = 0; i < len; i++) {
-        zeros[i % 2] += head.data[i] == 0;
-    }
-    size_t side = zeros[1] > zeros[0];
-    if (zeros[side] < 2 || zeros[side] * 10 < len || zeros[1 - side] * 4 > zeros[side]) {
-        return NULL;
-    }
-    /* Zeros that pad UTF-8 text are not found beside its first line end. */
-    const uint8_t *end = memchr(head.data, '\n', len);
-    if (end != NULL && memchr(head.data, 0, BG_MIN((size_t)(end - head.data) + 2, len)) == NULL) {
-        return NULL;
-    }
-    return side == 1 ? "UTF-16LE" : "UTF-16BE";
-}
-
 /* A mark outranks the caller's word, which may be meant for other files of the same load. */
 static const char *find_encoding(struct bg_str head, const char *given, size_t *mark_len)
 {
@@ -49,11 +30,7 @@ static const char *find_encoding(struct bg_str head, const char *given, size_t *
             return byte_order_marks[i].encoding;
         }
     }
-    if (given == NULL || bg_str_is_fold(bg_str_c(given), "utf-16")) {
-        const char *guess = guess_utf16(head);
-        return guess != NULL ? guess : given;
-    }
-    return bg_str_is_fold(bg_str_c(given), "latin-1") ? "ISO-8859-1" : given;
+    return given != NULL && bg_str_is_fold(bg_str_c(given), "latin-1") ? "ISO-8859-1" : given;
 }
 
 /* Replaces `ready` by the text of `undecoded`, which keeps a character that is not yet whole. */
@@ -102,8 +79,9 @@ bergy_status bg_text_stream_init(struct bg_text_stream *stream, struct bg_input 
     if (rc != BERGY_OK) {
         return rc;
     }
-    encoding = find_encoding(bg_buf_view(&stream->ready), encoding, &stream->position);
-    stream->encoding_is_known = encoding != NULL;
+    encoding = find_encoding(bg_buf_view(&stream->ready), encoding, &stream->mark_len);
+    stream->position = stream->mark_len;
+    stream->encoding = encoding;
     if (encoding == NULL || bg_str_is_fold(bg_str_c(encoding), "utf-8")) {
         return BERGY_OK;
     }
@@ -145,6 +123,24 @@ bergy_status bg_text_stream_read(struct bg_text_stream *stream, size_t len, stru
     }
 done:
     return rc;
+}
+
+bergy_status bg_text_stream_check(const struct bg_text_stream *stream, struct bg_str text,
+                                  size_t *stop, bergy_error *err)
+{
+    *stop = bg_utf8_valid_prefix(text);
+    if (*stop == text.len) {
+        return BERGY_OK;
+    }
+    if (stream->encoding != NULL) {
+        return bg_fail(err, BERGY_INVALID,
+                       "the text is not valid in %s, which its start or --encoding gives",
+                       stream->encoding);
+    }
+    return bg_fail(err, BERGY_INVALID,
+                   "the byte 0x%02X is not UTF-8: name the file's encoding, as --encoding "
+                   "windows-1252 does for what Excel saves in western Europe and the Americas",
+                   text.data[*stop]);
 }
 
 void bg_text_stream_dispose(struct bg_text_stream *stream)

@@ -1,6 +1,7 @@
 /*
- * A file as text: inflated, without its byte-order mark, and turned into UTF-8 if its encoding was
- * named or shows at its start. The bytes are not yet checked: see charset.h.
+ * A file as text: inflated, without its byte-order mark, and turned into UTF-8 if the mark or the
+ * caller names another encoding. Nothing is guessed: which encoding a file has cannot be known from
+ * it.
  */
 #ifndef BG_TEXT_STREAM_H
 #define BG_TEXT_STREAM_H
@@ -14,7 +15,8 @@
 
 struct bg_text_stream {
     struct bg_inflater inflater;
-    bool encoding_is_known;
+    const char *encoding; /* NULL if nothing named it. */
+    size_t mark_len;
     bool has_decoder;
     iconv_t decoder;
     struct bg_buf undecoded;
@@ -36,6 +38,10 @@ BG_INLINE struct bg_str bg_text_stream_peek(const struct bg_text_stream *stream)
 /* Appends `len` bytes to `out`, and fewer only at the end. */
 BG_NODISCARD bergy_status bg_text_stream_read(struct bg_text_stream *stream, size_t len,
                                               struct bg_buf *out, bergy_error *err);
+
+/* Fails, with `*stop` at the fault, unless what was read is valid. Any thread. */
+BG_NODISCARD bergy_status bg_text_stream_check(const struct bg_text_stream *stream,
+                                               struct bg_str text, size_t *stop, bergy_error *err);
 void bg_text_stream_dispose(struct bg_text_stream *stream);
 
 #endif

@@ -1,0 +1,297 @@
+#include "load/csv/dialect.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/utf8.h"
+#include "load/csv/sample.h"
+#include "load/plan.h"
+#include "load/text/lines.h"
+
+#define SHOWN_CHARACTERS 40
+
+/* The file as it reads with one delimiter. */
+struct reading {
+    struct csv_sample sample;
+    struct csv_header header;
+    size_t width;
+    size_t agreeing; /* How many records have as many cells as the header. */
+};
+
+struct search {
+    struct bg_text_head *head;
+    struct bg_str text;
+    size_t start;
+    const struct bg_text_options *options;
+    uint8_t usual;
+    bool fits_one_column; /* With the usual delimiter. */
+    uint8_t in_every_row; /* Another, which is then in each record but the first; or 0. */
+    struct reading best, other;
+};
+
+static struct csv_dialect dialect_of(const struct search *search, uint8_t delimiter)
+{
+    const struct bg_text_options *options = search->options;
+    struct csv_dialect dialect = { .delimiter = delimiter, .quote = '"', .escape = '\\' };
+
+    if (options->sheet_width > 0) {
+        return dialect;
+    }
+    dialect.quote = options->quote != 0 ? options->quote : '"';
+    bool has_escape = options->escape != BG_NO_CHARACTER && options->escape != dialect.quote;
+    dialect.escape = has_escape ? options->escape : 0;
+    dialect.escapes_unquoted =
+        dialect.escape != 0 && (options->escape_unquoted || options->quote == BG_NO_CHARACTER ||
+                                (options->quote == 0 && delimiter == '\t'));
+    dialect.keeps_lone_returns = dialect.escapes_unquoted && search->head->text.len > 0 &&
+                                 memchr(search->text.data, '\n', search->head->text.len) != NULL;
+    return dialect;
+}
+
+static void read_with(const struct search *search, uint8_t delimiter, struct reading *out)
+{
+    const struct bg_text_options *options = search->options;
+    struct csv_sample *sample = &out->sample;
+    bool may_have_title =
+        options->skip_rows == 0 && !options->no_title && !options->header && !options->no_header;
+
+    sample->dialect = dialect_of(search, delimiter);
+    csv_sample_collect(sample, search->text, search->start, options);
+    out->header = may_have_title && sample->count > 0 ? csv_sample_find_header(sample)
+                                                      : (struct csv_header){ 0 };
+    out->width = sample->count > 0 ? sample->records[out->header.lower].count : 0;
+    out->agreeing = csv_sample_count_alike(sample, out->header.lower);
+}
+
+static bool is_better(const struct reading *one, const struct reading *best)
+{
+    uint8_t delimiter = one->sample.dialect.delimiter;
+    if (one->width < 2 || best->width < 2) {
+        return one->width >= 2;
+    }
+    /* Lines within a quoted cell can look like a table below a title. */
+    if (one->header.lower > 0 && best->header.lower == 0 && best->agreeing == best->sample.count) {
+        return false;
+    }
+    if (one->agreeing != best->agreeing) {
+        return one->agreeing > best->agreeing;
+    }
+    /* Commas are common inside cells, and tabs are not. */
+    return best->sample.dialect.delimiter != '\t' &&
+           (delimiter == '\t' || one->width > best->width ||
+            (one->width == best->width && delimiter == ';'));
+}
+
+/* Takes Excel's `sep=;` line, and returns the delimiter that it names, or 0. */
+static uint8_t take_hint(struct bg_str text, size_t *start)
+{
+    size_t at = bg_str_starts_with(text, bg_str_c("\""));
+    if (text.len < at + 6 || !bg_str_is_fold(bg_str_of(text.data + at, 4), "sep=")) {
+        return 0;
+    }
+    uint8_t delimiter = text.data[at + 4];
+    uint8_t after = text.data[at + 5];
+    if (delimiter >= 0x80 || delimiter == '"' || bg_is_line_end(delimiter) ||
+        !(bg_is_line_end(after) || after == delimiter || after == '"')) {
+        return 0;
+    }
+    *start = bg_skip_line(text, 0);
+    return delimiter;
+}
+
+static void choose_reading(struct search *search)
+{
+    const struct bg_text_options *options = search->options;
+    uint8_t given = options->sheet_width > 0 ? ',' : take_hint(search->text, &search->start);
+    const struct csv_sample *other = &search->other.sample;
+
+    given = options->delimiter != 0 && options->sheet_width == 0 ? options->delimiter : given;
+    read_with(search, given != 0 ? given : search->usual, &search->best);
+    search->fits_one_column =
+        search->best.width == 1 && search->best.agreeing == search->best.sample.count;
+    for (const uint8_t *c = (const uint8_t *)",\t;|"; given == 0 && *c != '\0'; c++) {
+        if (*c == search->usual || *c == options->quote || *c == options->escape ||
+            memchr(search->text.data, *c, search->text.len) == NULL) {
+            continue;
+        }
+        read_with(search, *c, &search->other);
+        if (other->count > 1 && other->records[1].count > 1 &&
+            csv_sample_count_alike(other, 1) == other->count - 1) {
+            search->in_every_row = *c;
+        }
+        if (is_better(&search->other, &search->best)) {
+            search->best = search->other;
+        }
+    }
+}
+
+static uint64_t line_of(const struct search *search, size_t record)
+{
+    size_t start = search->best.sample.records[record].start;
+    return search->head->line + bg_count_lines(bg_str_of(search->text.data, start));
+}
+
+/* Points the error that follows at the record. */
+static void blame(const struct search *search, size_t record)
+{
+    search->head->stop = search->best.sample.records[record].start;
+}
+
+static bergy_status check_title(const struct search *search, bergy_error *err)
+{
+    const struct reading *best = &search->best;
+    const struct csv_sampled *header = &best->sample.records[best->header.lower];
+    uint8_t delimiter = best->sample.dialect.delimiter;
+    uint64_t upper = line_of(search, best->header.upper);
+    uint64_t lower = line_of(search, best->header.lower);
+
+    blame(search, best->header.upper);
+    if (upper != lower) {
+        return bg_fail(err, BERGY_INVALID,
+                       "this line may be the header, or a title above the header in line %" PRIu64
+                       ": pass --skip-rows %" PRIu64 " if it is the header, or --skip-rows %" PRIu64
+                       " if it is a title",
+                       lower, upper - 1, lower - 1);
+    }
+    if (best->header.lower > 0 && search->fits_one_column && delimiter != '\t' &&
+        best->sample.records[0].count == 1 && !header->follows_blank && header->known == 0) {
+        blame(search, 0);
+        return bg_fail(err, BERGY_INVALID,
+                       "this line may name the only column, or be a title above columns that "
+                       "\"%c\" divides: pass --delimiter '%s' for one column, or --delimiter '%c'",
+                       delimiter, search->usual == '\t' ? "tab" : ",", delimiter);
+    }
+    return BERGY_OK;
+}
+
+static bergy_status check_header(const struct search *search, bergy_error *err)
+{
+    const struct bg_text_options *options = search->options;
+    const struct csv_sample *sample = &search->best.sample;
+    size_t header = search->best.header.lower;
+
+    if (csv_sample_is_like_row(sample, header)) {
+        blame(search, header);
+        return bg_fail(err, BERGY_INVALID,
+                       "it holds numbers or dates, so it may be a row: pass --no-header if it is, "
+                       "or --header if it names the columns");
+    }
+    /* A table's own types would refuse the units, and a column of text may hold anything. */
+    if (options->table_columns == NULL && options->skip_after_header == 0 &&
+        header + 1 < sample->count && csv_sample_is_like_units(sample, header + 1)) {
+        blame(search, header + 1);
+        return bg_fail(err, BERGY_INVALID,
+                       "it has words where the rows below have numbers or dates, as units or a "
+                       "second header do: pass --skip-after-header 1 to leave it out, or --header "
+                       "to load it, and those columns as text");
+    }
+    return BERGY_OK;
+}
+
+/* Whether each delimiter of the line has a space after it. */
+static bool looks_padded(struct bg_str line, struct csv_dialect dialect)
+{
+    bool inside = false;
+    size_t delimiters = 0;
+    for (size_t i = 0; i + 1 < line.len && !bg_is_line_end(line.data[i]); i++) {
+        inside ^= line.data[i] == dialect.quote;
+        if (!inside && line.data[i] == dialect.delimiter && !bg_is_line_end(line.data[i + 1])) {
+            delimiters++;
+            if (line.data[i + 1] != ' ') {
+                return false;
+            }
+        }
+    }
+    return delimiters > 0 && dialect.delimiter != ' ';
+}
+
+static void plan_character(struct bg_load_plan *plan, const char *name, uint8_t character)
+{
+    if (character == '\t' || character == 0 || character == BG_NO_CHARACTER) {
+        bg_load_plan_set(plan, name, "%s", character == '\t' ? "tab" : "none");
+    } else {
+        bg_load_plan_set(plan, name, "%c", character);
+    }
+}
+
+static void plan_dialect(const struct search *search, struct csv_dialect dialect)
+{
+    struct bg_load_plan *plan = search->options->plan;
+
+    plan_character(plan, "delimiter", dialect.delimiter);
+    plan_character(plan, "quote", dialect.quote);
+    plan_character(plan, "escape", dialect.escape);
+    if (dialect.escapes_unquoted) {
+        bg_load_plan_set(plan, "escape-unquoted", "%s", "");
+    }
+    if (search->options->delimiter == 0 && dialect.delimiter != search->usual) {
+        const char quoted[] = { '"', (char)dialect.delimiter, '"', '\0' };
+        bg_load_plan_tell(plan, "the delimiter is %s", quoted[1] == '\t' ? "a tab" : quoted);
+    }
+    if (search->best.width == 1 && search->in_every_row != 0) {
+        bg_load_plan_tell(plan, "there is one column, though each row holds \"%c\"",
+                          search->in_every_row);
+    }
+    if (dialect.is_padded) {
+        bg_load_plan_tell(plan, "spaces after the delimiter are dropped");
+    }
+}
+
+static void plan_header(const struct search *search)
+{
+    const struct bg_text_options *options = search->options;
+    const struct reading *best = &search->best;
+    uint64_t skipped = best->sample.count > 0 && !options->no_header
+                           ? line_of(search, best->header.lower) - 1
+                           : options->skip_rows;
+
+    bg_load_plan_set(options->plan, "skip-rows", "%" PRIu64, skipped);
+    bg_load_plan_set(options->plan, options->no_header ? "no-header" : "header", "%s", "");
+    if (best->header.lower > 0) {
+        struct bg_str title = bg_str_from(search->text, best->sample.records[0].start);
+        title = bg_str_trim(bg_str_of(title.data, bg_skip_line(title, 0)));
+        bg_load_plan_tell(options->plan, "skipped a title of %" PRIu64 " line%s (%.*s)", skipped,
+                          skipped == 1 ? "" : "s",
+                          BG_STR_ARG(bg_utf8_truncate(title, SHOWN_CHARACTERS)));
+    }
+}
+
+static bergy_status settle(struct search *search, struct csv_start *out, bergy_error *err)
+{
+    const struct bg_text_options *options = search->options;
+    const struct reading *best = &search->best;
+    bergy_status rc = BERGY_OK;
+
+    choose_reading(search);
+    *out = (struct csv_start){ best->sample.dialect, search->start, best->width };
+    if (best->sample.count > 0 && !options->no_header) {
+        BG_TRY(check_title(search, err));
+        BG_TRY(options->header ? BERGY_OK : check_header(search, err));
+        out->offset = best->sample.records[best->header.lower].start;
+        out->width = BG_MAX(out->width, 1);
+        out->dialect.is_padded = looks_padded(bg_str_from(search->text, out->offset), out->dialect);
+    }
+    if (options->sheet_width == 0) {
+        plan_dialect(search, out->dialect);
+    }
+    plan_header(search);
+done:
+    return rc;
+}
+
+bergy_status csv_start_find(struct bg_text_head *head, struct bg_str text,
+                            const struct bg_text_options *options, uint8_t usual,
+                            struct csv_start *out, bergy_error *err)
+{
+    struct search *search = BG_NEW(struct search);
+    if (search == NULL) {
+        return bg_no_memory(err);
+    }
+    search->head = head;
+    search->text = text;
+    search->options = options;
+    search->usual = usual;
+    bergy_status rc = settle(search, out, err);
+    bg_free(search);
+    return rc;
+}

@@ -1,0 +1,232 @@
+#include "load/csv/sample.h"
+
+#include "load/choice.h"
+#include "load/text/dates.h"
+#include "load/text/figure.h"
+
+enum kind {
+    EMPTY,
+    STAND_IN, /* As "NA" or "Total", which say nothing about their column. */
+    WORD,
+    NULL_MARK, /* \N says nothing about its column either, but is never a name. */
+    NUMBER,
+    YEAR,
+    DATE
+};
+
+static bool is_year(struct bg_str text)
+{
+    int64_t year = 0;
+    return text.len == 4 && bg_parse_int(text, &year) && year >= 1800 && year <= 2200;
+}
+
+static enum kind kind_of(struct bg_str text, bool is_text_cell)
+{
+    struct bg_figure figure;
+    struct bg_date_readings readings;
+
+    if (text.len == 0) {
+        return EMPTY;
+    }
+    if (bg_is_null_word(text) || bg_is_total_label(text)) {
+        return text.data[0] == '\\' ? NULL_MARK : STAND_IN;
+    }
+    if (is_text_cell) {
+        return WORD;
+    }
+    if (bg_figure_read(text, '.', &figure) || bg_figure_read(text, ',', &figure) ||
+        bg_is_non_finite(text) || bg_str_is_fold(text, "true") || bg_str_is_fold(text, "false")) {
+        return is_year(text) ? YEAR : NUMBER;
+    }
+    return bg_date_read(text, &readings) ? DATE : WORD;
+}
+
+static bool is_known(struct bg_str name, const struct bg_text_options *options)
+{
+    const struct bg_names *names =
+        options->choice != NULL ? &options->choice->sources : options->table_columns;
+    return names != NULL && name.len > 0 && bg_names_find(names, name) != BG_KEY_ABSENT;
+}
+
+static void describe(struct csv_sampled *record, const uint8_t *text, const struct csv_cell *cells,
+                     const struct bg_text_options *options)
+{
+    for (size_t i = 0; i < BG_MIN(record->count, CSV_SAMPLE_CELLS); i++) {
+        struct bg_str cell = bg_str_trim(csv_cell_text(text, cells[i]));
+        cell = csv_cell_was_null_mark(text, cells[i]) ? bg_str_c("\\N") : cell;
+        bool is_quoted = (cells[i].size & CSV_QUOTED) != 0;
+        bool is_null = csv_cell_is_null_text(text, cells[i], options);
+        enum kind kind = kind_of(cell, is_quoted && options->sheet_width > 0);
+        record->kinds[i] = (uint8_t)(is_null && kind == WORD ? STAND_IN : kind);
+        record->filled += cell.len > 0 || (is_quoted && record->count == 1);
+        record->known += is_known(cell, options);
+    }
+}
+
+void csv_sample_collect(struct csv_sample *sample, struct bg_str text, size_t start,
+                        const struct bg_text_options *options)
+{
+    struct csv_scanner scanner = { text, sample->dialect, start };
+    struct csv_cell cells[CSV_SAMPLE_CELLS];
+    bool follows_blank = false;
+
+    sample->count = 0;
+    while (sample->count < CSV_SAMPLE_RECORDS && scanner.position < text.len) {
+        struct csv_sampled *record = &sample->records[sample->count];
+        struct csv_record scanned;
+        *record = (struct csv_sampled){ .start = scanner.position, .follows_blank = follows_blank };
+        if (csv_scan_record(&scanner, cells, CSV_SAMPLE_CELLS, &scanned, NULL) != BERGY_OK) {
+            /* If this is the header, reading it will report the fault. */
+            sample->count += sample->count == 0;
+            return;
+        }
+        record->count = scanned.count;
+        describe(record, text.data, cells, options);
+        record->count = BG_MAX(record->count, options->sheet_width);
+        follows_blank = record->filled == 0 && !scanned.has_excess;
+        sample->count += !follows_blank;
+    }
+}
+
+size_t csv_sample_count_alike(const struct csv_sample *sample, size_t first)
+{
+    size_t alike = 0;
+    for (size_t i = first; i < sample->count; i++) {
+        alike += sample->records[i].count == sample->records[first].count;
+    }
+    return alike;
+}
+
+static size_t count_below(const struct csv_sample *sample, size_t index, size_t column,
+                          enum kind kind)
+{
+    size_t count = 0;
+    for (size_t i = index + 1; i < sample->count; i++) {
+        count += sample->records[i].kinds[column] == kind;
+    }
+    return count;
+}
+
+static size_t values_below(const struct csv_sample *sample, size_t index, size_t column)
+{
+    return count_below(sample, index, column, NUMBER) + count_below(sample, index, column, YEAR) +
+           count_below(sample, index, column, DATE);
+}
+
+/* What the cells of one record are, beside those below them. */
+struct contrast {
+    size_t values;      /* Its own numbers and dates. */
+    size_t periods;     /* Those of them that are years or dates over mostly other values. */
+    size_t under_words; /* The values in columns that have no word but this record's. */
+};
+
+static struct contrast contrast_of(const struct csv_sample *sample, size_t index)
+{
+    const struct csv_sampled *record = &sample->records[index];
+    struct contrast contrast = { 0 };
+
+    for (size_t i = 0; i < BG_MIN(record->count, CSV_SAMPLE_CELLS); i++) {
+        enum kind kind = record->kinds[i];
+        size_t words = count_below(sample, index, i, WORD);
+        size_t values = values_below(sample, index, i);
+        contrast.values += kind >= NULL_MARK;
+        contrast.periods +=
+            kind >= YEAR && 2 * count_below(sample, index, i, kind) < BG_MAX(values + words, 1);
+        contrast.under_words += kind == WORD && words == 0 ? values : 0;
+    }
+    return contrast;
+}
+
+bool csv_sample_is_like_row(const struct csv_sample *sample, size_t index)
+{
+    struct contrast contrast = contrast_of(sample, index);
+    bool names_periods = contrast.periods == contrast.values && index + 1 < sample->count &&
+                         (contrast.periods > 1 || contrast.under_words > 0);
+    return contrast.values > 0 && !names_periods && sample->records[index].known == 0;
+}
+
+bool csv_sample_is_like_units(const struct csv_sample *sample, size_t index)
+{
+    struct contrast contrast = contrast_of(sample, index);
+    return contrast.values == 0 && contrast.under_words > 1;
+}
+
+/* The first record that fills the table, whose width is the commonest among the records. */
+static size_t first_full(const struct csv_sample *sample)
+{
+    const struct csv_sampled *records = sample->records;
+    size_t widest = 0;
+    size_t most_alike = 0;
+
+    for (size_t i = 0; i < sample->count; i++) {
+        size_t alike = records[i].count > 1 ? csv_sample_count_alike(sample, i) : 0;
+        if (alike > 0 && alike >= most_alike) {
+            most_alike = alike;
+            widest = i;
+        }
+    }
+    size_t full = widest;
+    for (size_t i = widest; i < sample->count; i++) {
+        bool is_fuller = records[i].filled > records[full].filled;
+        full = records[i].count == records[widest].count && is_fuller ? i : full;
+    }
+    /* A header such as ",name" lacks only the name of an index. */
+    for (size_t i = widest; i < full; i++) {
+        if (records[i].count == records[full].count && records[i].kinds[0] == EMPTY &&
+            records[full].kinds[0] != EMPTY && records[i].filled + 1 == records[full].filled) {
+            return i;
+        }
+    }
+    return full;
+}
+
+static bool could_be_header(const struct csv_sample *sample, size_t index)
+{
+    const struct csv_sampled *record = &sample->records[index];
+    bool has_index = record->count == 2 && record->kinds[0] == EMPTY;
+    return (record->filled > 1 || has_index) && !csv_sample_is_like_row(sample, index);
+}
+
+/* The first record from `first` on that could be the header, or else `end`. */
+static size_t first_candidate(const struct csv_sample *sample, size_t first, size_t end)
+{
+    while (first < end && !could_be_header(sample, first)) {
+        first++;
+    }
+    return first;
+}
+
+static bool is_plainly_header(const struct csv_sample *sample, size_t index)
+{
+    struct contrast contrast = contrast_of(sample, index);
+    bool is_set_off =
+        sample->records[index].follows_blank && first_candidate(sample, 0, index) == index;
+    return could_be_header(sample, index) &&
+           (contrast.under_words > 0 || contrast.periods > 0 || is_set_off);
+}
+
+struct csv_header csv_sample_find_header(const struct csv_sample *sample)
+{
+    const struct csv_sampled *records = sample->records;
+    size_t full = first_full(sample);
+    size_t named = 0;
+    size_t block = 0; /* The first record after the last blank line above `full`. */
+
+    for (size_t i = 1; i <= full; i++) {
+        named = records[i].known > records[named].known ? i : named;
+        block = records[i].follows_blank ? i : block;
+    }
+    if (full == 0 || records[named].known > 0) {
+        return (struct csv_header){ named, named };
+    }
+    size_t near = first_candidate(sample, block, full);
+    if (is_plainly_header(sample, full)) {
+        return (struct csv_header){ near, full };
+    }
+    if (near < full && is_plainly_header(sample, near)) {
+        return (struct csv_header){ near, near };
+    }
+    /* One cell before empty ones is a title, or else the only name in the header. */
+    bool may_be_title = records[0].count > 1 && records[0].filled == 1 && near > 0;
+    return (struct csv_header){ 0, may_be_title ? near : 0 };
+}

@@ -1,0 +1,247 @@
+#include "load/csv/signs.h"
+
+#include "load/plan.h"
+#include "load/text/lines.h"
+
+enum sign {
+    QUOTING_PROVEN,  /* A doubled quote, or quotes without which the rows would be ragged. */
+    QUOTES_USEFUL,   /* Around text that some writers quote. */
+    QUOTES_NEEDLESS, /* Around text that needs none, so that they may be part of it. */
+    QUOTES_JOIN,     /* Around the ends of lines that are each a whole row without them. */
+    QUOTE_UNQUOTED,  /* In a cell that a writer who quotes would have quoted. */
+    ESCAPE_IN_QUOTES,
+    ESCAPE_OUTSIDE,
+    TEXT_IN_QUOTES, /* A backslash or quote that a writer who escapes would have escaped. */
+    TEXT_OUTSIDE,
+    NULL_MARK_AS_TEXT
+};
+
+struct search {
+    struct csv_dialect dialect;
+    const struct bg_text_options *options;
+    struct bg_str text;
+    struct bg_signs *signs;
+    size_t record; /* Where it starts. */
+    bool for_quotes, for_escapes;
+};
+
+static bool has(const struct bg_signs *signs, enum sign sign)
+{
+    return (signs->seen >> sign & 1) != 0;
+}
+
+static void note(const struct search *search, enum sign sign)
+{
+    if (!has(search->signs, sign)) {
+        search->signs->seen |= UINT32_C(1) << sign;
+        search->signs->first[sign] = search->record;
+    }
+}
+
+static bool doubts_quotes(const struct csv_layout *layout, const struct bg_text_options *options)
+{
+    return options->quote == 0 && layout->dialect.delimiter == '\t' && !layout->has_quoted_header;
+}
+
+/* A caller who names only the escape has not said whether it counts outside quotes. */
+static bool doubts_escapes(const struct csv_layout *layout, const struct bg_text_options *options)
+{
+    return options->sheet_width == 0 &&
+           (options->escape == 0 || (layout->dialect.escape == '\\' && options->quote == 0 &&
+                                     !layout->dialect.escapes_unquoted));
+}
+
+static bool holds_any(struct bg_str text, const char *bytes)
+{
+    for (; *bytes != '\0' && text.len > 0; bytes++) {
+        if (memchr(text.data, *bytes, text.len) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool each_line_is_a_row(struct bg_str record, size_t width)
+{
+    for (size_t at = 0; at < record.len;) {
+        size_t tabs = 0;
+        for (size_t end = bg_skip_line(record, at); at < end; at++) {
+            tabs += record.data[at] == '\t';
+        }
+        if (tabs + 1 != width) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static enum sign judge_quotes(const struct search *search, struct csv_cell cell,
+                              struct bg_str record, size_t width)
+{
+    struct bg_str text = csv_cell_text(search->text.data, cell);
+
+    if (holds_any(text, "\t\r\n")) {
+        return each_line_is_a_row(record, width) ? QUOTES_JOIN : QUOTING_PROVEN;
+    }
+    if (holds_any(text, "\"")) {
+        return QUOTING_PROVEN;
+    }
+    cell.size = (uint32_t)text.len;
+    bool is_useful = text.len == 0 || holds_any(text, ",;|") || bg_str_trim(text).len < text.len ||
+                     text.data[0] == '\'' || bg_str_starts_with(text, bg_str_c("\xEF\xBB\xBF")) ||
+                     csv_cell_is_null_text(search->text.data, cell, search->options);
+    return is_useful ? QUOTES_USEFUL : QUOTES_NEEDLESS;
+}
+
+/* The text was read by RFC 4180, in which a cell that ends in an escaped quote seems to go on. */
+static void search_quoted(const struct search *search, struct bg_str text)
+{
+    bool follows_escape = false;
+    for (size_t i = 0; i < text.len; i++) {
+        uint8_t next = i + 1 < text.len ? text.data[i + 1] : 0;
+        if (text.data[i] == '"') {
+            if (!follows_escape || (next != search->dialect.delimiter && !bg_is_line_end(next))) {
+                note(search, TEXT_IN_QUOTES);
+            }
+            return;
+        }
+        follows_escape = text.data[i] == '\\' && (next == '\\' || next == '"' || next == '\n');
+        if (text.data[i] == '\\') {
+            note(search, follows_escape ? ESCAPE_IN_QUOTES : TEXT_IN_QUOTES);
+        }
+        i += follows_escape;
+    }
+}
+
+static void search_unquoted(const struct search *search, struct bg_str text)
+{
+    const char *escaped = search->dialect.escape != 0 ? "\\\"" : "\\\"ntr";
+    for (size_t i = 0; i + 1 < text.len; i++) {
+        if (text.data[i] == '\\' && text.data[++i] != 0) {
+            if (strchr(escaped, text.data[i]) != NULL) {
+                note(search, ESCAPE_OUTSIDE);
+            } else if (search->dialect.escape != 0 || strchr("0bfvZ", text.data[i]) == NULL) {
+                note(search, TEXT_OUTSIDE);
+            }
+        }
+    }
+}
+
+static void search_cell(const struct search *search, struct csv_cell cell, bool is_text)
+{
+    struct bg_str text = csv_cell_text(search->text.data, cell);
+
+    if ((cell.size & CSV_QUOTED) != 0) {
+        if (search->dialect.escape == 0) {
+            search_quoted(search, text);
+        }
+    } else if (csv_cell_is_null_text(search->text.data, cell, search->options)) {
+        return;
+    } else if (!bg_str_is(text, "\\N")) {
+        search_unquoted(search, text);
+    } else if (is_text && search->dialect.escape == 0) {
+        note(search, NULL_MARK_AS_TEXT);
+    }
+}
+
+void csv_find_signs(const struct csv_layout *layout, const struct bg_text_options *options,
+                    const uint8_t *is_text, struct csv_cell *cells, struct bg_chunk *chunk)
+{
+    struct csv_scanner scanner = { bg_buf_view(&chunk->text), layout->dialect, 0 };
+    struct search search = { layout->dialect, options, scanner.text, .signs = &chunk->signs };
+    size_t width = layout->names.count;
+    struct csv_record record;
+
+    search.for_quotes = doubts_quotes(layout, options) && holds_any(scanner.text, "\"");
+    search.for_escapes = doubts_escapes(layout, options) && holds_any(scanner.text, "\\");
+    while (scanner.position < scanner.text.len &&
+           ((search.for_escapes && !has(search.signs, TEXT_IN_QUOTES)) ||
+            (search.for_quotes && !has(search.signs, QUOTING_PROVEN)))) {
+        search.record = scanner.position;
+        if (csv_scan_record(&scanner, cells, width, &record, NULL) != BERGY_OK) {
+            return;
+        }
+        struct bg_str whole =
+            bg_str_of(scanner.text.data + search.record, scanner.position - search.record);
+        bool has_backslash = search.for_escapes && holds_any(whole, "\\");
+        for (size_t i = 0; i < BG_MIN(record.count, width); i++) {
+            if (search.for_quotes && (cells[i].size & CSV_QUOTED) != 0) {
+                note(&search, judge_quotes(&search, cells[i], whole, width));
+            } else if (search.for_quotes &&
+                       holds_any(csv_cell_text(scanner.text.data, cells[i]), "\"")) {
+                note(&search, QUOTE_UNQUOTED);
+            }
+            if (has_backslash || (search.for_escapes && (cells[i].size & CSV_ESCAPED) != 0)) {
+                search_cell(&search, cells[i], is_text[i]);
+            }
+        }
+    }
+}
+
+/* The sign for which the quotes may be text, or -1. */
+static int quote_doubt(const struct bg_signs *signs)
+{
+    if (has(signs, QUOTING_PROVEN)) {
+        return -1;
+    }
+    if (has(signs, QUOTES_JOIN)) {
+        return QUOTES_JOIN;
+    }
+    if (has(signs, QUOTES_USEFUL)) {
+        return has(signs, QUOTE_UNQUOTED) ? QUOTES_USEFUL : -1;
+    }
+    return has(signs, QUOTES_NEEDLESS) ? QUOTES_NEEDLESS : -1;
+}
+
+/* Whether PostgreSQL or MySQL may have written it: they use tabs, or at least write no header. */
+static bool may_be_dump(const struct csv_layout *layout, const struct bg_text_options *options,
+                        const struct bg_signs *signs)
+{
+    return (layout->dialect.delimiter == '\t' || options->no_header) && !has(signs, TEXT_OUTSIDE) &&
+           !has(signs, TEXT_IN_QUOTES) && !has(signs, QUOTING_PROVEN);
+}
+
+static bergy_status judge_escapes(const struct csv_layout *layout,
+                                  const struct bg_text_options *options,
+                                  const struct bg_signs *signs, uint64_t *line, bergy_error *err)
+{
+    if (layout->dialect.escape != 0) {
+        *line = signs->first[ESCAPE_OUTSIDE];
+        return has(signs, ESCAPE_OUTSIDE) && !has(signs, TEXT_OUTSIDE)
+                   ? bg_fail(err, BERGY_INVALID,
+                             "a backslash outside quotes may be an escape too: pass "
+                             "--escape-unquoted if it is, or --quote '\"' if it is text, as in "
+                             "Spark's files")
+                   : BERGY_OK;
+    }
+    bool marks_nulls = has(signs, NULL_MARK_AS_TEXT) && options->no_header;
+    if (may_be_dump(layout, options, signs) && (has(signs, ESCAPE_OUTSIDE) || marks_nulls)) {
+        *line = signs->first[marks_nulls ? NULL_MARK_AS_TEXT : ESCAPE_OUTSIDE];
+        return bg_fail(err, BERGY_INVALID,
+                       "the backslashes may be escapes, as PostgreSQL's COPY and MySQL write them: "
+                       "pass --escape '\\' if they are, or --escape none if they are text");
+    }
+    *line = signs->first[ESCAPE_IN_QUOTES];
+    if (has(signs, ESCAPE_IN_QUOTES) && !has(signs, TEXT_IN_QUOTES)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "the backslashes within quotes may be escapes, as Spark writes them: pass "
+                       "--escape '\\' if they are, or --escape none if they are text");
+    }
+    if (has(signs, NULL_MARK_AS_TEXT)) {
+        bg_load_plan_tell(options->plan, "\\N stays text among text, unless --null '\\N' is given");
+    }
+    return BERGY_OK;
+}
+
+bergy_status csv_judge_signs(const struct csv_layout *layout, const struct bg_text_options *options,
+                             const struct bg_signs *signs, uint64_t *line, bergy_error *err)
+{
+    int doubt = quote_doubt(signs);
+    if (doubt < 0) {
+        return judge_escapes(layout, options, signs, line, err);
+    }
+    *line = signs->first[doubt];
+    return bg_fail(err, BERGY_INVALID,
+                   "the quotes may enclose a cell or, as in many tab-delimited files, be part of "
+                   "its text: pass --quote '\"' if they enclose it, or --quote none");
+}

@@ -1,0 +1,200 @@
+#include "load/infer.h"
+
+#include "format/parquet/reader.h"
+#include "load/folders.h"
+#include "load/text/reader.h"
+#include "load/typed.h"
+#include "load/unify.h"
+#include "load/widen.h"
+
+/* What the files that have been looked at so far hold. */
+struct inference {
+    struct bg_load *load;
+    const bergy_runtime *runtime;
+    bergy_progress progress;
+    struct bg_profile texts, folders;
+    const struct bg_type *typed; /* Of the Parquet files; NULL before the first. */
+    struct bg_arena arena;       /* Its alone, so that many files do not make it grow. */
+    uint64_t typed_rows;
+    size_t text_count;
+    struct bg_crs_name crs; /* The first that a text names. */
+};
+
+static bergy_status add_type(struct inference *inference, const struct bg_type *type,
+                             bergy_error *err)
+{
+    struct bg_arena next = { 0 };
+    bergy_status rc = BERGY_OK;
+    if (inference->typed != NULL) {
+        BG_TRY(bg_type_unify(inference->typed, type, &inference->arena, &type, err));
+    }
+    inference->typed = bg_type_copy(type, NULL, &next);
+    bg_arena_dispose(&inference->arena);
+    inference->arena = next;
+    rc = bg_allocated(inference->typed, err);
+done:
+    return rc;
+}
+
+/* Takes over `input`. */
+static bergy_status infer_parquet(struct inference *inference, struct bg_input *input,
+                                  bergy_error *err)
+{
+    struct bg_parquet_file *parquet = NULL;
+    const struct bg_type *type = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_parquet_open(input, &parquet, err));
+    BG_TRY(bg_typed_columns(bg_parquet_info(parquet)->source_type, inference->load->text.choice,
+                            &inference->arena, &type, err));
+    BG_TRY(add_type(inference, type, err));
+    inference->typed_rows += bg_parquet_info(parquet)->row_count;
+done:
+    bg_parquet_close(parquet);
+    return rc;
+}
+
+/* Files of words alone do not show by themselves that their first lines are rows. */
+static bergy_status check_header(const struct inference *inference, const struct bg_text_file *text,
+                                 enum bg_file_kind format, const struct bg_profile *profile,
+                                 bergy_error *err)
+{
+    const struct bg_keyset *names = &profile->keys.exact;
+    size_t shared = 0;
+
+    if ((format != BG_FILE_CSV && format != BG_FILE_TSV) || text->options->header ||
+        text->options->choice != NULL || inference->texts.keys.exact.count == 0) {
+        return BERGY_OK;
+    }
+    for (size_t i = 0; i < names->count; i++) {
+        shared += bg_names_find(&inference->texts.keys, bg_keyset_key(names, i)) != BG_KEY_ABSENT;
+    }
+    return shared > 0 || names->count == 0
+               ? BERGY_OK
+               : bg_fail(err, BERGY_INVALID,
+                         "%s shares no column with the files before it, so their first lines may "
+                         "be rows: pass --no-header if they are, or --header",
+                         bg_input_location(text->input));
+}
+
+static bergy_status infer_text(struct inference *inference, struct bg_listed_file *file,
+                               const struct bg_text_file *text, bergy_error *err)
+{
+    struct bg_profile profile = { 0 };
+    struct bg_verdict verdict;
+    bergy_status rc;
+
+    BG_TRY(bg_text_infer(text, inference->runtime, &inference->progress, &profile, &verdict, err));
+    BG_TRY(check_header(inference, text, file->format, &profile, err));
+    BG_TRY(bg_profile_merge(&inference->texts, &profile, true, err));
+    file->has_decimal_comma = verdict.has_decimal_comma || verdict.has_fault;
+    inference->crs = inference->crs.text[0] != '\0' ? inference->crs : verdict.crs;
+    inference->text_count++;
+done:
+    bg_profile_dispose(&profile);
+    return rc;
+}
+
+static bergy_status infer_file(struct inference *inference, struct bg_listed_file *file,
+                               bergy_error *err)
+{
+    uint64_t bytes_after = inference->progress.bytes + file->size_bytes;
+    struct bg_text_options options;
+    struct bg_text_file text = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_folders_survey(inference->load, file, &inference->folders, err));
+    BG_TRY(bg_load_open_file(inference->load, file, &options, &text, err));
+    options.require_all_columns = false;
+    rc = text.open_parser != NULL ? infer_text(inference, file, &text, err)
+                                  : infer_parquet(inference, bg_input_retain(text.input), err);
+    inference->progress.bytes = bytes_after;
+done:
+    bg_input_close(text.input);
+    return rc;
+}
+
+static bergy_status add_texts(struct inference *inference, const struct bg_type **known,
+                              struct bg_arena *arena, bergy_error *err)
+{
+    const char *given = inference->load->shapes.crs;
+    const struct bg_type *type = bg_profile_type(&inference->texts, arena);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(type, err));
+    BG_TRY(bg_shapes_set_crs(&type, given != NULL ? given : inference->crs.text, arena, err));
+    rc = *known != NULL ? bg_type_widen(*known, type, &inference->texts, arena, known, err)
+                        : add_type(inference, type, err);
+done:
+    return rc;
+}
+
+/* Adds the columns that only folders have. A date of two readings stays text. */
+static bergy_status add_folders(struct inference *inference, const struct bg_type **type,
+                                struct bg_arena *arena, bergy_error *err)
+{
+    struct bg_profile *folders = &inference->folders;
+    struct bg_spelling spelling = { inference->load->text.spelling.order, '.' };
+
+    for (size_t i = 0; i < bg_profile_member_count(folders); i++) {
+        uint32_t *seen = &bg_profile_member(folders, i)->seen;
+        bool is_open = (*seen & BG_SEEN_DATE) != 0 && (*seen & BG_SEEN_TWO_FACED) != 0;
+        *seen |= is_open && spelling.order == BG_ORDER_UNKNOWN ? BG_SEEN_CODE : 0;
+    }
+    bg_profile_settle(folders, spelling, (struct bg_mark_hints){ 0 });
+    const struct bg_type *found = bg_profile_type(folders, arena);
+    return found != NULL ? bg_type_widen(*type, found, folders, arena, type, err)
+                         : bg_no_memory(err);
+}
+
+static bergy_status combine(struct inference *inference, const struct bg_type *known,
+                            struct bg_arena *arena, const struct bg_type **out, bergy_error *err)
+{
+    const struct bg_choice *choice = inference->load->text.choice;
+    bergy_status rc;
+
+    BG_TRY(choice != NULL ? bg_choice_check(choice, err) : BERGY_OK);
+    if (known != NULL && inference->typed != NULL) {
+        BG_TRY(bg_type_widen(known, inference->typed, NULL, arena, &known, err));
+    }
+    BG_TRY(inference->text_count > 0 ? add_texts(inference, &known, arena, err) : BERGY_OK);
+    *out = known != NULL ? known : inference->typed;
+    if (*out != NULL && bg_profile_member_count(&inference->folders) > 0) {
+        BG_TRY(add_folders(inference, out, arena, err));
+    }
+    if (*out == NULL || (*out)->field_count == 0) {
+        return bg_fail(err, BERGY_INVALID, "%s is empty: there are no columns to infer",
+                       bg_load_file(inference->load, 0)->location);
+    }
+    if (known == NULL && choice != NULL) {
+        *out = bg_choice_order(choice, *out, arena);
+    }
+    rc = bg_allocated(*out, err);
+done:
+    return rc;
+}
+
+bergy_status bg_load_infer(struct bg_load *load, const struct bg_type *known,
+                           const bergy_runtime *runtime, const struct bg_type **out,
+                           uint64_t *total_rows, bergy_error *err)
+{
+    struct inference inference = { load, runtime, .progress.total_bytes = load->list.total_bytes };
+    struct bg_arena arena = { 0 };
+    int32_t last_id = 0;
+    bergy_status rc;
+
+    load->text.defers_faults = known != NULL;
+    for (size_t i = 0; i < bg_load_file_count(load); i++) {
+        BG_TRY(infer_file(&inference, bg_load_file(load, i), err));
+    }
+    BG_TRY(combine(&inference, known, &arena, out, err));
+    *total_rows = inference.text_count == 0 ? inference.typed_rows : 0;
+    *out = bg_type_copy(*out, &last_id, &load->arena);
+    rc = bg_allocated(*out, err);
+done:
+    bg_profile_dispose(&inference.texts);
+    bg_profile_dispose(&inference.folders);
+    bg_arena_dispose(&inference.arena);
+    bg_arena_dispose(&arena);
+    return rc;
+}

@@ -1,0 +1,211 @@
+/* The cast is fed runs of a batch's rows. One that fails is halved until its bad row is alone. */
+#include "load/typed.h"
+
+#include "base/alloc.h"
+#include "column/cast.h"
+#include "column/validate.h"
+#include "load/rejects.h"
+#include "load/text/render.h"
+
+struct typed {
+    struct bg_source base;
+    struct bg_source *rows, *cast;
+    struct feed {
+        struct bg_source base;
+        struct typed *owner;
+    } feed;
+    struct bg_arena arena;
+    struct bg_buf taken; /* For each of the feed's columns, a size_t: which of the file's it is. */
+    struct bg_column batch;
+    size_t start, count; /* The run to try next. */
+    uint64_t rows_before;
+    struct bg_bad_rows bad;
+};
+
+static bergy_status choose(const struct bg_type *type, const struct bg_choice *choice,
+                           struct bg_arena *arena, const struct bg_type **out, struct bg_buf *taken,
+                           bergy_error *err)
+{
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, type->field_count);
+    struct bg_keyset names = { 0 };
+    struct bg_buf targets = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(fields, err));
+    for (size_t i = 0; choice != NULL && i < type->field_count; i++) {
+        BG_TRY(bg_keyset_add(&names, bg_str_c(type->fields[i].name), NULL, err));
+        BG_TRY(names.count > i ? BERGY_OK
+                               : bg_fail(err, BERGY_INVALID, "two columns have the same name"));
+    }
+    BG_TRY(choice != NULL ? bg_choice_take_all(choice, &names, false, &targets, err) : BERGY_OK);
+    for (size_t i = 0; i < type->field_count; i++) {
+        bergy_field field = type->fields[i];
+        field.name = choice != NULL ? BG_BUF_ITEMS(&targets, const char *)[i] : field.name;
+        if (field.name != NULL) {
+            fields[BG_BUF_COUNT(taken, size_t)] = field;
+            bg_buf_append(taken, &i, sizeof i);
+        }
+    }
+    BG_TRY(bg_buf_status(taken, err));
+    *out = bg_type_nested(arena, BERGY_KIND_STRUCT, fields, BG_BUF_COUNT(taken, size_t));
+    rc = bg_allocated(*out, err);
+done:
+    bg_keyset_dispose(&names);
+    bg_buf_dispose(&targets);
+    return rc;
+}
+
+bergy_status bg_typed_columns(const struct bg_type *type, const struct bg_choice *choice,
+                              struct bg_arena *arena, const struct bg_type **out, bergy_error *err)
+{
+    struct bg_buf taken = { 0 };
+    bergy_status rc = choose(type, choice, arena, out, &taken, err);
+    bg_buf_dispose(&taken);
+    return rc;
+}
+
+static bergy_status feed_run(struct bg_source *base, struct bg_column *run, bergy_error *err)
+{
+    const struct typed *self = ((struct feed *)base)->owner;
+    bergy_status rc;
+
+    BG_TRY(bg_column_init(run, base->type, err));
+    for (size_t i = 0; i < run->child_count; i++) {
+        const struct bg_column *column =
+            &self->batch.children[BG_BUF_ITEMS(&self->taken, size_t)[i]];
+        bg_column_dispose(&run->children[i]);
+        BG_TRY(bg_column_slice(column, self->start, self->count, &run->children[i], err));
+    }
+    run->length = self->count;
+done:
+    if (rc != BERGY_OK) {
+        bg_column_dispose(run);
+    }
+    return rc;
+}
+
+static void close_feed(struct bg_source *base)
+{
+    (void)base;
+}
+
+static bergy_status read_batch(struct typed *self, bergy_error *err)
+{
+    bergy_status rc;
+
+    self->rows_before += self->batch.length;
+    BG_TRY(bg_source_next(self->rows, &self->batch, err));
+    self->base.progress = self->rows->progress;
+    self->start = 0;
+    self->count = self->batch.length;
+    rc = self->count > 0 ? bg_column_validate(&self->batch, err) : BERGY_OK;
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "%s", self->bad.location);
+        return rc;
+    }
+    rc = bg_column_share(&self->batch, err);
+done:
+    return rc;
+}
+
+static bergy_status note_bad_row(struct typed *self, const char *reason, bergy_error *err)
+{
+    struct bg_buf row = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_render_json(&row, &self->batch, self->start, err));
+    BG_TRY(bg_buf_status(&row, err));
+    rc = bg_bad_rows_add(&self->bad, self->rows_before + self->start + 1, bg_str_c(reason),
+                         bg_buf_view(&row), err);
+done:
+    bg_buf_dispose(&row);
+    return rc;
+}
+
+/* Leaves `out` empty if the run has a bad row. */
+static bergy_status try_run(struct typed *self, struct bg_column *out, bergy_error *err)
+{
+    bergy_error failure = { 0 };
+    bergy_status rc = bg_source_next(self->cast, out, &failure);
+
+    if (rc != BERGY_OK && rc != BERGY_INVALID) {
+        return bg_error_copy(err, &failure);
+    }
+    if (rc == BERGY_INVALID && self->count > 1) {
+        self->count /= 2;
+        return BERGY_OK;
+    }
+    rc = rc == BERGY_INVALID ? note_bad_row(self, failure.message, err) : BERGY_OK;
+    self->start += self->count;
+    self->count = BG_MIN(2 * self->count, self->batch.length - self->start);
+    return rc;
+}
+
+static bergy_status next_batch(struct bg_source *base, struct bg_column *out, bergy_error *err)
+{
+    struct typed *self = (struct typed *)base;
+    uint64_t last_byte = self->base.progress.bytes + BG_MAX_COUNTED_BYTES;
+    bergy_status rc = BERGY_OK;
+
+    do {
+        BG_TRY(self->count == 0 ? read_batch(self, err) : BERGY_OK);
+        if (self->batch.length == 0) {
+            break;
+        }
+        BG_TRY(try_run(self, out, err));
+    } while (!bg_bad_rows_are_fatal(&self->bad)
+                 ? out->length == 0
+                 : self->bad.count < BG_MAX_COUNTED_ROWS && self->base.progress.bytes < last_byte);
+    if (bg_bad_rows_are_fatal(&self->bad)) {
+        rc = bg_bad_rows_refuse(&self->bad, self->batch.length == 0, err);
+    }
+done:
+    if (rc != BERGY_OK || self->batch.length == 0) {
+        bg_column_dispose(out);
+    }
+    return rc;
+}
+
+static void close_source(struct bg_source *base)
+{
+    struct typed *self = (struct typed *)base;
+    bg_source_close(self->cast);
+    bg_column_dispose(&self->batch);
+    bg_source_close(self->rows);
+    bg_buf_dispose(&self->taken);
+    bg_arena_dispose(&self->arena);
+    bg_free(self);
+}
+
+bergy_status bg_typed_source(struct bg_source *rows, const char *location,
+                             const struct bg_type *type, const struct bg_text_options *options,
+                             struct bg_source **out, bergy_error *err)
+{
+    const struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps,
+                                          .omits_row = true };
+    struct typed *self = BG_NEW(struct typed);
+    bergy_status rc;
+
+    *out = NULL;
+    if (self == NULL) {
+        bg_source_close(rows);
+        return bg_no_memory(err);
+    }
+    self->base = (struct bg_source){ type, next_batch, close_source, rows->progress };
+    self->rows = rows;
+    self->feed = (struct feed){ { .next = feed_run, .close = close_feed }, self };
+    self->bad.rejects = options->rejects;
+    self->bad.location = location;
+    self->bad.unit = "row";
+    BG_TRY(choose(rows->type, options->choice, &self->arena, &self->feed.base.type, &self->taken,
+                  err));
+    rc = bg_source_cast(&self->feed.base, type, &cast, &self->cast, err);
+done:
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "%s", location);
+        close_source(&self->base);
+        return rc;
+    }
+    *out = &self->base;
+    return BERGY_OK;
+}
