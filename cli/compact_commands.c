@@ -149,7 +149,8 @@ static void print_rewrite(struct cli *cli, const char *noun, const bergy_rewrite
         sentence = format_text(cli, "%s, and dropped %s", sentence,
                                counted(cli, report->delete_files_removed, "delete file"));
     }
-    print_outcome(cli, sentence, entries, COUNT(entries));
+    print_outcome(cli, format_text(cli, "%s%s", sentence, on_branch(cli, false)), entries,
+                  COUNT(entries));
 }
 
 static bergy_status run_compaction(struct cli *cli)

@@ -206,6 +206,19 @@ bergy_status open_table_or_namespace(struct cli *cli, const char *operand,
     return status;
 }
 
+const char *branch_of(const struct cli *cli)
+{
+    return flag_given(cli, "branch") ? flag_text(cli, "branch") : "main";
+}
+
+const char *on_branch(struct cli *cli, bool is_new)
+{
+    const char *branch = branch_of(cli);
+    return strcmp(branch, "main") == 0
+               ? ""
+               : format_text(cli, " on %sbranch %s", is_new ? "new " : "", branch);
+}
+
 bergy_transaction_options transaction_options(struct cli *cli)
 {
     bergy_transaction_options options = BERGY_INIT(bergy_transaction_options);

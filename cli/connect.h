@@ -32,6 +32,12 @@ bergy_status load_table(struct cli *cli, const char *operand, const bergy_table 
 bergy_status open_table_or_namespace(struct cli *cli, const char *operand,
                                      const bergy_table **table, bergy_identifier *space);
 
+/* The branch that --branch names, or else "main". */
+const char *branch_of(const struct cli *cli);
+
+/* For a command's outcome: " on branch x", or nothing for main. */
+const char *on_branch(struct cli *cli, bool is_new);
+
 bergy_transaction_options transaction_options(struct cli *cli);
 bergy_status begin_transaction(struct cli *cli, const bergy_table *table, bergy_transaction **out);
 

@@ -13,11 +13,6 @@ static int64_t snapshot_of(const bergy_table *table, const char *name)
     return bergy_table_find_ref(table, name, &ref) ? ref.snapshot_id : BERGY_NO_SNAPSHOT;
 }
 
-static const char *branch_of(const struct cli *cli)
-{
-    return flag_given(cli, "branch") ? flag_text(cli, "branch") : "main";
-}
-
 typedef bergy_status (*ref_step)(struct cli *cli, bergy_transaction *transaction);
 
 /* Says where the ref was too, which is all that is needed to undo the command. */

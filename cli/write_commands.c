@@ -22,6 +22,7 @@ struct change {
     bergy_transaction *transaction;
     struct ArrowArrayStream *rows; /* NULL until the files are opened. */
     bool creates;
+    bool had_branch;
 };
 
 typedef bergy_status (*change_step)(struct cli *cli, struct change *change);
@@ -125,6 +126,8 @@ static bergy_status open_rows(struct cli *cli, struct change *change)
 static bergy_status attempt(struct cli *cli, struct change *change, change_step step)
 {
     TRY(begin_change(cli, change));
+    change->had_branch = bergy_table_find_ref(bergy_transaction_table(change->transaction),
+                                              branch_of(cli), &(bergy_ref)BERGY_INIT(bergy_ref));
     TRY(step(cli, change));
     return commit_transaction(cli, change->transaction);
 }
@@ -153,13 +156,21 @@ static bool lost_creation(struct cli *cli, const struct change *change, bergy_st
     return lost;
 }
 
+/* The first snapshot of any table makes `main`, which is no news. */
+static bool made_branch(const struct cli *cli, const struct change *change)
+{
+    return !change->had_branch && change->report.snapshot_id != BERGY_NO_SNAPSHOT &&
+           strcmp(branch_of(cli), "main") != 0;
+}
+
 static const char *describe_change(struct cli *cli, const struct change *change)
 {
     const bergy_change_report *report = &change->report;
     const uint64_t counts[] = { report->rows_inserted, report->rows_updated, report->rows_deleted };
     static const char *const verbs[] = { "added", "updated", "deleted" };
     const char *text =
-        format_text(cli, "%s:%s", change->table_name, change->creates ? " created," : "");
+        format_text(cli, "%s%s:%s", change->table_name, on_branch(cli, made_branch(cli, change)),
+                    change->creates ? " created," : "");
     if (report->snapshot_id == BERGY_NO_SNAPSHOT) {
         return format_text(cli, "%s no rows changed", text);
     }
@@ -191,6 +202,8 @@ static bergy_status run_change(struct cli *cli, change_step step)
     struct named_cell entries[] = {
         { "table", text_cell(change.table_name) },
         { "created", bool_cell(change.creates) },
+        { "branch", text_cell(branch_of(cli)) },
+        { "branch_created", bool_cell(made_branch(cli, change)) },
         { "snapshot_id", id_cell(change.report.snapshot_id) },
         { "rows_inserted", count_cell(change.report.rows_inserted) },
         { "rows_updated", count_cell(change.report.rows_updated) },

@@ -22,7 +22,7 @@ typedef struct bergy_snapshot bergy_snapshot;
 /** A new table. Only `schema` is needed. Nothing here is kept. */
 typedef struct bergy_table_definition {
     uint64_t struct_size;
-    /** Its fields get new ids, from 1. */
+    /** Its fields get new ids, from 1, unless `keep_field_ids` is set. */
     const bergy_schema *schema;
     /** Such as `day(ts), bucket(16, id) as shard, region, cell(geometry, 4)`, or the table spec's
      * JSON. */
@@ -36,6 +36,9 @@ typedef struct bergy_table_definition {
     int64_t format_version;
     /** A geometry or geography column, to order rows by along a Hilbert curve. */
     const char *cluster_by;
+    /** Keep the ids of `schema`, as files that are to be added need: see bergy_schema_for_files().
+     */
+    uint64_t keep_field_ids;
 } bergy_table_definition;
 
 /** BERGY_EXISTS if the name is taken. To add the first rows too, see bergy_transaction_create(). */

@@ -4,7 +4,8 @@
  * Each step sees those before it. A step that fails leaves the transaction as it was, and a write
  * that changes no row adds no snapshot, unless it has snapshot properties to record. Rows are
  * matched to the table's columns by name, and each `rows` stream is taken over and released, also
- * on failure. A transaction belongs to one thread at a time.
+ * on failure. A column of the type `unknown` takes the type of the first rows that have one for it.
+ * A transaction belongs to one thread at a time.
  */
 #ifndef BERGY_TRANSACTION_H
 #define BERGY_TRANSACTION_H
@@ -99,6 +100,8 @@ typedef struct bergy_change_options {
     uint64_t no_duplicate_check;
     /** Filled on success. */
     bergy_change_report *report;
+    /** For adding files: trust their footers, and do not read their rows to see that a scan can. */
+    uint64_t no_row_check;
 } bergy_change_options;
 
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_append(bergy_transaction *transaction,
@@ -131,7 +134,11 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_overwrite(
     bergy_transaction *transaction, struct ArrowArrayStream *rows, const bergy_expr *filter,
     const bergy_change_options *options, bergy_error *err);
 
-/** Replaces each partition of the current spec that `rows` touch, in files of older specs too. */
+/**
+ * Replaces each partition of the current spec that `rows` touch, in files of older specs too.
+ *
+ * @return BERGY_INVALID if the spec has no partitions, or has a bucket.
+ */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_overwrite_partitions(
     bergy_transaction *transaction, struct ArrowArrayStream *rows,
     const bergy_change_options *options, bergy_error *err);
@@ -139,7 +146,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_overwrite_partitions(
 /**
  * Replaces the rows whose key is in `rows`, and adds the others, as `write.merge.mode` and
  * `write.merge.isolation-level` say. In a key, null equals null. The input's keys are held in
- * memory, and one that comes twice is BERGY_INVALID.
+ * memory, and one that comes twice is BERGY_INVALID. Unless `no_updates` is set, so is one that the
+ * table has twice, and input that lacks a column or a nested field.
  *
  * @param key Column names. With none, the schema's identifier fields.
  */

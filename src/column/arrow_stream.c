@@ -366,8 +366,10 @@ bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, size_t thread
     *out = NULL;
     BG_TRY(check_stream(stream, err));
     struct exported *ours = as_exported(stream);
-    if (ours != NULL && !ours->ended && ours->failure.status == BERGY_OK &&
-        ours->layout != BERGY_LAYOUT_VIEWS) {
+    if (ours != NULL && ours->ended && ours->failure.status == BERGY_OK) {
+        rc = bg_fail(err, BERGY_INVALID, "the stream of rows was already read: make it again");
+    } else if (ours != NULL && ours->failure.status == BERGY_OK &&
+               ours->layout != BERGY_LAYOUT_VIEWS) {
         *out = ours->source;
         ours->source = NULL;
     } else {

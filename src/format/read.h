@@ -47,7 +47,22 @@ struct bg_read_request {
     size_t threads;    /* How many may decode one batch's columns; 0 is 1. */
     bool no_pruning;   /* Test every row and trust no statistic, to check pruning against. */
     bool allows_views; /* Strings and binaries may come as views: see column/views.h. */
+    /* Fail where a column of microseconds would drop digits of an INT96, as a scan must let it. */
+    bool keeps_int96_digits;
     struct bg_read_counts *counts; /* May be NULL. */
 };
+
+/* Whether a struct that a file lacks is there all the same, to hold one of the constants. */
+static inline bool bg_holds_constant(const struct bg_type *type,
+                                     const struct bg_constant *constants, size_t count)
+{
+    for (size_t i = 0; type->kind == BERGY_KIND_STRUCT && i < count; i++) {
+        if (!constants[i].value.is_null &&
+            bg_type_find(type, constants[i].field_id, NULL) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
 
 #endif

@@ -1,9 +1,21 @@
 #include "metadata/avro_fields.h"
 
+/* Java before 1.4 called the counts `added_data_files_count`, and so on. */
+bool bg_field_is_named(const struct bg_avro_field *field, const char *name)
+{
+    const char *old = strstr(field->name, "_data_files_count");
+    size_t len = old != NULL ? (size_t)(old - field->name) : 0;
+
+    return old != NULL ? strncmp(field->name, name, len) == 0 &&
+                             strcmp(name + len, old + strlen("_data")) == 0
+                       : strcmp(field->name, name) == 0;
+}
+
 size_t bg_known_index(const struct bg_known_record *known, const struct bg_avro_field *field)
 {
     size_t index = field->type->kind == BG_AVRO_NULL ? known->field_count : 0;
-    while (index < known->field_count && known->fields[index].id != field->id) {
+    while (index < known->field_count &&
+           !bg_field_is(field, known->fields[index].id, known->fields[index].name)) {
         index++;
     }
     return index;

@@ -38,6 +38,14 @@ struct bg_known_record {
     size_t field_count;
 };
 
+bool bg_field_is_named(const struct bg_avro_field *field, const char *name);
+
+/* A field goes by its id. Some writers give none, and then it goes by its name, as in Java. */
+BG_INLINE bool bg_field_is(const struct bg_avro_field *field, int32_t id, const char *name)
+{
+    return field->id != BG_AVRO_NO_ID ? field->id == id : bg_field_is_named(field, name);
+}
+
 /* The index in `known` of a field of a file; `field_count` if it is unknown or can only be null. */
 size_t bg_known_index(const struct bg_known_record *known, const struct bg_avro_field *field);
 

@@ -206,12 +206,13 @@ bergy_status bg_patch_entry(struct bg_avro_writer *writer, struct bg_stored_entr
 
 static bool is_path(const struct bg_avro_field *field)
 {
-    return field->id == ID_MANIFEST_PATH && bg_avro_is_bytes(field->type);
+    return bg_field_is(field, ID_MANIFEST_PATH, "manifest_path") && bg_avro_is_bytes(field->type);
 }
 
 static bool is_length(const struct bg_avro_field *field)
 {
-    return field->id == ID_MANIFEST_LENGTH && bg_avro_is_integer(field->type);
+    return bg_field_is(field, ID_MANIFEST_LENGTH, "manifest_length") &&
+           bg_avro_is_integer(field->type);
 }
 
 static struct bg_str peek_manifest(struct bg_cursor cursor, const struct bg_avro_type *record,

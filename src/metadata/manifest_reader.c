@@ -134,14 +134,17 @@ done:
     return rc;
 }
 
-/* The index of the stored field with this id, or their count. `likely` is tried first. */
-static size_t find_stored(const struct bg_avro_type *stored, int32_t id, size_t likely)
+/* The index of the stored field that holds `field`, or their count. `likely` is tried first. */
+static size_t find_stored(const struct bg_avro_type *stored, const bergy_field *field,
+                          size_t likely)
 {
-    if (likely < stored->field_count && stored->fields[likely].id == id) {
+    if (likely < stored->field_count &&
+        bg_field_is(&stored->fields[likely], field->id, field->name)) {
         return likely;
     }
     size_t index = 0;
-    while (index < stored->field_count && stored->fields[index].id != id) {
+    while (index < stored->field_count &&
+           !bg_field_is(&stored->fields[index], field->id, field->name)) {
         index++;
     }
     return index;
@@ -151,7 +154,7 @@ static size_t find_stored(const struct bg_avro_type *stored, int32_t id, size_t 
 static bool is_positional(const struct bg_avro_type *stored, const struct bg_type *type)
 {
     for (size_t i = 0; stored->field_count == type->field_count && i < type->field_count; i++) {
-        if (find_stored(stored, type->fields[i].id, i) == stored->field_count) {
+        if (find_stored(stored, &type->fields[i], i) == stored->field_count) {
             return true;
         }
     }
@@ -175,7 +178,7 @@ static bergy_status match_partition(struct bg_manifest_reader *reader, const str
     for (size_t i = 0; i < type->field_count; i++) {
         const bergy_field *field = &type->fields[i];
         struct bg_value *value = &BG_BUF_ITEMS(&reader->partition, struct bg_value)[i];
-        size_t index = by_position ? i : find_stored(stored, field->id, i);
+        size_t index = by_position ? i : find_stored(stored, field, i);
         *value = BG_NULL_VALUE;
         if (index < stored->field_count) {
             BG_BUF_ITEMS(&reader->partition_steps, struct partition_step)

@@ -115,6 +115,17 @@ const struct bg_type *bg_type_nested(struct bg_arena *arena, bergy_kind kind,
                                          .fields = fields });
 }
 
+const struct bg_type *bg_type_duration(void)
+{
+    static const struct bg_type seconds = { .kind = BERGY_KIND_DECIMAL,
+                                            .rep = BG_REP_I128,
+                                            .width = 16,
+                                            .precision = 28,
+                                            .scale = 9,
+                                            .is_duration = true };
+    return &seconds;
+}
+
 static bool copy_text(const char **text, struct bg_arena *arena)
 {
     return *text == NULL || (*text = bg_arena_strdup(arena, *text)) != NULL;

@@ -68,6 +68,7 @@ struct bg_type {
     enum bg_export export_as;
     enum bg_sql sql; /* No part of equality, and neither is its length or precision. */
     int32_t sql_size;
+    bool is_duration; /* Of input alone, and no part of equality: see bg_type_duration. */
     /* Of a table's partition type, which each record of its files borrows: that table. */
     const struct bg_metadata *table;
 };
@@ -84,6 +85,12 @@ struct bergy_field {
 
 /* A static type, for any kind that needs no parameter: variant and default geo types included. */
 const struct bg_type *bg_type_of(bergy_kind kind);
+
+/*
+ * Iceberg has no durations, so input gives them as seconds in a decimal(28, 9). That holds each one
+ * of each unit, and means the same to any reader. The type is static.
+ */
+const struct bg_type *bg_type_duration(void);
 
 /* The constructors return NULL when memory is short or an argument is NULL. They check nothing. */
 const struct bg_type *bg_type_decimal(struct bg_arena *arena, int32_t precision, int32_t scale);

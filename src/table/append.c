@@ -66,7 +66,8 @@ bergy_status bergy_data_files_write(const bergy_table *table, struct ArrowArrayS
     BG_TRY(table->is_sealed ? bg_table_check_writable(table, err) : BERGY_OK);
     BG_TRY(bg_options_copy(options, &resolved, sizeof resolved, err));
     BG_TRY(bg_runtime_resolve(runtime, &resources, err));
-    BG_TRY(bg_rows_open(rows, layout.type, &resolved, resources.threads, &source, err));
+    BG_TRY(bg_rows_import(rows, resources.threads, &source, err));
+    BG_TRY(bg_rows_fit(&source, layout.type, &resolved, err));
     BG_TRY(bg_writer_open(table->state.io, metadata, &resources, &layout, &writer, err));
     BG_TRY(bg_rows_pump(source, writer, &resources, &row_count, err));
     BG_TRY(bg_writer_finish(writer, &files->arena, &files->items, &files->count, err));

@@ -7,6 +7,7 @@
 #include "column/cast.h"
 #include "table/producer.h"
 #include "table/summary.h"
+#include "table/untyped.h"
 
 bergy_status bg_edit_begin(struct bg_edit *edit, bergy_transaction *transaction,
                            const bergy_change_options *options, bergy_error *err)
@@ -114,19 +115,31 @@ bergy_status bg_edit_finish_writer(struct bg_edit *edit, struct bg_writer *write
     return rc == BERGY_OK && count > 0 ? bg_edit_adopt(edit, files, count, err) : rc;
 }
 
-bergy_status bg_rows_open(struct ArrowArrayStream *rows, const struct bg_type *type,
-                          const bergy_change_options *options, size_t threads,
-                          struct bg_source **out, bergy_error *err)
+bergy_status bg_rows_import(struct ArrowArrayStream *rows, size_t threads, struct bg_source **out,
+                            bergy_error *err)
+{
+    *out = NULL;
+    return rows != NULL ? bg_source_from_arrow(rows, threads, out, err)
+                        : bg_fail(err, BERGY_INVALID, "the stream of rows is NULL");
+}
+
+bergy_status bg_edit_import(struct bg_edit *edit, struct ArrowArrayStream *rows,
+                            struct bg_source **out, bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(bg_rows_import(rows, edit->runtime->threads, out, err));
+    BG_TRY(bg_promote_untyped(edit->transaction, (*out)->type, err));
+    edit->metadata = bg_transaction_metadata(edit->transaction);
+done:
+    return rc;
+}
+
+bergy_status bg_rows_fit(struct bg_source **source, const struct bg_type *type,
+                         const bergy_change_options *options, bergy_error *err)
 {
     struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps != 0 };
-    struct bg_source *source = NULL;
-
-    *out = NULL;
-    if (rows == NULL) {
-        return bg_fail(err, BERGY_INVALID, "the stream of rows is NULL");
-    }
-    bergy_status rc = bg_source_from_arrow(rows, threads, &source, err);
-    return rc == BERGY_OK ? bg_source_cast(source, type, &cast, out, err) : rc;
+    return bg_source_cast(*source, type, &cast, source, err);
 }
 
 bergy_status bg_rows_pump(struct bg_source *source, struct bg_writer *writer,
@@ -153,12 +166,13 @@ done:
 
 bergy_status bg_edit_insert(struct bg_edit *edit, struct ArrowArrayStream *rows, bergy_error *err)
 {
-    const struct bg_type *type = edit->metadata->schema->type;
     struct bg_source *source = NULL;
     struct bg_writer *writer = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_rows_open(rows, type, &edit->options, edit->runtime->threads, &source, err));
+    BG_TRY(bg_edit_import(edit, rows, &source, err));
+    const struct bg_type *type = edit->metadata->schema->type;
+    BG_TRY(bg_rows_fit(&source, type, &edit->options, err));
     BG_TRY(bg_edit_open_writer(edit, type, &writer, err));
     BG_TRY(bg_rows_pump(source, writer, edit->runtime, &edit->report.rows_inserted, err));
     BG_TRY(bg_edit_finish_writer(edit, writer, err));

@@ -64,10 +64,20 @@ BG_NODISCARD bergy_status bg_edit_adopt(struct bg_edit *edit, const struct bg_da
 BG_NODISCARD bergy_status bg_edit_insert(struct bg_edit *edit, struct ArrowArrayStream *rows,
                                          bergy_error *err);
 
-/* Takes over a stream, also on failure, and fits its rows to `type`. */
-BG_NODISCARD bergy_status bg_rows_open(struct ArrowArrayStream *rows, const struct bg_type *type,
-                                       const bergy_change_options *options, size_t threads,
-                                       struct bg_source **out, bergy_error *err);
+/* Takes over a stream, also on failure. */
+BG_NODISCARD bergy_status bg_rows_import(struct ArrowArrayStream *rows, size_t threads,
+                                         struct bg_source **out, bergy_error *err);
+
+/*
+ * The same for rows that are to enter the table, whose columns of no type take theirs. Close `*out`
+ * also after a failure.
+ */
+BG_NODISCARD bergy_status bg_edit_import(struct bg_edit *edit, struct ArrowArrayStream *rows,
+                                         struct bg_source **out, bergy_error *err);
+
+/* Replaces `*source` by one whose rows are fitted to `type`, or after a failure by NULL. */
+BG_NODISCARD bergy_status bg_rows_fit(struct bg_source **source, const struct bg_type *type,
+                                      const bergy_change_options *options, bergy_error *err);
 
 /* Pushes every batch of `source` to `writer`, reporting progress, and adds to `*rows`. */
 BG_NODISCARD bergy_status bg_rows_pump(struct bg_source *source, struct bg_writer *writer,

@@ -1,8 +1,8 @@
 /* Finding key columns, and turning the keys of some rows into a filter that prunes. */
 #include "table/key.h"
 
-#include "column/arrow.h"
 #include "column/cast.h"
+#include "write/spatial.h"
 
 #define MAX_LISTED_VALUES 100000
 
@@ -53,39 +53,104 @@ done:
     return rc;
 }
 
-static bergy_status require_columns(const struct bg_type *given, const struct bg_type *key,
-                                    bergy_error *err)
+/* The first field of `wanted`, at any depth, that `given` has no field for; NULL if none. */
+static const bergy_field *find_lacking(const struct bg_type *wanted, const struct bg_type *given)
 {
-    bergy_status rc = BERGY_OK;
-    for (size_t i = 0; i < key->field_count && rc == BERGY_OK; i++) {
-        const bergy_field *wanted = &key->fields[i];
-        const bergy_field *field = bg_type_child_by_name(given, bg_str_c(wanted->name), true);
-        if (field == NULL) {
-            return bg_fail(err, BERGY_INVALID, "the input lacks the key column '%s'", wanted->name);
+    const bergy_field *lacking = NULL;
+
+    for (size_t i = 0; i < wanted->field_count && lacking == NULL; i++) {
+        const bergy_field *field = &wanted->fields[i];
+        bool is_in_place =
+            i < given->field_count && strcmp(given->fields[i].name, field->name) == 0;
+        const bergy_field *match = is_in_place
+                                       ? &given->fields[i]
+                                       : bg_type_child_by_name(given, bg_str_c(field->name), true);
+        /* Of two names that differ only in case, one in the input does not serve for both. */
+        if (match == NULL ||
+            (!is_in_place && bg_type_child_by_name(wanted, bg_str_c(match->name), true) != field)) {
+            lacking = field;
+        } else if (bg_type_is_nested(field->type) && match->type->kind == field->type->kind) {
+            lacking = find_lacking(field->type, match->type);
         }
-        rc = require_columns(field->type, wanted->type, err);
     }
-    return rc;
+    return lacking;
 }
 
-bergy_status bg_rows_open_keyed(struct ArrowArrayStream *rows, const struct bg_type *type,
-                                const struct bg_key *key, const struct bg_edit *edit,
-                                struct bg_source **out, bergy_error *err)
+static bergy_status check_given(const struct bg_edit *edit, const struct bg_type *wanted,
+                                const struct bg_type *input, const char *noun, const char *advice,
+                                bergy_error *err)
+{
+    const bergy_field *lacking = find_lacking(wanted, input);
+    struct bg_buf name = { 0 };
+
+    if (lacking == NULL) {
+        return BERGY_OK;
+    }
+    bg_schema_format_name(&name, edit->metadata->schema, lacking->id);
+    bg_error_set(err, BERGY_INVALID, "the input lacks the %s '%.*s'%s", noun,
+                 BG_STR_ARG(bg_buf_view(&name)), advice);
+    bg_buf_dispose(&name);
+    return BERGY_INVALID;
+}
+
+bergy_status bg_key_check_given(const struct bg_key *key, const struct bg_edit *edit,
+                                const struct bg_type *input, bergy_error *err)
+{
+    return check_given(edit, key->type, input, "key column", "", err);
+}
+
+bergy_status bg_key_open_rows(const struct bg_key *key, const struct bg_edit *edit,
+                              struct ArrowArrayStream *rows, struct bg_source **out,
+                              bergy_error *err)
 {
     struct bg_cast_options cast = { .truncate_timestamps = edit->options.truncate_timestamps != 0,
-                                    .drop_other_columns = type == key->type };
+                                    .drop_other_columns = true };
     struct bg_source *source = NULL;
     bergy_status rc;
 
     *out = NULL;
-    if (rows == NULL) {
-        return bg_fail(err, BERGY_INVALID, "the stream of rows is NULL");
-    }
-    BG_TRY(bg_source_from_arrow(rows, edit->runtime->threads, &source, err));
-    BG_TRY(require_columns(source->type, key->type, err));
-    return bg_source_cast(source, type, &cast, out, err);
+    BG_TRY(bg_rows_import(rows, edit->runtime->threads, &source, err));
+    BG_TRY(bg_key_check_given(key, edit, source->type, err));
+    return bg_source_cast(source, key->type, &cast, out, err);
 done:
     bg_source_close(source);
+    return rc;
+}
+
+/* A cell is filled in by the writer, and a column of no type has no value to lose. */
+static bool holds_own_values(const bergy_field *field, const struct bg_buf *cells)
+{
+    bool is_cell = false;
+    for (size_t i = 0; i < BG_BUF_COUNT(cells, struct bg_cell); i++) {
+        is_cell |= BG_BUF_ITEMS(cells, struct bg_cell)[i].field_id == field->id;
+    }
+    return !is_cell && field->type->kind != BERGY_KIND_UNKNOWN;
+}
+
+bergy_status bg_check_whole_rows(const struct bg_edit *edit, const struct bg_type *input,
+                                 bergy_error *err)
+{
+    struct bg_type wanted = *edit->metadata->schema->type;
+    struct bg_buf cells = { 0 };
+    struct bg_buf fields = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_cells_find(edit->metadata->properties, &wanted, &cells, err));
+    for (size_t i = 0; i < wanted.field_count; i++) {
+        if (holds_own_values(&wanted.fields[i], &cells)) {
+            bg_buf_append(&fields, &wanted.fields[i], sizeof(bergy_field));
+        }
+    }
+    BG_TRY(bg_buf_status(&fields, err));
+    wanted.fields = BG_BUF_ITEMS(&fields, bergy_field);
+    wanted.field_count = BG_BUF_COUNT(&fields, bergy_field);
+    rc = check_given(edit, &wanted, input, "column",
+                     ", and an upsert replaces whole rows, so its values would be lost: add it to "
+                     "the input",
+                     err);
+done:
+    bg_buf_dispose(&cells);
+    bg_buf_dispose(&fields);
     return rc;
 }
 

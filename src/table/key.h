@@ -15,14 +15,19 @@ struct bg_key {
 BG_NODISCARD bergy_status bg_key_resolve(struct bg_edit *edit, const char *const *names,
                                          size_t name_count, struct bg_key *out, bergy_error *err);
 
-/*
- * As bg_rows_open, but the rows must have the key's columns, since nulls in their place would match
- * other rows. If `type` is the key's own, the rows' other columns are dropped.
+/* The input must have the key's columns, since nulls in their place would match other rows. */
+BG_NODISCARD bergy_status bg_key_check_given(const struct bg_key *key, const struct bg_edit *edit,
+                                             const struct bg_type *input, bergy_error *err);
+
+/* Takes over a stream, also on failure, and gives its key's columns alone. */
+BG_NODISCARD bergy_status bg_key_open_rows(const struct bg_key *key, const struct bg_edit *edit,
+                                           struct ArrowArrayStream *rows, struct bg_source **out,
+                                           bergy_error *err);
+
+/* Input that replaces whole rows must have every column, at every depth, or values would be lost.
  */
-BG_NODISCARD bergy_status bg_rows_open_keyed(struct ArrowArrayStream *rows,
-                                             const struct bg_type *type, const struct bg_key *key,
-                                             const struct bg_edit *edit, struct bg_source **out,
-                                             bergy_error *err);
+BG_NODISCARD bergy_status bg_check_whole_rows(const struct bg_edit *edit,
+                                              const struct bg_type *input, bergy_error *err);
 
 /* What one key column has held so far. Start zeroed. */
 struct bg_key_values {

@@ -144,7 +144,6 @@ static bergy_status remove_partitions(struct bg_edit *edit, bergy_error *err)
 {
     struct partition_test test = { .edit = edit };
     struct bg_matcher matcher = { NULL, match_partitions, &test };
-    bool is_whole_table = bg_spec_is_unpartitioned(edit->metadata->spec);
     struct bg_plan *plan = NULL;
     struct bg_buf key = { 0 };
     struct bg_buf inside = { 0 };
@@ -158,9 +157,9 @@ static bergy_status remove_partitions(struct bg_edit *edit, bergy_error *err)
         key.len = 0;
         bg_data_file_partition_key(&key, task->file);
         /* Such a file may hold rows both in and out of the partitions, so each is tested. */
-        if (!is_whole_table && bg_rows_may_move(edit->metadata, task->file)) {
+        if (bg_rows_may_move(edit->metadata, task->file)) {
             bg_buf_append(&older, task, sizeof *task);
-        } else if (is_whole_table || bg_keyset_has(&edit->change.partitions, bg_buf_view(&key))) {
+        } else if (bg_keyset_has(&edit->change.partitions, bg_buf_view(&key))) {
             bg_buf_append(&inside, task, sizeof *task);
         }
     }
@@ -187,6 +186,26 @@ done:
     return rc;
 }
 
+/* The input must say which rows it replaces. A value, a span of time or a range does so. */
+static bergy_status check_spec(const struct bg_spec *spec, bergy_error *err)
+{
+    if (bg_spec_is_unpartitioned(spec)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "the table has no partitions, so a dynamic overwrite would replace every "
+                       "row: for that, use a plain overwrite");
+    }
+    for (size_t i = 0; i < spec->field_count; i++) {
+        if (spec->fields[i].transform.kind == BG_BUCKET) {
+            return bg_fail(
+                err, BERGY_INVALID,
+                "the partition field '%s' is a bucket, so a dynamic overwrite would "
+                "delete unrelated rows that hash alike: overwrite by a filter, or upsert",
+                spec->fields[i].name);
+        }
+    }
+    return BERGY_OK;
+}
+
 bergy_status bergy_transaction_overwrite_partitions(bergy_transaction *transaction,
                                                     struct ArrowArrayStream *rows,
                                                     const bergy_change_options *options,
@@ -196,6 +215,7 @@ bergy_status bergy_transaction_overwrite_partitions(bergy_transaction *transacti
     bergy_status rc;
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
+    BG_TRY(check_spec(edit.metadata->spec, err));
     BG_TRY(bg_edit_read_mode(&edit, "delete", err));
     BG_TRY(bg_edit_insert(&edit, rows, err));
     edit.change.operation = "overwrite";

@@ -102,7 +102,7 @@ static bergy_status write_deletes(struct bg_edit *edit, struct ArrowArrayStream 
     options.type = key.type;
     options.equality_ids = key.ids;
     options.equality_id_count = key.count;
-    BG_TRY(bg_rows_open_keyed(deletes, key.type, &key, edit, &source, err));
+    BG_TRY(bg_key_open_rows(&key, edit, deletes, &source, err));
     BG_TRY(choose_spec(edit, &key, &options.spec, err));
     BG_TRY(bg_writer_open(edit->io, edit->metadata, edit->runtime, &options, &writer, err));
     struct checked_keys keys = { { .type = key.type, .next = next_keys }, source };

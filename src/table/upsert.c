@@ -28,8 +28,9 @@ struct upsert {
     size_t next_row;
 };
 
-static bergy_status report_duplicate(const struct upsert *upsert, const struct bg_column *batch,
-                                     size_t row, size_t first, size_t second, bergy_error *err)
+/* Ends the message with a row's key, and returns its status. */
+static bergy_status name_key(const struct upsert *upsert, const struct bg_column *batch, size_t row,
+                             bergy_error *err)
 {
     struct bg_buf text = { 0 };
     for (size_t i = 0; i < upsert->key.count; i++) {
@@ -44,8 +45,7 @@ static bergy_status report_duplicate(const struct upsert *upsert, const struct b
             bg_value_format(&text, column->type, &value);
         }
     }
-    bg_error_set(err, BERGY_INVALID, "rows %zu and %zu of the input have a duplicate key: %.*s",
-                 first + 1, second + 1, BG_STR_ARG(bg_buf_view(&text)));
+    bg_error_append(err, ": %.*s", BG_STR_ARG(bg_buf_view(&text)));
     bg_buf_dispose(&text);
     return BERGY_INVALID;
 }
@@ -62,7 +62,9 @@ static bergy_status take_batch(struct upsert *upsert, const struct bg_column *ba
     BG_TRY(bg_keys_add(&upsert->keys, batch, BG_BUF_ITEMS(&upsert->numbers, uint32_t), err));
     for (size_t row = 0; row < batch->length; row++) {
         if (numbers[row] != before + row) {
-            return report_duplicate(upsert, batch, row, numbers[row], before + row, err);
+            bg_error_set(err, BERGY_INVALID, "rows %zu and %zu of the input have a duplicate key",
+                         (size_t)numbers[row] + 1, before + row + 1);
+            return name_key(upsert, batch, row, err);
         }
     }
     for (size_t i = 0; i < upsert->key.count; i++) {
@@ -75,6 +77,21 @@ done:
     return rc;
 }
 
+/* Close `*out` also after a failure. */
+static bergy_status open_input(struct upsert *upsert, struct ArrowArrayStream *rows,
+                               struct bg_source **out, bergy_error *err)
+{
+    struct bg_edit *edit = &upsert->edit;
+    bergy_status rc;
+
+    BG_TRY(bg_edit_import(edit, rows, out, err));
+    BG_TRY(bg_key_check_given(&upsert->key, edit, (*out)->type, err));
+    BG_TRY(edit->options.no_updates ? BERGY_OK : bg_check_whole_rows(edit, (*out)->type, err));
+    BG_TRY(bg_rows_fit(out, edit->metadata->schema->type, &edit->options, err));
+done:
+    return rc;
+}
+
 static bergy_status take_input(struct upsert *upsert, struct ArrowArrayStream *rows,
                                bergy_error *err)
 {
@@ -83,6 +100,7 @@ static bergy_status take_input(struct upsert *upsert, struct ArrowArrayStream *r
     struct bg_column batch = { 0 };
     bergy_status rc;
 
+    BG_TRY(open_input(upsert, rows, &source, err));
     upsert->keys =
         (struct bg_keys){ .field_ids = upsert->key.ids, .field_count = upsert->key.count };
     upsert->store =
@@ -91,7 +109,6 @@ static bergy_status take_input(struct upsert *upsert, struct ArrowArrayStream *r
                            .generation_bytes = edit->runtime->memory_budget_bytes / 32 };
     upsert->values = BG_ARENA_ARRAY(&edit->change.arena, struct bg_key_values, upsert->key.count);
     BG_TRY(bg_allocated(upsert->values, err));
-    BG_TRY(bg_rows_open_keyed(rows, upsert->store.type, &upsert->key, edit, &source, err));
     BG_TRY(bg_source_next(source, &batch, err));
     while (batch.length > 0) {
         BG_TRY(take_batch(upsert, &batch, err));
@@ -120,6 +137,11 @@ static bergy_status match_keys(void *context, const struct bg_column *batch, uin
         if (matches && upsert->row_ids[numbers[row]] == NO_MATCH) {
             bool has_id = ids != NULL && !bg_column_is_null(ids, row);
             upsert->row_ids[numbers[row]] = has_id ? bg_column_value(ids, row).i : BG_UNSET;
+        } else if (matches && !upsert->edit.options.no_updates) {
+            bg_error_set(err, BERGY_INVALID,
+                         "one row of the input would replace several, so choose a key that tells "
+                         "them apart, or delete them first; the table has this key twice");
+            return name_key(upsert, batch, row, err);
         }
     }
 done:
@@ -221,8 +243,7 @@ static bergy_status write_input(struct upsert *upsert, bergy_error *err)
     BG_TRY(bg_store_read(&upsert->store, 0, STORED_BATCH_BYTES, &batch,
                          (struct bg_sink){ write_batch, upsert }, err));
     BG_TRY(bg_edit_finish_writer(edit, upsert->writer, err));
-    /* What is left are rows that shared their key with another in the table. */
-    edit->report.rows_deleted -= edit->report.rows_updated;
+    edit->report.rows_deleted = 0; /* They are counted as updated. */
 done:
     bg_writer_close(upsert->writer);
     bg_column_dispose(&batch);

@@ -22,6 +22,7 @@ struct filler {
     size_t column;
     bool is_position;
     struct bg_value value; /* Unless the type is nested. */
+    struct node *holder;   /* Of a struct that holds a constant: a record with no stored field. */
 };
 
 struct bg_avro_plan {
@@ -49,6 +50,19 @@ static const struct bg_constant *find_constant(const struct bg_read_request *req
     return NULL;
 }
 
+static bergy_status plan_holder(const struct planner *planner, struct filler *filler)
+{
+    static const struct bg_avro_type empty = { .kind = BG_AVRO_RECORD, .logical = "" };
+    static const struct bg_avro_field stored = { .name = "", .type = &empty };
+
+    filler->holder = BG_ARENA_NEW(planner->arena, struct node);
+    if (filler->holder == NULL) {
+        return bg_no_memory(planner->err);
+    }
+    *filler->holder = (struct node){ .stored = &stored, .field = filler->field };
+    return plan_node(planner, filler->holder, NULL);
+}
+
 static bergy_status plan_filler(const struct planner *planner, struct filler *filler)
 {
     const bergy_field *field = filler->field;
@@ -58,6 +72,10 @@ static bergy_status plan_filler(const struct planner *planner, struct filler *fi
     filler->value = constant != NULL ? constant->value : BG_NULL_VALUE;
     if (filler->is_position || constant != NULL) {
         return BERGY_OK;
+    }
+    if (bg_holds_constant(field->type, planner->request->constants,
+                          planner->request->constant_count)) {
+        return plan_holder(planner, filler);
     }
     if (field->required && field->initial_default == NULL) {
         return bg_fail(planner->err, BERGY_INVALID,
@@ -238,9 +256,11 @@ static bergy_status read_primitive(struct row *row, struct node *node, struct bg
     return bg_column_append(column, &value, row->err);
 }
 
-static bergy_status fill(const struct row *row, const struct filler *filler,
-                         struct bg_column *column)
+static bergy_status fill(struct row *row, const struct filler *filler, struct bg_column *column)
 {
+    if (filler->holder != NULL) {
+        return read_node(row, filler->holder, column);
+    }
     if (filler->is_position) {
         return bg_column_append(column, &(struct bg_value){ .i = (int64_t)row->position },
                                 row->err);

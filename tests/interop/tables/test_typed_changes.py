@@ -31,7 +31,7 @@ def test_delete_files_in_partitions_by(t, spec):
     columns = [column for column in FLAT if column[0] in names]
     rows = load_columns(t, columns, "--partition-by", ", ".join(fields), properties=modes(MERGE))
     thrice = pa.concat_tables([rows] * 3).set_column(0, "id", pa.array(range(15)))
-    t.bergy.write("overwrite", t, thrice, "--dynamic")
+    t.bergy.write("overwrite", t, thrice, *([] if spec == "bucket" else ["--dynamic"]))
     t.rows = [{**t.rows[i % 5], "id": i} for i in range(15)]
     t.delete(*range(5))
     assert t.summary()["added-delete-files"] == "5"

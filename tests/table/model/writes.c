@@ -138,6 +138,15 @@ static void overwrite(struct draft *draft)
     record_write(draft, call.write, &call.report);
 }
 
+static bool has_bucket(const struct model_terms *spec)
+{
+    bool found = false;
+    for (int i = 0; i < spec->count; i++) {
+        found |= spec->items[i].transform == BUCKET;
+    }
+    return found;
+}
+
 static void overwrite_partitions(struct draft *draft)
 {
     struct call call;
@@ -146,8 +155,13 @@ static void overwrite_partitions(struct draft *draft)
     read_scope(&call, (struct model_selector){ .kind = SELECT_ALIKE,
                                                .terms = draft->model.spec,
                                                .samples = call.write.added });
-    assert_ok(bergy_transaction_overwrite_partitions(
-        draft->transaction, stream_of(&call, call.write.added), &call.options, &test_error));
+    bergy_status status = bergy_transaction_overwrite_partitions(
+        draft->transaction, stream_of(&call, call.write.added), &call.options, &test_error);
+    if (draft->model.spec.count == 0 || has_bucket(&draft->model.spec)) {
+        assert_fails(status, BERGY_INVALID, "a dynamic overwrite would");
+        return;
+    }
+    assert_ok(status);
     record_write(draft, call.write, &call.report);
 }
 
@@ -170,6 +184,20 @@ static struct model_selector draw_keys(const struct call *call, const char *name
     return keys;
 }
 
+/* The samples whose key the table has once at most. */
+static struct model_rows without_repeated_keys(const struct call *call, struct model_selector keys)
+{
+    struct model_rows all = keys.samples;
+    struct model_rows kept = new_rows(all.count);
+    for (size_t i = 0; i < all.count; i++) {
+        keys.samples = (struct model_rows){ &all.items[i], 1 };
+        if (rows_selected(call->old, &keys, call->schema).count <= 1) {
+            kept.items[kept.count++] = all.items[i];
+        }
+    }
+    return kept;
+}
+
 static void upsert(struct draft *draft)
 {
     const char *names[2];
@@ -177,13 +205,22 @@ static void upsert(struct draft *draft)
 
     start(&call, draft);
     struct model_selector keys = draw_keys(&call, names);
+    bool no_updates = one_in(8);
+    struct model_rows unique = without_repeated_keys(&call, keys);
+    if (!no_updates && unique.count < keys.samples.count) {
+        assert_fails(bergy_transaction_upsert(draft->transaction, stream_of(&call, keys.samples),
+                                              names, (size_t)keys.terms.count, &call.options,
+                                              &test_error),
+                     BERGY_INVALID, "the table has this key twice");
+        keys.samples = unique;
+    }
     struct model_selector present = keys;
     present.samples = call.old;
     struct model_rows updates = rows_selected(keys.samples, &present, call.schema);
     read_scope(&call, keys);
     call.write.added = keys.samples;
     call.write.replaces_rows = call.write.keeps_row_ids = true;
-    if (one_in(8)) {
+    if (no_updates) {
         note(" no updates");
         call.options.no_updates = true;
         call.write.added = rows_without(keys.samples, updates);

@@ -23,17 +23,6 @@ static const struct bg_value *find_constant(const struct pqr_matching *matching,
     return NULL;
 }
 
-static bool holds_constant(const struct pqr_matching *matching, const struct bg_type *type)
-{
-    for (size_t i = 0; type->kind == BERGY_KIND_STRUCT && i < matching->constant_count; i++) {
-        const struct bg_constant *constant = &matching->constants[i];
-        if (!constant->value.is_null && bg_type_find(type, constant->field_id, NULL) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static const struct bg_name_mapping *mapping_of(const struct bg_name_mapping *parent,
                                                 const struct pqr_node *node)
 {
@@ -289,7 +278,7 @@ static bergy_status plan_absent(struct planner *planner, struct pqr_field *out, 
     const struct pqr_matching *matching = planner->matching;
     const bergy_field *field = out->field;
 
-    if (holds_constant(matching, field->type)) {
+    if (bg_holds_constant(field->type, matching->constants, matching->constant_count)) {
         return plan_children(planner, NULL, out, err);
     }
     if (!matching->own_ids && !matching->file->info.has_field_ids && matching->mapping == NULL &&
