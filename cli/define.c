@@ -69,6 +69,24 @@ bergy_status infer_schema(struct cli *cli, struct ArrowArrayStream *rows,
     return BERGY_OK;
 }
 
+bergy_status fit_to_files(struct cli *cli, struct texts files, bergy_table_definition *definition)
+{
+    bergy_schema *schema;
+    char *partition_by;
+    bergy_io *io;
+    TRY(open_storage(cli, &io));
+    TRY(bergy_schema_for_files(definition->schema, files.items, files.count, io, &cli->runtime,
+                               &schema, &partition_by, &cli->err));
+    keep_schema(cli, schema);
+    defer(cli, bergy_free, partition_by);
+    definition->schema = schema;
+    definition->keep_field_ids = true;
+    if (definition->partition_by == NULL) {
+        definition->partition_by = partition_by;
+    }
+    return BERGY_OK;
+}
+
 bergy_status layout_texts(struct cli *cli, const bergy_table *table, const char **partition_by,
                           const char **sort_by)
 {

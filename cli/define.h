@@ -2,6 +2,7 @@
 #ifndef CLI_DEFINE_H
 #define CLI_DEFINE_H
 
+#include "flags.h"
 #include "results.h"
 
 extern const struct flag definition_flags[];
@@ -12,6 +13,9 @@ bergy_status read_definition(struct cli *cli, bergy_table_definition *out);
 /* Gives the definition a schema that can hold `rows`. */
 bergy_status infer_schema(struct cli *cli, struct ArrowArrayStream *rows,
                           bergy_table_definition *definition);
+
+/* Gives it the field ids of Parquet files and, if it has no partitioning, that of their folders. */
+bergy_status fit_to_files(struct cli *cli, struct texts files, bergy_table_definition *definition);
 
 /* Fails if the flags ask for something that the existing table is not. */
 bergy_status check_definition(struct cli *cli, const char *operand, const bergy_table *table,

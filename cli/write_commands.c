@@ -23,6 +23,7 @@ struct change {
     struct ArrowArrayStream *rows; /* NULL until the files are opened. */
     bool creates;
     bool had_branch;
+    bool keeps_files; /* They join the table as they are. */
 };
 
 typedef bergy_status (*change_step)(struct cli *cli, struct change *change);
@@ -58,6 +59,7 @@ static bergy_status read_change(struct cli *cli, struct change *change)
     options->no_updates = flag_given(cli, "no-updates");
     options->no_inserts = flag_given(cli, "no-inserts");
     options->no_duplicate_check = flag_given(cli, "no-duplicate-check");
+    options->no_row_check = flag_given(cli, "no-row-check");
     options->report = &change->report;
     TRY(flag_pairs(cli, "snapshot-property", &options->snapshot_properties));
     TRY(flag_columns(cli, "on", &change->key));
@@ -92,10 +94,13 @@ static bergy_status begin_change(struct cli *cli, struct change *change)
         return fail(cli, status, "%s\nTo make the table, add --create.", cli->err.message);
     }
     bergy_table_definition definition = change->definition;
-    TRY(read_rows(cli, change->files, definition.schema, &change->rows));
+    if (definition.schema == NULL || !change->keeps_files) {
+        TRY(read_rows(cli, change->files, definition.schema, &change->rows));
+    }
     if (definition.schema == NULL) {
         TRY(infer_schema(cli, change->rows, &definition));
     }
+    TRY(change->keeps_files ? fit_to_files(cli, change->files, &definition) : BERGY_OK);
     change->creates = true;
     return begin_creation(cli, change->table_name, &definition, &change->transaction);
 }
@@ -182,10 +187,13 @@ static const char *describe_change(struct cli *cli, const struct change *change)
     return format_text(cli, "%s snapshot %" PRId64, text, report->snapshot_id);
 }
 
+static bergy_status add_files_step(struct cli *cli, struct change *change);
+
 static bergy_status run_change(struct cli *cli, change_step step)
 {
     struct change change;
     TRY(read_change(cli, &change));
+    change.keeps_files = step == add_files_step;
     bergy_status status = attempt(cli, &change, step);
     if (lost_creation(cli, &change, status)) {
         status = can_read_again(change.files)
@@ -203,7 +211,7 @@ static bergy_status run_change(struct cli *cli, change_step step)
         { "table", text_cell(change.table_name) },
         { "created", bool_cell(change.creates) },
         { "branch", text_cell(branch_of(cli)) },
-        { "branch_created", bool_cell(made_branch(cli, change)) },
+        { "branch_created", bool_cell(made_branch(cli, &change)) },
         { "snapshot_id", id_cell(change.report.snapshot_id) },
         { "rows_inserted", count_cell(change.report.rows_inserted) },
         { "rows_updated", count_cell(change.report.rows_updated) },
@@ -324,6 +332,7 @@ static const struct flag delete_flags[] = {
 static const struct flag add_files_flags[] = {
     { .name = "replace", "PATH", "take this data file out in the same snapshot", .repeats = true },
     { .name = "no-duplicate-check", NULL, "do not check whether the table has a file already" },
+    { .name = "no-row-check", NULL, "trust the footers, and do not read the rows" },
     { 0 },
 };
 
@@ -390,7 +399,8 @@ const struct command write_commands[] = {
         .max_operands = ANY_NUMBER,
         .summary = "take Parquet files into a table without copying them",
         .details = "FILE is a Parquet file or a folder of them. The table then depends on the\n"
-                   "files staying where they are. Each must lie within one partition.",
+                   "files staying where they are. Each must lie within one partition.\n"
+                   "Folders such as region=eu give partition columns.",
         .examples = "bergy add-files sales.archive exports/ --create",
         .flags = { add_files_flags, create_flags, definition_flags, commit_flags },
         .run = run_add_files,

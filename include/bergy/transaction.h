@@ -194,8 +194,9 @@ typedef struct bergy_file_swap {
     size_t remove_count;
     /**
      * Existing Parquet files, or folders of them, which stay where they are and are never deleted
-     * by the transaction. Metrics and partition come from each footer, so a file must lie in one
-     * partition. Files without field ids give the table a name mapping.
+     * by the transaction. Each is read once, to see that a scan can, and must lie in one partition.
+     * A column that it lacks may come from a folder such as `region=eu`. Its field ids must be the
+     * table's; files without any give the table a name mapping.
      */
     const char *const *add_paths;
     size_t add_path_count;
@@ -210,6 +211,20 @@ typedef struct bergy_file_swap {
 BERGY_API BERGY_NODISCARD bergy_status
 bergy_transaction_swap_files(bergy_transaction *transaction, const bergy_file_swap *swap,
                              const bergy_change_options *options, bergy_error *err);
+
+/**
+ * Fits the schema of a new table to Parquet files, or folders of them, that are to be added to it.
+ * Create the table with the two results, and with `keep_field_ids`.
+ *
+ * @param io           May be NULL, as may `runtime`.
+ * @param out          `schema` with the field ids that the files have under the same names. Owned;
+ *                     see bergy_schema_free().
+ * @param partition_by Identity partitions of those of its columns that the files' folders name, as
+ *                     in `region=eu`. Owned; see bergy_free().
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_schema_for_files(
+    const bergy_schema *schema, const char *const *paths, size_t path_count, bergy_io *io,
+    const bergy_runtime *runtime, bergy_schema **out, char **partition_by, bergy_error *err);
 
 /** Sets and removes table properties. Removing one that is absent is no error. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_properties(

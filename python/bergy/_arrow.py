@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from bergy import _core
+from bergy._once import read_once
 from bergy.exceptions import NotInstalledError
 
 
@@ -44,13 +45,35 @@ def is_dask(value: Any) -> bool:
 
 def _from_pandas(frame: Any) -> Any:
     """The index's named levels become columns. An unnamed one only numbers the rows."""
+    from bergy._frames.objects import check_pandas
+
     if named := [name for name in frame.index.names if name is not None]:
         frame = frame.reset_index(named)
     if any(dtype.name == "geometry" for dtype in frame.dtypes):
         from bergy._frames.geo import from_frame
 
-        return from_frame(frame)
-    return need("pyarrow").Table.from_pandas(frame, preserve_index=False)
+        converted = from_frame(frame)
+    else:
+        converted = need("pyarrow").Table.from_pandas(frame, preserve_index=False)
+    check_pandas(frame, converted)
+    return converted
+
+
+def _objects_of(frame: Any) -> list[str]:
+    return [name for name, kind in frame.collect_schema().items() if kind.is_object()]
+
+
+def exportable(source: Any) -> Any:
+    """Converts a frame whose own export to Arrow would lose something, and leaves all else."""
+    if is_instance(source, "pandas", "DataFrame"):
+        return _from_pandas(source)
+    if is_instance(source, "polars", "LazyFrame") and _objects_of(source):
+        source = source.collect()
+    if is_instance(source, "polars", "DataFrame") and (names := _objects_of(source)):
+        from bergy._frames.objects import from_polars
+
+        return from_polars(source, names)
+    return source
 
 
 def _batches(parts: Iterable[Any]) -> Iterator[Any]:
@@ -59,11 +82,7 @@ def _batches(parts: Iterable[Any]) -> Iterator[Any]:
         if isinstance(part, pyarrow.RecordBatch):
             yield part
         else:
-            table = (
-                _from_pandas(part)
-                if is_instance(part, "pandas", "DataFrame")
-                else pyarrow.table(part)
-            )
+            table = pyarrow.table(exportable(part))
             yield from table.to_batches() or [pyarrow.RecordBatch.from_pylist([], table.schema)]
 
 
@@ -80,27 +99,43 @@ def _pulled(schema: Any, batches: Iterable[Any]) -> object:
     return schema.__arrow_c_schema__(), _arrays(schema, batches)
 
 
-def rows(source: Any) -> object:
-    """Gives the native module's form of a frame, a stream, or an iterable of frames."""
-    if is_instance(source, "pandas", "DataFrame"):
-        source = _from_pandas(source)
-    elif is_instance(source, "polars", "LazyFrame"):
-        source = source.collect_batches()
-    elif is_dask(source):
-        source = (partition.compute() for partition in source.partitions)
+def _from_frames(frames: Iterable[Any]) -> object:
+    batches = _batches(frames)
+    first = next(batches, None)
+    if first is None:
+        raise ValueError("there are no batches, so the rows have no schema")
+    return _pulled(first.schema, chain([first], batches))
+
+
+def _from_iterator(source: Any, replaces: bool) -> object:
     if is_instance(source, "pyarrow", "RecordBatchReader"):
-        return _pulled(source.schema, source)
+        return _pulled(source.schema, read_once(source, source, replaces))
+    if hasattr(source, "__arrow_c_stream__"):
+        stream = source.__arrow_c_stream__()
+        arrays = iter(lambda: _core.stream_next(stream), None)
+        return _core.stream_schema(stream), read_once(source, arrays, replaces)
+    return _from_frames(read_once(source, source))
+
+
+def rows(source: Any, replaces: bool = False) -> object:
+    """Gives the native module's form of a frame, a stream, or an iterable of frames.
+
+    `replaces` is as in `read_once`.
+    """
+    if isinstance(source, Iterator):
+        return _from_iterator(source, replaces)
+    if is_dask(source):
+        return _from_frames(partition.compute() for partition in source.partitions)
+    source = exportable(source)
+    if is_instance(source, "polars", "LazyFrame"):
+        source = source.collect_batches()
     if hasattr(source, "__arrow_c_stream__"):
         return source.__arrow_c_stream__()
     if hasattr(source, "__arrow_c_array__"):
         schema, array = source.__arrow_c_array__()
         return schema, [array]
     if isinstance(source, Iterator | list | tuple):
-        batches = _batches(source)
-        first = next(batches, None)
-        if first is None:
-            raise ValueError("there are no batches, so the rows have no schema")
-        return _pulled(first.schema, chain([first], batches))
+        return _from_frames(source)
     raise ValueError(
         f"expected rows from pyarrow, pandas, Polars, DuckDB or anything else with "
         f"__arrow_c_stream__, but got a {type(source).__name__}"
@@ -111,9 +146,8 @@ def schema_capsule(source: Any) -> object:
     """Takes an Arrow schema, or rows, which are not read."""
     if is_dask(source):
         source = source._meta
-    if is_instance(source, "pandas", "DataFrame"):
-        source = _from_pandas(source)
-    elif is_instance(source, "polars", "LazyFrame"):
+    source = exportable(source)
+    if is_instance(source, "polars", "LazyFrame"):
         source = source.clear().collect()
     for candidate in (source, getattr(source, "schema", None)):
         if candidate is not None and hasattr(candidate, "__arrow_c_schema__"):

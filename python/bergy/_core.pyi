@@ -9,7 +9,7 @@ _Name: TypeAlias = tuple[str, ...]
 _Properties: TypeAlias = dict[str, str]
 _Options: TypeAlias = Mapping[str, Any]
 _Definition: TypeAlias = tuple[
-    str, str | None, str | None, str | None, _Properties, int, str | None
+    str, str | None, str | None, str | None, _Properties, int, str | None, bool
 ]
 _ViewDefinition: TypeAlias = tuple[Any, ...]
 _Report: TypeAlias = tuple[int, int, int, int, int, int, int, int]

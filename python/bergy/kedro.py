@@ -19,13 +19,21 @@ from bergy.exceptions import (
 )
 from bergy.table import DataScan, Table, Transaction
 from bergy.table.inspect import InspectTable
+from bergy.table.metadata import TableMetadata
 
 __all__ = ["IcebergDataset"]
 
 _VERSION_KEY = "kedro.version"
 _LOAD_ARGS = ("load_version",)
-_SAVE_ARGS = ("mode", "join_cols", "partition_by", "sort_by", "properties", "snapshot_properties")
-_PAST_ARGS = {"snapshot_id", "ref", "as_of"}
+_SAVE_ARGS = (
+    "mode",
+    "join_cols",
+    "partition_by",
+    "sort_by",
+    "properties",
+    "snapshot_properties",
+    "keep_versions",
+)
 _SAVE_ATTEMPTS = 10
 
 
@@ -51,9 +59,25 @@ def _versions_of(table: Table | None) -> list[str]:
     )
 
 
-def _latest_of(table: Table | None) -> str:
-    """A table that was filled before it was versioned has only its main branch."""
-    return next(iter(_versions_of(table)), "main")
+def _current_version(table: Table | None) -> str:
+    """After a rollback that is an earlier one, and after another writer's commit there is none."""
+    head = table.current_snapshot() if table else None
+    name = head._note(_VERSION_KEY) if head else None
+    return name if name and name in _versions_of(table) else "main"
+
+
+def _surplus_versions(metadata: TableMetadata, kept: int) -> dict[str, int]:
+    """The names and snapshots of all but the last to be saved. A name need not tell its age."""
+    tagged = [
+        (name, snapshot.snapshot_id)
+        for snapshot in sorted(
+            metadata.snapshots, key=lambda s: (s.sequence_number, s.timestamp_ms)
+        )
+        if (name := snapshot._note(_VERSION_KEY))
+        and (ref := metadata.refs.get(name))
+        and ref.snapshot_id == snapshot.snapshot_id
+    ]
+    return dict(tagged[:-kept])
 
 
 class IcebergDataset(AbstractVersionedDataset[Any, Any]):
@@ -86,6 +110,11 @@ class IcebergDataset(AbstractVersionedDataset[Any, Any]):
         self._scan_args = dict(scan_args or {})
         self._save_args = _checked("save_args", save_args, _SAVE_ARGS)
         self._mode = _choice("mode", self._save_args.get("mode", "overwrite"), versions.MODES)
+        self._kept = self._save_args.get("keep_versions")
+        if self._kept is not None and (type(self._kept) is not int or self._kept < 1):
+            raise DatasetError(f"keep_versions is a whole number from 1, not {self._kept!r}")
+        if self._kept and not version:
+            raise DatasetError("keep_versions needs `versioned: true`")
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -129,14 +158,12 @@ class IcebergDataset(AbstractVersionedDataset[Any, Any]):
         return _versions_of(self._find_table())
 
     def _fetch_latest_load_version(self) -> str:
-        return _latest_of(self._find_table())
+        return _current_version(self._find_table())
 
     def _scan(self, table: Table) -> DataScan:
         chosen = self._load_args.get("load_version")
         if self._version and self._version.load:
             chosen = self._version.load
-        elif self._version and chosen is None and _PAST_ARGS.isdisjoint(self._scan_args):
-            chosen = _latest_of(table)
         scan = table.scan(**self._scan_args)
         if chosen in (None, "main"):
             return scan
@@ -167,6 +194,7 @@ class IcebergDataset(AbstractVersionedDataset[Any, Any]):
 
     def _commit(self, columns: Sequence[layout.Column], version: str | None) -> None:
         summary = dict(self._save_args.get("snapshot_properties", {}))
+        surplus: dict[str, int] = {}
         with self._begin(columns) as transaction:
             if version is not None:
                 if version in transaction.table_metadata.refs:
@@ -177,9 +205,26 @@ class IcebergDataset(AbstractVersionedDataset[Any, Any]):
             )
             if version is not None:
                 transaction.manage_snapshots().create_tag(None, version, replace=False).commit()
+            if self._kept:
+                surplus = _surplus_versions(transaction.table_metadata, self._kept)
+                with transaction.manage_snapshots() as refs:
+                    for name in surplus:
+                        refs.remove_tag(name)
+        if surplus:
+            self._expire(set(surplus.values()))
+
+    def _expire(self, snapshot_ids: set[int]) -> None:
+        """The save has landed, so a failure here must not look like one of the save."""
+        try:
+            table = self.table
+            unused = snapshot_ids - {ref.snapshot_id for ref in table.refs().values()}
+            present = (number for number in unused if table.snapshot_by_id(number))
+            table.maintenance.expire_snapshots().by_ids(present).commit()
+        except Exception as error:
+            self._logger.warning("%s keeps the files of the versions it dropped: %s", self, error)
 
     def save(self, data: Any) -> None:
-        columns = layout.columns_of(data)
+        columns = layout.columns_of(data, replaces=self._mode == "overwrite")
         for attempt in range(1, _SAVE_ATTEMPTS):
             # Either of these changed nothing, and a frame can be written again.
             try:

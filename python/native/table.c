@@ -23,10 +23,10 @@ int to_definition(PyObject *object, void *out)
     bergy_table_definition *definition = out;
 
     *definition = (bergy_table_definition)BERGY_INIT(bergy_table_definition);
-    return PyArg_ParseTuple(object, "O&zzzO&Lz", to_schema, &definition->schema,
+    return PyArg_ParseTuple(object, "O&zzzO&Lz|O&", to_schema, &definition->schema,
                             &definition->partition_by, &definition->sort_by, &definition->location,
                             to_properties, &definition->properties, &definition->format_version,
-                            &definition->cluster_by);
+                            &definition->cluster_by, to_count, &definition->keep_field_ids);
 }
 
 static PyObject *create_table(struct call *call, PyObject *args)

@@ -86,7 +86,8 @@ done:
     return rc;
 }
 
-/* The back end's answer is the definition from here on, with whatever ids and place it chose. */
+/* The back end's answer is the definition from here on, with the place and the ids that it chose.
+ */
 static bergy_status stage_there(bergy_catalog *catalog, bergy_identifier name,
                                 struct bg_table_definition *table, struct bg_table_state *staged,
                                 bergy_error *err)
@@ -97,13 +98,15 @@ static bergy_status stage_there(bergy_catalog *catalog, bergy_identifier name,
     BG_TRY(bg_error_recast(err, rc, BERGY_COMMIT_UNKNOWN, BERGY_IO));
     BG_TRY(bg_reply_to_state(catalog, &reply, NULL, staged, err));
     const struct bg_metadata *metadata = staged->metadata;
-    *table = (struct bg_table_definition){ .schema = metadata->schema,
-                                           .spec = metadata->spec,
-                                           .sort_order = metadata->sort_order,
-                                           .properties = metadata->properties,
-                                           .location = metadata->location,
-                                           .format_version = metadata->format_version,
-                                           .uuid = metadata->uuid };
+    if (!table->needs_its_ids) {
+        table->schema = metadata->schema;
+        table->spec = metadata->spec;
+        table->sort_order = metadata->sort_order;
+    }
+    table->properties = metadata->properties;
+    table->location = metadata->location;
+    table->format_version = metadata->format_version;
+    table->uuid = metadata->uuid;
 done:
     bg_reply_dispose(&reply);
     return rc;

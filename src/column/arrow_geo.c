@@ -42,6 +42,8 @@ bergy_status bg_geoarrow_read(struct bg_str metadata, struct bg_arena *arena,
         return bg_fail(err, BERGY_UNSUPPORTED, "Iceberg has no edges called '%.40s'", edges);
     }
     format_crs(&crs, json);
+    /* GeoArrow has no default system. Edges on a sphere imply longitudes and latitudes. */
+    bg_buf_append_text(&crs, planar && bg_json_get(json, "crs") == NULL ? BG_UNKNOWN_CRS : "");
     BG_TRY(bg_buf_status(&crs, err));
     *out = bg_type_geo(arena, planar ? BERGY_KIND_GEOMETRY : BERGY_KIND_GEOGRAPHY,
                        bg_buf_view(&crs), bg_str_c(planar ? "" : edges));

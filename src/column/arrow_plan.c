@@ -5,6 +5,7 @@
 #include "base/keyset.h"
 #include "base/number.h"
 #include "column/arrow_geo.h"
+#include "column/pandas_index.h"
 #include "schema/declared.h"
 
 struct planner {
@@ -318,12 +319,31 @@ static bergy_status plan_simple(struct planner *planner, const struct ArrowSchem
     return bg_allocated(out->type, planner->err);
 }
 
+/* False if the format is no duration. */
+static bool plan_duration(const struct planner *planner, const char *format,
+                          struct bg_arrow_plan *out)
+{
+    static const char *const formats[] = { "tDn", "tDu", "tDm", "tDs" };
+    const struct bg_type *type = bg_type_duration();
+
+    for (size_t i = 0; i < BG_COUNT(formats) && !planner->in_variant; i++) {
+        if (strcmp(format, formats[i]) == 0) {
+            out->layout = BG_ARROW_DECIMAL;
+            out->width = sizeof(int64_t);
+            out->exponent = 3 * (int32_t)i;
+            out->type = planner->for_table
+                            ? bg_type_decimal(planner->arena, type->precision, type->scale)
+                            : type;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bergy_status refuse_format(const struct planner *planner, const char *format,
                                   const char *path)
 {
-    static const char *const names[][2] = { { "tD", "duration" },
-                                            { "ti", "interval" },
-                                            { "+u", "union" } };
+    static const char *const names[][2] = { { "ti", "interval" }, { "+u", "union" } };
     const char *name = "type";
     for (size_t i = 0; i < BG_COUNT(names); i++) {
         name = strncmp(format, names[i][0], 2) == 0 ? names[i][1] : name;
@@ -354,6 +374,9 @@ static bergy_status plan_storage(struct planner *planner, const struct ArrowSche
     }
     if (strncmp(format, "d:", 2) == 0) {
         return plan_decimal(planner, format + 2, out);
+    }
+    if (plan_duration(planner, format, out)) {
+        return bg_allocated(out->type, planner->err);
     }
     int64_t size;
     if ((!is_list && strncmp(format, "w:", 2) != 0) ||
@@ -475,11 +498,30 @@ done:
     return rc;
 }
 
+/* The range cannot be made a column: it stays as it is when Arrow sorts or filters the rows. */
+static bergy_status check_no_index(const struct ArrowSchema *schema, const struct bg_type *columns,
+                                   struct bg_arena *arena, bergy_error *err)
+{
+    struct bg_range_index index;
+    bergy_status rc =
+        bg_range_index_find(find_metadata(schema, BG_PANDAS_KEY), columns, arena, &index, err);
+
+    if (rc == BERGY_OK && index.name != NULL && index.count > 0) {
+        rc = bg_fail(err, BERGY_INVALID,
+                     "pandas' index '%s' is only a range in the Arrow schema's metadata, and would "
+                     "be lost: pass the frame or its file, or convert it with preserve_index=True; "
+                     "to leave it out, use replace_schema_metadata()",
+                     index.name);
+    }
+    return rc;
+}
+
 bergy_status bg_arrow_plan_new(const struct ArrowSchema *schema, struct bg_arena *arena,
                                const struct bg_arrow_plan **out, bergy_error *err)
 {
     struct planner planner = { .arena = arena, .keep_nanos = true, .err = err };
-    return plan_root(&planner, schema, out);
+    bergy_status rc = plan_root(&planner, schema, out);
+    return rc == BERGY_OK ? check_no_index(schema, (*out)->type, arena, err) : rc;
 }
 
 bergy_status bergy_schema_from_arrow(const struct ArrowSchema *arrow, int32_t format_version,

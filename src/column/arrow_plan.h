@@ -21,7 +21,7 @@ enum bg_arrow_layout {
     BG_ARROW_PLAIN, /* Fixed-width values, just as a column holds them. */
     BG_ARROW_INTS,  /* Integers of another width or unit. */
     BG_ARROW_HALF,
-    BG_ARROW_DECIMAL, /* And uint64. */
+    BG_ARROW_DECIMAL, /* And uint64, and durations. */
     BG_ARROW_BYTES,
     BG_ARROW_VIEWS,
     BG_ARROW_STRUCT,
@@ -40,7 +40,7 @@ struct bg_arrow_plan {
     size_t width;     /* Of a value, an offset, an index or a run's end; or a fixed list's size. */
     bool is_unsigned;
     int64_t times, per; /* As in bg_scaling. */
-    int32_t exponent;   /* The power of ten that undoes a decimal's negative scale. */
+    int32_t exponent;   /* The power of ten that undoes a negative scale, or a duration's unit. */
     const struct bg_shredding *shredding;
     struct bg_arrow_plan *children;
     size_t child_count;

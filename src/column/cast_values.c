@@ -104,6 +104,14 @@ bergy_status bg_cast_check(const struct bg_type *from, const struct bg_type *to,
     if (bg_type_is_geo(from) && bg_type_is_geo(to)) {
         return bg_crs_check(from, to, err);
     }
+    /* A column of whole numbers most likely counts some other unit. */
+    if (from->is_duration && (to->kind != BERGY_KIND_DECIMAL || to->scale == 0)) {
+        return bg_fail(
+            err, BERGY_INVALID,
+            "a duration is kept as seconds in a decimal(28, 9), and the table's %s has no "
+            "unit: convert the input to numbers first",
+            bg_type_label(to).text);
+    }
     if (method_of(from, to) != IMPOSSIBLE) {
         return BERGY_OK;
     }

@@ -25,6 +25,7 @@ struct known_snapshot {
 
 struct verification {
     struct bg_audit audit;
+    struct bg_targets targets;
     struct bg_arena arena, scratch;
     struct known_snapshot *snapshots;
     struct bg_keyset manifest_keys;
@@ -66,7 +67,7 @@ static bergy_status meet_manifest(struct verification *state, const struct bg_sn
     BG_TRY(bg_buf_status(&state->key, err));
     BG_TRY(bg_keyset_add(&state->manifest_keys, bg_buf_view(&state->key), number, err));
     if (*number == BG_BUF_COUNT(&state->manifests, struct known_manifest)) {
-        BG_TRY(bg_verify_manifest(&state->audit, snapshot, manifest, &known.facts,
+        BG_TRY(bg_verify_manifest(&state->audit, &state->targets, snapshot, manifest, &known.facts,
                                   &state->file_numbers, err));
         known.files.end = BG_BUF_COUNT(&state->file_numbers, size_t);
         bg_buf_append(&state->manifests, &known, sizeof known);
@@ -202,6 +203,7 @@ static bergy_status check_snapshot(struct verification *state, size_t index, ber
     known->manifests.end = BG_BUF_COUNT(&state->manifest_numbers, size_t);
     BG_TRY(known->is_damaged || sums.is_damaged ? BERGY_OK
                                                 : check_summary(audit, snapshot, &sums, err));
+    state->targets.may_lack_paths |= known->is_damaged || sums.is_damaged;
     audit->report.snapshots++;
 done:
     return rc;
@@ -313,6 +315,7 @@ static bergy_status verify(struct verification *state, bergy_error *err)
         BG_TRY(is_wanted ? check_snapshot(state, i, err) : BERGY_OK);
     }
     BG_TRY(bg_audit_flush(audit, err));
+    BG_TRY(bg_targets_check(&state->targets, audit, err));
     BG_TRY(check_statistics(state, metadata->statistics, metadata->statistics_count, true, err));
     BG_TRY(check_statistics(state, metadata->partition_statistics,
                             metadata->partition_statistics_count, false, err));
@@ -341,6 +344,7 @@ bergy_status bergy_table_verify(const bergy_table *table, const bergy_verify_opt
     }
 done:
     bg_audit_dispose(audit);
+    bg_targets_dispose(&state.targets);
     bg_keyset_dispose(&state.manifest_keys);
     bg_buf_dispose(&state.manifests);
     bg_buf_dispose(&state.manifest_numbers);

@@ -90,7 +90,8 @@ static bergy_status open_manifest(const struct bg_audit *audit, const struct bg_
     return bg_manifest_reader_open(reader, audit->io, manifest, &request, err);
 }
 
-bergy_status bg_verify_manifest(struct bg_audit *audit, const struct bg_snapshot *snapshot,
+bergy_status bg_verify_manifest(struct bg_audit *audit, struct bg_targets *targets,
+                                const struct bg_snapshot *snapshot,
                                 const struct bg_manifest *manifest, struct bg_manifest_facts *facts,
                                 struct bg_buf *files, bergy_error *err)
 {
@@ -113,6 +114,7 @@ bergy_status bg_verify_manifest(struct bg_audit *audit, const struct bg_snapshot
             BG_TRY(bg_audit_file(audit, snapshot, &entry->file, &number, err));
             bg_buf_append(files, &number, sizeof number);
         }
+        BG_TRY(bg_targets_note(targets, snapshot, entry, number, err));
     }
     BG_TRY(bg_buf_status(files, err));
     if (read != BERGY_OK && (check.outcome.status == BERGY_OK || !bg_is_damage(read))) {

@@ -2,7 +2,7 @@
 #ifndef BG_VERIFY_MANIFEST_H
 #define BG_VERIFY_MANIFEST_H
 
-#include "maintain/audit.h"
+#include "maintain/verify_targets.h"
 
 /* The sums that a snapshot's summary states. */
 enum bg_sum {
@@ -23,7 +23,7 @@ struct bg_manifest_facts {
 };
 
 /* Appends to `files` the audit's number, a size_t, of each live file. `facts` starts zeroed. */
-BG_NODISCARD bergy_status bg_verify_manifest(struct bg_audit *audit,
+BG_NODISCARD bergy_status bg_verify_manifest(struct bg_audit *audit, struct bg_targets *targets,
                                              const struct bg_snapshot *snapshot,
                                              const struct bg_manifest *manifest,
                                              struct bg_manifest_facts *facts, struct bg_buf *files,

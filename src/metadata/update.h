@@ -78,7 +78,8 @@ struct bg_table_definition {
     /* 0: the property `format-version`, which is never stored; else 2, or 3 if the types need it.
      */
     int32_t format_version;
-    const char *uuid; /* NULL for a new one. */
+    const char *uuid;   /* NULL for a new one. */
+    bool needs_its_ids; /* Even where a server that stages the table proposes others. */
 };
 
 /* Appends the updates that create a table. */

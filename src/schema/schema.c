@@ -190,7 +190,12 @@ bergy_status bg_schema_renumber(const bergy_schema *schema, struct bg_arena *are
                                 const bergy_schema **out, bergy_error *err)
 {
     int32_t last_id = 0;
-    const struct bg_type *type = bg_type_copy(schema->type, &last_id, arena);
+    return bg_schema_with_ids(schema, bg_type_copy(schema->type, &last_id, arena), arena, out, err);
+}
+
+bergy_status bg_schema_with_ids(const bergy_schema *schema, const struct bg_type *type,
+                                struct bg_arena *arena, const bergy_schema **out, bergy_error *err)
+{
     int32_t *ids = BG_ARENA_ARRAY(arena, int32_t, schema->identifier_count);
     if (type == NULL || ids == NULL) {
         return bg_no_memory(err);

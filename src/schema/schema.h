@@ -37,6 +37,11 @@ BG_NODISCARD bergy_status bg_schema_new(int32_t id, const struct bg_type *type,
 BG_NODISCARD bergy_status bg_schema_renumber(const bergy_schema *schema, struct bg_arena *arena,
                                              const bergy_schema **out, bergy_error *err);
 
+/* With schema id 0, and borrowing `type`: a copy of the schema's, whose ids may differ. */
+BG_NODISCARD bergy_status bg_schema_with_ids(const bergy_schema *schema, const struct bg_type *type,
+                                             struct bg_arena *arena, const bergy_schema **out,
+                                             bergy_error *err);
+
 /* The id in `to`, a renumbered copy of `from`, of the field that has `id` there. */
 int32_t bg_type_counterpart_id(const struct bg_type *from, const struct bg_type *to, int32_t id);
 

@@ -5,6 +5,7 @@
 #include "io/location.h"
 #include "schema/crs.h"
 #include "schema/declared.h"
+#include "schema/geography.h"
 #include "schema/storable.h"
 #include "table/cells.h"
 #include "table/transaction.h"
@@ -123,11 +124,15 @@ static bergy_status stage(const bergy_table_definition *given, bergy_table *tabl
                        (long long)definition.format_version);
     }
     layout.given = definition.schema;
-    BG_TRY(bg_schema_renumber(definition.schema, &layout.arena, &layout.schema, err));
+    BG_TRY(definition.keep_field_ids
+               ? bg_schema_with_ids(layout.given, layout.given->type, &layout.arena, &layout.schema,
+                                    err)
+               : bg_schema_renumber(layout.given, &layout.arena, &layout.schema, err));
     BG_TRY(bg_schema_check_storable(layout.schema, err));
     BG_TRY(read_spec(&layout, definition.partition_by != NULL ? definition.partition_by : "", err));
     BG_TRY(read_order(&layout, definition.sort_by != NULL ? definition.sort_by : "", err));
     BG_TRY(complete_properties(&layout, &definition, err));
+    BG_TRY(bg_check_geographies(layout.schema, NULL, definition.properties, &layout.arena, err));
     if (definition.location != NULL) {
         BG_TRY(bg_location_absolute(definition.location, &location, err));
     }
@@ -138,6 +143,7 @@ static bergy_status stage(const bergy_table_definition *given, bergy_table *tabl
         .properties = definition.properties,
         .location = definition.location != NULL ? bg_buf_text(&location) : NULL,
         .format_version = (int32_t)definition.format_version,
+        .needs_its_ids = definition.keep_field_ids != 0,
     };
     BG_TRY(updates != NULL
                ? bg_catalog_stage_create(table->catalog, table->name, &resolved, updates,
@@ -183,10 +189,13 @@ bergy_status bg_table_create(bergy_catalog *catalog, bergy_identifier name,
 {
     bergy_transaction *transaction = NULL;
     bergy_table *table = NULL;
+    bergy_table_definition copy;
     bergy_status rc;
 
     *out = NULL;
-    if (bg_catalog_creates_tables(catalog)) {
+    BG_TRY(bg_options_copy(definition, &copy, sizeof copy, err));
+    /* A server that makes a table at once gives it new ids. */
+    if (bg_catalog_creates_tables(catalog) && !copy.keep_field_ids) {
         BG_TRY(bg_table_new(catalog, name, &table, err));
         BG_TRY(stage(definition, table, NULL, err));
         bg_table_give(&table, out);

@@ -1,6 +1,7 @@
 /* A new schema for a table, and what must follow it (table spec, "Schema Evolution"). */
 #include "schema/crs.h"
 #include "schema/declared.h"
+#include "schema/geography.h"
 #include "schema/schema_draft.h"
 #include "schema/storable.h"
 #include "schema/type_text.h"
@@ -192,6 +193,7 @@ static bergy_status adopt_schema(bergy_transaction *transaction, const bergy_sch
     struct bg_buf definitions = { 0 };
     bergy_status rc;
 
+    BG_TRY(bg_check_geographies(schema, metadata->schema, metadata->properties, arena, err));
     BG_TRY(bg_crs_move_out(&schema, arena, &definitions, err));
     BG_TRY(bg_schema_check_storable(schema, err));
     BG_TRY(check_drops(metadata, schema, err));

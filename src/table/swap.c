@@ -1,8 +1,6 @@
 /* Adding and removing whole data files that the caller names. */
 #include "base/options.h"
 #include "base/pool.h"
-#include "io/expand.h"
-#include "io/location.h"
 #include "io/place.h"
 #include "table/evolve.h"
 #include "table/removal.h"
@@ -10,8 +8,7 @@
 
 struct importing {
     struct bg_import import;
-    const bergy_runtime *runtime;
-    const bergy_file_info *paths;
+    const struct bg_import_path *paths;
     struct bg_arena *arenas; /* By worker. */
     struct bg_data_file *records;
     atomic_bool needs_mapping;
@@ -21,13 +18,13 @@ struct importing {
 static bergy_status import_one(void *context, size_t index, size_t worker, bergy_error *err)
 {
     struct importing *importing = context;
-    const char *location = importing->paths[index].location;
     struct bg_import_notes notes = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_stay_alive(importing->runtime, worker, err));
-    BG_TRY(bg_import_file(&importing->import, location, &importing->arenas[worker],
-                          &importing->records[index], &notes, err));
+    BG_TRY(bg_stay_alive(importing->import.runtime, worker, err));
+    BG_TRY(bg_import_file(&importing->import, &importing->paths[index], worker,
+                          &importing->arenas[worker], &importing->records[index], &notes, err));
+    BG_TRY(bg_check_no_nulls(importing->import.table->schema, &importing->records[index], err));
     atomic_fetch_add(&importing->unmarked_count, notes.has_unmarked_shapes);
     if (notes.needs_mapping) {
         atomic_store(&importing->needs_mapping, true);
@@ -43,8 +40,8 @@ static bergy_status refuse_moved(const struct bg_move *move, const struct bg_buf
     struct bg_buf moved = { 0 };
     bergy_status rc = BERGY_OK;
 
-    for (size_t i = 0; move != NULL && i < BG_BUF_COUNT(paths, bergy_file_info); i++) {
-        const char *location = BG_BUF_ITEMS(paths, bergy_file_info)[i].location;
+    for (size_t i = 0; move != NULL && i < BG_BUF_COUNT(paths, struct bg_import_path); i++) {
+        const char *location = BG_BUF_ITEMS(paths, struct bg_import_path)[i].location;
         if (bg_move_apply(move, location, &moved)) {
             BG_TRY(bg_fail(err, BERGY_NOT_FOUND,
                            "until 'bergy relocate' is run, a copy looks for its original's files "
@@ -55,24 +52,6 @@ static bergy_status refuse_moved(const struct bg_move *move, const struct bg_buf
     BG_TRY(bg_buf_status(&moved, err));
 done:
     bg_buf_dispose(&moved);
-    return rc;
-}
-
-static bergy_status list_paths(struct bg_edit *edit, const bergy_file_swap *swap,
-                               struct bg_buf *out, bergy_error *err)
-{
-    bergy_io *io = bg_io_without_move(edit->io);
-    struct bg_buf absolute = { 0 };
-    bergy_status rc;
-
-    for (size_t i = 0; i < swap->add_path_count; i++) {
-        absolute.len = 0;
-        BG_TRY(bg_location_absolute(swap->add_paths[i], &absolute, err));
-        BG_TRY(bg_io_expand(io, bg_buf_text(&absolute), &edit->change.arena, out, err));
-    }
-    BG_TRY(refuse_moved(edit->metadata->move, out, err));
-done:
-    bg_buf_dispose(&absolute);
     return rc;
 }
 
@@ -100,19 +79,22 @@ done:
     return rc;
 }
 
-/* `paths` holds a bergy_file_info for each. */
+/* `paths` holds a struct bg_import_path for each. */
 static bergy_status import_paths(struct bg_edit *edit, const struct bg_buf *paths, bergy_error *err)
 {
     const struct bg_metadata *table = edit->metadata;
     struct bg_arena *arena = &edit->change.arena;
-    struct importing importing = { .import = { .io = edit->io, .table = table },
-                                   .runtime = edit->runtime,
-                                   .paths = BG_BUF_ITEMS(paths, bergy_file_info) };
+    struct importing importing = { .import = { .io = edit->io,
+                                               .table = table,
+                                               .runtime = edit->runtime,
+                                               .trusts_rows = edit->options.no_row_check != 0 },
+                                   .paths = BG_BUF_ITEMS(paths, struct bg_import_path) };
     struct bg_import *import = &importing.import;
     size_t threads = edit->runtime->threads;
     bergy_status rc;
 
-    size_t count = BG_BUF_COUNT(paths, bergy_file_info);
+    size_t count = BG_BUF_COUNT(paths, struct bg_import_path);
+    import->threads_for_file = threads / count;
     BG_TRY(bg_metadata_name_mapping(table, &import->mapping, err));
     BG_TRY(bg_metrics_modes_new(table->schema, table->sort_order, table->properties, arena,
                                 &import->modes, err));
@@ -167,7 +149,8 @@ static bergy_status add_record(struct bg_edit *edit, const struct bg_data_file *
         return bg_no_memory(err);
     }
     if (file.content == BG_CONTENT_DATA && maker != NULL && !is_same_table(maker, edit->metadata)) {
-        bg_buf_append(paths, &(bergy_file_info){ .location = file.path }, sizeof(bergy_file_info));
+        bg_buf_append(paths, &(struct bg_import_path){ file.path, file.path },
+                      sizeof(struct bg_import_path));
         return BERGY_OK;
     }
     file.partition_type = bg_metadata_partition_type(edit->metadata, file.spec_id);
@@ -275,7 +258,9 @@ bergy_status bergy_transaction_swap_files(bergy_transaction *transaction,
     BG_TRY(bg_options_copy(swap, &lists, sizeof lists, err));
     edit.change.refuses_duplicates = !edit.options.no_duplicate_check;
     BG_TRY(lists.remove_count > 0 ? remove_paths(&edit, &lists, err) : BERGY_OK);
-    BG_TRY(list_paths(&edit, &lists, &paths, err));
+    BG_TRY(bg_import_list(bg_io_without_move(edit.io), lists.add_paths, lists.add_path_count,
+                          &edit.change.arena, &paths, err));
+    BG_TRY(refuse_moved(edit.metadata->move, &paths, err));
     for (size_t i = 0; i < lists.add_file_count; i++) {
         BG_TRY(add_record(&edit, bg_data_file_of(lists.add_files[i]), &paths, err));
     }

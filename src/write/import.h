@@ -12,7 +12,20 @@ struct bg_import {
     const struct bg_metadata *table;
     const struct bg_name_mapping *mapping; /* For files without field ids. */
     const struct bg_metrics_modes *modes;
+    const bergy_runtime *runtime;
+    size_t threads_for_file;
+    bool trusts_rows; /* Do not read them to see that a scan can. */
 };
+
+struct bg_import_path {
+    const char *location;
+    const char *given; /* What the user named: the file, or a folder above it. Both are absolute. */
+};
+
+/* Appends a struct bg_import_path, whose texts live in `arena`, for each file that is meant. */
+BG_NODISCARD bergy_status bg_import_list(bergy_io *io, const char *const *paths, size_t count,
+                                         struct bg_arena *arena, struct bg_buf *out,
+                                         bergy_error *err);
 
 struct bg_import_notes {
     bool needs_mapping;
@@ -20,10 +33,11 @@ struct bg_import_notes {
 };
 
 /*
- * Fills a record in `arena`, under the table's current spec.
- * BERGY_INVALID if its columns do not fit the table or its rows span partitions.
+ * Fills a record in `arena`, under the table's current spec. `worker` is as in bg_parallel_for.
+ * BERGY_INVALID if its columns or values do not fit the table, or its rows span partitions.
  */
-BG_NODISCARD bergy_status bg_import_file(const struct bg_import *import, const char *location,
+BG_NODISCARD bergy_status bg_import_file(const struct bg_import *import,
+                                         const struct bg_import_path *path, size_t worker,
                                          struct bg_arena *arena, struct bg_data_file *out,
                                          struct bg_import_notes *notes, bergy_error *err);
 

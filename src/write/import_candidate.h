@@ -3,16 +3,20 @@
 #define BG_IMPORT_CANDIDATE_H
 
 #include "column/column.h"
+#include "format/parquet/reader.h"
 #include "write/import.h"
 
 struct bg_candidate {
     const struct bg_import *import;
     const struct bg_parquet_info *info;
-    struct bg_arena *arena;
+    const char *given; /* As in bg_import_path. */
+    size_t worker;
+    struct bg_arena *arena;  /* The record's. */
+    struct bg_arena scratch; /* For what the record does not keep. */
     struct bg_data_file *record;
     struct bg_keyset present; /* The ids of the table's fields that the file has. */
-    struct bg_buf doubtful;   /* int32_t: those of them in which a value may not fit. */
-    bool has_unmarked_shapes;
+    struct bg_buf folders;    /* struct bg_folder_column: all those of its path. */
+    struct bg_import_notes notes;
 };
 
 static inline bool bg_candidate_has(const struct bg_candidate *file, int32_t id)
@@ -29,6 +33,10 @@ BG_NODISCARD bergy_status bg_candidate_read(const struct bg_candidate *file, int
                                                                   const struct bg_column *batch,
                                                                   bergy_error *err),
                                             void *context, bergy_error *err);
+
+/* Matches `stored`, from bg_parquet_stored_type, to the table, and fills `present` and `notes`. */
+BG_NODISCARD bergy_status bg_candidate_columns(struct bg_candidate *file,
+                                               const struct bg_type *stored, bergy_error *err);
 
 /* Fills a tuple of the table's current spec. The record must have its metrics. */
 BG_NODISCARD bergy_status bg_candidate_partition(struct bg_candidate *file, struct bg_value *tuple,

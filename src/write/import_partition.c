@@ -1,5 +1,5 @@
 /* The partition of a file that something else wrote: from its bounds, its rows or its folders. */
-#include "io/http/url.h"
+#include "load/partitions.h"
 #include "write/import_candidate.h"
 
 /* The one value of a partition field, as the file's values are offered to it. */
@@ -57,21 +57,49 @@ static bool bounds_decide(const struct bg_column_metrics *metrics, struct infere
 
 /*
  * Hive keeps a column's value in a folder named `column=value`, in small letters, and not in the
- * files. Returns where the value starts in the last such folder, under any name the column has had.
+ * files. Returns the last such folder, under any name that the column has had.
  */
-static const char *find_folder(const struct bg_candidate *file, int32_t id)
+static const struct bg_folder_column *find_folder(const struct bg_candidate *file, int32_t id)
 {
-    const struct bg_metadata *table = file->import->table;
-    const char *found = NULL;
+    const struct bg_folder_column *folders = BG_BUF_ITEMS(&file->folders, struct bg_folder_column);
 
-    for (const char *at = strchr(file->record->path, '/'); at != NULL; at = strchr(at + 1, '/')) {
-        size_t len = strcspn(at + 1, "=/");
-        if (at[len + 1] == '=' && strchr(at + 1, '/') != NULL &&
-            bg_ever_had_name(table, id, bg_str_of(at + 1, len))) {
-            found = at + len + 2;
+    for (size_t i = BG_BUF_COUNT(&file->folders, struct bg_folder_column); i > 0; i--) {
+        if (bg_ever_had_name(file->import->table, id, bg_str_c(folders[i - 1].name))) {
+            return &folders[i - 1];
         }
     }
-    return found;
+    return NULL;
+}
+
+static bool is_known_name(const struct bg_metadata *table, const char *name)
+{
+    bool found = false;
+    for (size_t i = 0; i < table->schema_count && !found; i++) {
+        found = bg_type_child_by_name(table->schemas[i]->type, bg_str_c(name), true) != NULL;
+    }
+    return found || bg_type_child_by_name(table->partition_type, bg_str_c(name), true) != NULL;
+}
+
+/* In another Iceberg table's folders, which its files' ids betray, the rows imply the names. */
+static bergy_status check_folder_names(struct bg_candidate *file, bergy_error *err)
+{
+    struct bg_buf folders = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_folder_columns(file->record->path, file->given, &file->scratch, &folders, err));
+    for (size_t i = 0; i < BG_BUF_COUNT(&folders, struct bg_folder_column); i++) {
+        const struct bg_folder_column *folder = BG_BUF_ITEMS(&folders, struct bg_folder_column) + i;
+        if (!folder->was_typed && !file->info->has_field_ids &&
+            !is_known_name(file->import->table, folder->name)) {
+            BG_TRY(bg_fail(err, BERGY_INVALID,
+                           "its folder gives a value of '%s', which would be lost: add that column "
+                           "and partition the table by it, or to do without it name the files",
+                           folder->name));
+        }
+    }
+done:
+    bg_buf_dispose(&folders);
+    return rc;
 }
 
 static bool has_identity_field(const struct bg_spec *spec, int32_t source_id)
@@ -102,23 +130,21 @@ static bergy_status check_folders(const struct bg_candidate *file, bergy_error *
     return BERGY_OK;
 }
 
-static bergy_status offer_folder(const struct bg_candidate *file, const char *start,
-                                 struct inference *inference, bergy_error *err)
+static bergy_status offer_folder(const struct bg_candidate *file,
+                                 const struct bg_folder_column *folder, struct inference *inference,
+                                 bergy_error *err)
 {
     struct bg_value value = BG_NULL_VALUE;
-    struct bg_buf text = { 0 };
-    bergy_status rc;
+    bergy_status rc =
+        folder->value != NULL
+            ? bg_value_parse(inference->source, bg_str_c(folder->value), file->arena, &value, err)
+            : BERGY_OK;
 
-    bg_url_append_unescaped(&text, bg_str_of(start, strcspn(start, "/")), false);
-    bool is_null = strcmp(bg_buf_text(&text), "__HIVE_DEFAULT_PARTITION__") == 0;
-    BG_TRY(bg_buf_status(&text, err));
-    if (!is_null) {
-        BG_TRY(bg_value_parse(inference->source, bg_buf_view(&text), file->arena, &value, err));
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "its folder for '%s'", folder->name);
+        return rc;
     }
-    rc = offer(inference, value, err);
-done:
-    bg_buf_dispose(&text);
-    return rc;
+    return offer(inference, value, err);
 }
 
 static bergy_status infer_value(struct bg_candidate *file, size_t index, struct bg_value *out,
@@ -146,7 +172,7 @@ static bergy_status infer_value(struct bg_candidate *file, size_t index, struct 
         is_known = bounds_decide(bg_data_file_column(file->record, source->id), &inference);
         inference.is_set = is_known;
     } else if (has_identity_field(table->spec, source->id)) {
-        const char *folder = find_folder(file, source->id);
+        const struct bg_folder_column *folder = find_folder(file, source->id);
         is_known = folder != NULL;
         BG_TRY(is_known ? offer_folder(file, folder, &inference, err) : BERGY_OK);
     }
@@ -159,9 +185,15 @@ done:
 bergy_status bg_candidate_partition(struct bg_candidate *file, struct bg_value *tuple,
                                     bergy_error *err)
 {
-    bergy_status rc = check_folders(file, err);
-    for (size_t i = 0; i < file->import->table->spec->field_count && rc == BERGY_OK; i++) {
-        rc = infer_value(file, i, &tuple[i], err);
+    bergy_status rc;
+
+    /* A column that the table has takes its value from however far above. */
+    BG_TRY(bg_folder_columns(file->record->path, "", &file->scratch, &file->folders, err));
+    BG_TRY(check_folder_names(file, err));
+    BG_TRY(check_folders(file, err));
+    for (size_t i = 0; i < file->import->table->spec->field_count; i++) {
+        BG_TRY(infer_value(file, i, &tuple[i], err));
     }
+done:
     return rc;
 }

@@ -120,6 +120,20 @@ static void our_own_stream_is_unwrapped(void **state)
     assert_fails(bg_source_from_arrow(&stream, 1, &back, &test_error), BERGY_INVALID, "released");
 }
 
+static void a_stream_that_was_read_is_not_taken_for_an_empty_one(void **state)
+{
+    struct bg_source *source = test_source(test_schema("a int")->type, "[[1]]", 1);
+    struct ArrowArrayStream stream;
+    struct ArrowArray batch;
+    (void)state;
+    assert_ok(bg_source_to_arrow(source, BERGY_LAYOUT_DEFAULT, &stream, &test_error));
+    assert_ok(bergy_stream_next(&stream, &batch, &test_error));
+    batch.release(&batch);
+    assert_ok(bergy_stream_next(&stream, &batch, &test_error));
+    assert_fails(bg_source_from_arrow(&stream, 1, &source, &test_error), BERGY_INVALID,
+                 "already read");
+}
+
 /* Fails once, and would then seem to end. */
 static bergy_status fail_once(struct bg_source *source, struct bg_column *batch, bergy_error *err)
 {
@@ -200,6 +214,7 @@ int main(void)
         cmocka_unit_test(rows_survive_every_layout),
         cmocka_unit_test(children_outlive_their_parent_and_nothing_is_copied),
         cmocka_unit_test(our_own_stream_is_unwrapped),
+        cmocka_unit_test(a_stream_that_was_read_is_not_taken_for_an_empty_one),
         cmocka_unit_test(a_failed_stream_keeps_failing),
         cmocka_unit_test(any_allocation_may_fail),
     };

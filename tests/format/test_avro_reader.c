@@ -216,6 +216,26 @@ static void an_absent_field_takes_constant_then_mapping_then_default(void **stat
     check_rows(location, request, "[]");
 }
 
+static void an_absent_struct_is_there_to_hold_a_constant(void **state)
+{
+    (void)state;
+    const bergy_schema *schema =
+        test_schema("a int, s struct<x int, t struct<y int not null>>, u struct<z int>");
+    const char *location =
+        test_avro_file(record_of("{'name':'a','field-id':1,'type':'int'}"), "[[1],[2]]", PLAIN);
+    const struct bg_constant constants[] = {
+        { bergy_schema_find(schema, "s.t.y", false)->id, { .i = 8 } },
+        { bergy_schema_find(schema, "u.z", false)->id, { .is_null = true } },
+    };
+    struct bg_read_request request = { .projection = schema->type,
+                                       .filter_fields = schema->type,
+                                       .constants = constants,
+                                       .constant_count = 2 };
+    check_rows(location, request, "[[1,[null,[8]],null],[2,[null,[8]],null]]");
+    request.filter = bound(schema, "s.t.y = 8 AND a = 2");
+    check_rows(location, request, "[[2,[null,[8]],null]]");
+}
+
 static void mask(const void *context, uint64_t first, size_t count, uint8_t *keep)
 {
     bg_roaring_mask(context, first, count, keep);
@@ -335,6 +355,7 @@ int main(void)
         cmocka_unit_test(what_would_lose_digits_is_refused),
         cmocka_unit_test(nested_values_keep_null_apart_from_empty),
         cmocka_unit_test(an_absent_field_takes_constant_then_mapping_then_default),
+        cmocka_unit_test(an_absent_struct_is_there_to_hold_a_constant),
         cmocka_unit_test(positions_count_across_blocks_filters_and_deletes),
         cmocka_unit_test(a_file_larger_than_one_read_streams),
         cmocka_unit_test(damaged_containers_name_the_fault),

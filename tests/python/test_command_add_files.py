@@ -1,5 +1,7 @@
 """Taking in Parquet files as they are."""
 
+from decimal import Decimal
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -106,4 +108,93 @@ def test_a_link_is_its_target(bergy):
     bergy("add-files", "s.orders", "latest.parquet")
     assert "already in" in bergy.fails("add-files", "s.orders", "link/latest.parquet")
     bergy("clean-orphan-files", "s.orders", "--older-than", "0s", "--yes")
+    assert ids(bergy) == [1]
+
+
+def field(name, kind, number=None):
+    return pa.field(
+        name, kind, metadata=None if number is None else {"PARQUET:field_id": str(number)}
+    )
+
+
+def write_fields(bergy, name, row, *fields):
+    pq.write_table(pa.Table.from_pylist([row], pa.schema(fields)), bergy.folder / name)
+    return name
+
+
+@pytest.mark.parametrize("element_id", [None, 2])
+def test_a_new_table_takes_the_ids_of_its_files(bergy, element_id):
+    item = pa.struct([field("qty", pa.int64(), 4), field("price", pa.int64(), 3)])
+    items = field("items", pa.list_(field("element", item, element_id)), 1)
+    first, second = {"id": 1, "items": [{"qty": 2, "price": 500}]}, {"id": 2, "note": "x"}
+    key = field("id", pa.int64(), 9)
+    write_fields(bergy, "a.parquet", first, key, items)
+    write_fields(bergy, "b.parquet", second, field("note", pa.string(), 20), key)
+    bergy("add-files", "s.orders", "a.parquet", "b.parquet", "--create", "--sort-by", "id")
+    bergy("alter", "s.orders", "add-column", "more", "long")
+    want = [first | {"note": None, "more": None}, second | {"items": None, "more": None}]
+    assert bergy.rows("s.orders") == want
+    theirs = bergy.pyiceberg().load_table("s.orders")
+    assert theirs.schema().find_field("more").field_id > 20
+    assert theirs.scan("id = 1").to_arrow().to_pylist() == want[:1]
+
+
+@pytest.mark.parametrize(
+    ("inner", "message"),
+    [
+        ([("x", 4), ("y", 3)], "'x' has field id 4"),
+        ([("x", 5)], "'x' has field id 5"),
+        ([("x", 3), ("y", None)], "'y' has no field id"),
+        ([("x", 3), ("X", 3)], "twice"),
+    ],
+)
+def test_ids_are_checked_at_every_depth(bergy, inner, message):
+    create(bergy, "a struct<x long, y long>, b struct<x long>")
+    kind = pa.struct([field(name, pa.int64(), number) for name, number in inner])
+    name = write_fields(bergy, "a.parquet", {"a": {"x": 1}}, field("a", kind, 1))
+    assert message in bergy.fails("add-files", "s.orders", name)
+
+
+def test_a_file_is_read_before_it_is_added(bergy):
+    wide = pa.array([Decimal("123456.78")], pa.decimal128(9, 2))
+    write(bergy, "wide.parquet", v=pa.Array.from_buffers(pa.decimal128(7, 2), 1, wide.buffers()))
+    write(bergy, "text.parquet", v=pa.array([b"\xff"]).view(pa.string()))
+    path = bergy.folder / "page.parquet"
+    pq.write_table(pa.table({"v": ["sound"]}), path, compression=None, write_page_checksum=True)
+    path.write_bytes(path.read_bytes().replace(b"sound", b"wrong", 1))
+    for name, cause in ("wide", "does not fit"), ("text", "UTF-8"), ("page", "checksum"):
+        assert cause in bergy.fails("add-files", "s.t", f"{name}.parquet", "--create")
+    bergy("add-files", "s.t", "page.parquet", "--create", "--no-row-check")
+
+
+def test_a_footer_that_would_mislead_filters_is_refused(bergy):
+    path = bergy.folder / "a.parquet"
+    pq.write_table(pa.table({"v": ["aaa", "mmm"]}), path, compression=None, use_dictionary=False)
+    path.write_bytes(path.read_bytes().replace(b"\0\0\0mmm", b"\0\0\0zzz", 1))
+    assert "lies outside" in bergy.fails("add-files", "s.t", "a.parquet", "--create")
+
+
+def test_a_new_table_is_partitioned_by_the_folders(bergy):
+    write(bergy, "in/year=2025/the region=a%2Fb/a.parquet", id=[1])
+    write(bergy, "in/year=2026/the region=__HIVE_DEFAULT_PARTITION__/a.parquet", id=[2])
+    columns = 'id long, "the region" string, year int not null'
+    bergy("add-files", "s.orders", "in", "--create", "--schema", columns)
+    assert [tuple(row.values()) for row in bergy.rows("s.orders")] == [
+        (1, "a/b", 2025),
+        (2, None, 2026),
+    ]
+    fields = bergy.pyiceberg().load_table("s.orders").spec().fields
+    assert [(f.name, str(f.transform)) for f in fields] == [
+        ("year", "identity"),
+        ("the region", "identity"),
+    ]
+    name = write(bergy, "more/year=soon/a.parquet", id=[3])
+    assert "its folder for 'year'" in bergy.fails("add-files", "s.orders", name)
+
+
+def test_a_folder_that_the_table_has_no_column_for_is_named(bergy):
+    create(bergy, "id long")
+    name = write(bergy, "in/region=eu/a.parquet", id=[1])
+    assert "value of 'region', which would be lost" in bergy.fails("add-files", "s.orders", "in")
+    bergy("add-files", "s.orders", name)
     assert ids(bergy) == [1]

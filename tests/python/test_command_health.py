@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 
 import forge
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from values import append, data_files
 
@@ -207,3 +208,33 @@ def test_an_empty_table_needs_nothing(bergy):
         assert bergy.json(*line.split(), "db.t")["commits"] == 0
     assert bergy.json("verify", "db.t", "--deep")["faults"] == []
     assert "No maintenance is due." in Page(bergy("report", "db.t").stdout).text
+
+
+@pytest.mark.parametrize("names_its_target", [True, False])
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("file://", "hdfs://node:8020", "another scheme or host"), ("/data/", "/x/", "no such data")],
+)
+def test_position_deletes_that_match_no_data_file(bergy, old, new, cause, names_its_target):
+    append(bergy, "db.t", pa.table({"id": [1, 2]}), "--property=write.delete.mode=merge-on-read")
+    bergy("delete", "db.t", "--where", "id = 1")
+    bergy("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+    [deletes] = [file for file in forge.files(bergy) if file["content"] == 1]
+    path = forge.local(deletes["file_path"])
+    rows = pq.read_table(path)
+    target = rows["file_path"][0].as_py().replace(old, new)
+    pq.write_table(rows.set_column(0, rows.field(0), [[target]]), path)
+
+    def edit(entry):
+        if entry["data_file"]["content"] == 1:
+            entry["data_file"].update(
+                file_size_in_bytes=path.stat().st_size,
+                referenced_data_file=target if names_its_target else None,
+                lower_bounds=None,
+                upper_bounds=None,
+            )
+
+    forge.edit_entries(bergy, edit)
+    assert bergy.count("db.t") == 2
+    said = bergy("verify", "db.t", status=1).stdout
+    assert cause in said and path.name in said

@@ -4,6 +4,7 @@ import datetime as dt
 import gzip
 import json
 import math
+import shutil
 import struct
 import uuid
 from decimal import Decimal
@@ -349,3 +350,40 @@ def test_an_encrypted_table_is_refused(bergy):
     forge.edit_metadata(bergy, lambda m: m["properties"].update({"encryption.key-id": "k"}))
     for command in (["scan", "db.t"], ["append", "db.t", "input.parquet"]):
         assert "encrypt" in bergy.fails(*command).replace(str(bergy.folder), "")
+
+
+def test_manifests_without_field_ids_are_read_by_name(bergy, bergy_in, tmp_path_factory):
+    def strip(node):
+        for child in list(node.values() if isinstance(node, dict) else node):
+            if isinstance(child, dict | list):
+                strip(child)
+        if isinstance(node, dict) and node.pop("field-id", None) in (504, 505, 506):
+            node["name"] = old_name(node["name"])
+
+    def old_name(name):
+        return name.replace("_files_count", "_data_files_count")
+
+    def edit(manifest):
+        path = forge.local(manifest["manifest_path"])
+        forge.edit_avro(path, change_schema=strip)
+        manifest["manifest_length"] = path.stat().st_size
+        manifest.update({old_name(name): value for name, value in manifest.items()})
+
+    load(
+        bergy, ["a", "a", "b"], "--partition-by", "x", "--property=write.delete.mode=merge-on-read"
+    )
+    bergy("delete", "db.t", "--where", "id = 0")
+    bergy("expire-snapshots", "db.t", "--older-than", "0s", "--yes")
+    forge.edit_avro(forge.manifest_list(bergy), edit, strip)
+    assert ids(bergy) == [1, 2] and ids(bergy, "x = 'a'") == [1]
+    assert files_read(bergy, "x = 'b'") == files_read(bergy, "id = 2") == 1
+    assert {m["added_data_files_count"] for m in bergy.csv("inspect", "db.t", "manifests")} == {
+        "0",
+        "2",
+    }
+    copy = bergy_in(tmp_path_factory.mktemp("copy"))
+    bergy("copy", "db.t", "db.t", "--to-local", copy.folder)
+    shutil.rmtree(bergy.folder / "warehouse")
+    load(copy, ["c"], first_id=3)
+    copy("verify", "db.t", "--deep")
+    assert ids(copy) == [1, 2, 3]

@@ -4,13 +4,12 @@ A hint is JSON. Its `dtype` is pandas' name for one, or a key of _DECODERS, with
 the name lacks. Hints are stored in tables, so a later release must still read each of these.
 """
 
-import datetime as dt
 from collections.abc import Callable
-from numbers import Real
 from typing import Any, TypeAlias
 
 from bergy._arrow import need
 from bergy._frames import storage
+from bergy._frames.objects import check_alike
 from bergy._frames.plain import to_frame
 
 np = need("numpy")
@@ -52,15 +51,6 @@ def _decode_categories(column: Any, hint: Hint) -> Any:
     return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype(categories, hint["ordered"]))
 
 
-def _check_alike(kinds: set[type]) -> None:
-    """pyarrow would turn text beside bytes into bytes, and a time beside a date into a date."""
-    families = ((Real,), (list, tuple, np.ndarray), (str,))
-    if len(kinds) > 1 and not any(
-        all(issubclass(kind, family) for kind in kinds) for family in families
-    ):
-        raise ValueError(f"it mixes {' and '.join(sorted(kind.__name__ for kind in kinds))}")
-
-
 def _encode_objects(values: Any) -> tuple[Any, Hint]:
     absent = values.isna().to_numpy()
     kinds = set(map(type, values[~absent]))
@@ -76,11 +66,7 @@ def _encode_objects(values: Any) -> tuple[Any, Hint]:
             raise ValueError("it mixes time zones")
         column, inner = encode(typed)
         return column, {**hint, "of": inner}
-    _check_alike(kinds)
-    if any(issubclass(kind, dt.datetime) for kind in kinds) and (
-        len({getattr(value, "tzinfo", None) is None for value in values[~absent]}) > 1
-    ):
-        raise ValueError("it mixes times that have a zone with times that have none")
+    check_alike(values[~absent])
     plain = np.where(absent, None, values.to_numpy())
     try:
         array = pa.array(plain)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from bergy._arrow import is_instance, need
+from bergy._arrow import exportable, is_instance, need
 from bergy._frames import storage
+from bergy._once import read_once
 from bergy.exceptions import ValidationError
 
 pa = need("pyarrow")
@@ -13,7 +14,8 @@ pa = need("pyarrow")
 
 class Column(NamedTuple):
     """`hint` is as in `dtypes`, with `label` where that is not the name, `level` for the index, and
-    `freq` if that has one. A frame that is not pandas' has only `arrow`, the type that it had."""
+    `freq` if that has one. A frame that is not pandas' has only `arrow`, the type that it had,
+    and `polars` if Arrow's type does not tell Polars' own."""
 
     name: str
     values: Any
@@ -56,17 +58,29 @@ def _pandas_columns(frame: Any) -> Iterator[Column]:
         yield Column(name, column, hint | place)
 
 
-def _arrow_columns(rows: Any) -> Iterator[Column]:
-    for name, given in zip(rows.column_names, rows.columns, strict=True):
-        yield Column(name, storage.stored(given), {"arrow": storage.type_to_text(given.type)})
+def _arrow_columns(frame: Any, replaces: bool) -> Iterator[Column]:
+    if isinstance(frame, Iterator):
+        reader = pa.RecordBatchReader.from_stream(frame)
+        rows = pa.Table.from_batches(read_once(frame, reader, replaces), reader.schema)
+    else:
+        rows = pa.table(exportable(frame))
+    for field, given in zip(rows.schema, rows.columns, strict=True):
+        hint = {"arrow": storage.type_to_text(given.type)}
+        # Polars keeps the members of an enum in the metadata of its field.
+        if b"_PL_" in (exported := pa.schema([field]).serialize().to_pybytes()):
+            hint["polars"] = storage.pack_bytes(exported)
+        yield Column(field.name, storage.stored(given), hint)
 
 
-def columns_of(frame: Any) -> list[Column]:
-    """Takes a frame of pandas or Polars, or whatever `pyarrow.table` takes."""
+def columns_of(frame: Any, replaces: bool = False) -> list[Column]:
+    """Takes a frame of pandas or Polars, or whatever `pyarrow.table` takes.
+
+    `replaces` is as in `read_once`.
+    """
     if is_instance(frame, "polars", "LazyFrame"):
         frame = frame.collect()
     is_pandas = is_instance(frame, "pandas", "DataFrame")
-    columns = list(_pandas_columns(frame) if is_pandas else _arrow_columns(pa.table(frame)))
+    columns = list(_pandas_columns(frame) if is_pandas else _arrow_columns(frame, replaces))
     names = [column.name for column in columns]
     if not names:
         raise ValidationError("the frame has no columns")
@@ -119,3 +133,16 @@ def to_arrow(rows: Any, hints: Mapping[str, dict[str, Any]]) -> Any:
 
                 columns[name] = pa.array(decode(rows[name], hint))
     return pa.table(columns)
+
+
+def to_polars(rows: Any, hints: Mapping[str, dict[str, Any]]) -> Any:
+    """Where other writers' values are no members of an enum, the values win."""
+    polars = need("polars")
+    own = {name: hint["polars"] for name, hint in hints.items() if "polars" in hint}
+    frame = polars.DataFrame(to_arrow(rows, {**hints, **{name: {} for name in own}}))
+    for name in own.keys() & frame.columns:
+        schema = pa.ipc.read_schema(pa.py_buffer(storage.unpack_bytes(own[name])))
+        [dtype] = polars.DataFrame(pa.Table.from_batches([], schema)).dtypes
+        with suppress(polars.exceptions.PolarsError):
+            frame = frame.with_columns(frame[name].cast(dtype))
+    return frame

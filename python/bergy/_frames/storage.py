@@ -43,6 +43,8 @@ def _map_leaves(kind: Any, change: Callable[[Any], Any]) -> Any:
 
 
 def _held_as(kind: Any) -> Any:
+    if pa.types.is_duration(kind):
+        raise ValueError("a duration inside a list or a struct would load as a number")
     wider = {pa.null(): pa.string(), pa.uint64(): pa.decimal128(20, 0), pa.float16(): pa.float32()}
     return kind if isinstance(kind, pa.BaseExtensionType) else wider.get(kind, kind)
 
@@ -100,17 +102,25 @@ def restored(column: Any, kind: Any) -> Any:
     return result
 
 
+def pack_bytes(data: Any) -> str:
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
+def unpack_bytes(text: str) -> bytes:
+    return zlib.decompress(base64.b64decode(text))
+
+
 def pack(column: Any) -> str:
     """A column, with its exact type, as text."""
     sink = pa.BufferOutputStream()
     rows = pa.table({"": column})
     with pa.ipc.new_stream(sink, rows.schema) as writer:
         writer.write_table(rows)
-    return base64.b64encode(zlib.compress(sink.getvalue())).decode()
+    return pack_bytes(sink.getvalue())
 
 
 def unpack(text: str) -> Any:
-    column = pa.ipc.open_stream(zlib.decompress(base64.b64decode(text))).read_all().column(0)
+    column = pa.ipc.open_stream(unpack_bytes(text)).read_all().column(0)
     column.validate(full=True)
     return column
 

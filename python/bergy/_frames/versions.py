@@ -120,5 +120,4 @@ def load(scan: DataScan, table_type: str = "pandas") -> Any:
     rows = scan.oldest_first().to_arrow()
     if table_type == "pandas":
         return layout.to_pandas(rows, hints)
-    rows = layout.to_arrow(rows, hints)
-    return need("polars").DataFrame(rows) if table_type == "polars" else rows
+    return (layout.to_polars if table_type == "polars" else layout.to_arrow)(rows, hints)

@@ -44,14 +44,16 @@ def _definition(
     sort_order: SortOrder | str,
     properties: Properties,
     cluster_by: str | None,
-) -> tuple[str, str, str, str | None, dict[str, str], int, str | None]:
+    keep_ids: bool,
+) -> tuple[str, str, str, str | None, dict[str, str], int, str | None, bool]:
     settings = as_properties(properties)
     version = int(settings.pop("format-version", 0))
     spec, order = (
         given if isinstance(given, str) else given.model_dump_json()
         for given in (partition_spec, sort_order)
     )
-    return schema_json(schema, version), spec, order, _path(location), settings, version, cluster_by
+    columns = schema_json(schema, version)
+    return columns, spec, order, _path(location), settings, version, cluster_by, keep_ids
 
 
 class Catalog:
@@ -139,14 +141,16 @@ class Catalog:
         properties: Properties = EMPTY_DICT,
         *,
         cluster_by: str | None = None,
+        keep_field_ids: bool = False,
     ) -> Table:
         """`schema` is a Schema, an Arrow schema, a frame, or text such as "id long not null".
 
         The spec and the order may be text too: "day(ts), bucket(16, id)" and "a, b desc".
         `cluster_by` names a column of shapes, to keep rows that are near together.
+        `keep_field_ids` keeps the schema's own, so that files which have them can be added.
         """
         definition = _definition(
-            schema, location, partition_spec, sort_order, properties, cluster_by
+            schema, location, partition_spec, sort_order, properties, cluster_by, keep_field_ids
         )
         return Table(_core.create_table(self._handle, _parts(identifier), definition), self)
 
@@ -160,9 +164,10 @@ class Catalog:
         properties: Properties = EMPTY_DICT,
         *,
         cluster_by: str | None = None,
+        keep_field_ids: bool = False,
     ) -> CreateTableTransaction:
         definition = _definition(
-            schema, location, partition_spec, sort_order, properties, cluster_by
+            schema, location, partition_spec, sort_order, properties, cluster_by, keep_field_ids
         )
         handle = _core.transaction_create(self._handle, _parts(identifier), definition)
         return CreateTableTransaction(Table(_core.transaction_table(handle), self), handle)

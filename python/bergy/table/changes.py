@@ -122,7 +122,7 @@ class Changes(Target):
         )
         return self._write(
             _core.transaction_overwrite,
-            [_arrow.rows(df), matching],
+            [_arrow.rows(df, replaces=True), matching],
             snapshot_properties,
             branch,
             truncate_timestamps,
@@ -137,7 +137,7 @@ class Changes(Target):
         *,
         truncate_timestamps: bool = False,
     ) -> ChangeReport:
-        """Replaces each partition that `df` has rows for."""
+        """Replaces each partition that `df` has rows for. Buckets are refused."""
         return self._write(
             _core.transaction_overwrite_partitions,
             [_arrow.rows(df)],
@@ -176,7 +176,8 @@ class Changes(Target):
     ) -> UpsertResult:
         """Replaces the rows whose key is in `df`, and adds the others.
 
-        The key is `join_cols`, or else the schema's identifier fields.
+        The key is `join_cols`, or else the schema's identifier fields. To replace rows, `df` must
+        have every column, and the table none of its keys twice.
         """
         report = self._write(
             _core.transaction_upsert,
@@ -216,8 +217,13 @@ class Changes(Target):
         snapshot_properties: Properties = EMPTY_DICT,
         check_duplicate_files: bool = True,
         branch: str | None = MAIN_BRANCH,
+        *,
+        check_rows: bool = True,
     ) -> ChangeReport:
-        """Adds Parquet files, or folders of them, which stay where they are."""
+        """Adds Parquet files, or folders of them, which stay where they are.
+
+        Each is read once, to see that a scan can. Without `check_rows` its footer is trusted.
+        """
         paths = [os.fspath(path) for path in as_tuple(file_paths)]
         return self._write(
             _core.transaction_swap_files,
@@ -225,6 +231,7 @@ class Changes(Target):
             snapshot_properties,
             branch,
             no_duplicate_check=not check_duplicate_files,
+            no_row_check=not check_rows,
         )
 
     def replace_files(

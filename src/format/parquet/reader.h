@@ -7,6 +7,7 @@
 #ifndef BG_PARQUET_READER_H
 #define BG_PARQUET_READER_H
 
+#include "column/pandas_index.h"
 #include "format/metrics.h"
 #include "format/read.h"
 #include "io/io.h"
@@ -38,8 +39,12 @@ struct bg_parquet_info {
      * Its ids are the file's if each field has a distinct one, and otherwise are made up.
      */
     const struct bg_type *type;
-    /* The same with WKB for the shapes that are kept as GeoArrow's lists of coordinates. */
+    /*
+     * The same as a frame would have it: with WKB for shapes that are kept as GeoArrow's lists of
+     * coordinates, bg_type_duration() for Arrow's durations, and `index` as a last column.
+     */
     const struct bg_type *source_type;
+    struct bg_range_index index;
     bool has_shape_types; /* Some column has the logical type of a geometry or geography. */
     bool has_field_ids;   /* At least one field has an id in the file. */
     uint64_t row_count;   /* The sum of the groups', which some writers' totals contradict. */
@@ -49,6 +54,13 @@ struct bg_parquet_info {
 };
 
 const struct bg_parquet_info *bg_parquet_info(const struct bg_parquet_file *file);
+
+/*
+ * `type`, with its durations marked, and with just the ids that the file stores: others are
+ * BG_NO_FIELD_ID. It borrows from the file, and is NULL when memory is short.
+ */
+const struct bg_type *bg_parquet_stored_type(const struct bg_parquet_file *file,
+                                             struct bg_arena *arena);
 
 /* A request, matched to one file's columns. */
 struct bg_parquet_read;
@@ -76,10 +88,20 @@ void bg_parquet_read_free(struct bg_parquet_read *read);
 BG_NODISCARD bergy_status bg_parquet_read_group(const struct bg_parquet_read *read, size_t group,
                                                 struct bg_source **out, bergy_error *err);
 
+typedef bergy_status (*bg_batch_visitor)(void *context, const struct bg_column *batch,
+                                         bergy_error *err);
+
+/* Decodes every row group in turn, and gives each batch to `visit`, unless that is NULL. */
+BG_NODISCARD bergy_status bg_parquet_visit(const struct bg_parquet_read *read,
+                                           bg_batch_visitor visit, void *context, bergy_error *err);
+
 /* True if the footer alone shows that no row matches. The group then counts as skipped. */
 bool bg_parquet_skip_group(const struct bg_parquet_read *read, size_t group);
 
-/* Every row of a bare file, in its `source_type`. Takes over `input`, also on failure. */
+/*
+ * Every row of a bare file, in its `source_type`, but that an INT96 column has nanoseconds if a
+ * value needs them. To tell, such columns are read here. Takes over `input`, also on failure.
+ */
 BG_NODISCARD bergy_status bg_parquet_source(struct bg_input *input, size_t threads,
                                             struct bg_source **out, bergy_error *err);
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import warnings
 from base64 import b64decode
+from contextlib import nullcontext
 
 import duckdb
 import geopandas
@@ -224,3 +225,42 @@ def test_the_example(root, tmp_path):
         "In DuckDB: [('Geneva', 'POINT (6.14 46.2)'), ('Zurich', 'POINT (8.54 47.37)')]",
     ]
     assert (tmp_path / "iceberg_catalog.db").is_file() and (tmp_path / "warehouse").is_dir()
+
+
+def test_a_frame_without_a_system_gets_none(catalog):
+    given = frame(None)
+    catalog.create_table("db.t", given).append(given)
+    assert_geodataframe_equal(catalog.load_table("db.t").scan().to_geopandas(), given)
+    known = catalog.create_table("db.u", frame(2056))
+    known.append(given)
+    assert_geodataframe_equal(known.scan().to_geopandas(), frame(2056))
+
+
+@pytest.mark.parametrize(
+    ("crs", "is_projected"),
+    [
+        ("EPSG:3857", True),
+        ("srid:32632", True),
+        ("ESRI:54009", True),
+        ("EPSG:4087", True),
+        ("EPSG:7415", True),
+        ("projjson:projected", True),
+        ("EPSG:4269", False),
+        ("srid:7844", False),
+        ("IAU_2015:49900", False),
+        ("projjson:geographic", False),
+    ],
+)
+def test_a_geography_cannot_be_projected(catalog, crs, is_projected):
+    definitions = {
+        "projected": frame(CUSTOM).crs.to_json(),
+        "geographic": frame(4269).crs.to_json(),
+    }
+    table = catalog.create_table("db.t", f"g geometry({crs})", properties=definitions)
+    kind = f"geography({crs})"
+    for define in (
+        lambda: catalog.create_table("db.u", f"s struct<g {kind}>", properties=definitions),
+        lambda: table.update_schema().add_column("h", kind).commit(),
+    ):
+        with pytest.raises(ValueError, match="projected system") if is_projected else nullcontext():
+            define()

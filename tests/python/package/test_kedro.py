@@ -6,8 +6,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
-from kedro.io import DataCatalog, DatasetError
+from kedro.io import DataCatalog, DatasetError, Version
 from pandas.testing import assert_frame_equal
 
 from bergy.kedro import IcebergDataset
@@ -141,7 +143,7 @@ def test_a_version_is_a_tag(tmp_path, dataset):
     dataset().table.manage_snapshots().create_tag(None, "of-ones-own").commit()
     dataset().table.delete("id = 1")
     assert dataset().list_versions() == ["2", "1"]
-    assert_frame_equal(run("3").load("orders"), FRAME)
+    assert_frame_equal(run("3").load("orders"), FRAME[1:])
     assert_frame_equal(run("3").load("orders", version="1"), FRAME[:0])
     assert_frame_equal(dataset(load_args={"load_version": "2"}).load(), FRAME)
     with pytest.raises(DatasetError, match="already has the version '2'"):
@@ -165,3 +167,53 @@ def test_arguments(dataset):
     ):
         with pytest.raises(DatasetError, match="one of|it takes"):
             dataset(**wrong)
+
+
+def test_a_load_follows_a_rollback(dataset):
+    for name, rows in ("good", FRAME), ("bad", FRAME[:1]):
+        dataset(version=Version(None, name)).save(rows)
+    table = dataset().table
+    table.manage_snapshots().rollback_to_snapshot(table.history()[0].snapshot_id).commit()
+    latest = dataset(version=Version(None, None))
+    assert_frame_equal(latest.load(), FRAME)
+    assert latest.resolve_load_version() == "good"
+    assert_frame_equal(dataset(version=Version("bad", None)).load(), FRAME[:1])
+
+
+def test_only_the_last_versions_are_kept(tmp_path, dataset):
+    for number, name in enumerate("edcba"):
+        dataset(version=Version(None, name), save_args={"keep_versions": 2}).save(FRAME + number)
+        if name == "d":
+            dataset().table.manage_snapshots().create_tag(None, "audit").commit()
+    assert dataset().list_versions() == ["b", "a"]
+    assert len(dataset().table.snapshots()) == len(list(tmp_path.rglob("*.parquet"))) == 3
+    assert_frame_equal(dataset(load_args={"load_version": "audit"}).load(), FRAME + 1)
+    assert_frame_equal(dataset(load_args={"load_version": "b"}).load(), FRAME + 3)
+    for count, version in (0, Version(None, None)), ("2", Version(None, None)), (2, None):
+        with pytest.raises(DatasetError, match="keep_versions"):
+            dataset(version=version, save_args={"keep_versions": count})
+
+
+def test_polars_dtypes_come_back(dataset):
+    level = pl.Enum(["low", "mid", "high"])
+    frame = pl.DataFrame(
+        [
+            pl.Series("level", ["high", None, "low"], level),
+            pl.Series("unused", [None] * 3, level),
+            pl.Series("levels", [["mid"], [], None], pl.List(level)),
+            pl.Series("in", [{"a": "mid"}] * 3, pl.Struct({"a": level})),
+            pl.Series("kind", ["b", "a", "b"], pl.Categorical),
+        ]
+    )
+    store = dataset(table_type="polars")
+    store.save(frame)
+    assert store.load().schema == frame.schema and store.load().equals(frame)
+    store.table.append(pl.DataFrame({"level": ["other"]}))
+    assert store.load()["level"].to_list() == ["high", None, "low", "other"]
+
+
+def test_a_spent_stream_saves_no_empty_version(dataset):
+    rows = pa.table({"n": [1]}).to_reader()
+    dataset().save(rows)
+    with pytest.raises(DatasetError, match="already read"):
+        dataset().save(rows)

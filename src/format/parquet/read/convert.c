@@ -38,8 +38,9 @@ static bool can_read_as(const struct pqr_node *leaf, const struct bg_type *to)
     case BERGY_KIND_TIME:
         return from->kind == BERGY_KIND_TIME || is_bare_long;
     case BERGY_KIND_DECIMAL:
-        return from->kind == BERGY_KIND_DECIMAL && from->scale == to->scale &&
-               from->precision <= to->precision;
+        return (to->is_duration && leaf->tick_nanos > 0) ||
+               (from->kind == BERGY_KIND_DECIMAL && from->scale == to->scale &&
+                from->precision <= to->precision);
     case BERGY_KIND_UUID:
     case BERGY_KIND_FIXED:
         return from->rep == BG_REP_FIXED && from->width == to->width;
@@ -72,7 +73,8 @@ bergy_status pqr_conversion_find(const struct pqr_node *leaf, const struct bg_ty
         return bg_fail(err, BERGY_INVALID, "it holds %s, which cannot be read as %s",
                        bg_type_label(leaf->field->type).text, bg_type_label(target).text);
     }
-    *out = (struct pqr_conversion){ PQ_AS_STORED, leaf, target, stored_width(leaf->element), 1, 1 };
+    *out = (struct pqr_conversion){ PQ_AS_STORED, leaf, target, stored_width(leaf->element), 1, 1,
+                                    false };
     bool same_width = out->stored_width == (size_t)target->width;
     if (target->rep == BG_REP_BOOL) {
         out->kind = PQ_AS_BITS;
@@ -192,7 +194,12 @@ static bergy_status convert_decimals(const struct pqr_conversion *conversion, co
     bergy_status rc = BERGY_OK;
     bool surely_fit = false;
 
-    if (element->is_unsigned) {
+    if (conversion->leaf->tick_nanos > 0) {
+        for (size_t i = 0; i < count; i++) {
+            bg_store_i128(out + 16 * i,
+                          (bg_i128)bg_load_i64(in + 8 * i) * conversion->leaf->tick_nanos);
+        }
+    } else if (element->is_unsigned) {
         for (size_t i = 0; i < count; i++) {
             bg_store_i128(out + 16 * i, bg_load_u64(in + 8 * i));
         }
@@ -237,7 +244,7 @@ static void convert_floats(const struct pqr_conversion *conversion, const uint8_
     }
 }
 
-/* Into microseconds, digits below them are dropped, as in the engines that write INT96. */
+/* A table's column of microseconds drops the digits below them, as it does in other engines. */
 static bergy_status convert_int96(const struct pqr_conversion *conversion, const uint8_t *in,
                                   size_t count, uint8_t *out, bergy_error *err)
 {
@@ -245,6 +252,10 @@ static bergy_status convert_int96(const struct pqr_conversion *conversion, const
     int64_t units_per_day = units * BG_SECONDS_PER_DAY;
     for (size_t i = 0; i < count; i++, in += INT96_BYTES) {
         int64_t nanos = bg_load_i64(in);
+        if (conversion->keeps_int96_digits && units == BG_MICROS && nanos % 1000 != 0) {
+            return bg_fail(err, BERGY_INVALID, "a value has nanoseconds, which would be lost in %s",
+                           bg_type_label(conversion->target).text);
+        }
         bg_i128 julian = (bg_i128)bg_load_i32(in + 8) * units_per_day +
                          (units == BG_NANOS ? nanos : bg_floor_div(nanos, 1000));
         bg_i128 value = julian - (bg_i128)JULIAN_DAY_OF_EPOCH * units_per_day;

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "format/parquet/read/geo.h"
+#include "format/parquet/read/source_type.h"
 #include "format/parquet/seal.h"
 
 #define MAGIC_BYTES 4
@@ -134,7 +135,6 @@ static bergy_status describe(struct bg_parquet_file *file, bergy_error *err)
 
     BG_TRY(bg_allocated(groups, err));
     file->info = (struct bg_parquet_info){ .type = file->tree.root->field->type,
-                                           .source_type = file->tree.source_type,
                                            .has_shape_types = file->tree.has_shape_types,
                                            .has_field_ids = file->tree.has_field_ids,
                                            .group_count = count,
@@ -171,6 +171,7 @@ bergy_status bg_parquet_open(struct bg_input *input, struct bg_parquet_file **ou
     BG_TRY(pqr_tree_build(&file->footer, &file->arena, &file->tree, err));
     BG_TRY(pqr_geo_describe(&file->footer, &file->tree, &file->arena, err));
     BG_TRY(describe(file, err));
+    BG_TRY(pqr_describe_source(file, err));
     *out = file;
     return BERGY_OK;
 done:

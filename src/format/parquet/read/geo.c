@@ -195,29 +195,6 @@ static bergy_status annotate_lists(struct pqr_node *node, struct bg_str encoding
     return rc;
 }
 
-static bergy_status find_source_type(struct pqr_tree *tree, struct bg_arena *arena,
-                                     bergy_error *err)
-{
-    const struct bg_type *type = tree->root->field->type;
-    bergy_field *fields = NULL;
-
-    tree->source_type = type;
-    for (size_t i = 0; i < type->field_count; i++) {
-        if (tree->root->children[i].shape_type == NULL) {
-            continue;
-        }
-        if (fields == NULL) {
-            fields = bg_arena_copy(arena, type->fields, type->field_count * sizeof *fields);
-            tree->source_type = bg_type_nested(arena, BERGY_KIND_STRUCT, fields, type->field_count);
-        }
-        if (fields == NULL || tree->source_type == NULL) {
-            return bg_no_memory(err);
-        }
-        fields[i].type = tree->root->children[i].shape_type;
-    }
-    return BERGY_OK;
-}
-
 static bergy_status describe_column(struct pqr_footer *footer, struct pqr_node *leaf,
                                     const struct bg_json *column, struct bg_arena *arena,
                                     bergy_error *err)
@@ -264,7 +241,6 @@ bergy_status pqr_geo_describe(struct pqr_footer *footer, struct pqr_tree *tree,
             BG_TRY(describe_column(footer, node, &columns->members[i].value, arena, err));
         }
     }
-    rc = find_source_type(tree, arena, err);
 done:
     return rc;
 }

@@ -122,6 +122,7 @@ static bergy_status add_leaf(struct planner *planner, struct pqr_field *leaf, be
         pqr_node_blame(leaf->node, err);
         return rc;
     }
+    leaf->conversion.keeps_int96_digits = planner->matching->keeps_int96_digits;
     bg_buf_append(&planner->leaves, &leaf, sizeof leaf);
     return bg_buf_status(&planner->leaves, err);
 }

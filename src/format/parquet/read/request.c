@@ -93,6 +93,7 @@ static bergy_status prepare(const struct bg_parquet_file *file, const struct bg_
                                             .mapping = given->name_mapping,
                                             .constants = given->constants,
                                             .constant_count = given->constant_count,
+                                            .keeps_int96_digits = given->keeps_int96_digits,
                                             .own_ids = own_ids };
     BG_TRY(pqr_plan_build(&read->matching, given->projection, &read->arena, &read->projected, err));
     request->threads = BG_MIN(given->threads, BG_MIN(read->projected->leaf_count, BG_MAX_THREADS));

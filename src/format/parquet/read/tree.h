@@ -28,14 +28,15 @@ struct pqr_node {
     /* Of a column that holds shapes of one kind as GeoArrow's lists of coordinates. */
     const struct bg_type *shape_type;
     enum bg_shape_kind shape;
+    int64_t tick_nanos; /* The unit of a leaf that holds durations; otherwise 0. */
+    bool has_nanos;     /* An INT96 in which a source has found digits below a microsecond. */
 };
 
 struct pqr_tree {
     struct pqr_node *root;
     size_t column_count;
     bool has_field_ids;
-    bool has_shape_types;
-    const struct bg_type *source_type; /* As in bg_parquet_info; pqr_geo_describe sets both. */
+    bool has_shape_types; /* Set by pqr_geo_describe. */
 };
 
 BG_NODISCARD bergy_status pqr_tree_build(const struct pqr_footer *footer, struct bg_arena *arena,

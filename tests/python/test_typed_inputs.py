@@ -1,0 +1,163 @@
+"""A Parquet file and the frame that is read from it give the same table, and lose nothing."""
+
+import base64
+import datetime as dt
+import random
+import uuid
+from decimal import Decimal
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from lakes import catalog_in
+
+from bergy.files import read_files
+
+TOOK = dt.timedelta(seconds=-90)
+FINE = 1_700_000_000_000_000_001
+
+
+@pytest.fixture
+def catalog(tmp_path):
+    made = catalog_in(tmp_path)
+    made.create_namespace("db")
+    return made
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(rows, name="a.parquet", **options):
+        pq.write_table(rows, tmp_path / name, **options)
+        return tmp_path / name
+
+    return write
+
+
+def loaded(catalog, rows, name="db.t", **options):
+    table = catalog.create_table(name, rows, **options)
+    table.append(rows)
+    return table
+
+
+def values(table):
+    return table.scan().oldest_first().to_arrow().to_pylist()
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_durations_are_seconds(catalog, save, unit):
+    kind = pa.duration(unit)
+    nested = pa.struct([("n", pa.int64()), ("by", pa.map_(pa.string(), pa.list_(kind)))])
+    rows = pa.table(
+        {
+            "took": pa.array([TOOK, None], kind),
+            "n": [7, 8],
+            "in": pa.array([{"n": 1, "by": [("a", [TOOK])]}, None], nested),
+        }
+    )
+    want = [
+        {"took": Decimal(-90), "n": 7, "in": {"n": 1, "by": [("a", [Decimal(-90)])]}},
+        {"took": None, "n": 8, "in": None},
+    ]
+    from_file, from_rows = loaded(catalog, read_files(save(rows))), loaded(catalog, rows, "db.u")
+    assert values(from_file) == values(from_rows) == want
+    assert from_file.schema() == from_rows.schema()
+
+
+def test_durations_do_not_join_numbers_of_no_unit(bergy, save, tmp_path):
+    pl.DataFrame({"took": [TOOK]}).write_parquet(tmp_path / "a.parquet")
+    bergy("append", "db.t", save(pa.table({"took": [90_000_000]}), "b.parquet"), "--create")
+    assert "has no unit" in bergy.fails("append", "db.t", "a.parquet")
+    assert "holds durations" in bergy.fails("add-files", "db.t", "a.parquet")
+
+
+def test_a_damaged_arrow_schema_is_harmless(tmp_path):
+    rows = pa.table({"in": pa.array([[TOOK]], pa.list_(pa.duration("s")))})
+    draw = random.Random(1)
+    for _ in range(100):
+        schema = bytearray(rows.schema.serialize())
+        schema[draw.randrange(len(schema))] = draw.choice([0, 4, 128, 255])
+        with pq.ParquetWriter(tmp_path / "a.parquet", rows.schema, store_schema=False) as writer:
+            writer.write_table(rows)
+            cut = draw.choice([None, draw.randrange(len(schema))])
+            writer.add_key_value_metadata({"ARROW:schema": base64.b64encode(schema[:cut])})
+        assert read_files(tmp_path / "a.parquet").to_arrow().num_rows == 1
+
+
+@pytest.mark.parametrize("index", [range(6, 9), range(9, 0, -4), range(100_000)])
+def test_an_index_in_the_footer_is_a_column(catalog, tmp_path, index):
+    frame = pd.DataFrame({"v": index}, index=pd.RangeIndex(index, name="id"))
+    frame.to_parquet(tmp_path / "a.parquet", row_group_size=70_000)
+    table = loaded(catalog, read_files(tmp_path / "a.parquet"))
+    rows = table.scan().to_arrow()
+    assert rows["id"].equals(rows["v"]) and len(rows) == len(index)
+    with pytest.raises(ValueError, match="'id' only as a range"):
+        table.add_files([tmp_path / "a.parquet"])
+    with pytest.raises(ValueError, match="index 'id' is only a range"):
+        table.append(pq.read_table(tmp_path / "a.parquet"))
+
+
+def test_an_index_of_other_rows_or_of_no_name_is_no_column(save):
+    named = pa.Table.from_pandas(pd.DataFrame({"v": [1, 2]}).rename_axis("id"))
+    for rows in named[1:], pa.Table.from_pandas(pd.DataFrame({"v": [1, 2]})):
+        assert read_files(save(rows)).to_arrow().column_names == ["v"]
+
+
+def test_int96_keeps_its_nanoseconds_or_says_so(bergy, save):
+    fine = pa.array([0, FINE], pa.timestamp("ns"))
+    late = pa.array([dt.datetime(9999, 12, 31), None])
+    rows = pa.table({"in": pa.StructArray.from_arrays([fine], ["t"]), "late": late})
+    path = save(rows, use_deprecated_int96_timestamps=True, row_group_size=1)
+    for verb in "append", "add-files":
+        assert "nanoseconds" in bergy.fails(verb, "db.t", path, "--create")
+        columns = "in struct<t timestamp_ns>, late timestamp"
+        bergy(verb, f"db.{verb}", path, "--create", "--schema", columns)
+        first, second = bergy.rows(f"db.{verb}")
+        assert first["late"].startswith("9999-12-31")
+        assert second["in"]["t"] == "2023-11-14T22:13:20.000000001"
+    bergy("append", "db.t", path, "--create", "--truncate-timestamps")
+    assert bergy.rows("db.t")[1]["in"]["t"].rstrip("0.") == "2023-11-14T22:13:2"
+
+
+@pytest.mark.parametrize("form", [lambda f: f, pl.DataFrame.lazy, lambda f: [f]])
+def test_polars_objects_are_their_values(catalog, form):
+    frame = pl.DataFrame([{"id": uuid.UUID(int=7), "n": 1}, {"id": None, "n": 2}])
+    table = catalog.create_table("db.t", frame)
+    table.append(form(frame))
+    assert values(table) == frame.to_dicts()
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        [dt.date(2026, 1, 1), dt.datetime(2026, 1, 1, 5)],
+        [dt.datetime(2026, 1, 1), dt.datetime(2026, 1, 1, tzinfo=dt.UTC)],
+        [b"a", "b"],
+    ],
+)
+def test_objects_that_arrow_would_change_are_refused(catalog, items):
+    for frame in pd.DataFrame({"v": items}), pl.DataFrame([pl.Series("v", items, pl.Object)]):
+        with pytest.raises(ValueError, match="column 'v' cannot be stored: it mixes"):
+            catalog.create_table("db.t", frame)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(None, "x"), (None, 5), (None, {"a": [1]}), ([], ["x"]), ({"a": None}, {"a": 1.5})],
+)
+@pytest.mark.parametrize("verb", ["append", "upsert"])
+def test_a_column_of_nothing_takes_the_type_of_its_first_values(catalog, first, second, verb):
+    table = loaded(catalog, pd.DataFrame({"id": [1], "note": [first]}))
+    key = ["id"] * (verb == "upsert")
+    getattr(table, verb)(pd.DataFrame({"id": [2], "note": [second]}), *key)
+    assert values(table) == [{"id": 1, "note": first}, {"id": 2, "note": second}]
+
+
+def test_a_failed_write_gives_no_column_a_type(catalog):
+    table = catalog.create_table("db.t", "id int, note unknown")
+    with table.transaction() as transaction:
+        with pytest.raises(ValueError, match="does not fit"):
+            transaction.append(pa.table({"id": [2**40], "note": [1]}))
+        transaction.append(pa.table({"id": [1], "note": ["x"]}))
+    assert values(table) == [{"id": 1, "note": "x"}]
