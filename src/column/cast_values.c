@@ -104,6 +104,14 @@ bergy_status bg_cast_check(const struct bg_type *from, const struct bg_type *to,
     if (bg_type_is_geo(from) && bg_type_is_geo(to)) {
         return bg_crs_check(from, to, err);
     }
+    /* A column of whole numbers most likely counts some other unit. */
+    if (from->is_duration && (to->kind != BERGY_KIND_DECIMAL || to->scale == 0)) {
+        return bg_fail(
+            err, BERGY_INVALID,
+            "a duration is kept as seconds in a decimal(28, 9), and the table's %s has no "
+            "unit: convert the input to numbers first",
+            bg_type_label(to).text);
+    }
     if (method_of(from, to) != IMPOSSIBLE) {
         return BERGY_OK;
     }
@@ -186,11 +194,11 @@ static bergy_status scale_column(struct conversion *conversion, bool truncate,
     BG_TRY(start_fixed(conversion, out));
     conversion->row = bg_convert_ints(out, from->values.data, scaling);
     if (conversion->row != BG_NO_ROW) {
-        const char *loss = to_date
-                               ? ": its time of day would be lost"
-                               : ": its nanoseconds would be lost, so ask to truncate timestamps";
+        const char *loss = to_date ? ": its time of day would be lost"
+                                   : ": its nanoseconds would be lost; --truncate-timestamps drops "
+                                     "them, and a new table of --format-version 3 keeps them";
         if (bg_type_is_counted_time(conversion->to)) {
-            loss = ": digits would be lost, so ask to truncate timestamps";
+            loss = ": digits would be lost; --truncate-timestamps drops them";
         }
         return misfit(conversion, scaling.per > 1 ? loss : "");
     }
