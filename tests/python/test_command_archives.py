@@ -2,10 +2,13 @@
 
 import contextlib
 import gzip
+import http.server
 import io
 import os
 import struct
 import subprocess
+import threading
+import urllib.parse
 import zipfile
 
 import openpyxl
@@ -136,9 +139,68 @@ def test_patterns(bergy):
     save(bergy, files)
     (bergy.folder / "link").symlink_to("real")
     assert load(bergy, "*.txt") == load(bergy, "l*/p/?.parquet") == ROWS
-    assert "c.md does not look like" in bergy.fails("append", "d.t", "[a-c]*")
+    assert "c.md does not look like" in bergy.fails("append", "d.t", "[c-e]*")
     bergy("add-files", "d.added", "real/**/*.parquet", "--create")
     assert bergy.rows("d.added") == ROWS
+
+
+class Bucket(http.server.BaseHTTPRequestHandler):
+    """As much of S3 as reading needs."""
+
+    def do_GET(self):
+        url = urllib.parse.urlsplit(self.path)
+        objects, headers = self.server.objects, {}
+        content = objects.get(urllib.parse.unquote(url.path).removeprefix("/bucket/"))
+        if prefix := urllib.parse.parse_qs(url.query).get("prefix"):
+            self.server.listed += prefix
+            entries = "".join(
+                f"<Contents><Key>{key}</Key><Size>{len(value)}</Size>"
+                "<LastModified>2024-01-31T00:00:00Z</LastModified></Contents>"
+                for key, value in objects.items()
+                if key.startswith(prefix[0])
+            )
+            status, body = 200, f"<ListBucketResult>{entries}</ListBucketResult>".encode()
+        elif content is None:
+            status, body = 404, b"<Error><Code>NoSuchKey</Code></Error>"
+        else:
+            first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+            status, body = 206, content[first : last + 1]
+            headers["Content-Range"] = f"bytes {first}-{first + len(body) - 1}/{len(content)}"
+            self.server.reads += 1
+        self.send_response(status)
+        for name, value in {**headers, "Content-Length": len(body)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def test_patterns_and_archives_on_an_object_store(bergy):
+    noise = {"_noise": os.urandom(2 * MIB), "x.jsonl": b" " * MIB + b'{"id":2}'}
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Bucket) as server:
+        server.listed, server.reads = [], 0
+        server.objects = {
+            "in/k=a/0.csv": b"id\n1\n",
+            "in/k=a/notes.md": b"x",
+            "in/k=b/0.zip": zipped(noise, zipfile.ZIP_STORED),
+            "other/0.csv": CSV,
+        }
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        env = {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.server_port}",
+            "AWS_ACCESS_KEY_ID": "key",
+            "AWS_SECRET_ACCESS_KEY": "secret",
+            "AWS_REGION": "us-east-1",
+        }
+        try:
+            rows = load(bergy, "s3://bucket/in/k=?/0.*", env=env)
+        finally:
+            server.shutdown()
+    assert rows == [{"id": 1, "k": "a"}, {"id": 2, "k": "b"}]
+    assert all(prefix.startswith("in/") for prefix in server.listed)
+    assert server.reads < 20
 
 
 def compound_file(stream):
@@ -205,7 +267,7 @@ def test_shapes_are_named_with_the_command_that_converts_them(bergy):
     stem = "-it's $(a) `b`"
     (bergy.folder / "roads").mkdir()
     for name in (f"roads/{stem}.shp", f"{stem}.gpkg", f"{stem}.fgb"):
-        points.to_file(bergy.folder / name)
+        points.to_file(bergy.folder / name, layer=None if name.endswith("shp") else "points")
     sidecars = {path.name: path.read_bytes() for path in (bergy.folder / "roads").iterdir()}
     save(bergy, {"roads.zip": zipped(sidecars)})
 

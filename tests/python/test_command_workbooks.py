@@ -63,7 +63,7 @@ WRITERS = {
 def load(bergy, *args):
     bergy("append", "d.t", *args, "--create")
     bergy("scan", "d.t", "-o", "out.parquet")
-    bergy("drop", "d.t")
+    bergy("drop", "table", "d.t", "--yes")
     return pl.read_parquet(bergy.folder / "out.parquet").to_dicts()
 
 
