@@ -4,9 +4,9 @@
 #include "connect.h"
 #include "console.h"
 #include "define.h"
+#include "input.h"
 #include "outcomes.h"
 #include "results.h"
-#include "rows.h"
 
 struct walk {
     struct cli *cli;
@@ -92,10 +92,10 @@ static bergy_status run_create_table(struct cli *cli)
     TRY(flags_exclude(cli, (const char *[]){ "schema", "like", NULL }));
     TRY(read_definition(cli, &definition));
     if (flag_given(cli, "like")) {
-        struct ArrowArrayStream *rows;
+        struct input *input = allocate(cli, 1, sizeof *input);
         TRY(open_catalog(cli));
-        TRY(read_rows(cli, flag_texts(cli, "like"), NULL, &rows));
-        TRY(infer_schema(cli, rows, &definition));
+        TRY(open_input(cli, flag_texts(cli, "like"), NULL, NULL, input));
+        TRY(infer_schema(cli, input->rows, &definition));
     } else if (definition.schema == NULL) {
         return misuse(cli, "a table needs columns: give --schema COLUMNS or --like FILE");
     }

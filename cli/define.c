@@ -120,8 +120,8 @@ bergy_status schema_text(struct cli *cli, const bergy_schema *schema, const char
     return BERGY_OK;
 }
 
-/* Creates the table in a catalog in memory, which checks it and spells it in the standard way. */
-static bergy_status rehearse(struct cli *cli, bergy_table_definition definition, bergy_table **out)
+bergy_status rehearse_creation(struct cli *cli, bergy_table_definition definition,
+                               bergy_table **out)
 {
     static const bergy_property settings[] = { { "type", "memory" },
                                                { "warehouse", "memory://rehearsal" } };
@@ -168,7 +168,7 @@ static bergy_status check_layout(struct cli *cli, const char *operand, const ber
     bergy_table *trial;
     definition.schema = bergy_table_schema(table);
     definition.format_version = bergy_table_format_version(table);
-    TRY(rehearse(cli, definition, &trial));
+    TRY(rehearse_creation(cli, definition, &trial));
     TRY(layout_texts(cli, trial, &wanted[0], &wanted[1]));
     TRY(layout_texts(cli, table, &actual[0], &actual[1]));
     if (definition.partition_by != NULL) {
@@ -278,7 +278,7 @@ bergy_status begin_creation(struct cli *cli, const char *operand,
     bergy_identifier name;
     bergy_table *trial;
     TRY(parse_name(cli, operand, &name));
-    TRY(rehearse(cli, *definition, &trial));
+    TRY(rehearse_creation(cli, *definition, &trial));
     TRY(provide_parents(cli, name));
     TRY(bergy_transaction_create(cli->catalog, name, definition, &options, out, &cli->err));
     keep_transaction(cli, *out);

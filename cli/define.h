@@ -17,6 +17,10 @@ bergy_status infer_schema(struct cli *cli, struct ArrowArrayStream *rows,
 /* Gives it the field ids of Parquet files and, if it has no partitioning, that of their folders. */
 bergy_status fit_to_files(struct cli *cli, struct texts files, bergy_table_definition *definition);
 
+/* Creates the table in a catalog in memory, which checks it and spells it in the standard way. */
+bergy_status rehearse_creation(struct cli *cli, bergy_table_definition definition,
+                               bergy_table **out);
+
 /* Fails if the flags ask for something that the existing table is not. */
 bergy_status check_definition(struct cli *cli, const char *operand, const bergy_table *table,
                               const bergy_table_definition *definition);

@@ -190,13 +190,16 @@ bergy_status flag_duration_ms(struct cli *cli, const char *name, int64_t *out)
     return misuse(cli, "--%s needs a length of time such as 90m, 72h or 7d, not '%s'", name, text);
 }
 
-/* Copies one name, without its quotes or the spaces around it. Returns its end, or NULL. */
-static const char *read_column(const char *text, char *name)
+/* Copies one name, less its quotes and outer spaces, up to a comma or `stop`. NULL if it is bad. */
+static const char *read_column(const char *text, const char *stop, char *name)
 {
     size_t len = 0;
     size_t solid = 0;
     char quote = '\0';
-    for (text += strspn(text, " "); *text != '\0' && (quote != '\0' || *text != ','); text++) {
+    for (text += strspn(text, " "); *text != '\0'; text++) {
+        if (quote == '\0' && (*text == ',' || strncasecmp(text, stop, strlen(stop)) == 0)) {
+            break;
+        }
         if (quote == '\0' && (*text == '"' || *text == '`')) {
             quote = *text;
         } else if (*text == quote && text[1] != quote) {
@@ -211,28 +214,53 @@ static const char *read_column(const char *text, char *name)
     return quote == '\0' && solid > 0 ? text : NULL;
 }
 
-bergy_status flag_columns(struct cli *cli, const char *name, struct texts *out)
+static bergy_status read_columns(struct cli *cli, const char *name, bool may_rename,
+                                 bergy_properties *out)
 {
+    static const char as[] = " as ";
     struct texts lists = flag_texts(cli, name);
     size_t room = 0;
     for (size_t i = 0; i < lists.count; i++) {
         room += strlen(lists.items[i]) + 1;
     }
     char *names = allocate(cli, room, 1);
-    *out = (struct texts){ allocate(cli, room, sizeof *out->items), 0 };
+    bergy_property *columns = allocate(cli, room, sizeof *columns);
+    *out = (bergy_properties){ columns, 0 };
     for (size_t i = 0; i < lists.count; i++) {
         const char *at = lists.items[i];
         do {
-            at = read_column(at, names);
+            at = read_column(at, may_rename ? as : ",", names);
+            columns[out->count].key = names;
+            names += strlen(names) + 1;
+            if (at != NULL && *at == ' ') {
+                at = read_column(at + strlen(as), ",", names);
+                columns[out->count].value = names;
+                names += strlen(names) + 1;
+            }
             if (at == NULL) {
                 return misuse(cli, "--%s needs column names between commas, not '%s'", name,
                               lists.items[i]);
             }
-            out->items[out->count++] = names;
-            names += strlen(names) + 1;
+            out->count++;
         } while (*at++ == ',');
     }
     return BERGY_OK;
+}
+
+bergy_status flag_columns(struct cli *cli, const char *name, struct texts *out)
+{
+    bergy_properties columns;
+    TRY(read_columns(cli, name, false, &columns));
+    *out = (struct texts){ allocate(cli, columns.count, sizeof *out->items), columns.count };
+    for (size_t i = 0; i < columns.count; i++) {
+        out->items[i] = columns.items[i].key;
+    }
+    return BERGY_OK;
+}
+
+bergy_status flag_renamed_columns(struct cli *cli, const char *name, bergy_properties *out)
+{
+    return read_columns(cli, name, true, out);
 }
 
 static void release_filter(void *filter)

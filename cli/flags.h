@@ -39,6 +39,9 @@ bergy_status flag_duration_ms(struct cli *cli, const char *name, int64_t *out);
 /* Names between commas. One in double quotes or backticks may hold a comma. */
 bergy_status flag_columns(struct cli *cli, const char *name, struct texts *out);
 
+/* The same where each may be `old as new`, which gives a key and a value. Others have no value. */
+bergy_status flag_renamed_columns(struct cli *cli, const char *name, bergy_properties *out);
+
 bergy_status flag_filter(struct cli *cli, const char *name, const bergy_expr **out);
 
 /* These read KEY=VALUE. `what` names the source in a message. */

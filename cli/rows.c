@@ -4,23 +4,7 @@
 
 #include "connect.h"
 #include "console.h"
-#include "grid.h"
 #include "results.h"
-
-const struct flag input_flags[] = {
-    { .name = "input-format", "FORMAT", "parquet, csv, tsv, jsonl or geojson (default: detected)" },
-    { .name = "delimiter", "CHARACTER", "between cells; 'tab' for a tab (default: detected)" },
-    { .name = "encoding", "NAME", "utf-8, utf-16le, utf-16be, windows-1252 or latin-1" },
-    { .name = "date-order", "ORDER", "dmy or mdy, for dates such as 03/04/2025" },
-    { .name = "decimal-mark", "MARK", "'.' or ',', for numbers such as 1,250" },
-    { .name = "null", "TEXT", "a cell that stands for null, as an empty one does" },
-    { .name = "skip-rows", "N", "lines before the header (default: detected)" },
-    { .name = "no-header", NULL, "the first line is a row: columns go by position" },
-    { .name = "truncate-timestamps", NULL, "drop the digits that a column cannot hold" },
-    { .name = "geometry", "COL|LON,LAT", "the column of shapes, or two to make points from" },
-    { .name = "crs", "NAME", "the system of shapes whose file names none: EPSG:3857" },
-    { 0 },
-};
 
 const struct flag output_flags[] = {
     { .name = "count", NULL, "print only the number of rows" },
@@ -32,30 +16,6 @@ const struct flag output_flags[] = {
     { .name = "escape-formulas", NULL, "keep a spreadsheet from running cells of CSV" },
     { 0 },
 };
-
-bergy_status read_rows(struct cli *cli, struct texts files, const bergy_schema *schema,
-                       struct ArrowArrayStream **out)
-{
-    bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
-    options.schema = schema;
-    options.format = flag_text(cli, "input-format");
-    options.delimiter = flag_text(cli, "delimiter");
-    options.encoding = flag_text(cli, "encoding");
-    options.date_order = flag_text(cli, "date-order");
-    options.decimal_mark = flag_text(cli, "decimal-mark");
-    options.null_text = flag_text(cli, "null");
-    options.no_header = flag_given(cli, "no-header");
-    options.truncate_timestamps = flag_given(cli, "truncate-timestamps");
-    options.widen_schema = flag_given(cli, "evolve");
-    options.geometry = flag_text(cli, "geometry");
-    options.crs = flag_text(cli, "crs");
-    options.read = console_read;
-    options.runtime = &cli->runtime;
-    TRY(flag_count(cli, "skip-rows", &options.skip_rows));
-    TRY(open_storage(cli, &options.io));
-    *out = new_stream(cli);
-    return bergy_files_read(files.items, files.count, &options, *out, &cli->err);
-}
 
 static const char *output_file(const struct cli *cli)
 {
@@ -130,7 +90,6 @@ static bergy_status start_grid(struct cli *cli, struct ArrowArrayStream *rows, s
         (*numbers)[i] = is_number(schema.children[i]);
     }
     *grid = grid_new(cli, names, count, flag_given(cli, "format") ? 0 : output_columns());
-    grid_show_nulls_as(*grid, flag_given(cli, "null") ? flag_text(cli, "null") : "null");
     schema.release(&schema);
     return BERGY_OK;
 }
@@ -150,28 +109,46 @@ static void show_string(struct grid *grid, const struct ArrowArray *strings, int
     }
 }
 
-static bergy_status show_rows(struct cli *cli, struct ArrowArrayStream *rows)
+/* Reads all the rows, and gives the first `limit` to a new grid. */
+static bergy_status fill_grid(struct cli *cli, struct ArrowArrayStream *rows, uint64_t limit,
+                              const char *null_text, struct grid **grid, uint64_t *count)
 {
-    struct grid *grid = NULL;
     bool *numbers = NULL;
-    uint64_t count = 0;
-    TRY(start_grid(cli, rows, &grid, &numbers));
+    TRY(start_grid(cli, rows, grid, &numbers));
+    grid_show_nulls_as(*grid, null_text);
     TRY(bergy_stream_as_text(rows, rows, &cli->err));
-    for (;;) {
+    for (*count = 0;;) {
         struct ArrowArray batch;
         TRY(bergy_stream_next(rows, &batch, &cli->err));
         if (batch.release == NULL) {
-            break;
+            return BERGY_OK;
         }
-        for (int64_t row = 0; row < batch.length && output_status(NULL) == BERGY_OK; row++) {
+        for (int64_t row = 0; row < batch.length && *count + (uint64_t)row < limit &&
+                              output_status(NULL) == BERGY_OK;
+             row++) {
             for (int64_t i = 0; i < batch.n_children; i++) {
-                show_string(grid, batch.children[i], batch.offset + row, numbers[i]);
+                show_string(*grid, batch.children[i], batch.offset + row, numbers[i]);
             }
         }
-        count += (uint64_t)batch.length;
+        *count += (uint64_t)batch.length;
         batch.release(&batch);
         TRY(output_status(&cli->err));
     }
+}
+
+bergy_status hold_first_rows(struct cli *cli, struct ArrowArrayStream *rows, uint64_t limit,
+                             struct grid **out)
+{
+    uint64_t count;
+    return fill_grid(cli, rows, limit, "null", out, &count);
+}
+
+static bergy_status show_rows(struct cli *cli, struct ArrowArrayStream *rows)
+{
+    const char *null_text = flag_given(cli, "null") ? flag_text(cli, "null") : "null";
+    struct grid *grid = NULL;
+    uint64_t count = 0;
+    TRY(fill_grid(cli, rows, UINT64_MAX, null_text, &grid, &count));
     bool cut = grid_finish(grid);
     if (output_is_terminal() && !flag_given(cli, "quiet")) {
         report_note("%s%s", counted(cli, count, "row"),

@@ -1,15 +1,15 @@
-/* Rows in from files, and out to a file or the screen. */
+/* Rows out to a file or the screen. */
 #ifndef CLI_ROWS_H
 #define CLI_ROWS_H
 
 #include "flags.h"
+#include "grid.h"
 
-extern const struct flag input_flags[];
 extern const struct flag output_flags[];
 
-/* Reads `files` as `input_flags` say. Without a `schema`, one is inferred. */
-bergy_status read_rows(struct cli *cli, struct texts files, const bergy_schema *schema,
-                       struct ArrowArrayStream **out);
+/* Reads all the rows, and leaves the first few in a grid that is yet to be finished. */
+bergy_status hold_first_rows(struct cli *cli, struct ArrowArrayStream *rows, uint64_t limit,
+                             struct grid **out);
 
 /* Finds what is wrong with `output_flags` before any work is done. */
 bergy_status check_output_flags(struct cli *cli);

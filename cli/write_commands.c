@@ -1,14 +1,13 @@
 /* The commands that change a table's rows. Each is one step of one transaction. */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "commands.h"
 #include "connect.h"
 #include "console.h"
 #include "define.h"
+#include "dry_run.h"
 #include "results.h"
-#include "rows.h"
 #include "text.h"
 
 struct change {
@@ -20,7 +19,7 @@ struct change {
     bergy_change_options options;
     bergy_change_report report;
     bergy_transaction *transaction;
-    struct ArrowArrayStream *rows; /* NULL until the files are opened. */
+    struct input input;
     bool creates;
     bool had_branch;
     bool keeps_files; /* They join the table as they are. */
@@ -39,8 +38,12 @@ static const struct flag create_flags[] = {
     { 0 },
 };
 
-static const struct flag evolve_flags[] = {
+#define ABOUT_DRY_RUN "show how the files would be read, and write nothing"
+
+static const struct flag load_flags[] = {
     { .name = "evolve", NULL, "add the input's new columns, and widen those too narrow for it" },
+    { .name = "rejects", "FILE", "load the good rows, and write the others to FILE" },
+    { .name = "dry-run", NULL, ABOUT_DRY_RUN },
     { 0 },
 };
 
@@ -77,28 +80,38 @@ static bool can_create(const struct command *command)
     return false;
 }
 
-static bergy_status begin_change(struct cli *cli, struct change *change)
+/* `*out` is NULL if the table is to be made. */
+static bergy_status find_table(struct cli *cli, const struct change *change,
+                               const bergy_table **out)
 {
-    const bergy_table *table;
-    bergy_status status = load_table(cli, change->table_name, &table);
-    change->creates = false;
-    change->rows = NULL;
+    bergy_status status = load_table(cli, change->table_name, out);
     if (status == BERGY_OK) {
-        TRY(check_definition(cli, change->table_name, table, &change->definition));
-        return begin_transaction(cli, table, &change->transaction);
+        return check_definition(cli, change->table_name, *out, &change->definition);
     }
+    *out = NULL;
     if (!is_missing(status) || !can_create(cli->command)) {
         return status;
     }
-    if (!flag_given(cli, "create")) {
-        return fail(cli, status, "%s\nTo make the table, add --create.", cli->err.message);
+    return flag_given(cli, "create")
+               ? BERGY_OK
+               : fail(cli, status, "%s\nTo make the table, add --create.", cli->err.message);
+}
+
+static bergy_status begin_change(struct cli *cli, struct change *change)
+{
+    const bergy_table *table;
+    change->creates = false;
+    change->input = (struct input){ 0 };
+    TRY(find_table(cli, change, &table));
+    if (table != NULL) {
+        return begin_transaction(cli, table, &change->transaction);
     }
     bergy_table_definition definition = change->definition;
     if (definition.schema == NULL || !change->keeps_files) {
-        TRY(read_rows(cli, change->files, definition.schema, &change->rows));
+        TRY(open_input(cli, change->files, definition.schema, NULL, &change->input));
     }
     if (definition.schema == NULL) {
-        TRY(infer_schema(cli, change->rows, &definition));
+        TRY(infer_schema(cli, change->input.rows, &definition));
     }
     TRY(change->keeps_files ? fit_to_files(cli, change->files, &definition) : BERGY_OK);
     change->creates = true;
@@ -112,7 +125,7 @@ static bergy_status evolve(struct cli *cli, struct change *change)
     bergy_evolve_options options = BERGY_INIT(bergy_evolve_options);
     bergy_schema_edit edit = BERGY_INIT(bergy_schema_edit);
     input.format_version = bergy_table_format_version(bergy_transaction_table(change->transaction));
-    TRY(infer_schema(cli, change->rows, &input));
+    TRY(infer_schema(cli, change->input.rows, &input));
     edit.action = BERGY_SCHEMA_UNION_BY_NAME;
     edit.schema = input.schema;
     options.keep_required = options.keep_mismatched = true;
@@ -121,9 +134,9 @@ static bergy_status evolve(struct cli *cli, struct change *change)
 
 static bergy_status open_rows(struct cli *cli, struct change *change)
 {
-    if (change->rows == NULL) {
+    if (change->input.rows == NULL) {
         const bergy_table *table = bergy_transaction_table(change->transaction);
-        TRY(read_rows(cli, change->files, bergy_table_schema(table), &change->rows));
+        TRY(open_input(cli, change->files, bergy_table_schema(table), table, &change->input));
     }
     return flag_given(cli, "evolve") ? evolve(cli, change) : BERGY_OK;
 }
@@ -135,20 +148,6 @@ static bergy_status attempt(struct cli *cli, struct change *change, change_step 
                                               branch_of(cli), &(bergy_ref)BERGY_INIT(bergy_ref));
     TRY(step(cli, change));
     return commit_transaction(cli, change->transaction);
-}
-
-/* Standard input and pipes give their bytes only once. */
-static bool can_read_again(struct texts files)
-{
-    for (size_t i = 0; i < files.count; i++) {
-        struct stat info;
-        if (strcmp(files.items[i], "-") == 0 ||
-            (stat(files.items[i], &info) == 0 && !S_ISREG(info.st_mode) &&
-             !S_ISDIR(info.st_mode))) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static bool lost_creation(struct cli *cli, const struct change *change, bergy_status status)
@@ -194,6 +193,11 @@ static bergy_status run_change(struct cli *cli, change_step step)
     struct change change;
     TRY(read_change(cli, &change));
     change.keeps_files = step == add_files_step;
+    if (flag_given(cli, "dry-run")) {
+        const bergy_table *table;
+        TRY(find_table(cli, &change, &table));
+        return show_load(cli, change.table_name, change.files, table, change.definition);
+    }
     bergy_status status = attempt(cli, &change, step);
     if (lost_creation(cli, &change, status)) {
         status = can_read_again(change.files)
@@ -202,6 +206,7 @@ static bergy_status run_change(struct cli *cli, change_step step)
                             change.table_name);
     }
     TRY(status);
+    report_input(&change.input);
     if (change.report.files_with_unmarked_shapes > 0) {
         report_note("warning: the shapes of %s lack Parquet's geometry type, so other engines may "
                     "not read them as geometry; 'append' would write them with it",
@@ -216,6 +221,7 @@ static bergy_status run_change(struct cli *cli, change_step step)
         { "rows_inserted", count_cell(change.report.rows_inserted) },
         { "rows_updated", count_cell(change.report.rows_updated) },
         { "rows_deleted", count_cell(change.report.rows_deleted) },
+        { "rows_rejected", count_cell(change.input.plan.rejected_count) },
         { "files_added", count_cell(change.report.files_added) },
         { "files_removed", count_cell(change.report.files_removed) },
         { "bytes_added", bytes_cell(change.report.bytes_added) },
@@ -227,7 +233,8 @@ static bergy_status run_change(struct cli *cli, change_step step)
 static bergy_status append_step(struct cli *cli, struct change *change)
 {
     TRY(open_rows(cli, change));
-    return bergy_transaction_append(change->transaction, change->rows, &change->options, &cli->err);
+    return bergy_transaction_append(change->transaction, change->input.rows, &change->options,
+                                    &cli->err);
 }
 
 static bergy_status run_append(struct cli *cli)
@@ -239,10 +246,10 @@ static bergy_status overwrite_step(struct cli *cli, struct change *change)
 {
     TRY(open_rows(cli, change));
     if (flag_given(cli, "dynamic")) {
-        return bergy_transaction_overwrite_partitions(change->transaction, change->rows,
+        return bergy_transaction_overwrite_partitions(change->transaction, change->input.rows,
                                                       &change->options, &cli->err);
     }
-    return bergy_transaction_overwrite(change->transaction, change->rows, change->filter,
+    return bergy_transaction_overwrite(change->transaction, change->input.rows, change->filter,
                                        &change->options, &cli->err);
 }
 
@@ -255,7 +262,7 @@ static bergy_status run_overwrite(struct cli *cli)
 static bergy_status upsert_step(struct cli *cli, struct change *change)
 {
     TRY(open_rows(cli, change));
-    return bergy_transaction_upsert(change->transaction, change->rows, change->key.items,
+    return bergy_transaction_upsert(change->transaction, change->input.rows, change->key.items,
                                     change->key.count, &change->options, &cli->err);
 }
 
@@ -319,6 +326,7 @@ static const struct flag upsert_flags[] = {
     { .name = "on", "COL,COL", "the key (default: the table's primary key)", .repeats = true },
     { .name = "no-updates", NULL, "only add the rows whose key is new" },
     { .name = "no-inserts", NULL, "only replace the rows whose key is there" },
+    { .name = "missing-as-null", NULL, "erase the values of columns that the input lacks" },
     { .name = "ignore-case", NULL, "match the key's column names in any letter case" },
     { 0 },
 };
@@ -333,12 +341,14 @@ static const struct flag add_files_flags[] = {
     { .name = "replace", "PATH", "take this data file out in the same snapshot", .repeats = true },
     { .name = "no-duplicate-check", NULL, "do not check whether the table has a file already" },
     { .name = "no-row-check", NULL, "trust the footers, and do not read the rows" },
+    { .name = "dry-run", NULL, ABOUT_DRY_RUN },
     { 0 },
 };
 
 #define ABOUT_FILES                                                                                \
-    "FILE is Parquet, CSV, TSV, JSON Lines or GeoJSON, plain or gzipped; a folder of them; or -\n" \
-    "for standard input. Columns are matched by name. Either every row is committed or none is."
+    "FILE is Parquet, CSV, TSV, JSON, GeoJSON or an Excel workbook, plain or in gzip or zstd; a\n" \
+    "folder, zip archive or pattern of them; or - for standard input. Columns are matched by\n"    \
+    "name. Unless --rejects is given, either every row is committed or none is."
 
 const struct command write_commands[] = {
     {
@@ -351,7 +361,7 @@ const struct command write_commands[] = {
         .examples =
             "bergy append sales.orders orders.parquet --create --partition-by 'month(ordered_at)'\n"
             "bergy append sales.orders more.csv --date-order dmy",
-        .flags = { create_flags, definition_flags, commit_flags, evolve_flags, input_flags },
+        .flags = { create_flags, definition_flags, commit_flags, load_flags, input_flags },
         .run = run_append,
     },
     {
@@ -364,7 +374,7 @@ const struct command write_commands[] = {
         .examples = "bergy overwrite sales.orders orders.parquet\n"
                     "bergy overwrite sales.orders eu.csv --where \"region = 'eu'\"\n"
                     "bergy overwrite sales.orders march.csv --dynamic",
-        .flags = { overwrite_flags, create_flags, definition_flags, commit_flags, evolve_flags,
+        .flags = { overwrite_flags, create_flags, definition_flags, commit_flags, load_flags,
                    input_flags },
         .run = run_overwrite,
     },
@@ -376,7 +386,7 @@ const struct command write_commands[] = {
         .summary = "replace rows by their key, and add the others",
         .details = ABOUT_FILES,
         .examples = "bergy upsert sales.orders corrections.csv --on id",
-        .flags = { upsert_flags, create_flags, definition_flags, commit_flags, evolve_flags,
+        .flags = { upsert_flags, create_flags, definition_flags, commit_flags, load_flags,
                    input_flags },
         .run = run_upsert,
     },

@@ -90,14 +90,17 @@ typedef struct bergy_files_read_options {
     /** Called once, when the stream has given its last row, on the thread that reads it. */
     void (*explain)(void *context, const bergy_read_plan *plan);
     void *explain_context;
+    /**
+     * The table that the rows will be upserted into, borrowed for the call. Input that lacks one of
+     * its columns or fields is then refused, and not filled with nulls. It is the default `schema`.
+     */
+    const bergy_table *upsert_table;
     uint32_t header;   /**< `--header`: the first line names the columns, and rows follow it. */
     uint32_t no_title; /**< `--skip-rows 0`: do not look for a title. */
     /** `--escape-unquoted`: `escape` counts outside quotes too. Default: with tabs or no quotes. */
-    uint32_t escape_unquoted;
+    uint64_t escape_unquoted;
     uint32_t drop_leading_zeros; /**< `--drop-leading-zeros`: let 007 into a column of numbers. */
     uint32_t no_folder_columns;  /**< `--no-folder-columns`: pass over `key=value` in paths. */
-    /** Refuse input that lacks a column or field of `schema`, as an upsert must. */
-    uint32_t require_all_columns;
 } bergy_files_read_options;
 
 /**
@@ -160,6 +163,19 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_check_output(const bergy_tabl
                                                                 const char *location, bergy_io *io,
                                                                 const bergy_runtime *runtime,
                                                                 bergy_error *err);
+
+/**
+ * Makes a stream of the rows as a write to a table of this schema would take them: with columns
+ * matched by name and cast, and failing where a value does not fit.
+ *
+ * @param rows   Taken over, also on failure. May be the same struct as `out`.
+ * @param schema Borrowed until `out` is released.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_stream_fit(struct ArrowArrayStream *rows,
+                                                        const bergy_schema *schema,
+                                                        bool truncate_timestamps,
+                                                        struct ArrowArrayStream *out,
+                                                        bergy_error *err);
 
 /**
  * Makes a stream with the same column names whose columns are all strings (Arrow's "u"), for

@@ -265,8 +265,7 @@ static bergy_status cast_next(struct bg_source *source, struct bg_column *batch,
     }
     self->bad_step = NULL;
     self->bad_row = BG_NO_ROW;
-    rc = self->options.validates ? bg_column_validate(batch, err) : BERGY_OK;
-    rc = rc == BERGY_OK ? cast_column(self, &self->root, batch, err) : rc;
+    rc = cast_column(self, &self->root, batch, err);
     if (rc == BERGY_OK) {
         self->rows_before += batch->length;
         return BERGY_OK;
@@ -320,4 +319,26 @@ done:
         cast_close(&self->source);
     }
     return rc;
+}
+
+const bergy_field *bg_cast_find_lacking(const struct bg_type *wanted, const struct bg_type *given)
+{
+    const bergy_field *lacking = NULL;
+
+    for (size_t i = 0; i < wanted->field_count && lacking == NULL; i++) {
+        const bergy_field *field = &wanted->fields[i];
+        bool is_in_place =
+            i < given->field_count && strcmp(given->fields[i].name, field->name) == 0;
+        const bergy_field *match = is_in_place
+                                       ? &given->fields[i]
+                                       : bg_type_child_by_name(given, bg_str_c(field->name), true);
+        /* Of two names that differ only in case, one in the input does not serve for both. */
+        if (match == NULL ||
+            (!is_in_place && bg_type_child_by_name(wanted, bg_str_c(match->name), true) != field)) {
+            lacking = field;
+        } else if (bg_type_is_nested(field->type) && match->type->kind == field->type->kind) {
+            lacking = bg_cast_find_lacking(field->type, match->type);
+        }
+    }
+    return lacking;
 }

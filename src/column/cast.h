@@ -8,8 +8,7 @@ struct bg_cast_options {
     const char *origin;       /* The file that errors name; may be NULL. Copied. */
     bool truncate_timestamps; /* Floor nanoseconds that the column cannot hold, and do not fail. */
     bool drop_other_columns;  /* Pass over those that the target lacks, and do not fail. */
-    bool validates; /* The input is a file that nothing has checked: see column/validate.h. */
-    bool omits_row; /* The caller says which row an error is about. */
+    bool omits_row;           /* The caller says which row an error is about. */
 };
 
 /*
@@ -21,5 +20,8 @@ struct bg_cast_options {
 BG_NODISCARD bergy_status bg_source_cast(struct bg_source *source, const struct bg_type *target,
                                          const struct bg_cast_options *options,
                                          struct bg_source **out, bergy_error *err);
+
+/* The first field of `wanted`, at any depth, that `given` has no field for; NULL if none. */
+const bergy_field *bg_cast_find_lacking(const struct bg_type *wanted, const struct bg_type *given);
 
 #endif

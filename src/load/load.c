@@ -141,7 +141,8 @@ static bergy_status read_options(struct bg_load *load, const bergy_files_read_op
                                       .no_title = options->no_title != 0,
                                       .truncate_timestamps = options->truncate_timestamps != 0,
                                       .drop_leading_zeros = options->drop_leading_zeros != 0,
-                                      .require_all_columns = options->require_all_columns != 0,
+                                      .require_all_columns = options->upsert_table != NULL,
+                                      .derived_columns = &load->derived,
                                       .skip_rows = options->skip_rows,
                                       .skip_after_header = options->skip_after_header,
                                       .plan = &load->plan,
@@ -206,6 +207,7 @@ void bg_load_close(struct bg_load *load)
     bg_file_list_dispose(&load->list);
     bg_choice_dispose(&load->choice);
     bg_names_dispose(&load->table_columns);
+    bg_keyset_dispose(&load->derived);
     bg_load_plan_dispose(&load->plan);
     bg_arena_dispose(&load->arena);
 }

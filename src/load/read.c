@@ -1,4 +1,5 @@
-/* Reading files one after another as a single stream. */
+#include "load/read.h"
+
 #include "base/alloc.h"
 #include "base/options.h"
 #include "column/arrow.h"
@@ -165,30 +166,29 @@ static bergy_status export_rows(struct files_source *source, const struct bg_typ
     return rc == BERGY_OK ? bg_source_to_arrow(rows, BERGY_LAYOUT_DEFAULT, out, err) : rc;
 }
 
-bergy_status bergy_files_read(const char *const *locations, size_t count,
-                              const bergy_files_read_options *options, struct ArrowArrayStream *out,
-                              bergy_error *err)
+bergy_status bg_load_read(const char *const *locations, size_t count,
+                          const bergy_files_read_options *given, struct bg_keyset *derived,
+                          struct ArrowArrayStream *out, bergy_error *err)
 {
     struct files_source *source = BG_NEW(struct files_source);
-    bergy_files_read_options given;
     bergy_runtime runtime;
     bergy_status rc;
 
-    *out = (struct ArrowArrayStream){ 0 };
     if (source == NULL) {
         return bg_no_memory(err);
     }
     struct bg_load *load = &source->load;
     source->base = (struct bg_source){ .next = next_batch, .close = close_source };
-    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
-    source->listener.explain = given.explain;
-    source->listener.explain_context = given.explain_context;
-    BG_TRY(bg_runtime_resolve(given.runtime, &runtime, err));
-    BG_TRY(bg_load_open(load, locations, count, &given, runtime.threads, err));
+    load->derived = *derived;
+    *derived = (struct bg_keyset){ 0 };
+    source->listener.explain = given->explain;
+    source->listener.explain_context = given->explain_context;
+    BG_TRY(bg_runtime_resolve(given->runtime, &runtime, err));
+    BG_TRY(bg_load_open(load, locations, count, given, runtime.threads, err));
     source->base.progress.total_bytes = load->list.total_bytes;
-    BG_TRY(find_type(source, &given, &runtime, err));
+    BG_TRY(find_type(source, given, &runtime, err));
     const struct bg_type *target =
-        given.schema != NULL && given.widen_schema == 0 ? source->base.type : NULL;
+        given->schema != NULL && given->widen_schema == 0 ? source->base.type : NULL;
     BG_TRY(bg_shapes_fit(&load->shapes, target == NULL, &source->base.type, &load->arena, err));
     BG_TRY(open_next_file(source, err));
     return export_rows(source, target, out, err);

@@ -177,6 +177,29 @@ static void close_source(struct bg_source *base)
     bg_free(self);
 }
 
+static bergy_status check_all_given(struct typed *self, const struct bg_text_options *options,
+                                    bergy_error *err)
+{
+    struct bg_type wanted = *self->base.type;
+    bergy_field *fields = BG_ARENA_ARRAY(&self->arena, bergy_field, wanted.field_count);
+    size_t count = 0;
+
+    if (fields == NULL) {
+        return bg_no_memory(err);
+    }
+    for (size_t i = 0; i < wanted.field_count; i++) {
+        fields[count] = wanted.fields[i];
+        count += fields[count].type->kind != BERGY_KIND_UNKNOWN &&
+                 !bg_text_options_supply(options, fields[count].name);
+    }
+    wanted.fields = fields;
+    wanted.field_count = count;
+    const bergy_field *lacking = bg_cast_find_lacking(&wanted, self->feed.base.type);
+    return lacking == NULL ? BERGY_OK
+                           : bg_fail(err, BERGY_INVALID,
+                                     "the input lacks \"%s\", " BG_ERASING_ADVICE, lacking->name);
+}
+
 bergy_status bg_typed_source(struct bg_source *rows, const char *location,
                              const struct bg_type *type, const struct bg_text_options *options,
                              struct bg_source **out, bergy_error *err)
@@ -199,7 +222,8 @@ bergy_status bg_typed_source(struct bg_source *rows, const char *location,
     self->bad.unit = "row";
     BG_TRY(choose(rows->type, options->choice, &self->arena, &self->feed.base.type, &self->taken,
                   err));
-    rc = bg_source_cast(&self->feed.base, type, &cast, &self->cast, err);
+    BG_TRY(bg_source_cast(&self->feed.base, type, &cast, &self->cast, err));
+    rc = options->require_all_columns ? check_all_given(self, options, err) : BERGY_OK;
 done:
     if (rc != BERGY_OK) {
         bg_error_prefix(err, "%s", location);

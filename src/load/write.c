@@ -201,6 +201,21 @@ done:
     return rc;
 }
 
+bergy_status bergy_stream_fit(struct ArrowArrayStream *rows, const bergy_schema *schema,
+                              bool truncate_timestamps, struct ArrowArrayStream *out,
+                              bergy_error *err)
+{
+    const struct bg_cast_options cast = { .truncate_timestamps = truncate_timestamps };
+    struct bg_source *source = NULL;
+    bergy_status rc = bg_source_from_arrow(rows, 1, &source, err);
+
+    *out = (struct ArrowArrayStream){ 0 };
+    if (rc == BERGY_OK) {
+        rc = bg_source_cast(source, schema->type, &cast, &source, err);
+    }
+    return rc == BERGY_OK ? bg_source_to_arrow(source, BERGY_LAYOUT_DEFAULT, out, err) : rc;
+}
+
 bergy_status bergy_stream_as_text(struct ArrowArrayStream *rows, struct ArrowArrayStream *out,
                                   bergy_error *err)
 {

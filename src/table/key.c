@@ -53,34 +53,11 @@ done:
     return rc;
 }
 
-/* The first field of `wanted`, at any depth, that `given` has no field for; NULL if none. */
-static const bergy_field *find_lacking(const struct bg_type *wanted, const struct bg_type *given)
-{
-    const bergy_field *lacking = NULL;
-
-    for (size_t i = 0; i < wanted->field_count && lacking == NULL; i++) {
-        const bergy_field *field = &wanted->fields[i];
-        bool is_in_place =
-            i < given->field_count && strcmp(given->fields[i].name, field->name) == 0;
-        const bergy_field *match = is_in_place
-                                       ? &given->fields[i]
-                                       : bg_type_child_by_name(given, bg_str_c(field->name), true);
-        /* Of two names that differ only in case, one in the input does not serve for both. */
-        if (match == NULL ||
-            (!is_in_place && bg_type_child_by_name(wanted, bg_str_c(match->name), true) != field)) {
-            lacking = field;
-        } else if (bg_type_is_nested(field->type) && match->type->kind == field->type->kind) {
-            lacking = find_lacking(field->type, match->type);
-        }
-    }
-    return lacking;
-}
-
 static bergy_status check_given(const struct bg_edit *edit, const struct bg_type *wanted,
                                 const struct bg_type *input, const char *noun, const char *advice,
                                 bergy_error *err)
 {
-    const bergy_field *lacking = find_lacking(wanted, input);
+    const bergy_field *lacking = bg_cast_find_lacking(wanted, input);
     struct bg_buf name = { 0 };
 
     if (lacking == NULL) {

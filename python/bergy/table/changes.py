@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, Self
 
 from bergy import _arrow, _core
 from bergy.expressions import ALWAYS_TRUE, BooleanExpression, Filter, as_expression
+from bergy.files import FileRows
 from bergy.io import FileIO
 from bergy.manifest import DataFile
 from bergy.table.refs import MAIN_BRANCH
-from bergy.table.update import ChangeReport, Target, change_options
+from bergy.table.update import ChangeReport, Target, change_options, metadata_of
 from bergy.table.update.schema import UpdateSchema
 from bergy.table.update.snapshot import ManageSnapshots, UpdateSnapshot
 from bergy.table.update.sorting import UpdateSortOrder
@@ -33,6 +34,26 @@ def truncates(asked: bool) -> bool:
     return asked or os.environ.get(_DOWNCAST_VARIABLE, "").lower() in ("true", "1", "yes")
 
 
+def _rows(df: Any, replaces: bool = False) -> object:
+    """Files are opened later, by `_reading_files`."""
+    return df if isinstance(df, FileRows) else _arrow.rows(df, replaces)
+
+
+def _reading_files(
+    step: Callable[..., tuple[int, ...]], truncate_timestamps: bool, replaces_rows: bool
+) -> Callable[..., tuple[int, ...]]:
+    """Has the step take files by the schema that its transaction has by then."""
+
+    def run(transaction: "_core.Handle", files: FileRows, *rest: Any) -> tuple[int, ...]:
+        table = _core.transaction_table(transaction)
+        options: dict[str, Any] = {"upsert_table": table} if replaces_rows else {}
+        schema = metadata_of(transaction).schema()._json
+        rows = files._stream_for(table, schema, truncate_timestamps=truncate_timestamps, **options)
+        return step(transaction, rows, *rest)
+
+    return run
+
+
 class Changes(Target):
     """On a table each of these is a commit, and in a transaction a step.
 
@@ -45,7 +66,7 @@ class Changes(Target):
     def _write(
         self,
         step: Callable[..., tuple[int, ...]],
-        arguments: Iterable[Any],
+        arguments: list[Any],
         snapshot_properties: Properties,
         branch: str | None,
         truncate_timestamps: bool = False,
@@ -56,6 +77,9 @@ class Changes(Target):
             truncate_timestamps=truncates(truncate_timestamps), ignore_case=not case_sensitive
         )
         options = change_options(snapshot_properties, branch, **rest)
+        if arguments and isinstance(arguments[0], FileRows):
+            replaces_rows = step is _core.transaction_upsert and not rest["no_updates"]
+            step = _reading_files(step, rest["truncate_timestamps"], replaces_rows)
         report = ChangeReport._from_native(self._apply(step, *arguments, options))
         if report.files_with_unmarked_shapes:
             warnings.warn(
@@ -77,7 +101,7 @@ class Changes(Target):
             return self._write_by_dask(df, None, snapshot_properties, branch, truncate_timestamps)
         return self._write(
             _core.transaction_append,
-            [_arrow.rows(df)],
+            [_rows(df)],
             snapshot_properties,
             branch,
             truncate_timestamps,
@@ -122,7 +146,7 @@ class Changes(Target):
         )
         return self._write(
             _core.transaction_overwrite,
-            [_arrow.rows(df, replaces=True), matching],
+            [_rows(df, replaces=True), matching],
             snapshot_properties,
             branch,
             truncate_timestamps,
@@ -140,7 +164,7 @@ class Changes(Target):
         """Replaces each partition that `df` has rows for. Buckets are refused."""
         return self._write(
             _core.transaction_overwrite_partitions,
-            [_arrow.rows(df)],
+            [_rows(df)],
             snapshot_properties,
             branch,
             truncate_timestamps,
@@ -181,7 +205,7 @@ class Changes(Target):
         """
         report = self._write(
             _core.transaction_upsert,
-            [_arrow.rows(df), as_tuple(join_cols or ())],
+            [_rows(df), as_tuple(join_cols or ())],
             snapshot_properties,
             branch,
             truncate_timestamps,

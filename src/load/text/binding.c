@@ -35,11 +35,9 @@ bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *fiel
                              const struct bg_text_options *options, size_t *count, bergy_error *err)
 {
     bergy_status rc = init(binding, field, options, count, err);
-    for (size_t i = 0;
-         rc == BERGY_OK && options->folder_columns != NULL && i < binding->child_count; i++) {
+    for (size_t i = 0; rc == BERGY_OK && i < binding->child_count; i++) {
         struct bg_binding *column = &binding->children[i];
-        column->is_optional |=
-            bg_keyset_has(options->folder_columns, bg_str_c(column->field->name));
+        column->is_optional |= bg_text_options_supply(options, column->field->name);
     }
     return rc;
 }
@@ -131,9 +129,7 @@ bergy_status bg_binding_refuse_absence(const struct bg_binding *binding, bergy_e
         return bg_fail(err, BERGY_INVALID, "the file lacks the required column \"%s\"",
                        path.message);
     }
-    return bg_fail(err, BERGY_INVALID,
-                   "the input lacks the column \"%s\", whose values an upsert would erase: add it, "
-                   "or pass --missing-as-null if that is meant",
+    return bg_fail(err, BERGY_INVALID, "the input lacks the column \"%s\", " BG_ERASING_ADVICE,
                    path.message);
 }
 

@@ -2,7 +2,7 @@
 #ifndef BG_TEXT_OPTIONS_H
 #define BG_TEXT_OPTIONS_H
 
-#include "base/str.h"
+#include "base/keyset.h"
 
 #define BG_TEXT_MAX_RECORD_BYTES (256 * BG_MIB)
 #define BG_TEXT_MAX_COLUMNS ((size_t)100000) /* Nested ones included. */
@@ -43,8 +43,9 @@ struct bg_text_options {
     bool require_all_columns;
     bool defers_faults; /* Inference leaves a value of two readings to the column that reads it. */
     uint64_t skip_rows, skip_after_header;
-    const struct bg_names *table_columns;   /* NULL if there is no table yet. */
-    const struct bg_keyset *folder_columns; /* Those that the file's path gives a value. */
+    const struct bg_names *table_columns;    /* NULL if there is no table yet. */
+    const struct bg_keyset *folder_columns;  /* Those that the file's path gives a value. */
+    const struct bg_keyset *derived_columns; /* Those that are never required of the input. */
     const struct bg_choice *choice;
     size_t sheet_width; /* Not 0 for a workbook's sheet, whose quotes mark its cells of text. */
     struct bg_load_plan *plan;
@@ -52,5 +53,17 @@ struct bg_text_options {
     size_t threads;
     size_t chunk_bytes; /* How much text one job takes. */
 };
+
+/* Whether the column gets its values from elsewhere than the file. */
+BG_INLINE bool bg_text_options_supply(const struct bg_text_options *options, const char *name)
+{
+    return (options->folder_columns != NULL &&
+            bg_keyset_has(options->folder_columns, bg_str_c(name))) ||
+           (options->derived_columns != NULL &&
+            bg_keyset_has(options->derived_columns, bg_str_c(name)));
+}
+
+#define BG_ERASING_ADVICE                                                                          \
+    "whose values an upsert would erase: add it, or pass --missing-as-null if that is meant"
 
 #endif
