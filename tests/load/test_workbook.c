@@ -167,7 +167,7 @@ static void formats_give_types(void **state)
         { "=14", "-1", "1899-12-29" },
         { "=14", "2958465", "9999-12-31" },
         { "=14", "2958466", "2958466" },
-        { "=14", "1e300", NULL },
+        { "=14", "1e300", "1e+300" },
         { "h:mm AM/PM", "0.75", "18:00:00" },
         { "=47", "0", "00:00:00" },
         { "=21", "45322", "2024-01-31T00:00:00" },
@@ -181,8 +181,7 @@ static void formats_give_types(void **state)
     };
     (void)state;
     for (size_t i = 0; i < BG_COUNT(cases); i++) {
-        check_cell("", cases[i][0], cases[i][1],
-                   cases[i][2] != NULL ? cases[i][2] : TEXT("1%0300d", 0));
+        check_cell("", cases[i][0], cases[i][1], cases[i][2]);
     }
     check_cell("date1904='1'", "=14", "0", "1904-01-01");
     check_cell("date1904='true'", "=14", "43860", "2024-01-31");

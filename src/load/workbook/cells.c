@@ -84,7 +84,8 @@ static bool is_already_short(struct bg_str text)
     bool is_negative = bg_cursor_accept(&cursor, '-');
     struct bg_str whole = bg_take_digits(&cursor);
 
-    if (whole.len == 0 || (whole.data[0] == '0' && whole.len > 1)) {
+    if (whole.len == 0 || whole.len > BG_MAX_DECIMAL_DIGITS ||
+        (whole.data[0] == '0' && whole.len > 1)) {
         return false;
     }
     if (!bg_cursor_accept(&cursor, '.')) {
@@ -117,7 +118,8 @@ static void append_double(struct bg_buf *out, double value)
 {
     size_t start = out->len;
     bg_format_double(out, value == 0 ? 0 : value);
-    if (value == floor(value)) {
+    /* Past what a decimal holds, only the exponent keeps it a number. */
+    if (value == floor(value) && fabs(value) < 1e38) {
         make_whole(out, start);
     }
 }

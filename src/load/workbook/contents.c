@@ -5,7 +5,6 @@
 #include "load/foreign.h"
 
 #define MAX_SHEETS 10000
-#define MAX_PART_NAME_BYTES 1024
 
 struct survey {
     struct bg_book_contents *contents;
@@ -61,9 +60,9 @@ static bergy_status on_relationship(struct bg_part_reader *reader, const char *n
     if (slot != NULL) {
         *slot = resolve(survey->source, target, &contents->arena);
         BG_TRY(bg_allocated(*slot, err));
-        if (strlen(*slot) > MAX_PART_NAME_BYTES) {
+        if (strlen(*slot) > BG_MAX_PART_NAME_BYTES) {
             return bg_fail(err, BERGY_LIMIT, "a part's name passes the limit of %d bytes",
-                           MAX_PART_NAME_BYTES);
+                           BG_MAX_PART_NAME_BYTES);
         }
     }
     if (survey->source[0] != '\0' && !bg_keyset_has(&survey->ids, bg_str_c(id))) {

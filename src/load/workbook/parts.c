@@ -36,14 +36,6 @@ struct reading {
     struct bg_part_reader *reader; /* That whose turn it is; NULL at a true cut. */
 };
 
-static void append_lower(struct bg_buf *out, const char *name)
-{
-    out->len = 0;
-    for (const char *at = name; *at != '\0'; at++) {
-        bg_buf_append_byte(out, (uint8_t)bg_to_lower(*at));
-    }
-}
-
 bergy_status bg_package_open(struct bg_package *package, struct bg_input *input, bergy_error *err)
 {
     struct bg_buf name = { 0 };
@@ -53,7 +45,10 @@ bergy_status bg_package_open(struct bg_package *package, struct bg_input *input,
     BG_TRY(bg_zip_open(input, &package->zip, err));
     const struct bg_zip_member *members = bg_zip_members(package->zip, &count);
     for (size_t i = 0; i < count; i++) {
-        append_lower(&name, members[i].name);
+        name.len = 0;
+        for (const char *at = members[i].name; *at != '\0'; at++) {
+            bg_buf_append_byte(&name, (uint8_t)bg_to_lower(*at));
+        }
         BG_TRY(bg_buf_status(&name, err));
         BG_TRY(bg_keyset_add(&package->names, bg_buf_view(&name), NULL, err));
         if (package->names.count == i) {
@@ -66,21 +61,26 @@ done:
     return rc;
 }
 
-static bergy_status start_part(struct bg_package *package, const char *part, bergy_error *err)
+/* Names of parts ignore case. */
+static const struct bg_zip_member *find_part(const struct bg_package *package, const char *part)
 {
-    struct bg_buf name = { 0 };
+    uint8_t name[BG_MAX_PART_NAME_BYTES];
+    size_t len = strlen(part);
     size_t count;
-    const struct bg_zip_member *members = bg_zip_members(package->zip, &count);
-    bergy_status rc;
 
-    append_lower(&name, part);
-    BG_TRY(bg_buf_status(&name, err));
-    size_t index = bg_keyset_find(&package->names, bg_buf_view(&name));
-    rc = index != BG_KEY_ABSENT ? bg_zip_start(package->zip, &members[index], err)
-                                : bg_fail(err, BERGY_CORRUPT, "its part %s is missing", part);
-done:
-    bg_buf_dispose(&name);
-    return rc;
+    if (len > sizeof name) {
+        return NULL;
+    }
+    for (size_t i = 0; i < len; i++) {
+        name[i] = (uint8_t)bg_to_lower(part[i]);
+    }
+    size_t index = bg_keyset_find(&package->names, bg_str_of(name, len));
+    return index != BG_KEY_ABSENT ? &bg_zip_members(package->zip, &count)[index] : NULL;
+}
+
+bool bg_package_has(const struct bg_package *package, const char *part)
+{
+    return part != NULL && find_part(package, part) != NULL;
 }
 
 /* The archive's own check does not cover a part that many sheets share. */
@@ -231,9 +231,11 @@ done:
 static bergy_status read_part(struct reading *reading, const char *part, bool checks_crc,
                               bergy_error *err)
 {
+    const struct bg_zip_member *member = find_part(reading->package, part);
     bergy_status rc;
 
-    BG_TRY(start_part(reading->package, part, err));
+    BG_TRY(member != NULL ? bg_zip_start(reading->package->zip, member, err)
+                          : bg_fail(err, BERGY_CORRUPT, "its part %s is missing", part));
     do {
         bool reads_ahead = reading->threads > 1 && reading->opening.len > 0;
         size_t wanted = reads_ahead ? BG_MIN(2 * reading->threads, MAX_PIECES) : 1;

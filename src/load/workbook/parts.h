@@ -6,6 +6,8 @@
 #include "load/archive/zip.h"
 #include "load/workbook/xml.h"
 
+#define BG_MAX_PART_NAME_BYTES 1024
+
 /* Set the first three, and zero the rest. */
 struct bg_package {
     size_t threads;
@@ -19,6 +21,9 @@ struct bg_package {
 /* Dispose of the package even after a failure. */
 BG_NODISCARD bergy_status bg_package_open(struct bg_package *package, struct bg_input *input,
                                           bergy_error *err);
+
+/* Accepts NULL. */
+bool bg_package_has(const struct bg_package *package, const char *part);
 
 /* Sends the part's events to `kind`, and checks its CRC. */
 BG_NODISCARD bergy_status bg_package_read(struct bg_package *package, const char *part,

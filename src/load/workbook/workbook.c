@@ -141,10 +141,11 @@ static bergy_status read_sheet(struct book *book, const struct bg_workbook_optio
     book->sheet_count = BG_BUF_COUNT(&contents->sheets, struct bg_sheet_entry);
     BG_TRY(options->sheet != NULL ? find_sheet(book, options->sheet, entry, err)
                                   : choose_sheet(book, entry, err));
-    if (contents->styles_part != NULL) {
+    /* Some writers name parts that they leave out. A cell that needs one is refused. */
+    if (bg_package_has(package, contents->styles_part)) {
         BG_TRY(bg_styles_read(package, contents->styles_part, &sheet->formats, err));
     }
-    if (contents->strings_part != NULL) {
+    if (bg_package_has(package, contents->strings_part)) {
         BG_TRY(bg_shared_strings_read(&sheet->strings, package, contents->strings_part, err));
     }
     rc = bg_sheet_read(sheet, package, (*entry)->part, err);

@@ -6,7 +6,7 @@
  *
  *     nothing                        an empty cell
  *     "a \"b\"\r\n\\"                text, always quoted, with only these four escapes
- *     12  0.1  1e-07                 numbers; a whole one has no point and no exponent
+ *     12  0.1  1e-07                 numbers; a whole one of up to 38 digits has only digits
  *     true  false
  *     2024-01-31  12:30:00  2024-01-31T12:30:00.250
  *     "#N/A"  "00501"  "36:30:00"    an error, a number shown with leading zeros, a duration
