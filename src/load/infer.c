@@ -40,17 +40,17 @@ done:
 static bergy_status infer_parquet(struct inference *inference, struct bg_input *input,
                                   bergy_error *err)
 {
-    struct bg_parquet_file *parquet = NULL;
+    struct bg_source *rows = NULL;
     const struct bg_type *type = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_parquet_open(input, &parquet, err));
-    BG_TRY(bg_typed_columns(bg_parquet_info(parquet)->source_type, inference->load->text.choice,
+    BG_TRY(bg_parquet_source(input, 1, &rows, err));
+    BG_TRY(bg_typed_columns(rows->type, inference->load->text.choice,
                             &inference->arena, &type, err));
     BG_TRY(add_type(inference, type, err));
-    inference->typed_rows += bg_parquet_info(parquet)->row_count;
+    inference->typed_rows += rows->progress.total_rows;
 done:
-    bg_parquet_close(parquet);
+    bg_source_close(rows);
     return rc;
 }
 

@@ -57,6 +57,13 @@ static void read_with(const struct search *search, uint8_t delimiter, struct rea
 
     sample->dialect = dialect_of(search, delimiter);
     csv_sample_collect(sample, search->text, search->start, options);
+    /* Escapes must not hide the delimiter. Reading the rows will then ask for --escape. */
+    if (sample->has_fault && options->escape == 0 && options->sheet_width == 0 &&
+        csv_has_backslash_before(search->text, sample->dialect.quote)) {
+        sample->dialect.escape = '\\';
+        csv_sample_collect(sample, search->text, search->start, options);
+        sample->dialect.escape = 0;
+    }
     out->header = may_have_title && sample->count > 0 ? csv_sample_find_header(sample)
                                                       : (struct csv_header){ 0 };
     out->width = sample->count > 0 ? sample->records[out->header.lower].count : 0;

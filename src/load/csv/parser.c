@@ -41,10 +41,12 @@ static bool is_blank(const uint8_t *text, const struct csv_cell *cells, size_t c
 }
 
 /* The flag that may make the record fit. */
-static const char *other_reading(const struct csv_dialect *dialect, struct bg_str record)
+static const char *other_reading(const struct csv_layout *layout, struct bg_str record)
 {
-    if (!dialect->escapes_unquoted && memchr(record.data, '\\', record.len) != NULL) {
-        return dialect->escape == 0 ? "--escape '\\'" : "--escape-unquoted";
+    const struct csv_dialect *dialect = &layout->dialect;
+    if (!dialect->escapes_unquoted &&
+        (layout->has_escaped_stop || memchr(record.data, '\\', record.len) != NULL)) {
+        return dialect->escape == 0 ? "--escape '\\' and --quote" : "--escape-unquoted and --quote";
     }
     return memchr(record.data, dialect->quote, record.len) != NULL ? "--quote none"
                                                                    : "--delimiter and --skip-rows";
@@ -60,7 +62,7 @@ static bergy_status refuse_width(const struct csv_parser *parser, struct bg_str 
                    count, count == 1 ? "" : "s",
                    parser->options->no_header ? "first row" : "header", parser->width,
                    quoted[1] == '\t' ? "a tab" : quoted,
-                   other_reading(&parser->layout.dialect, record));
+                   other_reading(&parser->layout, record));
 }
 
 static void clear_nulls(const struct csv_parser *parser, const uint8_t *text,

@@ -71,6 +71,7 @@ void csv_sample_collect(struct csv_sample *sample, struct bg_str text, size_t st
     bool follows_blank = false;
 
     sample->count = 0;
+    sample->has_fault = false;
     while (sample->count < CSV_SAMPLE_RECORDS && scanner.position < text.len) {
         struct csv_sampled *record = &sample->records[sample->count];
         struct csv_record scanned;
@@ -78,6 +79,7 @@ void csv_sample_collect(struct csv_sample *sample, struct bg_str text, size_t st
         if (csv_scan_record(&scanner, cells, CSV_SAMPLE_CELLS, &scanned, NULL) != BERGY_OK) {
             /* If this is the header, reading it will report the fault. */
             sample->count += sample->count == 0;
+            sample->has_fault = true;
             return;
         }
         record->count = scanned.count;

@@ -21,6 +21,7 @@ struct csv_sample {
     struct csv_dialect dialect;
     struct csv_sampled records[CSV_SAMPLE_RECORDS];
     size_t count;
+    bool has_fault; /* A record that could not be split ended it. */
 };
 
 /* Fills in the records from `start` on. `text` is as a scanner's. */

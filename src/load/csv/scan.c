@@ -116,25 +116,23 @@ BG_INLINE size_t find_close(struct bg_str text, size_t open, uint8_t escape, uin
 }
 
 /* `fault` is followed by the flag that would read the text in another way. */
-static bergy_status refuse_quote(const struct csv_scanner *scanner, struct bg_str quoted,
-                                 const char *fault, bergy_error *err)
+static bergy_status refuse_quote(const struct csv_scanner *scanner, const char *fault,
+                                 bergy_error *err)
 {
-    const uint8_t pair[] = { '\\', scanner->dialect.quote };
-    bool may_escape =
-        scanner->dialect.escape == 0 && memmem(quoted.data, quoted.len, pair, 2) != NULL;
-    return bg_fail(err, BERGY_INVALID, "a quote opens here%s; if %s", fault,
-                   may_escape
-                       ? "a backslash escapes quotes, as in Spark's files, pass --escape '\\'"
-                       : "quotes are part of the text, pass --quote none");
+    const struct csv_dialect *dialect = &scanner->dialect;
+    bool may_escape = dialect->escape == 0 && csv_has_backslash_before(scanner->text, dialect->quote);
+    return bg_fail(err, BERGY_INVALID,
+                   "a quote opens here%s; if quotes are part of the text, pass --quote none%s", fault,
+                   may_escape ? ", and if a backslash escapes them, as in Spark's files, --escape '\\'" : "");
 }
 
 /* Text after the closing quote makes the quotes text too, unless they may mean something else. */
-static bergy_status check_stray_quotes(const struct csv_scanner *scanner, size_t open, size_t close,
+static bergy_status check_stray_quotes(const struct csv_scanner *scanner, size_t close,
                                        bool hide_a_stop, bergy_error *err)
 {
     bool may_be_escaped = scanner->dialect.escape == 0 && scanner->text.data[close - 1] == '\\';
     return hide_a_stop || may_be_escaped
-               ? refuse_quote(scanner, bg_str_of(scanner->text.data + open, close + 1 - open),
+               ? refuse_quote(scanner,
                               ", and text follows the one that closes it: a quote inside a quoted "
                               "cell is written twice",
                               err)
@@ -149,7 +147,7 @@ BG_INLINE bergy_status scan_quoted(const struct csv_scanner *scanner, struct sto
     uint32_t flags = CSV_QUOTED;
     size_t close = find_close(scanner->text, open, escape, &flags);
     if (close == scanner->text.len) {
-        return refuse_quote(scanner, bg_str_from(scanner->text, open),
+        return refuse_quote(scanner,
                             " and never closes, as when a file is cut short", err);
     }
     size_t first_stop = *end = next_stop(stops);
@@ -162,7 +160,7 @@ BG_INLINE bergy_status scan_quoted(const struct csv_scanner *scanner, struct sto
         return BERGY_OK;
     }
     *cell = (struct csv_cell){ (uint32_t)open, (uint32_t)(*end - open) };
-    return check_stray_quotes(scanner, open, close, first_stop < close, err);
+    return check_stray_quotes(scanner, close, first_stop < close, err);
 }
 
 /* Lets an unquoted cell run on past the stops that are part of it, and marks its escapes. */

@@ -70,6 +70,13 @@ BG_NODISCARD bergy_status csv_scan_record(struct csv_scanner *scanner, struct cs
                                           size_t capacity, struct csv_record *out,
                                           bergy_error *err);
 
+/* Whether the text has a backslash before the byte. */
+BG_INLINE bool csv_has_backslash_before(struct bg_str text, uint8_t byte)
+{
+    const uint8_t pair[] = { '\\', byte };
+    return memmem(text.data, text.len, pair, sizeof pair) != NULL;
+}
+
 /* Where the last whole record ends, or 0. */
 size_t csv_last_record_end(struct bg_str text, struct csv_dialect dialect);
 

@@ -47,8 +47,7 @@ static bool doubts_quotes(const struct csv_layout *layout, const struct bg_text_
 static bool doubts_escapes(const struct csv_layout *layout, const struct bg_text_options *options)
 {
     return options->sheet_width == 0 &&
-           (options->escape == 0 || (layout->dialect.escape == '\\' && options->quote == 0 &&
-                                     !layout->dialect.escapes_unquoted));
+           (options->escape == 0 || (layout->dialect.escape == '\\' && options->quote == 0 && !options->escape_unquoted));
 }
 
 static bool holds_any(struct bg_str text, const char *bytes)
@@ -83,6 +82,10 @@ static enum sign judge_quotes(const struct search *search, struct csv_cell cell,
     if (holds_any(text, "\t\r\n")) {
         return each_line_is_a_row(record, width) ? QUOTES_JOIN : QUOTING_PROVEN;
     }
+    /* Without a header it may be a database's dump, in which even these are text. */
+    if (search->options->no_header) {
+        return QUOTES_NEEDLESS;
+    }
     if (holds_any(text, "\"")) {
         return QUOTING_PROVEN;
     }
@@ -115,14 +118,18 @@ static void search_quoted(const struct search *search, struct bg_str text)
 
 static void search_unquoted(const struct search *search, struct bg_str text)
 {
-    const char *escaped = search->dialect.escape != 0 ? "\\\"" : "\\\"ntr";
-    for (size_t i = 0; i + 1 < text.len; i++) {
-        if (text.data[i] == '\\' && text.data[++i] != 0) {
-            if (strchr(escaped, text.data[i]) != NULL) {
-                note(search, ESCAPE_OUTSIDE);
-            } else if (search->dialect.escape != 0 || strchr("0bfvZ", text.data[i]) == NULL) {
-                note(search, TEXT_OUTSIDE);
-            }
+    bool has_letters = search->dialect.escape == 0 || search->dialect.escapes_unquoted;
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.data[i] != '\\') {
+            continue;
+        }
+        uint8_t next = ++i < text.len ? text.data[i] : '\n';
+        struct bg_str escaped = bg_str_of(&next, 1);
+        if (holds_any(escaped, has_letters ? "\\\"ntr" : "\\\"") ||
+            (next == '\n' && search->options->no_header)) {
+            note(search, ESCAPE_OUTSIDE);
+        } else if (!has_letters || !holds_any(escaped, "0bfvZ\t\n")) {
+            note(search, TEXT_OUTSIDE);
         }
     }
 }
@@ -155,7 +162,7 @@ void csv_find_signs(const struct csv_layout *layout, const struct bg_text_option
     search.for_quotes = doubts_quotes(layout, options) && holds_any(scanner.text, "\"");
     search.for_escapes = doubts_escapes(layout, options) && holds_any(scanner.text, "\\");
     while (scanner.position < scanner.text.len &&
-           ((search.for_escapes && !has(search.signs, TEXT_IN_QUOTES)) ||
+           ((search.for_escapes && (options->no_header || !has(search.signs, TEXT_IN_QUOTES))) ||
             (search.for_quotes && !has(search.signs, QUOTING_PROVEN)))) {
         search.record = scanner.position;
         if (csv_scan_record(&scanner, cells, width, &record, NULL) != BERGY_OK) {
@@ -201,31 +208,38 @@ static bool may_be_dump(const struct csv_layout *layout, const struct bg_text_op
            !has(signs, TEXT_IN_QUOTES) && !has(signs, QUOTING_PROVEN);
 }
 
+/* Refuses a file whose backslashes outside quotes speak against what the dialect makes of them. */
+static bergy_status judge_reach(const struct csv_dialect *dialect, const struct bg_signs *signs,
+                                uint64_t *line, bergy_error *err)
+{
+    bool may_be_text = has(signs, TEXT_OUTSIDE) || has(signs, QUOTING_PROVEN) || has(signs, QUOTES_USEFUL);
+    bool is_doubtful = dialect->escapes_unquoted ? may_be_text : !has(signs, TEXT_OUTSIDE);
+
+    *line = signs->first[ESCAPE_OUTSIDE];
+    return has(signs, ESCAPE_OUTSIDE) && is_doubtful
+               ? bg_fail(err, BERGY_INVALID,
+                         "a backslash outside quotes may be an escape too: pass --escape-unquoted "
+                         "if it is, or --quote '\"' if it is text, as in Spark's files")
+               : BERGY_OK;
+}
+
 static bergy_status judge_escapes(const struct csv_layout *layout,
                                   const struct bg_text_options *options,
                                   const struct bg_signs *signs, uint64_t *line, bergy_error *err)
 {
-    if (layout->dialect.escape != 0) {
-        *line = signs->first[ESCAPE_OUTSIDE];
-        return has(signs, ESCAPE_OUTSIDE) && !has(signs, TEXT_OUTSIDE)
-                   ? bg_fail(err, BERGY_INVALID,
-                             "a backslash outside quotes may be an escape too: pass "
-                             "--escape-unquoted if it is, or --quote '\"' if it is text, as in "
-                             "Spark's files")
-                   : BERGY_OK;
-    }
     bool marks_nulls = has(signs, NULL_MARK_AS_TEXT) && options->no_header;
-    if (may_be_dump(layout, options, signs) && (has(signs, ESCAPE_OUTSIDE) || marks_nulls)) {
+    if (marks_nulls || (may_be_dump(layout, options, signs) && has(signs, ESCAPE_OUTSIDE))) {
         *line = signs->first[marks_nulls ? NULL_MARK_AS_TEXT : ESCAPE_OUTSIDE];
         return bg_fail(err, BERGY_INVALID,
                        "the backslashes may be escapes, as PostgreSQL's COPY and MySQL write them: "
-                       "pass --escape '\\' if they are, or --escape none if they are text");
+                       "pass --escape '\\' if they are, with --quote none unless cells are in "
+                       "quotes; or --escape none if they are text");
     }
     *line = signs->first[ESCAPE_IN_QUOTES];
     if (has(signs, ESCAPE_IN_QUOTES) && !has(signs, TEXT_IN_QUOTES)) {
         return bg_fail(err, BERGY_INVALID,
                        "the backslashes within quotes may be escapes, as Spark writes them: pass "
-                       "--escape '\\' if they are, or --escape none if they are text");
+                       "--quote '\"' --escape '\\' if they are, or --escape none if they are text");
     }
     if (has(signs, NULL_MARK_AS_TEXT)) {
         bg_load_plan_tell(options->plan, "\\N stays text among text, unless --null '\\N' is given");
@@ -238,7 +252,7 @@ bergy_status csv_judge_signs(const struct csv_layout *layout, const struct bg_te
 {
     int doubt = quote_doubt(signs);
     if (doubt < 0) {
-        return judge_escapes(layout, options, signs, line, err);
+        return layout->dialect.escape != 0 ? judge_reach(&layout->dialect, signs, line, err) : judge_escapes(layout, options, signs, line, err);
     }
     *line = signs->first[doubt];
     return bg_fail(err, BERGY_INVALID,
