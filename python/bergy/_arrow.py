@@ -43,12 +43,20 @@ def is_dask(value: Any) -> bool:
     return is_instance(value, "dask.dataframe", "DataFrame")
 
 
+def _holds_data(index: Any, level: int) -> bool:
+    """Unnamed integers only number the rows. An empty frame may have objects in their place."""
+    if index.names[level] is not None:
+        return True
+    dtype = index.dtypes.iloc[level] if hasattr(index, "levels") else index.dtype
+    return dtype.kind not in "iu" and not (len(index) == 0 and dtype.name == "object")
+
+
 def _from_pandas(frame: Any) -> Any:
-    """The index's named levels become columns. An unnamed one only numbers the rows."""
+    """The index's levels become columns, but for those that only number the rows."""
     from bergy._frames.objects import check_pandas
 
-    if named := [name for name in frame.index.names if name is not None]:
-        frame = frame.reset_index(named)
+    if kept := [n for n in range(frame.index.nlevels) if _holds_data(frame.index, n)]:
+        frame = frame.reset_index(kept)
     if any(dtype.name == "geometry" for dtype in frame.dtypes):
         from bergy._frames.geo import from_frame
 

@@ -242,8 +242,16 @@ PyObject *from_batches(bergy_batches *batches)
 static int to_inner_stream(PyObject *object, void *out)
 {
     struct ArrowArrayStream *stream;
-    struct guarded *self = to_handle(&stream_kind, object, &stream) ? guard_of(stream) : NULL;
 
+    if (!to_handle(&stream_kind, object, &stream)) {
+        return 0;
+    }
+    /* Another library's stream has no guard. */
+    if (stream->release != NULL && stream->release != guarded_release) {
+        *(struct ArrowArrayStream **)out = stream;
+        return 1;
+    }
+    struct guarded *self = guard_of(stream);
     *(struct ArrowArrayStream **)out = self != NULL ? &self->inner : NULL;
     return self != NULL;
 }

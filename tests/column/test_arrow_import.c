@@ -262,8 +262,9 @@ static void a_new_table_gets_the_plain_type(void **state)
     assert_string_equal(table_type(extension("arrow.json", "", NODE("vu", 0, NULL))), "string");
     assert_string_equal(table_type(extension("geoarrow.wkb", projjson, NODE("Z", 0, NULL))),
                         "geometry({\"id\":{\"authority\":\"EPSG\",\"code\":3857}})");
-    assert_fails(attempt(with(NODE("+l", 0, NULL), NODE("tDs", 0, NULL))), BERGY_UNSUPPORTED,
-                 "column 'c.element': Iceberg has no equivalent of the Arrow duration");
+    assert_fails(attempt(with(NODE("+l", 0, NULL), NODE("tiM", 0, NULL))), BERGY_UNSUPPORTED,
+                 "column 'c.element': Iceberg has no equivalent of the Arrow interval");
+    assert_values(NODE("tDs", 1, NULL, I64(INT64_MIN)), "[\"-9223372036854775808.000000000\"]");
     assert_fails(attempt(NODE("+us:1", 0, NULL)), BERGY_UNSUPPORTED, "union");
     assert_fails(attempt(NODE("d:40,0,256", 0, NULL)), BERGY_UNSUPPORTED, "38 digits");
 }

@@ -104,6 +104,13 @@ def test_an_index_of_other_rows_or_of_no_name_is_no_column(save):
         assert read_files(save(rows)).to_arrow().column_names == ["v"]
 
 
+def test_an_unnamed_index_is_kept_unless_it_only_numbers_rows(catalog):
+    days = pd.DataFrame({"v": [1]}, index=pd.date_range("2026-01-01", periods=1))
+    assert values(loaded(catalog, days)) == [{"index": dt.datetime(2026, 1, 1), "v": 1}]
+    parts = pd.concat({"a": pd.DataFrame({"v": [1]}, index=[7])})
+    assert values(loaded(catalog, parts, "db.u")) == [{"level_0": "a", "v": 1}]
+
+
 def test_int96_keeps_its_nanoseconds_or_says_so(bergy, save):
     fine = pa.array([0, FINE], pa.timestamp("ns"))
     late = pa.array([dt.datetime(9999, 12, 31), None])
