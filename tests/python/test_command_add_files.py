@@ -1,7 +1,9 @@
 """Taking in Parquet files as they are."""
 
+from datetime import date
 from decimal import Decimal
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -198,3 +200,22 @@ def test_a_folder_that_the_table_has_no_column_for_is_named(bergy):
     assert "value of 'region', which would be lost" in bergy.fails("add-files", "s.orders", "in")
     bergy("add-files", "s.orders", name)
     assert ids(bergy) == [1]
+
+
+def test_an_export_is_added_as_it_would_be_appended(bergy):
+    frame = pd.DataFrame(
+        {
+            "id": [1, 2],
+            "on": [True, False],
+            "day": [date(2026, 1, 2)] * 2,
+            "at": pd.to_datetime(["2026-01-02 03:04:05"] * 2),
+            "zip": ["01234", "10001"],
+            "n": [-1, 2],
+        }
+    )
+    frame.to_parquet(bergy.folder / "in", partition_cols=list(frame)[1:])
+    bergy("append", "s.copied", "in", "--create")
+    bergy("add-files", "s.added", "in", "--create")
+    assert bergy.rows("s.added") == bergy.rows("s.copied")
+    assert ids(bergy, "--where", "zip = '01234'", table="s.added") == [1]
+    assert len(bergy.pyiceberg().load_table("s.added").spec().fields) == 5

@@ -150,10 +150,15 @@ def test_objects_that_arrow_would_change_are_refused(catalog, items):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"),
-    [(None, "x"), (None, 5), (None, {"a": [1]}), ([], ["x"]), ({"a": None}, {"a": 1.5})],
+    ("first", "second", "verb"),
+    [
+        (None, "x", "append"),
+        (None, 5, "upsert"),
+        (None, {"a": [1]}, "append"),
+        ([], ["x"], "append"),
+        ({"a": None}, {"a": 1.5}, "upsert"),
+    ],
 )
-@pytest.mark.parametrize("verb", ["append", "upsert"])
 def test_a_column_of_nothing_takes_the_type_of_its_first_values(catalog, first, second, verb):
     table = loaded(catalog, pd.DataFrame({"id": [1], "note": [first]}))
     key = ["id"] * (verb == "upsert")

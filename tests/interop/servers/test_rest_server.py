@@ -11,6 +11,8 @@ from botocore.credentials import Credentials
 from model import assert_same, rows_of
 
 from bergy import exceptions as ex
+from bergy.schema import Schema
+from bergy.types import LongType, NestedField
 from servers.kit.process import HOST
 from servers.kit.rows import arrow, assert_holds, create
 from servers.kit.stores import S3_KEY, S3_SECRET, s3_client
@@ -213,3 +215,13 @@ def test_a_failed_plan_is_an_error_and_is_cancelled(at, proxy, ns):
     with pytest.raises(ex.StorageError, match="no planner"):
         at.again(proxy.server_port).load_table(f"{ns}.t").scan().to_arrow()
     assert proxy.seen[-1].method == "DELETE"
+
+
+def test_a_table_keeps_its_field_ids_though_the_server_proposes_others(at, ns):
+    schema = Schema(NestedField(7, "a", LongType()), NestedField(3, "c", LongType()))
+    at.catalog.create_table(f"{ns}.t", schema, partition_spec="c", keep_field_ids=True)
+    table = at.again().load_table(f"{ns}.t")
+    assert [field.field_id for field in table.schema().fields] == [7, 3]
+    assert table.spec().fields[0].source_id == 3
+    table.update_schema().add_column("d", LongType()).commit()
+    assert table.schema().find_field("d").field_id == 8
