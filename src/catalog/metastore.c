@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/properties.h"
+#include "catalog/lost_lock.h"
 #include "encoding/compress.h"
 #include "io/io.h"
 #include "metadata/locate.h"
@@ -154,12 +155,15 @@ static bergy_status swap(bergy_catalog *catalog, bergy_identifier name,
 static bergy_status publish(struct commit *commit, bergy_error *err)
 {
     const struct bg_metadata *base = commit->base.metadata;
-    bergy_status rc = swap(commit->catalog, commit->name, base, commit->next, err);
-
+    bergy_error own;
     bool could_look = false;
 
+    err = err != NULL ? err : &own;
+    bergy_status rc = swap(commit->catalog, commit->name, base, commit->next, err);
+
     /* Even a plain refusal can be a transport's second try meeting its own first. */
-    if (rc != BERGY_OK && has_landed(commit->catalog, commit->name, commit->next, &could_look)) {
+    if (rc != BERGY_OK && !bg_commit_lost_its_lock(rc, err) &&
+        has_landed(commit->catalog, commit->name, commit->next, &could_look)) {
         rc = BERGY_OK;
     } else if (!could_look && (rc == BERGY_CONFLICT || rc == BERGY_EXISTS)) {
         rc = bg_error_recast(err, rc, rc, BERGY_COMMIT_UNKNOWN);

@@ -4,6 +4,7 @@
  */
 #include "base/options.h"
 #include "base/properties.h"
+#include "catalog/lost_lock.h"
 #include "catalog/metastore.h"
 #include "catalog/stage.h"
 #include "catalog/view.h"
@@ -63,8 +64,10 @@ static bergy_status write_and_swap(bergy_catalog *catalog, bergy_identifier name
     bergy_view *next = NULL;
     bool gzip = true;
     bool could_look = false;
+    bergy_error own;
     bergy_status rc;
 
+    err = err != NULL ? err : &own;
     BG_TRY(bg_check_folder_properties(plan->properties, err));
     BG_TRY(bg_metastore_wants_gzip(plan->properties, &gzip, err));
     bg_buf_append_str(&location, bg_location_trim(folder[0] != '\0' ? folder : plan->location));
@@ -79,7 +82,7 @@ static bergy_status write_and_swap(bergy_catalog *catalog, bergy_identifier name
         bg_metastore_write_file(catalog->io, next->file_location, bg_buf_view(&text), gzip, err));
     rc = swap(base, next, err);
     /* Even a plain refusal can be a transport's second try meeting its own first. */
-    if (rc == BERGY_OK || is_current(next, &could_look)) {
+    if (rc == BERGY_OK || (!bg_commit_lost_its_lock(rc, err) && is_current(next, &could_look))) {
         *out = bergy_view_retain(next);
         rc = BERGY_OK;
     } else if (rc != BERGY_COMMIT_UNKNOWN && could_look) {
@@ -166,12 +169,15 @@ static bergy_status change_view(const bergy_view *view, const struct bg_view_cha
 {
     bergy_view *result = NULL;
     uint64_t count = 0;
+    bergy_error own;
     bergy_status rc;
 
+    err = err != NULL ? err : &own;
     do {
         rc = attempt(view, change, true, &result, err);
     } while (rc == BERGY_CONFLICT && bg_metastore_pause(++count));
-    if (rc == BERGY_COMMIT_UNKNOWN && attempt(view, change, false, &result, NULL) == BERGY_OK) {
+    if (rc == BERGY_COMMIT_UNKNOWN && !bg_commit_lost_its_lock(rc, err) &&
+        attempt(view, change, false, &result, NULL) == BERGY_OK) {
         rc = BERGY_OK;
     }
     give(result, out);

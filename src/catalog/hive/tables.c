@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "catalog/hive/lock.h"
+#include "catalog/lost_lock.h"
 #include "io/settings.h"
 
 #define LOCK_KEY "engine.hive.lock-enabled"
@@ -176,12 +177,20 @@ static bool is_set(bergy_properties properties, const char *names, const char *v
     return bg_hive_is(bg_setting(properties, "", names), value);
 }
 
-static void describe(struct bg_wire_tree *tree, struct bg_wire *table, const char *kind,
-                     const bergy_table_swap *swap)
+/* The table's own word counts before the catalog's. */
+static bool is_for_hive(const struct bg_hive *hive, bergy_properties table)
+{
+    const char *own = bg_setting(table, "", "engine.hive.enabled");
+    return own != NULL ? bg_hive_is(own, "true")
+                       : is_set(hive->properties, "iceberg.engine.hive.enabled", "true");
+}
+
+static void describe(const struct bg_hive *hive, struct bg_wire_tree *tree, struct bg_wire *table,
+                     const char *kind, const bergy_table_swap *swap)
 {
     struct bg_wire *parameters = bg_wire_need(tree, table, PARAMETERS, BG_WIRE_MAP);
     bool is_view = strcmp(kind, BG_HIVE_VIEW) == 0;
-    bool for_hive = !is_view && is_set(swap->properties, "engine.hive.enabled", "true");
+    bool for_hive = !is_view && is_for_hive(hive, swap->properties);
 
     bg_wire_put(tree, parameters, LOCK_KEY, NULL); /* Lest it outlive the table's property. */
     for (size_t i = 0; i < swap->old_properties.count; i++) {
@@ -205,8 +214,7 @@ static void describe(struct bg_wire_tree *tree, struct bg_wire *table, const cha
     bg_wire_set_text(tree, table, EXPANDED_TEXT, swap->view_sql);
     bg_wire_set_text(tree, bg_wire_need(tree, table, STORAGE, BG_WIRE_STRUCT), LOCATION,
                      swap->table_location);
-    if (swap->expected_location == NULL || for_hive ||
-        is_set(swap->old_properties, "engine.hive.enabled", "true")) {
+    if (swap->expected_location == NULL || for_hive || is_for_hive(hive, swap->old_properties)) {
         set_classes(tree, table, for_hive);
     }
 }
@@ -223,7 +231,7 @@ static bergy_status create(struct bg_hive *hive, const char *kind, bergy_identif
     bg_wire_set_text(tree, table, OWNER, hive->user);
     bg_wire_set_number(tree, table, CREATED, BG_WIRE_I32, bg_now_ms() / 1000);
     bg_wire_set_list(tree, table, PARTITION_KEYS, BG_WIRE_STRUCT);
-    describe(tree, table, kind, swap);
+    describe(hive, tree, table, kind, swap);
     set_columns(tree, table, swap->schema);
     return bg_hive_call(hive, &CREATE, tree, arguments, BG_WIRE_STRUCT, NULL, err);
 }
@@ -250,7 +258,8 @@ static bergy_status alter(struct bg_hive *hive, bergy_identifier name, const str
     rc = bg_hive_call(hive, &ALTER, tree, arguments, BG_WIRE_STRUCT, NULL, err);
     if (rc != BERGY_OK && strstr(err->message, "The table has been modified") != NULL) {
         rc = bg_error_recast(err, rc, rc, BERGY_CONFLICT);
-    } else if (rc == BERGY_OK && bg_hive_lock_confirm(lock, err) != BERGY_OK) {
+    } else if ((rc == BERGY_OK || rc == BERGY_COMMIT_UNKNOWN) &&
+               bg_hive_lock_confirm(lock, NULL) != BERGY_OK) {
         /*
          * Another writer may have read the table meanwhile, and be about to overwrite this. A look
          * at the table proves something only once that writer has let go of the lock.
@@ -258,7 +267,8 @@ static bergy_status alter(struct bg_hive *hive, bergy_identifier name, const str
         bergy_error ignored;
         bg_hive_unlock(lock);
         ignored.status = bg_hive_lock(lock, hive, name, &ignored);
-        rc = err->status = BERGY_COMMIT_UNKNOWN;
+        rc = bg_fail(err, BERGY_COMMIT_UNKNOWN,
+                     BG_LOCK_LOST ", so this commit and another may have overwritten each other");
     }
 done:
     return rc;
@@ -292,7 +302,7 @@ static bergy_status replace(struct bg_hive *hive, const char *kind, bergy_identi
 
     BG_TRY(lock_and_get(hive, kind, name, &lock, tree, &table, err));
     BG_TRY(bg_hive_check_base(parameter(table, BG_HIVE_LOCATION_KEY), swap, err));
-    describe(tree, table, kind, swap);
+    describe(hive, tree, table, kind, swap);
     struct bg_wire *storage = bg_wire_get(table, STORAGE, BG_WIRE_STRUCT);
     const struct bg_wire *old_columns = bg_wire_get(storage, COLUMNS, BG_WIRE_LIST);
     set_columns(tree, table, swap->schema);

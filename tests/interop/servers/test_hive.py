@@ -15,6 +15,7 @@ from hive_metastore.ttypes import (
 from pyiceberg.catalog.hive import _HiveClient
 
 from bergy import exceptions as ex
+from bergy.view.metadata import ViewVersion
 from servers.kit.process import until
 from servers.kit.relay import LOSE_ANSWER, PASS, Relay
 from servers.kit.rows import arrow, assert_holds, create, files_of
@@ -111,6 +112,31 @@ def test_a_lost_hive_lock_is_judged_after_its_next_holder_has_finished(hive, ns)
         with pytest.raises(ex.CommitStateUnknownException, match="lock on the table was lost"):
             table.append(arrow([1]))
         rivals[0].join()
+
+
+@pytest.mark.parametrize("verdict", [PASS, LOSE_ANSWER], ids=["answered", "unanswered"])
+def test_a_change_that_lands_without_its_lock_is_no_success(hive, ns, verdict):
+    """It may have overwritten the commit of a writer that had the lock meanwhile."""
+    with Relay(hive.port) as relay:
+        version = ViewVersion(representations=[{"sql": "select 1", "dialect": "spark"}])
+        subject = hive.again(relay.port).create_view(f"{ns}.t", "n int", version)
+
+        def judge(data):
+            if b"alter_table" not in data:
+                return PASS
+            release_locks(hive, ns)
+            return verdict
+
+        relay.judge = judge
+        with pytest.raises(ex.CommitStateUnknownException, match="lost during the change"):
+            subject.set_properties(mine="yes")
+        assert subject.refresh().properties["mine"] == "yes"
+
+
+def test_hive_can_be_told_to_read_all_new_tables(hive, ns):
+    create(hive.again(**{"iceberg.engine.hive.enabled": "true"}), f"{ns}.t")
+    with _HiveClient(hive.settings()["uri"]) as client:
+        assert "storage_handler" in hive_table(client, ns).parameters
 
 
 def test_hive_forgets_a_property_that_is_removed(hive, ns):
