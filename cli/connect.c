@@ -41,6 +41,21 @@ static bergy_status relocate(struct cli *cli, bergy_io *io)
     return BERGY_OK;
 }
 
+void report_unknown_keys(struct cli *cli, bergy_properties settings)
+{
+    /* One `--set` may serve a store and two catalogs. */
+    static const char *told = "";
+
+    for (size_t i = 0; i < settings.count && !flag_given(cli, "quiet"); i++) {
+        bergy_error notice;
+        if (bergy_setting_check_key(settings.items[i].key, &notice) != BERGY_OK &&
+            strstr(told, notice.message) == NULL) {
+            report_note("warning: %s", notice.message);
+            told = format_text(cli, "%s%s", told, notice.message);
+        }
+    }
+}
+
 bergy_status open_catalog(struct cli *cli)
 {
     if (cli->catalog != NULL) {
@@ -55,6 +70,7 @@ bergy_status open_catalog(struct cli *cli)
     TRY(gather_settings(cli, &options.properties));
     TRY(bergy_catalog_open(&options, &cli->catalog, &cli->err));
     keep_catalog(cli, cli->catalog);
+    report_unknown_keys(cli, bergy_catalog_properties(cli->catalog));
     return relocate(cli, bergy_catalog_io(cli->catalog));
 }
 
@@ -72,6 +88,7 @@ bergy_status open_storage(struct cli *cli, bergy_io **out)
     }
     bergy_properties settings;
     TRY(flag_pairs(cli, "set", &settings));
+    report_unknown_keys(cli, settings);
     TRY(bergy_io_new(settings, out, &cli->err));
     defer(cli, release_io, *out);
     return relocate(cli, *out);

@@ -10,6 +10,9 @@ extern const struct flag danger_flags[];
 /* Sets `cli->catalog`, unless that is done. */
 bergy_status open_catalog(struct cli *cli);
 
+/* Tells of each key that has no effect, once. */
+void report_unknown_keys(struct cli *cli, bergy_properties settings);
+
 /* The storage for locations that belong to no catalog's table. */
 bergy_status open_storage(struct cli *cli, bergy_io **out);
 

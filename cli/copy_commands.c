@@ -43,6 +43,7 @@ static bergy_status open_destination(struct cli *cli)
     TRY(destination_settings(cli, &options.properties));
     TRY(bergy_catalog_open(&options, &cli->catalog, &cli->err));
     keep_catalog(cli, cli->catalog);
+    report_unknown_keys(cli, bergy_catalog_properties(cli->catalog));
     return BERGY_OK;
 }
 

@@ -32,6 +32,13 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_io_relocate(bergy_io *io, const cha
 /** Lends the properties, secrets included. A table's has those that its catalog gave for it. */
 BERGY_API bergy_properties bergy_io_properties(const bergy_io *io);
 
+/**
+ * Looks up the key of a catalog or storage setting that a user gave. BERGY_INVALID if nothing reads
+ * it, though it starts as known keys do or is close to one. The message is then a notice for that
+ * user, with the nearest key. Such a setting stops no call, and a back end of your own may read it.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_setting_check_key(const char *key, bergy_error *err);
+
 /** Adds a reference, and returns `io`. */
 BERGY_API bergy_io *bergy_io_retain(bergy_io *io);
 

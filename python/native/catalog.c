@@ -44,6 +44,21 @@ static PyObject *io_new(struct call *call, PyObject *args)
     return from_handle(&io_kind, io);
 }
 
+static PyObject *setting_notice(struct call *call, PyObject *args)
+{
+    const char *key;
+    bergy_error notice;
+
+    (void)call;
+    if (!PyArg_ParseTuple(args, "s", &key)) {
+        return NULL;
+    }
+    if (bergy_setting_check_key(key, &notice) == BERGY_OK) {
+        Py_RETURN_NONE;
+    }
+    return PyUnicode_DecodeUTF8(notice.message, (Py_ssize_t)strlen(notice.message), "replace");
+}
+
 static PyObject *table_io(struct call *call, PyObject *args)
 {
     bergy_table *table;
@@ -238,9 +253,9 @@ static PyObject *drop_table(struct call *call, PyObject *args)
     return drop_name(call, args, bergy_catalog_drop_table);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(io_new), FUNCTION(table_io), FUNCTION(identifier_parse),
-                 FUNCTION(catalog_open), FUNCTION(catalog_describe), FUNCTION(create_namespace),
-                 FUNCTION(drop_namespace), FUNCTION(namespace_exists),
+EXPORT_FUNCTIONS(FUNCTION(io_new), FUNCTION(setting_notice), FUNCTION(table_io),
+                 FUNCTION(identifier_parse), FUNCTION(catalog_open), FUNCTION(catalog_describe),
+                 FUNCTION(create_namespace), FUNCTION(drop_namespace), FUNCTION(namespace_exists),
                  FUNCTION(namespace_properties), FUNCTION(update_namespace),
                  FUNCTION(list_namespaces), FUNCTION(list_tables), FUNCTION(table_exists),
                  FUNCTION(rename_table), FUNCTION(drop_table))

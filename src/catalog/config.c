@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/properties.h"
+#include "catalog/config_class.h"
 #include "catalog/config_source.h"
 #include "catalog/sql/sqlite_uri.h"
 #include "io/io.h"
@@ -281,6 +282,7 @@ bergy_status bg_config_resolve(const bergy_catalog_options *options, struct bg_a
     bergy_properties configured = { BG_BUF_ITEMS(&items, bergy_property),
                                     BG_BUF_COUNT(&items, bergy_property) };
     BG_TRY(bg_properties_merge(configured, options->properties, arena, properties, err));
+    BG_TRY(bg_config_type_from_class(arena, properties, err));
     BG_TRY(complete(&config, options->local_folder, *name, arena, properties, err));
 done:
     for (size_t i = 0; i < config.count; i++) {

@@ -9,6 +9,7 @@
 #include "catalog/sql/sqlite_uri.h"
 #include "catalog/uri.h"
 #include "io/io.h"
+#include "io/setting_keys.h"
 
 #define TYPES "the types are rest, sql, glue, hive, hadoop and memory"
 
@@ -78,6 +79,34 @@ static bergy_status open_backend(bergy_catalog *catalog, bergy_error *err)
     return catalog->is_open ? BERGY_OK : bg_error_copy(err, &cause);
 }
 
+/* A back end of the caller's own judges its settings itself. */
+static bergy_status admit_settings(const bergy_catalog *catalog, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < BG_COUNT(BUILT_IN); i++) {
+        if (catalog->backend.open == BUILT_IN[i]->open) {
+            BG_TRY(bg_settings_admit(catalog->properties, "catalog", err));
+            BG_TRY(bg_settings_admit(catalog->properties, BUILT_IN[i]->types, err));
+        }
+    }
+done:
+    return rc;
+}
+
+/* A misspelt key is a likely cause, and without a catalog the caller cannot look for one. */
+static void mention_unknown_key(bergy_properties properties, bergy_error *err)
+{
+    bergy_error notice;
+
+    for (size_t i = 0; i < properties.count; i++) {
+        if (bergy_setting_check_key(properties.items[i].key, &notice) != BERGY_OK) {
+            bg_error_append(err, " (%s)", notice.message);
+            return;
+        }
+    }
+}
+
 static void destroy(struct bg_ref *ref)
 {
     bergy_catalog *catalog = (bergy_catalog *)ref;
@@ -109,6 +138,7 @@ bergy_status bergy_catalog_open(const bergy_catalog_options *options, bergy_cata
         BG_TRY(bg_allocated(catalog->config_file, err));
     }
     BG_TRY(choose_backend(catalog, &given, err));
+    BG_TRY(admit_settings(catalog, err));
     BG_TRY(bg_site_describe(site_kind(&catalog->backend), catalog->name, catalog->properties,
                             &catalog->arena, &catalog->site, err));
     if (given.io != NULL) {
@@ -121,6 +151,7 @@ bergy_status bergy_catalog_open(const bergy_catalog_options *options, bergy_cata
 done:
     if (rc != BERGY_OK && catalog->name != NULL) {
         bg_error_prefix(err, "cannot open catalog '%s'", catalog->name);
+        mention_unknown_key(catalog->properties, err);
     }
     bergy_catalog_release(catalog);
     return rc;

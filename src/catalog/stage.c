@@ -4,21 +4,25 @@
 #include "base/clock.h"
 #include "base/properties.h"
 #include "bergy/view.h"
+#include "catalog/backends.h"
 #include "catalog/namespace_folder.h"
 #include "catalog/replace.h"
 #include "io/io.h"
 #include "io/location.h"
 
 /* A renamed or dropped table leaves its files behind, and cleaning up one must not harm another. */
-static bergy_status make_unique(bergy_io *io, struct bg_buf *location, bergy_error *err)
+static bergy_status make_unique(const bergy_catalog *catalog, struct bg_buf *location,
+                                bergy_error *err)
 {
     const char *folder = bg_buf_text(location);
+    bool is_always = false;
     bool occupied = false;
     bergy_status rc;
 
     BG_TRY(bg_buf_status(location, err));
-    rc = bg_io_holds_anything(io, folder, &occupied, err);
-    if (occupied || rc == BERGY_UNSUPPORTED) {
+    BG_TRY(bg_property_bool(catalog->properties, "unique-table-location", &is_always, err));
+    rc = is_always ? BERGY_OK : bg_io_holds_anything(catalog->io, folder, &occupied, err);
+    if (is_always || occupied || rc == BERGY_UNSUPPORTED) {
         char uuid[BG_UUID_TEXT_SIZE];
         bg_uuid_new(uuid);
         bg_buf_printf(location, "-%s", uuid);
@@ -53,7 +57,7 @@ static bergy_status default_location(bergy_catalog *catalog, bergy_identifier na
     }
     bg_buf_append_byte(out, '/');
     bg_location_append_escaped(out, bg_str_c(bg_identifier_last(name)));
-    BG_TRY(must_be_free ? make_unique(catalog->io, out, err) : bg_buf_status(out, err));
+    BG_TRY(must_be_free ? make_unique(catalog, out, err) : bg_buf_status(out, err));
 done:
     return rc;
 }
@@ -63,14 +67,17 @@ bergy_status bg_catalog_layer_properties(const bergy_catalog *catalog, enum bg_n
                                          bergy_error *err)
 {
     bool is_view = kind == BG_VIEW_NAME;
+    bergy_properties settings = catalog->backend.open == bg_rest_backend.open
+                                    ? bg_rest_properties(catalog->backend.context)
+                                    : catalog->properties;
     bergy_properties defaults;
     bergy_properties overrides;
     bergy_status rc;
 
-    BG_TRY(bg_properties_under(catalog->properties, is_view ? "view-default." : "table-default.",
-                               arena, &defaults, err));
-    BG_TRY(bg_properties_under(catalog->properties, is_view ? "view-override." : "table-override.",
-                               arena, &overrides, err));
+    BG_TRY(bg_properties_under(settings, is_view ? "view-default." : "table-default.", arena,
+                               &defaults, err));
+    BG_TRY(bg_properties_under(settings, is_view ? "view-override." : "table-override.", arena,
+                               &overrides, err));
     BG_TRY(bg_properties_merge(defaults, *properties, arena, properties, err));
     BG_TRY(bg_properties_merge(*properties, overrides, arena, properties, err));
 done:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from bergy import _core
+from bergy._settings import warn_of_unknown
 from bergy.exceptions import NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
 from bergy.lake import Lake
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
@@ -72,6 +73,7 @@ class Catalog:
     def _attach(self, handle: "_core.Handle") -> Self:
         self._handle = handle
         self.name, self.properties = _core.catalog_describe(handle)
+        warn_of_unknown(self.properties, stacklevel=3)
         return self
 
     @property

@@ -5,12 +5,24 @@ from collections.abc import Mapping
 from typing import Any
 
 from bergy import _core
+from bergy._settings import warn_of_unknown
 from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties
 
 __all__ = ["FileIO", "load_file_io"]
 
-_STORAGE_PREFIXES = ("s3.", "client.", "gcs.", "adls.")
+_STORAGE_PREFIXES = ("s3.", "client.", "gcs.", "adls.", "aws-profile")
 _SECRET_WORDS = ("secret", "token", "key", "password", "credential", "connection-string", "proxy")
+# Names of keys and tags, without which another process would write its files differently.
+_NOT_SECRET = (
+    "s3.sse-kms-key-id",
+    "gcs.kms-key-name",
+    "s3.write.tags.",
+    "client.assume-role.tags.",
+)
+
+
+def _is_secret(key: str) -> bool:
+    return not key.startswith(_NOT_SECRET) and any(word in key for word in _SECRET_WORDS)
 
 
 class FileIO:
@@ -22,9 +34,20 @@ class FileIO:
     def __init__(
         self, properties: Properties = EMPTY_DICT, relocate: Mapping[str, Location] = EMPTY_DICT
     ) -> None:
+        self._open(properties, relocate)
+        warn_of_unknown(self.properties, stacklevel=2)
+
+    def _open(self, properties: Properties, relocate: Mapping[str, Location]) -> None:
         self.properties = as_properties(properties)
         self.relocate = {old: os.fspath(new) for old, new in relocate.items()}
         self._handle = _core.io_new(self.properties, self.relocate)
+
+    @classmethod
+    def _again(cls, properties: Properties, relocate: Mapping[str, Location]) -> "FileIO":
+        """Without warnings, as for keys that were warned of before, or that a server sent."""
+        io = object.__new__(cls)
+        io._open(properties, relocate)
+        return io
 
     @classmethod
     def _of_table(cls, table: "_core.Handle") -> "FileIO":
@@ -39,15 +62,17 @@ class FileIO:
         kept = {
             key: value
             for key, value in self.properties.items()
-            if key.startswith(_STORAGE_PREFIXES) and not any(word in key for word in _SECRET_WORDS)
+            if key.startswith(_STORAGE_PREFIXES) and not _is_secret(key)
         }
         # Of a KMS key this is only the id, without which files would be encrypted by another.
-        if "s3.sse.key" in self.properties and "kms" in kept.get("s3.sse.type", "").lower():
+        scheme = kept.get("s3.sse.type") or kept.get("s3.server-side-encryption", "")
+        if "s3.sse.key" in self.properties and "kms" in scheme.lower():
             kept["s3.sse.key"] = self.properties["s3.sse.key"]
-        return FileIO({**kept, **added}, self.relocate)
+        warn_of_unknown(as_properties(added), stacklevel=2)
+        return FileIO._again({**kept, **added}, self.relocate)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.properties, self.relocate)
+        return self._again, (self.properties, self.relocate)
 
 
 def load_file_io(properties: Properties = EMPTY_DICT, location: str | None = None) -> FileIO:

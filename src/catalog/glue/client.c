@@ -34,8 +34,8 @@ bergy_status bg_glue_open(void **context, const char *name, bergy_properties pro
     if (glue->region == NULL) {
         BG_TRY(bg_fail(err, BERGY_INVALID, "Glue needs a region: set glue.region or AWS_REGION"));
     }
-    const char *url =
-        bg_setting(properties, "", "glue.endpoint $AWS_ENDPOINT_URL_GLUE $AWS_ENDPOINT_URL");
+    const char *url = NULL;
+    BG_TRY(bg_aws_endpoint(&glue->aws, "glue", "glue.endpoint", &glue->arena, &url, err));
     glue->url = url != NULL ? bg_arena_strdup(&glue->arena, url)
                             : bg_arena_printf(&glue->arena, "https://glue.%s.%s/", glue->region,
                                               bg_aws_domain(glue->region));

@@ -40,7 +40,6 @@ bergy_status bg_hive_open(void **context, const char *name, bergy_properties pro
     const char *user = bg_setting(properties, "", "ugi $HADOOP_USER_NAME $USER");
     struct bg_hive *hive = NULL;
     int64_t timeout_ms = DEFAULT_TIMEOUT_MS;
-    bool wants_kerberos = false;
     char host[256];
     char port[8];
     bergy_status rc;
@@ -49,12 +48,6 @@ bergy_status bg_hive_open(void **context, const char *name, bergy_properties pro
     do {
         BG_TRY(next_server(&uri, host, port, err));
     } while (*uri != '\0');
-    BG_TRY(bg_setting_bool(properties, "",
-                           "hive.kerberos-authentication hive.metastore.sasl.enabled",
-                           &wants_kerberos, err));
-    if (wants_kerberos) {
-        return bg_fail(err, BERGY_UNSUPPORTED, "Kerberos is not supported");
-    }
     BG_TRY(bg_property_int(properties, "bergy.hive.timeout-ms", 1, INT32_MAX, &timeout_ms, err));
     user = user != NULL ? user : "bergy";
     size_t user_len = strcspn(user, ":");

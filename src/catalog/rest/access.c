@@ -6,6 +6,7 @@
 #include "catalog/identifier.h"
 #include "io/grant.h"
 #include "io/http/url.h"
+#include "io/setting_keys.h"
 #include "io/settings.h"
 
 #define CREDENTIALS_ROUTE "GET" BG_REST_TABLE "/credentials"
@@ -199,6 +200,7 @@ static bergy_status read_grant(struct access *access, bergy_io *base, const stru
     BG_TRY(bg_json_get_properties(answer, "config", &access->arena, &grant->config, err));
     BG_TRY(bg_properties_merge(bergy_io_properties(base), grant->config, &access->arena,
                                &access->properties, err));
+    BG_TRY(bg_settings_admit(grant->config, "rest", err));
     BG_TRY(read_vended(answer, false, &access->arena, &grant->vended, err));
     if (signing != NULL) {
         access->signing = bg_json_copy(signing, &access->arena);

@@ -80,6 +80,20 @@ static bergy_status set_up_tokens(struct bg_rest_auth *auth, const char *uri, bo
     return bg_allocated(url, err);
 }
 
+/* The kind of authentication that goes with a signature. */
+static bergy_status find_delegate(const struct bg_rest_auth *auth, struct bg_str *type,
+                                  bergy_error *err)
+{
+    const char *given = setting(auth, "rest.auth.sigv4.delegate-auth-type");
+
+    *type = bg_str_c(given != NULL ? given : "oauth2");
+    if (!bg_has_word("oauth2 basic none noop", *type)) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "rest.auth.sigv4.delegate-auth-type must be oauth2, basic or none");
+    }
+    return BERGY_OK;
+}
+
 bergy_status bg_rest_auth_set_up(struct bg_rest_auth *auth, bergy_properties properties,
                                  const char *uri, struct bg_http *http, struct bg_arena *arena,
                                  bergy_error *err)
@@ -96,8 +110,9 @@ bergy_status bg_rest_auth_set_up(struct bg_rest_auth *auth, bergy_properties pro
     auth->properties = properties;
     auth->http = http;
     auth->basic = auth->region = NULL;
+    BG_TRY(signs ? find_delegate(auth, &type, err) : BERGY_OK);
     BG_TRY(bg_setting_bool(properties, "", "rest.sigv4-enabled", &signs, err));
-    BG_TRY(set_up_tokens(auth, uri, !bg_has_word("oauth2 sigv4", type), arena, err));
+    BG_TRY(set_up_tokens(auth, uri, !bg_str_is_fold(type, "oauth2"), arena, err));
     BG_TRY(bg_str_is_fold(type, "basic") ? set_up_basic(auth, arena, err) : BERGY_OK);
     BG_TRY(signs ? set_up_sigv4(auth, arena, err) : BERGY_OK);
 done:

@@ -10,6 +10,7 @@
 #include "io/grant.h"
 #include "io/http/url.h"
 #include "io/location.h"
+#include "io/setting_keys.h"
 #include "io/settings.h"
 
 #define MAX_RENEWALS 2
@@ -300,6 +301,7 @@ bergy_status bg_rest_open(bergy_properties properties, bergy_io *io, struct bg_r
                                err));
     BG_TRY(apply_properties(rest, err));
     BG_TRY(fetch_config(rest, err));
+    BG_TRY(bg_settings_admit(rest->properties, "rest", err));
     BG_TRY(apply_properties(rest, err));
     BG_TRY(bg_io_with_grant(io, &(struct bg_grant){ .config = rest->properties }, &rest->io, err));
     *out = (struct bg_rest *)bg_ref_retain(&rest->ref);

@@ -24,6 +24,11 @@ static void destroy(void *context)
     bg_ref_release(context);
 }
 
+bergy_properties bg_rest_properties(const void *context)
+{
+    return ((const struct bg_rest *)context)->properties;
+}
+
 static bergy_status run(struct bg_rest_call *call, bergy_error *err)
 {
     return bg_rest_end(call, bg_rest_send(call, err), err);

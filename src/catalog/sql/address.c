@@ -38,7 +38,19 @@ bool bg_sql_is_one_of(const char *name, const char *names)
 
 bergy_status bg_sql_skip_option(const char *name, bergy_error *err)
 {
-    static const char *const SAFEGUARDS[] = { "ssl", "tls", "cert", "encrypt", "truststore" };
+    static const char *const SAFEGUARDS[] = { "ssl",
+                                              "tls",
+                                              "cert",
+                                              "encrypt",
+                                              "truststore",
+                                              "keystore",
+                                              "socketFactory",
+                                              "socksProxy",
+                                              "kerberos",
+                                              "integratedSecurity",
+                                              "authentication",
+                                              "accessToken",
+                                              "credentialType" };
 
     for (size_t i = 0; i < BG_COUNT(SAFEGUARDS); i++) {
         if (strcasestr(name, SAFEGUARDS[i]) != NULL) {

@@ -30,7 +30,8 @@ bool bg_sql_is_one_of(const char *name, const char *names);
 
 /*
  * For an option that the client library has no counterpart of. Most only tune another driver and
- * are passed over, but one that may ask for a safer connection is BERGY_UNSUPPORTED.
+ * are passed over, but one that may ask for a safer connection, another route or another
+ * identity is BERGY_UNSUPPORTED.
  */
 BG_NODISCARD bergy_status bg_sql_skip_option(const char *name, bergy_error *err);
 

@@ -40,6 +40,7 @@ struct connection {
 struct settings {
     const char *socket;
     bool encrypts, verifies; /* Of a my_bool's size, which the library reads. */
+    bool declines_tls;
 };
 
 static bergy_status check(MYSQL *server, bool failed, bergy_error *err)
@@ -59,7 +60,9 @@ static bergy_status set_tls_mode(struct settings *settings, const char *mode, be
         settings->verifies = true;
     } else if (bg_sql_is_one_of(mode, "required trust")) {
         settings->encrypts = true;
-    } else if (!bg_sql_is_one_of(mode, "disabled disable preferred")) {
+    } else if (bg_sql_is_one_of(mode, "disabled disable")) {
+        settings->declines_tls = true;
+    } else if (!bg_sql_is_one_of(mode, "preferred")) {
         return bg_fail(err, BERGY_INVALID, "'%s' is not an SSL mode", mode);
     }
     return BERGY_OK;
@@ -84,10 +87,13 @@ static bergy_status set_option(MYSQL *server, struct settings *settings, bergy_p
         return set_tls_mode(settings, option.value, err);
     } else if (bg_sql_is_one_of(option.key, "ssl useSSL requireSSL")) {
         settings->encrypts |= on;
+        settings->declines_tls |= !on && !bg_sql_is_one_of(option.key, "requireSSL");
     } else if (bg_sql_is_one_of(option.key, "ssl_verify_cert ssl_verify_identity "
                                             "ssl_check_hostname verifyServerCertificate")) {
         settings->verifies |= on;
-    } else if (!bg_sql_is_one_of(option.key, "ssl_disabled")) {
+    } else if (bg_sql_is_one_of(option.key, "ssl_disabled")) {
+        settings->declines_tls |= on;
+    } else {
         return bg_sql_skip_option(option.key, err);
     }
     return BERGY_OK;
@@ -107,6 +113,8 @@ static bergy_status configure(MYSQL *server, const struct bg_sql_address *addres
     /* Left to itself the library goes to its usual socket for `localhost`, whatever the port. */
     unsigned protocol =
         address->host[0] != '\0' && settings->socket == NULL ? MYSQL_PROTOCOL_TCP : 0;
+    /* Despite its name, MYSQL_OPT_SSL_ENFORCE goes on in plain text if the server has no TLS. */
+    bool tries_tls = settings->encrypts || (protocol != 0 && !settings->declines_tls);
     const struct {
         enum mysql_option name;
         const void *value;
@@ -117,7 +125,7 @@ static bergy_status configure(MYSQL *server, const struct bg_sql_address *addres
         { MYSQL_OPT_WRITE_TIMEOUT, &seconds },
         { MYSQL_OPT_LOCAL_INFILE, &off },
         { MYSQL_SET_CHARSET_NAME, "utf8mb4" },
-        { MYSQL_OPT_SSL_ENFORCE, &settings->encrypts },
+        { MYSQL_OPT_SSL_ENFORCE, &tries_tls },
         { MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &settings->verifies },
     };
     for (size_t i = 0; i < BG_COUNT(fixed); i++) {

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/properties.h"
 #include "catalog/sql/session.h"
+#include "io/settings.h"
 
 static const struct bg_sql_driver *const DRIVERS[] = { &bg_sqlite_driver, &bg_sql_server_driver };
 
@@ -26,6 +27,23 @@ static bergy_status find_driver(const char *uri, const struct bg_sql_driver **ou
                    (int)strcspn(scheme, ":+/@;"), scheme);
 }
 
+/* iceberg-go takes its drivers' own addresses, which would pass for the path of a SQLite file. */
+static bergy_status check_dialect(const struct bg_sql_driver *driver, bergy_properties properties,
+                                  bergy_error *err)
+{
+    const char *key = bg_setting_key(properties, "", "sql.dialect sql-dialect");
+    const char *dialect = key != NULL ? bergy_properties_get(properties, key) : NULL;
+
+    if (dialect != NULL &&
+        bg_has_word("sqlite sqlite3", bg_str_c(dialect)) != (driver == &bg_sqlite_driver)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "%s is %s, but the uri is not such a database's; write it as a URL, such as "
+                       "postgresql://user@host/db",
+                       key, dialect);
+    }
+    return BERGY_OK;
+}
+
 static bergy_status open_as(enum bg_site_kind kind, void **context, const char *name,
                             bergy_properties properties, bergy_io *io, bergy_error *err)
 {
@@ -41,9 +59,11 @@ static bergy_status open_as(enum bg_site_kind kind, void **context, const char *
     BG_TRY(bg_property_bool(properties, "init-catalog-tables", &catalog->may_create_tables, err));
     BG_TRY(
         bg_property_bool(properties, "jdbc.init-catalog-tables", &catalog->may_create_tables, err));
-    catalog->may_add_type =
-        bg_str_is_fold(bg_str_c(bg_property_text(properties, "jdbc.schema-version", "")), "V1");
+    const char *version =
+        bg_setting(properties, "", "jdbc.schema-version schema_version schema-version");
+    catalog->may_add_type = version != NULL && bg_str_is_fold(bg_str_c(version), "V1");
     BG_TRY(find_driver(uri, &catalog->driver, err));
+    BG_TRY(check_dialect(catalog->driver, properties, err));
     BG_TRY(bg_site_describe(kind, name, properties, &catalog->arena, &catalog->site, err));
     BG_TRY(catalog->driver->open(uri, properties, &catalog->database, err));
     *context = catalog;

@@ -1,12 +1,16 @@
 /* The order of the chain. A link that is configured and fails ends it, as in the AWS SDKs. */
 #include "io/auth/aws.h"
 
+#include <stdio.h>
+
+#include "base/properties.h"
 #include "io/auth/aws_profile.h"
 #include "io/auth/aws_sources.h"
+#include "io/setting_keys.h"
 #include "io/settings.h"
 
 #define MAX_PROFILE_HOPS 8
-#define PROFILE_PROPERTIES "*.profile-name client.profile-name"
+#define PROFILE_PROPERTIES "*.profile-name client.profile-name aws-profile"
 #define PROFILE_NAMES PROFILE_PROPERTIES " $AWS_PROFILE $AWS_DEFAULT_PROFILE"
 
 static const char *setting(const struct bg_aws *aws, const char *names)
@@ -19,18 +23,83 @@ const char *bg_aws_domain(const char *region)
     return strncmp(region, "cn-", 3) == 0 ? "amazonaws.com.cn" : "amazonaws.com";
 }
 
+static const char *profile_name(const struct bg_aws *aws)
+{
+    const char *name = setting(aws, PROFILE_NAMES);
+    return name != NULL ? name : "default";
+}
+
 bergy_status bg_aws_region(const struct bg_aws *aws, struct bg_arena *arena, const char **out,
                            bergy_error *err)
 {
-    const char *name = setting(aws, PROFILE_NAMES);
     bergy_properties profile;
     bergy_status rc = BERGY_OK;
 
     *out = setting(aws, "*.region client.region client.assume-role.region $AWS_REGION "
                         "$AWS_DEFAULT_REGION");
     if (*out == NULL) {
-        BG_TRY(bg_aws_profile(name != NULL ? name : "default", arena, &profile, err));
+        BG_TRY(bg_aws_profile(profile_name(aws), arena, &profile, err));
         *out = bg_setting(profile, "", "region");
+    }
+done:
+    return rc;
+}
+
+static bool is_on(bergy_properties profile, const char *names)
+{
+    const char *value = bg_setting(profile, "", names);
+    return value != NULL && bg_str_is_fold(bg_str_c(value), "true");
+}
+
+/* In the order of botocore's ConfiguredEndpointProvider. */
+static bergy_status find_endpoint(bergy_properties profile, const char *api, struct bg_arena *arena,
+                                  const char **out, bergy_error *err)
+{
+    const char *section = bg_setting(profile, "", "services");
+    bergy_properties services = { 0 };
+    char variable[32];
+    bergy_status rc = BERGY_OK;
+
+    (void)snprintf(variable, sizeof variable, "$AWS_ENDPOINT_URL_%s", api);
+    for (char *at = variable; *at != '\0'; at++) {
+        *at = (char)(*at >= 'a' && *at <= 'z' ? *at - 'a' + 'A' : *at);
+    }
+    *out = bg_setting(profile, "", variable);
+    *out = *out != NULL ? *out : bg_setting(profile, "", "$AWS_ENDPOINT_URL");
+    if (*out == NULL && section != NULL) {
+        BG_TRY(bg_aws_services(section, arena, &services, err));
+        if (services.count == 0) {
+            return bg_fail(err, BERGY_INVALID,
+                           "the AWS profile has services = %s, and there is no such section",
+                           section);
+        }
+        *out = bg_setting(services, api, "*.endpoint_url");
+    }
+    *out = *out != NULL ? *out : bg_setting(profile, "", "endpoint_url");
+done:
+    return rc;
+}
+
+bergy_status bg_aws_endpoint(const struct bg_aws *aws, const char *api, const char *key,
+                             struct bg_arena *arena, const char **out, bergy_error *err)
+{
+    bergy_properties profile;
+    bergy_status rc;
+
+    *out = setting(aws, key);
+    if (*out != NULL) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_aws_profile(profile_name(aws), arena, &profile, err));
+    if (!is_on(profile, "$AWS_IGNORE_CONFIGURED_ENDPOINT_URLS ignore_configured_endpoint_urls")) {
+        BG_TRY(find_endpoint(profile, api, arena, out, err));
+    }
+    if (*out == NULL && (is_on(profile, "$AWS_USE_FIPS_ENDPOINT use_fips_endpoint") ||
+                         is_on(profile, "$AWS_USE_DUALSTACK_ENDPOINT use_dualstack_endpoint"))) {
+        rc = bg_fail(err, BERGY_UNSUPPORTED,
+                     "AWS's use_fips_endpoint and use_dualstack_endpoint are not supported, in a "
+                     "profile or as variables: give that address as %s",
+                     key);
     }
 done:
     return rc;
@@ -43,7 +112,7 @@ static bergy_status assume(const struct bg_aws *aws, struct bg_aws_role role,
 
     BG_TRY(bg_aws_region(aws, arena, &role.region, err));
     role.region = role.region != NULL ? role.region : "us-east-1";
-    role.sts_url = setting(aws, "bergy.sts.endpoint $AWS_ENDPOINT_URL_STS $AWS_ENDPOINT_URL");
+    BG_TRY(bg_aws_endpoint(aws, "sts", "bergy.sts.endpoint", arena, &role.sts_url, err));
     if (role.sts_url == NULL) {
         role.sts_url =
             bg_arena_printf(arena, "https://sts.%s.%s/", role.region, bg_aws_domain(role.region));
@@ -90,6 +159,14 @@ static bergy_status profile_keys(bergy_properties profile, struct bg_credentials
                      out, err);
 }
 
+static bergy_status fail_interactive(const char *name, const char *what, bergy_error *err)
+{
+    return bg_fail(err, BERGY_UNSUPPORTED,
+                   "the AWS profile %s uses %s; use one whose credential_process is "
+                   "`aws configure export-credentials --profile %s`",
+                   name, what, name);
+}
+
 static bergy_status profile_role(const struct bg_aws *aws, const char *name,
                                  bergy_properties profile, size_t hops, struct bg_arena *arena,
                                  struct bg_credentials *out, bergy_error *err)
@@ -103,6 +180,9 @@ static bergy_status profile_role(const struct bg_aws *aws, const char *name,
     const char *source = bg_setting(profile, "", "credential_source");
     bergy_status rc;
 
+    if (role.token_file == NULL && bg_setting(profile, "", "mfa_serial") != NULL) {
+        return fail_interactive(name, "mfa_serial", err);
+    }
     if (parent != NULL) {
         BG_TRY(strcmp(parent, name) == 0
                    ? profile_keys(profile, &role.caller, err)
@@ -149,10 +229,10 @@ static bergy_status from_profile(const struct bg_aws *aws, const char *name, siz
         return bg_aws_ask_process(command, arena, out, err);
     }
     if (out->id == NULL && bg_setting(profile, "", "sso_session sso_start_url") != NULL) {
-        return bg_fail(err, BERGY_UNSUPPORTED,
-                       "the AWS profile %s uses single sign-on; use one whose credential_process "
-                       "is `aws configure export-credentials --profile %s`",
-                       name, name);
+        return fail_interactive(name, "single sign-on", err);
+    }
+    if (out->id == NULL && bg_setting(profile, "", "login_session") != NULL) {
+        return fail_interactive(name, "login_session", err);
     }
 done:
     return rc;
@@ -175,25 +255,61 @@ done:
     return rc;
 }
 
+/* Leaves `out` alone unless the environment names a token. */
+static bergy_status from_web_identity(const struct bg_aws *aws, bergy_properties profile,
+                                      struct bg_arena *arena, struct bg_credentials *out,
+                                      bergy_error *err)
+{
+    struct bg_aws_role role = {
+        .arn = bg_setting(profile, "", "$AWS_ROLE_ARN role_arn"),
+        .session_name = bg_setting(profile, "", "$AWS_ROLE_SESSION_NAME role_session_name"),
+        .token_file = setting(aws, "$AWS_WEB_IDENTITY_TOKEN_FILE"),
+    };
+
+    if (role.token_file == NULL) {
+        return BERGY_OK;
+    }
+    return role.arn != NULL
+               ? assume(aws, role, arena, out, err)
+               : bg_fail(err, BERGY_INVALID, "AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
+}
+
+/*
+ * As in botocore, web identity comes before a profile's keys, but after a role that the profile
+ * assumes with other credentials, and after a profile that a property names.
+ */
+static bergy_status from_profile_or_web(const struct bg_aws *aws, struct bg_arena *arena,
+                                        struct bg_credentials *out, bergy_error *err)
+{
+    const char *name = profile_name(aws);
+    bergy_properties profile;
+    bergy_status rc;
+
+    BG_TRY(bg_aws_profile(name, arena, &profile, err));
+    bool is_missing = profile.count == 0 && strcmp(name, "default") != 0;
+    bool has_own_role = bg_setting(profile, "", "role_arn") != NULL &&
+                        bg_setting(profile, "", "web_identity_token_file") == NULL;
+    bool profile_leads = is_missing || has_own_role || setting(aws, PROFILE_PROPERTIES) != NULL;
+    BG_TRY(profile_leads ? from_profile(aws, name, 0, arena, out, err) : BERGY_OK);
+    BG_TRY(out->id == NULL ? from_web_identity(aws, profile, arena, out, err) : BERGY_OK);
+    BG_TRY(out->id == NULL && !profile_leads ? from_profile(aws, name, 0, arena, out, err)
+                                             : BERGY_OK);
+done:
+    return rc;
+}
+
 static bergy_status from_chain(const struct bg_aws *aws, struct bg_arena *arena,
                                struct bg_credentials *out, bergy_error *err)
 {
-    struct bg_aws_role web = { .arn = setting(aws, "$AWS_ROLE_ARN"),
-                               .session_name = setting(aws, "$AWS_ROLE_SESSION_NAME"),
-                               .token_file = setting(aws, "$AWS_WEB_IDENTITY_TOKEN_FILE") };
-    const char *profile = setting(aws, PROFILE_NAMES);
     bergy_status rc;
 
     BG_TRY(from_properties(aws, out, err));
+    /* Keys that are given or vended come before any provider, in Java too. */
+    BG_TRY(out->id == NULL ? bg_settings_admit(aws->properties, "aws", err) : BERGY_OK);
     if (out->id == NULL && setting(aws, PROFILE_PROPERTIES) == NULL) {
         BG_TRY(from_environment(out, err));
     }
-    if (out->id == NULL) {
-        BG_TRY(from_profile(aws, profile != NULL ? profile : "default", 0, arena, out, err));
-    }
-    if (out->id == NULL && web.arn != NULL && web.token_file != NULL) {
-        BG_TRY(assume(aws, web, arena, out, err));
-    }
+    BG_TRY(out->id == NULL ? from_profile_or_web(aws, arena, out, err) : BERGY_OK);
     BG_TRY(out->id == NULL ? bg_aws_ask_container(aws->http, arena, out, err) : BERGY_OK);
     BG_TRY(out->id == NULL ? bg_aws_ask_instance(aws->http, arena, out, err) : BERGY_OK);
     if (out->id == NULL) {
@@ -220,9 +336,15 @@ bergy_status bg_aws_find_credentials(void *aws, struct bg_arena *arena, struct b
         .external_id = setting(aws, "client.assume-role.external-id"),
         .duration_seconds = setting(aws, "client.assume-role.timeout-sec"),
     };
-    bergy_status rc = from_chain(aws, arena, &role.caller, err);
+    bergy_status rc;
+
+    BG_TRY(bg_properties_under(((const struct bg_aws *)aws)->properties, "client.assume-role.tags.",
+                               arena, &role.tags, err));
+    BG_TRY(from_chain(aws, arena, &role.caller, err));
     *out = role.caller;
-    return rc == BERGY_OK && role.arn != NULL ? assume(aws, role, arena, out, err) : rc;
+    BG_TRY(role.arn != NULL ? assume(aws, role, arena, out, err) : BERGY_OK);
+done:
+    return rc;
 }
 
 bergy_status bg_aws_sign(struct bg_aws *aws, const char *region, const char *signing_name,

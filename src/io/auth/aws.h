@@ -17,8 +17,8 @@ struct bg_aws {
 };
 
 /*
- * A bg_credentials_source, whose context is a bg_aws. It tries properties, the environment, the
- * profile, web identity, the container and the instance, then assumes any role that is configured.
+ * A bg_credentials_source, whose context is a bg_aws. It tries properties and then botocore's
+ * chain, as docs/storage.md lists it, and assumes any role that is configured.
  */
 BG_NODISCARD bergy_status bg_aws_find_credentials(void *aws, struct bg_arena *arena,
                                                   struct bg_credentials *out, bergy_error *err);
@@ -26,6 +26,14 @@ BG_NODISCARD bergy_status bg_aws_find_credentials(void *aws, struct bg_arena *ar
 /* From properties, the environment or the profile. `*out` is NULL if none of them has one. */
 BG_NODISCARD bergy_status bg_aws_region(const struct bg_aws *aws, struct bg_arena *arena,
                                         const char **out, bergy_error *err);
+
+/*
+ * The address that is configured for `api` ("s3", "glue" or "sts"): by the property `key`, the
+ * environment or the profile. `*out` is NULL for AWS's own.
+ */
+BG_NODISCARD bergy_status bg_aws_endpoint(const struct bg_aws *aws, const char *api,
+                                          const char *key, struct bg_arena *arena, const char **out,
+                                          bergy_error *err);
 
 /* "amazonaws.com", or what stands for it in the region's partition. */
 const char *bg_aws_domain(const char *region);

@@ -63,6 +63,17 @@ static bergy_status sign_as_caller(void *context, struct bg_http_message *messag
     return bg_sigv4_sign(message, &role->caller, role->region, "sts", err);
 }
 
+static void add_tags(struct bg_buf *form, bergy_properties tags)
+{
+    for (size_t i = 0; i < tags.count; i++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "Tags.member.%zu.Key", i + 1);
+        bg_form_add(form, name, tags.items[i].key);
+        (void)snprintf(name, sizeof name, "Tags.member.%zu.Value", i + 1);
+        bg_form_add(form, name, tags.items[i].value);
+    }
+}
+
 bergy_status bg_aws_assume_role(struct bg_http *http, const struct bg_aws_role *role,
                                 struct bg_arena *arena, struct bg_credentials *out,
                                 bergy_error *err)
@@ -81,6 +92,7 @@ bergy_status bg_aws_assume_role(struct bg_http *http, const struct bg_aws_role *
     if (role->duration_seconds != NULL) {
         bg_form_add(&form, "DurationSeconds", role->duration_seconds);
     }
+    add_tags(&form, role->tags);
     if (by_token) {
         BG_TRY(bg_fetch_file(role->token_file, arena, &text, err));
         bg_form_add(&form, "WebIdentityToken", text);

@@ -8,6 +8,7 @@ struct bg_aws_role {
     const char *sts_url, *region;
     const char *arn;
     const char *session_name, *external_id, *duration_seconds; /* Each may be NULL. */
+    bergy_properties tags;                                     /* For the session. */
     /* What proves the right to it: a file with a web identity token, or else credentials. */
     const char *token_file;
     struct bg_credentials caller;

@@ -23,30 +23,94 @@ static void name_for_account(char out[NAMES_SIZE], const struct bg_azure_account
                    account->name != NULL ? account->name : "", key, others);
 }
 
-bergy_status bg_azure_setting(const struct bg_azure_account *account, const char *names,
-                              const char *part, struct bg_arena *arena, const char **out,
-                              bergy_error *err)
+struct bg_str bg_azure_domain(struct bg_str host)
+{
+    struct bg_str domain = host;
+
+    for (int label = 0; label < 2; label++) {
+        const uint8_t *dot = domain.len > 0 ? memchr(domain.data, '.', domain.len) : NULL;
+        domain = bg_str_from(domain, dot != NULL ? (size_t)(dot + 1 - domain.data) : domain.len);
+    }
+    return domain;
+}
+
+bool bg_azure_is_microsofts(struct bg_str host)
+{
+    return bg_has_word("core.windows.net core.usgovcloudapi.net core.chinacloudapi.cn "
+                       "fabric.microsoft.com",
+                       bg_azure_domain(host));
+}
+
+bool bg_azure_is_anothers(const struct bg_azure_account *account, struct bg_str host)
+{
+    const uint8_t *dot = host.len > 0 ? memchr(host.data, '.', host.len) : NULL;
+
+    /* OneLake is one account under many names. */
+    return account->host[0] != '\0' && dot != NULL && bg_azure_is_microsofts(host) &&
+           !bg_str_is_fold(bg_azure_domain(host), "fabric.microsoft.com") &&
+           !bg_str_is_fold(bg_str_of(host.data, (size_t)(dot - host.data)), account->name);
+}
+
+/* Empty if the connection string lacks it. To Java, the whole string is just the endpoint. */
+static struct bg_str find_part(const char *text, const char *part)
+{
+    if (bg_str_starts_with(bg_str_c(text), bg_str_c("http"))) {
+        return bg_str_c(strcmp(part, "BlobEndpoint") == 0 ? text : "");
+    }
+    for (const char *at = text; *at != '\0'; at += strspn(at, ";")) {
+        size_t len = strcspn(at, ";");
+        size_t name_len = strcspn(at, "=;");
+        if (name_len < len && bg_str_is_fold(bg_str_trim(bg_str_of(at, name_len)), part)) {
+            return bg_str_trim(bg_str_of(at + name_len + 1, len - name_len - 1));
+        }
+        at += len;
+    }
+    return bg_str_c("");
+}
+
+/* Empty if there is none for the account. One whose key names no account may be another's. */
+static bergy_status find_connection_string(const struct bg_azure_account *account,
+                                           struct bg_arena *arena, const char **out,
+                                           bergy_error *err)
 {
     char keys[NAMES_SIZE];
 
     name_for_account(keys, account, "adls.connection-string", "$AZURE_STORAGE_CONNECTION_STRING");
-    const char *at = bg_setting(account->properties, "", keys);
-    *out = bg_setting(account->properties, "", names);
-    /* To Java, a connection string is just the endpoint. */
-    if (*out == NULL && at != NULL && bg_str_starts_with(bg_str_c(at), bg_str_c("http"))) {
-        *out = strcmp(part, "BlobEndpoint") == 0 ? at : NULL;
+    const char *key = bg_setting_key(account->properties, "", keys);
+    const char *text = bg_setting(account->properties, "", keys);
+    *out = text != NULL ? text : "";
+    if (account->host[0] == '\0' || (key != NULL && strcmp(key, "adls.connection-string") != 0)) {
         return BERGY_OK;
     }
-    while (*out == NULL && at != NULL && *at != '\0') {
-        size_t len = strcspn(at, ";");
-        size_t name_len = strcspn(at, "=;");
-        if (name_len < len && bg_str_is_fold(bg_str_trim(bg_str_of(at, name_len)), part)) {
-            *out = bg_arena_copy(arena, at + name_len + 1, len - name_len - 1);
-            return bg_allocated(*out, err);
-        }
-        at += len + (at[len] == ';');
+    struct bg_str owner = find_part(*out, "AccountName");
+    struct bg_str endpoint = find_part(*out, "BlobEndpoint");
+    const char *url = bg_arena_copy(arena, endpoint.data, endpoint.len);
+    if (url == NULL) {
+        return bg_no_memory(err);
+    }
+    if (owner.len > 0 ? !bg_str_is_fold(owner, account->name)
+                      : bg_azure_is_anothers(account, bg_url_split(url).host)) {
+        *out = "";
     }
     return BERGY_OK;
+}
+
+bergy_status bg_azure_setting(const struct bg_azure_account *account, const char *names,
+                              const char *part, struct bg_arena *arena, const char **out,
+                              bergy_error *err)
+{
+    const char *text = NULL;
+    bergy_status rc;
+
+    *out = bg_setting(account->properties, "", names);
+    BG_TRY(find_connection_string(account, arena, &text, err));
+    struct bg_str value = find_part(text, part);
+    if (*out == NULL && value.len > 0) {
+        *out = bg_arena_copy(arena, value.data, value.len);
+        BG_TRY(bg_allocated(*out, err));
+    }
+done:
+    return rc;
 }
 
 /* The client credentials flow, with a secret or with a workload's federated token. */

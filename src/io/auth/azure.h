@@ -15,7 +15,15 @@ struct bg_azure_account {
     const char *host; /* As its locations have it; may be empty. */
 };
 
-/* Gives the setting with one of `names`, or else that part of a connection string; or NULL. */
+/* What follows the account and the service in a host's name; may be empty. */
+struct bg_str bg_azure_domain(struct bg_str host);
+bool bg_azure_is_microsofts(struct bg_str host);
+
+/* Whether the host's name shows that it serves another account than the one a location names. */
+bool bg_azure_is_anothers(const struct bg_azure_account *account, struct bg_str host);
+
+/* The setting with one of `names`, or else that part of the account's connection string; or NULL.
+ */
 BG_NODISCARD bergy_status bg_azure_setting(const struct bg_azure_account *account,
                                            const char *names, const char *part,
                                            struct bg_arena *arena, const char **out,

@@ -6,11 +6,12 @@
 #include "encoding/json.h"
 #include "io/auth/crypto.h"
 #include "io/auth/fetch.h"
+#include "io/auth/google_impersonate.h"
 #include "io/http/url.h"
 #include "io/settings.h"
 
 #define TOKEN_URL "https://oauth2.googleapis.com/token"
-#define SCOPE "https://www.googleapis.com/auth/devstorage.read_write"
+#define STORAGE_SCOPE BG_GOOGLE_SCOPES "devstorage.read_write"
 #define ASSERTION_SECONDS 3600
 
 static void append_base64url(struct bg_buf *out, struct bg_str bytes)
@@ -28,13 +29,13 @@ static void append_base64url(struct bg_buf *out, struct bg_str bytes)
     }
 }
 
-static void put_claims(struct bg_buf *out, const char *email, const char *url)
+static void put_claims(struct bg_buf *out, const char *email, const char *url, const char *scope)
 {
     int64_t now = bg_now_ms() / 1000;
 
     bg_json_begin_object(out, NULL);
     bg_json_put_text(out, "iss", email);
-    bg_json_put_text(out, "scope", SCOPE);
+    bg_json_put_text(out, "scope", scope);
     bg_json_put_text(out, "aud", url);
     bg_json_put_int(out, "iat", now);
     bg_json_put_int(out, "exp", now + ASSERTION_SECONDS);
@@ -43,7 +44,7 @@ static void put_claims(struct bg_buf *out, const char *email, const char *url)
 
 /* A JSON Web Token, signed with the service account's key (RFC 7523). */
 static bergy_status add_assertion(struct bg_buf *form, const struct bg_json *key, const char *url,
-                                  bergy_error *err)
+                                  const char *scope, bergy_error *err)
 {
     struct bg_buf claims = { 0 };
     struct bg_buf token = { 0 };
@@ -54,7 +55,7 @@ static bergy_status add_assertion(struct bg_buf *form, const struct bg_json *key
 
     BG_TRY(bg_json_get_text(key, "client_email", BG_REQUIRED, &email, err));
     BG_TRY(bg_json_get_text(key, "private_key", BG_REQUIRED, &pem, err));
-    put_claims(&claims, email, url);
+    put_claims(&claims, email, url, scope);
     append_base64url(&token, bg_str_c("{\"alg\":\"RS256\",\"typ\":\"JWT\"}"));
     bg_buf_append_byte(&token, '.');
     append_base64url(&token, bg_buf_view(&claims));
@@ -86,8 +87,8 @@ done:
     return rc;
 }
 
-static bergy_status from_key(const char *text, struct bg_http *http, struct bg_arena *arena,
-                             struct bg_credentials *out, bergy_error *err)
+static bergy_status from_key(const char *text, const char *scope, struct bg_http *http,
+                             struct bg_arena *arena, struct bg_credentials *out, bergy_error *err)
 {
     const struct bg_json *key = NULL;
     const char *url = TOKEN_URL;
@@ -99,7 +100,7 @@ static bergy_status from_key(const char *text, struct bg_http *http, struct bg_a
     BG_TRY(bg_json_get_text(key, "type", BG_REQUIRED, &type, err));
     BG_TRY(bg_json_get_text(key, "token_uri", BG_OPTIONAL, &url, err));
     if (strcmp(type, "service_account") == 0) {
-        BG_TRY(add_assertion(&form, key, url, err));
+        BG_TRY(add_assertion(&form, key, url, scope, err));
     } else if (strcmp(type, "authorized_user") == 0) {
         BG_TRY(add_refresh_token(&form, key, err));
     } else {
@@ -164,6 +165,8 @@ bergy_status bg_google_find_credentials(bergy_properties properties, struct bg_h
                                         struct bg_arena *arena, struct bg_credentials *out,
                                         bergy_error *err)
 {
+    bool impersonates = bg_setting(properties, "", BG_GOOGLE_TARGET) != NULL;
+    const char *scope = impersonates ? BG_GOOGLE_WHOLE_SCOPE : STORAGE_SCOPE;
     const char *key = NULL;
     bool is_anonymous = false;
     bergy_status rc;
@@ -176,8 +179,9 @@ bergy_status bg_google_find_credentials(bergy_properties properties, struct bg_h
     BG_TRY(bg_setting_bool(properties, "", "gcs.no-auth", &is_anonymous, err));
     if (!is_anonymous) {
         BG_TRY(find_key(properties, arena, &key, err));
-        BG_TRY(key != NULL ? from_key(key, http, arena, out, err)
+        BG_TRY(key != NULL ? from_key(key, scope, http, arena, out, err)
                            : from_instance(http, arena, out, err));
+        BG_TRY(impersonates ? bg_google_impersonate(properties, http, arena, out, err) : BERGY_OK);
     }
 done:
     if (rc != BERGY_OK) {

@@ -19,45 +19,61 @@ static struct bg_azure_account account_of(const struct bg_bucket *bucket,
     return (struct bg_azure_account){ properties, bucket->account, at != NULL ? at + 1 : "" };
 }
 
-/* A location comes from a table's metadata, and must not be able to lead a token anywhere else. */
-static bool is_microsofts(struct bg_str domain)
-{
-    return bg_has_word("core.windows.net core.usgovcloudapi.net core.chinacloudapi.cn "
-                       "fabric.microsoft.com",
-                       domain);
-}
-
 /* From account.dfs.core.windows.net, as a location has it, to the account's Blob endpoint. */
 static bergy_status append_usual_root(struct bg_buf *root, const struct bg_azure_account *account,
                                       const char *suffix, bergy_error *err)
 {
-    const char *service = account->host + strcspn(account->host, ".");
-    const char *domain = *service != '\0' ? service + 1 + strcspn(service + 1, ".") : service;
+    struct bg_str domain = bg_azure_domain(bg_str_c(account->host));
 
-    if (*domain != '\0' && !is_microsofts(bg_str_c(domain + 1))) {
+    /* A location comes from a table's metadata, and must not be able to lead a token elsewhere. */
+    if (domain.len > 0 && !bg_azure_is_microsofts(bg_str_c(account->host))) {
         return bg_fail(err, BERGY_INVALID, "%s is not Azure's; to use it, set adls.endpoint",
                        account->host);
     }
-    suffix = suffix != NULL ? suffix : "core.windows.net";
-    bg_buf_printf(root, "https://%s.blob.%s", account->name, *domain != '\0' ? domain + 1 : suffix);
+    domain = domain.len > 0 ? domain : bg_str_c(suffix != NULL ? suffix : "core.windows.net");
+    bg_buf_printf(root, "https://%s.blob.%.*s", account->name, BG_STR_ARG(domain));
     return BERGY_OK;
+}
+
+/* PyIceberg's spellings, for adlfs and for PyArrow. Appends nothing if neither is set. */
+static void append_root_by_host(struct bg_buf *root, const struct bg_azure_account *account)
+{
+    const char *host = bg_setting(account->properties, "", "adls.account-host");
+    const char *authority = bg_setting(account->properties, "", "adls.blob-storage-authority");
+    const char *scheme = bg_setting(account->properties, "", "adls.blob-storage-scheme");
+
+    scheme = scheme != NULL ? scheme : "https";
+    if (host != NULL && !bg_azure_is_anothers(account, bg_str_c(host))) {
+        bg_buf_printf(root, "https://%s", host);
+    } else if (authority != NULL && authority[0] == '.') {
+        bg_buf_printf(root, "%s://%s%s", scheme, account->name, authority);
+    } else if (authority != NULL) {
+        bg_buf_printf(root, "%s://%s/%s", scheme, authority, account->name);
+    }
 }
 
 static bergy_status append_root(struct bg_bucket *bucket, struct bg_buf *root, bergy_error *err)
 {
     struct bg_azure_account account = account_of(bucket, bucket->properties);
-    const char *endpoint = NULL;
+    const char *endpoint = bg_setting(bucket->properties, "", "adls.endpoint");
     const char *suffix = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_azure_setting(&account, "adls.endpoint", "BlobEndpoint", &bucket->arena, &endpoint,
-                            err));
+    if (endpoint != NULL && bg_url_split(endpoint).scheme.len == 0) {
+        return bg_fail(err, BERGY_INVALID,
+                       "adls.endpoint must be a URL; give a domain as adls.blob-storage-authority, "
+                       "with a dot at its start");
+    }
+    if (endpoint == NULL || bg_azure_is_anothers(&account, bg_url_split(endpoint).host)) {
+        BG_TRY(bg_azure_setting(&account, "", "BlobEndpoint", &bucket->arena, &endpoint, err));
+    }
     BG_TRY(bg_azure_setting(&account, "", "EndpointSuffix", &bucket->arena, &suffix, err));
     if (endpoint != NULL) {
         bg_buf_append_str(root, bg_location_trim(endpoint));
     } else {
-        BG_TRY(append_usual_root(root, &account, suffix, err));
+        append_root_by_host(root, &account);
     }
+    BG_TRY(root->len == 0 ? append_usual_root(root, &account, suffix, err) : BERGY_OK);
     bg_buf_append_byte(root, '/');
     bg_url_append_escaped(root, bg_str_c(bucket->name));
 done:

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/properties.h"
+#include "io/auth/crypto.h"
 #include "io/auth/fetch.h"
 #include "io/http/url.h"
 
@@ -145,6 +146,20 @@ void bg_call_add_headers(struct bg_call *call, bergy_properties headers)
     }
 }
 
+static bergy_status add_digest(struct bg_call *call, bergy_error *err)
+{
+    struct bg_buf digest = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_md5_base64(call->body, &digest, err));
+    const char *text = bg_arena_take(&call->draft.arena, &digest);
+    BG_TRY(bg_allocated(text, err));
+    bg_http_set_header(&call->draft, "Content-MD5", text);
+done:
+    bg_buf_dispose(&digest);
+    return rc;
+}
+
 bergy_status bg_call_send(struct bg_call *call, const char *method, bergy_error *err)
 {
     const char *path = bg_buf_text(&call->path);
@@ -154,6 +169,9 @@ bergy_status bg_call_send(struct bg_call *call, const char *method, bergy_error 
     call->url = bg_arena_printf(&call->draft.arena, "%s%s", root, path);
     BG_TRY(bg_allocated(call->url, err));
     BG_TRY(bg_buf_status(&call->path, err));
+    if (call->needs_digest || (call->bucket->sends_digests && strcmp(method, "PUT") == 0)) {
+        BG_TRY(add_digest(call, err));
+    }
     BG_TRY(bg_buf_status(&call->draft.headers, err));
     struct bg_http_request request = { .method = method,
                                        .url = call->url,

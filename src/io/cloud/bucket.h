@@ -20,6 +20,8 @@ struct bg_bucket {
     const char *authority; /* Between the `//` of its locations and the next slash. */
     const char *name;      /* The part of that which names it to the store. */
     const char *account;   /* On Azure. */
+    const char *server;    /* On S3: the endpoint that is configured, or NULL for AWS's. */
+    const char *payer;     /* On GCS: the project to bill; may be NULL. */
     const char *first_location;
     const struct bg_vended *vended; /* May be NULL. */
     const struct bg_grant *grant;
@@ -27,6 +29,7 @@ struct bg_bucket {
     bergy_properties write_headers, read_headers;
     bergy_properties delete_tags; /* On S3: what a file is tagged with before it is deleted. */
     bool keeps_files;             /* On S3: to remove a file is only to tag it. */
+    bool sends_digests;           /* On S3: every upload has its MD5, for the store to check. */
     size_t part_bytes;
     struct bg_http *http;
     struct bg_endpoint *_Atomic endpoint;
@@ -40,6 +43,7 @@ struct bg_call {
     struct bg_buf path;           /* Escaped, with any query. Or a whole URL. */
     struct bg_http_message draft; /* For its headers and its arena. */
     struct bg_str body;
+    bool needs_digest; /* Of the body, as Content-MD5. */
     void *into;
     size_t into_capacity;
 
@@ -109,6 +113,9 @@ struct bg_store {
 };
 
 extern const struct bg_store bg_s3_store, bg_gcs_store, bg_azure_store;
+
+/* Sets the bucket's `read_headers` and `write_headers`. */
+BG_NODISCARD bergy_status bg_s3_choose_headers(struct bg_bucket *bucket, bergy_error *err);
 
 /* Adds to the tags that an object has. One that is absent is no error. */
 BG_NODISCARD bergy_status bg_s3_add_tags(struct bg_bucket *bucket, const char *key,

@@ -7,6 +7,7 @@
 #include "io/cloud/download.h"
 #include "io/cloud/upload.h"
 #include "io/location.h"
+#include "io/setting_keys.h"
 #include "io/settings.h"
 
 #define DEFAULT_PART_BYTES (8 * BG_MIB)
@@ -97,6 +98,7 @@ static bergy_status set_up(struct bg_cloud *cloud, struct bg_bucket *bucket, ber
     BG_TRY(bg_allocated(bucket->first_location, err));
     BG_TRY(
         bg_properties_merge(cloud->properties, vended, &bucket->arena, &bucket->properties, err));
+    BG_TRY(bg_settings_admit(bucket->properties, service, err));
     BG_TRY(share_connections(cloud, &sibling, err));
     BG_TRY(bg_http_new(bucket->properties, service, sibling, &bucket->http, err));
     BG_TRY(bg_setting_int(bucket->properties, service,

@@ -16,19 +16,29 @@ static const char *setting(const struct bg_bucket *bucket, const char *names)
     return bg_setting(bucket->properties, "gcs", names);
 }
 
+static bergy_status find_payer(struct bg_bucket *bucket, bergy_error *err)
+{
+    bool pays = false;
+    bergy_status rc = bg_setting_bool(bucket->properties, "", "gcs.requester-pays", &pays, err);
+
+    bucket->payer = setting(bucket, pays ? "gcs.user-project gcs.project-id" : "gcs.user-project");
+    return rc == BERGY_OK && pays && bucket->payer == NULL
+               ? bg_fail(err, BERGY_INVALID, "gcs.requester-pays needs gcs.project-id, to bill")
+               : rc;
+}
+
 static bergy_status configure(struct bg_bucket *bucket, bergy_error *err)
 {
     const char *host = setting(bucket, "gcs.service.host gcs.endpoint");
     struct bg_buf root = { 0 };
+    bergy_status rc;
 
-    if (setting(bucket, "gcs.encryption-key gcs.decryption-key") != NULL) {
-        return bg_fail(err, BERGY_UNSUPPORTED,
-                       "customer-supplied keys are not supported on GCS; use gcs.kms-key-name");
-    }
+    BG_TRY(find_payer(bucket, err));
     host = host != NULL ? host : "https://storage.googleapis.com";
     bg_buf_append_text(&root, bg_url_split(host).scheme.len > 0 ? "" : "https://");
     bg_buf_append_str(&root, bg_location_trim(host));
-    bergy_status rc = bg_bucket_aim(bucket, &root, "", err);
+    BG_TRY(bg_bucket_aim(bucket, &root, "", err));
+done:
     bg_buf_dispose(&root);
     return rc;
 }
@@ -43,10 +53,8 @@ static bergy_status find_credentials(const struct bg_bucket *bucket, bergy_prope
 static bergy_status sign(const struct bg_bucket *bucket, const struct bg_credentials *credentials,
                          struct bg_http_message *message, bergy_error *err)
 {
-    const char *payer = setting(bucket, "gcs.user-project");
-
-    if (payer != NULL) {
-        bg_http_set_header(message, "x-goog-user-project", payer);
+    if (bucket->payer != NULL) {
+        bg_http_set_header(message, "x-goog-user-project", bucket->payer);
     }
     if (credentials->token != NULL) {
         bg_http_set_bearer(message, credentials->token);

@@ -4,22 +4,12 @@
 #include "base/properties.h"
 #include "encoding/xml.h"
 #include "io/auth/aws.h"
-#include "io/auth/crypto.h"
 #include "io/auth/fetch.h"
 #include "io/cloud/bucket.h"
 #include "io/http/url.h"
 #include "io/location.h"
 #include "io/settings.h"
 #include "io/terms.h"
-
-#define ENDPOINT_NAMES "s3.endpoint $AWS_ENDPOINT_URL_S3 $AWS_ENDPOINT_URL"
-#define SSE "x-amz-server-side-encryption"
-#define MAX_HEADERS 8
-
-static const char *setting(const struct bg_bucket *bucket, const char *names)
-{
-    return bg_setting(bucket->properties, "s3", names);
-}
 
 /* Other names are not valid in a host's, or do not match the certificate. */
 static bool fits_in_host(const char *name)
@@ -29,7 +19,7 @@ static bool fits_in_host(const char *name)
 
 static bergy_status aim_at(struct bg_bucket *bucket, const char *region, bergy_error *err)
 {
-    const char *given = setting(bucket, ENDPOINT_NAMES);
+    const char *given = bucket->server;
     bool in_path = given != NULL || !fits_in_host(bucket->name);
     bool in_host = !in_path;
     struct bg_buf root = { 0 };
@@ -58,42 +48,24 @@ done:
     return rc;
 }
 
-static void add(bergy_properties *headers, const char *name, const char *value)
+/* An access point's alias serves wherever a bucket's name does. */
+static bergy_status find_access_point(struct bg_bucket *bucket, bergy_error *err)
 {
-    if (value != NULL) {
-        ((bergy_property *)headers->items)[headers->count++] = (bergy_property){ name, value };
-    }
-}
+    bergy_properties points;
+    bergy_status rc;
 
-/* A customer's own key goes with reads and parts too, so those headers lead the list. */
-static bergy_status choose_headers(struct bg_bucket *bucket, bergy_error *err)
-{
-    const char *type = setting(bucket, "s3.sse.type");
-    const char *key = setting(bucket, "s3.sse.key");
-    struct bg_str kind = bg_str_c(type != NULL ? type : "none");
-    bergy_properties headers = { BG_ARENA_ARRAY(&bucket->arena, bergy_property, MAX_HEADERS), 0 };
-
-    if (headers.items == NULL) {
-        return bg_no_memory(err);
+    BG_TRY(
+        bg_properties_under(bucket->properties, "s3.access-points.", &bucket->arena, &points, err));
+    const char *alias = bg_property_text(points, bucket->name, "");
+    if (!fits_in_host(alias)) {
+        return bg_fail(
+            err, BERGY_UNSUPPORTED,
+            "the setting s3.access-points.%s must be an access point's alias, not an ARN",
+            bucket->name);
     }
-    if (bg_str_is_fold(kind, "custom")) {
-        add(&headers, SSE "-customer-algorithm", "AES256");
-        add(&headers, SSE "-customer-key", key);
-        add(&headers, SSE "-customer-key-MD5", setting(bucket, "s3.sse.md5"));
-    }
-    bucket->read_headers = headers;
-    if (bg_has_word("kms dsse-kms", kind)) {
-        add(&headers, SSE, bg_str_is_fold(kind, "kms") ? "aws:kms" : "aws:kms:dsse");
-        add(&headers, SSE "-aws-kms-key-id", key);
-    } else if (bg_str_is_fold(kind, "s3")) {
-        add(&headers, SSE, "AES256");
-    } else if (!bg_has_word("none custom", kind)) {
-        return bg_fail(err, BERGY_INVALID, "s3.sse.type must be none, s3, kms, dsse-kms or custom");
-    }
-    add(&headers, "x-amz-acl", setting(bucket, "s3.acl"));
-    add(&headers, "x-amz-storage-class", setting(bucket, "s3.write.storage-class"));
-    bucket->write_headers = headers;
-    return BERGY_OK;
+    bucket->name = alias[0] != '\0' ? alias : bucket->name;
+done:
+    return rc;
 }
 
 static bergy_status configure(struct bg_bucket *bucket, bergy_error *err)
@@ -107,8 +79,12 @@ static bergy_status configure(struct bg_bucket *bucket, bergy_error *err)
         return bg_fail(err, BERGY_INVALID, "that is not the name of a bucket");
     }
     BG_TRY(bg_aws_region(&aws, &bucket->arena, &region, err));
+    BG_TRY(bg_aws_endpoint(&aws, "s3", "s3.endpoint", &bucket->arena, &bucket->server, err));
+    BG_TRY(find_access_point(bucket, err));
     BG_TRY(aim_at(bucket, region != NULL ? region : "us-east-1", err));
-    BG_TRY(choose_headers(bucket, err));
+    BG_TRY(bg_s3_choose_headers(bucket, err));
+    BG_TRY(bg_setting_bool(bucket->properties, "", "s3.checksum-enabled", &bucket->sends_digests,
+                           err));
     BG_TRY(bg_properties_under(bucket->properties, "s3.delete.tags.", &bucket->arena,
                                &bucket->delete_tags, err));
     BG_TRY(bg_setting_bool(bucket->properties, "", BG_DELETE_ENABLED, &deletes, err));
@@ -275,18 +251,9 @@ static bergy_status read_removals(const struct bg_xml *result, const char *const
 static bergy_status set_checked_body(struct bg_call *call, const struct bg_buf *body,
                                      bergy_error *err)
 {
-    struct bg_buf digest = { 0 };
-    bergy_status rc;
-
-    BG_TRY(bg_buf_status(body, err));
     call->body = bg_buf_view(body);
-    BG_TRY(bg_md5_base64(call->body, &digest, err));
-    const char *text = bg_arena_take(&call->draft.arena, &digest);
-    BG_TRY(bg_allocated(text, err));
-    bg_http_set_header(&call->draft, "Content-MD5", text);
-done:
-    bg_buf_dispose(&digest);
-    return rc;
+    call->needs_digest = true;
+    return bg_buf_status(body, err);
 }
 
 static bergy_status remove_many(struct bg_bucket *bucket, const char *const *keys, size_t count,

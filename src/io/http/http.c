@@ -99,9 +99,11 @@ static bergy_status read_route(struct bg_http *http, bergy_properties properties
             }
         }
     }
+    bergy_status rc = bg_setting_bool(properties, service, "*.tls.skip-verify", &is_off, err);
     settings->verifies_tls = !is_off;
-    return bg_setting_bool(properties, service, "*.ssl.verify ssl.verify", &settings->verifies_tls,
-                           err);
+    return rc != BERGY_OK ? rc
+                          : bg_setting_bool(properties, service, "*.ssl.verify ssl.verify",
+                                            &settings->verifies_tls, err);
 }
 
 bergy_status bg_http_new(bergy_properties properties, const char *service, struct bg_http *sibling,
