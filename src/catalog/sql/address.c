@@ -4,6 +4,11 @@
 #include "catalog/uri.h"
 #include "io/http/url.h"
 
+/* JDBC drivers' options that reach a server by another way, or log in as someone else. */
+#define ROUTES_AND_IDENTITIES                                                                      \
+    "socketFactory socketFactoryClass socksProxyHost keyStore integratedSecurity "                 \
+    "authentication authenticationPluginClassName accessToken credentialType kerberosServerName"
+
 static const struct {
     const char *names;
     enum bg_sql_product product;
@@ -36,29 +41,18 @@ bool bg_sql_is_one_of(const char *name, const char *names)
     return bg_has_word(names, bg_str_c(name));
 }
 
-bergy_status bg_sql_skip_option(const char *name, bergy_error *err)
+bergy_status bg_sql_skip_option(bergy_property option, bergy_error *err)
 {
-    static const char *const SAFEGUARDS[] = { "ssl",
-                                              "tls",
-                                              "cert",
-                                              "encrypt",
-                                              "truststore",
-                                              "keystore",
-                                              "socketFactory",
-                                              "socksProxy",
-                                              "kerberos",
-                                              "integratedSecurity",
-                                              "authentication",
-                                              "accessToken",
-                                              "credentialType" };
+    static const char *const SAFEGUARDS[] = { "ssl", "tls", "cert", "encrypt", "truststore" };
+    bool matters = bg_sql_is_one_of(option.key, ROUTES_AND_IDENTITIES) &&
+                   !bg_sql_is_one_of(option.value, "false NotSpecified SqlPassword");
 
     for (size_t i = 0; i < BG_COUNT(SAFEGUARDS); i++) {
-        if (strcasestr(name, SAFEGUARDS[i]) != NULL) {
-            return bg_fail(err, BERGY_UNSUPPORTED, "the connection option '%s' is not supported",
-                           name);
-        }
+        matters |= strcasestr(option.key, SAFEGUARDS[i]) != NULL;
     }
-    return BERGY_OK;
+    return matters ? bg_fail(err, BERGY_UNSUPPORTED, "the connection option '%s' is not supported",
+                             option.key)
+                   : BERGY_OK;
 }
 
 /* Steps over the scheme and its colon. */

@@ -33,6 +33,6 @@ bool bg_sql_is_one_of(const char *name, const char *names);
  * are passed over, but one that may ask for a safer connection, another route or another
  * identity is BERGY_UNSUPPORTED.
  */
-BG_NODISCARD bergy_status bg_sql_skip_option(const char *name, bergy_error *err);
+BG_NODISCARD bergy_status bg_sql_skip_option(bergy_property option, bergy_error *err);
 
 #endif

@@ -94,7 +94,7 @@ static bergy_status set_option(MYSQL *server, struct settings *settings, bergy_p
     } else if (bg_sql_is_one_of(option.key, "ssl_disabled")) {
         settings->declines_tls |= on;
     } else {
-        return bg_sql_skip_option(option.key, err);
+        return bg_sql_skip_option(option, err);
     }
     return BERGY_OK;
 }

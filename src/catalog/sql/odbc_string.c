@@ -85,7 +85,7 @@ static bergy_status add_option(struct bg_buf *out, const struct bg_sql_address *
         const char *value = bg_sql_is_one_of(option.value, "true") ? "yes" : option.value;
         add(out, option.key, bg_sql_is_one_of(value, "false") ? "no" : value);
     } else if (address->is_jdbc) {
-        return bg_sql_skip_option(option.key, err);
+        return bg_sql_skip_option(option, err);
     } else if (strpbrk(option.key, ";={}") != NULL) {
         return bg_fail(err, BERGY_INVALID, "the name of a connection option is malformed");
     } else {

@@ -75,7 +75,7 @@ static bergy_status set_option(struct settings *settings, const struct bg_sql_ad
     } else if (!address->is_jdbc || bg_sql_is_one_of(option.key, SHARED_OPTIONS)) {
         set(settings, option.key, option.value);
     } else {
-        return bg_sql_skip_option(option.key, err);
+        return bg_sql_skip_option(option, err);
     }
     return BERGY_OK;
 }

@@ -102,6 +102,13 @@ def test_no_other_catalog_stands_in_for_the_one_that_was_meant(bergy, settings, 
     assert list(bergy.folder.iterdir()) == []
 
 
+def test_a_drivers_option_is_passed_over_at_its_default():
+    with pytest.raises(ex.StorageError, match="cannot connect"):
+        load_catalog(
+            "c", uri="jdbc:mysql://127.0.0.1:1/d?integratedSecurity=false"
+        ).list_namespaces()
+
+
 def test_unique_table_locations(tmp_path):
     catalog = load_catalog(local=tmp_path, **{"unique-table-location": "true"})
     catalog.create_namespace("db")
