@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/options.h"
 #include "base/properties.h"
+#include "catalog/lost_lock.h"
 #include "catalog/owner/enrol.h"
 #include "catalog/owner/heads.h"
 #include "table/admit.h"
@@ -181,6 +182,9 @@ static bergy_status catch_all_up(struct batch *batch, bergy_error *err)
 /* If even looking fails, the files stay, and a refusal cannot be told from our own first try. */
 static bergy_status look_back(struct batch *batch, bergy_status failure, bergy_error *err)
 {
+    if (bg_commit_lost_its_lock(failure, err)) {
+        return failure;
+    }
     for (size_t i = 0; i < batch->count && !has_landed(batch); i++) {
         struct bg_commit *commit = &batch->commits[i];
         if (failure == BERGY_COMMIT_UNKNOWN) {
@@ -197,8 +201,10 @@ static bergy_status look_back(struct batch *batch, bergy_status failure, bergy_e
 static bergy_status run_attempts(struct batch *batch, bergy_error *err)
 {
     struct bg_commit *first = batch->commits;
+    bergy_error own;
     bergy_status rc;
 
+    err = err != NULL ? err : &own;
     BG_TRY(catch_all_up(batch, err));
     while (!has_landed(batch)) {
         rc = send(batch, err);

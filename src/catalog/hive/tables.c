@@ -260,13 +260,6 @@ static bergy_status alter(struct bg_hive *hive, bergy_identifier name, const str
         rc = bg_error_recast(err, rc, rc, BERGY_CONFLICT);
     } else if ((rc == BERGY_OK || rc == BERGY_COMMIT_UNKNOWN) &&
                bg_hive_lock_confirm(lock, NULL) != BERGY_OK) {
-        /*
-         * Another writer may have read the table meanwhile, and be about to overwrite this. A look
-         * at the table proves something only once that writer has let go of the lock.
-         */
-        bergy_error ignored;
-        bg_hive_unlock(lock);
-        ignored.status = bg_hive_lock(lock, hive, name, &ignored);
         rc = bg_fail(err, BERGY_COMMIT_UNKNOWN,
                      BG_LOCK_LOST ", so this commit and another may have overwritten each other");
     }

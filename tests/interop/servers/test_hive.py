@@ -1,7 +1,5 @@
 """The metastore's locks."""
 
-import threading
-
 import pytest
 from hive_metastore.ttypes import (
     GetTableRequest,
@@ -85,41 +83,17 @@ def test_a_hive_lock_that_is_lost_during_the_change_is_an_unknown_outcome(hive, 
             table.append(arrow([1]))
 
 
-def test_a_lost_hive_lock_is_judged_after_its_next_holder_has_finished(hive, ns):
-    with Relay(hive.port) as relay, _HiveClient(hive.settings()["uri"]) as client:
-        table = create(hive.again(relay.port), f"{ns}.t")
-        has_altered, rivals = [], []
-
-        def overwrite(lock):
-            until(lambda: len(locks_on(hive, ns)) == 2, "bergy to queue for the lock", 20)
-            client.alter_table(ns, "t", old)
-            client.unlock(UnlockRequest(lock.lockid))
-
-        def judge(data):
-            if b"heartbeat" in data and has_altered and not rivals:
-                release_locks(hive, ns)
-                part = LockComponent(LockType.EXCLUSIVE, LockLevel.TABLE, ns, "t")
-                lock = client.lock(LockRequest([part], user="other", hostname="here"))
-                rivals.append(threading.Thread(target=overwrite, args=[lock]))
-                rivals[0].start()
-            has_altered.extend([True] * (b"alter_table" in data))
-            return PASS
-
-        with table.transaction() as transaction:
-            transaction.set_properties({"commit.status-check.num-retries": "0"})
-        old = hive_table(client, ns)
-        relay.judge = judge
-        with pytest.raises(ex.CommitStateUnknownException, match="lock on the table was lost"):
-            table.append(arrow([1]))
-        rivals[0].join()
-
-
+@pytest.mark.parametrize("kind", ["table", "view"])
 @pytest.mark.parametrize("verdict", [PASS, LOSE_ANSWER], ids=["answered", "unanswered"])
-def test_a_change_that_lands_without_its_lock_is_no_success(hive, ns, verdict):
+def test_a_change_that_lands_without_its_lock_is_no_success(hive, ns, verdict, kind):
     """It may have overwritten the commit of a writer that had the lock meanwhile."""
     with Relay(hive.port) as relay:
-        version = ViewVersion(representations=[{"sql": "select 1", "dialect": "spark"}])
-        subject = hive.again(relay.port).create_view(f"{ns}.t", "n int", version)
+        catalog = hive.again(relay.port)
+        if kind == "view":
+            version = ViewVersion(representations=[{"sql": "select 1", "dialect": "spark"}])
+            subject = catalog.create_view(f"{ns}.t", "n int", version)
+        else:
+            subject = create(catalog, f"{ns}.t")
 
         def judge(data):
             if b"alter_table" not in data:
@@ -129,8 +103,11 @@ def test_a_change_that_lands_without_its_lock_is_no_success(hive, ns, verdict):
 
         relay.judge = judge
         with pytest.raises(ex.CommitStateUnknownException, match="lost during the change"):
-            subject.set_properties(mine="yes")
-        assert subject.refresh().properties["mine"] == "yes"
+            subject.set_properties(mine="yes") if kind == "view" else subject.append(arrow([1]))
+        if kind == "view":
+            assert subject.refresh().properties["mine"] == "yes"
+        else:
+            assert_holds(subject.refresh(), [1])
 
 
 def test_hive_can_be_told_to_read_all_new_tables(hive, ns):
