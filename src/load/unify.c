@@ -36,7 +36,7 @@ static const struct bg_type *widen_numbers(const struct bg_type *a, const struct
 static const struct bg_type *widen(const struct bg_type *a, const struct bg_type *b,
                                    struct bg_arena *arena)
 {
-    if (a->kind == BERGY_KIND_UNKNOWN) {
+    if (a->kind == BERGY_KIND_UNKNOWN || (a->is_duration && b->is_duration)) {
         return b;
     }
     if ((is_exact(a) || bg_type_is_float(a)) && (is_exact(b) || bg_type_is_float(b))) {

@@ -39,11 +39,6 @@ struct bg_parquet_info {
      * Its ids are the file's if each field has a distinct one, and otherwise are made up.
      */
     const struct bg_type *type;
-    /*
-     * The same as a frame would have it: with WKB for shapes that are kept as GeoArrow's lists of
-     * coordinates, bg_type_duration() for Arrow's durations, and `index` as a last column.
-     */
-    const struct bg_type *source_type;
     struct bg_range_index index;
     bool has_shape_types; /* Some column has the logical type of a geometry or geography. */
     bool has_field_ids;   /* At least one field has an id in the file. */
@@ -99,8 +94,10 @@ BG_NODISCARD bergy_status bg_parquet_visit(const struct bg_parquet_read *read,
 bool bg_parquet_skip_group(const struct bg_parquet_read *read, size_t group);
 
 /*
- * Every row of a bare file, in its `source_type`, but that an INT96 column has nanoseconds if a
- * value needs them. To tell, such columns are read here. Takes over `input`, also on failure.
+ * Every row of a bare file, as a frame would have it: with WKB for shapes that are kept as
+ * GeoArrow's lists of coordinates, bg_type_duration() for Arrow's durations, and `index` as a last
+ * column. An INT96 column has nanoseconds if a value needs them; to tell, such columns are read
+ * here. Takes over `input`, also on failure.
  */
 BG_NODISCARD bergy_status bg_parquet_source(struct bg_input *input, size_t threads,
                                             struct bg_source **out, bergy_error *err);

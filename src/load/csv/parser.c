@@ -61,8 +61,7 @@ static bergy_status refuse_width(const struct csv_parser *parser, struct bg_str 
                    "if the row is right, see %s",
                    count, count == 1 ? "" : "s",
                    parser->options->no_header ? "first row" : "header", parser->width,
-                   quoted[1] == '\t' ? "a tab" : quoted,
-                   other_reading(&parser->layout, record));
+                   quoted[1] == '\t' ? "a tab" : quoted, other_reading(&parser->layout, record));
 }
 
 static void clear_nulls(const struct csv_parser *parser, const uint8_t *text,
@@ -176,8 +175,9 @@ static bergy_status pair_by_position(struct csv_parser *parser, bergy_error *err
         }
     }
     if (paired < parser->width) {
-        return bg_fail(err, BERGY_INVALID, "the row has %zu cells, and the table only %zu columns",
-                       parser->width, paired);
+        return bg_fail(err, BERGY_INVALID,
+                       "the row has %zu cells, and the table only %zu columns; see %s",
+                       parser->width, paired, other_reading(&parser->layout, bg_str_c("")));
     }
     return bg_buf_status(&parser->partners, err);
 }

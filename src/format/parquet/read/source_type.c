@@ -84,8 +84,6 @@ bergy_status pqr_describe_source(struct bg_parquet_file *file, bergy_error *err)
     if (info->index.count != info->row_count) {
         info->index.name = NULL;
     }
-    info->source_type = pqr_source_type(file, &file->arena);
-    rc = bg_allocated(info->source_type, err);
 done:
     return rc;
 }
