@@ -45,8 +45,8 @@ static bergy_status infer_parquet(struct inference *inference, struct bg_input *
     bergy_status rc;
 
     BG_TRY(bg_parquet_source(input, 1, &rows, err));
-    BG_TRY(bg_typed_columns(rows->type, inference->load->text.choice,
-                            &inference->arena, &type, err));
+    BG_TRY(
+        bg_typed_columns(rows->type, inference->load->text.choice, &inference->arena, &type, err));
     BG_TRY(add_type(inference, type, err));
     inference->typed_rows += rows->progress.total_rows;
 done:
@@ -114,6 +114,25 @@ done:
     return rc;
 }
 
+/* Codes such as 01234 are plainly text. Numbers or dates that other values keep as text are not. */
+static void tell_of_text(const struct inference *inference)
+{
+    const struct bg_profile *texts = &inference->texts;
+    const uint32_t values = BG_SEEN_NUMBER | BG_SEEN_DATE | BG_SEEN_FIGURE_AS_TEXT;
+    struct bg_str first = { 0 };
+    size_t count = 0;
+
+    for (size_t i = 0; i < bg_profile_member_count(texts); i++) {
+        uint32_t seen = bg_profile_member(texts, i)->seen;
+        if ((seen & (BG_SEEN_TEXT | BG_SEEN_CODE)) == BG_SEEN_TEXT && (seen & values) != 0 &&
+            count++ == 0) {
+            first = bg_keyset_key(&texts->keys.exact, i);
+        }
+    }
+    bg_load_plan_tell_of_columns(&inference->load->plan,
+                                 "what looks like numbers or dates stays text", first, count);
+}
+
 static bergy_status add_texts(struct inference *inference, const struct bg_type **known,
                               struct bg_arena *arena, bergy_error *err)
 {
@@ -121,6 +140,9 @@ static bergy_status add_texts(struct inference *inference, const struct bg_type 
     const struct bg_type *type = bg_profile_type(&inference->texts, arena);
     bergy_status rc;
 
+    if (*known == NULL) {
+        tell_of_text(inference);
+    }
     BG_TRY(bg_allocated(type, err));
     BG_TRY(bg_shapes_set_crs(&type, given != NULL ? given : inference->crs.text, arena, err));
     rc = *known != NULL ? bg_type_widen(*known, type, &inference->texts, arena, known, err)

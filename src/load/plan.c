@@ -48,6 +48,16 @@ void bg_load_plan_tell(struct bg_load_plan *plan, const char *format, ...)
     }
 }
 
+void bg_load_plan_tell_of_columns(struct bg_load_plan *plan, const char *what, struct bg_str first,
+                                  size_t count)
+{
+    if (count == 1) {
+        bg_load_plan_tell(plan, "%s in \"%.*s\"", what, BG_STR_ARG(first));
+    } else if (count > 1) {
+        bg_load_plan_tell(plan, "%s in \"%.*s\" and %zu more", what, BG_STR_ARG(first), count - 1);
+    }
+}
+
 bergy_status bg_load_plan_explain(const struct bg_load_plan *plan, bergy_read_plan counts,
                                   const bergy_files_read_options *options, bergy_error *err)
 {

@@ -19,6 +19,10 @@ void bg_load_plan_set(struct bg_load_plan *plan, const char *name, const char *f
 /* Adds a phrase, unless it is there, to the line about what was inferred and is not plain. */
 void bg_load_plan_tell(struct bg_load_plan *plan, const char *format, ...) BG_PRINTF(2, 3);
 
+/* Tells what holds in `count` columns, of which it names the first. */
+void bg_load_plan_tell_of_columns(struct bg_load_plan *plan, const char *what, struct bg_str first,
+                                  size_t count);
+
 /* Completes `counts`, and hands it to the `explain` of the options. */
 BG_NODISCARD bergy_status bg_load_plan_explain(const struct bg_load_plan *plan,
                                                bergy_read_plan counts,

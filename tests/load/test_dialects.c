@@ -56,7 +56,8 @@ static void a_line_that_may_be_the_header_is_never_dropped(void **state)
     assert_non_null(strstr(LOAD(blank_names, .no_title = 1), "[[\"A1\",\"ann\",\"red\",\"x\"],["));
     assert_string_equal(
         LOAD("id,,note\n1,a,\n\nx,y,z\n"),
-        "id string, column2 string, note string: [[\"1\",\"a\",null],[\"x\",\"y\",\"z\"]] ! "
+        "id string, column2 string, note string: [[\"1\",\"a\",null],[\"x\",\"y\",\"z\"]] ! what "
+        "looks like numbers or dates stays text in \"id\"; "
         "a column without a name is \"column2\"");
 }
 
@@ -80,7 +81,8 @@ static void a_row_of_units_makes_no_column_text(void **state)
     assert_refused(text, "line 2: it has words where the rows below have numbers");
     assert_string_equal(LOAD(text, .skip_after_header = 1), "id long, mass double: [[1,2.5]]");
     assert_string_equal(LOAD(text, .header = 1),
-                        "id string, mass string: [[\"-\",\"kg\"],[\"1\",\"2.5\"]]");
+                        "id string, mass string: [[\"-\",\"kg\"],[\"1\",\"2.5\"]] ! what looks "
+                        "like numbers or dates stays text in \"id\" and 1 more");
 }
 
 static void null_words_are_nulls_except_among_text(void **state)
@@ -96,6 +98,17 @@ static void null_words_are_nulls_except_among_text(void **state)
                         "[[1,2.0],[null,null]] ! \\N is null in \"a\" and 1 more");
     assert_string_equal(LOAD("a,b\n1,x\n-,?\n2,\"?\"\n", .null_texts = nulls, .null_text_count = 2),
                         "a long, b string: [[1,\"x\"],[null,null],[2,\"?\"]]");
+}
+
+static void numbers_that_stay_text_are_told_of(void **state)
+{
+    static const char *const columns[] = { "1\n#DIV/0!", "about 1\n2", "€1.50", "5 kg", "１２" };
+    (void)state;
+    for (size_t i = 0; i < BG_COUNT(columns); i++) {
+        assert_non_null(strstr(LOAD(bg_arena_printf(test_arena(), "a\n%s\n", columns[i])),
+                               " ! what looks like numbers or dates stays text in \"a\""));
+    }
+    assert_null(strstr(LOAD("a,b\n01234,A1\n10001,B2\n"), " ! "));
 }
 
 static void a_code_does_not_become_a_number(void **state)
@@ -155,6 +168,7 @@ int main(void)
         cmocka_unit_test(a_first_line_of_values_may_be_a_row),
         cmocka_unit_test(a_row_of_units_makes_no_column_text),
         cmocka_unit_test(null_words_are_nulls_except_among_text),
+        cmocka_unit_test(numbers_that_stay_text_are_told_of),
         cmocka_unit_test(a_code_does_not_become_a_number),
         cmocka_unit_test(backslashes_are_text_unless_they_all_could_be_escapes),
         cmocka_unit_test(quotes_between_tabs_need_a_sign_that_they_enclose),

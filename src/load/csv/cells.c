@@ -5,6 +5,7 @@
 #include "load/text/known.h"
 
 #define SHORT_COPY_BYTES 32
+#define CELLS_AFTER_TEXT 4
 
 /* 1 for "true" or "TRUE" or any mixture, 0 likewise for "false", and otherwise -1. */
 BG_INLINE int scan_boolean(struct bg_str text)
@@ -35,28 +36,39 @@ static size_t skip_known(const struct csv_cells *cells, size_t row,
 }
 
 /* A workbook's cell of text is text, whatever it spells. */
-static bool has_text_cell(const struct csv_cells *cells)
+static void survey_sheet_text(const struct csv_cells *cells, struct bg_profile *profile)
 {
-    for (size_t row = 0; row < cells->count; row++) {
+    for (size_t row = 0; row < cells->count && (profile->seen & BG_SEEN_TEXT) == 0; row++) {
         struct csv_cell cell = csv_cell_at(cells, row);
         struct bg_str text = bg_str_trim(csv_cell_text(cells->text, cell));
         if ((cell.size & CSV_QUOTED) != 0 && text.len > 0 && !bg_is_null_word(text) &&
             !bg_is_total_label(text)) {
-            return true;
+            bg_profile_add_text(profile, text);
         }
     }
-    return false;
 }
 
 void csv_survey_cells(const struct csv_cells *cells, const struct bg_text_options *options,
                       struct bg_profile *profile, struct bg_buf *scratch)
 {
-    profile->seen |= options->sheet_width > 0 && has_text_cell(cells) ? BG_SEEN_TEXT : 0;
-    for (size_t row = 0; (profile->seen & BG_SEEN_TEXT) == 0; row++) {
+    size_t row = 0;
+
+    if ((profile->seen & BG_SEEN_TEXT) != 0) {
+        return;
+    }
+    if (options->sheet_width > 0) {
+        survey_sheet_text(cells, profile);
+    }
+    for (; (profile->seen & BG_SEEN_TEXT) == 0; row++) {
         row = skip_known(cells, row, profile, scratch);
         if (row == cells->count) {
-            break;
+            return;
         }
+        bg_profile_add_cell(profile, csv_cell_text(cells->text, csv_cell_at(cells, row)), options,
+                            scratch);
+    }
+    /* The type is settled. A few more cells show whether that text is a stray among numbers. */
+    for (size_t end = BG_MIN(row + CELLS_AFTER_TEXT, cells->count); row < end; row++) {
         bg_profile_add_cell(profile, csv_cell_text(cells->text, csv_cell_at(cells, row)), options,
                             scratch);
     }

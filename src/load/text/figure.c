@@ -4,6 +4,7 @@
 
 #define PHONE_NUMBER_DIGITS 7
 #define ADDRESS_GROUPS 4
+#define MAX_UNIT_BYTES 4
 
 static bool take(struct bg_str *text, const char *prefix)
 {
@@ -117,6 +118,25 @@ bool bg_is_non_finite(struct bg_str text)
     return text.len >= 3 && bg_is_alpha(text.data[0]) &&
            (bg_str_is_fold(text, "nan") || bg_str_is_fold(text, "inf") ||
             bg_str_is_fold(text, "infinity"));
+}
+
+bool bg_resembles_figure(struct bg_str text)
+{
+    struct bg_figure figure;
+    size_t unit_len = 0;
+
+    if (text.len >= 3 && text.data[0] == 0xEF && text.data[1] == 0xBC && text.data[2] >= 0x90 &&
+        text.data[2] <= 0x99) {
+        return true;
+    }
+    (void)(take(&text, "$") || take(&text, "€") || take(&text, "£") || take(&text, "¥"));
+    while (unit_len < text.len && !bg_is_digit(text.data[text.len - unit_len - 1])) {
+        unit_len++;
+    }
+    text = bg_str_trim(bg_str_of(text.data, text.len - unit_len));
+    return unit_len <= MAX_UNIT_BYTES &&
+           (bg_figure_read(text, '.', &figure) || bg_figure_read(text, ',', &figure)) &&
+           !figure.is_code;
 }
 
 const char *const bg_null_words[BG_NULL_WORD_COUNT] = { "NA",  "N/A",  "NULL", "\\N",

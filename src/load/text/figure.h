@@ -74,6 +74,9 @@ bool bg_figure_read(struct bg_str text, uint8_t mark, struct bg_figure *out);
 /* Whether the text is "nan", "inf" or "infinity", signed or not. */
 bool bg_is_non_finite(struct bg_str text);
 
+/* Whether text that is kept as text may be meant as a number: "12", "€12.50", "5 kg" or "１２". */
+bool bg_resembles_figure(struct bg_str text);
+
 /* Words that stand for no value where they cannot be text: "NA", "NULL" and their like. */
 #define BG_NULL_WORD_COUNT 7
 extern const char *const bg_null_words[BG_NULL_WORD_COUNT];

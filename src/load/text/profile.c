@@ -125,7 +125,7 @@ void bg_profile_add_cell(struct bg_profile *profile, struct bg_str text,
     } else if (!add_number(profile, text, options->spelling.mark, scratch) &&
                !add_date(profile, text, options->spelling.order) &&
                !add_shape(profile, text, options, scratch)) {
-        profile->seen |= BG_SEEN_TEXT;
+        bg_profile_add_text(profile, text);
     }
 }
 
@@ -249,7 +249,7 @@ static bergy_status add_json(struct bg_profile *profile, const struct bg_json *v
         profile->seen |= BG_SEEN_NON_FINITE;
     } else if (!add_date(profile, bg_json_str(value), walk->options->spelling.order) &&
                !add_shape(profile, bg_json_str(value), walk->options, walk->scratch)) {
-        profile->seen |= BG_SEEN_TEXT;
+        bg_profile_add_text(profile, bg_json_str(value));
     }
 done:
     return rc;

@@ -36,7 +36,8 @@ enum bg_seen {
     BG_SEEN_NOT_DAY_FIRST = 1 << 15,
     BG_SEEN_NOT_MONTH_FIRST = 1 << 16,
     BG_SEEN_NULL_WORD = 1 << 20,
-    BG_SEEN_TOTAL = 1 << 17 /* Among numbers or dates it marks a row that is no data. */
+    BG_SEEN_FIGURE_AS_TEXT = 1 << 21, /* Worth telling, and otherwise no more than text. */
+    BG_SEEN_TOTAL = 1 << 17           /* Among numbers or dates it marks a row that is no data. */
 };
 
 /* The numbers, as they read with one of the decimal marks. */
@@ -71,6 +72,12 @@ BG_INLINE size_t bg_profile_member_count(const struct bg_profile *profile)
 /* Finds or adds a member, which is valid until the next is added. */
 BG_NODISCARD bergy_status bg_profile_add_member(struct bg_profile *profile, struct bg_str key,
                                                 struct bg_profile **out, bergy_error *err);
+
+/* Notes a value that is text, whatever it spells. */
+BG_INLINE void bg_profile_add_text(struct bg_profile *profile, struct bg_str text)
+{
+    profile->seen |= BG_SEEN_TEXT | (bg_resembles_figure(text) ? BG_SEEN_FIGURE_AS_TEXT : 0);
+}
 
 /* Notes a cell that is not null. */
 void bg_profile_add_cell(struct bg_profile *profile, struct bg_str text,

@@ -166,15 +166,12 @@ static void tell_null_word(const struct text_source *source, size_t word)
 {
     struct bg_load_plan *plan = source->chunks.file.options->plan;
     bergy_error name = { 0 };
+    bergy_error what = { 0 };
     size_t count =
         count_noted(source, &source->columns, (unsigned)BG_NOTE_NULL_WORD << word, &name);
 
-    if (count == 1) {
-        bg_load_plan_tell(plan, "%s is null in \"%.80s\"", bg_null_words[word], name.message);
-    } else if (count > 1) {
-        bg_load_plan_tell(plan, "%s is null in \"%.80s\" and %zu more", bg_null_words[word],
-                          name.message, count - 1);
-    }
+    bg_error_append(&what, "%s is null", bg_null_words[word]);
+    bg_load_plan_tell_of_columns(plan, what.message, bg_str_c(name.message), count);
 }
 
 static bergy_status finish(const struct text_source *source, bergy_error *err)

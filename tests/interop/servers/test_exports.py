@@ -23,18 +23,19 @@ RFC = {"quote": '"', "escape": "none"}
 SPARK = {"quote": '"', "escape": "\\"}
 DUMP = {"quote": "none", "escape": "\\"}
 BARE = {"no-header": True}
+COMMAS = "FIELDS TERMINATED BY ','"
 
 
 def tables(count):
     return [EXPORTS["random_table"](random.Random(seed)) for seed in range(count)]
 
 
-def check(path, rows, truth):
+def check(path, rows, truth, **given):
     for schema in (None, COLUMNS):
 
         def load(flags, schema=schema):
             options = {name.replace("-", "_"): value for name, value in flags.items()}
-            return read_files(path, schema=schema, **options).to_arrow()
+            return read_files(path, schema=schema, **given | options).to_arrow()
 
         table, flags = EXPORTS["follow_refusals"](load, truth)
         found = table.rename_columns(list(SCHEMA)).sort_by("id").to_pylist()
@@ -102,7 +103,7 @@ def test_postgres_copy(start, tmp_path, options, truth):
     ("fields", "truth"),
     [
         ("", DUMP | BARE),
-        ("FIELDS TERMINATED BY ','", DUMP | BARE),
+        (COMMAS, DUMP | BARE),
         ("FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '\"'", SPARK | BARE),
     ],
     ids=["default", "commas", "enclosed"],
@@ -117,4 +118,5 @@ def test_mariadb_outfile(start, tmp_path, fields, truth):
             cursor.executemany(INSERT, [tuple(row.values()) for row in rows])
             path = tmp_path / f"{seed}.txt"
             cursor.execute(f"SELECT * FROM export INTO OUTFILE '{path}' {fields}")
-            check(path, rows, truth)
+            # Between commas, a value such as "a" is byte for byte what others write for a.
+            check(path, rows, truth, quote="none" if fields == COMMAS else None)
