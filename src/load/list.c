@@ -94,16 +94,15 @@ done:
     return rc;
 }
 
-/* What a folder holds is judged by name, since a look into each file would cost a request. */
-static bergy_status add_file(struct bg_file_list *list, struct bg_listed_file file,
+/* One of many is judged by its name, since a look into each would cost a request. */
+static bergy_status add_file(struct bg_file_list *list, struct bg_listed_file file, bool is_alone,
                              bergy_error *err)
 {
     struct bg_input *stored = NULL;
     bool is_zip = bg_file_is_named_zip(file.location);
     bergy_status rc = BERGY_OK;
 
-    if (!is_zip && strcmp(file.location, file.given) == 0 &&
-        bg_file_kind_by_name(file.location) == BG_FILE_UNKNOWN) {
+    if (!is_zip && is_alone && bg_file_kind_by_name(file.location) == BG_FILE_UNKNOWN) {
         BG_TRY(file.spooled == NULL ? bg_input_open(list->io, file.location, &stored, err)
                                     : BERGY_OK);
         BG_TRY(bg_input_is_zip(stored != NULL ? stored : file.spooled, &is_zip, err));
@@ -145,12 +144,15 @@ static bergy_status add_stored(struct bg_file_list *list, struct bg_listed_file 
     struct bg_buf found = { 0 };
     bergy_status rc = bg_io_expand(list->io, file.given, &list->arena, &found, err);
 
-    BG_TRY(rc == BERGY_NOT_FOUND && found.len == 0 ? add_within_zips(list, file, err) : rc);
+    if (rc != BERGY_OK) {
+        rc = rc == BERGY_NOT_FOUND ? add_within_zips(list, file, err) : rc;
+        goto done;
+    }
     BG_TRY(check_names(&file, &found, err));
     for (size_t i = 0; i < BG_BUF_COUNT(&found, bergy_file_info); i++) {
         file.location = BG_BUF_ITEMS(&found, bergy_file_info)[i].location;
         file.size_bytes = BG_BUF_ITEMS(&found, bergy_file_info)[i].size_bytes;
-        BG_TRY(add_file(list, file, err));
+        BG_TRY(add_file(list, file, BG_BUF_COUNT(&found, bergy_file_info) == 1, err));
     }
 done:
     bg_buf_dispose(&found);
@@ -181,7 +183,7 @@ bergy_status bg_file_list_add(struct bg_file_list *list, const char *location,
         return add_stored(list, file, err);
     }
     file.size_bytes = bg_input_size(file.spooled);
-    rc = add_file(list, file, err);
+    rc = add_file(list, file, true, err);
 done:
     bg_input_close(file.spooled);
     return rc;

@@ -24,9 +24,10 @@ static bergy_status expand(const char *root, const char *given, const char **out
 static void check(const char *root)
 {
     static const char *const files[] = {
-        "b.csv",         "a.csv",        "\xC3\xA9.csv", ".c.csv",    "_d.csv",      "~$e.csv",
-        "f[1].txt",      "f1.txt",       "t/_k=1/x.csv", "t/_k=1/_SUCCESS", "t/_tmp/k=2/x.csv",
-        "t/_a=b",        "t/.k=3/x.csv", "u/v/w/y.csv",  "u/s.csv/part-0",  "[o]/1.csv",
+        "b.csv",        "a.csv",           "\xC3\xA9.csv",     ".c.csv",
+        "_d.csv",       "~$e.csv",         "f[1].txt",         "f1.txt",
+        "t/_k=1/x.csv", "t/_k=1/_SUCCESS", "t/_tmp/k=2/x.csv", "t/_a=b",
+        "t/.k=3/x.csv", "u/v/w/y.csv",     "u/s.csv/part-0",   "[o]/1.csv",
         "o/2.csv",
     };
     static const char *const cases[][2] = {

@@ -90,12 +90,16 @@ def test_a_packed_file_reads_as_a_plain_one(bergy, name):
 
 
 def test_zstd_streams_across_reads(bergy):
-    text = b"id,s\n" + b"".join(b"%d,x%s\n" % (n, os.urandom(16).hex().encode()) for n in range(60_000))
+    text = b"id,s\n" + b"".join(
+        b"%d,x%s\n" % (n, os.urandom(16).hex().encode()) for n in range(60_000)
+    )
     packed = zstandard.ZstdCompressor(write_checksum=True).compress(text)
     save(bergy, {"a.csv": text, "a.zst": packed})
     assert load(bergy, "a.zst") == load(bergy, "a.csv")
     assert "cut short" in refusal(bergy, "short.zst", packed[:-2])
-    assert "zstd data is damaged" in refusal(bergy, "sum.zst", packed[:-1] + bytes([packed[-1] ^ 1]))
+    assert "zstd data is damaged" in refusal(
+        bergy, "sum.zst", packed[:-1] + bytes([packed[-1] ^ 1])
+    )
 
 
 def test_a_folder_as_spark_writes_it(bergy):
@@ -263,7 +267,9 @@ def test_shapes_are_named_with_the_command_that_converts_them(bergy):
     import geopandas
     import pyogrio
 
-    points = geopandas.GeoDataFrame(ROWS, geometry=geopandas.points_from_xy([1, 2], [3, 4]), crs=4326)
+    points = geopandas.GeoDataFrame(
+        ROWS, geometry=geopandas.points_from_xy([1, 2], [3, 4]), crs=4326
+    )
     stem = "-it's $(a) `b`"
     (bergy.folder / "roads").mkdir()
     for name in (f"roads/{stem}.shp", f"{stem}.gpkg", f"{stem}.fgb"):

@@ -34,7 +34,7 @@ void test_zip(const struct test_member *members, size_t count, struct bg_buf *ou
         bg_buf_append_str(out, members[i].bytes);
     }
     size_t start = out->len;
-    bg_buf_append_str(out, bg_buf_view(&directory));
+    bg_buf_append(out, bg_buf_text(&directory), directory.len);
     bg_buf_append(out, "PK\5\6\0\0\0\0", 8);
     put(out, count, 2);
     put(out, count, 2);
@@ -48,10 +48,10 @@ const char *const test_default_parts[TEST_PARTS] = {
     [TEST_STRINGS] = "<sst/>",
     [TEST_STYLES] = "<styleSheet/>",
     [TEST_WORKBOOK] = "<workbook><sheets><sheet name='S' r:id='a'/></sheets></workbook>",
-    [TEST_RELATIONSHIPS] = "<Relationships><Relationship Id='a' Type='/worksheet' Target='s.xml'/>"
-                           "<Relationship Id='b' Type='/sharedStrings' Target='../xl/T.xml'/>"
-                           "<Relationship Id='c' Type='/styles' Target='/xl/y.xml'/>"
-                           "</Relationships>",
+    [TEST_RELATIONSHIPS] = ("<Relationships><Relationship Id='a' Type='/worksheet' Target='s.xml'/>"
+                            "<Relationship Id='b' Type='/sharedStrings' Target='../xl/T.xml'/>"
+                            "<Relationship Id='c' Type='/styles' Target='/xl/y.xml'/>"
+                            "</Relationships>"),
 };
 
 void test_book(const struct bg_str parts[TEST_PARTS], struct bg_buf *out)

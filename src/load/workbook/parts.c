@@ -196,7 +196,8 @@ static bergy_status pass_cut(struct reading *reading, bergy_error *err)
     if (reading->opening.len == 0) {
         bg_buf_append_str(&reading->opening, bg_buf_view(&reader->opening));
     }
-    if (bg_str_equal(bg_buf_view(&reading->opening), bg_buf_view(&reader->opening))) {
+    if (reading->opening.data != NULL &&
+        bg_str_equal(bg_buf_view(&reading->opening), bg_buf_view(&reader->opening))) {
         bg_part_reader_free(reader);
         reading->reader = NULL;
     }
