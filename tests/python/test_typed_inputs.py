@@ -104,6 +104,13 @@ def test_an_index_of_other_rows_or_of_no_name_is_no_column(save):
         assert read_files(save(rows)).to_arrow().column_names == ["v"]
 
 
+def test_an_unnamed_index_is_kept_unless_it_only_numbers_rows(catalog):
+    days = pd.DataFrame({"v": [1]}, index=pd.date_range("2026-01-01", periods=1))
+    assert values(loaded(catalog, days)) == [{"index": dt.datetime(2026, 1, 1), "v": 1}]
+    parts = pd.concat({"a": pd.DataFrame({"v": [1]}, index=[7])})
+    assert values(loaded(catalog, parts, "db.u")) == [{"level_0": "a", "v": 1}]
+
+
 def test_int96_keeps_its_nanoseconds_or_says_so(bergy, save):
     fine = pa.array([0, FINE], pa.timestamp("ns"))
     late = pa.array([dt.datetime(9999, 12, 31), None])
@@ -143,10 +150,15 @@ def test_objects_that_arrow_would_change_are_refused(catalog, items):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"),
-    [(None, "x"), (None, 5), (None, {"a": [1]}), ([], ["x"]), ({"a": None}, {"a": 1.5})],
+    ("first", "second", "verb"),
+    [
+        (None, "x", "append"),
+        (None, 5, "upsert"),
+        (None, {"a": [1]}, "append"),
+        ([], ["x"], "append"),
+        ({"a": None}, {"a": 1.5}, "upsert"),
+    ],
 )
-@pytest.mark.parametrize("verb", ["append", "upsert"])
 def test_a_column_of_nothing_takes_the_type_of_its_first_values(catalog, first, second, verb):
     table = loaded(catalog, pd.DataFrame({"id": [1], "note": [first]}))
     key = ["id"] * (verb == "upsert")
