@@ -1,4 +1,4 @@
-"""Files of rows outside any table. docs/files.md describes the formats and the options."""
+"""Files of rows outside any table. docs/loading.md describes the formats and the options."""
 
 import logging
 import os

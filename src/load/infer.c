@@ -7,6 +7,8 @@
 #include "load/unify.h"
 #include "load/widen.h"
 
+#define SERIAL_DATE_DIGITS 5
+
 /* What the files that have been looked at so far hold. */
 struct inference {
     struct bg_load *load;
@@ -133,6 +135,33 @@ static void tell_of_text(const struct inference *inference)
                                  "what looks like numbers or dates stays text", first, count);
 }
 
+static bool has_date_in_name(struct bg_str name)
+{
+    const struct bg_str word = bg_str_c("date");
+    for (size_t i = 0; i + word.len <= name.len; i++) {
+        bool starts_word = i == 0 || !bg_is_alpha(name.data[i - 1]) || name.data[i] == 'D';
+        if (starts_word && bg_str_equal_fold(bg_str_of(name.data + i, word.len), word)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A spreadsheet saves a date whose format was lost as its number of days, such as 45322. */
+static void tell_of_serial_dates(const struct inference *inference)
+{
+    const struct bg_profile *texts = &inference->texts;
+    for (size_t i = 0; i < bg_profile_member_count(texts); i++) {
+        const struct bg_profile *member = bg_profile_member(texts, i);
+        struct bg_str name = bg_keyset_key(&texts->keys.exact, i);
+        if ((member->seen & (BG_SEEN_FAMILIES | BG_SEEN_CODE)) == BG_SEEN_NUMBER &&
+            member->by_point.whole_digits == SERIAL_DATE_DIGITS && has_date_in_name(name)) {
+            bg_load_plan_tell(&inference->load->plan, "\"%.*s\" holds numbers, not dates",
+                              BG_STR_ARG(name));
+        }
+    }
+}
+
 static bergy_status add_texts(struct inference *inference, const struct bg_type **known,
                               struct bg_arena *arena, bergy_error *err)
 {
@@ -142,6 +171,7 @@ static bergy_status add_texts(struct inference *inference, const struct bg_type 
 
     if (*known == NULL) {
         tell_of_text(inference);
+        tell_of_serial_dates(inference);
     }
     BG_TRY(bg_allocated(type, err));
     BG_TRY(bg_shapes_set_crs(&type, given != NULL ? given : inference->crs.text, arena, err));

@@ -108,6 +108,9 @@ static void numbers_that_stay_text_are_told_of(void **state)
         assert_non_null(strstr(LOAD(bg_arena_printf(test_arena(), "a\n%s\n", columns[i])),
                                " ! what looks like numbers or dates stays text in \"a\""));
     }
+    assert_string_equal(
+        LOAD("candidate,dueDate\n45322,45322\n"),
+        "candidate long, dueDate long: [[45322,45322]] ! \"dueDate\" holds numbers, not dates");
     assert_null(strstr(LOAD("a,b\n01234,A1\n10001,B2\n"), " ! "));
 }
 

@@ -148,7 +148,7 @@ bergy_status bg_binding_refuse_name(const struct bg_binding *binding, struct bg_
     if (nearest.best != NULL) {
         bg_error_append(err, " (did you mean \"%s\"?)", nearest.best);
     } else {
-        bg_error_append(err, "; add it to the table first (--evolve)");
+        bg_error_append(err, "; add it to the table first (--evolve), or leave it out (--columns)");
     }
     bg_binding_blame(binding, err);
     return BERGY_INVALID;
