@@ -117,8 +117,8 @@ static bergy_status fill_column(struct bg_load *load, struct bg_folder_column co
 }
 
 bergy_status bg_folders_fill(struct bg_load *load, const struct bg_listed_file *file,
-                             const struct bg_type **type, struct bg_keyset *names,
-                             struct bg_arena *arena, bergy_error *err)
+                             const struct bg_type *own, const struct bg_type **type,
+                             struct bg_keyset *names, struct bg_arena *arena, bergy_error *err)
 {
     size_t count = (*type)->field_count;
     struct bg_names known = { 0 };
@@ -135,8 +135,10 @@ bergy_status bg_folders_fill(struct bg_load *load, const struct bg_listed_file *
         BG_TRY(bg_names_add(&known, bg_str_c(fields[i].name), NULL, err));
     }
     for (size_t i = 0; i < BG_BUF_COUNT(&columns, struct bg_folder_column); i++) {
-        rc = fill_column(load, BG_BUF_ITEMS(&columns, struct bg_folder_column)[i], &known, fields,
-                         names, arena, err);
+        struct bg_folder_column column = BG_BUF_ITEMS(&columns, struct bg_folder_column)[i];
+        bool is_own =
+            own != NULL && bg_type_child_by_name(own, bg_str_c(column.name), true) != NULL;
+        rc = is_own ? BERGY_OK : fill_column(load, column, &known, fields, names, arena, err);
         if (rc != BERGY_OK) {
             bg_error_prefix(err, "the folder of %s", file->location);
             goto done;

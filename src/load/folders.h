@@ -12,9 +12,11 @@ BG_NODISCARD bergy_status bg_folders_survey(const struct bg_load *load,
 /*
  * Makes a struct with the fields of `type`, in which those that the file's folders name have their
  * values as defaults, and adds those names to `names`. A column of the file itself so comes first.
+ * `own` has those columns if they are known already, and their folders are then not read at all.
  */
 BG_NODISCARD bergy_status bg_folders_fill(struct bg_load *load, const struct bg_listed_file *file,
-                                          const struct bg_type **type, struct bg_keyset *names,
-                                          struct bg_arena *arena, bergy_error *err);
+                                          const struct bg_type *own, const struct bg_type **type,
+                                          struct bg_keyset *names, struct bg_arena *arena,
+                                          bergy_error *err);
 
 #endif

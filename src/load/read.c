@@ -39,16 +39,19 @@ static bergy_status open_next_file(struct files_source *source, bergy_error *err
     bergy_status rc;
 
     BG_TRY(bg_load_open_file(&source->load, listed, &file->options, &file->text, err));
-    BG_TRY(bg_folders_fill(&source->load, listed, &type, &file->folder_columns, &file->arena, err));
-    file->options.folder_columns = &file->folder_columns;
-    if (file->text.open_parser != NULL) {
-        return bg_text_source(&file->text, type, listed->has_decimal_comma, &file->rows, err);
+    if (file->text.open_parser == NULL) {
+        BG_TRY(
+            bg_parquet_source(bg_input_retain(file->text.input), file->options.threads, &own, err));
     }
-    BG_TRY(bg_parquet_source(bg_input_retain(file->text.input), file->options.threads, &own, err));
-    const char *origin =
-        listed->spooled != NULL ? bg_input_location(listed->spooled) : listed->location;
-    rc = bg_typed_source(own, origin, type, &file->options, &file->rows, err);
+    BG_TRY(bg_folders_fill(&source->load, listed, own != NULL ? own->type : NULL, &type,
+                           &file->folder_columns, &file->arena, err));
+    file->options.folder_columns = &file->folder_columns;
+    return own == NULL
+               ? bg_text_source(&file->text, type, listed->has_decimal_comma, &file->rows, err)
+               : bg_typed_source(own, bg_input_location(file->text.input), type, &file->options,
+                                 &file->rows, err);
 done:
+    bg_source_close(own);
     return rc;
 }
 
@@ -83,7 +86,9 @@ static bergy_status finish(struct files_source *source, bergy_error *err)
     bergy_status rc;
 
     source->has_ended = true;
-    BG_TRY(load->text.choice != NULL ? bg_choice_check(load->text.choice, err) : BERGY_OK);
+    BG_TRY(load->text.choice != NULL && counts.row_count > 0
+               ? bg_choice_check(load->text.choice, err)
+               : BERGY_OK);
     BG_TRY(load->text.rejects != NULL ? finish_rejects(source, err) : BERGY_OK);
     rc = bg_load_plan_explain(&load->plan, counts, &source->listener, err);
 done:

@@ -97,6 +97,12 @@ def test_a_folders_column_is_never_dropped_unasked(bergy, tmp_path):
     assert sorted(str(row["region"]) for row in bergy.rows("d.t")) == ["None", "None", "eu"]
 
 
+def test_a_files_own_column_comes_before_its_folders(bergy, tmp_path):
+    save(tmp_path / "out/month=01/a.parquet", [{"id": 1, "month": 1}])
+    bergy("append", "d.t", "out", "--create")
+    assert bergy.rows("d.t") == [{"id": 1, "month": 1}]
+
+
 def test_a_file_and_the_frame_read_from_it_give_one_table(bergy, tmp_path):
     frame = pd.DataFrame({"id": [1, 2], "region": ["eu", "us"]})
     frame.to_parquet(tmp_path / "out", partition_cols=["region"])
