@@ -79,7 +79,8 @@ def test_rows_keep_their_values_and_types(bergy, writer):
     loaded = load(bergy, path, "--threads=3")
     assert loaded == rows
     assert [type(value) for value in loaded[0].values()] == [type(v) for v in rows[0].values()]
-    names, *cells = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+    names, *cells = sheet.to_python()
     assert loaded == [
         {name: None if cell == "" else cell for name, cell in zip(names, row, strict=True)}
         for row in cells
