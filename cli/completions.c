@@ -15,7 +15,7 @@ struct shell {
     const char *name;
     const char *opening;
     const char *before_case, *after_case, *end_of_case;
-    const char *quote; /* How a single quote is spelt between two others. */
+    const char *quote, *backslash; /* How these are spelt between single quotes. */
     const char *closing;
 };
 
@@ -90,11 +90,11 @@ static const char fish_closing[] =
 
 static const struct shell shells[] = {
     { "bash", "_bergy_offers() {\n    case $1 in\n", "    ", ") printf '%s\\n'", " ;;\n", "'\\''",
-      bash_closing },
+      "\\", bash_closing },
     { "zsh", "#compdef bergy\n\n_bergy_offers() {\n    case $1 in\n", "    ", ") printf '%s\\n'",
-      " ;;\n", "'\\''", zsh_closing },
+      " ;;\n", "'\\''", "\\", zsh_closing },
     { "fish", "function _bergy_offers\n    switch $argv[1]\n", "    case ", "; printf '%s\\n'",
-      "\n", "\\'", fish_closing },
+      "\n", "\\'", "\\\\", fish_closing },
 };
 
 struct script {
@@ -108,8 +108,8 @@ static void print_quoted(const struct script *script, const char *text)
 {
     output_text("'");
     for (; *text != '\0'; text++) {
-        if (*text == '\'') {
-            output_text(script->shell->quote);
+        if (*text == '\'' || *text == '\\') {
+            output_text(*text == '\'' ? script->shell->quote : script->shell->backslash);
         } else {
             output(text, 1);
         }

@@ -47,7 +47,9 @@ static const char *fixing_flags(struct cli *cli, bergy_properties settings)
     struct text line = { 0 };
     for (size_t i = 0; i < settings.count; i++) {
         const char *name = settings.items[i].key;
-        if (count_values(settings, name) == 1 || strcmp(name, "null") == 0) {
+        /* --header would also end the search for titles of different lengths. */
+        const char *judged = strcmp(name, "header") == 0 ? "skip-rows" : name;
+        if (count_values(settings, judged) == 1 || strcmp(name, "null") == 0) {
             add_flag(&line, settings.items[i]);
         }
     }
@@ -78,14 +80,14 @@ static bergy_properties joined(struct cli *cli, bergy_properties settings)
     return (bergy_properties){ items, count };
 }
 
-static bergy_status print_plan(struct cli *cli, const char *operand, bool creates,
-                               const bergy_schema *schema, const bergy_read_plan *plan)
+static bergy_status print_plan(struct cli *cli, const struct dry_run *run)
 {
+    const bergy_read_plan *plan = &run->input.plan;
     struct cell columns;
-    TRY(schema_cell(cli, schema, &columns));
+    TRY(schema_cell(cli, run->schema, &columns));
     const struct named_cell entries[] = {
-        { "table", text_cell(operand) },
-        { "creates", bool_cell(creates) },
+        { "table", text_cell(run->operand) },
+        { "creates", bool_cell(run->creates) },
         { "files", count_cell(plan->file_count) },
         { "rows", count_cell(plan->row_count) },
         { "rows_rejected", count_cell(plan->rejected_count) },
@@ -98,26 +100,38 @@ static bergy_status print_plan(struct cli *cli, const char *operand, bool create
     return BERGY_OK;
 }
 
-bergy_status show_load(struct cli *cli, const char *operand, struct texts files,
-                       const bergy_table *table, bergy_table_definition definition)
+bergy_status begin_dry_run(struct cli *cli, const char *operand, struct texts files,
+                           const bergy_table *table, bergy_table_definition definition,
+                           struct dry_run **out)
 {
-    struct input *input = allocate(cli, 1, sizeof *input);
-    struct grid *grid = NULL;
-    bergy_table *trial = NULL;
+    struct dry_run *run = *out = allocate(cli, 1, sizeof *run);
 
+    run->operand = operand;
+    run->creates = table == NULL;
     if (table != NULL) {
         definition.schema = bergy_table_schema(table);
         definition.format_version = bergy_table_format_version(table);
+        TRY(layout_texts(cli, table, &definition.partition_by, &definition.sort_by));
     }
-    TRY(open_input(cli, files, definition.schema, table, input));
+    TRY(open_input(cli, files, definition.schema, table, &run->input));
+    bergy_table_definition input = definition;
     if (definition.schema == NULL || flag_given(cli, "evolve")) {
-        TRY(infer_schema(cli, input->rows, &definition));
+        TRY(infer_schema(cli, run->input.rows, &input));
     }
-    TRY(table == NULL ? rehearse_creation(cli, definition, &trial) : BERGY_OK);
-    TRY(bergy_stream_fit(input->rows, definition.schema, flag_given(cli, "truncate-timestamps"),
-                         input->rows, &cli->err));
-    TRY(hold_first_rows(cli, input->rows, cli->json ? 0 : SHOWN_ROWS, &grid));
-    TRY(print_plan(cli, operand, table == NULL, definition.schema, &input->plan));
+    run->schema = input.schema;
+    definition.schema = definition.schema != NULL ? definition.schema : input.schema;
+    return rehearse_creation(cli, definition, &run->trial);
+}
+
+bergy_status finish_dry_run(struct cli *cli, struct dry_run *run)
+{
+    struct ArrowArrayStream *rows = run->input.rows;
+    struct grid *grid = NULL;
+
+    TRY(bergy_stream_fit(rows, run->schema, flag_given(cli, "truncate-timestamps"), rows,
+                         &cli->err));
+    TRY(hold_first_rows(cli, rows, cli->json ? 0 : SHOWN_ROWS, &grid));
+    TRY(print_plan(cli, run));
     if (!cli->json) {
         output_line("%s", "");
         grid_finish(grid);

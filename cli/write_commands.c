@@ -186,6 +186,22 @@ static const char *describe_change(struct cli *cli, const struct change *change)
     return format_text(cli, "%s snapshot %" PRId64, text, report->snapshot_id);
 }
 
+/* A step with no rows, on a table in memory, finds what is wrong with its key or filter. */
+static bergy_status run_dry(struct cli *cli, struct change *change, change_step step)
+{
+    const bergy_table *table;
+    struct dry_run *run;
+    TRY(find_table(cli, change, &table));
+    TRY(begin_dry_run(cli, change->table_name, change->files, table, change->definition, &run));
+    if (!change->keeps_files) {
+        change->input.rows = new_stream(cli);
+        TRY(bergy_table_scan(run->trial, NULL, change->input.rows, &cli->err));
+        TRY(begin_transaction(cli, run->trial, &change->transaction));
+        TRY(step(cli, change));
+    }
+    return finish_dry_run(cli, run);
+}
+
 static bergy_status add_files_step(struct cli *cli, struct change *change);
 
 static bergy_status run_change(struct cli *cli, change_step step)
@@ -194,9 +210,7 @@ static bergy_status run_change(struct cli *cli, change_step step)
     TRY(read_change(cli, &change));
     change.keeps_files = step == add_files_step;
     if (flag_given(cli, "dry-run")) {
-        const bergy_table *table;
-        TRY(find_table(cli, &change, &table));
-        return show_load(cli, change.table_name, change.files, table, change.definition);
+        return run_dry(cli, &change, step);
     }
     bergy_status status = attempt(cli, &change, step);
     if (lost_creation(cli, &change, status)) {

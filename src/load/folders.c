@@ -39,6 +39,16 @@ static struct bg_text_options folder_options(const struct bg_load *load)
     return options;
 }
 
+/* `v=1.1` and `v=1.10` are two partitions, which a number would make one. */
+static bool must_stay_text(const struct bg_profile *profile, const char *value)
+{
+    const char *digits = value + (value[0] == '-');
+    bool is_plain =
+        digits[strspn(digits, "0123456789")] == '\0' || bg_is_null_word(bg_str_c(value));
+    return (profile->seen & BG_SEEN_TOTAL) != 0 ||
+           ((profile->seen & BG_SEEN_NUMBER) != 0 && !is_plain);
+}
+
 bergy_status bg_folders_survey(const struct bg_load *load, const struct bg_listed_file *file,
                                struct bg_profile *profile, bergy_error *err)
 {
@@ -55,9 +65,7 @@ bergy_status bg_folders_survey(const struct bg_load *load, const struct bg_liste
         BG_TRY(bg_profile_add_member(profile, bg_str_c(column.name), &member, err));
         if (column.value != NULL) {
             bg_profile_add_cell(member, bg_str_c(column.value), &options, &scratch);
-            /* Nothing in one name could settle "1,234" or "03-04-2025". */
-            member->seen |=
-                (member->seen & (BG_SEEN_COMMA | BG_SEEN_TOTAL)) != 0 ? BG_SEEN_CODE : 0;
+            member->seen |= must_stay_text(member, column.value) ? BG_SEEN_CODE : 0;
         }
     }
     rc = bg_buf_status(&scratch, err);

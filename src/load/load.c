@@ -260,7 +260,7 @@ bergy_status bg_load_open_file(struct bg_load *load, struct bg_listed_file *file
     *options = load->text;
     *out = (struct bg_text_file){ .options = options };
     BG_TRY(bg_file_list_open(&load->list, file, &out->input, err));
-    BG_TRY(check_flags(load, file, err));
+    BG_TRY(bg_load_file_count(load) == 1 ? check_flags(load, file, err) : BERGY_OK);
     out->open_parser = formats[file->format].open_parser;
     bg_load_plan_set(&load->plan, "input-format", "%s", formats[file->format].name);
     if (file->format == BG_FILE_WORKBOOK) {

@@ -61,6 +61,23 @@ static void a_line_that_may_be_the_header_is_never_dropped(void **state)
         "a column without a name is \"column2\"");
 }
 
+static void a_table_is_no_title(void **state)
+{
+    const char *joined = "id,name\n1,ann\n2,bob\n\nid,name,age\n3,cat,5\n4,dan,6\n5,eve,7\n";
+    const char *bank = "Account,Checking\n\nDate,Sum\n2024-01-01,1.5\n2024-01-02,2.5\n";
+    (void)state;
+    assert_refused(joined, "--skip-rows 0 if it is the header, or --skip-rows 4");
+    assert_refused(joined, "line 5: the row has 3 cells",
+                   .schema = test_schema("id int, name string, age int"));
+    assert_refused("id\n1\n2\n\nRegion,Sum\neu,3\n", "--skip-rows 4");
+    assert_refused("addr\nMain St, Paris\nHigh St, 12\n", "--delimiter 'tab' for one column");
+    assert_refused(bank, "--skip-rows 2 if it is a title");
+    assert_non_null(strstr(LOAD(bank, .schema = test_schema("date date, sum double")),
+                           "[[\"2024-01-01\",1.5],"));
+    assert_non_null(
+        strstr(LOAD("Account,1234\n\nDate,Sum\n2024-01-01,1.5\n"), "Date date, Sum double"));
+}
+
 static void a_first_line_of_values_may_be_a_row(void **state)
 {
     static const char *const files[] = { "1,Ann\n2,Bob\n", "Ann,2019,2020\nBob,2018,2021\n",
@@ -78,7 +95,10 @@ static void a_row_of_units_makes_no_column_text(void **state)
 {
     const char *text = "id,mass\n-,kg\n1,2.5\n";
     (void)state;
-    assert_refused(text, "line 2: it has words where the rows below have numbers");
+    assert_refused(text, "line 2: it is unlike the rows below");
+    assert_refused(",v,v\ny,2020,2021\na,1.5,2.0\n", "line 2: it is unlike the rows below");
+    assert_string_equal(LOAD("id,mass\n\n-,kg\n1,2.5\n", .no_title = 1, .skip_after_header = 1),
+                        "id long, mass double: [[1,2.5]]");
     assert_string_equal(LOAD(text, .skip_after_header = 1), "id long, mass double: [[1,2.5]]");
     assert_string_equal(LOAD(text, .header = 1),
                         "id string, mass string: [[\"-\",\"kg\"],[\"1\",\"2.5\"]] ! what looks "
@@ -111,6 +131,8 @@ static void numbers_that_stay_text_are_told_of(void **state)
     assert_string_equal(
         LOAD("candidate,dueDate\n45322,45322\n"),
         "candidate long, dueDate long: [[45322,45322]] ! \"dueDate\" holds numbers, not dates");
+    assert_non_null(
+        strstr(LOAD("a\n\"101,102,103\"\n"), " ! commas in numbers separate thousands"));
     assert_null(strstr(LOAD("a,b\n01234,A1\n10001,B2\n"), " ! "));
 }
 
@@ -168,6 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plain_header_is_found_below_a_title),
         cmocka_unit_test(a_line_that_may_be_the_header_is_never_dropped),
+        cmocka_unit_test(a_table_is_no_title),
         cmocka_unit_test(a_first_line_of_values_may_be_a_row),
         cmocka_unit_test(a_row_of_units_makes_no_column_text),
         cmocka_unit_test(null_words_are_nulls_except_among_text),

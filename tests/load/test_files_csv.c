@@ -194,6 +194,8 @@ static void bad_rows_name_their_place(void **state)
           "line 5: column \"b\": \"2147483648\" does not fit" },
         { "a long", "a\n1.5\n", "\"1.5\" does not fit the type long" },
         { "a double", "a\n9007199254740993\n", "does not fit the type double" },
+        { "a double", "a\n1e-400\n", "does not fit the type double" },
+        { "a float", "a\n1e-60\n", "does not fit the type float" },
         { "a float", "a\n16777217\n", "does not fit the type float" },
         { "a decimal(4,2)", "a\n0.001\n", "does not fit" },
         { "a decimal(4,2)", "a\n100\n", "does not fit" },

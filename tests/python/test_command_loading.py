@@ -54,7 +54,28 @@ def test_a_dry_run_shows_flags_that_give_the_same_rows_and_writes_nothing(bergy,
 def test_a_dry_run_fails_where_the_load_would(bergy):
     rows = "t\n2025-08-20 12:34:56.1234567\n"
     for more in ([], ["--dry-run"]):
-        assert "--format-version 3" in bergy.fails("append", "d.t", "-", "--create", *more, input=rows)
+        assert "--format-version 3" in bergy.fails(
+            "append", "d.t", "-", "--create", *more, input=rows
+        )
+
+
+def test_a_dry_run_checks_the_key_and_the_filter(bergy, tmp_path):
+    create(bergy, "id long")
+    dry = ("d.t", save(tmp_path / "a.csv", [{"id": 1}]), "--dry-run")
+    bergy("upsert", *dry, "--on", "id")
+    bergy("overwrite", *dry, "--where", "id = 1", "--evolve", "--branch", "b")
+    assert "nope" in bergy.fails("upsert", *dry, "--on", "nope")
+    assert "nope" in bergy.fails("overwrite", *dry, "--where", "nope = 1")
+    assert "partition" in bergy.fails("overwrite", *dry, "--dynamic")
+    assert bergy.json("log", "d.t") == []
+
+
+def test_a_dry_run_gives_no_flag_for_what_differs(bergy, tmp_path):
+    (tmp_path / "a.csv").write_text("Title\n\na;b\n1,5;1.5\n")
+    (tmp_path / "b.csv").write_text("a;b\n3;4\n")
+    load = ("append", "d.t", "a.csv", "b.csv", "--create")
+    bergy(*load, *shlex.split(bergy.json(*load, "--dry-run")["flags"]))
+    assert bergy.rows("d.t") == [{"a": 1.5, "b": 1.5}, {"a": 3.0, "b": 4.0}]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -97,6 +118,13 @@ def test_a_folders_column_is_never_dropped_unasked(bergy, tmp_path):
     assert sorted(str(row["region"]) for row in bergy.rows("d.t")) == ["None", "None", "eu"]
 
 
+def test_folders_of_different_names_stay_different(bergy, tmp_path):
+    for version in ("1.1", "1.10"):
+        save(tmp_path / f"out/v={version}/a.csv", [{"id": 1}])
+    bergy("append", "d.t", "out", "--create")
+    assert [row["v"] for row in bergy.rows("d.t")] == ["1.1", "1.10"]
+
+
 def test_a_files_own_column_comes_before_its_folders(bergy, tmp_path):
     save(tmp_path / "out/month=01/a.parquet", [{"id": 1, "month": 1}])
     bergy("append", "d.t", "out", "--create")
@@ -123,6 +151,7 @@ def test_records_within_a_document(bergy, path):
     load = ("append", "d.t", "-", "--create", "--records")
     assert "try --records data.items" in bergy.fails(*load, "items", input=text)
     assert "malformed" in bergy.fails(*load, path, input=text[:-1])
+    assert "twice" in bergy.fails(*load, path, input=text[:-1] + ', "data": {"items": [{}]}}')
     bergy(*load, path, input=text)
     assert bergy.rows("d.t") == [{"id": 1}, {"id": 2}]
     assert "--records data.items" in bergy("append", "d.u", "-", "--create", input=text).stderr
@@ -140,7 +169,9 @@ def test_bad_rows_are_counted_or_rejected(bergy, tmp_path, kind):
     file = save(tmp_path / f"a.{kind}", rows)
     first = 5 if kind == "csv" else 4
     message = bergy.fails("append", "d.t", file)
-    assert "has 100 bad rows" in message and f" {first}: " in message and f" {first + 7}: " in message
+    assert (
+        "has 100 bad rows" in message and f" {first}: " in message and f" {first + 7}: " in message
+    )
     assert bergy.json("append", "d.t", file, "--rejects", "bad.jsonl")["rows_rejected"] == 100
     assert bergy.rows("d.t") == [row for row in rows if row["v"] < 2**40]
     bad = [json.loads(line) for line in (tmp_path / "bad.jsonl").read_text().splitlines()]
@@ -174,7 +205,13 @@ def test_rejects_hide_no_question_and_harm_no_file(bergy, tmp_path):
 def test_an_upsert_of_files_erases_no_nested_field(bergy, tmp_path, kind):
     create(bergy, "id long, s struct<a long, b long>")
     bergy("append", "d.t", "-", input='{"id":1,"s":{"a":1,"b":2}}')
-    upsert = ("upsert", "d.t", save(tmp_path / f"a.{kind}", [{"id": 1, "s": {"a": 5}}]), "--on", "id")
+    upsert = (
+        "upsert",
+        "d.t",
+        save(tmp_path / f"a.{kind}", [{"id": 1, "s": {"a": 5}}]),
+        "--on",
+        "id",
+    )
     assert "--missing-as-null" in bergy.fails(*upsert)
     bergy(*upsert, "--no-updates")
     assert bergy.rows("d.t") == [{"id": 1, "s": {"a": 1, "b": 2}}]

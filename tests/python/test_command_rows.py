@@ -263,4 +263,7 @@ def test_two_spellings_of_a_maps_key_are_one_key(bergy):
     bergy("create", "namespace", "s")
     bergy("create", "table", "s.t", "--schema", "m map<int, int>")
     rows = 'm\n"{""1"":1,""01"":2}"\n'
-    assert "a key twice" in bergy("append", "s.t", "-", "--drop-leading-zeros", input=rows, status=1).stderr
+    assert (
+        "a key twice"
+        in bergy("append", "s.t", "-", "--drop-leading-zeros", input=rows, status=1).stderr
+    )

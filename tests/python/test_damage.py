@@ -143,7 +143,9 @@ REWRITES = {
     "overwrite": lambda bergy: bergy.fails(
         "overwrite", "db.t", "-", "--where", "id = 3", input="id\n3\n"
     ),
-    "upsert": lambda bergy: bergy.fails("upsert", "db.t", "-", "--on", "id", "--missing-as-null", input="id\n3\n"),
+    "upsert": lambda bergy: bergy.fails(
+        "upsert", "db.t", "-", "--on", "id", "--missing-as-null", input="id\n3\n"
+    ),
 }
 DAMAGE = {
     "nulls, but its entry says 0": {"s": [None] * 10},

@@ -144,29 +144,62 @@ static void blame(const struct search *search, size_t record)
     search->head->stop = search->best.sample.records[record].start;
 }
 
+/* Whether each delimiter of the line has a space after it. */
+static bool looks_padded(struct bg_str line, struct csv_dialect dialect)
+{
+    bool inside = false;
+    size_t delimiters = 0;
+    for (size_t i = 0; i + 1 < line.len && !bg_is_line_end(line.data[i]); i++) {
+        inside ^= line.data[i] == dialect.quote;
+        if (!inside && line.data[i] == dialect.delimiter && !bg_is_line_end(line.data[i + 1])) {
+            delimiters++;
+            if (line.data[i + 1] != ' ') {
+                return false;
+            }
+        }
+    }
+    return delimiters > 0 && dialect.delimiter != ' ';
+}
+
+/* Whether the delimiter under a first line without one may be text, as in `red;blue` or `Doe, J`.
+ */
+static bool may_be_one_column(const struct search *search)
+{
+    const struct csv_sample *sample = &search->best.sample;
+    const struct csv_sampled *header = &sample->records[search->best.header.lower];
+    uint8_t delimiter = sample->dialect.delimiter;
+
+    if (search->options->delimiter != 0 || sample->records[0].count > 1 || header->count == 1 ||
+        header->follows_blank || header->known > 0 || delimiter == '\t') {
+        return false;
+    }
+    return search->fits_one_column ||
+           looks_padded(bg_str_from(search->text, header->start), sample->dialect);
+}
+
 static bergy_status check_title(const struct search *search, bergy_error *err)
 {
     const struct reading *best = &search->best;
-    const struct csv_sampled *header = &best->sample.records[best->header.lower];
     uint8_t delimiter = best->sample.dialect.delimiter;
     uint64_t upper = line_of(search, best->header.upper);
     uint64_t lower = line_of(search, best->header.lower);
 
     blame(search, best->header.upper);
     if (upper != lower) {
-        return bg_fail(err, BERGY_INVALID,
-                       "this line may be the header, or a title above the header in line %" PRIu64
-                       ": pass --skip-rows %" PRIu64 " if it is the header, or --skip-rows %" PRIu64
-                       " if it is a title",
-                       lower, upper - 1, lower - 1);
+        return bg_fail(
+            err, BERGY_INVALID,
+            "this line may be the header, or part of a title above the header in line %" PRIu64
+            ": pass --skip-rows %" PRIu64 " if it is the header, or --skip-rows %" PRIu64
+            " if it is a title",
+            lower, upper - 1, lower - 1);
     }
-    if (best->header.lower > 0 && search->fits_one_column && delimiter != '\t' &&
-        best->sample.records[0].count == 1 && !header->follows_blank && header->known == 0) {
+    if (may_be_one_column(search)) {
         blame(search, 0);
         return bg_fail(err, BERGY_INVALID,
                        "this line may name the only column, or be a title above columns that "
                        "\"%c\" divides: pass --delimiter '%s' for one column, or --delimiter '%c'",
-                       delimiter, search->usual == '\t' ? "tab" : ",", delimiter);
+                       delimiter, search->usual == '\t' || delimiter == ',' ? "tab" : ",",
+                       delimiter);
     }
     return BERGY_OK;
 }
@@ -185,31 +218,13 @@ static bergy_status check_header(const struct search *search, bergy_error *err)
     }
     /* A table's own types would refuse the units, and a column of text may hold anything. */
     if (options->table_columns == NULL && options->skip_after_header == 0 &&
-        header + 1 < sample->count && csv_sample_is_like_units(sample, header + 1)) {
+        csv_sample_has_second_header(sample, header)) {
         blame(search, header + 1);
         return bg_fail(err, BERGY_INVALID,
-                       "it has words where the rows below have numbers or dates, as units or a "
-                       "second header do: pass --skip-after-header 1 to leave it out, or --header "
-                       "to load it, and those columns as text");
+                       "it is unlike the rows below, as units or a second header are: pass "
+                       "--skip-after-header 1 to leave it out, or --header to load it as a row");
     }
     return BERGY_OK;
-}
-
-/* Whether each delimiter of the line has a space after it. */
-static bool looks_padded(struct bg_str line, struct csv_dialect dialect)
-{
-    bool inside = false;
-    size_t delimiters = 0;
-    for (size_t i = 0; i + 1 < line.len && !bg_is_line_end(line.data[i]); i++) {
-        inside ^= line.data[i] == dialect.quote;
-        if (!inside && line.data[i] == dialect.delimiter && !bg_is_line_end(line.data[i + 1])) {
-            delimiters++;
-            if (line.data[i + 1] != ' ') {
-                return false;
-            }
-        }
-    }
-    return delimiters > 0 && dialect.delimiter != ' ';
 }
 
 static void plan_character(struct bg_load_plan *plan, const char *name, uint8_t character)

@@ -64,9 +64,10 @@ static bergy_status read_header(struct csv_scanner *scanner, size_t width,
         layout->has_quoted_header |= (cell.size & CSV_QUOTED) != 0;
         BG_TRY(add_name(layout, &name, options->plan, err));
     }
-    for (uint64_t i = 0; i < options->skip_after_header && scanner->position < scanner->text.len;
-         i++) {
+    for (uint64_t rows = 0;
+         rows < options->skip_after_header && scanner->position < scanner->text.len;) {
         BG_TRY(csv_scan_record(scanner, NULL, 0, &record, err));
+        rows += record.has_excess; /* A blank line is no row. */
     }
 done:
     bg_buf_dispose(&cells);
@@ -149,8 +150,9 @@ bergy_status csv_layout_find(struct bg_text_head *head, const struct bg_text_opt
     BG_TRY(bg_buf_status(&copy, err));
     BG_TRY(csv_start_find(head, bg_buf_view(&copy), options, usual, &start, err));
     layout->dialect = start.dialect;
-    layout->has_escaped_stop = csv_has_backslash_before(bg_buf_view(&copy), '\n') ||
-                               csv_has_backslash_before(bg_buf_view(&copy), start.dialect.delimiter);
+    layout->has_escaped_stop =
+        csv_has_backslash_before(bg_buf_view(&copy), '\n') ||
+        csv_has_backslash_before(bg_buf_view(&copy), start.dialect.delimiter);
     head->stop = BG_MIN(start.offset, head->text.len);
     BG_TRY(read_names(head, bg_buf_view(&copy), start, options, layout, err));
     BG_TRY(bg_buf_status(&layout->roles, err));

@@ -147,10 +147,22 @@ bool csv_sample_is_like_row(const struct csv_sample *sample, size_t index)
     return contrast.values > 0 && !names_periods && sample->records[index].known == 0;
 }
 
-bool csv_sample_is_like_units(const struct csv_sample *sample, size_t index)
+static bool has_words_over_values(const struct csv_sample *sample, size_t index)
 {
     struct contrast contrast = contrast_of(sample, index);
     return contrast.values == 0 && contrast.under_words > 1;
+}
+
+bool csv_sample_has_second_header(const struct csv_sample *sample, size_t header)
+{
+    if (header + 1 >= sample->count) {
+        return false;
+    }
+    /* pandas writes a pivot table with an empty corner, and a line for each level of names. */
+    struct contrast next = contrast_of(sample, header + 1);
+    bool is_pivot = sample->records[header].kinds[0] == EMPTY && header + 2 < sample->count &&
+                    next.periods > 1 && next.periods == next.values;
+    return is_pivot || has_words_over_values(sample, header + 1);
 }
 
 /* The first record that fills the table, whose width is the commonest among the records. */
@@ -207,26 +219,68 @@ static bool is_plainly_header(const struct csv_sample *sample, size_t index)
            (contrast.under_words > 0 || contrast.periods > 0 || is_set_off);
 }
 
+/* The last record that may be the header: a preamble can fill as many cells as the table does. */
+static size_t last_candidate(const struct csv_sample *sample)
+{
+    size_t full = first_full(sample);
+    for (size_t i = full + 1; i < sample->count; i++) {
+        if (sample->records[i].follows_blank && could_be_header(sample, i) &&
+            has_words_over_values(sample, i)) {
+            return i;
+        }
+    }
+    return full;
+}
+
+/* The first that has two of the known names, or else one; `last + 1` if none has any. */
+static size_t find_by_names(const struct csv_sample *sample, size_t last)
+{
+    size_t found = last + 1;
+    for (size_t i = last + 1; i-- > 0;) {
+        size_t known = BG_MIN(sample->records[i].known, 2);
+        found = known > 0 && (found > last || known >= BG_MIN(sample->records[found].known, 2))
+                    ? i
+                    : found;
+    }
+    return found;
+}
+
+/* Refuses to call the records above `header` a title if they may be a table, or its header. */
+static struct csv_header below_title(const struct csv_sample *sample, size_t header)
+{
+    size_t rows = 0;
+    for (size_t i = 0; i < header; i++) {
+        const struct csv_sampled *record = &sample->records[i];
+        rows += record->filled > 1 || contrast_of(sample, i).values > 0;
+        if (rows > 1 ||
+            (record->filled >= sample->records[header].filled && could_be_header(sample, i))) {
+            size_t upper = first_candidate(sample, 0, header);
+            return (struct csv_header){ upper < header ? upper : 0, header };
+        }
+    }
+    return (struct csv_header){ header, header };
+}
+
 struct csv_header csv_sample_find_header(const struct csv_sample *sample)
 {
     const struct csv_sampled *records = sample->records;
-    size_t full = first_full(sample);
-    size_t named = 0;
-    size_t block = 0; /* The first record after the last blank line above `full`. */
+    size_t last = last_candidate(sample);
+    size_t named = find_by_names(sample, last);
+    size_t block = last; /* The first record after the last blank line above `last`. */
 
-    for (size_t i = 1; i <= full; i++) {
-        named = records[i].known > records[named].known ? i : named;
-        block = records[i].follows_blank ? i : block;
-    }
-    if (full == 0 || records[named].known > 0) {
+    if (last == 0 || named <= last) {
+        named = last == 0 ? 0 : named;
         return (struct csv_header){ named, named };
     }
-    size_t near = first_candidate(sample, block, full);
-    if (is_plainly_header(sample, full)) {
-        return (struct csv_header){ near, full };
+    while (block > 0 && !records[block].follows_blank) {
+        block--;
     }
-    if (near < full && is_plainly_header(sample, near)) {
-        return (struct csv_header){ near, near };
+    size_t near = first_candidate(sample, block, last);
+    if (is_plainly_header(sample, last)) {
+        return near < last ? (struct csv_header){ near, last } : below_title(sample, last);
+    }
+    if (near < last && is_plainly_header(sample, near)) {
+        return below_title(sample, near);
     }
     /* One cell before empty ones is a title, or else the only name in the header. */
     bool may_be_title = records[0].count > 1 && records[0].filled == 1 && near > 0;

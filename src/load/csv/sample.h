@@ -37,16 +37,16 @@ struct csv_header {
 };
 
 /*
- * The header is the first record, unless a fuller one below it is plainly a header and no record
- * just above that could be one too. Plainly means that it names the table's columns, stands over a
- * column of numbers or dates, or follows a blank line.
+ * The header is the first record, unless one below it is plainly a header and those above that
+ * could be neither a header nor a table. Plainly means that it names the table's columns, stands
+ * over a column of numbers or dates, or follows a blank line.
  */
 struct csv_header csv_sample_find_header(const struct csv_sample *sample);
 
 /* Whether the record holds numbers or dates as a row would, and not as years that name columns. */
 bool csv_sample_is_like_row(const struct csv_sample *sample, size_t index);
 
-/* Whether the record has only words, and some of them stand over numbers or dates, as units do. */
-bool csv_sample_is_like_units(const struct csv_sample *sample, size_t index);
+/* Whether the record below `header` seems to describe the columns too, as units do. */
+bool csv_sample_has_second_header(const struct csv_sample *sample, size_t header);
 
 #endif

@@ -97,7 +97,7 @@ static bergy_status parse_record(struct bg_converter *converter, struct bg_str t
     if (rc != BERGY_OK && rc != BERGY_CORRUPT) {
         return rc;
     }
-    if (rc == BERGY_OK) {
+    if (rc == BERGY_OK || text.data[0] != '{') {
         bg_error_set(err, BERGY_INVALID, "a row must be a JSON object");
     }
     struct bg_str line = bg_str_trim(bg_str_of(text.data, bg_skip_line(text, 0)));
@@ -141,6 +141,8 @@ static bergy_status end_collection(const struct json_parser *parser, struct bg_c
     }
     BG_TRY(bg_records_parse_rest(bg_buf_view(&parser->before), rest, &chunk->converter.arena,
                                  &document, err));
+    BG_TRY(bg_records_check_unique(
+        document, parser->options->records != NULL ? parser->options->records : "features", err));
     if (parser->has_features) {
         BG_TRY(bg_features_read_crs(document, &chunk->crs, err));
         BG_TRY(check_crs(parser, chunk->crs.text, err));

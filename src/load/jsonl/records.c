@@ -44,19 +44,57 @@ struct bg_str bg_json_find_member(struct bg_str text, struct bg_str key)
     return bg_str_c("");
 }
 
-size_t bg_records_find(struct bg_str head, const char *path)
+/* The keys of a path, one after another. */
+struct steps {
+    const char *rest, *separator;
+};
+
+static struct steps steps_of(const char *path)
 {
     const char *separator = path[0] == '/' ? "/" : ".";
+    return (struct steps){ path + (strncmp(path, "$.", 2) == 0 ? 2 : path[0] == *separator),
+                           separator };
+}
+
+static struct bg_str take_step(struct steps *steps)
+{
+    struct bg_str key = bg_str_of(steps->rest, strcspn(steps->rest, steps->separator));
+    steps->rest += key.len + (steps->rest[key.len] != '\0');
+    return key;
+}
+
+size_t bg_records_find(struct bg_str head, const char *path)
+{
+    struct steps steps = steps_of(path);
     struct bg_str value = bg_str_trim(head);
 
-    path += strncmp(path, "$.", 2) == 0 ? 2 : path[0] == *separator;
-    while (*path != '\0' && bg_str_starts_with(value, bg_str_c("{"))) {
-        size_t len = strcspn(path, separator);
-        value = bg_json_find_member(value, bg_str_of(path, len));
-        path += len + (path[len] != '\0');
+    while (*steps.rest != '\0' && bg_str_starts_with(value, bg_str_c("{"))) {
+        value = bg_json_find_member(value, take_step(&steps));
     }
-    bool is_array = *path == '\0' && bg_str_starts_with(value, bg_str_c("["));
+    bool is_array = *steps.rest == '\0' && bg_str_starts_with(value, bg_str_c("["));
     return is_array ? (size_t)(value.data + 1 - head.data) : 0;
+}
+
+bergy_status bg_records_check_unique(const struct bg_json *document, const char *path,
+                                     bergy_error *err)
+{
+    for (struct steps steps = steps_of(path);
+         *steps.rest != '\0' && bg_json_is(document, BG_JSON_OBJECT);) {
+        const struct bg_json *object = document;
+        struct bg_str key = take_step(&steps);
+        document = NULL;
+        for (size_t i = 0; i < object->count; i++) {
+            if (!bg_str_equal(object->members[i].key, key)) {
+                continue;
+            }
+            if (document != NULL) {
+                return bg_fail(err, BERGY_INVALID, "the document has \"%.*s\" twice",
+                               BG_STR_ARG(key));
+            }
+            document = &object->members[i].value;
+        }
+    }
+    return BERGY_OK;
 }
 
 static bool is_array_of_objects(struct bg_str value)

@@ -14,6 +14,10 @@ struct bg_str bg_json_find_member(struct bg_str text, struct bg_str key);
  */
 size_t bg_records_find(struct bg_str head, const char *path);
 
+/* Refuses a document in which the path leads to a second array too, whose rows would be lost. */
+BG_NODISCARD bergy_status bg_records_check_unique(const struct bg_json *document, const char *path,
+                                                  bergy_error *err);
+
 /* Appends the path of the first array of objects that lies in no other array, if there is one. */
 void bg_records_suggest(struct bg_str head, struct bg_buf *path);
 

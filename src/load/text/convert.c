@@ -87,14 +87,15 @@ static bool to_floating(struct bg_converter *converter, const struct bg_type *ty
 {
     struct bg_str plain = bg_figure_str(figure);
     if (!bg_parse_double(plain, &out->f) ||
-        (figure->is_whole && !bg_double_holds(plain, &converter->scratch))) {
+        ((figure->is_whole || out->f == 0) && !bg_double_holds(plain, &converter->scratch))) {
         return false;
     }
     if (type->kind == BERGY_KIND_DOUBLE) {
         return true;
     }
     float narrow;
-    if (!bg_parse_float(plain, &narrow) || (figure->is_whole && (double)narrow != out->f)) {
+    if (!bg_parse_float(plain, &narrow) ||
+        ((figure->is_whole || narrow == 0) && (double)narrow != out->f)) {
         return false;
     }
     out->f = narrow;

@@ -93,6 +93,14 @@ static enum bg_date_order choose_order(const struct bg_profile *profile,
     return shown.day_first ? BG_DAY_FIRST : BG_MONTH_FIRST;
 }
 
+static void note_marks(const struct bg_profile *numbers, struct bg_verdict *verdict)
+{
+    bool by_comma = numbers->spelling.mark == ',';
+    verdict->has_comma_numbers |= by_comma;
+    verdict->has_point_fractions |= !by_comma && numbers->by_point.has_fraction;
+    verdict->has_thousands_commas |= !by_comma && (numbers->seen & BG_SEEN_COMMA) != 0;
+}
+
 static void settle(struct bg_profile *profile, struct settling *settling)
 {
     struct bg_spelling spelling = { choose_order(profile, settling),
@@ -115,9 +123,9 @@ static void settle(struct bg_profile *profile, struct settling *settling)
         profile->seen |= is_typed ? 0 : BG_SEEN_CODE;
         settling->verdict.has_fault |= (profile->seen & BG_SEEN_CODE) == 0;
     }
-    settling->verdict.has_comma_numbers |=
-        spelling.mark == ',' &&
-        (profile->seen & (BG_SEEN_FAMILIES | BG_SEEN_CODE)) == BG_SEEN_NUMBER;
+    if ((profile->seen & (BG_SEEN_FAMILIES | BG_SEEN_CODE)) == BG_SEEN_NUMBER) {
+        note_marks(profile, &settling->verdict);
+    }
     if ((profile->seen & (BG_SEEN_TWO_FACED | BG_SEEN_CODE)) == BG_SEEN_TWO_FACED) {
         settling->verdict.has_fault |=
             (family_of(profile) == BG_SEEN_NUMBER && spelling.mark == 0) ||

@@ -14,6 +14,7 @@ struct bg_mark_hints {
 struct bg_verdict {
     bool has_decimal_comma;
     bool has_comma_numbers; /* Some of those columns are numbers, and not lists to keep as text. */
+    bool has_point_fractions, has_thousands_commas;
     bool has_day_first, has_month_first; /* Some date has two readings, and this one was chosen. */
     bool has_fault; /* A value has two readings that nothing chooses between, or labels totals. */
     struct bg_crs_name crs;

@@ -58,6 +58,12 @@ static void plan_spellings(const struct bg_text_options *options, const struct b
         bg_load_plan_set(options->plan, "decimal-mark", ",");
         bg_load_plan_tell(options->plan, "the decimal mark is a comma");
     }
+    if (verdict->has_point_fractions && options->spelling.mark == 0) {
+        bg_load_plan_set(options->plan, "decimal-mark", ".");
+    }
+    if (verdict->has_thousands_commas && options->spelling.mark == 0) {
+        bg_load_plan_tell(options->plan, "commas in numbers separate thousands");
+    }
     if (verdict->has_day_first && options->spelling.order == BG_ORDER_UNKNOWN) {
         bg_load_plan_set(options->plan, "date-order", "dmy");
         bg_load_plan_tell(options->plan, "dates have the day first");
@@ -324,6 +330,9 @@ bergy_status bg_text_infer(const struct bg_text_file *file, const bergy_runtime 
                            struct bg_verdict *verdict, bergy_error *err)
 {
     bergy_status rc = survey(file, NULL, runtime, progress, profile, verdict, err);
+    if (rc == BERGY_OK && !file->options->defers_faults) {
+        plan_spellings(file->options, verdict);
+    }
     bool is_faulty = rc == BERGY_OK && verdict->has_fault && !file->options->defers_faults &&
                      file->options->rejects == NULL;
     return is_faulty ? report_fault(file, profile, err) : rc;

@@ -74,8 +74,10 @@ static bergy_status list_bad_records(struct bg_chunk_job *job)
             !find_record(chunks->parser, chunk, &record)) {
             return rc;
         }
-        record.line += bg_count_lines(bg_str_of(chunk->text.data + counted, chunk->stop - counted));
-        counted = chunk->stop;
+        /* An error points at the fault, and a reject at the row that it holds. */
+        size_t place = chunks->bad_rows == BG_COUNT_BAD_ROWS ? chunk->stop : record.start;
+        record.line += bg_count_lines(bg_str_of(chunk->text.data + counted, place - counted));
+        counted = place;
         BG_TRY(note(job, record));
         rc = work_from(job, record.end);
     }

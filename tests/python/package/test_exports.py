@@ -14,7 +14,9 @@ from exports import SCHEMA, follow_refusals, random_table
 from bergy.files import read_files
 
 ROUNDS = 40
-ARROW = pa.schema(zip(SCHEMA, [pa.int64(), pa.float64(), pa.date32(), *[pa.string()] * 2], strict=True))
+ARROW = pa.schema(
+    zip(SCHEMA, [pa.int64(), pa.float64(), pa.date32(), *[pa.string()] * 2], strict=True)
+)
 COLUMNS = ", ".join(f"{name} {kind}" for name, kind in SCHEMA.items())
 RFC = {"quote": '"', "escape": "none"}
 
