@@ -7,7 +7,7 @@
 /* Start zeroed. */
 struct bg_targets {
     struct bg_keyset data_paths;
-    bool may_lack_paths; /* Set it if some manifest or list is damaged. */
+    bool may_lack_paths;         /* Set it if some manifest or list is damaged. */
     struct bg_keyset bare_paths; /* The same without scheme and host; filled for the check. */
     struct bg_keyset numbers;    /* Those of `deletes` in the audit. */
     struct bg_buf deletes;

@@ -36,7 +36,7 @@ def random_table(random, text_nulls=True):
 
 
 def follow_refusals(load, truth):
-    """Calls `load(flags)`, adding from `truth` the flags that its ValueError names, until it works."""
+    """Calls `load(flags)` until it works, adding from `truth` the flags that its errors name."""
     flags = {}
     while True:
         try:

@@ -120,10 +120,12 @@ static bergy_status refuse_quote(const struct csv_scanner *scanner, const char *
                                  bergy_error *err)
 {
     const struct csv_dialect *dialect = &scanner->dialect;
-    bool may_escape = dialect->escape == 0 && csv_has_backslash_before(scanner->text, dialect->quote);
-    return bg_fail(err, BERGY_INVALID,
-                   "a quote opens here%s; if quotes are part of the text, pass --quote none%s", fault,
-                   may_escape ? ", and if a backslash escapes them, as in Spark's files, --escape '\\'" : "");
+    bool may_escape =
+        dialect->escape == 0 && csv_has_backslash_before(scanner->text, dialect->quote);
+    return bg_fail(
+        err, BERGY_INVALID,
+        "a quote opens here%s; if quotes are part of the text, pass --quote none%s", fault,
+        may_escape ? ", and if a backslash escapes them, as in Spark's files, --escape '\\'" : "");
 }
 
 /* Text after the closing quote makes the quotes text too, unless they may mean something else. */
@@ -147,8 +149,7 @@ BG_INLINE bergy_status scan_quoted(const struct csv_scanner *scanner, struct sto
     uint32_t flags = CSV_QUOTED;
     size_t close = find_close(scanner->text, open, escape, &flags);
     if (close == scanner->text.len) {
-        return refuse_quote(scanner,
-                            " and never closes, as when a file is cut short", err);
+        return refuse_quote(scanner, " and never closes, as when a file is cut short", err);
     }
     size_t first_stop = *end = next_stop(stops);
     while (*end < close) {

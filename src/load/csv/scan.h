@@ -74,7 +74,7 @@ BG_NODISCARD bergy_status csv_scan_record(struct csv_scanner *scanner, struct cs
 BG_INLINE bool csv_has_backslash_before(struct bg_str text, uint8_t byte)
 {
     const uint8_t pair[] = { '\\', byte };
-    return memmem(text.data, text.len, pair, sizeof pair) != NULL;
+    return text.data != NULL && memmem(text.data, text.len, pair, sizeof pair) != NULL;
 }
 
 /* Where the last whole record ends, or 0. */

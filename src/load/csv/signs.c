@@ -47,7 +47,8 @@ static bool doubts_quotes(const struct csv_layout *layout, const struct bg_text_
 static bool doubts_escapes(const struct csv_layout *layout, const struct bg_text_options *options)
 {
     return options->sheet_width == 0 &&
-           (options->escape == 0 || (layout->dialect.escape == '\\' && options->quote == 0 && !options->escape_unquoted));
+           (options->escape == 0 ||
+            (layout->dialect.escape == '\\' && options->quote == 0 && !options->escape_unquoted));
 }
 
 static bool holds_any(struct bg_str text, const char *bytes)
@@ -212,7 +213,8 @@ static bool may_be_dump(const struct csv_layout *layout, const struct bg_text_op
 static bergy_status judge_reach(const struct csv_dialect *dialect, const struct bg_signs *signs,
                                 uint64_t *line, bergy_error *err)
 {
-    bool may_be_text = has(signs, TEXT_OUTSIDE) || has(signs, QUOTING_PROVEN) || has(signs, QUOTES_USEFUL);
+    bool may_be_text =
+        has(signs, TEXT_OUTSIDE) || has(signs, QUOTING_PROVEN) || has(signs, QUOTES_USEFUL);
     bool is_doubtful = dialect->escapes_unquoted ? may_be_text : !has(signs, TEXT_OUTSIDE);
 
     *line = signs->first[ESCAPE_OUTSIDE];
@@ -252,7 +254,8 @@ bergy_status csv_judge_signs(const struct csv_layout *layout, const struct bg_te
 {
     int doubt = quote_doubt(signs);
     if (doubt < 0) {
-        return layout->dialect.escape != 0 ? judge_reach(&layout->dialect, signs, line, err) : judge_escapes(layout, options, signs, line, err);
+        return layout->dialect.escape != 0 ? judge_reach(&layout->dialect, signs, line, err)
+                                           : judge_escapes(layout, options, signs, line, err);
     }
     *line = signs->first[doubt];
     return bg_fail(err, BERGY_INVALID,

@@ -1,4 +1,4 @@
-"""What Spark, PostgreSQL and MariaDB export gives the same rows, or names the flag that it needs."""
+"""The exports of Spark, PostgreSQL and MariaDB give the same rows, or name the flag they need."""
 
 import random
 import runpy
