@@ -9,10 +9,9 @@
 #include "support/rows.h"
 
 /* The rows, or else the error. A NULL `type` is inferred, and comes before the rows. */
-static const char *outcome(struct bg_str text, bg_parser_opener open_parser,
-                           const struct bg_type *type, size_t chunk_bytes, size_t threads)
+static const char *outcome_with(struct bg_str text, bg_parser_opener open_parser,
+                                const struct bg_type *type, struct bg_text_options options)
 {
-    const struct bg_text_options options = { .chunk_bytes = chunk_bytes, .threads = threads };
     struct bg_text_file file = { NULL, open_parser, &options };
     const bergy_runtime runtime = { 0 };
     bergy_progress progress = { 0 };
@@ -47,6 +46,13 @@ done:
     bg_profile_dispose(&profile);
     bg_input_close(file.input);
     return test_text(&result);
+}
+
+static const char *outcome(struct bg_str text, bg_parser_opener open_parser,
+                           const struct bg_type *type, size_t chunk_bytes, size_t threads)
+{
+    return outcome_with(text, open_parser, type,
+                        (struct bg_text_options){ .chunk_bytes = chunk_bytes, .threads = threads });
 }
 
 static const char *pick(uint64_t *seed, const char *const *choices, size_t count)
@@ -128,6 +134,45 @@ static void noise_reads_the_same_however_it_is_cut(void **state)
         bg_buf_dispose(&text);
     }
     assert_in_range(tables, 300, 1400);
+}
+
+/* The good rows and the file of the others, or else the error. */
+static const char *sifted(struct bg_str text, struct bg_text_options options)
+{
+    struct bg_rejects rejects = { .is_json = true };
+    options.rejects = &rejects;
+    const char *rows =
+        outcome_with(text, bg_csv_open, test_schema("n int, s string")->type, options);
+    bg_buf_printf(&rejects.pending, "%s", rows);
+    return test_text(&rejects.pending);
+}
+
+static void escapes_and_bad_rows_read_the_same_however_they_are_cut(void **state)
+{
+    size_t with_both = 0;
+    (void)state;
+    for (uint64_t round = 0; round < 1000; round++) {
+        uint64_t seed = round;
+        struct bg_buf text = { 0 };
+        struct bg_text_options options = { .quote = round % 3 == 0 ? BG_NO_CHARACTER : '"',
+                                           .escape = '\\',
+                                           .escape_unquoted = round % 2 == 0,
+                                           .header = true,
+                                           .threads = 1 };
+        bg_buf_append_text(&text, "n,s\n");
+        for (size_t count = 0; count < 12; count++) {
+            bg_buf_append_text(&text, PICK(&seed, "1,a\n", "x,a\n", "2\r\n", "3,\"a\\\"\n,\"\n",
+                                           "4,a\\\nb\n", "5,\"\\\\\"\r\n", "6,\\,\\\\\n", "7,\\N\n",
+                                           "8,a\rb\n", "\n"));
+        }
+        const char *whole = sifted(bg_buf_view(&text), options);
+        options.chunk_bytes = 2 + round % 23;
+        options.threads = 3;
+        assert_string_equal(sifted(bg_buf_view(&text), options), whole);
+        with_both += strstr(whole, "\"reason\"") != NULL && strstr(whole, "\n[[") != NULL;
+        bg_buf_dispose(&text);
+    }
+    assert_true(with_both > 500);
 }
 
 static const char *with_late_row(const char *header, const char *row, size_t count,
@@ -231,6 +276,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_cut_gives_the_rows_and_their_lines),
         cmocka_unit_test(noise_reads_the_same_however_it_is_cut),
+        cmocka_unit_test(escapes_and_bad_rows_read_the_same_however_they_are_cut),
         cmocka_unit_test(quick_cells_agree_with_the_general_way),
         cmocka_unit_test(late_rows_widen_and_settle),
         cmocka_unit_test(quick_scanners_agree_with_the_general_ones),
