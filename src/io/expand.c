@@ -3,9 +3,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/keyset.h"
 #include "io/backends.h"
 #include "io/call.h"
 #include "io/glob.h"
@@ -42,74 +44,165 @@ static bergy_status visit(void *context, const bergy_file_info *file, bergy_erro
     return is_wanted ? add(expansion, *file, err) : BERGY_OK;
 }
 
-static bergy_status search_disk(struct expansion *expansion, struct bg_buf *location, size_t depth,
-                                bergy_error *err);
+/* A folder on a disk, and how much of the pattern the path to it has matched. */
+struct folder {
+    uint64_t device, inode, states;
+};
 
-/* `location` is the entry's folder. Links are followed, as a shell follows them. */
-static bergy_status search_entry(struct expansion *expansion, struct bg_buf *location, size_t depth,
-                                 const char *name, bergy_error *err)
-{
-    struct stat info;
-    bg_buf_append_text(location, name);
-    if (stat(bg_location_local_path(bg_buf_text(location)), &info) != 0) {
-        return errno == ENOENT ? bg_buf_status(location, err) : bg_posix_fail(errno, err);
-    }
-    if (S_ISDIR(info.st_mode)) {
-        bg_buf_append_byte(location, '/');
-        return search_disk(expansion, location, depth + 1, err);
-    }
-    bergy_file_info file = { bg_buf_text(location), (uint64_t)info.st_size,
-                             info.st_mtim.tv_sec * 1000 + info.st_mtim.tv_nsec / 1000000 };
-    return S_ISREG(info.st_mode) ? visit(expansion, &file, err) : BERGY_OK;
-}
+struct link {
+    const char *location; /* It ends in a slash. */
+    uint64_t states;
+};
 
-static bergy_status fail_to_list(const char *folder, bergy_error *err)
+struct search {
+    struct expansion *expansion;
+    struct bg_buf location;
+    struct bg_buf links;      /* struct link: those to folders, which wait for their turn. */
+    struct bg_keyset folders; /* struct folder: those that were entered. */
+    struct bg_keyset files;   /* The device and inode of a file's folder, and the file's name. */
+    struct bg_buf key;
+};
+
+static bergy_status fail_to_list(struct search *search, bergy_error *err)
 {
     bergy_status rc = bg_posix_fail(errno, err);
-    bg_error_prefix(err, "cannot list %s", folder);
+    bg_error_prefix(err, "cannot list %s", bg_buf_text(&search->location));
     return rc;
 }
 
-/*
- * Enters only the folders that can match. A listing takes in the whole tree, which for `*.csv` in
- * a home folder would be slow, and would fail at any folder that is closed to the user.
- */
-static bergy_status search_disk(struct expansion *expansion, struct bg_buf *location, size_t depth,
-                                bergy_error *err)
+/* The file's own inode would not do: stores of data link equal files to one copy. */
+static bergy_status add_once(struct search *search, const struct folder *folder, const char *name,
+                             const struct stat *info, bergy_error *err)
 {
-    const struct bg_glob *glob = &expansion->glob;
-    const char *text = bg_buf_text(location);
-    size_t len = location->len;
-    DIR *folder = NULL;
+    bergy_file_info file = { bg_buf_text(&search->location), (uint64_t)info->st_size,
+                             info->st_mtim.tv_sec * 1000 + info->st_mtim.tv_nsec / 1000000 };
+    size_t count = search->files.count;
     bergy_status rc;
 
-    BG_TRY(bg_buf_status(location, err));
-    if (depth == glob->count || bg_str_is(glob->segments[depth], "**")) {
-        return bg_io_list(expansion->io, text, visit, expansion, err);
+    search->key.len = 0;
+    bg_buf_append(&search->key, folder, offsetof(struct folder, states));
+    bg_buf_append_text(&search->key, name);
+    BG_TRY(bg_buf_status(&search->key, err));
+    BG_TRY(bg_keyset_add(&search->files, bg_buf_view(&search->key), NULL, err));
+    rc = search->files.count > count ? visit(search->expansion, &file, err) : BERGY_OK;
+done:
+    return rc;
+}
+
+static bergy_status add_link(struct search *search, uint64_t states, bergy_error *err)
+{
+    struct link link = { bg_arena_strdup(search->expansion->arena, bg_buf_text(&search->location)),
+                         states };
+    if (link.location == NULL || search->location.failure != BERGY_OK) {
+        return bg_no_memory(err);
     }
-    folder = opendir(bg_location_local_path(text));
-    if (folder == NULL) {
-        return errno == ENOENT || errno == ENOTDIR ? BERGY_OK : fail_to_list(text, err);
+    bg_buf_append(&search->links, &link, sizeof link);
+    return bg_buf_status(&search->links, err);
+}
+
+static bergy_status search_folder(struct search *search, uint64_t states, bergy_error *err);
+
+/* `search->location` is the entry's folder. */
+static bergy_status search_entry(struct search *search, const struct folder *folder, int descriptor,
+                                 const char *name, bergy_error *err)
+{
+    struct expansion *expansion = search->expansion;
+    uint64_t states = bg_glob_enter(&expansion->glob, folder->states, bg_str_c(name));
+    struct stat info;
+
+    bg_buf_append_text(&search->location, name);
+    const char *location = bg_buf_text(&search->location);
+    if (search->location.failure != BERGY_OK) {
+        return bg_buf_status(&search->location, err);
     }
-    for (;;) {
-        location->len = len;
+    bool is_match = bg_glob_matches(&expansion->glob, location + expansion->prefix_len);
+    if (states == 0 && !is_match) {
+        expansion->seen += strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+        return BERGY_OK;
+    }
+    int result = fstatat(descriptor, name, &info, AT_SYMLINK_NOFOLLOW);
+    bool is_link = result == 0 && S_ISLNK(info.st_mode);
+    if ((is_link ? fstatat(descriptor, name, &info, 0) : result) != 0) {
+        bool leads_nowhere = errno == ENOENT || errno == ENOTDIR || errno == ELOOP;
+        return leads_nowhere ? BERGY_OK : fail_to_list(search, err);
+    }
+    if (S_ISDIR(info.st_mode) && states != 0) {
+        bg_buf_append_byte(&search->location, '/');
+        return is_link ? add_link(search, states, err) : search_folder(search, states, err);
+    }
+    return S_ISREG(info.st_mode) && is_match ? add_once(search, folder, name, &info, err)
+                                             : BERGY_OK;
+}
+
+static bergy_status search_folder(struct search *search, uint64_t states, bergy_error *err)
+{
+    const char *location = bg_buf_text(&search->location);
+    size_t len = search->location.len;
+    size_t count = search->folders.count;
+    DIR *entries = NULL;
+    struct stat info;
+    bergy_status rc;
+
+    BG_TRY(bg_buf_status(&search->location, err));
+    entries = opendir(bg_location_local_path(location));
+    if (entries == NULL || fstat(dirfd(entries), &info) != 0) {
+        rc = errno == ENOENT || errno == ENOTDIR ? BERGY_OK : fail_to_list(search, err);
+        goto done;
+    }
+    struct folder folder = { info.st_dev, info.st_ino, states };
+    BG_TRY(bg_keyset_add(&search->folders, bg_str_of(&folder, sizeof folder), NULL, err));
+    while (search->folders.count > count) {
+        search->location.len = len;
         errno = 0;
-        const struct dirent *entry = readdir(folder);
+        const struct dirent *entry = readdir(entries);
         if (entry == NULL) {
-            BG_TRY(errno == 0 ? BERGY_OK : fail_to_list(bg_buf_text(location), err));
+            BG_TRY(errno == 0 ? BERGY_OK : fail_to_list(search, err));
             break;
         }
-        struct bg_str name = bg_str_c(entry->d_name);
-        bool is_dots = bg_str_is(name, ".") || bg_str_is(name, "..");
-        if (is_dots ? bg_str_equal(glob->segments[depth], name)
-                    : bg_glob_matches_name(glob->segments[depth], name, true)) {
-            BG_TRY(search_entry(expansion, location, depth, entry->d_name, err));
-        }
+        BG_TRY(search_entry(search, &folder, dirfd(entries), entry->d_name, err));
     }
 done:
-    if (folder != NULL) {
-        closedir(folder);
+    if (entries != NULL) {
+        closedir(entries);
     }
+    return rc;
+}
+
+static int by_link(const void *a, const void *b)
+{
+    return strcmp(((const struct link *)a)->location, ((const struct link *)b)->location);
+}
+
+/*
+ * A listing follows no link to a folder. It also takes in the whole tree, which for `*.csv` in a
+ * home folder would be slow, and would fail at any folder that is closed to the user.
+ *
+ * Links come last, so that the files of `day=5` go by that name and not by `latest`.
+ */
+static bergy_status search_disk(struct expansion *expansion, const char *folder, bergy_error *err)
+{
+    struct search search = { .expansion = expansion };
+    bergy_status rc;
+
+    bg_buf_append_str(&search.location, bg_location_trim(folder));
+    bg_buf_append_byte(&search.location, '/');
+    BG_TRY(search_folder(&search, bg_glob_start(&expansion->glob), err));
+    for (size_t i = 0, sorted = 0; i < BG_BUF_COUNT(&search.links, struct link); i++) {
+        struct link *link = BG_BUF_ITEMS(&search.links, struct link) + i;
+        if (i == sorted) {
+            sorted = BG_BUF_COUNT(&search.links, struct link);
+            qsort(link, sorted - i, sizeof *link, by_link);
+        }
+        search.location.len = 0;
+        bg_buf_append_text(&search.location, link->location);
+        BG_TRY(search_folder(&search, link->states, err));
+    }
+done:
+    bg_buf_dispose(&search.location);
+    bg_buf_dispose(&search.links);
+    bg_buf_dispose(&search.key);
+    bg_keyset_dispose(&search.folders);
+    bg_keyset_dispose(&search.files);
     return rc;
 }
 
@@ -121,6 +214,13 @@ static bool is_on_disk(bergy_io *io, const char *folder)
     bool is_plain = rc == BERGY_OK && call.mount->storage.list == bg_local_storage.list &&
                     bg_location_local_path(folder) != NULL && !bg_io_relocates(io, folder);
     return bg_io_call_end(&call, rc, "list", folder, NULL) == BERGY_OK && is_plain;
+}
+
+static bergy_status visit_all(struct expansion *expansion, const char *folder, bergy_error *err)
+{
+    return is_on_disk(expansion->io, folder)
+               ? search_disk(expansion, folder, err)
+               : bg_io_list(expansion->io, folder, visit, expansion, err);
 }
 
 /* Where the path starts: a host may hold brackets, and all of a web address a `?`. */
@@ -184,9 +284,7 @@ static bergy_status add_matches(struct expansion *expansion, const char *locatio
         }
         expansion->prefix_len = bg_location_trim(bg_buf_text(&folder)).len;
         BG_TRY(bg_buf_status(&folder, err));
-        rc = is_on_disk(expansion->io, bg_buf_text(&folder))
-                 ? search_disk(expansion, &folder, 0, err)
-                 : bg_io_list(expansion->io, bg_buf_text(&folder), visit, expansion, err);
+        rc = visit_all(expansion, bg_buf_text(&folder), err);
     }
 done:
     bg_buf_dispose(&folder);
@@ -196,7 +294,7 @@ done:
 static bergy_status add_folder(struct expansion *expansion, const char *location, bergy_error *err)
 {
     size_t before = expansion->files->len;
-    bergy_status rc = bg_io_list(expansion->io, location, visit, expansion, err);
+    bergy_status rc = visit_all(expansion, location, err);
 
     if (expansion->seen == 0) {
         return bg_is_blind(rc) ? rc : BERGY_OK;

@@ -18,9 +18,14 @@ bergy_status bg_glob_parse(const char *text, struct bg_glob *out, bergy_error *e
     return BERGY_OK;
 }
 
+static bool is_dots(struct bg_str name)
+{
+    return bg_str_is(name, ".") || bg_str_is(name, "..");
+}
+
 static bool is_hidden(struct bg_str name, bool is_folder)
 {
-    if (name.len == 0 || bg_str_is(name, ".") || bg_str_is(name, "..")) {
+    if (name.len == 0 || is_dots(name)) {
         return false;
     }
     if (name.data[0] == '_') {
@@ -96,9 +101,23 @@ static bool fits(struct bg_str pattern, struct bg_str name)
     return true;
 }
 
-bool bg_glob_matches_name(struct bg_str segment, struct bg_str name, bool is_folder)
+/* Whether more than `*` and `?` follows its last dot. */
+static bool has_extension(struct bg_str segment)
 {
-    if (is_hidden(name, is_folder) && segment.data[0] != name.data[0]) {
+    bool is_spelt = false;
+    for (size_t at = segment.len; at-- > 0;) {
+        if (segment.data[at] == '.') {
+            return is_spelt;
+        }
+        is_spelt |= segment.data[at] != '*' && segment.data[at] != '?';
+    }
+    return false;
+}
+
+static bool matches_name(struct bg_str segment, struct bg_str name, bool is_folder)
+{
+    if (is_hidden(name, is_folder) && segment.data[0] != name.data[0] &&
+        (is_folder || name.data[0] != '_' || !has_extension(segment))) {
         return false;
     }
     return bg_str_equal(segment, name) || fits(segment, name);
@@ -126,15 +145,32 @@ static uint64_t step(const struct bg_glob *glob, uint64_t states, struct bg_str 
         if (bg_str_is(glob->segments[i], "**")) {
             next |= (uint64_t)(is_visible && is_folder) << i;
         } else if (is_folder || (i + 1 == glob->count && !glob->wants_folder)) {
-            next |= (uint64_t)bg_glob_matches_name(glob->segments[i], name, is_folder) << (i + 1);
+            next |= (uint64_t)matches_name(glob->segments[i], name, is_folder) << (i + 1);
         }
     }
     return skip_empty_runs(glob, next);
 }
 
+uint64_t bg_glob_start(const struct bg_glob *glob)
+{
+    return skip_empty_runs(glob, 1);
+}
+
+uint64_t bg_glob_enter(const struct bg_glob *glob, uint64_t states, struct bg_str name)
+{
+    uint64_t typed = 0;
+    if (!is_dots(name)) {
+        return step(glob, states, name, true);
+    }
+    for (size_t i = 0; i < glob->count; i++) {
+        typed |= (uint64_t)bg_str_equal(glob->segments[i], name) << i;
+    }
+    return skip_empty_runs(glob, (states & typed) << 1);
+}
+
 bool bg_glob_matches(const struct bg_glob *glob, const char *path)
 {
-    uint64_t states = skip_empty_runs(glob, 1);
+    uint64_t states = bg_glob_start(glob);
     for (const char *at = path + strspn(path, "/"); *at != '\0'; at += strspn(at, "/")) {
         size_t len = strcspn(at, "/");
         states = step(glob, states, bg_str_of(at, len), at[len] == '/');

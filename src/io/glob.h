@@ -19,13 +19,19 @@ struct bg_glob {
 BG_NODISCARD bergy_status bg_glob_parse(const char *text, struct bg_glob *out, bergy_error *err);
 
 /*
- * Whether one name fits one segment. A hidden name fits only a segment that starts as it does.
- * Hidden are those that start with `.`, with Excel's `~$`, or with `_` unless they name a folder
- * as `key=value`.
+ * Whether the pattern matches the file, or a folder that holds it under no hidden name.
+ *
+ * A hidden name fits only a segment that starts as it does. Hidden are those that start with `.`,
+ * with Excel's `~$`, or with `_` unless they name a folder as `key=value`, or a file whose segment
+ * has an extension, as `*.csv` does.
  */
-bool bg_glob_matches_name(struct bg_str segment, struct bg_str name, bool is_folder);
-
-/* Whether the pattern matches the file, or a folder that holds it under no hidden name. */
 bool bg_glob_matches(const struct bg_glob *glob, const char *path);
+
+/*
+ * For a search that goes folder by folder: the states of the match at the top, and within the
+ * folder `name`. They are 0 where nothing can match. `.` and `..` must be typed to be entered.
+ */
+uint64_t bg_glob_start(const struct bg_glob *glob);
+uint64_t bg_glob_enter(const struct bg_glob *glob, uint64_t states, struct bg_str name);
 
 #endif

@@ -1,4 +1,6 @@
 /* Folders and patterns. The disk is searched and any other storage listed, with the same result. */
+#include <unistd.h>
+
 #include "io/expand.h"
 #include "io/io.h"
 #include "support/check.h"
@@ -31,8 +33,12 @@ static void check(const char *root)
         "o/2.csv",
     };
     static const char *const cases[][2] = {
-        { "*.csv", "a.csv b.csv \xC3\xA9.csv" },
+        { "*.csv", "_d.csv a.csv b.csv \xC3\xA9.csv" },
         { "?.csv", "a.csv b.csv \xC3\xA9.csv" },
+        { "*d.c*", "_d.csv" },
+        { "*.*", "a.csv b.csv f1.txt f[1].txt \xC3\xA9.csv" },
+        { "**/*d.csv", "_d.csv" },
+        { "t/*/*", "t/_k=1/x.csv" },
         { "[!b-z].c*", "a.csv \xC3\xA9.csv" },
         { "_*.csv", "_d.csv" },
         { "f[1].txt", "f[1].txt" },
@@ -79,8 +85,49 @@ static void patterns_match_alike_on_any_storage(void **state)
     bergy_io_release(io);
 }
 
+static void links_lead_to_each_folder_once(void **state)
+{
+    static const char *const files[] = { "lk/a.csv", "lk/k=1/b.csv", "oth/c.csv", "far/d.csv" };
+    static const char *const links[][2] = {
+        { "lk/sub", "../oth" }, { "lk/twin", "../oth" }, { "lk/best", "k=1" },
+        { "lk/k=1/up", ".." },  { "oth/on", "../far" },  { "far/back", "../lk" },
+        { "lk/self", "self" },  { "lk/gone", "absent" }, { "lk/.all", ".." },
+    };
+    static const char all[] = "lk/a.csv lk/k=1/b.csv lk/sub/c.csv lk/sub/on/d.csv";
+    static const char *const cases[][2] = {
+        { "lk", all },
+        { "lk/", all },
+        { "lk/*", all },
+        { "lk/**/*.csv", all },
+        { "lk/*/*.csv", "lk/k=1/b.csv lk/sub/c.csv" },
+        { "lk/**/twin/*.csv", "lk/twin/c.csv" },
+        { "o*/../far/*.csv", "oth/../far/d.csv" },
+    };
+    const char *root = test_folder();
+    const char *found;
+
+    (void)state;
+    assert_ok(bg_io_or_default(NULL, &io, &test_error));
+    for (size_t i = 0; i < BG_COUNT(files); i++) {
+        const char *location = bg_arena_printf(test_arena(), "%s/%s", root, files[i]);
+        assert_ok(bg_io_write_all(io, location, bg_str_c("1"), &test_error));
+    }
+    for (size_t i = 0; i < BG_COUNT(links); i++) {
+        const char *path = bg_arena_printf(test_arena(), "%s/%s", root, links[i][0]);
+        assert_int_equal(symlink(links[i][1], path), 0);
+    }
+    for (size_t i = 0; i < BG_COUNT(cases); i++) {
+        assert_ok(expand(root, cases[i][0], &found));
+        assert_string_equal(found, cases[i][1]);
+    }
+    bergy_io_release(io);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(patterns_match_alike_on_any_storage) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(patterns_match_alike_on_any_storage),
+        cmocka_unit_test(links_lead_to_each_folder_once),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
