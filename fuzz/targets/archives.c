@@ -105,7 +105,9 @@ void fuzz_workbook_seeds(fuzz_sink sink)
         "<row><c r='C5' t='b'><v>1</v></c><c "
         "t='e'><f>1/0</f><v>#N/A</v></c><c><v>1.5E+20</v></c></row>"
         "<row r='6'><c t='d'><v>2024-01-31T12:00:00.5Z</v></c><c t='d'><v>PT1H2M3S</v></c></row>"
-        "<row r='7'><c t='inlineStr'><is><t><![CDATA[<row ]]></t></is></c></row></sheetData></w>",
+        "<row r='7'><c t='inlineStr'><is><t><![CDATA[<row ]]></t></is></c></row></sheetData>"
+        "<autoFilter/><mergeCells><mergeCell ref='A1:A2'/><mergeCell ref='C5:C9'/>"
+        "<mergeCell ref='B1:B7'/><mergeCell ref='D1:E2'/></mergeCells><hyperlinks/></w>",
         "<sst><si><t>a\"_x000D_</t></si><si><r><t>_xD83D__xDE00_</t></r><rPh><t>b</t></rPh></si></"
         "sst>",
         "<s><numFmts><numFmt numFmtId='164' formatCode='000\\-00'/>"

@@ -217,6 +217,7 @@ static bergy_status open_sheet(struct bg_file_list *list, struct bg_listed_file 
     file->sheet_name = text.name;
     file->sheet_count = text.sheet_count;
     file->sheet_width = text.width;
+    file->sheet_is_filled = text.is_filled;
     if (rc == BERGY_OK && list->kept_sheets < MAX_KEPT_SHEETS) {
         file->sheet_text = bg_input_retain(text.input);
         list->kept_sheets++;

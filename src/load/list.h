@@ -18,7 +18,8 @@ struct bg_listed_file {
     /* Of a workbook, once it has been opened. */
     const char *sheet_name;
     size_t sheet_count;
-    size_t sheet_width; /* The last column that holds a value in any row. */
+    size_t sheet_width;   /* The last column that holds a value in any row. */
+    bool sheet_is_filled; /* A merged cell gave its value to another row. */
     struct bg_input *sheet_text;
 
     /* Of a member of an archive, whose location starts with the archive's. */

@@ -237,6 +237,9 @@ static void describe_sheet(const struct bg_listed_file *file, bool is_named,
         bg_load_plan_tell(options->plan, "read the sheet \"%s\", of %zu", file->sheet_name,
                           file->sheet_count);
     }
+    if (file->sheet_is_filled) {
+        bg_load_plan_tell(options->plan, "merged cells give their value to each of their rows");
+    }
 }
 
 static bergy_status check_flags(const struct bg_load *load, const struct bg_listed_file *file,

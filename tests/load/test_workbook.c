@@ -229,6 +229,44 @@ static void faults_name_their_place(void **state)
                  BERGY_CORRUPT, "document type");
 }
 
+/* The rows are 1,"a,\"",2 and ,,3 and an empty one and ,"",4 and 5. */
+static const char *merged_sheet(const char *ranges)
+{
+    struct bg_buf cells = { 0 };
+    for (const char *at = ranges; *at != '\0'; at += strspn(at, " ")) {
+        int len = (int)strcspn(at, " ");
+        bg_buf_printf(&cells, "<mergeCell ref='%.*s'/>", len, at);
+        at += len;
+    }
+    return TEXT("<w><sheetData><row><c><v>1</v></c><c t='str'><v>a,\"</v></c><c><v>2</v></c></row>"
+                "<row><c r='C2'><v>3</v></c></row><row/>"
+                "<row><c r='B4' t='str'><v/></c><c><v>4</v></c></row><row><c><v>5</v></c></row>"
+                "</sheetData><autoFilter/><mergeCells>%s</mergeCells></w>",
+                test_text(&cells));
+}
+
+static void merged_cells_fill_their_rows(void **state)
+{
+    static const char plain[] = ",,3\n\n,\"\",4\n5\n";
+    static const char *const cases[][2] = {
+        { "A1:A2", "1,,3\n\n,\"\",4\n5\n" },
+        { "C4:C1048576 A4:A1 A1:A4", "1,,3\n\n1,\"\",4\n5,,4\n" },
+        { "B1:B5 C2:C5", ",\"a,\\\"\",3\n\n,\"a,\\\"\",4\n5,\"a,\\\"\",3\n" },
+        { "A1:B2 A4:C4", plain },
+        { "A2:A4 C2:C3 XFD1:XFD9 A7:A9", plain },
+        { "A1 A1: : A0:A2 1:2 A:A A1:A99999999999 ZZZZZZZZ1:ZZZZZZZZ2", plain },
+    };
+    (void)state;
+    for (size_t i = 0; i < BG_COUNT(cases); i++) {
+        struct book book = { .parts[TEST_SHEET] = merged_sheet(cases[i][0]) };
+        assert_ok(convert(&book));
+        assert_string_equal(book.text, TEXT("1,\"a,\\\"\",2\n%s", cases[i][1]));
+        assert_int_equal(book.sheet.is_filled, cases[i][1] != plain);
+    }
+    assert_fails(convert(&(struct book){ .parts[TEST_SHEET] = merged_sheet("A1:A4 A2:A5") }),
+                 BERGY_CORRUPT, "merged cells overlap in row 2");
+}
+
 static bergy_status attempt(void *context)
 {
     struct bg_workbook_options options = { .piece_bytes = 64, .strings_bytes = 16 };
@@ -237,7 +275,7 @@ static bergy_status attempt(void *context)
     bergy_status rc = bg_workbook_read(context, &options, &arena, &text, &test_error);
 
     if (rc == BERGY_OK) {
-        assert_int_equal(bg_input_size(text.input), strlen("\"shared\",1.5\n\n\"inline\"\n"));
+        assert_int_equal(bg_input_size(text.input), strlen("\"shared\",1.5\n\n\"inline\",1.5\n"));
     }
     bg_input_close(text.input);
     bg_arena_dispose(&arena);
@@ -248,8 +286,10 @@ static void memory_may_run_out(void **state)
 {
     struct book book = {
         .parts[TEST_STRINGS] = "<sst><si><t>shared</t></si></sst>",
-        .parts[TEST_SHEET] = sheet_of("<row><c t='s'><v>0</v></c><c><v>1.50</v></c></row><row/>"
-                                      "<row><c t='inlineStr'><is><t>inline</t></is></c></row>"),
+        .parts[TEST_SHEET] =
+            "<w><sheetData><row><c t='s'><v>0</v></c><c><v>1.50</v></c></row><row/>"
+            "<row><c t='inlineStr'><is><t>inline</t></is></c></row></sheetData>"
+            "<mergeCells><mergeCell ref='B1:B3'/></mergeCells></w>",
     };
     struct bg_input *input = open_book(&book);
     (void)state;
@@ -265,6 +305,7 @@ int main(void)
         cmocka_unit_test(formats_give_types),
         cmocka_unit_test(any_spelling_of_the_xml_will_do),
         cmocka_unit_test(faults_name_their_place),
+        cmocka_unit_test(merged_cells_fill_their_rows),
         cmocka_unit_test(memory_may_run_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

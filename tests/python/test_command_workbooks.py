@@ -87,6 +87,30 @@ def test_rows_keep_their_values_and_types(bergy, writer):
     ]
 
 
+@pytest.mark.parametrize(("engine", "count"), [("openpyxl", 6), ("xlsxwriter", 600)])
+def test_merged_cells_give_each_row_their_value(bergy, engine, count):
+    """The longer sheet's text is filled in several chunks."""
+    rows = [{"r": f"{n // 6}," + "x" * 3000, "k": n // 2, "y": n, "v": 1.5} for n in range(count)]
+    pd.DataFrame(rows).set_index(["r", "k", "y"]).to_excel(bergy.folder / "a.xlsx", engine=engine)
+    assert "merged cells give their value" in bergy("append", "d.n", "a.xlsx", "--create").stderr
+    assert load(bergy, "a.xlsx") == rows
+
+
+def test_a_header_merged_over_two_rows_is_one(bergy):
+    book = book_of([["id", "name"], [], [1, "a"], [2]])
+    for cells in ["A1:A2", "B1:B2", "B3:B9"]:
+        book.active.merge_cells(cells)
+    book.save(bergy.folder / "a.xlsx")
+    assert load(bergy, "a.xlsx") == [{"id": 1, "name": "a"}, {"id": 2, "name": "a"}]
+
+
+def test_merged_cells_in_a_sheet_of_one_column(bergy):
+    book = book_of([["name"], ["a"], [], ["b"]])
+    book.active.merge_cells("A2:A3")
+    book.save(bergy.folder / "a.xlsx")
+    assert load(bergy, "a.xlsx") == [{"name": name} for name in "aab"]
+
+
 def test_what_a_cell_shows(bergy):
     rich = CellRichText("plain ", TextBlock(InlineFont(b=True), "bold"))
     cells = {

@@ -190,7 +190,7 @@ static void clear_piece(struct piece *piece)
 static bergy_status pass_cut(struct reading *reading, bergy_error *err)
 {
     struct bg_part_reader *reader = reading->reader;
-    if (reader->has_enough || reader->item_end != reader->fed_bytes) {
+    if (reader->has_enough || reader->is_past_items || reader->item_end != reader->fed_bytes) {
         return BERGY_OK;
     }
     if (reading->opening.len == 0) {

@@ -3,9 +3,11 @@
 
 #include "base/number.h"
 #include "load/spool.h"
+#include "load/workbook/merged.h"
 
 #define MAX_ROWS 1048576
 #define MAX_COLUMNS 16384
+#define MAX_MERGED_CELLS 800000 /* So many fit the XML that one parser may take. */
 
 /* A few bytes of XML can stand for a long shared string, or for many empty cells. */
 #define MAX_HELD_BYTES (4 * BG_MIB)
@@ -47,6 +49,9 @@ struct sheet_reader {
     uint32_t first_row;  /* If it was read ahead, and is yet to be checked against those before. */
     uint32_t first_line; /* If the line ends before it are yet to be written. */
     uint32_t line, line_width, width;
+
+    size_t merged_count;
+    struct bg_buf merged; /* struct bg_merged_cell, not yet delivered */
 };
 
 static bool is_letter(const char *name, char letter)
@@ -119,18 +124,25 @@ static bergy_status start_row(struct sheet_reader *reader, const char **attribut
     return move_to_row(reader, number != NULL ? row : reader->row + 1, err);
 }
 
+/* Takes the letters of a reference such as B7. It stops once they pass MAX_COLUMNS. */
+static uint32_t take_column(const char **at)
+{
+    uint32_t column = 0;
+    for (; bg_is_alpha(**at) && column <= MAX_COLUMNS; (*at)++) {
+        column = column * 26 + (uint32_t)(bg_to_lower(**at) - 'a' + 1);
+    }
+    return column;
+}
+
 /* Goes to the cell that a reference such as B7 names, or with NULL to the next. */
 static bergy_status move_to_cell(struct sheet_reader *reader, const char *reference,
                                  bergy_error *err)
 {
-    uint32_t column = reference != NULL ? 0 : reader->column + 1;
+    const char *at = reference;
+    uint32_t column = at != NULL ? take_column(&at) : reader->column + 1;
     uint64_t row = reader->row;
     bergy_status rc = BERGY_OK;
 
-    const char *at = reference;
-    for (; at != NULL && bg_is_alpha(*at) && column <= MAX_COLUMNS; at++) {
-        column = column * 26 + (uint32_t)(bg_to_lower(*at) - 'a' + 1);
-    }
     if (column > MAX_COLUMNS) {
         return bg_fail(err, BERGY_LIMIT, "it passes Excel's limit of %d columns", MAX_COLUMNS);
     }
@@ -185,11 +197,65 @@ static bergy_status start_cell(struct sheet_reader *reader, const char **attribu
                : fail_at_cell(reader, BERGY_CORRUPT, "has an unknown type or style", err);
 }
 
+/* Takes one corner of a range such as B7:B9. False if the sheet can have no such cell. */
+static bool take_corner(const char **at, uint32_t *column, uint32_t *row)
+{
+    uint64_t number;
+    *column = take_column(at);
+    size_t len = strcspn(*at, ":");
+    bool is_sound = parse_count(bg_str_of(*at, len), &number);
+    *at += len + ((*at)[len] == ':');
+    *row = (uint32_t)number;
+    return is_sound && *column >= 1 && *column <= MAX_COLUMNS && number >= 1 && number <= MAX_ROWS;
+}
+
+/* A range that names no cells merges none. */
+static bergy_status add_merged(struct sheet_reader *reader, const char *range, bergy_error *err)
+{
+    uint32_t columns[2];
+    uint32_t rows[2];
+
+    if (++reader->merged_count > MAX_MERGED_CELLS) {
+        return bg_fail(err, BERGY_LIMIT, "it passes the limit of %d merged cells",
+                       MAX_MERGED_CELLS);
+    }
+    if (range != NULL && take_corner(&range, &columns[0], &rows[0]) &&
+        take_corner(&range, &columns[1], &rows[1]) && columns[0] == columns[1] &&
+        rows[0] != rows[1]) {
+        struct bg_merged_cell cell = { columns[0], BG_MIN(rows[0], rows[1]),
+                                       BG_MAX(rows[0], rows[1]) };
+        bg_buf_append(&reader->merged, &cell, sizeof cell);
+    }
+    return bg_buf_status(&reader->merged, err);
+}
+
+/* What comes later than the merged cells, such as a link for each row, may be long. */
+static bergy_status start_after_data(struct sheet_reader *reader, const char *name,
+                                     const char **attributes, bergy_error *err)
+{
+    static const char *const up_to_merged[] = {
+        "sheetCalcPr", "sheetProtection", "protectedRanges",  "scenarios",  "autoFilter",
+        "sortState",   "dataConsolidate", "customSheetViews", "mergeCells",
+    };
+    if (reader->base.depth == DATA_DEPTH) {
+        reader->base.has_enough = true;
+        for (size_t i = 0; i < BG_COUNT(up_to_merged); i++) {
+            reader->base.has_enough &= strcmp(name, up_to_merged[i]) != 0;
+        }
+    }
+    return strcmp(name, "mergeCell") == 0
+               ? add_merged(reader, bg_part_attribute(attributes, "ref"), err)
+               : BERGY_OK;
+}
+
 static bergy_status on_start(struct bg_part_reader *base, const char *name, const char **attributes,
                              bergy_error *err)
 {
     struct sheet_reader *reader = (struct sheet_reader *)base;
 
+    if (base->is_past_items) {
+        return start_after_data(reader, name, attributes, err);
+    }
     if (base->depth == CELL_DEPTH) {
         reader->in_cell = reader->in_row && is_letter(name, 'c');
         return reader->in_cell ? start_cell(reader, attributes, err) : BERGY_OK;
@@ -247,6 +313,11 @@ static bergy_status deliver(struct bg_part_reader *base, bergy_error *err)
     }
     BG_TRY(reader->first_line != 0 ? skip_to_line(sheet, reader->first_line, err) : BERGY_OK);
     BG_TRY(write_text(sheet, &reader->out, err));
+    if (reader->merged.len > 0) {
+        bg_buf_append_str(&sheet->merged, bg_buf_view(&reader->merged));
+        BG_TRY(bg_buf_status(&sheet->merged, err));
+        reader->merged.len = 0;
+    }
     sheet->last_row = BG_MAX(sheet->last_row, reader->row);
     sheet->last_line = BG_MAX(sheet->last_line, reader->line);
     sheet->width = BG_MAX(sheet->width, reader->width);
@@ -365,7 +436,8 @@ static bergy_status on_end(struct bg_part_reader *base, const char *name, bergy_
         bg_rich_text_end(&reader->rich, name, &reader->inline_text);
         reader->in_inline = base->depth > VALUE_DEPTH;
     }
-    base->has_enough = base->depth == DATA_DEPTH && reader->in_data;
+    base->is_past_items |= base->depth == DATA_DEPTH && reader->in_data;
+    base->has_enough |= base->is_past_items && base->depth < DATA_DEPTH;
     return BERGY_OK;
 }
 
@@ -376,6 +448,7 @@ static void dispose_reader(struct bg_part_reader *base)
     bg_buf_dispose(&reader->inline_text);
     bg_buf_dispose(&reader->rich.run);
     bg_buf_dispose(&reader->out);
+    bg_buf_dispose(&reader->merged);
 }
 
 bergy_status bg_sheet_read(struct bg_sheet *sheet, struct bg_package *package, const char *part,
@@ -419,6 +492,7 @@ bergy_status bg_sheet_has_data(struct bg_package *package, const char *part, boo
 void bg_sheet_dispose(struct bg_sheet *sheet)
 {
     bg_buf_dispose(&sheet->formats);
+    bg_buf_dispose(&sheet->merged);
     bg_shared_strings_dispose(&sheet->strings);
     bg_spill_dispose(&sheet->text);
 }

@@ -12,13 +12,15 @@ struct bg_sheet {
     struct bg_shared_strings strings;
 
     struct bg_spill text;
+    struct bg_buf merged; /* struct bg_merged_cell */
+    bool is_filled;       /* A merged cell gave its value to another row. */
     size_t width;
     uint64_t packed_bytes;
     uint32_t last_row;  /* The last that was begun. */
     uint32_t last_line; /* The last that has text. */
 };
 
-/* Writes the sheet to `sheet->text`, as workbook.h says. */
+/* Writes the sheet to `sheet->text`, as workbook.h says, but only lists its merged cells. */
 BG_NODISCARD bergy_status bg_sheet_read(struct bg_sheet *sheet, struct bg_package *package,
                                         const char *part, bergy_error *err);
 

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "load/foreign.h"
+#include "load/workbook/merged.h"
 #include "load/workbook/sheet.h"
 #include "load/workbook/styles.h"
 
@@ -149,6 +150,7 @@ static bergy_status read_sheet(struct book *book, const struct bg_workbook_optio
         BG_TRY(bg_shared_strings_read(&sheet->strings, package, contents->strings_part, err));
     }
     rc = bg_sheet_read(sheet, package, (*entry)->part, err);
+    rc = rc == BERGY_OK ? bg_sheet_fill_merged(sheet, err) : rc;
     if (rc != BERGY_OK) {
         bg_error_prefix(err, "sheet \"%s\"", (*entry)->name);
     }
@@ -180,6 +182,7 @@ bergy_status bg_workbook_read(struct bg_input *input, const struct bg_workbook_o
     out->name = bg_arena_strdup(arena, entry->name);
     out->sheet_count = book.sheet_count;
     out->width = sheet.width;
+    out->is_filled = sheet.is_filled;
     BG_TRY(bg_allocated(out->name, err));
     rc = bg_input_from_spill(bg_input_location(input), &sheet.text, &out->input, err);
 done:

@@ -10,6 +10,8 @@
  *     true  false
  *     2024-01-31  12:30:00  2024-01-31T12:30:00.250
  *     "#N/A"  "00501"  "36:30:00"    an error, a number shown with leading zeros, a duration
+ *
+ * A cell that is merged down one column is repeated in its rows, as merged.h says.
  */
 #ifndef BG_WORKBOOK_H
 #define BG_WORKBOOK_H
@@ -29,6 +31,7 @@ struct bg_sheet_text {
     const char *name;
     size_t sheet_count; /* Of the whole workbook. */
     size_t width;       /* The last column that holds a value in any row. */
+    bool is_filled;     /* A merged cell gave its value to another row. */
 };
 
 /* Whether the archive is one document, of Office or OpenDocument, and no collection of files. */

@@ -36,6 +36,7 @@ struct bg_part_reader {
     /* For `start` and `end` to set. */
     struct bg_buf *text; /* Where character data goes, until the next element ends. */
     bool has_enough;     /* No further event is wanted. */
+    bool is_past_items;  /* The list has ended, so this reader takes all that follows. */
 
     struct XML_ParserStruct *parser;
     struct bg_buf opening; /* The declaration, and start tags of the elements above the items. */
