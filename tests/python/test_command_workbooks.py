@@ -104,6 +104,15 @@ def test_a_header_merged_over_two_rows_is_one(bergy):
     assert load(bergy, "a.xlsx") == [{"id": 1, "name": "a"}, {"id": 2, "name": "a"}]
 
 
+def test_a_second_level_of_names_is_no_row(bergy):
+    book = book_of([["id", "name"], [None, "first", "last"], ["A", "Ann", "Lee"]])
+    for cells in ["A1:A2", "B1:C1"]:
+        book.active.merge_cells(cells)
+    book.save(bergy.folder / "a.xlsx")
+    assert "--skip-after-header" in bergy.fails("append", "d.t", "a.xlsx", "--create")
+    assert load(bergy, "a.xlsx", "--skip-rows=1") == [{"id": "A", "first": "Ann", "last": "Lee"}]
+
+
 def test_merged_cells_in_a_sheet_of_one_column(bergy):
     book = book_of([["name"], ["a"], [], ["b"]])
     book.active.merge_cells("A2:A3")

@@ -68,6 +68,7 @@ void csv_sample_collect(struct csv_sample *sample, struct bg_str text, size_t st
 {
     struct csv_scanner scanner = { text, sample->dialect, start };
     struct csv_cell cells[CSV_SAMPLE_CELLS];
+    struct bg_str above = { 0 };
     bool follows_blank = false;
 
     sample->count = 0;
@@ -85,6 +86,10 @@ void csv_sample_collect(struct csv_sample *sample, struct bg_str text, size_t st
         record->count = scanned.count;
         describe(record, text.data, cells, options);
         record->count = BG_MAX(record->count, options->sheet_width);
+        struct bg_str first = csv_cell_text(text.data, cells[0]);
+        record->repeats_above =
+            options->sheet_width > 1 && first.len > 0 && bg_str_equal(first, above);
+        above = first;
         follows_blank = record->filled == 0 && !scanned.has_excess;
         sample->count += !follows_blank;
     }
@@ -162,7 +167,8 @@ bool csv_sample_has_second_header(const struct csv_sample *sample, size_t header
     struct contrast next = contrast_of(sample, header + 1);
     bool is_pivot = sample->records[header].kinds[0] == EMPTY && header + 2 < sample->count &&
                     next.periods > 1 && next.periods == next.values;
-    return is_pivot || has_words_over_values(sample, header + 1);
+    return is_pivot || sample->records[header + 1].repeats_above ||
+           has_words_over_values(sample, header + 1);
 }
 
 /* The first record that fills the table, whose width is the commonest among the records. */
