@@ -41,19 +41,30 @@ static bergy_status relocate(struct cli *cli, bergy_io *io)
     return BERGY_OK;
 }
 
-void report_unknown_keys(struct cli *cli, bergy_properties settings)
+static void report_keys(struct cli *cli, bergy_properties settings,
+                        bergy_status (*check)(const char *key, bergy_error *err))
 {
     /* One `--set` may serve a store and two catalogs. */
     static const char *told = "";
 
     for (size_t i = 0; i < settings.count && !flag_given(cli, "quiet"); i++) {
         bergy_error notice;
-        if (bergy_setting_check_key(settings.items[i].key, &notice) != BERGY_OK &&
+        if (check(settings.items[i].key, &notice) != BERGY_OK &&
             strstr(told, notice.message) == NULL) {
             report_note("warning: %s", notice.message);
             told = format_text(cli, "%s%s", told, notice.message);
         }
     }
+}
+
+void report_unknown_keys(struct cli *cli, bergy_properties settings)
+{
+    report_keys(cli, settings, bergy_setting_check_key);
+}
+
+void report_misspelt_properties(struct cli *cli, bergy_properties properties)
+{
+    report_keys(cli, properties, bergy_property_check_key);
 }
 
 bergy_status open_catalog(struct cli *cli)

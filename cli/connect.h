@@ -12,6 +12,7 @@ bergy_status open_catalog(struct cli *cli);
 
 /* Tells of each key that has no effect, once. */
 void report_unknown_keys(struct cli *cli, bergy_properties settings);
+void report_misspelt_properties(struct cli *cli, bergy_properties properties);
 
 /* The storage for locations that belong to no catalog's table. */
 bergy_status open_storage(struct cli *cli, bergy_io **out);

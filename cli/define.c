@@ -45,6 +45,7 @@ bergy_status read_definition(struct cli *cli, bergy_table_definition *out)
     out->cluster_by = flag_text(cli, "cluster-by");
     out->location = flag_text(cli, "location");
     TRY(flag_pairs(cli, "property", &out->properties));
+    report_misspelt_properties(cli, out->properties);
     TRY(read_format_version(cli, out));
     if (flag_given(cli, "schema")) {
         bergy_schema *schema;

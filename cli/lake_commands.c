@@ -24,6 +24,7 @@ static bergy_status read_lake_definition(struct cli *cli, bergy_lake_definition 
     TRY(flag_positive_count(cli, "buckets", &out->buckets));
     TRY(flag_pairs(cli, "format-property", &out->format_properties));
     TRY(flag_pairs(cli, "property", &out->properties));
+    report_misspelt_properties(cli, out->properties);
     if (flag_given(cli, "schema")) {
         bergy_schema *schema;
         TRY(bergy_schema_parse_sql(flag_text(cli, "schema"), &schema, &cli->err));

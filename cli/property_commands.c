@@ -76,6 +76,7 @@ static bergy_status update(struct cli *cli, bergy_properties updates, struct tex
                                            removals.count, &cli->err));
     } else {
         bergy_transaction *transaction;
+        report_misspelt_properties(cli, updates);
         TRY(load_table(cli, cli->operands[0], &owner.table));
         TRY(begin_transaction(cli, owner.table, &transaction));
         TRY(bergy_transaction_set_properties(transaction, updates, removals.items, removals.count,

@@ -63,6 +63,7 @@ static bergy_status read_change(struct cli *cli, struct change *change)
     options->no_inserts = flag_given(cli, "no-inserts");
     options->no_duplicate_check = flag_given(cli, "no-duplicate-check");
     options->no_row_check = flag_given(cli, "no-row-check");
+    options->drop_leading_zeros = flag_given(cli, "drop-leading-zeros");
     options->report = &change->report;
     TRY(flag_pairs(cli, "snapshot-property", &options->snapshot_properties));
     TRY(flag_columns(cli, "on", &change->key));
@@ -341,6 +342,7 @@ static const struct flag add_files_flags[] = {
     { .name = "replace", "PATH", "take this data file out in the same snapshot", .repeats = true },
     { .name = "no-duplicate-check", NULL, "do not check whether the table has a file already" },
     { .name = "no-row-check", NULL, "trust the footers, and do not read the rows" },
+    { .name = "drop-leading-zeros", NULL, "let a folder such as month=01 give a number" },
     { .name = "dry-run", NULL, ABOUT_DRY_RUN },
     { 0 },
 };

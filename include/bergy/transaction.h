@@ -102,6 +102,8 @@ typedef struct bergy_change_options {
     bergy_change_report *report;
     /** For adding files: trust their footers, and do not read their rows to see that a scan can. */
     uint64_t no_row_check;
+    /** Let text such as 007, in rows or in an added file's folder, into a column of numbers. */
+    uint64_t drop_leading_zeros;
 } bergy_change_options;
 
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_append(bergy_transaction *transaction,
@@ -172,7 +174,8 @@ typedef struct bergy_data_files bergy_data_files;
 
 /**
  * Writes rows as the table's data files, and commits nothing. The files are the caller's to add to
- * a transaction, or to delete. Of `options`, only `truncate_timestamps` counts.
+ * a transaction, or to delete. Of `options`, only `truncate_timestamps` and
+ * `drop_leading_zeros` count.
  *
  * @param out Owned; see bergy_data_files_free().
  */
@@ -230,6 +233,12 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_schema_for_files(
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_properties(
     bergy_transaction *transaction, bergy_properties updates, const char *const *removals,
     size_t removal_count, bergy_error *err);
+
+/**
+ * Looks up the key of a table property that a user gave. BERGY_INVALID if it is not known, but is
+ * very near to one that is. The message is then a notice for that user. Such a key stops no call.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_property_check_key(const char *key, bergy_error *err);
 
 /** Adds a JSON array of the REST catalog spec's updates, with the requirements that they imply. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update(bergy_transaction *transaction,

@@ -53,7 +53,7 @@ def _holds_data(index: Any, level: int) -> bool:
 
 def _from_pandas(frame: Any) -> Any:
     """The index's levels become columns, but for those that only number the rows."""
-    from bergy._frames.objects import check_pandas
+    from bergy._frames.objects import mend_pandas
 
     if kept := [n for n in range(frame.index.nlevels) if _holds_data(frame.index, n)]:
         frame = frame.reset_index(kept)
@@ -63,18 +63,36 @@ def _from_pandas(frame: Any) -> Any:
         converted = from_frame(frame)
     else:
         converted = need("pyarrow").Table.from_pandas(frame, preserve_index=False)
-    check_pandas(frame, converted)
-    return converted
+    return mend_pandas(frame, converted)
 
 
 def _objects_of(frame: Any) -> list[str]:
     return [name for name, kind in frame.collect_schema().items() if kind.is_object()]
 
 
+# DuckDB exports these without a sign that it changed them: as -1, without the zone, or as bytes.
+_DUCKDB_MISFITS = ("uhugeint", "time with time zone", "bit", "bignum", "varint")
+
+
+def _check_duckdb_type(column: str, kind: Any) -> None:
+    if kind.id in _DUCKDB_MISFITS:
+        raise ValueError(
+            f"column '{column}' cannot be stored: DuckDB's {kind} changes on its way to Arrow; "
+            "cast it in the query, as to VARCHAR"
+        )
+    if kind.id in ("list", "array", "struct", "map"):
+        for _, child in kind.children:
+            if hasattr(child, "id"):  # An array's size is among its children.
+                _check_duckdb_type(column, child)
+
+
 def exportable(source: Any) -> Any:
     """Converts a frame whose own export to Arrow would lose something, and leaves all else."""
     if is_instance(source, "pandas", "DataFrame"):
         return _from_pandas(source)
+    if is_instance(source, "duckdb", "DuckDBPyRelation"):
+        for column, kind in zip(source.columns, source.types, strict=True):
+            _check_duckdb_type(column, kind)
     if is_instance(source, "polars", "LazyFrame") and _objects_of(source):
         source = source.collect()
     if is_instance(source, "polars", "DataFrame") and (names := _objects_of(source)):

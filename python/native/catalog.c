@@ -47,13 +47,14 @@ static PyObject *io_new(struct call *call, PyObject *args)
 static PyObject *setting_notice(struct call *call, PyObject *args)
 {
     const char *key;
+    int of_table = 0;
     bergy_error notice;
 
     (void)call;
-    if (!PyArg_ParseTuple(args, "s", &key)) {
+    if (!PyArg_ParseTuple(args, "sp", &key, &of_table)) {
         return NULL;
     }
-    if (bergy_setting_check_key(key, &notice) == BERGY_OK) {
+    if ((of_table ? bergy_property_check_key : bergy_setting_check_key)(key, &notice) == BERGY_OK) {
         Py_RETURN_NONE;
     }
     return PyUnicode_DecodeUTF8(notice.message, (Py_ssize_t)strlen(notice.message), "replace");

@@ -174,19 +174,26 @@ static PyObject *transaction_abort(struct call *call, PyObject *args)
 
 int to_change(PyObject *object, void *out)
 {
-    static const char *const names[] = {
-        "branch",     "snapshot_properties", "truncate_timestamps", "ignore_case", "no_updates",
-        "no_inserts", "no_duplicate_check",  "no_row_check",        NULL
-    };
+    static const char *const names[] = { "branch",
+                                         "snapshot_properties",
+                                         "truncate_timestamps",
+                                         "ignore_case",
+                                         "no_updates",
+                                         "no_inserts",
+                                         "no_duplicate_check",
+                                         "no_row_check",
+                                         "drop_leading_zeros",
+                                         NULL };
     struct change *change = out;
     bergy_change_options *options = &change->options;
 
     *change = (struct change){ BERGY_INIT(bergy_change_options), BERGY_INIT(bergy_change_report) };
     options->report = &change->report;
-    return parse_options(object, "|zO&ppppO&O&:write", names, &options->branch, to_properties,
+    return parse_options(object, "|zO&ppppO&O&O&:write", names, &options->branch, to_properties,
                          &options->snapshot_properties, &options->truncate_timestamps,
                          &options->ignore_case, &options->no_updates, &options->no_inserts,
-                         to_count, &options->no_duplicate_check, to_count, &options->no_row_check);
+                         to_count, &options->no_duplicate_check, to_count, &options->no_row_check,
+                         to_count, &options->drop_leading_zeros);
 }
 
 PyObject *report_if(bool succeeded, const struct change *change)

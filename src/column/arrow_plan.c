@@ -5,6 +5,7 @@
 #include "base/keyset.h"
 #include "base/number.h"
 #include "column/arrow_geo.h"
+#include "column/extensions.h"
 #include "column/pandas_index.h"
 #include "schema/declared.h"
 
@@ -432,7 +433,11 @@ static bergy_status plan_extension(struct planner *planner, const struct ArrowSc
 {
     bergy_status rc = BERGY_OK;
     const struct bg_type *type = out->type;
+    const char *misfit = bg_extension_misfit(name, type);
 
+    if (misfit != NULL) {
+        return bg_fail(planner->err, BERGY_UNSUPPORTED, "column '%s' holds %s", out->path, misfit);
+    }
     if (out->layout == BG_ARROW_DICTIONARY || out->layout == BG_ARROW_RUNS) {
         BG_TRY(plan_extension(planner, schema, name, out->children));
         out->type = out->children->type;

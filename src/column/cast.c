@@ -238,8 +238,7 @@ static bergy_status cast_column(struct cast *self, const struct step *step,
         return cast_children(self, step, column, err);
     }
     if (column->type->kind != BERGY_KIND_UNKNOWN) {
-        return bg_cast_values(column, step->field->type, self->options.truncate_timestamps,
-                              &self->bad_row, err);
+        return bg_cast_values(column, step->field->type, &self->options, &self->bad_row, err);
     }
     size_t count = column->length;
     bg_column_dispose(column);

@@ -8,6 +8,7 @@ struct bg_cast_options {
     const char *origin;       /* The file that errors name; may be NULL. Copied. */
     bool truncate_timestamps; /* Floor nanoseconds that the column cannot hold, and do not fail. */
     bool drop_other_columns;  /* Pass over those that the target lacks, and do not fail. */
+    bool refuses_codes;       /* Fail on the text that bg_cast_check_code does. */
     bool omits_row;           /* The caller says which row an error is about. */
 };
 
@@ -20,6 +21,10 @@ struct bg_cast_options {
 BG_NODISCARD bergy_status bg_source_cast(struct bg_source *source, const struct bg_type *target,
                                          const struct bg_cast_options *options,
                                          struct bg_source **out, bergy_error *err);
+
+/* BERGY_INVALID if `to` is a number and the text is a code, such as 007 or +41446681800. */
+BG_NODISCARD bergy_status bg_cast_check_code(struct bg_str text, const struct bg_type *to,
+                                             bergy_error *err);
 
 /* The first field of `wanted`, at any depth, that `given` has no field for; NULL if none. */
 const bergy_field *bg_cast_find_lacking(const struct bg_type *wanted, const struct bg_type *given);

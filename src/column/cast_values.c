@@ -13,6 +13,8 @@
 #include "schema/crs.h"
 #include "schema/type_text.h"
 
+#define PHONE_NUMBER_DIGITS 7
+
 enum method {
     IMPOSSIBLE,
     RELABEL, /* The buffers serve as they are, perhaps after a check. */
@@ -329,16 +331,43 @@ static bergy_status append_bytes(struct conversion *conversion, struct bg_value 
     return rc == BERGY_OK ? bg_column_append(out, &value, conversion->err) : rc;
 }
 
+static bool is_code(struct bg_str text)
+{
+    bool has_plus = bg_str_starts_with(text, bg_str_c("+"));
+    size_t digits = 0;
+
+    text = bg_str_from(text, has_plus || bg_str_starts_with(text, bg_str_c("-")) ? 1 : 0);
+    while (digits < text.len && bg_is_digit(text.data[digits])) {
+        digits++;
+    }
+    return (digits > 1 && text.data[0] == '0') ||
+           (has_plus && digits == text.len && digits >= PHONE_NUMBER_DIGITS);
+}
+
+bergy_status bg_cast_check_code(struct bg_str text, const struct bg_type *to, bergy_error *err)
+{
+    if (!is_number(to) || !is_code(bg_str_trim(text))) {
+        return BERGY_OK;
+    }
+    return bg_fail(err, BERGY_INVALID,
+                   "\"%.*s\" would lose its leading zero or plus in the type %s; if it is a code "
+                   "the column must be a string, and if not, convert it first or, for files, pass "
+                   "--drop-leading-zeros",
+                   BG_STR_ARG(text), bg_type_label(to).text);
+}
+
 static bergy_status append_parsed(struct conversion *conversion, struct bg_value value,
-                                  struct bg_column *out)
+                                  bool refuses_codes, struct bg_column *out)
 {
     bergy_status rc;
     const struct bg_type *to = conversion->to;
+    struct bg_str text = value.s;
 
     /* Text of just a fixed's length is its bytes, as for binary. Hexadecimal is twice as long. */
-    if (to->kind != BERGY_KIND_FIXED || value.s.len != (size_t)to->width) {
-        BG_TRY(bg_value_parse(to, value.s, &conversion->arena, &value, conversion->err));
+    if (to->kind != BERGY_KIND_FIXED || text.len != (size_t)to->width) {
+        BG_TRY(bg_value_parse(to, text, &conversion->arena, &value, conversion->err));
     }
+    BG_TRY(refuses_codes ? bg_cast_check_code(text, to, conversion->err) : BERGY_OK);
     BG_TRY(bg_column_append(out, &value, conversion->err));
 done:
     return rc;
@@ -391,7 +420,7 @@ done:
 }
 
 static bergy_status convert_rows(struct conversion *conversion, enum method method,
-                                 struct bg_column *out)
+                                 bool refuses_codes, struct bg_column *out)
 {
     bergy_status rc = BERGY_OK;
     for (size_t row = 0; row < conversion->from->length && rc == BERGY_OK; row++) {
@@ -404,7 +433,8 @@ static bergy_status convert_rows(struct conversion *conversion, enum method meth
         } else if (method == BYTES) {
             rc = append_bytes(conversion, bg_column_value(conversion->from, row), out);
         } else if (method == PARSE) {
-            rc = append_parsed(conversion, bg_column_value(conversion->from, row), out);
+            rc = append_parsed(conversion, bg_column_value(conversion->from, row), refuses_codes,
+                               out);
         } else {
             rc = append_json(conversion, bg_column_value(conversion->from, row).s, out);
         }
@@ -413,7 +443,8 @@ static bergy_status convert_rows(struct conversion *conversion, enum method meth
 }
 
 bergy_status bg_cast_values(struct bg_column *column, const struct bg_type *to,
-                            bool truncate_timestamps, size_t *bad_row, bergy_error *err)
+                            const struct bg_cast_options *options, size_t *bad_row,
+                            bergy_error *err)
 {
     struct conversion conversion = { .from = column, .to = to, .row = BG_NO_ROW, .err = err };
     enum method method = method_of(column->type, to);
@@ -432,11 +463,11 @@ bergy_status bg_cast_values(struct bg_column *column, const struct bg_type *to,
     }
     BG_TRY(bg_column_init(&out, to, err));
     if (method == SCALE) {
-        BG_TRY(scale_column(&conversion, truncate_timestamps, &out));
+        BG_TRY(scale_column(&conversion, options->truncate_timestamps, &out));
     } else if (method == NUMBER) {
         BG_TRY(convert_numbers(&conversion, &out));
     } else {
-        BG_TRY(convert_rows(&conversion, method, &out));
+        BG_TRY(convert_rows(&conversion, method, options->refuses_codes, &out));
     }
     bg_column_dispose(column);
     *column = bg_column_move(&out);

@@ -2,6 +2,7 @@
 #ifndef BG_CAST_VALUES_H
 #define BG_CAST_VALUES_H
 
+#include "column/cast.h"
 #include "column/convert.h"
 
 /* BERGY_INVALID, saying why, if no value of `from` can become one of `to`. */
@@ -13,7 +14,7 @@ BG_NODISCARD bergy_status bg_cast_check(const struct bg_type *from, const struct
  * not fit is quoted in the message, and its row is put in `*bad_row`.
  */
 BG_NODISCARD bergy_status bg_cast_values(struct bg_column *column, const struct bg_type *to,
-                                         bool truncate_timestamps, size_t *bad_row,
+                                         const struct bg_cast_options *options, size_t *bad_row,
                                          bergy_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/str.h"
 #include "bergy/io.h"
+#include "bergy/transaction.h"
 #include "io/setting_keys.h"
 
 #define KEY_SIZE 96
@@ -158,6 +159,10 @@ bergy_status bergy_setting_check_key(const char *key, bergy_error *err)
 
     if (key == NULL) {
         return bg_fail(err, BERGY_INVALID, "a setting has no key");
+    }
+    if (bg_str_starts_with(bg_str_c(key), bg_str_c("table-default.")) ||
+        bg_str_starts_with(bg_str_c(key), bg_str_c("table-override."))) {
+        return bergy_property_check_key(strchr(key, '.') + 1, err);
     }
     for (size_t i = 0; i < bg_key_group_count; i++) {
         if (holds(&bg_key_groups[i], key)) {

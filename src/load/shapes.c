@@ -205,7 +205,8 @@ static bergy_status read_axis(const struct bg_column *column, struct bg_column *
                               size_t *bad_row, bergy_error *err)
 {
     bergy_status rc = bg_column_slice(column, 0, column->length, out, err);
-    return rc == BERGY_OK ? bg_cast_values(out, bg_type_of(BERGY_KIND_DOUBLE), false, bad_row, err)
+    return rc == BERGY_OK ? bg_cast_values(out, bg_type_of(BERGY_KIND_DOUBLE),
+                                           &(struct bg_cast_options){ 0 }, bad_row, err)
                           : rc;
 }
 

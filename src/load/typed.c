@@ -4,6 +4,8 @@
 #include "base/alloc.h"
 #include "column/cast.h"
 #include "column/validate.h"
+#include "format/parquet/reader.h"
+#include "load/plan.h"
 #include "load/rejects.h"
 #include "load/text/render.h"
 
@@ -200,11 +202,33 @@ static bergy_status check_all_given(struct typed *self, const struct bg_text_opt
                                      "the input lacks \"%s\", " BG_ERASING_ADVICE, lacking->name);
 }
 
+static bool is_chosen(const void *choice, const char *name)
+{
+    return choice == NULL || bg_choice_take(choice, bg_str_c(name)) != NULL;
+}
+
+/* Nothing in a file shows whether its rows were sorted after the range was noted, so it is told. */
+static bergy_status check_footer(const struct bg_source *rows,
+                                 const struct bg_text_options *options, bergy_error *err)
+{
+    const struct bg_parquet_file *file = bg_parquet_source_file(rows);
+    const char *index = bg_parquet_info(file)->index.name;
+
+    if (index != NULL && is_chosen(options->choice, index)) {
+        bg_load_plan_tell(options->plan,
+                          "\"%.80s\" is made from pandas' range in the footer, and is wrong if the "
+                          "rows were reordered outside pandas",
+                          index);
+    }
+    return bg_parquet_check_columns(file, is_chosen, options->choice, err);
+}
+
 bergy_status bg_typed_source(struct bg_source *rows, const char *location,
                              const struct bg_type *type, const struct bg_text_options *options,
                              struct bg_source **out, bergy_error *err)
 {
     const struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps,
+                                          .refuses_codes = !options->drop_leading_zeros,
                                           .omits_row = true };
     struct typed *self = BG_NEW(struct typed);
     bergy_status rc;
@@ -220,6 +244,7 @@ bergy_status bg_typed_source(struct bg_source *rows, const char *location,
     self->bad.rejects = options->rejects;
     self->bad.location = location;
     self->bad.unit = "row";
+    BG_TRY(check_footer(rows, options, err));
     BG_TRY(choose(rows->type, options->choice, &self->arena, &self->feed.base.type, &self->taken,
                   err));
     BG_TRY(bg_source_cast(&self->feed.base, type, &cast, &self->cast, err));

@@ -12,8 +12,8 @@ BG_NODISCARD bergy_status bg_typed_columns(const struct bg_type *type,
                                            const struct bg_type **out, bergy_error *err);
 
 /*
- * Takes over `rows`, also on failure, and borrows the rest. Rows that do not fit `type` are counted
- * or rejected, as those of a text are.
+ * Takes over `rows`, which are from bg_parquet_source, also on failure, and borrows the rest. Rows
+ * that do not fit `type` are counted or rejected, as those of a text are.
  */
 BG_NODISCARD bergy_status bg_typed_source(struct bg_source *rows, const char *location,
                                           const struct bg_type *type,

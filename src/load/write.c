@@ -206,7 +206,8 @@ bergy_status bergy_stream_fit(struct ArrowArrayStream *rows, const bergy_schema 
                               bool truncate_timestamps, struct ArrowArrayStream *out,
                               bergy_error *err)
 {
-    const struct bg_cast_options cast = { .truncate_timestamps = truncate_timestamps };
+    const struct bg_cast_options cast = { .truncate_timestamps = truncate_timestamps,
+                                          .refuses_codes = true };
     struct bg_source *source = NULL;
     bergy_status rc = bg_source_from_arrow(rows, 1, &source, err);
 

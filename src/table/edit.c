@@ -138,7 +138,8 @@ done:
 bergy_status bg_rows_fit(struct bg_source **source, const struct bg_type *type,
                          const bergy_change_options *options, bergy_error *err)
 {
-    struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps != 0 };
+    struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps != 0,
+                                    .refuses_codes = options->drop_leading_zeros == 0 };
     return bg_source_cast(*source, type, &cast, source, err);
 }
 

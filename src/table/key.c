@@ -81,6 +81,7 @@ bergy_status bg_key_open_rows(const struct bg_key *key, const struct bg_edit *ed
                               bergy_error *err)
 {
     struct bg_cast_options cast = { .truncate_timestamps = edit->options.truncate_timestamps != 0,
+                                    .refuses_codes = edit->options.drop_leading_zeros == 0,
                                     .drop_other_columns = true };
     struct bg_source *source = NULL;
     bergy_status rc;

@@ -87,7 +87,9 @@ static bergy_status import_paths(struct bg_edit *edit, const struct bg_buf *path
     struct importing importing = { .import = { .io = edit->io,
                                                .table = table,
                                                .runtime = edit->runtime,
-                                               .trusts_rows = edit->options.no_row_check != 0 },
+                                               .trusts_rows = edit->options.no_row_check != 0,
+                                               .drops_leading_zeros =
+                                                   edit->options.drop_leading_zeros != 0 },
                                    .paths = BG_BUF_ITEMS(paths, struct bg_import_path) };
     struct bg_import *import = &importing.import;
     size_t threads = edit->runtime->threads;

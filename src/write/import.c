@@ -188,6 +188,7 @@ bergy_status bg_import_file(const struct bg_import *import, const struct bg_impo
     file.info = bg_parquet_info(parquet);
     const struct bg_type *stored = bg_parquet_stored_type(parquet, &file.scratch);
     BG_TRY(bg_allocated(stored, err));
+    BG_TRY(bg_parquet_check_columns(parquet, NULL, NULL, err));
     BG_TRY(bg_candidate_columns(&file, stored, err));
     *notes = file.notes;
     BG_TRY(bg_parquet_metrics(parquet, table->schema->type, import->mapping, arena, &out->metrics,

@@ -1,5 +1,7 @@
 /* The partition of a file that something else wrote: from its bounds, its rows or its folders. */
+#include "column/cast.h"
 #include "load/partitions.h"
+#include "load/text/figure.h"
 #include "write/import_candidate.h"
 
 /* The one value of a partition field, as the file's values are offered to it. */
@@ -130,15 +132,30 @@ static bergy_status check_folders(const struct bg_candidate *file, bergy_error *
     return BERGY_OK;
 }
 
+/* As in a load, a word such as NA is a null wherever it cannot be text. */
+static bergy_status parse_folder(const struct bg_candidate *file, struct bg_str text,
+                                 const struct bg_type *type, struct bg_value *out, bergy_error *err)
+{
+    bool is_text = type->kind == BERGY_KIND_STRING || type->kind == BERGY_KIND_BINARY;
+
+    if (!is_text && (text.len == 0 || bg_is_null_word(text))) {
+        *out = BG_NULL_VALUE;
+        return BERGY_OK;
+    }
+    bergy_status rc = bg_value_parse(type, text, file->arena, out, err);
+    return rc != BERGY_OK || file->import->drops_leading_zeros
+               ? rc
+               : bg_cast_check_code(text, type, err);
+}
+
 static bergy_status offer_folder(const struct bg_candidate *file,
                                  const struct bg_folder_column *folder, struct inference *inference,
                                  bergy_error *err)
 {
     struct bg_value value = BG_NULL_VALUE;
-    bergy_status rc =
-        folder->value != NULL
-            ? bg_value_parse(inference->source, bg_str_c(folder->value), file->arena, &value, err)
-            : BERGY_OK;
+    bergy_status rc = folder->value != NULL ? parse_folder(file, bg_str_c(folder->value),
+                                                           inference->source, &value, err)
+                                            : BERGY_OK;
 
     if (rc != BERGY_OK) {
         bg_error_prefix(err, "its folder for '%s'", folder->name);

@@ -6,6 +6,7 @@ import random
 import uuid
 from decimal import Decimal
 
+import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 from lakes import catalog_in
 
+from bergy.exceptions import BergyError
 from bergy.files import read_files
 
 TOOK = dt.timedelta(seconds=-90)
@@ -98,10 +100,31 @@ def test_an_index_in_the_footer_is_a_column(catalog, tmp_path, index):
         table.append(pq.read_table(tmp_path / "a.parquet"))
 
 
-def test_an_index_of_other_rows_or_of_no_name_is_no_column(save):
-    named = pa.Table.from_pandas(pd.DataFrame({"v": [1, 2]}).rename_axis("id"))
-    for rows in named[1:], pa.Table.from_pandas(pd.DataFrame({"v": [1, 2]})):
+def test_an_index_of_no_name_is_no_column(save):
+    unnamed = pa.Table.from_pandas(pd.DataFrame({"v": [1, 2]}))
+    for rows in unnamed, unnamed[1:]:
         assert read_files(save(rows)).to_arrow().column_names == ["v"]
+
+
+def test_an_index_of_other_rows_is_refused_unless_it_is_left_out(bergy, tmp_path):
+    frame = pd.DataFrame({"k": ["a", "b", "a"], "v": [7, 8, 9]}, pd.RangeIndex(1, 4, name="id"))
+    frame.to_parquet(tmp_path / "pm", partition_cols=["k"])
+    for command in "append", "add-files":
+        message = bergy.fails(command, "db.t", "pm", "--create")
+        assert "index 'id'" in message and "--columns" in message
+    bergy("append", "db.t", "pm", "--create", "--columns", "k,v")
+    assert sorted((row["v"], row["k"]) for row in bergy.rows("db.t")) == [
+        (7, "a"),
+        (8, "b"),
+        (9, "a"),
+    ]
+
+
+def test_a_column_that_is_made_from_a_range_is_told_of(bergy, tmp_path):
+    pd.DataFrame({"v": [2, 1]}).rename_axis("id").to_parquet(tmp_path / "a.parquet")
+    told = bergy("append", "db.t", "a.parquet", "--create").stderr
+    assert '"id" is made from pandas\' range in the footer' in told
+    assert "range" not in bergy("append", "db.t", "a.parquet", "--columns", "v").stderr
 
 
 def test_an_unnamed_index_is_kept_unless_it_only_numbers_rows(catalog):
@@ -173,3 +196,95 @@ def test_a_failed_write_gives_no_column_a_type(catalog):
             transaction.append(pa.table({"id": [2**40], "note": [1]}))
         transaction.append(pa.table({"id": [1], "note": ["x"]}))
     assert values(table) == [{"id": 1, "note": "x"}]
+
+
+@pytest.mark.parametrize("code", ["007", "-01", "+41446681800"])
+def test_a_code_does_not_become_a_number(catalog, save, code):
+    table = catalog.create_table("db.t", "v long")
+    rows = pa.table({"v": ["0", "+12", code]})
+    for source in rows, read_files(save(rows)):
+        with pytest.raises(ValueError, match=r"leading zero or plus.*--drop-leading-zeros"):
+            table.append(source)
+    table.append(read_files(save(rows), drop_leading_zeros=True))
+    assert values(table) == [{"v": 0}, {"v": 12}, {"v": int(code)}]
+    assert table.scan("v = '012'").count() == 1
+
+
+def test_the_folders_of_added_files_are_read_as_a_load_reads_them(bergy, catalog, save, tmp_path):
+    for folder in "codes/k=01", "gaps/k=1", "gaps/k=NA":
+        (tmp_path / folder).mkdir(parents=True)
+        save(pa.table({"v": [1]}), f"{folder}/a.parquet")
+    bergy("add-files", "db.gaps", "gaps", "--create")
+    assert {row["k"] for row in bergy.rows("db.gaps")} == {1, None}
+    assert "--drop-leading-zeros" in bergy.fails("add-files", "db.gaps", "codes")
+    bergy("add-files", "db.gaps", "codes", "--drop-leading-zeros")
+    assert bergy.count("db.gaps", "--where", "k = 1") == 2
+    table = catalog.create_table("db.t", "v long, k int", partition_spec="k")
+    table.add_files(tmp_path / "codes", drop_leading_zeros=True)
+    assert values(table) == [{"v": 1, "k": 1}]
+
+
+@pytest.mark.parametrize(
+    ("column", "words"),
+    [
+        (pd.period_range("2024-01", periods=2, freq="M"), "pandas' periods"),
+        (pd.interval_range(0, 2), "pandas' intervals"),
+    ],
+)
+def test_extensions_whose_storage_misleads_are_refused(catalog, tmp_path, column, words):
+    frame = pd.DataFrame({"a": column, "v": [1, 2]})
+    path = tmp_path / "a.parquet"
+    frame.to_parquet(path)
+    table = catalog.create_table("db.t", "a long, v long")
+    for write, source in (table.append, frame), (table.append, read_files(path)):
+        with pytest.raises(BergyError, match=f"column 'a' holds {words}"):
+            write(source)
+    with pytest.raises(BergyError, match=words):
+        table.add_files(path)
+    table.append(read_files(path, columns=["v"]))
+    assert table.scan().count() == 2
+
+
+def test_an_interval_of_parquet_is_refused(bergy, tmp_path):
+    duckdb.sql("select [interval 3 day] a, 1 v").write_parquet(str(tmp_path / "i.parquet"))
+    assert "'a' holds Parquet's INTERVAL" in bergy.fails("append", "db.t", "i.parquet", "--create")
+    bergy("append", "db.t", "i.parquet", "--create", "--columns", "v")
+
+
+@pytest.mark.parametrize(
+    "value", ["1::uhugeint", "'12:00:00+02'::timetz", "{'b': ['101'::bit]::bit[1]}", "12::bignum"]
+)
+def test_types_that_duckdb_changes_are_refused(catalog, value):
+    with pytest.raises(ValueError, match="column 'a' cannot be stored: DuckDB's"):
+        loaded(catalog, duckdb.sql(f"select {value} a"))
+
+
+def frames_of(items):
+    objects = pd.Series(items, dtype=object)
+    return pd.DataFrame({"v": objects}), pl.DataFrame([pl.Series("v", items, pl.Object)])
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        [[dt.date(2024, 1, 1), dt.datetime(2024, 1, 1, 5)]],
+        [{"a": dt.date(2024, 1, 1)}, None, {"a": dt.datetime(2024, 1, 1, 5)}],
+        [dt.time(5, tzinfo=dt.UTC)],
+        [1.5, True],
+        [{"a": [1.5]}, {"a": [None, True]}],
+    ],
+)
+def test_objects_are_checked_at_every_depth(catalog, items):
+    for frame in frames_of(items):
+        with pytest.raises(ValueError, match=r"column 'v' cannot be stored: .*(mixes|no zone)"):
+            catalog.create_table("db.t", frame)
+
+
+def test_objects_keep_their_nanoseconds(catalog):
+    items = [{"at": [pd.Timestamp(FINE), None], "took": pd.Timedelta(1234, "ns")}, None]
+    for number, frame in enumerate(frames_of(items)):
+        table = loaded(catalog, frame, f"db.t{number}", properties={"format-version": "3"})
+        assert values(table) == [
+            {"v": {"at": [pd.Timestamp(FINE), None], "took": Decimal("0.000001234")}},
+            {"v": None},
+        ]

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from bergy._arrow import need
 from bergy._frames import storage
-from bergy._frames.objects import check_alike
+from bergy._frames.objects import exactly
 from bergy._frames.plain import to_frame
 
 np = need("numpy")
@@ -66,12 +66,12 @@ def _encode_objects(values: Any) -> tuple[Any, Hint]:
             raise ValueError("it mixes time zones")
         column, inner = encode(typed)
         return column, {**hint, "of": inner}
-    check_alike(values[~absent])
     plain = np.where(absent, None, values.to_numpy())
     try:
         array = pa.array(plain)
     except OverflowError:
         array = pa.array(plain, pa.uint64())
+    array = exactly(plain, array)
     if array.type == pa.uint64() or pa.types.is_duration(array.type):
         hint["arrow"] = storage.type_to_text(array.type)
     return storage.stored(array), hint

@@ -48,6 +48,7 @@ def _definition(
     keep_ids: bool,
 ) -> tuple[str, str, str, str | None, dict[str, str], int, str | None, bool]:
     settings = as_properties(properties)
+    warn_of_unknown(settings, stacklevel=3, of_table=True)
     version = int(settings.pop("format-version", 0))
     spec, order = (
         given if isinstance(given, str) else given.model_dump_json()

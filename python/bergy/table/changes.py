@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 from bergy import _arrow, _core
+from bergy._settings import warn_of_unknown
 from bergy.expressions import ALWAYS_TRUE, BooleanExpression, Filter, as_expression
 from bergy.files import FileRows
 from bergy.io import FileIO
@@ -243,10 +244,12 @@ class Changes(Target):
         branch: str | None = MAIN_BRANCH,
         *,
         check_rows: bool = True,
+        drop_leading_zeros: bool = False,
     ) -> ChangeReport:
         """Adds Parquet files, or folders of them, which stay where they are.
 
         Each is read once, to see that a scan can. Without `check_rows` its footer is trusted.
+        `drop_leading_zeros` lets a folder such as `month=01` give a number.
         """
         paths = [os.fspath(path) for path in as_tuple(file_paths)]
         return self._write(
@@ -256,6 +259,7 @@ class Changes(Target):
             branch,
             no_duplicate_check=not check_duplicate_files,
             no_row_check=not check_rows,
+            drop_leading_zeros=drop_leading_zeros,
         )
 
     def replace_files(
@@ -308,7 +312,9 @@ class Changes(Target):
         return self
 
     def set_properties(self, properties: Properties = EMPTY_DICT, **kwargs: Any) -> Self:
-        self._apply(_core.transaction_set_properties, as_properties({**properties, **kwargs}), ())
+        updates = as_properties({**properties, **kwargs})
+        warn_of_unknown(updates, stacklevel=2, of_table=True)
+        self._apply(_core.transaction_set_properties, updates, ())
         return self
 
     def remove_properties(self, *removals: str) -> Self:

@@ -40,9 +40,10 @@ struct bg_parquet_info {
      */
     const struct bg_type *type;
     struct bg_range_index index;
-    bool has_shape_types; /* Some column has the logical type of a geometry or geography. */
-    bool has_field_ids;   /* At least one field has an id in the file. */
-    uint64_t row_count;   /* The sum of the groups', which some writers' totals contradict. */
+    const char *lost_index; /* The name of one whose range is not that of the file's rows. */
+    bool has_shape_types;   /* Some column has the logical type of a geometry or geography. */
+    bool has_field_ids;     /* At least one field has an id in the file. */
+    uint64_t row_count;     /* The sum of the groups', which some writers' totals contradict. */
     size_t group_count;
     const struct bg_parquet_group *groups;
     bergy_properties key_values; /* A key without a value has "". */
@@ -56,6 +57,16 @@ const struct bg_parquet_info *bg_parquet_info(const struct bg_parquet_file *file
  */
 const struct bg_type *bg_parquet_stored_type(const struct bg_parquet_file *file,
                                              struct bg_arena *arena);
+
+typedef bool (*bg_column_wish)(const void *context, const char *name);
+
+/*
+ * For a file that is to enter a table: refuses a column whose stored values are not what was meant,
+ * or are missing. Only those that `wish` takes count, or all if it is NULL.
+ */
+BG_NODISCARD bergy_status bg_parquet_check_columns(const struct bg_parquet_file *file,
+                                                   bg_column_wish wish, const void *context,
+                                                   bergy_error *err);
 
 /* A request, matched to one file's columns. */
 struct bg_parquet_read;
@@ -101,6 +112,9 @@ bool bg_parquet_skip_group(const struct bg_parquet_read *read, size_t group);
  */
 BG_NODISCARD bergy_status bg_parquet_source(struct bg_input *input, size_t threads,
                                             struct bg_source **out, bergy_error *err);
+
+/* Lends the file of a source that bg_parquet_source made. */
+const struct bg_parquet_file *bg_parquet_source_file(const struct bg_source *source);
 
 /*
  * The footer's statistics for the fields of `type` outside lists and maps, in the table's units and

@@ -199,3 +199,20 @@ def test_workers_get_the_names_of_keys_and_no_warning():
         io = FileIO({**names, "s3.secret-access-key": "hush"})
     with warnings.catch_warnings(action="error"):
         assert pickle.loads(pickle.dumps(io.without_secrets())).properties == names
+
+
+def test_a_misspelt_table_property_is_told_of_and_kept(bergy, catalog):
+    made = bergy("create", "table", "db.t", "--schema", "v long", "--property", "gc.enable=false")
+    assert "did you mean gc.enabled?" in made.stderr
+    changed = bergy("properties", "set", "db.t", "write.parquet.compresion-codec=gzip")
+    assert "did you mean write.parquet.compression-codec?" in changed.stderr
+    with pytest.warns(UserWarning, match=r"did you mean write\.metadata\.metrics\.column\.a\.b"):
+        catalog.load_table("db.t").set_properties({"write.metadata.metric.column.a.b": "none"})
+    with pytest.warns(UserWarning, match="did you mean gc.enabled"):
+        table = catalog.create_table("db.u", "v long", properties={"gc.enable": "false"})
+    assert table.properties["gc.enable"] == "false"
+    with pytest.warns(UserWarning, match="did you mean gc.enabled"):
+        FileIO({"table-default.gc.enable": "false"})
+    with warnings.catch_warnings(action="error"):
+        keys = "owner", "cdc.enabled", "gc.enabled", "write.parquet.stats-enabled.column.v"
+        table.set_properties(dict.fromkeys(keys, "true"))

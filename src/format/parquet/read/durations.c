@@ -7,11 +7,14 @@
 #include "base/bytes.h"
 #include "base/calendar.h"
 #include "base/properties.h"
+#include "column/arrow_plan.h"
+#include "column/extensions.h"
 #include "encoding/base64.h"
 
 #define CONTINUATION UINT32_MAX
 #define TYPE_DURATION 18
 #define UNIT_MILLISECOND 1
+#define MAX_PAIRS 64
 
 /* The numbers of the tables' members. */
 enum {
@@ -21,6 +24,9 @@ enum {
     FIELD_TYPE_TAG = 2,
     FIELD_TYPE = 3,
     FIELD_CHILDREN = 5,
+    FIELD_METADATA = 6,
+    PAIR_KEY = 0,
+    PAIR_VALUE = 1,
     DURATION_UNIT = 0
 };
 
@@ -59,12 +65,25 @@ static uint64_t item(struct bg_str buffer, uint64_t vector, size_t index)
     return index < load(buffer, vector, 4) ? follow(buffer, vector + 4 + 4 * (uint64_t)index) : 0;
 }
 
-static bool has_name(struct bg_str buffer, uint64_t field, const char *name)
+static struct bg_str text_of(struct bg_str buffer, uint64_t table, unsigned number)
 {
-    uint64_t text = target(buffer, field, FIELD_NAME);
+    uint64_t text = target(buffer, table, number);
     size_t len = load(buffer, text, 4);
-    return len == strlen(name) &&
-           (len == 0 || bg_str_starts_with(bg_str_from(buffer, text + 4), bg_str_c(name)));
+    return len > 0 && len <= buffer.len - text - 4 ? bg_str_of(buffer.data + text + 4, len)
+                                                   : bg_str_c("");
+}
+
+static struct bg_str extension_of(struct bg_str buffer, uint64_t field)
+{
+    uint64_t pairs = target(buffer, field, FIELD_METADATA);
+
+    for (size_t i = 0; i < MAX_PAIRS && item(buffer, pairs, i) > 0; i++) {
+        uint64_t pair = item(buffer, pairs, i);
+        if (bg_str_is(text_of(buffer, pair, PAIR_KEY), BG_ARROW_EXTENSION)) {
+            return text_of(buffer, pair, PAIR_VALUE);
+        }
+    }
+    return bg_str_c("");
 }
 
 static int64_t tick_nanos(struct bg_str buffer, uint64_t field)
@@ -87,9 +106,11 @@ static void mark_children(struct bg_str buffer, uint64_t fields, const struct pq
         struct pqr_node *node = &group->children[i];
         uint64_t field = item(buffer, fields, i);
         /* Tools that know nothing of the key copy it to files with other columns. */
-        if (kind == BERGY_KIND_STRUCT && !has_name(buffer, field, node->field->name)) {
+        if (kind == BERGY_KIND_STRUCT &&
+            !bg_str_is(text_of(buffer, field, FIELD_NAME), node->field->name)) {
             continue;
         }
+        node->misfit = bg_extension_misfit(extension_of(buffer, field), node->field->type);
         if (bg_type_is_nested(node->field->type)) {
             mark_children(buffer, target(buffer, field, FIELD_CHILDREN), node);
         } else if (node->field->type->kind == BERGY_KIND_LONG &&

@@ -4,7 +4,7 @@
 
 #include "format/parquet/read/tree.h"
 
-/* Sets `tick_nanos` in the leaves that are durations. A key that makes no sense marks none. */
+/* Sets `tick_nanos` in durations, and `misfit`. A key that makes no sense marks no node. */
 BG_NODISCARD bergy_status pqr_mark_durations(bergy_properties key_values, struct pqr_tree *tree,
                                              bergy_error *err);
 

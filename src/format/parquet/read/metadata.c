@@ -139,6 +139,7 @@ static void parse_element(struct parser *parser, void *item)
             parse_logical(in, out);
         }
     }
+    out->is_interval = converted == PQ_CONVERTED_INTERVAL;
     if (out->logical == PQ_LOGICAL_NONE) {
         translate_converted(converted, out);
     }

@@ -29,6 +29,7 @@ struct pqr_element {
     int32_t bit_width;
     int32_t algorithm;
     bool is_utc, is_unsigned;
+    bool is_interval; /* The one converted type that no logical type replaced. */
     struct bg_str crs;
 };
 

@@ -3,6 +3,8 @@
 #include "base/properties.h"
 #include "format/parquet/read/durations.h"
 
+#define WITHOUT_IT "append the other columns, by naming them in --columns"
+
 /* Changes the copy of a node's field. */
 typedef void (*field_change)(const struct pqr_node *node, bergy_field *field);
 
@@ -80,10 +82,52 @@ bergy_status pqr_describe_source(struct bg_parquet_file *file, bergy_error *err)
 
     BG_TRY(pqr_mark_durations(info->key_values, &file->tree, err));
     BG_TRY(bg_range_index_find(pandas, info->type, &file->arena, &info->index, err));
-    /* The key was copied from a file with other rows. pyarrow passes over it too. */
+    /* The key was copied from a table with other rows, as for each file of a partitioned one. */
     if (info->index.count != info->row_count) {
+        info->lost_index = info->index.count > 0 && info->row_count > 0 ? info->index.name : NULL;
         info->index.name = NULL;
     }
 done:
     return rc;
+}
+
+static const char *find_misfit(const struct pqr_node *node)
+{
+    const char *misfit = node->misfit;
+
+    if (node->element->is_interval) {
+        return "Parquet's INTERVAL, which Iceberg lacks: write it as seconds or as text";
+    }
+    for (size_t i = 0; misfit == NULL && i < node->child_count; i++) {
+        misfit = find_misfit(&node->children[i]);
+    }
+    return misfit;
+}
+
+static bool is_wanted(bg_column_wish wish, const void *context, const char *name)
+{
+    return name != NULL && (wish == NULL || wish(context, name));
+}
+
+bergy_status bg_parquet_check_columns(const struct bg_parquet_file *file, bg_column_wish wish,
+                                      const void *context, bergy_error *err)
+{
+    const struct bg_parquet_info *info = &file->info;
+
+    for (size_t i = 0; i < info->type->field_count; i++) {
+        const char *name = info->type->fields[i].name;
+        const char *misfit = find_misfit(&file->tree.root->children[i]);
+        if (misfit != NULL && is_wanted(wish, context, name)) {
+            return bg_fail(err, BERGY_UNSUPPORTED, "column '%s' holds %s; or " WITHOUT_IT, name,
+                           misfit);
+        }
+    }
+    if (is_wanted(wish, context, info->lost_index)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "pandas kept its index '%s' only as a range, which is not that of this "
+                       "file's rows, so its values are lost: write the frame again after "
+                       "reset_index(); or " WITHOUT_IT,
+                       info->lost_index);
+    }
+    return BERGY_OK;
 }

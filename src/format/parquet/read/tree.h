@@ -29,6 +29,7 @@ struct pqr_node {
     const struct bg_type *shape_type;
     enum bg_shape_kind shape;
     int64_t tick_nanos; /* The unit of a leaf that holds durations; otherwise 0. */
+    const char *misfit; /* From bg_extension_misfit, for the Arrow type that was written. */
     bool has_nanos;     /* An INT96 in which a source has found digits below a microsecond. */
 };
 

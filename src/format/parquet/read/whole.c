@@ -180,3 +180,8 @@ done:
     close_file(&whole->source);
     return rc;
 }
+
+const struct bg_parquet_file *bg_parquet_source_file(const struct bg_source *source)
+{
+    return ((const struct whole_file *)source)->file;
+}

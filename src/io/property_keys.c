@@ -1,0 +1,180 @@
+/* Noticing a misspelt table property. Any key is allowed, so only a very near one is told of. */
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/str.h"
+#include "bergy/transaction.h"
+
+/* Two slips turn a short key into another word, as gc.enabled into cdc.enabled. */
+#define SHORT_KEY_BYTES 16
+#define KEY_SIZE 96
+
+/* Java's TableProperties, and those that users set for us. A column's name follows a last dot. */
+static const char *const known_keys[] = {
+    "bergy.cluster-by",
+    "bergy.shared-folders",
+    "commit.manifest-merge.enabled",
+    "commit.manifest.min-count-to-merge",
+    "commit.manifest.target-size-bytes",
+    "commit.retry.max-wait-ms",
+    "commit.retry.min-wait-ms",
+    "commit.retry.num-retries",
+    "commit.retry.total-timeout-ms",
+    "commit.status-check.max-wait-ms",
+    "commit.status-check.min-wait-ms",
+    "commit.status-check.num-retries",
+    "commit.status-check.total-timeout-ms",
+    "compatibility.snapshot-id-inheritance.enabled",
+    "encryption.data-key-length",
+    "encryption.key-id",
+    "engine.hive.enabled",
+    "engine.hive.lock-enabled",
+    "format-version",
+    "gc.enabled",
+    "history.expire.max-ref-age-ms",
+    "history.expire.max-snapshot-age-ms",
+    "history.expire.min-snapshots-to-keep",
+    "identifier-fields.rely",
+    "read.data-planning-mode",
+    "read.delete-planning-mode",
+    "read.orc.vectorization.batch-size",
+    "read.orc.vectorization.enabled",
+    "read.parquet.vectorization.batch-size",
+    "read.parquet.vectorization.enabled",
+    "read.split.adaptive-size.enabled",
+    "read.split.metadata-target-size",
+    "read.split.open-file-cost",
+    "read.split.planning-lookback",
+    "read.split.target-size",
+    "schema.name-mapping.default",
+    "write.avro.compression-codec",
+    "write.avro.compression-level",
+    "write.data.path",
+    "write.delete.avro.compression-codec",
+    "write.delete.avro.compression-level",
+    "write.delete.distribution-mode",
+    "write.delete.format.default",
+    "write.delete.granularity",
+    "write.delete.isolation-level",
+    "write.delete.mode",
+    "write.delete.orc.block-size-bytes",
+    "write.delete.orc.compression-codec",
+    "write.delete.orc.compression-strategy",
+    "write.delete.orc.stripe-size-bytes",
+    "write.delete.orc.vectorized.batch-size",
+    "write.delete.parquet.compression-codec",
+    "write.delete.parquet.compression-level",
+    "write.delete.parquet.dict-size-bytes",
+    "write.delete.parquet.page-row-limit",
+    "write.delete.parquet.page-size-bytes",
+    "write.delete.parquet.page-version",
+    "write.delete.parquet.row-group-check-max-record-count",
+    "write.delete.parquet.row-group-check-min-record-count",
+    "write.delete.parquet.row-group-limit",
+    "write.delete.parquet.row-group-size-bytes",
+    "write.delete.target-file-size-bytes",
+    "write.distribution-mode",
+    "write.folder-storage.path",
+    "write.format.default",
+    "write.location-provider.impl",
+    "write.manifest.compression-codec",
+    "write.manifest.compression-level",
+    "write.merge.distribution-mode",
+    "write.merge.isolation-level",
+    "write.merge.mode",
+    "write.metadata.compression-codec",
+    "write.metadata.delete-after-commit.enabled",
+    "write.metadata.metrics.column.",
+    "write.metadata.metrics.default",
+    "write.metadata.metrics.max-inferred-column-defaults",
+    "write.metadata.path",
+    "write.metadata.previous-versions-max",
+    "write.object-storage.enabled",
+    "write.object-storage.partitioned-paths",
+    "write.object-storage.path",
+    "write.orc.block-size-bytes",
+    "write.orc.bloom.filter.columns",
+    "write.orc.bloom.filter.fpp",
+    "write.orc.compression-codec",
+    "write.orc.compression-strategy",
+    "write.orc.stripe-size-bytes",
+    "write.orc.vectorized.batch-size",
+    "write.parquet.bloom-filter-adaptive-enabled",
+    "write.parquet.bloom-filter-enabled.column.",
+    "write.parquet.bloom-filter-fpp.column.",
+    "write.parquet.bloom-filter-max-bytes",
+    "write.parquet.bloom-filter-ndv.column.",
+    "write.parquet.compression-codec",
+    "write.parquet.compression-level",
+    "write.parquet.dict-encoding-enabled.column.",
+    "write.parquet.dict-size-bytes",
+    "write.parquet.page-row-limit",
+    "write.parquet.page-size-bytes",
+    "write.parquet.page-version",
+    "write.parquet.row-group-check-max-record-count",
+    "write.parquet.row-group-check-min-record-count",
+    "write.parquet.row-group-limit",
+    "write.parquet.row-group-size-bytes",
+    "write.parquet.row-group-size-track-uncompressed",
+    "write.parquet.shred-variants",
+    "write.parquet.stats-enabled.column.",
+    "write.parquet.variant-inference-buffer-size",
+    "write.py-location-provider.impl",
+    "write.spark.accept-any-schema",
+    "write.spark.advisory-partition-size-bytes",
+    "write.spark.auto-schema-evolution.enabled",
+    "write.spark.fanout.enabled",
+    "write.summary.partition-limit",
+    "write.target-file-size-bytes",
+    "write.update.distribution-mode",
+    "write.update.isolation-level",
+    "write.update.mode",
+    "write.upsert.enabled",
+    "write.wap.enabled",
+};
+
+/* How much of `key` stands for `known`: all, or as many parts as a prefix has. */
+static size_t compared_length(const char *key, const char *known)
+{
+    size_t len = 0;
+
+    if (!bg_str_ends_with(bg_str_c(known), bg_str_c("."))) {
+        return strlen(key);
+    }
+    for (const char *dot = strchr(known, '.'); dot != NULL; dot = strchr(dot + 1, '.')) {
+        len += strcspn(key + len, ".");
+        len += key[len] == '.';
+    }
+    return len;
+}
+
+bergy_status bergy_property_check_key(const char *key, bergy_error *err)
+{
+    const char *best = NULL;
+    size_t least = SIZE_MAX;
+
+    if (key == NULL) {
+        return bg_fail(err, BERGY_INVALID, "a property has no key");
+    }
+    for (size_t i = 0; i < BG_COUNT(known_keys); i++) {
+        char start[KEY_SIZE];
+        struct bg_nearest nearest = { .name = start };
+        size_t len = BG_MIN(compared_length(key, known_keys[i]), sizeof start - 1);
+
+        (void)snprintf(start, sizeof start, "%.*s", (int)len, key);
+        if (strcmp(start, known_keys[i]) == 0) {
+            return BERGY_OK;
+        }
+        bg_nearest_offer(&nearest, known_keys[i]);
+        if (nearest.best != NULL && nearest.distance < least &&
+            nearest.distance <= (len < SHORT_KEY_BYTES ? 1U : 2U)) {
+            best = nearest.best;
+            least = nearest.distance;
+        }
+    }
+    return best == NULL
+               ? BERGY_OK
+               : bg_fail(err, BERGY_INVALID,
+                         "the table property %s is unknown, and has no effect; did you mean %s%s?",
+                         key, best, key + compared_length(key, best));
+}
