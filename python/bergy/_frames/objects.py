@@ -17,14 +17,12 @@ pa = need("pyarrow")
 _NULL_KINDS = ("NoneType", "NAType", "NaTType")
 
 
-def _is_null(value: Any) -> bool:
-    return type(value).__name__ in _NULL_KINDS or (isinstance(value, float) and value != value)
-
-
 def _family(kind: type) -> type:
     """Classes that Arrow holds in one type, without changing a value, have the same."""
     if issubclass(kind, bool) or kind.__name__ in ("bool", "bool_"):
         return bool
+    if kind.__name__ == "timedelta64":  # NumPy counts it among the integers.
+        return kind
     if issubclass(kind, bytes | bytearray | memoryview):
         return bytes
     for family in (Number, str, dict, dt.datetime, dt.timedelta):
@@ -37,8 +35,12 @@ def _family(kind: type) -> type:
 def _alike(values: list[Any]) -> list[Any]:
     """Gives those that are not null, if they are of one family."""
     kinds = set(map(type, values))
-    if len(kinds) > 1 or any(kind.__name__ in _NULL_KINDS for kind in kinds):
-        values = [value for value in values if not _is_null(value)]
+    if nulls := {kind for kind in kinds if kind.__name__ in _NULL_KINDS}:
+        values = [value for value in values if type(value) not in nulls]
+        kinds -= nulls
+    if len(set(map(_family, kinds))) > 1:
+        # NaN is pandas' null among values of any kind.
+        values = [value for value in values if not isinstance(value, Number) or value == value]
         kinds = set(map(type, values))
     if len(set(map(_family, kinds))) > 1:
         raise ValueError(f"it mixes {' and '.join(sorted(kind.__name__ for kind in kinds))}")
@@ -77,7 +79,8 @@ def _exact_type(values: Any, guess: Any) -> Any:
             field.with_type(_exact_type((value.get(field.name) for value in values), field.type))
             for field in guess
         )
-    return _time_type(values, guess) if pa.types.is_temporal(guess) else guess
+    has_time = pa.types.is_temporal(guess) and not pa.types.is_date(guess)
+    return _time_type(values, guess) if has_time else guess
 
 
 def exactly(values: Any, guessed: Any) -> Any:
