@@ -78,12 +78,13 @@ static bergy_status read_block(const struct csv_parser *parser, struct block *bl
                                size_t max_rows, bergy_error *err)
 {
     struct csv_scanner *scanner = &block->scanner;
+    csv_record_scanner scan = csv_quickest_scanner(&scanner->dialect);
     size_t width = parser->width;
     for (block->rows = 0; block->rows < max_rows && scanner->position < scanner->text.len;) {
         struct csv_cell *cells = block->cells + block->rows * width;
         struct csv_record record;
         size_t start = scanner->position;
-        bergy_status rc = csv_scan_record(scanner, cells, width, &record, err);
+        bergy_status rc = scan(scanner, cells, width, &record, err);
         if (rc != BERGY_OK) {
             return rc;
         }

@@ -184,15 +184,16 @@ static void finish_escaped(const struct csv_scanner *scanner, struct stops *stop
     }
 }
 
-/* `escape` is a constant 0 in one caller, which leaves a loop for the common dialects alone. */
-BG_INLINE bergy_status scan_record(struct csv_scanner *scanner, uint8_t escape,
+/* `is_plain` is a constant in each caller, which leaves a loop for RFC 4180 alone. */
+BG_INLINE bergy_status scan_record(struct csv_scanner *scanner, bool is_plain,
                                    struct csv_cell *cells, size_t capacity, struct csv_record *out,
                                    bergy_error *err)
 {
     const uint8_t *text = scanner->text.data;
     struct stops stops = { .text = text, .delimiter = scanner->dialect.delimiter };
-    bool is_padded = scanner->dialect.is_padded;
-    uint8_t quote = scanner->dialect.quote;
+    bool is_padded = !is_plain && scanner->dialect.is_padded;
+    uint8_t quote = is_plain ? '"' : scanner->dialect.quote;
+    uint8_t escape = is_plain ? 0 : scanner->dialect.escape;
     size_t start = scanner->position;
     size_t count = 0;
     size_t end = 0;
@@ -231,12 +232,31 @@ BG_INLINE bergy_status scan_record(struct csv_scanner *scanner, uint8_t escape,
     return BERGY_OK;
 }
 
+static BG_AVX2 bergy_status scan_plain_avx2(struct csv_scanner *scanner, struct csv_cell *cells,
+                                            size_t capacity, struct csv_record *out,
+                                            bergy_error *err)
+{
+    return scan_record(scanner, true, cells, capacity, out, err);
+}
+
+static bergy_status scan_plain(struct csv_scanner *scanner, struct csv_cell *cells, size_t capacity,
+                               struct csv_record *out, bergy_error *err)
+{
+    return scan_record(scanner, true, cells, capacity, out, err);
+}
+
 bergy_status csv_scan_record(struct csv_scanner *scanner, struct csv_cell *cells, size_t capacity,
                              struct csv_record *out, bergy_error *err)
 {
-    return scanner->dialect.escape == 0
-               ? scan_record(scanner, 0, cells, capacity, out, err)
-               : scan_record(scanner, scanner->dialect.escape, cells, capacity, out, err);
+    return scan_record(scanner, false, cells, capacity, out, err);
+}
+
+csv_record_scanner csv_quickest_scanner(const struct csv_dialect *dialect)
+{
+    if (dialect->quote != '"' || dialect->escape != 0 || dialect->is_padded) {
+        return csv_scan_record;
+    }
+    return bg_cpu_avx2() ? scan_plain_avx2 : scan_plain;
 }
 
 static bool starts_cell(struct bg_str whole, size_t at, struct csv_dialect dialect)

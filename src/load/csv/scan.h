@@ -70,11 +70,21 @@ BG_NODISCARD bergy_status csv_scan_record(struct csv_scanner *scanner, struct cs
                                           size_t capacity, struct csv_record *out,
                                           bergy_error *err);
 
+typedef bergy_status (*csv_record_scanner)(struct csv_scanner *scanner, struct csv_cell *cells,
+                                           size_t capacity, struct csv_record *out,
+                                           bergy_error *err);
+
+/* For many records: a function that does as csv_scan_record does, in this dialect only. */
+csv_record_scanner csv_quickest_scanner(const struct csv_dialect *dialect);
+
 /* Whether the text has a backslash before the byte. */
 BG_INLINE bool csv_has_backslash_before(struct bg_str text, uint8_t byte)
 {
     const uint8_t pair[] = { '\\', byte };
-    return text.data != NULL && memmem(text.data, text.len, pair, sizeof pair) != NULL;
+    /* Most text has no backslash, and one byte is found many times as quickly as two. */
+    const uint8_t *first = text.len > 0 ? memchr(text.data, '\\', text.len) : NULL;
+    return first != NULL &&
+           memmem(first, text.len - (size_t)(first - text.data), pair, sizeof pair) != NULL;
 }
 
 /* Where the last whole record ends, or 0. */

@@ -45,7 +45,8 @@ BG_INLINE bool bg_scan_simple_number(struct bg_str text, uint8_t mark, struct bg
 /* As in 01234, which a number would not keep. */
 BG_INLINE bool bg_simple_number_is_padded(const struct bg_simple_number *number)
 {
-    return number->starts_with_zero && number->whole_digits > 1;
+    /* One comparison, since a branch on the first digit alone would often be mispredicted. */
+    return number->whole_digits * number->starts_with_zero > 1;
 }
 
 /* Whether its mark could as well separate thousands, as in 1.234. */

@@ -28,7 +28,7 @@ size_t bg_last_line_end(struct bg_str text)
     return end;
 }
 
-uint64_t bg_count_lines(struct bg_str text)
+BG_INLINE uint64_t count_lines(struct bg_str text)
 {
     uint64_t count = 0;
     size_t i = 0;
@@ -46,4 +46,14 @@ uint64_t bg_count_lines(struct bg_str text)
         count += bg_is_line_end(text.data[i]) && !is_half;
     }
     return count;
+}
+
+static BG_AVX2 uint64_t count_lines_avx2(struct bg_str text)
+{
+    return count_lines(text);
+}
+
+uint64_t bg_count_lines(struct bg_str text)
+{
+    return bg_cpu_avx2() ? count_lines_avx2(text) : count_lines(text);
 }
