@@ -71,6 +71,7 @@ BG_INLINE bool is_in_cell(struct bg_str text, size_t at, const struct csv_dialec
 struct stops {
     const uint8_t *text;
     uint8_t delimiter;
+    bool has_avx2;
     size_t base;
     uint64_t mask; /* Those of the block at `base` that are still to come. */
 };
@@ -78,7 +79,9 @@ struct stops {
 BG_INLINE void seek(struct stops *stops, size_t position)
 {
     stops->base = position;
-    stops->mask = bg_match(stops->text + position, stops->delimiter, '\n', '\r');
+    stops->mask = stops->has_avx2
+                      ? bg_match_avx2(stops->text + position, stops->delimiter, '\n', '\r')
+                      : bg_match(stops->text + position, stops->delimiter, '\n', '\r');
 }
 
 BG_INLINE size_t next_stop(struct stops *stops)
@@ -184,13 +187,15 @@ static void finish_escaped(const struct csv_scanner *scanner, struct stops *stop
     }
 }
 
-/* `is_plain` is a constant in each caller, which leaves a loop for RFC 4180 alone. */
-BG_INLINE bergy_status scan_record(struct csv_scanner *scanner, bool is_plain,
+/* The two switches are constants in each caller. `is_plain` leaves a loop for RFC 4180 alone. */
+BG_INLINE bergy_status scan_record(struct csv_scanner *scanner, bool is_plain, bool has_avx2,
                                    struct csv_cell *cells, size_t capacity, struct csv_record *out,
                                    bergy_error *err)
 {
     const uint8_t *text = scanner->text.data;
-    struct stops stops = { .text = text, .delimiter = scanner->dialect.delimiter };
+    struct stops stops = { .text = text,
+                           .delimiter = scanner->dialect.delimiter,
+                           .has_avx2 = has_avx2 };
     bool is_padded = !is_plain && scanner->dialect.is_padded;
     uint8_t quote = is_plain ? '"' : scanner->dialect.quote;
     uint8_t escape = is_plain ? 0 : scanner->dialect.escape;
@@ -236,19 +241,19 @@ static BG_AVX2 bergy_status scan_plain_avx2(struct csv_scanner *scanner, struct 
                                             size_t capacity, struct csv_record *out,
                                             bergy_error *err)
 {
-    return scan_record(scanner, true, cells, capacity, out, err);
+    return scan_record(scanner, true, true, cells, capacity, out, err);
 }
 
 static bergy_status scan_plain(struct csv_scanner *scanner, struct csv_cell *cells, size_t capacity,
                                struct csv_record *out, bergy_error *err)
 {
-    return scan_record(scanner, true, cells, capacity, out, err);
+    return scan_record(scanner, true, false, cells, capacity, out, err);
 }
 
 bergy_status csv_scan_record(struct csv_scanner *scanner, struct csv_cell *cells, size_t capacity,
                              struct csv_record *out, bergy_error *err)
 {
-    return scan_record(scanner, false, cells, capacity, out, err);
+    return scan_record(scanner, false, false, cells, capacity, out, err);
 }
 
 csv_record_scanner csv_quickest_scanner(const struct csv_dialect *dialect)
