@@ -82,7 +82,7 @@ BG_INLINE bool csv_has_backslash_before(struct bg_str text, uint8_t byte)
 {
     const uint8_t pair[] = { '\\', byte };
     /* Most text has no backslash, and one byte is found many times as quickly as two. */
-    const uint8_t *first = text.len > 0 ? memchr(text.data, '\\', text.len) : NULL;
+    const uint8_t *first = text.data != NULL ? memchr(text.data, '\\', text.len) : NULL;
     return first != NULL &&
            memmem(first, text.len - (size_t)(first - text.data), pair, sizeof pair) != NULL;
 }
