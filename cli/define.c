@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "connect.h"
-#include "console.h"
 #include "flags.h"
 
 const struct flag definition_flags[] = {
@@ -83,8 +82,7 @@ bergy_status fit_to_files(struct cli *cli, struct texts files, bergy_table_defin
     defer(cli, bergy_free, partition_by);
     definition->schema = schema;
     definition->keep_field_ids = true;
-    if (definition->partition_by == NULL && partition_by[0] != '\0') {
-        report_note("note: the folders' names give the partition columns: %s", partition_by);
+    if (definition->partition_by == NULL) {
         definition->partition_by = partition_by;
     }
     return BERGY_OK;

@@ -301,6 +301,20 @@ static bergy_status run_delete(struct cli *cli)
     return run_change(cli, delete_step);
 }
 
+static bergy_status report_folders(struct cli *cli, const struct change *change)
+{
+    const char *partition_by = NULL;
+    const char *sort_by;
+    if (change->creates && change->definition.partition_by == NULL) {
+        TRY(layout_texts(cli, bergy_transaction_table(change->transaction), &partition_by,
+                         &sort_by));
+    }
+    if (partition_by != NULL) {
+        report_note("note: the folders' names give the partition columns: %s", partition_by);
+    }
+    return BERGY_OK;
+}
+
 static bergy_status add_files_step(struct cli *cli, struct change *change)
 {
     bergy_file_swap swap = BERGY_INIT(bergy_file_swap);
@@ -309,6 +323,7 @@ static bergy_status add_files_step(struct cli *cli, struct change *change)
     swap.remove_count = replaced.count;
     swap.add_paths = change->files.items;
     swap.add_path_count = change->files.count;
+    TRY(report_folders(cli, change));
     return bergy_transaction_swap_files(change->transaction, &swap, &change->options, &cli->err);
 }
 

@@ -118,6 +118,13 @@ def test_a_folders_column_is_never_dropped_unasked(bergy, tmp_path):
     assert sorted(str(row["region"]) for row in bergy.rows("d.t")) == ["None", "None", "eu"]
 
 
+def test_add_files_tells_of_folders_only_where_they_give_columns(bergy, tmp_path):
+    save(tmp_path / "plain/a.parquet", [{"id": 1}])
+    save(tmp_path / "out/region=eu/a.parquet", [{"id": 1}])
+    assert bergy("add-files", "d.plain", "plain", "--create").stderr == ""
+    assert bergy("add-files", "d.t", "out", "--create").stderr.endswith("columns: region\n")
+
+
 def test_folders_of_different_names_stay_different(bergy, tmp_path):
     for version in ("1.1", "1.10"):
         save(tmp_path / f"out/v={version}/a.csv", [{"id": 1}])

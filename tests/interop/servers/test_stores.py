@@ -61,6 +61,19 @@ def test_locations_are_literal(store, ns):
     assert store.keys(ns + "/") == before
 
 
+def test_folders_and_patterns_are_loaded(store, ns):
+    io, root = FileIO(store.settings(store.url)), f"{store.root}/{ns}"
+    for number, name in enumerate(["k=a/x.csv", "k=a/y.parquet", "k=b/z.csv", "_tmp/x.csv"]):
+        write_file(pa.table({"n": [number]}), f"{root}/{name}", io=io)
+
+    def rows(location):
+        return [tuple(row.values()) for row in read_files(location, io=io).to_arrow().to_pylist()]
+
+    assert rows(root) == [(0, "a"), (1, "a"), (2, "b")]
+    assert rows(f"{root}/*/*.csv") == [(0, "a"), (2, "b")]
+    assert rows(f"{root}/**/?.parquet") == [(1, "a")]
+
+
 def test_a_large_file_goes_in_parts_and_comes_in_ranges(store, proxy, ns):
     io = FileIO({**store.settings(proxy.url), **SMALL_PARTS})
     rows, location = noise(17), f"{store.root}/{ns}/large.parquet"
