@@ -185,6 +185,7 @@ bergy_status bg_import_file(const struct bg_import *import, const struct bg_impo
     BG_TRY(bg_allocated(tuple != NULL ? out->path : NULL, err));
     BG_TRY(bg_input_open(import->io, location, &input, err));
     BG_TRY(bg_parquet_open(input, &parquet, err));
+    BG_TRY(bg_parquet_describe(parquet, err));
     file.info = bg_parquet_info(parquet);
     const struct bg_type *stored = bg_parquet_stored_type(parquet, &file.scratch);
     BG_TRY(bg_allocated(stored, err));

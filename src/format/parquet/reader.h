@@ -39,11 +39,11 @@ struct bg_parquet_info {
      * Its ids are the file's if each field has a distinct one, and otherwise are made up.
      */
     const struct bg_type *type;
-    struct bg_range_index index;
-    const char *lost_index; /* The name of one whose range is not that of the file's rows. */
-    bool has_shape_types;   /* Some column has the logical type of a geometry or geography. */
-    bool has_field_ids;     /* At least one field has an id in the file. */
-    uint64_t row_count;     /* The sum of the groups', which some writers' totals contradict. */
+    struct bg_range_index index; /* This and the next are set by bg_parquet_describe. */
+    const char *lost_index;      /* The name of one whose range is not that of the file's rows. */
+    bool has_shape_types;        /* Some column has the logical type of a geometry or geography. */
+    bool has_field_ids;          /* At least one field has an id in the file. */
+    uint64_t row_count; /* The sum of the groups', which some writers' totals contradict. */
     size_t group_count;
     const struct bg_parquet_group *groups;
     bergy_properties key_values; /* A key without a value has "". */
@@ -52,8 +52,14 @@ struct bg_parquet_info {
 const struct bg_parquet_info *bg_parquet_info(const struct bg_parquet_file *file);
 
 /*
- * `type`, with its durations marked, and with just the ids that the file stores: others are
- * BG_NO_FIELD_ID. It borrows from the file, and is NULL when memory is short.
+ * Finds what only Arrow's and pandas' keys in the footer say: durations, extension types and an
+ * index. A file that is to enter a table needs that; a table's own files are read without it.
+ */
+BG_NODISCARD bergy_status bg_parquet_describe(struct bg_parquet_file *file, bergy_error *err);
+
+/*
+ * `type`, with any durations that were found marked, and with just the ids that the file stores:
+ * others are BG_NO_FIELD_ID. It borrows from the file, and is NULL when memory is short.
  */
 const struct bg_type *bg_parquet_stored_type(const struct bg_parquet_file *file,
                                              struct bg_arena *arena);
@@ -61,7 +67,7 @@ const struct bg_type *bg_parquet_stored_type(const struct bg_parquet_file *file,
 typedef bool (*bg_column_wish)(const void *context, const char *name);
 
 /*
- * For a file that is to enter a table: refuses a column whose stored values are not what was meant,
+ * After bg_parquet_describe: refuses a column whose stored values are not what was meant,
  * or are missing. Only those that `wish` takes count, or all if it is NULL.
  */
 BG_NODISCARD bergy_status bg_parquet_check_columns(const struct bg_parquet_file *file,

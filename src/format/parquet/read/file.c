@@ -3,7 +3,6 @@
 
 #include "base/alloc.h"
 #include "format/parquet/read/geo.h"
-#include "format/parquet/read/source_type.h"
 #include "format/parquet/seal.h"
 
 #define MAGIC_BYTES 4
@@ -171,7 +170,6 @@ bergy_status bg_parquet_open(struct bg_input *input, struct bg_parquet_file **ou
     BG_TRY(pqr_tree_build(&file->footer, &file->arena, &file->tree, err));
     BG_TRY(pqr_geo_describe(&file->footer, &file->tree, &file->arena, err));
     BG_TRY(describe(file, err));
-    BG_TRY(pqr_describe_source(file, err));
     *out = file;
     return BERGY_OK;
 done:

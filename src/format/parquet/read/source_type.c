@@ -74,7 +74,7 @@ const struct bg_type *pqr_source_type(const struct bg_parquet_file *file, struct
     return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, type->field_count + 1);
 }
 
-bergy_status pqr_describe_source(struct bg_parquet_file *file, bergy_error *err)
+bergy_status bg_parquet_describe(struct bg_parquet_file *file, bergy_error *err)
 {
     struct bg_parquet_info *info = &file->info;
     struct bg_str pandas = bg_str_c(bg_property_text(info->key_values, BG_PANDAS_KEY, ""));

@@ -4,9 +4,6 @@
 
 #include "format/parquet/read/file.h"
 
-/* Finds the durations and pandas' index, and completes `info`, which must have its row count. */
-BG_NODISCARD bergy_status pqr_describe_source(struct bg_parquet_file *file, bergy_error *err);
-
 /* The file's own type, with each leaf as a source gives it. These are NULL when memory is short. */
 const struct bg_type *pqr_decoded_type(const struct bg_parquet_file *file, struct bg_arena *arena);
 

@@ -162,6 +162,7 @@ bergy_status bg_parquet_source(struct bg_input *input, size_t threads, struct bg
     }
     BG_TRY(bg_parquet_open(input, &whole->file, err));
     struct bg_parquet_file *file = whole->file;
+    BG_TRY(bg_parquet_describe(file, err));
     BG_TRY(find_nanos(file, file->tree.root, err));
     struct bg_read_request request = { .projection = pqr_decoded_type(file, &file->arena),
                                        .threads = threads };
