@@ -3,6 +3,8 @@
 
 #include "base/numeral.h"
 
+#define PHONE_NUMBER_DIGITS 7
+
 #define E19 ((bg_i128)UINT64_C(10000000000000000000))
 #define TEN_POWERS(from)                                                                           \
     (from), (from)*10, (from)*100, (from)*1000, (from)*10000, (from)*100000, (from)*1000000,       \
@@ -120,4 +122,14 @@ void bg_format_decimal(struct bg_buf *out, bg_i128 unscaled, int32_t scale)
         bg_buf_append_text(out, "E+");
         bg_format_int(out, -(int64_t)scale);
     }
+}
+
+bool bg_number_is_code(struct bg_str unsigned_text, bool has_plus)
+{
+    size_t digits = 0;
+    while (digits < unsigned_text.len && bg_is_digit(unsigned_text.data[digits])) {
+        digits++;
+    }
+    return (digits > 1 && unsigned_text.data[0] == '0') ||
+           (has_plus && digits == unsigned_text.len && digits >= PHONE_NUMBER_DIGITS);
 }

@@ -6,6 +6,9 @@
 
 #define BG_MAX_DECIMAL_DIGITS 38
 
+/* Whether the text after a sign would lose something as a number, as 007 and +41446681800 do. */
+bool bg_number_is_code(struct bg_str unsigned_text, bool has_plus);
+
 /* An optional sign and digits. False on anything else, and on overflow. */
 bool bg_parse_int(struct bg_str text, int64_t *out);
 

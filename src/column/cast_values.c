@@ -13,8 +13,6 @@
 #include "schema/crs.h"
 #include "schema/type_text.h"
 
-#define PHONE_NUMBER_DIGITS 7
-
 enum method {
     IMPOSSIBLE,
     RELABEL, /* The buffers serve as they are, perhaps after a check. */
@@ -331,22 +329,13 @@ static bergy_status append_bytes(struct conversion *conversion, struct bg_value 
     return rc == BERGY_OK ? bg_column_append(out, &value, conversion->err) : rc;
 }
 
-static bool is_code(struct bg_str text)
-{
-    bool has_plus = bg_str_starts_with(text, bg_str_c("+"));
-    size_t digits = 0;
-
-    text = bg_str_from(text, has_plus || bg_str_starts_with(text, bg_str_c("-")) ? 1 : 0);
-    while (digits < text.len && bg_is_digit(text.data[digits])) {
-        digits++;
-    }
-    return (digits > 1 && text.data[0] == '0') ||
-           (has_plus && digits == text.len && digits >= PHONE_NUMBER_DIGITS);
-}
-
 bergy_status bg_cast_check_code(struct bg_str text, const struct bg_type *to, bergy_error *err)
 {
-    if (!is_number(to) || !is_code(bg_str_trim(text))) {
+    struct bg_str number = bg_str_trim(text);
+    bool has_plus = bg_str_starts_with(number, bg_str_c("+"));
+    bool has_sign = has_plus || bg_str_starts_with(number, bg_str_c("-"));
+
+    if (!is_number(to) || !bg_number_is_code(bg_str_from(number, has_sign), has_plus)) {
         return BERGY_OK;
     }
     return bg_fail(err, BERGY_INVALID,

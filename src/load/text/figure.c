@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#define PHONE_NUMBER_DIGITS 7
 #define ADDRESS_GROUPS 4
 #define MAX_UNIT_BYTES 4
 
@@ -93,7 +92,6 @@ bool bg_figure_read(struct bg_str text, uint8_t mark, struct bg_figure *out)
     if (digits >= 1 && digits <= 3 && !zero_first && !at_mark && !read_groups(&text, mark, out)) {
         return false;
     }
-    size_t whole_digits = out->len - start;
     if (text.len > 0 && text.data[0] == mark) {
         text = bg_str_from(text, 1);
         out->is_whole = false;
@@ -105,8 +103,7 @@ bool bg_figure_read(struct bg_str text, uint8_t mark, struct bg_figure *out)
         out->len -= scale == 0;
         digits += scale;
     }
-    out->is_code = (zero_first && whole_digits > 1) ||
-                   (plus && out->is_whole && whole_digits >= PHONE_NUMBER_DIGITS);
+    out->is_code = bg_number_is_code(bg_str_from(bg_figure_str(out), start), plus && out->is_whole);
     return digits > 0 && read_exponent(&text, out) && text.len == 0;
 }
 
