@@ -45,13 +45,13 @@ class FileRows(RowSource):
     def _stream(self) -> object:
         return _core.files_read(self._paths, self._io, self._options)
 
-    def _stream_for(self, table: "_core.Handle", schema: str, **defaults: Any) -> object:
+    def _stream_for(self, table: "_core.Handle", **defaults: Any) -> object:
         """Text has no types of its own, so only the table's keep `1.10` from becoming `1.1`."""
         if (rejects := self._options.get("rejects")) is not None:
             _core.table_check_output(table, rejects, self._io)
         if "schema" in self._options:
             return self._stream()
-        options = {"schema": schema, **defaults, **self._options}
+        options = {"schema": _core.table_schema(table), **defaults, **self._options}
         return _core.files_read(self._paths, self._io, options)
 
     def plan(self) -> ReadPlan:

@@ -35,7 +35,6 @@ static struct bg_text_options folder_options(const struct bg_load *load)
 {
     struct bg_text_options options = load->text;
     options.spelling.mark = '.';
-    options.require_all_columns = false;
     return options;
 }
 

@@ -218,6 +218,15 @@ def catalog_restored_and_pruned_a_little(top):
     return sharing
 
 
+def restore_and_write_on(top, table):
+    latest = table.metadata_location
+    shutil.copy(top / "backup.db", top / "one/iceberg_catalog.db")
+    table = catalog_in(top / "one").load_table("db.a")
+    for value in range(4):
+        table.append(rows(value))
+    return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
+
+
 def catalog_restored_and_pruned(top):
     """Only the last forgotten commit has a snapshot, and our own files of that time are gone."""
     table = make(catalog_in(top / "one"), properties=PRUNING)
@@ -225,24 +234,14 @@ def catalog_restored_and_pruned(top):
     keeping = {"write.metadata.delete-after-commit.enabled": "false"}
     table.transaction().set_properties(keeping).commit_transaction()
     table.refresh().append(rows(2))
-    latest = table.metadata_location
-    shutil.copy(top / "backup.db", top / "one/iceberg_catalog.db")
-    table = catalog_in(top / "one").load_table("db.a")
-    for value in range(4):
-        table.append(rows(value))
-    return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
+    return restore_and_write_on(top, table)
 
 
 def catalog_restored_by_one_commit(top, **options):
     table = make(catalog_in(top / "one"), **options)
     shutil.copy(top / "one/iceberg_catalog.db", top / "backup.db")
     table.append(rows(2))
-    latest = table.metadata_location
-    shutil.copy(top / "backup.db", top / "one/iceberg_catalog.db")
-    table = catalog_in(top / "one").load_table("db.a")
-    for value in range(4):
-        table.append(rows(value))
-    return Sharing(table, lambda: ids(StaticTable.from_metadata(latest)), table.maintenance.claim)
+    return restore_and_write_on(top, table)
 
 
 def pruned_format_1_restored_by_one_commit(top):

@@ -14,7 +14,7 @@ from bergy.files import FileRows
 from bergy.io import FileIO
 from bergy.manifest import DataFile
 from bergy.table.refs import MAIN_BRANCH
-from bergy.table.update import ChangeReport, Target, change_options, metadata_of
+from bergy.table.update import ChangeReport, Target, change_options
 from bergy.table.update.schema import UpdateSchema
 from bergy.table.update.snapshot import ManageSnapshots, UpdateSnapshot
 from bergy.table.update.sorting import UpdateSortOrder
@@ -48,8 +48,7 @@ def _reading_files(
     def run(transaction: "_core.Handle", files: FileRows, *rest: Any) -> tuple[int, ...]:
         table = _core.transaction_table(transaction)
         options: dict[str, Any] = {"upsert_table": table} if replaces_rows else {}
-        schema = metadata_of(transaction).schema()._json
-        rows = files._stream_for(table, schema, truncate_timestamps=truncate_timestamps, **options)
+        rows = files._stream_for(table, truncate_timestamps=truncate_timestamps, **options)
         return step(transaction, rows, *rest)
 
     return run
