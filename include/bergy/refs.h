@@ -13,6 +13,16 @@
 BERGY_BEGIN_DECLS
 
 /**
+ * Gives the id that a user's text stands for: a snapshot's id, or the name of a branch or tag. A
+ * number is an id, unless the table has no such snapshot and does have a ref of that name. Whether
+ * the table has the id is left to the call that takes it. This one is no step of a transaction.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_resolve_snapshot(const bergy_table *table,
+                                                                    const char *name,
+                                                                    int64_t *snapshot_id,
+                                                                    bergy_error *err);
+
+/**
  * Creates a branch or a tag. A `snapshot_id` of 0 or BERGY_NO_SNAPSHOT is the head of `main`, which
  * itself is never a tag.
  *

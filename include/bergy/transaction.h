@@ -75,6 +75,25 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_commit_all(
     bergy_transaction *const *transactions, size_t count, bergy_table **out, bergy_error *err);
 
 /**
+ * Whether the commit succeeded by doing nothing, because another writer had meanwhile used the
+ * `once` keys of all its steps. Their reports are then void; see bergy_table_find_once(). If that
+ * covers only some of the steps, the commit is BERGY_CONFLICT instead.
+ */
+BERGY_API bool bergy_transaction_was_repeat(const bergy_transaction *transaction);
+
+/**
+ * For a caller that starts a transaction again after a conflict: sleeps as the table's
+ * `commit.retry.*` say.
+ *
+ * @param options  May be NULL.
+ * @param restarts How many times the caller has started again so far.
+ * @return BERGY_LIMIT, at once, if those settings allow no further try.
+ */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_table_wait_to_restart(const bergy_table *table, const bergy_transaction_options *options,
+                            uint64_t restarts, bergy_error *err);
+
+/**
  * Frees the transaction. Unless it was or may have been committed, the files that it wrote are
  * removed.
  */
@@ -94,6 +113,11 @@ typedef struct bergy_change_report {
      * engines need that type.
      */
     uint64_t files_with_unmarked_shapes;
+    /**
+     * Nothing was done, since the write's `once` key has been used. `snapshot_id` is then that of
+     * the first write, or BERGY_NO_SNAPSHOT if it has expired.
+     */
+    uint64_t is_repeat;
 } bergy_change_report;
 
 /** Options of a write. Zero or NULL selects the default, as does NULL for the whole. */
@@ -120,7 +144,30 @@ typedef struct bergy_change_options {
     uint64_t no_row_check;
     /** Let text such as 007, in rows or in an added file's folder, into a column of numbers. */
     uint64_t drop_leading_zeros;
+    /**
+     * A key of 1 to 1024 bytes. If a write with this key is in the branch's history, this one does
+     * nothing and reads no input. Otherwise it makes a snapshot, even if it changes no row. Each
+     * step of a transaction needs a key of its own. See also bergy_transaction_was_repeat().
+     */
+    const char *once;
+    /**
+     * A snapshot's id. The write, or its commit, is BERGY_CONFLICT if others have changed any rows
+     * of the branch since then. A compaction is no change. A snapshot that the table lacks is
+     * BERGY_NOT_FOUND, and one that is not in the branch's history BERGY_INVALID.
+     */
+    int64_t if_unchanged_since;
 } bergy_change_options;
+
+/**
+ * Tells whether a write with this `once` key would be a repeat.
+ *
+ * @param branch NULL is `main`.
+ * @param report Gets `is_repeat` and `snapshot_id`, and zeros for the rest.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_find_once(const bergy_table *table,
+                                                             const char *branch, const char *key,
+                                                             bergy_change_report *report,
+                                                             bergy_error *err);
 
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_append(bergy_transaction *transaction,
                                                                 struct ArrowArrayStream *rows,

@@ -15,9 +15,7 @@ bergy_status bg_backoff_wait(struct bg_backoff *backoff, const bergy_runtime *ru
     int64_t left = usual / 2 + (int64_t)(bg_random_u64() % ((uint64_t)usual + 1));
     bergy_status rc = BERGY_OK;
 
-    backoff->retries--;
-    backoff->wait_ms = usual * 2;
-    backoff->total_ms -= left;
+    bg_backoff_spend(backoff, left);
     for (; left > 0 && rc == BERGY_OK; left -= SLEEP_SLICE_MS) {
         bg_sleep_ms(BG_MIN(left, SLEEP_SLICE_MS));
         rc = bg_runtime_report(runtime, &(bergy_progress){ 0 }, err);

@@ -14,6 +14,14 @@ static inline bool bg_backoff_allows(const struct bg_backoff *backoff)
     return backoff->retries > 0 && backoff->total_ms > 0;
 }
 
+/* Uses up one retry, whose wait took that long. */
+static inline void bg_backoff_spend(struct bg_backoff *backoff, int64_t waited_ms)
+{
+    backoff->retries--;
+    backoff->wait_ms = BG_MIN(backoff->wait_ms, backoff->max_wait_ms) * 2;
+    backoff->total_ms -= waited_ms;
+}
+
 /* Uses up one retry, and sleeps. The runtime's callback may cancel that. */
 BG_NODISCARD bergy_status bg_backoff_wait(struct bg_backoff *backoff, const bergy_runtime *runtime,
                                           bergy_error *err);

@@ -13,6 +13,7 @@
 /* Java's TableProperties, and those that users set for us. A column's name follows a last dot. */
 static const char *const known_keys[] = {
     "bergy.cluster-by",
+    "bergy.once.max-keys",
     "bergy.shared-folders",
     "commit.manifest-merge.enabled",
     "commit.manifest.min-count-to-merge",

@@ -23,6 +23,10 @@ static bool defines_a_crs(const struct bg_metadata *table, const char *key)
 static bool is_needed(const struct bg_metadata *table, const char *key)
 {
     static const char *const prefixes[] = { "write.", "read.", "schema.", "bergy." };
+    /* The keys of writes can be many, and no worker commits. */
+    if (bg_str_starts_with(bg_str_c(key), bg_str_c("bergy.once."))) {
+        return false;
+    }
     for (size_t i = 0; i < BG_COUNT(prefixes); i++) {
         if (bg_str_starts_with(bg_str_c(key), bg_str_c(prefixes[i]))) {
             return true;

@@ -1,6 +1,8 @@
 /* The public getters of tables and snapshots. */
 #include "base/arguments.h"
+#include "base/number.h"
 #include "base/options.h"
+#include "bergy/refs.h"
 #include "table/table.h"
 
 bergy_catalog *bergy_table_catalog(const bergy_table *table)
@@ -166,6 +168,23 @@ bool bergy_table_find_ref(const bergy_table *table, const char *name, bergy_ref 
     const struct bg_metadata *metadata = table->state.metadata;
     const struct bg_snapshot_ref *ref = bg_metadata_ref(metadata, name);
     return ref != NULL && bergy_table_ref_at(table, (size_t)(ref - metadata->refs), out);
+}
+
+bergy_status bergy_table_resolve_snapshot(const bergy_table *table, const char *name,
+                                          int64_t *snapshot_id, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(table), BG_ARG(name), BG_ARG(snapshot_id));
+    const struct bg_metadata *metadata = table->state.metadata;
+    const struct bg_snapshot_ref *ref = bg_metadata_ref(metadata, name);
+
+    /* Where an id is optional, 0 means that none was given, so it is never passed on. */
+    if (bg_parse_int(bg_str_c(name), snapshot_id) && *snapshot_id != 0 &&
+        (ref == NULL || bg_metadata_snapshot(metadata, *snapshot_id) != NULL)) {
+        return BERGY_OK;
+    }
+    bergy_status rc = bg_metadata_find_ref(metadata, name, &ref, err);
+    *snapshot_id = rc == BERGY_OK ? ref->snapshot_id : BG_NO_SNAPSHOT;
+    return rc;
 }
 
 static const struct bg_snapshot *snapshot_of(const bergy_snapshot *handle)

@@ -61,6 +61,12 @@ static bergy_status append(const bergy_table *table, bergy_error *err)
     return bergy_table_append(table, input, NULL, &runtime, NULL, err);
 }
 
+static bergy_status append_once(const bergy_table *table, bergy_error *err)
+{
+    bergy_change_options options = { sizeof options, .once = "load" };
+    return bergy_table_append(table, input, &options, &runtime, NULL, err);
+}
+
 static bergy_status overwrite(const bergy_table *table, bergy_error *err)
 {
     return change(table, overwrite_step, err);
@@ -188,6 +194,17 @@ static bool tells_the_truth(const struct operation *operation, enum test_fault f
             (!has_moved || operation->run == expire));
 }
 
+/* Whatever became of the first run, a second with the same key leaves the rows there once. */
+static void check_repeat(const struct operation *operation)
+{
+    bergy_table *table = load();
+
+    input = test_stream(COLUMNS, INPUT);
+    assert_ok(operation->run(table, &test_error));
+    bergy_table_release(table);
+    check_table(operation->new_rows);
+}
+
 /* Returns whether the operation met the fault. */
 static bool attempt(const struct operation *operation, enum test_fault fault, long count,
                     bool persists)
@@ -215,6 +232,10 @@ static bool attempt(const struct operation *operation, enum test_fault fault, lo
     /* Files never change, so with the same pointer and the same files it is the same table. */
     if (test_fragile_has_moved() || strays > 0) {
         check_table(test_fragile_has_moved() ? operation->new_rows : OLD_ROWS);
+        if (operation->run == append_once) {
+            assert_true(status != BERGY_COMMIT_UNKNOWN || strstr(err.message, "same key") != NULL);
+            check_repeat(operation);
+        }
         test_fragile_restore();
     }
     return was_met;
@@ -246,6 +267,8 @@ int main(void)
     const char *on_read = "write.delete.mode=merge-on-read write.merge.mode=merge-on-read";
     struct operation operations[] = {
         { "append", append, "[[1,\"a\"],[2,\"b\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 1, NULL },
+        { "append once", append_once, "[[1,\"a\"],[2,\"b\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2,
+          NULL },
         { "overwrite", overwrite, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
         { "delete", delete_rows, "[[1,\"a\"],[3,\"c\"]]", 3, on_read },
         { "upsert", upsert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, on_read },

@@ -8,6 +8,7 @@
 #include "catalog/owner/heads.h"
 #include "catalog/owner/lifecycle.h"
 #include "table/commit/admit.h"
+#include "table/commit/repeat.h"
 #include "table/commit/replay.h"
 #include "table/commit/send.h"
 
@@ -22,26 +23,55 @@ static bergy_status read_backoff(bergy_properties properties, const char *const 
     return rc;
 }
 
+/*
+ * The settings come from the table after the transaction. So a bad value is refused when it is set,
+ * and a transaction that mends one can commit.
+ */
+static bergy_status read_retry_policy(const bergy_transaction *transaction, struct bg_backoff *out,
+                                      bergy_error *err)
+{
+    static const char *const keys[] = { "commit.retry.num-retries", "commit.retry.min-wait-ms",
+                                        "commit.retry.max-wait-ms",
+                                        "commit.retry.total-timeout-ms" };
+    *out = (struct bg_backoff){ (int64_t)transaction->default_retries, 100, 60000, 1800000 };
+    bergy_status rc =
+        read_backoff(bg_transaction_metadata(transaction)->properties, keys, out, err);
+    out->retries = transaction->no_retries ? 0 : out->retries;
+    return rc;
+}
+
 static bergy_status read_policies(struct bg_commit *commit, bergy_error *err)
 {
-    static const char *const retry[] = { "commit.retry.num-retries", "commit.retry.min-wait-ms",
-                                         "commit.retry.max-wait-ms",
-                                         "commit.retry.total-timeout-ms" };
     static const char *const check[] = { "commit.status-check.num-retries",
                                          "commit.status-check.min-wait-ms",
                                          "commit.status-check.max-wait-ms",
                                          "commit.status-check.total-timeout-ms" };
-    /*
-     * The settings come from the table after the transaction. So a bad value is refused when it is
-     * set, and a transaction that mends one can commit.
-     */
     bergy_properties properties = bg_transaction_metadata(commit->transaction)->properties;
-    commit->retry =
-        (struct bg_backoff){ (int64_t)commit->transaction->default_retries, 100, 60000, 1800000 };
     commit->status_check = (struct bg_backoff){ 3, 1000, 60000, 1800000 };
-    bergy_status rc = read_backoff(properties, retry, &commit->retry, err);
-    commit->retry.retries = commit->transaction->no_retries ? 0 : commit->retry.retries;
+    bergy_status rc = read_retry_policy(commit->transaction, &commit->retry, err);
     return rc == BERGY_OK ? read_backoff(properties, check, &commit->status_check, err) : rc;
+}
+
+bergy_status bergy_table_wait_to_restart(const bergy_table *table,
+                                         const bergy_transaction_options *options,
+                                         uint64_t restarts, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(table));
+    bergy_transaction *transaction = NULL;
+    struct bg_backoff backoff;
+    bergy_status rc;
+
+    BG_TRY(bergy_transaction_begin(table, options, &transaction, err));
+    BG_TRY(read_retry_policy(transaction, &backoff, err));
+    for (uint64_t i = 0; i < restarts && bg_backoff_allows(&backoff); i++) {
+        bg_backoff_spend(&backoff, BG_MIN(backoff.wait_ms, backoff.max_wait_ms));
+    }
+    rc = bg_backoff_allows(&backoff)
+             ? bg_backoff_wait(&backoff, &transaction->runtime, err)
+             : bg_fail(err, BERGY_LIMIT, "the table's commit.retry settings allow no further try");
+done:
+    bergy_transaction_free(transaction);
+    return rc;
 }
 
 /* Finding our commit proves that it landed; not finding it proves nothing. */
@@ -205,7 +235,7 @@ done:
      * may be deleted.
      */
     for (size_t i = 0; i < batch->count && has_landed(batch); i++) {
-        batch->commits[i].may_have_landed = !batch->is_accepted;
+        batch->commits[i].may_have_landed = !batch->is_accepted && !first->transaction->was_repeat;
     }
     return has_landed(batch) ? BERGY_OK : rc;
 }
@@ -303,16 +333,21 @@ static bergy_status commit_batch(struct batch *batch, bergy_transaction *const *
 
     for (size_t i = 0; i < batch->count; i++) {
         BG_TRY(start_commit(&batch->commits[i], transactions[i], &batch->changes[i], err));
+        batch->commits[i].is_alone = batch->count == 1;
         has_updates |= bg_updates_count(&transactions[i]->updates) > 0;
     }
     BG_TRY(has_updates ? run_attempts(batch, err) : check_unchanged(batch, err));
-    has_committed = has_updates;
+    has_committed = has_updates && !transactions[0]->was_repeat;
     BG_TRY(has_committed ? finish_landed(batch, err) : BERGY_OK);
 done:
     if (rc == BERGY_CONFLICT) {
         bg_error_prefix(err, "nothing was committed to %s",
                         batch->count > 1 ? "any of the tables"
                                          : bg_identifier_label(transactions[0]->origin->name).text);
+    }
+    if (rc == BERGY_COMMIT_UNKNOWN && batch->count == 1 &&
+        bg_transaction_is_keyed(transactions[0])) {
+        bg_error_append(err, "; it is safe to repeat the write with the same key");
     }
     for (size_t i = 0; i < batch->count; i++) {
         bg_table_give(&batch->commits[i].result, rc == BERGY_OK && out != NULL ? &out[i] : NULL);

@@ -8,6 +8,7 @@
 
 #include "scan/deletes/index.h"
 #include "scan/plan/history.h"
+#include "table/snapshot/producer.h"
 
 struct check {
     const struct bg_change *change;
@@ -198,6 +199,44 @@ bergy_status bg_check_conflicts(const struct bg_change *change, const char *bran
     BG_TRY(bg_walk_manifests(&walk, manifests, &arena, &findings, err));
     BG_TRY(check_new_rows(change, findings.first, err));
     BG_TRY(check_deletes(change, now, findings.first, &arena, err));
+done:
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+static bool is_no_rewrite(const struct bg_snapshot *snapshot)
+{
+    return !bg_snapshot_did(snapshot, "replace");
+}
+
+bergy_status bg_check_rows_unchanged(const struct bg_change *change, bergy_io *io,
+                                     const struct bg_metadata *now, bergy_error *err)
+{
+    const struct bg_snapshot *head = NULL;
+    struct bg_arena arena = { 0 };
+    struct bg_history history;
+    struct bg_manifest_list written;
+    bergy_status rc;
+
+    if (change->unchanged_since == 0) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_branch_head(now, change->branch, &head, err));
+    rc = bg_history_between(now, change->unchanged_since, head, &arena, &history, err);
+    if (rc == BERGY_INVALID) {
+        bg_error_prefix(err, "cannot tell whether branch '%s' is unchanged", change->branch);
+    }
+    BG_TRY(rc);
+    BG_TRY(bg_history_manifests(history, io, is_no_rewrite, &arena, &written, err));
+    for (const struct bg_manifest *at = written.items; at < written.items + written.count; at++) {
+        /* A count that the list leaves out is BG_UNSET, and so is taken for a change. */
+        if (at->file_counts[BG_ENTRY_ADDED] != 0 || at->file_counts[BG_ENTRY_DELETED] != 0) {
+            BG_TRY(bg_fail(err, BERGY_CONFLICT,
+                           "snapshot %" PRId64 " has changed the rows of branch '%s' since "
+                           "snapshot %" PRId64,
+                           at->added_snapshot_id, change->branch, change->unchanged_since));
+        }
+    }
 done:
     bg_arena_dispose(&arena);
     return rc;

@@ -16,6 +16,13 @@ BG_NODISCARD bergy_status bg_check_conflicts(const struct bg_change *change, con
                                              const struct bg_metadata *now,
                                              const bergy_runtime *runtime, bergy_error *err);
 
+/*
+ * BERGY_CONFLICT if the change's branch has had its rows changed after `unchanged_since`, and
+ * BERGY_INVALID if that is not in its history.
+ */
+BG_NODISCARD bergy_status bg_check_rows_unchanged(const struct bg_change *change, bergy_io *io,
+                                                  const struct bg_metadata *now, bergy_error *err);
+
 /* Whether the added files, which were written for the schema `then`, still suit the one `now`. */
 BG_NODISCARD bergy_status bg_check_schema_drift(const struct bg_change *change,
                                                 const bergy_schema *then, const bergy_schema *now,

@@ -6,6 +6,7 @@
 
 #include "table/commit/conflict.h"
 #include "table/commit/relocate.h"
+#include "table/commit/repeat.h"
 #include "table/snapshot/producer.h"
 
 bergy_status bg_commit_collect_guards(struct bg_commit *commit, bergy_error *err)
@@ -67,6 +68,8 @@ static bergy_status replay_step(struct bg_commit *commit, const struct bg_step *
     BG_TRY(bg_check_no_old_paths(bg_transaction_base(transaction), commit->base.metadata,
                                  step->change, &step->updates, err));
     if (step->change != NULL) {
+        BG_TRY(bg_check_key_unchanged(step->change, *working, err));
+        BG_TRY(bg_check_rows_unchanged(step->change, commit->base.io, commit->base.metadata, err));
         BG_TRY(check_step(commit, step, err));
         BG_TRY(bg_check_schema_drift(step->change, step->layout->schema, (*working)->schema, err));
         BG_TRY(bg_produce_snapshot(step->change, commit->base.io, *working, &transaction->runtime,
@@ -155,6 +158,14 @@ bergy_status bg_commit_catch_up(struct bg_commit *commit, bool may_replay, bergy
     bool has_moved = latest.metadata != commit->base.metadata;
     bg_table_state_dispose(&commit->base);
     commit->base = latest;
+    if (has_moved && commit->is_alone) {
+        BG_TRY(bg_transaction_is_repeat(commit->transaction, latest.metadata,
+                                        &commit->transaction->was_repeat, err));
+    }
+    if (commit->transaction->was_repeat) {
+        commit->result->state = bg_table_state_retain(&latest);
+        return BERGY_OK;
+    }
     BG_TRY(has_moved && may_replay ? replay(commit, err) : BERGY_OK);
 done:
     return rc;

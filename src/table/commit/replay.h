@@ -18,6 +18,7 @@ struct bg_commit {
     bergy_table *result;
     /* Set while a commit of ours may be in the table, so that no file may be deleted. */
     bool may_have_landed;
+    bool is_alone; /* No other table is in the commit, so it may turn out to be a repeat. */
 };
 
 BG_NODISCARD bergy_status bg_commit_collect_guards(struct bg_commit *commit, bergy_error *err);
@@ -29,8 +30,8 @@ BG_NODISCARD bergy_status bg_commit_reload(const struct bg_commit *commit,
 bool bg_commit_is_in(const struct bg_commit *commit, const struct bg_metadata *metadata);
 
 /*
- * Loads the table, and either finds our commit in it, which fills the result, or moves the
- * transaction on top of it.
+ * Loads the table, and either finds our commit or all its keys in it, which fills the result, or
+ * moves the transaction on top of it.
  */
 BG_NODISCARD bergy_status bg_commit_catch_up(struct bg_commit *commit, bool may_replay,
                                              bergy_error *err);

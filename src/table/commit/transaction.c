@@ -6,6 +6,7 @@
 #include "base/invariant.h"
 #include "base/options.h"
 #include "base/properties.h"
+#include "table/snapshot/once.h"
 #include "table/snapshot/producer.h"
 
 #define DEFAULT_RETRIES 4
@@ -130,6 +131,13 @@ bergy_status bg_transaction_leave(bergy_transaction *transaction, const struct b
     return status;
 }
 
+void bg_transaction_mark_keyed(bergy_transaction *transaction, const struct bg_savepoint *start)
+{
+    for (size_t i = start->step_count; i < step_count(transaction); i++) {
+        step_at(transaction, i)->is_keyed = true;
+    }
+}
+
 /* The step's own `updates` stay the caller's if this fails. */
 static bergy_status add_step(bergy_transaction *transaction, struct bg_step step,
                              const struct bg_updates *updates, bergy_error *err)
@@ -164,7 +172,8 @@ bergy_status bg_transaction_add_updates(bergy_transaction *transaction,
     struct bg_step step = { 0 };
 
     bg_updates_extend(&step.updates, updates);
-    bergy_status rc = add_step(transaction, step, &step.updates, err);
+    bergy_status rc = bg_once_follow_refs(bg_transaction_metadata(transaction), &step.updates, err);
+    rc = rc == BERGY_OK ? add_step(transaction, step, &step.updates, err) : rc;
     if (rc != BERGY_OK) {
         bg_updates_dispose(&step.updates);
     }

@@ -25,6 +25,7 @@ struct bg_step {
     const struct bg_metadata *layout;
     /* The table before the step, for undoing it. NULL once the call that made it has returned. */
     bergy_table *before;
+    bool is_keyed; /* It was made by a write that has a `once` key. */
 };
 
 struct bergy_transaction {
@@ -37,6 +38,7 @@ struct bergy_transaction {
     bool creates;
     bool found_files; /* The new table's folder held files before the table wrote any. */
     bool is_over, has_committed;
+    bool was_repeat; /* The commit found that another writer had used all its keys. */
     /* A step has checked the rows of every branch, so a new one is a conflict. */
     bool refuses_new_branches;
     size_t depth;              /* How many public calls are under way, one within another. */
@@ -88,6 +90,9 @@ BG_NODISCARD bergy_status bg_transaction_enter(bergy_transaction *transaction,
  */
 bergy_status bg_transaction_leave(bergy_transaction *transaction, const struct bg_savepoint *start,
                                   bergy_status status);
+
+/* Marks the steps since `start` as those of a write that has a `once` key. */
+void bg_transaction_mark_keyed(bergy_transaction *transaction, const struct bg_savepoint *start);
 
 /* Adds a step of fixed updates. */
 BG_NODISCARD bergy_status bg_transaction_add_updates(bergy_transaction *transaction,

@@ -215,6 +215,7 @@ static bergy_status replay(struct pick *pick, bergy_error *err)
     BG_TRY(take_files(pick, err));
     BG_TRY(replaces ? check_partitions_unchanged(pick, err) : BERGY_OK);
     BG_TRY(describe(pick, replaces, err));
+    BG_TRY(bg_edit_carry_once(&pick->edit, pick->source, err));
     pick->edit.change.refuses_duplicates = true;
     pick->edit.change.source_snapshot_id = pick->source->id;
     bg_guard_ref(pick->edit.transaction, pick->edit.change.branch);

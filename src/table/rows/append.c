@@ -27,6 +27,8 @@ bergy_status bergy_table_append(const bergy_table *table, struct ArrowArrayStrea
     BG_REQUIRE(BG_ARG(table), BG_STREAM(rows), BG_MAYBE_OUT(out));
     bergy_transaction_options settings = { .struct_size = sizeof settings, .runtime = runtime };
     bergy_transaction *transaction = NULL;
+    bergy_table *after = NULL;
+    bergy_change_options given;
     bergy_status rc;
 
     if (out != NULL) {
@@ -34,8 +36,14 @@ bergy_status bergy_table_append(const bergy_table *table, struct ArrowArrayStrea
     }
     BG_TRY(bergy_transaction_begin(table, &settings, &transaction, err));
     BG_TRY(bergy_transaction_append(transaction, rows, options, err));
-    BG_TRY(bergy_transaction_commit(transaction, out, err));
+    BG_TRY(bergy_transaction_commit(transaction, &after, err));
+    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
+    if (bergy_transaction_was_repeat(transaction) && given.report != NULL) {
+        BG_TRY(bergy_table_find_once(after, given.branch, given.once, given.report, err));
+    }
 done:
+    bg_table_give(&after, rc == BERGY_OK ? out : NULL);
+    bergy_table_release(after);
     bg_rows_release(rows);
     bergy_transaction_free(transaction);
     return rc;

@@ -6,9 +6,60 @@
 #include "base/properties.h"
 #include "column/arrow.h"
 #include "column/cast.h"
+#include "table/commit/conflict.h"
 #include "table/evolve/untyped.h"
+#include "table/snapshot/once.h"
 #include "table/snapshot/producer.h"
 #include "table/snapshot/summary.h"
+
+/* Does nothing if `value` is NULL. */
+static bergy_status add_to_summary(struct bg_change *change, const char *name, const char *value,
+                                   bergy_error *err)
+{
+    bergy_properties more = { &(bergy_property){ name, value }, 1 };
+    return value != NULL ? bg_properties_merge(change->properties, more, &change->arena,
+                                               &change->properties, err)
+                         : BERGY_OK;
+}
+
+static bergy_status take_key(struct bg_edit *edit, const char *key, bergy_error *err)
+{
+    struct bg_change *change = &edit->change;
+    struct bg_once_use use;
+    bergy_status rc;
+
+    BG_TRY(bg_once_find(edit->metadata, change->branch, key, &use, err));
+    /* To skip it would lose the second half of a load whose steps were all given one key. */
+    if (use.snapshot_id != BG_NO_SNAPSHOT &&
+        bg_transaction_made(edit->transaction, use.snapshot_id)) {
+        return bg_fail(err, BERGY_INVALID,
+                       "an earlier step of the transaction has the key '%s': give each its own",
+                       key);
+    }
+    change->once = bg_arena_strdup(&change->arena, key);
+    BG_TRY(bg_allocated(change->once, err));
+    BG_TRY(add_to_summary(change, BG_ONCE_KEY, key, err));
+    edit->report.is_repeat = use.is_used;
+    edit->report.snapshot_id = use.snapshot_id;
+    rc = use.is_used ? BERGY_EXISTS : BERGY_OK;
+done:
+    return rc;
+}
+
+/* The transaction's own steps are no change, so this looks at the table as it began. */
+static bergy_status require_unchanged(struct bg_edit *edit, int64_t since, bergy_error *err)
+{
+    const struct bg_metadata *origin = edit->transaction->origin->state.metadata;
+    const struct bg_snapshot *snapshot = NULL;
+    bergy_status rc = bg_metadata_find_snapshot(origin, since, &snapshot, err);
+
+    if (rc != BERGY_OK) {
+        bg_error_prefix(err, "cannot tell whether branch '%s' is unchanged", edit->change.branch);
+        return rc;
+    }
+    edit->change.unchanged_since = since;
+    return bg_check_rows_unchanged(&edit->change, edit->io, origin, err);
+}
 
 bergy_status bg_edit_begin(struct bg_edit *edit, bergy_transaction *transaction,
                            const bergy_change_options *options, bergy_error *err)
@@ -34,7 +85,36 @@ bergy_status bg_edit_begin(struct bg_edit *edit, bergy_transaction *transaction,
     if (bergy_properties_get(change->properties, "operation") != NULL) {
         return bg_fail(err, BERGY_INVALID, "the snapshot property 'operation' cannot be set");
     }
+    BG_TRY(edit->options.once != NULL ? take_key(edit, edit->options.once, err) : BERGY_OK);
+    if (edit->options.if_unchanged_since != 0) {
+        BG_TRY(require_unchanged(edit, edit->options.if_unchanged_since, err));
+    }
 done:
+    return rc;
+}
+
+/* An idle change is a step too if the commit must check that there is still nothing to do. */
+static bergy_status add_step(struct bg_edit *edit, bergy_error *err)
+{
+    struct bg_change *change = &edit->change;
+    bergy_change_report *report = &edit->report;
+    bool has_notes =
+        edit->options.snapshot_properties.count > 0 || bg_once_is_in(change->properties);
+    bool is_idle =
+        report->is_repeat || (report->files_added + report->files_removed == 0 && !has_notes);
+    bool is_keyed = change->once != NULL;
+
+    if (is_idle && !is_keyed && !change->refuses_new_rows && change->unchanged_since == 0) {
+        return BERGY_OK;
+    }
+    change->is_idle = is_idle;
+    bergy_status rc = bg_transaction_add_change(edit->transaction, change, err);
+    if (!is_idle) {
+        report->snapshot_id = change->snapshot_id;
+    }
+    if (is_keyed) {
+        bg_transaction_mark_keyed(edit->transaction, &edit->start);
+    }
     return rc;
 }
 
@@ -48,18 +128,39 @@ bergy_status bg_edit_end(struct bg_edit *edit, bergy_status status, bergy_error 
     for (size_t i = 0; i < added.count; i++) {
         report->bytes_added += (uint64_t)bg_data_file_own_bytes(added.items[i]);
     }
-    bool is_idle = report->files_added + report->files_removed == 0 &&
-                   edit->options.snapshot_properties.count == 0;
-    if (status == BERGY_OK && (!is_idle || edit->change.refuses_new_rows)) {
-        edit->change.is_idle = is_idle;
-        status = bg_transaction_add_change(edit->transaction, &edit->change, err);
-        report->snapshot_id = is_idle ? BG_NO_SNAPSHOT : edit->change.snapshot_id;
+    if (status == BERGY_OK || report->is_repeat) {
+        status = add_step(edit, err);
     }
     if (status == BERGY_OK && edit->options.report != NULL) {
         bg_report_copy(report, edit->options.report);
     }
     bg_change_dispose(&edit->change);
     return bg_transaction_leave(edit->transaction, &edit->start, status);
+}
+
+/* Notes under `given` the key that the snapshot gave its branch, and under `taken` one it took. */
+static bergy_status pass_keys(struct bg_edit *edit, const struct bg_snapshot *snapshot,
+                              const char *given, const char *taken, bergy_error *err)
+{
+    bergy_properties summary = snapshot->summary;
+    const char *key =
+        bg_property_text(summary, BG_ONCE_RESTORES, bergy_properties_get(summary, BG_ONCE_KEY));
+    bergy_status rc = add_to_summary(&edit->change, given, key, err);
+    return rc == BERGY_OK ? add_to_summary(&edit->change, taken,
+                                           bergy_properties_get(summary, BG_ONCE_FORGETS), err)
+                          : rc;
+}
+
+bergy_status bg_edit_forget_once(struct bg_edit *edit, const struct bg_snapshot *snapshot,
+                                 bergy_error *err)
+{
+    return pass_keys(edit, snapshot, BG_ONCE_FORGETS, BG_ONCE_RESTORES, err);
+}
+
+bergy_status bg_edit_carry_once(struct bg_edit *edit, const struct bg_snapshot *snapshot,
+                                bergy_error *err)
+{
+    return pass_keys(edit, snapshot, BG_ONCE_RESTORES, BG_ONCE_FORGETS, err);
 }
 
 bergy_status bg_edit_update(struct bg_edit *edit, const struct bg_updates *updates,

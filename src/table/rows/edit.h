@@ -22,12 +22,23 @@ struct bg_edit {
     bergy_change_report report;
 };
 
-/* Always follow it with bg_edit_end, also after a failure. */
+/*
+ * Always follow it with bg_edit_end, also after a failure. A write that repeats its `once` key
+ * fails here, so that the caller skips its work, and bg_edit_end turns that into a success.
+ */
 BG_NODISCARD bergy_status bg_edit_begin(struct bg_edit *edit, bergy_transaction *transaction,
                                         const bergy_change_options *options, bergy_error *err);
 
 /* If `status` is BERGY_OK, makes the change a step; otherwise undoes the edit. */
 BG_NODISCARD bergy_status bg_edit_end(struct bg_edit *edit, bergy_status status, bergy_error *err);
+
+/* For an edit that undoes `snapshot`: lets a write with that snapshot's `once` key run again. */
+BG_NODISCARD bergy_status bg_edit_forget_once(struct bg_edit *edit,
+                                              const struct bg_snapshot *snapshot, bergy_error *err);
+
+/* For an edit that makes the change of `snapshot` again: the branch gets its `once` key too. */
+BG_NODISCARD bergy_status bg_edit_carry_once(struct bg_edit *edit,
+                                             const struct bg_snapshot *snapshot, bergy_error *err);
 
 /* Adds a step of fixed updates ahead of the change, and looks at the table again. */
 BG_NODISCARD bergy_status bg_edit_update(struct bg_edit *edit, const struct bg_updates *updates,

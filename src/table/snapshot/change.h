@@ -15,6 +15,9 @@ struct bg_change {
     const char *branch;
     const char *operation; /* NULL to name it after what is added and removed. */
     bergy_properties properties;
+    const char *once; /* Its key, or NULL. A change that has one is idle only if it is a repeat. */
+    /* Any change to the branch's rows after this snapshot is a conflict; or 0. */
+    int64_t unchanged_since;
 
     /* Lists of `const struct bg_data_file *`. */
     struct bg_buf added;

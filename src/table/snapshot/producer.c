@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "table/snapshot/inherit.h"
 #include "table/snapshot/merge_manifests.h"
+#include "table/snapshot/once.h"
 #include "table/snapshot/summary.h"
 
 bergy_status bg_branch_head(const struct bg_metadata *metadata, const char *branch,
@@ -90,6 +91,8 @@ static struct bg_snapshot start_snapshot(const struct bg_change *change,
                                          const struct bg_snapshot *parent)
 {
     int64_t now = bg_now_ms();
+    /* In format 1 only its time tells whether a key came after a snapshot. */
+    int64_t gap_ms = bg_once_is_in(change->properties) ? 1 : 0;
     return (struct bg_snapshot){
         .id = change->snapshot_id,
         .parent_id = parent != NULL ? parent->id : BG_NO_SNAPSHOT,
@@ -97,7 +100,7 @@ static struct bg_snapshot start_snapshot(const struct bg_change *change,
                                ? metadata->last_sequence_number + 1
                                : 0,
         /* Another writer's clock may be ahead of ours. */
-        .timestamp_ms = parent != NULL ? BG_MAX(now, parent->timestamp_ms) : now,
+        .timestamp_ms = parent != NULL ? BG_MAX(now, parent->timestamp_ms + gap_ms) : now,
         .first_row_id = bg_format_has(metadata->format_version, BG_ROW_LINEAGE)
                             ? metadata->next_row_id
                             : BG_UNSET,
@@ -207,6 +210,10 @@ bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
     BG_TRY(write_snapshot(change, &attempt, parent, &snapshot, err));
     bg_updates_add(updates, (struct bg_update){ BG_ADD_SNAPSHOT, .snapshot = &snapshot });
     bg_update_move_branch(updates, metadata, change->branch, snapshot.id);
+    /* A write with no key counts too: it may be the last to see that a key was rolled back. */
+    if (bg_once_is_in(change->properties) || bg_once_has_records(metadata)) {
+        BG_TRY(bg_once_record(metadata, change->branch, &snapshot, updates, err));
+    }
 done:
     bg_arena_dispose(&scratch);
     return rc;
