@@ -72,7 +72,9 @@ static enum exit_status report_failure(struct cli *cli, bergy_status status)
         return EXIT_CONFLICT;
     }
     if (status == BERGY_COMMIT_UNKNOWN) {
-        report_note("The change may have been made: look at 'bergy log' before you repeat it.");
+        report_note("The change may have been made: %s.",
+                    flag_given(cli, "once") ? "run the same command again to settle it"
+                                            : "look at 'bergy log' before you repeat it");
         return EXIT_UNKNOWN;
     }
     return EXIT_ERROR;

@@ -25,15 +25,13 @@ const struct flag snapshot_flags[] = {
     { 0 },
 };
 
-bergy_status read_scan_options(struct cli *cli, bergy_scan_options *out)
+static bergy_status read_scan_options(struct cli *cli, bergy_scan_options *out)
 {
     struct texts columns;
     *out = (bergy_scan_options)BERGY_INIT(bergy_scan_options);
     TRY(flags_exclude(cli, (const char *[]){ "snapshot", "as-of", "ref", NULL }));
     TRY(flag_columns(cli, "select", &columns));
     TRY(flag_count(cli, "limit", &out->limit));
-    TRY(flag_snapshot_id(cli, "snapshot", &out->snapshot_id));
-    TRY(flag_snapshot_id(cli, "appended-after", &out->appended_after));
     TRY(flag_time_ms(cli, "as-of", &out->as_of_ms));
     TRY(flag_filter(cli, "where", &out->filter));
     out->columns = columns.count > 0 ? columns.items : NULL;
@@ -46,6 +44,14 @@ bergy_status read_scan_options(struct cli *cli, bergy_scan_options *out)
     return BERGY_OK;
 }
 
+bergy_status open_scan(struct cli *cli, const bergy_table **table, bergy_scan_options *options)
+{
+    TRY(read_scan_options(cli, options));
+    TRY(open_table(cli, cli->operands[0], table));
+    TRY(flag_snapshot(cli, *table, "snapshot", &options->snapshot_id));
+    return flag_snapshot(cli, *table, "appended-after", &options->appended_after);
+}
+
 static void release_plan(void *plan)
 {
     bergy_plan_free(plan);
@@ -56,8 +62,7 @@ bergy_status plan_scan(struct cli *cli, const bergy_table **table, const bergy_p
     bergy_scan_options options;
     const bergy_table *opened;
     bergy_plan *plan;
-    TRY(read_scan_options(cli, &options));
-    TRY(open_table(cli, cli->operands[0], &opened));
+    TRY(open_scan(cli, &opened, &options));
     TRY(bergy_table_plan(opened, &options, &plan, &cli->err));
     defer(cli, release_plan, plan);
     if (table != NULL) {

@@ -9,8 +9,8 @@ extern const struct flag select_flags[];
 extern const struct flag filter_flags[];
 extern const struct flag snapshot_flags[];
 
-/* Reads whichever of those flags were given. */
-bergy_status read_scan_options(struct cli *cli, bergy_scan_options *out);
+/* Opens the table of the first operand, and reads whichever of those flags were given. */
+bergy_status open_scan(struct cli *cli, const bergy_table **table, bergy_scan_options *options);
 
 /* Plans the table of the first operand. `table` may be NULL. */
 bergy_status plan_scan(struct cli *cli, const bergy_table **table, const bergy_plan **out);

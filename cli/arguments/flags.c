@@ -131,17 +131,19 @@ bergy_status flag_bytes(struct cli *cli, const char *name, uint64_t *out)
     return BERGY_OK;
 }
 
-bergy_status flag_snapshot_id(struct cli *cli, const char *name, int64_t *out)
+bergy_status flag_snapshot(struct cli *cli, const bergy_table *table, const char *name,
+                           int64_t *out)
 {
-    return parse_snapshot_id(cli, name, flag_text(cli, name), out);
+    const char *text = flag_text(cli, name);
+    return text != NULL ? parse_snapshot(cli, table, name, text, out) : BERGY_OK;
 }
 
-bergy_status parse_snapshot_id(struct cli *cli, const char *flag, const char *text, int64_t *out)
+bergy_status parse_snapshot(struct cli *cli, const bergy_table *table, const char *flag,
+                            const char *text, int64_t *out)
 {
-    /* To the library 0 means that no snapshot was asked for. */
-    if (text != NULL && (!parse_integer(text, out) || *out == 0)) {
-        return misuse(cli, "--%s needs a snapshot's id, as 'bergy log' shows, not '%s'", flag,
-                      text);
+    if (bergy_table_resolve_snapshot(table, text, out, &cli->err) != BERGY_OK) {
+        return misuse(cli, "--%s needs a snapshot's id, as 'bergy log' shows, or a ref: %s", flag,
+                      cli->err.message);
     }
     return BERGY_OK;
 }

@@ -24,8 +24,12 @@ bergy_status flag_count(struct cli *cli, const char *name, uint64_t *out);
 bergy_status flag_positive_count(struct cli *cli, const char *name, uint64_t *out);
 bergy_status flag_positive_number(struct cli *cli, const char *name, double *out);
 bergy_status flag_bytes(struct cli *cli, const char *name, uint64_t *out);
-bergy_status flag_snapshot_id(struct cli *cli, const char *name, int64_t *out);
-bergy_status parse_snapshot_id(struct cli *cli, const char *flag, const char *text, int64_t *out);
+
+/* A snapshot of `table`, by its id or by a branch or tag. */
+bergy_status flag_snapshot(struct cli *cli, const bergy_table *table, const char *name,
+                           int64_t *out);
+bergy_status parse_snapshot(struct cli *cli, const bergy_table *table, const char *flag,
+                            const char *text, int64_t *out);
 
 /* An ISO 8601 date or time, in UTC unless it has an offset, or milliseconds since 1970. */
 bergy_status flag_time_ms(struct cli *cli, const char *name, int64_t *out);

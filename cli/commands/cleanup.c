@@ -45,8 +45,10 @@ static bergy_status run_expire(struct cli *cli)
     bergy_expiry_options options = { sizeof options, .snapshot_ids = ids,
                                      .snapshot_id_count = texts.count,
                                      .keep_files = flag_given(cli, "keep-files") };
+    const bergy_table *table = NULL;
+    TRY(texts.count > 0 ? load_table(cli, cli->operands[0], &table) : BERGY_OK);
     for (size_t i = 0; i < texts.count; i++) {
-        TRY(parse_snapshot_id(cli, "snapshot", texts.items[i], &ids[i]));
+        TRY(parse_snapshot(cli, table, "snapshot", texts.items[i], &ids[i]));
     }
     TRY(read_cutoff(cli, &options.older_than_ms));
     TRY(flag_positive_count(cli, "retain-last", &options.retain_last));

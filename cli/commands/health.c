@@ -86,8 +86,8 @@ static bergy_status run_verify(struct cli *cli)
 
     faults->cli = cli;
     defer(cli, free_faults, faults);
-    TRY(flag_snapshot_id(cli, "snapshot", &options.snapshot_id));
     TRY(open_table(cli, cli->operands[0], &table));
+    TRY(flag_snapshot(cli, table, "snapshot", &options.snapshot_id));
     TRY(bergy_table_verify(table, &options, &report, &cli->err));
     print_verdict(faults, &report);
     if (report.files_not_decoded > 0) {

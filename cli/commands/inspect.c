@@ -1,8 +1,8 @@
 /* The commands that give a table's metadata and its changes as rows. */
 #include <string.h>
 
-#include "actions/connect.h"
 #include "actions/plan.h"
+#include "arguments/flags.h"
 #include "commands/commands.h"
 #include "output/results.h"
 #include "output/rows.h"
@@ -65,9 +65,8 @@ static bergy_status run_inspect(struct cli *cli)
     const bergy_table *table;
     TRY(check_kind(cli, cli->operands[1]));
     TRY(check_output_flags(cli));
-    TRY(read_scan_options(cli, &options));
     TRY(flag_filter(cli, "row-filter", &row_filter));
-    TRY(open_table(cli, cli->operands[0], &table));
+    TRY(open_scan(cli, &table, &options));
     struct ArrowArrayStream *rows = new_stream(cli);
     TRY(bergy_table_inspect(table, cli->operands[1], row_filter, &options, rows, &cli->err));
     return write_or_count(cli, table, rows);
@@ -80,10 +79,9 @@ static bergy_status run_changes(struct cli *cli)
     const bergy_table *table;
     TRY(check_output_flags(cli));
     TRY(flags_exclude(cli, (const char *[]){ "to", "as-of", "ref", NULL }));
-    TRY(read_scan_options(cli, &options));
-    TRY(flag_snapshot_id(cli, "from", &from));
-    TRY(flag_snapshot_id(cli, "to", &options.snapshot_id));
-    TRY(open_table(cli, cli->operands[0], &table));
+    TRY(open_scan(cli, &table, &options));
+    TRY(flag_snapshot(cli, table, "from", &from));
+    TRY(flag_snapshot(cli, table, "to", &options.snapshot_id));
     struct ArrowArrayStream *rows = new_stream(cli);
     TRY(bergy_table_changes(table, from, &options, rows, &cli->err));
     return write_or_count(cli, table, rows);

@@ -61,7 +61,7 @@ static bergy_status create_step(struct cli *cli, bergy_transaction *transaction)
     ref.name = cli->operands[1];
     ref.is_tag = is_about_tag(cli);
     TRY(flags_exclude(cli, (const char *[]){ "snapshot", "ref", NULL }));
-    TRY(flag_snapshot_id(cli, "snapshot", &ref.snapshot_id));
+    TRY(flag_snapshot(cli, bergy_transaction_table(transaction), "snapshot", &ref.snapshot_id));
     TRY(flag_age(cli, "max-ref-age", &ref.max_ref_age_ms));
     TRY(flag_age(cli, "max-snapshot-age", &ref.max_snapshot_age_ms));
     TRY(flag_count(cli, "min-snapshots", &keep));
@@ -107,7 +107,7 @@ static bergy_status rollback_step(struct cli *cli, bergy_transaction *transactio
         TRY(flag_certain_time_ms(cli, "as-of", &value));
         return bergy_transaction_rollback_to_time(transaction, branch_of(cli), value, &cli->err);
     }
-    TRY(flag_snapshot_id(cli, "snapshot", &value));
+    TRY(flag_snapshot(cli, bergy_transaction_table(transaction), "snapshot", &value));
     return bergy_transaction_rollback(transaction, branch_of(cli), value, &cli->err);
 }
 
@@ -135,7 +135,7 @@ static bergy_status cherry_pick_step(struct cli *cli, bergy_transaction *transac
     bergy_change_options options = BERGY_INIT(bergy_change_options);
     int64_t snapshot_id = 0;
     options.branch = branch_of(cli);
-    TRY(flag_snapshot_id(cli, "snapshot", &snapshot_id));
+    TRY(flag_snapshot(cli, bergy_transaction_table(transaction), "snapshot", &snapshot_id));
     return bergy_transaction_cherry_pick(transaction, snapshot_id, &options, &cli->err);
 }
 

@@ -1,0 +1,51 @@
+/* What the commands that write rows share. Each is one step of one transaction. */
+#ifndef CLI_ACTIONS_CHANGE_H
+#define CLI_ACTIONS_CHANGE_H
+
+#include "actions/input.h"
+
+/* For every such command: the branch, the key, the condition and `--dry-run`. */
+extern const struct flag commit_flags[];
+/* For one that may make its table. It goes with `definition_flags`. */
+extern const struct flag may_create_flags[];
+/* For one that calls open_rows(). It goes with `input_flags`. */
+extern const struct flag load_flags[];
+
+/* What the operands after the table are. */
+enum change_input {
+    CHANGE_READS_ROWS,   /* Files, whose rows the step gets from open_rows(). */
+    CHANGE_KEEPS_FILES,  /* Files that join the table as they are. */
+    CHANGE_READS_NOTHING /* The step's own business. */
+};
+
+struct change {
+    const char *table_name;
+    enum change_input kind;
+    struct texts files; /* The operands after the table. */
+    bergy_table_definition definition;
+    const bergy_expr *filter; /* From --where. */
+    struct texts key;         /* From --on. */
+    bergy_change_options options;
+    bergy_change_report report;
+    const bergy_table *table; /* As this attempt found it; NULL if it makes the table. */
+    bergy_transaction *transaction;
+    struct input input;
+    bool had_branch;
+};
+
+/* Adds the command's step to `change->transaction`. It is called anew after a conflict. */
+typedef bergy_status (*change_step)(struct cli *cli, struct change *change);
+
+/* Reads the flags, makes the step, commits, and says what was done. */
+bergy_status run_change(struct cli *cli, enum change_input kind, change_step step);
+
+/* Opens the files as `change->input.rows`, and with --evolve fits the table to them. */
+bergy_status open_rows(struct cli *cli, struct change *change);
+
+/* The help's words on the FILE operands. */
+#define ABOUT_FILES                                                                                \
+    "FILE is Parquet, CSV, TSV, JSON, GeoJSON or an Excel workbook, plain or in gzip or zstd; a\n" \
+    "folder, zip archive or pattern of them; or - for standard input. Columns are matched by\n"    \
+    "name. Unless --rejects is given, either every row is committed or none is."
+
+#endif
