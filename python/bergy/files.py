@@ -45,6 +45,15 @@ class FileRows(RowSource):
     def _stream(self) -> object:
         return _core.files_read(self._paths, self._io, self._options)
 
+    def _can_read_again(self) -> bool:
+        """A pipe gives its bytes once, and one for the rejects would get them twice."""
+        paths = [*self._paths, os.fspath(self._options.get("rejects") or "")]
+        return not any(
+            path == "-"
+            or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
+            for path in paths
+        )
+
     def _stream_for(self, table: "_core.Handle", **defaults: Any) -> object:
         """The rows, read by the table's schema unless they have one of their own.
 

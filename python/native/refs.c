@@ -1,6 +1,19 @@
 /* Bindings for bergy/refs.h. */
 #include "native.h"
 
+static PyObject *resolve_snapshot(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+    const char *name;
+    int64_t id;
+
+    if (!PyArg_ParseTuple(args, "O&s", to_table, &table, &name) ||
+        !WITHOUT_GIL(call, bergy_table_resolve_snapshot(table, name, &id, &call->err))) {
+        return NULL;
+    }
+    return PyLong_FromLongLong(id);
+}
+
 static PyObject *set_ref(struct call *call, PyObject *args)
 {
     bergy_transaction *transaction;
@@ -71,4 +84,5 @@ static PyObject *cherry_pick(struct call *call, PyObject *args)
 }
 
 EXPORT_FUNCTIONS(FUNCTION(set_ref), FUNCTION(remove_ref), FUNCTION(rollback),
-                 FUNCTION(rollback_to_time), FUNCTION(fast_forward), FUNCTION(cherry_pick))
+                 FUNCTION(rollback_to_time), FUNCTION(fast_forward), FUNCTION(cherry_pick),
+                 FUNCTION(resolve_snapshot))

@@ -192,27 +192,77 @@ int to_change(PyObject *object, void *out)
                                          "no_duplicate_check",
                                          "no_row_check",
                                          "drop_leading_zeros",
+                                         "once",
+                                         "if_unchanged_since",
                                          NULL };
     struct change *change = out;
     bergy_change_options *options = &change->options;
 
     *change = (struct change){ BERGY_INIT(bergy_change_options), BERGY_INIT(bergy_change_report) };
     options->report = &change->report;
-    return parse_options(object, "|zO&ppppO&O&O&:write", names, &options->branch, to_properties,
+    return parse_options(object, "|zO&ppppO&O&O&zL:write", names, &options->branch, to_properties,
                          &options->snapshot_properties, &options->truncate_timestamps,
                          &options->ignore_case, &options->no_updates, &options->no_inserts,
                          to_count, &options->no_duplicate_check, to_count, &options->no_row_check,
-                         to_count, &options->drop_leading_zeros);
+                         to_count, &options->drop_leading_zeros, &options->once,
+                         &options->if_unchanged_since);
 }
 
 PyObject *report_if(bool succeeded, const struct change *change)
 {
     const bergy_change_report *report = &change->report;
-    return succeeded ? Py_BuildValue("LKKKKKKK", report->snapshot_id, report->rows_inserted,
-                                     report->rows_updated, report->rows_deleted,
-                                     report->files_added, report->files_removed,
-                                     report->bytes_added, report->files_with_unmarked_shapes)
-                     : NULL;
+    return succeeded
+               ? Py_BuildValue("LKKKKKKKK", report->snapshot_id, report->rows_inserted,
+                               report->rows_updated, report->rows_deleted, report->files_added,
+                               report->files_removed, report->bytes_added,
+                               report->files_with_unmarked_shapes, report->is_repeat)
+               : NULL;
+}
+
+static PyObject *table_find_once(struct call *call, PyObject *args)
+{
+    struct change change = { .report = BERGY_INIT(bergy_change_report) };
+    bergy_table *table;
+    const char *branch, *key;
+
+    bool done =
+        PyArg_ParseTuple(args, "O&ss", to_table, &table, &branch, &key) &&
+        WITHOUT_GIL(call, bergy_table_find_once(table, branch, key, &change.report, &call->err));
+    return report_if(done, &change);
+}
+
+static PyObject *transaction_was_repeat(struct call *call, PyObject *args)
+{
+    bergy_transaction *transaction;
+
+    (void)call;
+    return PyArg_ParseTuple(args, "O&", to_transaction, &transaction)
+               ? PyBool_FromLong(bergy_transaction_was_repeat(transaction))
+               : NULL;
+}
+
+static bergy_status wait_to_restart(struct call *call, const bergy_table *table,
+                                    bergy_transaction_options options, uint64_t restarts,
+                                    bool *may_restart)
+{
+    bergy_status status = bergy_table_wait_to_restart(table, &options, restarts, &call->err);
+    *may_restart = status == BERGY_OK;
+    return status == BERGY_LIMIT ? BERGY_OK : status;
+}
+
+static PyObject *table_wait_to_restart(struct call *call, PyObject *args)
+{
+    bergy_transaction_options options = { sizeof options, .runtime = &call->runtime };
+    bergy_table *table;
+    uint64_t restarts;
+    bool may_restart = false;
+
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_table, &table, to_count, &options.default_retries,
+                          to_count, &restarts) ||
+        !WITHOUT_GIL(call, wait_to_restart(call, table, options, restarts, &may_restart))) {
+        return NULL;
+    }
+    return PyBool_FromLong(may_restart);
 }
 
 typedef bergy_status (*row_writer)(bergy_transaction *, struct ArrowArrayStream *,
@@ -354,4 +404,5 @@ EXPORT_FUNCTIONS(FUNCTION(transaction_begin), FUNCTION(transaction_create),
                  FUNCTION(transaction_delete), FUNCTION(transaction_overwrite),
                  FUNCTION(transaction_upsert), FUNCTION(transaction_row_delta),
                  FUNCTION(transaction_swap_files), FUNCTION(transaction_set_properties),
-                 FUNCTION(transaction_update))
+                 FUNCTION(transaction_update), FUNCTION(transaction_was_repeat),
+                 FUNCTION(table_find_once), FUNCTION(table_wait_to_restart))

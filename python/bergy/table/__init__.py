@@ -5,10 +5,11 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from bergy import _arrow, _core
-from bergy.exceptions import BergyError, NoSuchTableError
+from bergy.exceptions import BergyError, CommitFailedException, NoSuchTableError
 from bergy.expressions import ALWAYS_TRUE, Filter
 from bergy.io import FileIO
 from bergy.manifest import DataFile, WrittenFiles, files_of
@@ -20,7 +21,7 @@ from bergy.table.metadata import TableMetadata
 from bergy.table.scan import DataScan, IncrementalAppendScan, Layout
 from bergy.table.task import FileScanTask
 from bergy.table.transaction import CreateTableTransaction, Transaction
-from bergy.table.update import ChangeReport, T
+from bergy.table.update import ChangeReport, T, earlier_write
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties
 
 if TYPE_CHECKING:
@@ -41,8 +42,15 @@ __all__ = [
 ]
 
 
+# Unless the table sets `commit.retry.num-retries`. It is what the command allows.
+_RESTARTS = 20
+
+
 class Table(Described, Changes):
     """Shows the table as it was loaded, or as its own last commit or `refresh()` left it."""
+
+    # Since it was loaded or refreshed. The input of a write may then derive from its rows.
+    _was_read = False
 
     def __init__(self, handle: "_core.Handle", catalog: "Catalog | None") -> None:
         self.metadata = TableMetadata(handle)
@@ -53,12 +61,22 @@ class Table(Described, Changes):
 
     def _at(self, metadata: TableMetadata) -> Self:
         """A copy, which this one's later commits do not move."""
+        self._was_read = True
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), metadata=metadata)
         return copy
 
+    @property
+    def metadata_location(self) -> str:
+        # Other engines read the rows by way of it.
+        self._was_read = True
+        return super().metadata_location
+
+    def _latest(self) -> TableMetadata:
+        return TableMetadata(_core.table_refresh(self.metadata._handle))
+
     def refresh(self) -> Self:
-        self.metadata = TableMetadata(_core.table_refresh(self.metadata._handle))
+        self.metadata, self._was_read = self._latest(), False
         return self
 
     def copy_to(
@@ -97,6 +115,58 @@ class Table(Described, Changes):
         with self.transaction() as transaction:
             return transaction._apply(step, *arguments)
 
+    def _apply_write(
+        self,
+        run: Callable[["_core.Handle"], tuple[int, ...]],
+        branch: str,
+        once: str | None,
+        may_restart: bool,
+    ) -> ChangeReport:
+        """Commits one write. After a conflict it may start again, on the latest table.
+
+        It never does once this object has been read from: the input may have been computed from
+        rows that the other writer has changed, and that change would be lost.
+        """
+        start = self.metadata
+        may_restart = may_restart and not self._was_read
+        if once is not None and (repeat := self._find_repeat(branch, once)):
+            return repeat
+        restarts = count()
+        while True:
+            try:
+                return self._commit_write(start, run, branch, once)
+            except CommitFailedException:
+                if once is not None and (repeat := self._find_repeat(branch, once)):
+                    return repeat
+                if not may_restart or not _core.table_wait_to_restart(
+                    start._handle, _RESTARTS, next(restarts)
+                ):
+                    raise
+            start = self._latest()
+
+    def _find_repeat(self, branch: str, once: str) -> ChangeReport | None:
+        """If the latest table has the key, moves this object to it, as a commit would."""
+        if self.catalog is None:
+            return None
+        latest = self._latest()
+        if repeat := earlier_write(latest._handle, branch, once):
+            self.metadata = latest
+        return repeat
+
+    def _commit_write(
+        self,
+        start: TableMetadata,
+        run: Callable[["_core.Handle"], tuple[int, ...]],
+        branch: str,
+        once: str | None,
+    ) -> ChangeReport:
+        with self.transaction() as transaction:
+            transaction._handle = _core.transaction_begin(start._handle, False)
+            report = ChangeReport._from_native(transaction._apply(run))
+        if transaction.was_repeat:
+            return earlier_write(self.metadata._handle, branch, once) or report
+        return report
+
     @property
     def inspect(self) -> InspectTable:
         return InspectTable(self)
@@ -110,7 +180,7 @@ class Table(Described, Changes):
         row_filter: Filter = ALWAYS_TRUE,
         selected_fields: Iterable[str] = ("*",),
         case_sensitive: bool = True,
-        snapshot_id: int | None = None,
+        snapshot_id: int | str | None = None,
         options: Properties = EMPTY_DICT,
         limit: int | None = None,
         *,
@@ -123,6 +193,7 @@ class Table(Described, Changes):
         """Chooses rows, and reads none yet.
 
         Give at most one of `snapshot_id`, `ref` and `as_of`, which is a time or milliseconds.
+        A branch or tag as `snapshot_id` stands for the snapshot that it is at.
         The `layout` "large" gives strings and lists 64-bit offsets, and "views" gives strings and
         binaries as Arrow's views. Without `pruning`, every row is tested and no statistic is
         trusted.
@@ -145,8 +216,8 @@ class Table(Described, Changes):
     def incremental_append_scan(
         self,
         *,
-        from_snapshot_id_exclusive: int | None = None,
-        to_snapshot_id_inclusive: int | None = None,
+        from_snapshot_id_exclusive: int | str | None = None,
+        to_snapshot_id_inclusive: int | str | None = None,
         **choice: Any,
     ) -> IncrementalAppendScan:
         """The rows that appends added, by default from the start. The rest is as for `scan`."""
@@ -194,7 +265,10 @@ class CopyReport(NamedTuple):
 
 def _load_version(catalog: "Catalog", name: Identifier, metadata_location: str) -> Table:
     latest = catalog.load_table(name).metadata._handle
-    return Table(_core.table_at_version(latest, metadata_location), catalog)
+    table = Table(_core.table_at_version(latest, metadata_location), catalog)
+    # The object that was pickled may have been read from.
+    table._was_read = True
+    return table
 
 
 def _open_folder(folder: str, io: FileIO) -> "_core.Handle":

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 from bergy import _arrow, _core
+from bergy._optional import is_instance
 from bergy._settings import warn_of_unknown
 from bergy.expressions import ALWAYS_TRUE, BooleanExpression, Filter, as_expression
 from bergy.files import FileRows
 from bergy.io import FileIO
 from bergy.manifest import DataFile
 from bergy.table.refs import MAIN_BRANCH
-from bergy.table.update import ChangeReport, Target, change_options
+from bergy.table.update import ChangeReport, Target, change_options, earlier_write, metadata_of
 from bergy.table.update.schema import UpdateSchema
 from bergy.table.update.snapshot import ManageSnapshots, UpdateSnapshot
 from bergy.table.update.sorting import UpdateSortOrder
@@ -26,9 +27,29 @@ __all__ = ["UpsertResult"]
 _DOWNCAST_VARIABLE = "PYICEBERG_DOWNCAST_NS_TIMESTAMP_TO_US_ON_WRITE"
 
 
-class UpsertResult(NamedTuple):
+class _UpsertCounts(NamedTuple):
     rows_updated: int = 0
     rows_inserted: int = 0
+
+
+class UpsertResult(_UpsertCounts):
+    """`snapshot_id` and `is_repeat` are as in a `ChangeReport`, and are no items of the tuple."""
+
+    snapshot_id: int | None = None
+    is_repeat: bool = False
+
+
+def can_read_again(df: Any) -> bool:
+    """Whether the rows are in memory. A stream gives them once, and a query may give others."""
+    frames = [
+        ("pyarrow", "Table"),
+        ("pyarrow", "RecordBatch"),
+        ("pandas", "DataFrame"),
+        ("polars", "DataFrame"),
+    ]
+    if isinstance(df, FileRows):
+        return df._can_read_again()
+    return df is None or any(is_instance(df, *kind) for kind in frames)
 
 
 def truncates(asked: bool) -> bool:
@@ -61,26 +82,50 @@ class Changes(Target):
     `__arrow_c_stream__`, or an iterator of frames. Its columns are matched by name. A Dask
     frame is appended or overwritten by its workers, and for other writes streams through here.
     `truncate_timestamps` drops the digits that a column cannot hold, which is otherwise an error.
+
+    A write does nothing, and does not read `df`, if one with the same `once` key has been made.
+    It fails with a conflict if any rows have changed since the snapshot `if_unchanged_since`.
     """
 
     def _write(
         self,
         step: Callable[..., tuple[int, ...]],
-        arguments: list[Any],
+        arguments: Callable[[], list[Any]],
         snapshot_properties: Properties,
         branch: str | None,
         truncate_timestamps: bool = False,
         case_sensitive: bool = True,
+        *,
+        once: str | None,
+        if_unchanged_since: int | str | None,
+        may_restart: bool = False,
         **rest: Any,
     ) -> ChangeReport:
+        """Every write of rows goes through here. `arguments` opens the input, once for each try.
+
+        Give `may_restart` if the input can be read again, and the write may follow one that it
+        conflicts with. The table then decides: see `Table._apply_write`.
+        """
         rest.update(
             truncate_timestamps=truncates(truncate_timestamps), ignore_case=not case_sensitive
         )
-        options = change_options(snapshot_properties, branch, **rest)
-        if arguments and isinstance(arguments[0], FileRows):
-            replaces_rows = step is _core.transaction_upsert and not rest["no_updates"]
-            step = _reading_files(step, rest["truncate_timestamps"], replaces_rows)
-        report = ChangeReport._from_native(self._apply(step, *arguments, options))
+        options = change_options(snapshot_properties, branch, once=once, **rest)
+        replaces_rows = step is _core.transaction_upsert and not rest["no_updates"]
+
+        def run(transaction: "_core.Handle") -> tuple[int, ...]:
+            if earlier_write(_core.transaction_table(transaction), options["branch"], once):
+                # This step has no input. It lets the commit check that the key is still there.
+                return _core.transaction_swap_files(transaction, (), None, (), (), options)
+            if if_unchanged_since is not None:
+                options["if_unchanged_since"] = metadata_of(transaction)._id_of(if_unchanged_since)
+            given = arguments()
+            if given and isinstance(given[0], FileRows):
+                reading = _reading_files(step, rest["truncate_timestamps"], replaces_rows)
+                return reading(transaction, *given, options)
+            return step(transaction, *given, options)
+
+        may_restart = may_restart and if_unchanged_since is None
+        report = self._apply_write(run, options["branch"], once, may_restart)
         if report.files_with_unmarked_shapes:
             warnings.warn(
                 "the shapes of some files lack Parquet's geometry type, so other engines may not "
@@ -89,6 +134,15 @@ class Changes(Target):
             )
         return report
 
+    def _apply_write(
+        self,
+        run: Callable[["_core.Handle"], tuple[int, ...]],
+        branch: str,
+        once: str | None,
+        may_restart: bool,
+    ) -> ChangeReport:
+        return ChangeReport._from_native(self._apply(run))
+
     def append(
         self,
         df: Any,
@@ -96,25 +150,42 @@ class Changes(Target):
         branch: str | None = MAIN_BRANCH,
         *,
         truncate_timestamps: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
         if _arrow.is_dask(df):
-            return self._write_by_dask(df, None, snapshot_properties, branch, truncate_timestamps)
+            return self._write_by_dask(
+                df,
+                None,
+                snapshot_properties,
+                branch,
+                truncate_timestamps,
+                once=once,
+                if_unchanged_since=if_unchanged_since,
+            )
         return self._write(
             _core.transaction_append,
-            [_rows(df)],
+            lambda: [_rows(df)],
             snapshot_properties,
             branch,
             truncate_timestamps,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+            may_restart=can_read_again(df),
         )
 
     def _write_by_dask(
-        self, df: Any, replaced: BooleanExpression | None, *options: Any
+        self, df: Any, replaced: BooleanExpression | None, *options: Any, **guards: Any
     ) -> ChangeReport:
         from bergy._engines.dask import write_frame
 
         # The files are new, so the table cannot have them already.
         return self._write(
-            write_frame, [df, self._storage(), replaced], *options, no_duplicate_check=True
+            write_frame,
+            lambda: [df, self._storage(), replaced],
+            *options,
+            no_duplicate_check=True,
+            **guards,
         )
 
     @abstractmethod
@@ -130,6 +201,8 @@ class Changes(Target):
         branch: str | None = MAIN_BRANCH,
         *,
         truncate_timestamps: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
         """Deletes the rows that match and adds `df`, in one snapshot."""
         if _arrow.is_dask(df):
@@ -140,17 +213,21 @@ class Changes(Target):
                 branch,
                 truncate_timestamps,
                 case_sensitive,
+                once=once,
+                if_unchanged_since=if_unchanged_since,
             )
         matching = (
             None if overwrite_filter is ALWAYS_TRUE else as_expression(overwrite_filter)._handle
         )
         return self._write(
             _core.transaction_overwrite,
-            [_rows(df, replaces=True), matching],
+            lambda: [_rows(df, replaces=True), matching],
             snapshot_properties,
             branch,
             truncate_timestamps,
             case_sensitive,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
         )
 
     def dynamic_partition_overwrite(
@@ -160,14 +237,18 @@ class Changes(Target):
         branch: str | None = MAIN_BRANCH,
         *,
         truncate_timestamps: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
         """Replaces each partition that `df` has rows for. Buckets are refused."""
         return self._write(
             _core.transaction_overwrite_partitions,
-            [_rows(df)],
+            lambda: [_rows(df)],
             snapshot_properties,
             branch,
             truncate_timestamps,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
         )
 
     def delete(
@@ -176,14 +257,20 @@ class Changes(Target):
         snapshot_properties: Properties = EMPTY_DICT,
         case_sensitive: bool = True,
         branch: str | None = MAIN_BRANCH,
+        *,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
         """Removes exactly the rows that a scan with this filter returns."""
         return self._write(
             _core.transaction_delete,
-            [as_expression(delete_filter)._handle],
+            lambda: [as_expression(delete_filter)._handle],
             snapshot_properties,
             branch,
             case_sensitive=case_sensitive,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+            may_restart=True,
         )
 
     def upsert(
@@ -197,23 +284,31 @@ class Changes(Target):
         snapshot_properties: Properties = EMPTY_DICT,
         *,
         truncate_timestamps: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> UpsertResult:
         """Replaces the rows whose key is in `df`, and adds the others.
 
         The key is `join_cols`, or else the schema's identifier fields. To replace rows, `df` must
         have every column, and the table none of its keys twice.
         """
+        key = as_tuple(join_cols or ())
         report = self._write(
             _core.transaction_upsert,
-            [_rows(df), as_tuple(join_cols or ())],
+            lambda: [_rows(df), key],
             snapshot_properties,
             branch,
             truncate_timestamps,
             case_sensitive,
             no_updates=not when_matched_update_all,
             no_inserts=not when_not_matched_insert_all,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+            may_restart=can_read_again(df),
         )
-        return UpsertResult(report.rows_updated, report.rows_inserted)
+        result = UpsertResult(report.rows_updated, report.rows_inserted)
+        result.snapshot_id, result.is_repeat = report.snapshot_id, report.is_repeat
+        return result
 
     def row_delta(
         self,
@@ -224,15 +319,20 @@ class Changes(Target):
         branch: str | None = MAIN_BRANCH,
         *,
         truncate_timestamps: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
         """Without reading the table, deletes the rows whose key is in `deletes`, and adds `df`."""
-        streams = [None if source is None else _arrow.rows(source) for source in (df, deletes)]
+        key = as_tuple(join_cols or ())
         return self._write(
             _core.transaction_row_delta,
-            [*streams, as_tuple(join_cols or ())],
+            lambda: [*(None if one is None else _arrow.rows(one) for one in (df, deletes)), key],
             snapshot_properties,
             branch,
             truncate_timestamps,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+            may_restart=can_read_again(df) and can_read_again(deletes),
         )
 
     def add_files(
@@ -244,6 +344,8 @@ class Changes(Target):
         *,
         check_rows: bool = True,
         drop_leading_zeros: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
         """Adds Parquet files, or folders of them, which stay where they are.
 
@@ -253,12 +355,15 @@ class Changes(Target):
         paths = [os.fspath(path) for path in as_tuple(file_paths)]
         return self._write(
             _core.transaction_swap_files,
-            [(), None, paths, ()],
+            lambda: [(), None, paths, ()],
             snapshot_properties,
             branch,
             no_duplicate_check=not check_duplicate_files,
             no_row_check=not check_rows,
             drop_leading_zeros=drop_leading_zeros,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+            may_restart=True,
         )
 
     def replace_files(
@@ -267,6 +372,9 @@ class Changes(Target):
         add: Iterable[DataFile | Location],
         snapshot_properties: Properties = EMPTY_DICT,
         branch: str | None = MAIN_BRANCH,
+        *,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
         """Swaps data files in one snapshot. Each is a path or a record."""
         removed = [
@@ -277,9 +385,11 @@ class Changes(Target):
         records = [file._handle for file in added if isinstance(file, DataFile)]
         return self._write(
             _core.transaction_swap_files,
-            [removed, None, paths, records],
+            lambda: [removed, None, paths, records],
             snapshot_properties,
             branch,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
         )
 
     def update_snapshot(

@@ -9,6 +9,7 @@ from bergy import _core
 from bergy._values import zoned_milliseconds
 from bergy.table.describe import Described
 from bergy.table.metadata import TableMetadata
+from bergy.typedef import as_tuple
 
 __all__ = ["CleanupOptions", "CleanupReport", "ExpireSnapshots"]
 
@@ -67,11 +68,13 @@ class ExpireSnapshots:
         self._ids: list[int] | None = None
         self._keeps_files = False
 
-    def by_id(self, snapshot_id: int) -> Self:
+    def by_id(self, snapshot_id: int | str) -> Self:
         return self.by_ids([snapshot_id])
 
-    def by_ids(self, snapshot_ids: Iterable[int]) -> Self:
-        self._ids = [*(self._ids or ()), *snapshot_ids]
+    def by_ids(self, snapshot_ids: Iterable[int | str]) -> Self:
+        resolve = self._table.metadata._id_of
+        ids = (resolve(one) if isinstance(one, str) else one for one in as_tuple(snapshot_ids))
+        self._ids = [*(self._ids or ()), *ids]
         return self
 
     def older_than(self, dt: datetime | timedelta) -> Self:

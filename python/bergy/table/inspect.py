@@ -61,7 +61,7 @@ class InspectTable:
 
     def partitions(
         self,
-        snapshot_id: int | None = None,
+        snapshot_id: int | str | None = None,
         row_filter: Filter = ALWAYS_TRUE,
         case_sensitive: bool = True,
     ) -> Any:
@@ -72,22 +72,22 @@ class InspectTable:
             case_sensitive=case_sensitive,
         ).to_arrow()
 
-    def entries(self, snapshot_id: int | None = None) -> Any:
+    def entries(self, snapshot_id: int | str | None = None) -> Any:
         return self.scan("entries", snapshot_id=snapshot_id).to_arrow()
 
-    def files(self, snapshot_id: int | None = None) -> Any:
+    def files(self, snapshot_id: int | str | None = None) -> Any:
         return self.scan("files", snapshot_id=snapshot_id).to_arrow()
 
-    def data_files(self, snapshot_id: int | None = None) -> Any:
+    def data_files(self, snapshot_id: int | str | None = None) -> Any:
         return self.scan("data_files", snapshot_id=snapshot_id).to_arrow()
 
-    def delete_files(self, snapshot_id: int | None = None) -> Any:
+    def delete_files(self, snapshot_id: int | str | None = None) -> Any:
         return self.scan("delete_files", snapshot_id=snapshot_id).to_arrow()
 
-    def position_deletes(self, snapshot_id: int | None = None) -> Any:
+    def position_deletes(self, snapshot_id: int | str | None = None) -> Any:
         return self.scan("position_deletes", snapshot_id=snapshot_id).to_arrow()
 
-    def manifests(self, snapshot_id: int | None = None) -> Any:
+    def manifests(self, snapshot_id: int | str | None = None) -> Any:
         return self.scan("manifests", snapshot_id=snapshot_id).to_arrow()
 
     def snapshots(self) -> Any:

@@ -139,8 +139,10 @@ class MaintenanceTable:
         """Says that no other table uses the files in this one's folder, so cleanup may go on."""
         _core.claim_table(self._handle)
 
-    def verify(self, *, deep: bool = False, snapshot_id: int | None = None) -> Verification:
+    def verify(self, *, deep: bool = False, snapshot_id: int | str | None = None) -> Verification:
         """Faults are returned, not raised."""
+        if isinstance(snapshot_id, str):
+            snapshot_id = self.tbl.metadata._id_of(snapshot_id)
         faults, sound, counts = _core.table_verify(self._handle, deep, snapshot_id or 0)
         return Verification(
             [Fault(*fault) for fault in faults], None if sound == -1 else sound, *counts

@@ -127,6 +127,15 @@ class TableMetadata:
                 known[snapshot_id] = Snapshot(*parts)
         return known.get(snapshot_id)
 
+    def _id_of(self, snapshot: int | str) -> int:
+        """The id that stands for a snapshot's id, a branch or a tag."""
+        if isinstance(snapshot, str):
+            snapshot = _core.resolve_snapshot(self._handle, snapshot)
+        # The library takes these ids for "none", with which it would use the latest rows.
+        if snapshot in (0, -1):
+            raise ValueError(f"the table has no snapshot {snapshot}")
+        return snapshot
+
     def snapshot_by_name(self, name: str) -> Snapshot | None:
         return self.snapshot_by_id(self.refs[name].snapshot_id) if name in self.refs else None
 

@@ -42,13 +42,6 @@ class ScanReport(NamedTuple):
     bytes_fetched: int
 
 
-def _checked_id(snapshot_id: int | None) -> int:
-    """Refuses the ids that the library takes for "none", with which it reads the latest rows."""
-    if snapshot_id in (0, NO_SNAPSHOT):
-        raise ValueError(f"the table has no snapshot {snapshot_id}")
-    return snapshot_id or 0
-
-
 class DataScan(RowSource):
     """A choice of rows from the table as it was when the scan was made. `update` gives another."""
 
@@ -73,6 +66,8 @@ class DataScan(RowSource):
         vars(self).update(choice)
         if self.layout not in get_args(Layout):
             raise ValueError(f"the layout {self.layout!r} is none of {get_args(Layout)}")
+        if isinstance(self.snapshot_id, str):
+            self.snapshot_id = self._id_of(self.snapshot_id)
         self.row_filter = as_expression(self.row_filter)
         self.selected_fields = as_tuple(self.selected_fields)
 
@@ -87,6 +82,9 @@ class DataScan(RowSource):
     @property
     def table_metadata(self) -> TableMetadata:
         return self._table.metadata
+
+    def _id_of(self, snapshot: int | str | None) -> int:
+        return 0 if snapshot is None else self.table_metadata._id_of(snapshot)
 
     def update(self, **overrides: Any) -> Self:
         return type(self)(**vars(self) | overrides)
@@ -158,14 +156,14 @@ class DataScan(RowSource):
         """Runs the scan, drops its rows, and reports."""
         return ScanReport(*_core.plan_explain(self._plan()))
 
-    def changes(self, from_snapshot_id: int | None = None) -> Rows:
+    def changes(self, from_snapshot_id: int | str | None = None) -> Rows:
         """The rows deleted and inserted after that snapshot, up to and including the scan's own.
 
         `_change_type`, `_change_ordinal` and `_commit_snapshot_id` follow the chosen columns.
         """
         handle = self.table_metadata._handle
         return Rows(
-            lambda: _core.table_changes(handle, _checked_id(from_snapshot_id), self._options()),
+            lambda: _core.table_changes(handle, self._id_of(from_snapshot_id), self._options()),
             handle,
         )
 
@@ -247,7 +245,7 @@ class DataScan(RowSource):
             "filter": self.row_filter._handle,
             "limit": self.limit,
             "ignore_case": not self.case_sensitive,
-            "snapshot_id": _checked_id(self.snapshot_id),
+            "snapshot_id": self._id_of(self.snapshot_id),
             # To the library 0 is no time at all, and 1 is as early.
             "as_of_ms": 0 if self.as_of is None else max(milliseconds(self.as_of), 1),
             "ref": self.ref,
@@ -261,14 +259,14 @@ class DataScan(RowSource):
 class IncrementalAppendScan(DataScan):
     """The rows that appends added between two snapshots."""
 
-    def from_snapshot_id_exclusive(self, from_snapshot_id: int | None) -> Self:
-        return self.update(appended_after=_checked_id(from_snapshot_id) or NO_SNAPSHOT)
+    def from_snapshot_id_exclusive(self, from_snapshot_id: int | str | None) -> Self:
+        return self.update(appended_after=self._id_of(from_snapshot_id) or NO_SNAPSHOT)
 
-    def from_snapshot_id_inclusive(self, from_snapshot_id: int) -> Self:
-        first = self.table_metadata.snapshot_by_id(from_snapshot_id)
+    def from_snapshot_id_inclusive(self, from_snapshot_id: int | str) -> Self:
+        first = self.table_metadata.snapshot_by_id(self._id_of(from_snapshot_id))
         if first is None:
             raise ValueError(f"the table has no snapshot {from_snapshot_id}")
         return self.from_snapshot_id_exclusive(first.parent_snapshot_id)
 
-    def to_snapshot_id_inclusive(self, to_snapshot_id: int) -> Self:
+    def to_snapshot_id_inclusive(self, to_snapshot_id: int | str) -> Self:
         return self.update(snapshot_id=to_snapshot_id)

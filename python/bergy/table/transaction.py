@@ -26,6 +26,9 @@ class Transaction(Changes):
     Each step sees those before it. Only one thread at a time may use it.
     """
 
+    was_repeat: bool = False
+    """The commit did nothing, since another writer had meanwhile used all its `once` keys."""
+
     def __init__(self, table: "Table", *, no_retries: bool = False) -> None:
         self._table = table
         self._no_retries = no_retries
@@ -125,6 +128,7 @@ def end_commit(transactions: list[Transaction], results: list["_core.Handle"]) -
             if not keeps_files:
                 deletions.append((transaction._begin(), arguments))
         transaction._table.metadata = TableMetadata(result)
+        transaction.was_repeat = _core.transaction_was_repeat(transaction._begin())
         transaction._handle = transaction._cleanup = None
     for handle, arguments in deletions:
         try:

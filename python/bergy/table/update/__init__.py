@@ -27,9 +27,7 @@ def metadata_of(transaction: "_core.Handle") -> TableMetadata:
     return TableMetadata(_core.transaction_table(transaction))
 
 
-class ChangeReport(NamedTuple):
-    """What a write did. `snapshot_id` is None if it made no snapshot."""
-
+class _ChangeCounts(NamedTuple):
     snapshot_id: int | None
     rows_inserted: int
     rows_updated: int
@@ -39,9 +37,34 @@ class ChangeReport(NamedTuple):
     bytes_added: int
     files_with_unmarked_shapes: int
 
+
+class ChangeReport(_ChangeCounts):
+    """What a write did. `snapshot_id` is None if it made no snapshot.
+
+    `is_repeat`, which is no item of the tuple, says that it did nothing because its `once` key had
+    been used. `snapshot_id` is then that of the first write, or None if that has expired.
+    """
+
+    is_repeat: bool = False
+
     @classmethod
-    def _from_native(cls, report: tuple[int, ...]) -> Self:
-        return cls(None if report[0] == -1 else report[0], *report[1:])
+    def _from_native(cls, native: tuple[int, ...]) -> Self:
+        snapshot_id, *counts, is_repeat = native
+        report = cls(None if snapshot_id == -1 else snapshot_id, *counts)
+        report.is_repeat = bool(is_repeat)
+        return report
+
+    def __repr__(self) -> str:
+        text = super().__repr__()
+        return f"{text[:-1]}, is_repeat=True)" if self.is_repeat else text
+
+
+def earlier_write(table: "_core.Handle", branch: str, once: str | None) -> ChangeReport | None:
+    """The report of a repeat, if the table has the key."""
+    if once is None:
+        return None
+    report = ChangeReport._from_native(_core.table_find_once(table, branch, once))
+    return report if report.is_repeat else None
 
 
 def change_options(

@@ -1,7 +1,7 @@
 """Moving branches and tags, and making snapshots from files."""
 
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from bergy import _core
 from bergy._values import zoned_milliseconds
@@ -13,6 +13,16 @@ from bergy.typedef import EMPTY_DICT, Properties
 __all__ = ["ManageSnapshots", "SwapFiles", "UpdateSnapshot"]
 
 _REMOVED = -1
+
+
+class _Named(NamedTuple):
+    """A branch or tag in place of a snapshot's id. It is looked up after the earlier steps."""
+
+    name: str
+
+
+def _id_or_name(snapshot: int | str | None) -> int | _Named | None:
+    return _Named(snapshot) if isinstance(snapshot, str) else snapshot
 
 
 def _set_current(
@@ -32,17 +42,22 @@ def _set_current(
 class ManageSnapshots(PendingUpdate):
     """As in PyIceberg, creating a ref that exists moves it, unless `replace` is false.
 
-    A `snapshot_id` of None is the head of `main`, after the transaction's earlier steps.
+    A `snapshot_id` may be the name of a branch or tag.
+    None is the head of `main`, after the transaction's earlier steps.
     """
 
     def _step(self, transaction: "_core.Handle") -> None:
         for function, *arguments in self._pending:
-            function(transaction, *arguments)
+            resolved = (
+                metadata_of(transaction)._id_of(one.name) if isinstance(one, _Named) else one
+                for one in arguments
+            )
+            function(transaction, *resolved)
 
     def _set(
         self,
         name: str,
-        snapshot_id: int | None,
+        snapshot_id: int | str | None,
         is_tag: bool,
         replace: bool,
         *retention: int | None,
@@ -52,11 +67,13 @@ class ManageSnapshots(PendingUpdate):
         settings = tuple(
             _REMOVED if value is None and replace else value or 0 for value in retention
         )
-        return self._add((_core.set_ref, name, snapshot_id or 0, is_tag, settings, replace))
+        return self._add(
+            (_core.set_ref, name, _id_or_name(snapshot_id) or 0, is_tag, settings, replace)
+        )
 
     def create_tag(
         self,
-        snapshot_id: int | None,
+        snapshot_id: int | str | None,
         tag_name: str,
         max_ref_age_ms: int | None = None,
         *,
@@ -66,7 +83,7 @@ class ManageSnapshots(PendingUpdate):
 
     def create_branch(
         self,
-        snapshot_id: int | None,
+        snapshot_id: int | str | None,
         branch_name: str,
         max_ref_age_ms: int | None = None,
         max_snapshot_age_ms: int | None = None,
@@ -84,15 +101,15 @@ class ManageSnapshots(PendingUpdate):
         return self._add((_core.remove_ref, branch_name, False))
 
     def set_current_snapshot(
-        self, snapshot_id: int | None = None, ref_name: str | None = None
+        self, snapshot_id: int | str | None = None, ref_name: str | None = None
     ) -> Self:
         """Moves `main` to any snapshot."""
         if (snapshot_id is None) == (ref_name is None):
             raise ValueError("give either snapshot_id or ref_name")
-        return self._add((_set_current, snapshot_id, ref_name))
+        return self._add((_set_current, _id_or_name(snapshot_id), ref_name))
 
-    def rollback_to_snapshot(self, snapshot_id: int, branch: str = MAIN_BRANCH) -> Self:
-        return self._add((_core.rollback, branch, snapshot_id))
+    def rollback_to_snapshot(self, snapshot_id: int | str, branch: str = MAIN_BRANCH) -> Self:
+        return self._add((_core.rollback, branch, _id_or_name(snapshot_id)))
 
     def rollback_to_timestamp(
         self, timestamp_ms: datetime | int, branch: str = MAIN_BRANCH
@@ -107,13 +124,17 @@ class ManageSnapshots(PendingUpdate):
 
     def cherry_pick(
         self,
-        snapshot_id: int,
+        snapshot_id: int | str,
         branch: str = MAIN_BRANCH,
         snapshot_properties: Properties = EMPTY_DICT,
     ) -> Self:
         """Brings one snapshot's change to a branch."""
         return self._add(
-            (_core.cherry_pick, snapshot_id, change_options(snapshot_properties, branch))
+            (
+                _core.cherry_pick,
+                _id_or_name(snapshot_id),
+                change_options(snapshot_properties, branch),
+            )
         )
 
 
