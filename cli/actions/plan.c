@@ -1,6 +1,8 @@
 /* The flags that choose a scan's columns, rows and snapshot, and planning by them. */
 #include "actions/plan.h"
 
+#include <string.h>
+
 #include "actions/connect.h"
 #include "arguments/flags.h"
 
@@ -47,6 +49,10 @@ static bergy_status read_scan_options(struct cli *cli, bergy_scan_options *out)
 bergy_status open_scan(struct cli *cli, const bergy_table **table, bergy_scan_options *options)
 {
     TRY(read_scan_options(cli, options));
+    /* A script gives 0 when it has found no snapshot, and that needs no table to be refused. */
+    if (flag_given(cli, "snapshot") && strcmp(flag_text(cli, "snapshot"), "0") == 0) {
+        return misuse(cli, "--snapshot needs a snapshot's id, as 'bergy log' shows, not '0'");
+    }
     TRY(open_table(cli, cli->operands[0], table));
     TRY(flag_snapshot(cli, *table, "snapshot", &options->snapshot_id));
     return flag_snapshot(cli, *table, "appended-after", &options->appended_after);

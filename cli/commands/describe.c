@@ -1,6 +1,8 @@
 /* The commands that show what a table is made of. */
 #include <search.h>
 
+#include <string.h>
+
 #include "actions/connect.h"
 #include "actions/define.h"
 #include "actions/plan.h"
@@ -48,6 +50,22 @@ static bergy_status advise(struct cli *cli, const bergy_table *table, struct cel
     return status;
 }
 
+/* The records of --once keys are long, and mean nothing to a reader. */
+static bergy_properties shown_properties(struct cli *cli, const bergy_table *table)
+{
+    static const char hidden[] = "bergy.once.keys.";
+    bergy_properties all = bergy_table_properties(table);
+    bergy_property *items = allocate(cli, all.count + 1, sizeof *items);
+    size_t count = 0;
+
+    for (size_t i = 0; i < all.count; i++) {
+        if (strncmp(all.items[i].key, hidden, strlen(hidden)) != 0) {
+            items[count++] = all.items[i];
+        }
+    }
+    return (bergy_properties){ items, count };
+}
+
 static bergy_status describe_table(struct cli *cli, const bergy_table *table)
 {
     const char *partition_by;
@@ -77,7 +95,7 @@ static bergy_status describe_table(struct cli *cli, const bergy_table *table)
         { "data_files", summary_cell(head, "total-data-files") },
         { "delete_files", summary_cell(head, "total-delete-files") },
         { "size", size.kind != CELL_NULL ? bytes_cell((uint64_t)size.number) : size },
-        { "properties", properties_cell(bergy_table_properties(table)) },
+        { "properties", properties_cell(shown_properties(cli, table)) },
         { "advice", text_cell(NULL) },
     };
     if (!cli->json) {

@@ -162,11 +162,11 @@ typedef struct bergy_change_options {
  * Tells whether a write with this `once` key would be a repeat.
  *
  * @param branch NULL is `main`.
- * @param report Gets `is_repeat` and `snapshot_id`, and zeros for the rest.
+ * @param found  Gets `is_repeat` and `snapshot_id`, and zeros for the rest.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_find_once(const bergy_table *table,
                                                              const char *branch, const char *key,
-                                                             bergy_change_report *report,
+                                                             bergy_change_report *found,
                                                              bergy_error *err);
 
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_append(bergy_transaction *transaction,

@@ -96,7 +96,7 @@ BY_NAME = {
     "plan_split.target_bytes": "1000",
     "format_.*.out": "(char[8]){ 0 }",
     "input_read.out": "(char[8]){ 0 }",
-    "table_find_ref.name|.*.branch": '"main"',
+    "table_(find_ref|resolve_snapshot).name|.*.branch": '"main"',
     "transaction_(remove_ref.name|fast_forward.to)": '"side"',
     "transaction_cherry_pick.snapshot_id": "side_snapshot_id",
     "transaction_rollback.snapshot_id": "bergy_snapshot_id(bergy_table_current_snapshot(table))",

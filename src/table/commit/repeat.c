@@ -65,14 +65,14 @@ bool bergy_transaction_was_repeat(const bergy_transaction *transaction)
 }
 
 bergy_status bergy_table_find_once(const bergy_table *table, const char *branch, const char *key,
-                                   bergy_change_report *report, bergy_error *err)
+                                   bergy_change_report *found, bergy_error *err)
 {
-    BG_REQUIRE(BG_ARG(table), BG_ARG(key), BG_ARG(report));
+    BG_REQUIRE(BG_ARG(table), BG_ARG(key), BG_ARG(found));
     struct bg_once_use use;
     bergy_status rc = bg_once_find(table->state.metadata, branch != NULL ? branch : BG_MAIN_BRANCH,
                                    key, &use, err);
-    bergy_change_report found = { sizeof found, use.snapshot_id, .is_repeat = use.is_used };
+    bergy_change_report report = { sizeof report, use.snapshot_id, .is_repeat = use.is_used };
 
-    bg_report_copy(&found, report);
+    bg_report_copy(&report, found);
     return rc;
 }

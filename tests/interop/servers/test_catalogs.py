@@ -325,6 +325,19 @@ def test_writers_that_race_for_two_tables_keep_them_level(at, ns):
     assert_holds(tables[0], list(range(20)))
 
 
+@on(lambda site: True)
+def test_one_of_the_writers_that_race_with_a_key_lands(at, ns):
+    table = create(at.catalog, f"{ns}.t")
+
+    def write(_):
+        own = at.again().load_table(f"{ns}.t")
+        return sum(not own.append(arrow([n]), once=f"load {n}").is_repeat for n in range(3))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(pool.map(write, range(4))) == 3
+    assert_holds(table.refresh(), [0, 1, 2])
+
+
 @on(lambda site: not site.commits_several)
 def test_other_catalogs_refuse_several_tables(at, ns):
     transactions = [at.catalog.create_table_transaction(f"{ns}.{name}", "id long") for name in "ab"]

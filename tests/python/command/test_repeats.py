@@ -83,6 +83,7 @@ def test_a_repeat_reads_nothing_and_a_rollback_frees_its_key(bergy):
     again = bergy.json("append", "db.t", "missing.csv", "--once", key)
     assert (first["is_repeat"], again["is_repeat"]) == (False, True)
     assert (again["snapshot_id"], again["rows_inserted"]) == (first["snapshot_id"], 0)
+    assert "bergy.once" not in bergy("describe", "db.t").stdout
     bergy("rollback", "db.t", "--snapshot", "before")
     assert not load(bergy, "3,0", "--once", key)["is_repeat"]
     assert rows(bergy) == [(1, 0), (3, 0)]

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pyarrow as pa
 import pytest
+
 from bergy.exceptions import CommitFailedException
 
 
