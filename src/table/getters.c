@@ -173,7 +173,7 @@ bool bergy_table_find_ref(const bergy_table *table, const char *name, bergy_ref 
 bergy_status bergy_table_resolve_snapshot(const bergy_table *table, const char *name,
                                           int64_t *snapshot_id, bergy_error *err)
 {
-    BG_REQUIRE(BG_ARG(table), BG_ARG(name), BG_ARG(snapshot_id));
+    BG_REQUIRE(BG_ARG(table), BG_ARG(name), BG_OUT(snapshot_id));
     const struct bg_metadata *metadata = table->state.metadata;
     const struct bg_snapshot_ref *ref = bg_metadata_ref(metadata, name);
 

@@ -129,6 +129,19 @@ done:
     return rc;
 }
 
+/*
+ * Whether nothing came before the snapshot, as after a table is replaced. PyIceberg's expiry erases
+ * the ids of parents, so it must also have added all of its files, and removed none.
+ */
+static bool starts_history(const struct bg_snapshot *snapshot)
+{
+    bergy_properties summary = snapshot->summary;
+    return snapshot->parent_id == BG_NO_SNAPSHOT &&
+           bergy_properties_get(summary, "deleted-data-files") == NULL &&
+           strcmp(bg_property_text(summary, "total-data-files", ""),
+                  bg_property_text(summary, "added-data-files", "0")) == 0;
+}
+
 /* `source` is the branch whose records cover the part of the history that has expired. */
 static bergy_status gather(const struct bg_metadata *metadata, const char *source,
                            const struct bg_snapshot *head, struct keys *keys, bergy_error *err)
@@ -141,7 +154,7 @@ static bergy_status gather(const struct bg_metadata *metadata, const char *sourc
         BG_TRY(read_summary(keys, at, err));
         oldest = at;
     }
-    if (oldest != NULL && oldest->parent_id != BG_NO_SNAPSHOT) {
+    if (oldest != NULL && !starts_history(oldest)) {
         BG_TRY(read_stored(keys, stored_for(metadata, source), oldest, err));
     }
     BG_TRY(bg_buf_status(&keys->records, err));
@@ -231,24 +244,25 @@ static void remove_stored(const struct bg_metadata *metadata, const char *branch
 static bergy_status store(const struct bg_metadata *metadata, const char *branch,
                           struct bg_str records, struct bg_updates *updates, bergy_error *err)
 {
-    struct bg_buf text = { 0 };
+    struct bg_buf name = { 0 };
+    struct bg_buf value = { 0 };
     int64_t max_keys = DEFAULT_MAX_KEYS;
     bergy_status rc;
 
     BG_TRY(bg_property_int(metadata->properties, MAX_KEYS_PROPERTY, 1, INT32_MAX, &max_keys, err));
     records.len = BG_MIN(records.len, (size_t)max_keys * RECORD_BYTES);
-    bg_buf_append_text(&text, RECORDS_PREFIX);
-    bg_buf_append(&text, branch, strlen(branch) + 1);
-    size_t value_at = text.len;
-    bg_base64_encode(&text, records);
-    bg_buf_append_byte(&text, 0);
-    BG_TRY(bg_buf_status(&text, err));
-    bergy_property property = { (const char *)text.data, (const char *)text.data + value_at };
+    bg_buf_append_text(&name, RECORDS_PREFIX);
+    bg_buf_append_text(&name, branch);
+    bg_base64_encode(&value, records);
+    bergy_property property = { bg_buf_text(&name), bg_buf_text(&value) };
+    BG_TRY(bg_buf_status(&name, err));
+    BG_TRY(bg_buf_status(&value, err));
     if (strcmp(property.value, stored_for(metadata, branch).value) != 0) {
         bg_update_set_properties(updates, (bergy_properties){ &property, 1 });
     }
 done:
-    bg_buf_dispose(&text);
+    bg_buf_dispose(&name);
+    bg_buf_dispose(&value);
     return rc;
 }
 

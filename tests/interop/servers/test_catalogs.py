@@ -330,7 +330,7 @@ def test_one_of_the_writers_that_race_with_a_key_lands(at, ns):
     table = create(at.catalog, f"{ns}.t")
 
     def write(_):
-        own = at.again().load_table(f"{ns}.t")
+        own = at.catalog.load_table(f"{ns}.t")
         return sum(not own.append(arrow([n]), once=f"load {n}").is_repeat for n in range(3))
 
     with ThreadPoolExecutor(4) as pool:

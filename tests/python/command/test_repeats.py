@@ -108,6 +108,21 @@ def test_a_pipe_that_loses_to_its_own_key_is_a_repeat(bergy, flag):
     assert bergy.count("db.t") == len(data_files(bergy)) == 1 + (flag == "--evolve")
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_keys_outlive_another_engines_expiry_but_not_its_rollback(bergy, version):
+    load(bergy, "1,0", "--create", "--format-version", version, "--once", "kept")
+    load(bergy, "2,0")
+    head = load(bergy, "3,0")["snapshot_id"]
+    load(bergy, "4,0", "--once", "undone")
+    table = bergy.pyiceberg().load_table("db.t")
+    table.manage_snapshots().rollback_to_snapshot(head).commit()
+    others = [one.snapshot_id for one in table.snapshots() if one.snapshot_id != head]
+    table.maintenance.expire_snapshots().by_ids(others).commit()
+    assert load(bergy, "9,0", "--once", "kept")["is_repeat"]
+    assert not load(bergy, "5,0", "--once", "undone")["is_repeat"]
+    assert rows(bergy) == [(1, 0), (2, 0), (3, 0), (5, 0)]
+
+
 def test_a_copy_has_the_keys(bergy):
     load(bergy, "1,0", "--create", "--once", "k")
     load(bergy, "2,0")

@@ -95,6 +95,26 @@ static void a_rollback_frees_the_key_and_undoing_it_does_not(void **state)
     }
 }
 
+/* Other engines replace a table by removing main, and keep its properties. */
+static void a_replaced_table_has_no_keys(void **state)
+{
+    (void)state;
+    create(2, "");
+    commit_load("a", "[[1]]");
+    const char *name = "bergy.once.keys.main";
+    bergy_property kept = { name,
+                            bergy_properties_get(bergy_table_properties(test_latest()), name) };
+    bergy_transaction *transaction = test_begin();
+    assert_ok(bergy_transaction_update(
+        transaction, "{\"action\":\"remove-snapshot-ref\",\"ref-name\":\"main\"}", &test_error));
+    load(transaction, NULL, "[[2]]");
+    assert_ok(bergy_transaction_set_properties(transaction, (bergy_properties){ &kept, 1 }, NULL, 0,
+                                               &test_error));
+    test_finish(transaction);
+    assert_string_equal(test_scan(NULL, NULL), "[[2]]");
+    assert_false(is_used(NULL, "a"));
+}
+
 static int64_t undo_key_of(int64_t snapshot_id)
 {
     bergy_transaction *transaction = test_begin();
@@ -262,6 +282,7 @@ int main(void)
         cmocka_unit_test_teardown(a_repeat_does_nothing_even_after_expiry, test_close_catalog),
         cmocka_unit_test_teardown(a_rollback_frees_the_key_and_undoing_it_does_not,
                                   test_close_catalog),
+        cmocka_unit_test_teardown(a_replaced_table_has_no_keys, test_close_catalog),
         cmocka_unit_test_teardown(an_undo_forgets_the_key, test_close_catalog),
         cmocka_unit_test_teardown(keys_follow_a_branch, test_close_catalog),
         cmocka_unit_test_teardown(only_the_latest_keys_outlive_their_snapshots, test_close_catalog),
