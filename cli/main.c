@@ -24,6 +24,7 @@ static const struct topic topics[] = {
     { "Read changes and metadata", inspect_commands },
     { "Look at a table", describe_commands },
     { "History", history_commands },
+    { "Undo", undo_commands },
     { "Branches and tags", ref_commands },
     { "Change a table", alter_commands },
     { "Compact", compact_commands },

@@ -285,8 +285,8 @@ const struct command ref_commands[] = {
         .max_operands = 1,
         .summary = "bring one snapshot's change to a branch",
         .details =
-            "Unless its parent is the head, it must be an append, or a dynamic overwrite of\n"
-            "partitions that have not changed since. No snapshot is picked twice.",
+            "It is refused if the branch has since changed the same rows, or the partitions of a\n"
+            "dynamic overwrite. No snapshot is picked twice.",
         .examples = "bergy cherry-pick sales.orders --snapshot 4183020680887155442",
         .flags = { pick_flags },
         .run = run_cherry_pick,

@@ -1,5 +1,6 @@
 /**
- * History: branches, tags, rollback, fast-forward and cherry-pick. bergy_table_ref_at() lists refs.
+ * History: branches, tags, rollback, fast-forward, cherry-pick and revert. bergy_table_ref_at()
+ * lists refs.
  *
  * Each call is one step of a transaction, and keeps nothing that it is given. A ref or snapshot
  * that does not exist is BERGY_NOT_FOUND, and a change that breaks a rule BERGY_INVALID. If another
@@ -57,16 +58,33 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_fast_forward(
 
 /**
  * Brings one snapshot's change to a branch. If its parent is the head, the branch moves to it.
- * Otherwise it must be an append, or an overwrite of partitions that have not changed since, and is
- * made again with `source-snapshot-id` and `published-wap-id` in its summary, sharing its files.
+ * Otherwise it is made again, with `source-snapshot-id` and `published-wap-id` in its summary. An
+ * append, or an overwrite of partitions that have not changed since, shares its files. Any other
+ * snapshot's rows are deleted and inserted again, wherever the branch now stores them.
  *
  * @param options Of these, `branch`, `snapshot_properties` and `report` count. May be NULL.
  * @return BERGY_EXISTS if the branch has the snapshot, a pick of it, or its `wap.id` already;
- *         BERGY_CONFLICT if the partitions have changed.
+ *         BERGY_CONFLICT if the branch has changed the same partitions or rows.
  */
 BERGY_API BERGY_NODISCARD bergy_status
 bergy_transaction_cherry_pick(bergy_transaction *transaction, int64_t snapshot_id,
                               const bergy_change_options *options, bergy_error *err);
+
+/**
+ * Undoes one of a branch's snapshots by a new one, and keeps those after it: the rows that it
+ * inserted are deleted, and those that it deleted come back, with their row ids. The new snapshot
+ * has `reverted-snapshot-id` in its summary. At the commit, only another writer's changes that may
+ * concern those rows or their files are a conflict.
+ *
+ * @param options Of these, `branch`, `snapshot_properties` and `report` count. May be NULL.
+ * @return BERGY_CONFLICT if a later commit has changed the same rows; BERGY_EXISTS if it has been
+ *         reverted already; BERGY_INVALID if it is no ancestor of the branch's head, or snapshots
+ *         that are needed have expired.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_revert(bergy_transaction *transaction,
+                                                                int64_t snapshot_id,
+                                                                const bergy_change_options *options,
+                                                                bergy_error *err);
 
 BERGY_END_DECLS
 

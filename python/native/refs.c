@@ -57,7 +57,10 @@ static PyObject *fast_forward(struct call *call, PyObject *args)
         WITHOUT_GIL(call, bergy_transaction_fast_forward(transaction, branch, to, &call->err)));
 }
 
-static PyObject *cherry_pick(struct call *call, PyObject *args)
+typedef bergy_status (*reapplier)(bergy_transaction *, int64_t, const bergy_change_options *,
+                                  bergy_error *);
+
+static PyObject *reapply(struct call *call, PyObject *args, reapplier step)
 {
     bergy_transaction *transaction;
     long long id;
@@ -65,10 +68,20 @@ static PyObject *cherry_pick(struct call *call, PyObject *args)
 
     bool done =
         PyArg_ParseTuple(args, "O&LO&", to_transaction, &transaction, &id, to_change, &change) &&
-        WITHOUT_GIL(call,
-                    bergy_transaction_cherry_pick(transaction, id, &change.options, &call->err));
+        WITHOUT_GIL(call, step(transaction, id, &change.options, &call->err));
     return report_if(done, &change);
 }
 
+static PyObject *cherry_pick(struct call *call, PyObject *args)
+{
+    return reapply(call, args, bergy_transaction_cherry_pick);
+}
+
+static PyObject *revert(struct call *call, PyObject *args)
+{
+    return reapply(call, args, bergy_transaction_revert);
+}
+
 EXPORT_FUNCTIONS(FUNCTION(set_ref), FUNCTION(remove_ref), FUNCTION(rollback),
-                 FUNCTION(rollback_to_time), FUNCTION(fast_forward), FUNCTION(cherry_pick))
+                 FUNCTION(rollback_to_time), FUNCTION(fast_forward), FUNCTION(cherry_pick),
+                 FUNCTION(revert))

@@ -174,6 +174,17 @@ done:
     return rc;
 }
 
+bergy_status bg_roaring_difference(const struct bg_roaring *set, const struct bg_roaring *other,
+                                   struct bg_roaring *out, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    for (uint64_t at = bg_roaring_next(set, 0); rc == BERGY_OK && at != BG_ROARING_END;
+         at = bg_roaring_next(set, at + 1)) {
+        rc = bg_roaring_contains(other, at) ? BERGY_OK : bg_roaring_add(out, at, err);
+    }
+    return rc;
+}
+
 uint64_t bg_roaring_cardinality(const struct bg_roaring *set)
 {
     uint64_t total = 0;

@@ -22,6 +22,11 @@ BG_NODISCARD bergy_status bg_roaring_add(struct bg_roaring *set, uint64_t positi
 BG_NODISCARD bergy_status bg_roaring_union(struct bg_roaring *set, const struct bg_roaring *other,
                                            bergy_error *err);
 
+/* Adds to `out`, a third set, what `set` holds and `other` does not. */
+BG_NODISCARD bergy_status bg_roaring_difference(const struct bg_roaring *set,
+                                                const struct bg_roaring *other,
+                                                struct bg_roaring *out, bergy_error *err);
+
 uint64_t bg_roaring_cardinality(const struct bg_roaring *set);
 bool bg_roaring_contains(const struct bg_roaring *set, uint64_t position);
 

@@ -22,6 +22,7 @@ static bergy_identifier name;
 /* Made before the faults start. */
 static struct ArrowArrayStream *input;
 static const bergy_expr *filter;
+static int64_t snapshot_id; /* To revert, or to pick. */
 
 static bergy_status change(const bergy_table *table,
                            bergy_status (*step)(bergy_transaction *transaction, bergy_error *err),
@@ -54,6 +55,26 @@ static bergy_status delete_step(bergy_transaction *transaction, bergy_error *err
 static bergy_status upsert_step(bergy_transaction *transaction, bergy_error *err)
 {
     return bergy_transaction_upsert(transaction, input, &(const char *){ "id" }, 1, NULL, err);
+}
+
+static bergy_status revert_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return bergy_transaction_revert(transaction, snapshot_id, NULL, err);
+}
+
+static bergy_status pick_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return bergy_transaction_cherry_pick(transaction, snapshot_id, NULL, err);
+}
+
+static bergy_status revert(const bergy_table *table, bergy_error *err)
+{
+    return change(table, revert_step, err);
+}
+
+static bergy_status cherry_pick(const bergy_table *table, bergy_error *err)
+{
+    return change(table, pick_step, err);
 }
 
 static bergy_status append(const bergy_table *table, bergy_error *err)
@@ -137,6 +158,30 @@ static bergy_table *load(void)
     return table;
 }
 
+static int64_t upsert_on(bergy_transaction *transaction, const char *branch, const char *rows)
+{
+    bergy_change_report report = BERGY_INIT(bergy_change_report);
+    bergy_change_options options = { sizeof options, .branch = branch, .report = &report };
+    assert_ok(bergy_transaction_upsert(transaction, test_stream(COLUMNS, rows),
+                                       &(const char *){ "id" }, 1, &options, &test_error));
+    return report.snapshot_id;
+}
+
+/* Adds the upsert to revert or pick, and after it changes to another row and a compaction. */
+static void add_history(bergy_transaction *transaction, bool is_for_revert)
+{
+    bergy_compaction_options options = { sizeof options, .rewrite_all = 1 };
+
+    if (is_for_revert) {
+        upsert_on(transaction, NULL, "[[1,\"y\"],[2,\"x\"]]");
+        snapshot_id = upsert_on(transaction, NULL, "[[2,\"b\"]]");
+        upsert_on(transaction, NULL, "[[1,\"a\"]]");
+    } else {
+        snapshot_id = upsert_on(transaction, "audit", INPUT);
+    }
+    assert_ok(bergy_transaction_compact(transaction, &options, NULL, &test_error));
+}
+
 /* Three snapshots: a file that has lost a row, and another. */
 static void make_table(const struct operation *operation)
 {
@@ -155,6 +200,9 @@ static void make_table(const struct operation *operation)
     assert_ok(bergy_transaction_delete(transaction, test_filter("id = 0"), NULL, &test_error));
     assert_ok(bergy_transaction_append(transaction, test_stream(COLUMNS, "[[3,\"c\"]]"), NULL,
                                        &test_error));
+    if (operation->run == revert || operation->run == cherry_pick) {
+        add_history(transaction, operation->run == revert);
+    }
     assert_ok(bergy_transaction_commit(transaction, NULL, &test_error));
     bergy_transaction_free(transaction);
     test_fragile_save();
@@ -241,7 +289,8 @@ static void survives(void **state)
     bergy_catalog_release(catalog);
 }
 
-int main(void)
+/* An argument is a pattern for the names of the operations to try. */
+int main(int argc, char **argv)
 {
     const char *on_read = "write.delete.mode=merge-on-read write.merge.mode=merge-on-read";
     struct operation operations[] = {
@@ -249,6 +298,8 @@ int main(void)
         { "overwrite", overwrite, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
         { "delete", delete_rows, "[[1,\"a\"],[3,\"c\"]]", 3, on_read },
         { "upsert", upsert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, on_read },
+        { "revert", revert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"]]", 3, on_read },
+        { "cherry-pick", cherry_pick, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
         { "compact", compact, OLD_ROWS, 3, on_read },
         { "expire", expire, OLD_ROWS, 2, NULL },
         { "maintain in steps", maintain, OLD_ROWS, 2, on_read },
@@ -259,6 +310,9 @@ int main(void)
     for (size_t i = 0; i < BG_COUNT(operations); i++) {
         tests[i] = (struct CMUnitTest){ operations[i].name, survives, NULL, test_close_catalog,
                                         &operations[i] };
+    }
+    if (argc > 1) {
+        cmocka_set_test_filter(argv[1]);
     }
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

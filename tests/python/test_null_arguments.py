@@ -99,7 +99,7 @@ BY_NAME = {
     "table_find_ref.name|.*.branch": '"main"',
     "transaction_(remove_ref.name|fast_forward.to)": '"side"',
     "transaction_cherry_pick.snapshot_id": "side_snapshot_id",
-    "transaction_rollback.snapshot_id": "bergy_snapshot_id(bergy_table_current_snapshot(table))",
+    "transaction_(rollback|revert).snapshot_id": "bergy_snapshot_id(bergy_table_current_snapshot(table))",
     "transaction_rollback_to_time.timestamp_ms": "INT64_MAX",
     "transaction_upgrade.format_version": "3",
     "transaction_set_cluster_by.column": '""',

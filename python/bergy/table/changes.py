@@ -282,6 +282,18 @@ class Changes(Target):
             branch,
         )
 
+    def revert(
+        self,
+        snapshot_id: int,
+        snapshot_properties: Properties = EMPTY_DICT,
+        branch: str | None = MAIN_BRANCH,
+    ) -> ChangeReport:
+        """Undoes one snapshot by a new one, and keeps those after it.
+
+        Raises `CommitFailedException` if a later commit has changed the same rows.
+        """
+        return self._write(_core.revert, [snapshot_id], snapshot_properties, branch)
+
     def update_snapshot(
         self, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
     ) -> UpdateSnapshot:

@@ -10,7 +10,6 @@
 #include "base/options.h"
 #include "column/keys.h"
 #include "io/spill.h"
-#include "scan/read/columns.h"
 
 #define BUCKET_COUNT 256
 #define MIN_SHARE_BYTES (64 * BG_KIB)
@@ -34,7 +33,8 @@ struct bucket {
 };
 
 struct tally {
-    struct bg_delta *delta;
+    struct bg_delta_side *sides[BG_SIDE_COUNT];
+    int dealt; /* The side that is being read. */
     const bergy_runtime *runtime;
     size_t share_bytes; /* For the held records, and again for the distinct rows being counted. */
     size_t held_bytes;
@@ -66,12 +66,12 @@ done:
     return rc;
 }
 
-/* The batch's last column is the position. */
-static bergy_status deal_batch(struct tally *tally, const struct bg_column *batch, uint32_t task,
+static bergy_status deal_batch(void *context, const struct bg_column *batch, size_t index,
                                bergy_error *err)
 {
-    const uint64_t *positions =
-        BG_BUF_ITEMS(&batch->children[batch->child_count - 1].values, uint64_t);
+    struct tally *tally = context;
+    const uint64_t *positions = bg_delta_positions(batch);
+    uint32_t task = (uint32_t)(index * BG_SIDE_COUNT) + (uint32_t)tally->dealt;
     struct bg_buf *key = &tally->scratch;
     bergy_status rc = BERGY_OK;
 
@@ -96,29 +96,6 @@ static bergy_status deal_batch(struct tally *tally, const struct bg_column *batc
         BG_TRY(tally->held_bytes > tally->share_bytes ? spill_buckets(tally, err) : BERGY_OK);
     }
 done:
-    return rc;
-}
-
-static bergy_status deal_side(struct tally *tally, int side, const struct bg_type *type,
-                              bergy_error *err)
-{
-    struct bg_stream_options options = { .type = type, .runtime = tally->runtime };
-    struct bg_buf indices = { 0 };
-    struct bg_source *source = NULL;
-    struct bg_column batch = { 0 };
-    bergy_status rc;
-
-    BG_TRY(bg_delta_read(&tally->delta->sides[side], &options, &indices, &source, err));
-    BG_TRY(bg_source_next(source, &batch, err));
-    while (batch.length > 0) {
-        size_t task = BG_BUF_ITEMS(&indices, size_t)[bg_stream_last_task(source)];
-        BG_TRY(deal_batch(tally, &batch, (uint32_t)(task * BG_SIDE_COUNT) + (uint32_t)side, err));
-        BG_TRY(bg_source_next(source, &batch, err));
-    }
-done:
-    bg_column_dispose(&batch);
-    bg_source_close(source);
-    bg_buf_dispose(&indices);
     return rc;
 }
 
@@ -150,12 +127,14 @@ static bergy_status keep_if_in_excess(struct tally *tally, struct record record,
                                       bergy_error *err)
 {
     int64_t *excess = BG_BUF_ITEMS(&tally->excess, int64_t) + bg_keyset_find(&tally->rows, row);
+    struct bg_delta_side *side = tally->sides[record.task % BG_SIDE_COUNT];
+    size_t task = record.task / BG_SIDE_COUNT;
     if (*excess * weight(record) <= 0) {
-        return BERGY_OK;
+        return side->paired != NULL ? bg_roaring_add(&side->paired[task], record.position, err)
+                                    : BERGY_OK;
     }
     *excess -= weight(record);
-    struct bg_delta_side *side = &tally->delta->sides[record.task % BG_SIDE_COUNT];
-    return bg_roaring_add(&side->rows[record.task / BG_SIDE_COUNT], record.position, err);
+    return bg_roaring_add(&side->rows[task], record.position, err);
 }
 
 static bergy_status visit_records(struct tally *tally, const struct bg_buf *records,
@@ -200,46 +179,39 @@ static bergy_status count_slice(struct tally *tally, const struct bucket *bucket
     tally->excess.len = 0;
     BG_TRY(bg_runtime_report(tally->runtime, &(bergy_progress){ 0 }, err));
     BG_TRY(visit_bucket(tally, bucket, count_record, err));
-    bool differs = false;
+    bool keeps_any =
+        tally->sides[BG_BEFORE]->paired != NULL || tally->sides[BG_AFTER]->paired != NULL;
     for (size_t i = 0; i < tally->rows.count; i++) {
-        differs |= BG_BUF_ITEMS(&tally->excess, int64_t)[i] != 0;
+        keeps_any |= BG_BUF_ITEMS(&tally->excess, int64_t)[i] != 0;
     }
-    BG_TRY(differs ? visit_bucket(tally, bucket, keep_if_in_excess, err) : BERGY_OK);
+    BG_TRY(keeps_any ? visit_bucket(tally, bucket, keep_if_in_excess, err) : BERGY_OK);
 done:
     return rc;
 }
 
-static bool has_rows(const struct bg_delta_side *side)
+bergy_status bg_delta_cancel(struct bg_delta_side *before, struct bg_delta_side *after,
+                             const struct bg_type *type, const bergy_runtime *runtime,
+                             bergy_error *err)
 {
-    bool found = false;
-    for (size_t i = 0; i < side->plan->task_count; i++) {
-        found |= bg_delta_is_open(&side->plan->tasks[i]);
-    }
-    return found;
-}
-
-bergy_status bg_delta_cancel_carried(struct bg_delta *delta, const struct bg_type *type,
-                                     const bergy_runtime *runtime, bergy_error *err)
-{
-    if (!has_rows(&delta->sides[BG_BEFORE]) || !has_rows(&delta->sides[BG_AFTER])) {
+    if (!bg_delta_has_rows(before) || !bg_delta_has_rows(after)) {
         return BERGY_OK;
     }
     struct tally *tally = BG_NEW(struct tally);
-    bergy_status rc;
+    bergy_status rc = BERGY_OK;
 
     if (tally == NULL) {
         return bg_no_memory(err);
     }
-    tally->delta = delta;
+    tally->sides[BG_BEFORE] = before;
+    tally->sides[BG_AFTER] = after;
     tally->runtime = runtime;
     tally->share_bytes = BG_MAX(runtime->memory_budget_bytes / 4, MIN_SHARE_BYTES);
-    type = bg_struct_with_metadata(type, &(int32_t){ BG_ID_POS }, 1, &delta->arena);
-    BG_TRY(bg_allocated(type, err));
-    for (int side = 0; side < BG_SIDE_COUNT; side++) {
-        BG_TRY(deal_side(tally, side, type, err));
-        for (size_t i = 0; i < delta->sides[side].plan->task_count; i++) {
-            bg_roaring_dispose(&delta->sides[side].rows[i]);
-            bg_delta_restrict(&delta->sides[side], i);
+    for (tally->dealt = 0; tally->dealt < BG_SIDE_COUNT; tally->dealt++) {
+        struct bg_delta_side *side = tally->sides[tally->dealt];
+        BG_TRY(bg_delta_visit(side, type, runtime, deal_batch, tally, err));
+        for (size_t i = 0; i < side->plan->task_count; i++) {
+            bg_roaring_dispose(&side->rows[i]);
+            bg_delta_restrict(side, i);
         }
     }
     for (struct bucket *bucket = tally->buckets; bucket < tally->buckets + BUCKET_COUNT; bucket++) {
@@ -259,5 +231,26 @@ done:
     bg_buf_dispose(&tally->scratch);
     bg_spill_dispose(&tally->spill);
     bg_free(tally);
+    return rc;
+}
+
+bergy_status bg_delta_find_common(const struct bg_plan *plan, const struct bg_plan *other,
+                                  const struct bg_type *type, const bergy_runtime *runtime,
+                                  struct bg_delta_side *out, bergy_error *err)
+{
+    struct bg_delta_side others = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_delta_side_init(out, plan, err));
+    BG_TRY(bg_delta_side_init(&others, other, err));
+    BG_TRY(bg_delta_cancel(out, &others, type, runtime, err));
+    struct bg_roaring *unpaired = out->rows;
+    out->rows = out->paired;
+    out->paired = unpaired;
+    for (size_t i = 0; i < plan->task_count; i++) {
+        bg_delta_restrict(out, i);
+    }
+done:
+    bg_delta_side_dispose(&others);
     return rc;
 }

@@ -62,7 +62,8 @@ static bergy_status open_next_side(struct feed *feed, bergy_error *err)
         feed->ordinal++;
         BG_TRY(bg_delta_find_files(delta, feed->plan, snapshot, &feed->runtime, err));
         BG_TRY(bg_delta_compare_deletes(delta, &feed->runtime, err));
-        BG_TRY(bg_delta_cancel_carried(delta, feed->compared, &feed->runtime, err));
+        BG_TRY(bg_delta_cancel(&delta->sides[BG_BEFORE], &delta->sides[BG_AFTER], feed->compared,
+                               &feed->runtime, err));
     }
     BG_TRY(bg_delta_read(&delta->sides[feed->side], &feed->options, NULL, &feed->rows, err));
 done:

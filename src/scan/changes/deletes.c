@@ -40,17 +40,6 @@ static void dispose_pairs(struct pairs *pairs)
     bg_buf_dispose(&pairs->tasks[BG_AFTER]);
 }
 
-static bergy_status subtract(const struct bg_roaring *set, const struct bg_roaring *other,
-                             struct bg_roaring *out, bergy_error *err)
-{
-    bergy_status rc = BERGY_OK;
-    for (uint64_t at = bg_roaring_next(set, 0); rc == BERGY_OK && at != BG_ROARING_END;
-         at = bg_roaring_next(set, at + 1)) {
-        rc = bg_roaring_contains(other, at) ? BERGY_OK : bg_roaring_add(out, at, err);
-    }
-    return rc;
-}
-
 /* Position deletes alone are compared without opening the data files. */
 static bergy_status compare_positions(struct bg_delta *delta, const struct pairs *pairs,
                                       const bergy_runtime *runtime, bergy_error *err)
@@ -75,7 +64,8 @@ static bergy_status compare_positions(struct bg_delta *delta, const struct pairs
                                              &dead[side], err));
         }
         for (int side = 0; side < BG_SIDE_COUNT; side++) {
-            BG_TRY(subtract(&dead[!side], &dead[side], &delta->sides[side].rows[index], err));
+            BG_TRY(bg_roaring_difference(&dead[!side], &dead[side], &delta->sides[side].rows[index],
+                                         err));
         }
     }
 done:

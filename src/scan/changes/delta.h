@@ -1,6 +1,6 @@
 /*
- * A delta is what one snapshot changed, as tasks to read. The three steps below narrow it in turn.
- * For the change feed alone.
+ * A delta is how the rows of two snapshots differ, as tasks to read. It is found in three steps,
+ * each of which narrows it: by files, by deletes, and by rows.
  */
 #ifndef BG_SCAN_CHANGES_DELTA_H
 #define BG_SCAN_CHANGES_DELTA_H
@@ -13,9 +13,11 @@ enum bg_side {
     BG_SIDE_COUNT
 };
 
+/* Some rows of some files. */
 struct bg_delta_side {
     struct bg_plan *plan;
-    struct bg_roaring *rows; /* For each of the plan's tasks: room for its `only`. */
+    struct bg_roaring *rows;   /* For each of the plan's tasks: room for its `only`. */
+    struct bg_roaring *paired; /* Likewise, or NULL: gets the rows that are cancelled. */
 };
 
 /* Start zeroed. The plans are the delta's own, and the steps alter their tasks. */
@@ -30,6 +32,11 @@ BG_NODISCARD bergy_status bg_delta_find_files(struct bg_delta *delta, const stru
                                               const struct bg_snapshot *snapshot,
                                               const bergy_runtime *runtime, bergy_error *err);
 
+/* The same for any two snapshots. NULL stands for an empty table. */
+BG_NODISCARD bergy_status bg_delta_find_files_between(
+    struct bg_delta *delta, const struct bg_plan *scan, const struct bg_snapshot *before,
+    const struct bg_snapshot *after, const bergy_runtime *runtime, bergy_error *err);
+
 /*
  * Restricts each kept file's task to the rows that are live on its own side and not on the other.
  */
@@ -37,9 +44,9 @@ BG_NODISCARD bergy_status bg_delta_compare_deletes(struct bg_delta *delta,
                                                    const bergy_runtime *runtime, bergy_error *err);
 
 /* Takes out each pair of rows, one from each side, that are equal in all the columns of `type`. */
-BG_NODISCARD bergy_status bg_delta_cancel_carried(struct bg_delta *delta,
-                                                  const struct bg_type *type,
-                                                  const bergy_runtime *runtime, bergy_error *err);
+BG_NODISCARD bergy_status bg_delta_cancel(struct bg_delta_side *before, struct bg_delta_side *after,
+                                          const struct bg_type *type, const bergy_runtime *runtime,
+                                          bergy_error *err);
 
 /* Makes the task give its `rows`, which must be alive, and no others. */
 BG_INLINE void bg_delta_restrict(struct bg_delta_side *side, size_t index)
@@ -50,11 +57,18 @@ BG_INLINE void bg_delta_restrict(struct bg_delta_side *side, size_t index)
                               .only = &side->rows[index] };
 }
 
+/* Takes positions out of a task that has been restricted. */
+BG_NODISCARD bergy_status bg_delta_take_out(struct bg_delta_side *side, size_t index,
+                                            const struct bg_roaring *positions, bergy_error *err);
+
 /* Whether the task may give a row. */
 BG_INLINE bool bg_delta_is_open(const struct bg_task *task)
 {
     return task->only == NULL || bg_roaring_next(task->only, 0) != BG_ROARING_END;
 }
+
+/* Whether any of the side's tasks may. */
+bool bg_delta_has_rows(const struct bg_delta_side *side);
 
 /*
  * Streams the tasks that may. `indices`, unless NULL, gets the index of each in the plan, as
@@ -65,6 +79,36 @@ BG_NODISCARD bergy_status bg_delta_read(const struct bg_delta_side *side,
                                         struct bg_buf *indices, struct bg_source **out,
                                         bergy_error *err);
 
+/* `task` is an index in the side's plan. The batch's last column holds the rows' positions. */
+typedef bergy_status bg_delta_visitor(void *context, const struct bg_column *batch, size_t task,
+                                      bergy_error *err);
+
+/* Reads the columns of `type`, and hands each batch to `visit` on the caller's thread. */
+BG_NODISCARD bergy_status bg_delta_visit(const struct bg_delta_side *side,
+                                         const struct bg_type *type, const bergy_runtime *runtime,
+                                         bg_delta_visitor *visit, void *context, bergy_error *err);
+
+BG_INLINE const uint64_t *bg_delta_positions(const struct bg_column *batch)
+{
+    return BG_BUF_ITEMS(&batch->children[batch->child_count - 1].values, const uint64_t);
+}
+
+/*
+ * Makes a side, with `paired`, from copies of the plan's tasks. It borrows the positions that they
+ * point to. Dispose of it also after a failure.
+ */
+BG_NODISCARD bergy_status bg_delta_side_init(struct bg_delta_side *side, const struct bg_plan *plan,
+                                             bergy_error *err);
+
+/* Makes a side of the rows of `plan` that pair off with rows of `other`, by the columns of `type`.
+ */
+BG_NODISCARD bergy_status bg_delta_find_common(const struct bg_plan *plan,
+                                               const struct bg_plan *other,
+                                               const struct bg_type *type,
+                                               const bergy_runtime *runtime,
+                                               struct bg_delta_side *out, bergy_error *err);
+
+void bg_delta_side_dispose(struct bg_delta_side *side);
 void bg_delta_dispose(struct bg_delta *delta);
 
 #endif

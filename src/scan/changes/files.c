@@ -47,15 +47,13 @@ static bergy_status add_files(struct files *files, const struct bg_found *first,
     return rc;
 }
 
-static bergy_status sort_manifests(struct comparison *self, const struct bg_snapshot *snapshot,
-                                   bergy_error *err)
+static bergy_status sort_manifests(struct comparison *self, const struct bg_snapshot *parent,
+                                   const struct bg_snapshot *snapshot, bergy_error *err)
 {
-    const struct bg_snapshot *parent = bg_metadata_parent(self->walk.metadata, snapshot);
     struct bg_manifest_list lists[BG_SIDE_COUNT];
     struct bg_keyset paths[BG_SIDE_COUNT] = { 0 };
     bergy_status rc;
 
-    self->lacks_parent = parent == NULL && snapshot->parent_id != BG_NO_SNAPSHOT;
     for (int side = 0; side < BG_SIDE_COUNT; side++) {
         BG_TRY(bg_snapshot_manifests(side == BG_BEFORE ? parent : snapshot, self->walk.io,
                                      self->arena, &lists[side], err));
@@ -244,62 +242,46 @@ done:
     return rc;
 }
 
+static bergy_status find_files(struct comparison *self, struct bg_delta *delta,
+                               const struct bg_plan *scan, const struct bg_snapshot *parent,
+                               const struct bg_snapshot *snapshot, bergy_error *err)
+{
+    struct files kept = { 0 };
+    bergy_status rc;
+
+    BG_TRY(sort_manifests(self, parent, snapshot, err));
+    BG_TRY(compare_own_manifests(self, err));
+    BG_TRY(add_shared_files(self, snapshot, err));
+    BG_TRY(choose_kept(self, &kept, &delta->kept_count, err));
+    for (int side = 0; side < BG_SIDE_COUNT; side++) {
+        BG_TRY(
+            plan_side(&delta->sides[side], scan, &kept, &self->changed[side], &delta->arena, err));
+    }
+done:
+    bg_buf_dispose(&self->own[BG_BEFORE]);
+    bg_buf_dispose(&self->own[BG_AFTER]);
+    bg_buf_dispose(&self->shared[BG_MANIFEST_DATA]);
+    bg_buf_dispose(&self->shared[BG_MANIFEST_DELETES]);
+    return rc;
+}
+
 bergy_status bg_delta_find_files(struct bg_delta *delta, const struct bg_plan *scan,
                                  const struct bg_snapshot *snapshot, const bergy_runtime *runtime,
                                  bergy_error *err)
 {
+    const struct bg_snapshot *parent = bg_metadata_parent(scan->metadata, snapshot);
+    struct comparison self = { .walk = bg_plan_walk(scan, runtime),
+                               .arena = &delta->arena,
+                               .lacks_parent =
+                                   parent == NULL && snapshot->parent_id != BG_NO_SNAPSHOT };
+    return find_files(&self, delta, scan, parent, snapshot, err);
+}
+
+bergy_status bg_delta_find_files_between(struct bg_delta *delta, const struct bg_plan *scan,
+                                         const struct bg_snapshot *before,
+                                         const struct bg_snapshot *after,
+                                         const bergy_runtime *runtime, bergy_error *err)
+{
     struct comparison self = { .walk = bg_plan_walk(scan, runtime), .arena = &delta->arena };
-    struct files kept = { 0 };
-    bergy_status rc;
-
-    BG_TRY(sort_manifests(&self, snapshot, err));
-    BG_TRY(compare_own_manifests(&self, err));
-    BG_TRY(add_shared_files(&self, snapshot, err));
-    BG_TRY(choose_kept(&self, &kept, &delta->kept_count, err));
-    for (int side = 0; side < BG_SIDE_COUNT; side++) {
-        BG_TRY(
-            plan_side(&delta->sides[side], scan, &kept, &self.changed[side], &delta->arena, err));
-    }
-done:
-    bg_buf_dispose(&self.own[BG_BEFORE]);
-    bg_buf_dispose(&self.own[BG_AFTER]);
-    bg_buf_dispose(&self.shared[BG_MANIFEST_DATA]);
-    bg_buf_dispose(&self.shared[BG_MANIFEST_DELETES]);
-    return rc;
-}
-
-bergy_status bg_delta_read(const struct bg_delta_side *side,
-                           const struct bg_stream_options *options, struct bg_buf *indices,
-                           struct bg_source **out, bergy_error *err)
-{
-    struct bg_buf tasks = { 0 };
-    bergy_status rc;
-
-    for (size_t i = 0; i < side->plan->task_count; i++) {
-        if (bg_delta_is_open(&side->plan->tasks[i])) {
-            bg_buf_append(&tasks, &side->plan->tasks[i], sizeof(struct bg_task));
-            if (indices != NULL) {
-                bg_buf_append(indices, &i, sizeof i);
-            }
-        }
-    }
-    BG_TRY(bg_buf_status(&tasks, err));
-    BG_TRY(indices != NULL ? bg_buf_status(indices, err) : BERGY_OK);
-    BG_TRY(bg_stream_open(side->plan, BG_BUF_ITEMS(&tasks, struct bg_task),
-                          BG_BUF_COUNT(&tasks, struct bg_task), options, out, err));
-done:
-    bg_buf_dispose(&tasks);
-    return rc;
-}
-
-void bg_delta_dispose(struct bg_delta *delta)
-{
-    for (struct bg_delta_side *side = delta->sides; side < delta->sides + BG_SIDE_COUNT; side++) {
-        for (size_t i = 0; side->rows != NULL && i < side->plan->task_count; i++) {
-            bg_roaring_dispose(&side->rows[i]);
-        }
-        bg_plan_release(side->plan);
-    }
-    bg_arena_dispose(&delta->arena);
-    *delta = (struct bg_delta){ 0 };
+    return find_files(&self, delta, scan, before, after, err);
 }

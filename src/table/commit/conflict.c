@@ -107,7 +107,8 @@ static bergy_status check_deletes(const struct bg_change *change, const struct b
                                   const struct bg_found *first, struct bg_arena *arena,
                                   bergy_error *err)
 {
-    bool adds_rows = bg_change_files_data_count(bg_change_files_of(&change->added)) > 0;
+    bool needs_rows = change->refuses_new_deletes ||
+                      bg_change_files_data_count(bg_change_files_of(&change->added)) > 0;
     int feared = change->keeps_sequence_number ? BG_SCOPE_PARTITION_KEYS : BG_SCOPE_COUNT;
     int feared_by_vector =
         bg_format_has(now->format_version, BG_DELETION_VECTORS) ? BG_SCOPE_PARTITION_KEYS : 0;
@@ -116,10 +117,10 @@ static bergy_status check_deletes(const struct bg_change *change, const struct b
 
     BG_TRY(change->moves_rows ? check_partition_keys(now, first, err) : BERGY_OK);
     BG_TRY(bg_delete_index_build(&index, now, first, arena, err));
-    BG_TRY(check_new_deletes(&index, bg_change_files_of(&change->removed), adds_rows ? feared : 0,
+    BG_TRY(check_new_deletes(&index, bg_change_files_of(&change->removed), needs_rows ? feared : 0,
                              err));
     BG_TRY(check_new_deletes(&index, bg_change_files_of(&change->targets),
-                             adds_rows ? feared : feared_by_vector, err));
+                             needs_rows ? feared : feared_by_vector, err));
 done:
     bg_delete_index_dispose(&index);
     return rc;

@@ -1,16 +1,15 @@
-/* Making a snapshot's change again on another branch, by the Java library's rules. */
+/* Making a snapshot's change again on another branch, with the Java library's marks in its summary.
+ */
 #include <inttypes.h>
 
 #include "base/arguments.h"
-#include "base/number.h"
 #include "base/properties.h"
 #include "bergy/refs.h"
 #include "scan/plan/history.h"
 #include "table/evolve/evolve.h"
-#include "table/rows/edit.h"
+#include "table/history/reapply.h"
 #include "table/snapshot/producer.h"
 
-#define SOURCE_KEY "source-snapshot-id"
 #define WAP_KEY "wap.id"
 #define PUBLISHED_KEY "published-wap-id"
 #define REPLACE_KEY "replace-partitions"
@@ -23,15 +22,6 @@ struct pick {
     struct bg_keyset partitions; /* Those that the source adds to or removes from. */
     struct bg_buf key;
 };
-
-/* The snapshot that it is a pick of, or else itself. */
-static int64_t original_id(const struct bg_snapshot *snapshot)
-{
-    int64_t id = 0;
-    return bg_parse_int(bg_str_c(bg_property_text(snapshot->summary, SOURCE_KEY, "")), &id)
-               ? id
-               : snapshot->id;
-}
 
 static bool says(const struct bg_snapshot *snapshot, const char *key, const char *value)
 {
@@ -58,8 +48,8 @@ static bergy_status check_not_picked(const struct pick *pick, bergy_error *err)
 
     for (const struct bg_snapshot *at = pick->head; at != NULL;
          at = bg_metadata_parent(pick->edit.metadata, at)) {
-        if (original_id(at) == original_id(source) || original_id(at) == source->id ||
-            at->id == original_id(source)) {
+        if (bg_original_id(at) == bg_original_id(source) || bg_original_id(at) == source->id ||
+            at->id == bg_original_id(source)) {
             return bg_fail(err, BERGY_EXISTS, "branch '%s' has it already, as snapshot %" PRId64,
                            branch, at->id);
         }
@@ -181,8 +171,9 @@ static bergy_status describe(struct pick *pick, bool replaces, bergy_error *err)
 {
     struct bg_change *change = &pick->edit.change;
     const char *wap_id = bg_property_text(pick->source->summary, WAP_KEY, "");
-    bergy_property items[3] = {
-        { SOURCE_KEY, bg_arena_printf(&pick->scratch, "%" PRId64, pick->source->id) },
+    const char *reverted = bergy_properties_get(pick->source->summary, BG_REVERTED_KEY);
+    bergy_property items[4] = {
+        { BG_SOURCE_KEY, bg_arena_printf(&pick->scratch, "%" PRId64, pick->source->id) },
     };
     size_t count = 1;
 
@@ -192,31 +183,43 @@ static bergy_status describe(struct pick *pick, bool replaces, bergy_error *err)
     if (wap_id[0] != '\0') {
         items[count++] = (bergy_property){ PUBLISHED_KEY, wap_id };
     }
+    if (reverted != NULL) {
+        items[count++] = (bergy_property){ BG_REVERTED_KEY, reverted };
+    }
     if (replaces) {
         items[count++] = (bergy_property){ REPLACE_KEY, "true" };
     }
-    change->operation = replaces ? "overwrite" : "append";
     return bg_properties_merge(change->properties, (bergy_properties){ items, count },
                                &change->arena, &change->properties, err);
+}
+
+/* An append or an overwrite of partitions is made again from its own files. */
+static bergy_status share_files(struct pick *pick, bool replaces, bergy_error *err)
+{
+    struct bg_change *change = &pick->edit.change;
+    bergy_status rc;
+
+    BG_TRY(take_files(pick, err));
+    BG_TRY(replaces ? check_partitions_unchanged(pick, err) : BERGY_OK);
+    change->operation = replaces ? "overwrite" : "append";
+    change->refuses_duplicates = true;
+    change->source_snapshot_id = pick->source->id;
+done:
+    return rc;
 }
 
 static bergy_status replay(struct pick *pick, bergy_error *err)
 {
     bool replaces =
         bg_snapshot_did(pick->source, "overwrite") && says(pick->source, REPLACE_KEY, "true");
+    /* A revert may only add rows too, but the branch may never have lost them. */
+    bool appends =
+        bg_snapshot_did(pick->source, "append") && says(pick->source, BG_REVERTED_KEY, "");
     bergy_status rc;
 
-    if (!replaces && !bg_snapshot_did(pick->source, "append")) {
-        return bg_fail(err, BERGY_INVALID,
-                       "it is neither an append nor an overwrite of partitions, and its parent is "
-                       "not the head of '%s'",
-                       pick->edit.change.branch);
-    }
-    BG_TRY(take_files(pick, err));
-    BG_TRY(replaces ? check_partitions_unchanged(pick, err) : BERGY_OK);
+    BG_TRY(replaces || appends ? share_files(pick, replaces, err)
+                               : bg_reapply(&pick->edit, pick->source, BG_FORWARD, err));
     BG_TRY(describe(pick, replaces, err));
-    pick->edit.change.refuses_duplicates = true;
-    pick->edit.change.source_snapshot_id = pick->source->id;
     bg_guard_ref(pick->edit.transaction, pick->edit.change.branch);
 done:
     return rc;

@@ -33,6 +33,9 @@ struct bg_change {
     int32_t partitions_spec_id;
 
     bool refuses_new_rows; /* Serializable: data that others add within the scope is a conflict. */
+    /* Others' deletes in the files that it removes or targets are a conflict, even if it adds none.
+     */
+    bool refuses_new_deletes;
     bool refuses_duplicates; /* An added file may be live already, which is an error. */
     /*
      * The added files carry the sequence number that was read, so newer equality deletes still

@@ -173,13 +173,24 @@ static struct model_rows forebears(const struct model_snapshot *snapshot, struct
                          &snapshot->schema);
 }
 
+/* Whether a row that a revert or a pick has brought has the id that it had where it came from. */
+static bool has_copied_id(const struct model_snapshot *snapshot, const struct model_row *row)
+{
+    const struct model_snapshot *origin = snapshot;
+    while (origin != NULL && origin->id != snapshot->write->copied_id) {
+        origin = origin->older;
+    }
+    const struct model_row *old = find_row(rows_of(origin), row->serial);
+    return old != NULL && old->row_id == row->row_id;
+}
+
 static void check_lineage(const struct model_snapshot *snapshot, const struct bg_snapshot *stored,
                           struct model_row *row, struct horizon horizon)
 {
     struct model_rows sources = forebears(snapshot, row);
     bool is_fresh = row->row_id >= stored->first_row_id &&
                     row->row_id < stored->first_row_id + stored->added_rows;
-    bool is_right = is_fresh && sources.count == 0;
+    bool is_right = sources.count == 0 && (is_fresh || has_copied_id(snapshot, row));
 
     for (const struct model_row *old = sources.items; old < sources.items + sources.count; old++) {
         is_right |= (old->row_id >= 0 && old->row_id == row->row_id) ||

@@ -107,6 +107,7 @@ struct model_write {
     bool replaces_rows;          /* It is a conflict if others remove one that it does. */
     bool keeps_row_ids;          /* An added row has the id of a removed one with its key. */
     int64_t picked_id;           /* The snapshot that it is a pick of, or 0. */
+    int64_t copied_id; /* The snapshot that the added rows come from with their ids, or 0. */
 };
 
 struct model_snapshot {

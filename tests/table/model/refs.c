@@ -1,4 +1,4 @@
-/* The operations that make, move and remove branches and tags. */
+/* The operations that make, move and remove branches and tags, and that pick and revert. */
 #include <inttypes.h>
 
 #include "table/model/generator.h"
@@ -107,6 +107,28 @@ static bool has_pick_of(const struct model_snapshot *head, const struct model_sn
     return head != NULL;
 }
 
+/* The write that takes the rows of one snapshot to those of another. */
+static struct model_write write_between(const struct model_snapshot *from,
+                                        const struct model_snapshot *to, enum model_ref branch)
+{
+    return (struct model_write){ .branch = branch,
+                                 .added = rows_without(rows_of(to), rows_of(from)),
+                                 .removed = rows_without(rows_of(from), rows_of(to)),
+                                 .replaces_rows = true,
+                                 .copied_id = to != NULL ? to->id : 0 };
+}
+
+static bool shares_rows(struct model_rows rows, const struct model_snapshot *snapshot)
+{
+    return rows_without(rows, rows_of(snapshot)).count < rows.count;
+}
+
+static bool applies_to(const struct model_write *write, const struct model_snapshot *head)
+{
+    return rows_without(write->removed, rows_of(head)).count == 0 &&
+           !shares_rows(write->added, head);
+}
+
 /* A plain append can always be picked, once. Of anything else, what is accepted must be right. */
 static void cherry_pick(struct draft *draft)
 {
@@ -120,6 +142,12 @@ static void cherry_pick(struct draft *draft)
     if (source == NULL || draft->model.has_gaps) {
         return;
     }
+    struct model_write write = write_between(source->parent, source, branch);
+    /* An append is picked without a look at the rows, and the model has no row twice. */
+    if (source->write->copied_id == 0 && !has_pick_of(head, source) &&
+        shares_rows(write.added, head)) {
+        return;
+    }
     note(" on %s", options.branch);
     bergy_status status =
         bergy_transaction_cherry_pick(draft->transaction, source->id, &options, &test_error);
@@ -129,20 +157,49 @@ static void cherry_pick(struct draft *draft)
         assert_ok(status);
         record_move(draft, branch, source);
     } else if (status == BERGY_OK) {
-        struct model_write write = { .branch = branch,
-                                     .added = source->write->added,
-                                     .removed = source->write->removed,
-                                     .replaces_rows = true,
-                                     .picked_id = original_id(source) };
+        assert_true(applies_to(&write, head));
+        write.picked_id = original_id(source);
         record_write(draft, write, &report);
     } else {
-        assert_true(source->write->scope.kind != SELECT_NONE || source->write->picked_id != 0);
+        assert_true(source->write->scope.kind != SELECT_NONE || source->write->replaces_rows);
         assert_true(status == BERGY_INVALID || status == BERGY_CONFLICT);
     }
 }
 
+/* It must succeed exactly if the rows that it is about are as the snapshot left them. */
+static void revert(struct draft *draft)
+{
+    enum model_ref branch = draw_branch();
+    const struct model_snapshot *head = head_of(&draft->model, branch);
+    const struct model_snapshot *source = head;
+    bergy_change_report report = BERGY_INIT(bergy_change_report);
+    bergy_change_options options = { sizeof options, ref_names[branch], .report = &report };
+
+    while (source != NULL && source->parent != NULL && !one_in(3)) {
+        source = source->parent;
+    }
+    if (source == NULL || draft->model.has_gaps || !fits_schema(&draft->model, head)) {
+        return;
+    }
+    note(" %" PRId64 " on %s", source->id, options.branch);
+    struct model_write write = write_between(source, source->parent, branch);
+    bergy_status status =
+        bergy_transaction_revert(draft->transaction, source->id, &options, &test_error);
+    if (applies_to(&write, head) && status != BERGY_EXISTS) {
+        assert_ok(status);
+        record_write(draft, write, &report);
+    } else {
+        assert_fails(status, status == BERGY_EXISTS ? status : BERGY_CONFLICT,
+                     status == BERGY_EXISTS ? "reverted it already" : "has since");
+    }
+}
+
 const struct operation ref_operations[] = {
-    { "set ref", 3, set_ref },         { "remove ref", 2, remove_ref },
-    { "roll back", 2, roll_back },     { "fast-forward", 3, fast_forward },
-    { "cherry-pick", 5, cherry_pick }, { 0 },
+    { "set ref", 3, set_ref },
+    { "remove ref", 2, remove_ref },
+    { "roll back", 2, roll_back },
+    { "fast-forward", 3, fast_forward },
+    { "cherry-pick", 5, cherry_pick },
+    { "revert", 6, revert },
+    { 0 },
 };
