@@ -212,13 +212,11 @@ static bergy_status replay(struct pick *pick, bergy_error *err)
 {
     bool replaces =
         bg_snapshot_did(pick->source, "overwrite") && says(pick->source, REPLACE_KEY, "true");
-    /* A revert may only add rows too, but the branch may never have lost them. */
-    bool appends =
-        bg_snapshot_did(pick->source, "append") && says(pick->source, BG_REVERTED_KEY, "");
     bergy_status rc;
 
-    BG_TRY(replaces || appends ? share_files(pick, replaces, err)
-                               : bg_reapply(&pick->edit, pick->source, BG_FORWARD, err));
+    BG_TRY(replaces || bg_snapshot_did(pick->source, "append")
+               ? share_files(pick, replaces, err)
+               : bg_reapply(&pick->edit, pick->source, BG_FORWARD, err));
     BG_TRY(describe(pick, replaces, err));
     bg_guard_ref(pick->edit.transaction, pick->edit.change.branch);
 done:

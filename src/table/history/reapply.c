@@ -116,6 +116,8 @@ static bergy_status apply(struct bg_patch *patch, bergy_error *err)
     bergy_status rc;
 
     BG_TRY(bg_edit_read_mode(edit, inserts ? "merge" : "delete", err));
+    /* Never an append: whoever follows the table's appends has seen a restored row before. */
+    edit->change.operation = inserts ? "overwrite" : NULL;
     /* At any isolation level: two reverts at one moment must not both bring a row back. */
     edit->change.refuses_new_rows = inserts;
     edit->change.refuses_new_deletes = true;

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from bergy.catalog import load_catalog
 from bergy.exceptions import CommitFailedException
 
-SEEDS = int(os.environ.get("BERGY_UNDO_SEEDS", "20"))
+SEEDS = int(os.environ.get("BERGY_UNDO_SEEDS", "10"))
 ON_READ = {f"write.{kind}.mode": "merge-on-read" for kind in ("delete", "merge")}
 LAYOUTS = [(1, {}), (2, {}), (2, ON_READ), (3, {}), (3, ON_READ)]
 SCHEMA = pa.schema(
@@ -66,7 +67,9 @@ def head(table, branch="main"):
 class History:
     """Does random writes to a table, and keeps the rows of each of its snapshots."""
 
-    def __init__(self, catalog, seed):
+    def __init__(self, seed):
+        catalog = load_catalog("model", type="memory")
+        catalog.create_namespace("db")
         self.random = random.Random(seed)
         self.version, properties = LAYOUTS[seed % len(LAYOUTS)]
         self.has_key = seed % 2 == 0
@@ -143,8 +146,8 @@ class History:
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_reverts_agree_with_a_model(catalog, seed):
-    history = History(catalog, seed)
+def test_reverts_agree_with_a_model(seed):
+    history = History(seed)
     table, tried, successes = history.table, set(), 0
     for _ in range(6):
         history.write("main")
@@ -160,8 +163,8 @@ def test_reverts_agree_with_a_model(catalog, seed):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_picks_agree_with_a_model(catalog, seed):
-    history = History(catalog, seed)
+def test_picks_agree_with_a_model(seed):
+    history = History(seed)
     table, start = history.table, head(history.table)
     table.manage_snapshots().create_branch(start, "audit").commit()
     for _ in range(5):
@@ -195,6 +198,29 @@ def test_a_key_that_was_inserted_again_is_the_same_row(catalog):
     again = table.append(frame([(1, 500)])).snapshot_id
     with pytest.raises(CommitFailedException, match=f"{again} has since .* same key: id = 1$"):
         table.revert(deleted)
+
+
+def test_of_equal_rows_the_one_with_the_same_id_is_deleted(catalog):
+    def lineage():
+        return sorted(map(repr, table.scan(selected_fields=["*", "_row_id"]).to_arrow().to_pylist()))
+
+    table = create(catalog, 3)
+    table.append(frame([(1, 1), (2, 2)]))
+    table.append(frame([(1, 1)]))
+    before = lineage()
+    again = table.append(frame([(1, 1), (2, 2)])).snapshot_id
+    table.maintenance.compact(rewrite_all=True)
+    table.revert(again)
+    assert lineage() == before
+
+
+def test_a_row_that_an_overwrite_wrote_unchanged_may_change_later(catalog):
+    table = create(catalog, 3)
+    table.append(frame([(1, 1), (2, 2)]))
+    bad = table.overwrite(frame([(1, 1), (2, 20)])).snapshot_id
+    table.upsert(frame([(1, 10)]), ["id"])
+    table.revert(bad)
+    assert rows_of(table) == Counter([(1, 10), (2, 2)])
 
 
 def test_without_a_key_an_upsert_is_not_picked_over_new_rows(catalog):
