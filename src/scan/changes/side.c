@@ -81,7 +81,7 @@ bergy_status bg_delta_visit(const struct bg_delta_side *side, const struct bg_ty
     BG_TRY(bg_allocated(options.type, err));
     BG_TRY(bg_delta_read(side, &options, &indices, &source, err));
     BG_TRY(bg_source_next(source, &batch, err));
-    while (batch.length > 0) {
+    while (indices.data != NULL && batch.length > 0) {
         size_t task = BG_BUF_ITEMS(&indices, size_t)[bg_stream_last_task(source)];
         BG_TRY(visit(context, &batch, task, err));
         BG_TRY(bg_source_next(source, &batch, err));

@@ -202,7 +202,9 @@ def test_a_key_that_was_inserted_again_is_the_same_row(catalog):
 
 def test_of_equal_rows_the_one_with_the_same_id_is_deleted(catalog):
     def lineage():
-        return sorted(map(repr, table.scan(selected_fields=["*", "_row_id"]).to_arrow().to_pylist()))
+        return sorted(
+            map(repr, table.scan(selected_fields=["*", "_row_id"]).to_arrow().to_pylist())
+        )
 
     table = create(catalog, 3)
     table.append(frame([(1, 1), (2, 2)]))
