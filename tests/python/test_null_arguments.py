@@ -99,6 +99,7 @@ BY_NAME = {
     "table_(find_ref|resolve_snapshot).name|.*.branch": '"main"',
     "transaction_(remove_ref.name|fast_forward.to)": '"side"',
     "transaction_cherry_pick.snapshot_id": "side_snapshot_id",
+    "transaction_revert.snapshot_id": "bergy_snapshot_id(bergy_table_current_snapshot(table))",
     "transaction_rollback.snapshot_id": "bergy_snapshot_id(bergy_table_current_snapshot(table))",
     "transaction_rollback_to_time.timestamp_ms": "INT64_MAX",
     "transaction_upgrade.format_version": "3",
