@@ -41,7 +41,7 @@ static void check(bergy_status status)
 static bool is_supported(const bergy_filter *node)
 {
     bergy_op op = bergy_filter_op(node);
-    bool supported = bergy_filter_node(node) != BERGY_NODE_TEST ||
+    bool supported = bergy_filter_node(node) < BERGY_NODE_TEST ||
                      (op >= BERGY_OP_LT && op <= BERGY_OP_EQ &&
                       bergy_filter_field_id(node) == bergy_field_id(column));
     for (size_t i = 0; bergy_filter_term(node, i) != NULL; i++) {

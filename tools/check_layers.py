@@ -21,8 +21,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = (
-    "os base encoding geo io schema column expr format metadata load catalog scan write table "
-    "maintain lake copy api"
+    "os base encoding geo io schema column expr compute format metadata load catalog scan write "
+    "table maintain lake copy api"
 ).split()
 FRONTS = ("cli", "examples", "include", "python")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -30,7 +30,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 # Outside src/os, a header in angle brackets must be one of these, which every system has.
 PORTABLE_HEADERS = """
     assert ctype errno float inttypes limits locale math signal stdalign stdarg stdatomic stdbool
-    stddef stdint stdio stdlib string time wchar
+    stddef stdint stdio stdlib string time wchar wctype
     arpa/inet dirent fcntl fnmatch ftw glob iconv netdb netinet/in netinet/tcp poll pthread sched
     search strings sys/ioctl sys/socket sys/stat sys/types sys/wait unistd
 """.split()

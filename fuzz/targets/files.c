@@ -1,6 +1,6 @@
 /* Parquet, Avro and Puffin files. */
 #include "column/arrow.h"
-#include "expr/bind.h"
+#include "compute/compute.h"
 #include "format/avro/reader.h"
 #include "format/parquet/reader.h"
 #include "format/parquet/written.h"

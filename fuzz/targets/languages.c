@@ -1,4 +1,5 @@
 /* Filters, and the texts of types, schemas, partition specs, sort orders and names. */
+#include "compute/compute.h"
 #include "expr/bind.h"
 #include "expr/evaluate.h"
 #include "sample.h"

@@ -18,6 +18,7 @@
 #include "bergy/inspect.h"
 #include "bergy/io.h"
 #include "bergy/lake.h"
+#include "bergy/merge.h"
 #include "bergy/refs.h"
 #include "bergy/scan.h"
 #include "bergy/schema.h"

@@ -1,5 +1,6 @@
 /**
- * Filters: conditions on rows, parsed from text or built from parts.
+ * Filters: conditions on rows, parsed from text or built from parts. An expression that gives a
+ * value, for merge.h, has the same type and the same limits.
  *
  * A filter names columns and knows no table: its literals take their columns' types each time it
  * is used. It never changes, and threads may share it. Every `out` is owned, for
@@ -115,11 +116,20 @@ BERGY_API bergy_literal bergy_literal_naive_ns(int64_t nanos);
 
 /**
  * Reads a filter such as `id >= 100 AND region IN ('eu', 'us')`; docs/filters.md has the syntax.
+ * It may be any condition of docs/expressions.md, such as `lower(name) = 'ann' AND a + b > 5`.
  *
  * @return BERGY_INVALID for malformed text, with the position and the text around it.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_expr_parse(const char *text, bergy_expr **out,
                                                         bergy_error *err);
+
+/**
+ * Reads an expression that gives a value, such as `total * 1.1`; see docs/expressions.md.
+ *
+ * @return BERGY_INVALID for malformed text, with the position and the text around it.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_expr_parse_value(const char *text, bergy_expr **out,
+                                                              bergy_error *err);
 
 /** Makes the filter that matches every row, or none. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_expr_constant(bool value, bergy_expr **out,
@@ -148,7 +158,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_expr_not(const bergy_expr *expr, be
                                                       bergy_error *err);
 
 /**
- * Gives text, for bergy_free(), that bergy_expr_parse() reads as the same filter.
+ * Gives text, for bergy_free(), that bergy_expr_parse() reads as the same filter, or
+ * bergy_expr_parse_value() as the same value.
  *
  * The one exception is bergy_literal_naive_us(). Its text, like any without an offset, is in UTC
  * beside a column with a zone. So a delete accepts the text, though it refuses the literal.
@@ -157,7 +168,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_expr_to_text(const bergy_expr *expr
                                                           bergy_error *err);
 
 /**
- * Checks that the filter can be used with `schema`, as a scan would.
+ * Checks that the filter can be used with `schema`, as a scan would. A schema does not tell which
+ * fields `_partition` has, so any passes.
  *
  * @return BERGY_INVALID for an unknown column, or a test or literal that does not suit its column.
  */

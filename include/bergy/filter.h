@@ -26,7 +26,13 @@ typedef enum bergy_node {
     BERGY_NODE_FALSE = 2,
     BERGY_NODE_AND = 3, /**< This and the next have two terms or more. */
     BERGY_NODE_OR = 4,
-    BERGY_NODE_TEST = 5 /**< A test of one column. */
+    BERGY_NODE_TEST = 5, /**< A test of one column. */
+    /**
+     * Any other condition, such as `a + b > 5` or a test of a metadata column. It has no parts to
+     * walk, and any row may match it or not. bergy_filter_to_expr() gives it, with now() fixed at
+     * the time of binding, and bergy_plan_read() tests it for you.
+     */
+    BERGY_NODE_COMPUTED = 6
 } bergy_node;
 
 /**

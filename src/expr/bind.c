@@ -1,50 +1,36 @@
-/*
- * Binding filters. Each step asks either where an expression is true or where it is false. That is
- * how NOT reaches the leaves, while rows for which the expression is unknown stay out of both
- * answers.
- */
+/* Binding the tests of one column. */
 #include "expr/bind.h"
 
-#include "base/arguments.h"
 #include "expr/fit.h"
 #include "expr/spatial.h"
 #include "expr/tree.h"
-#include "schema/type_text.h"
-
-struct binder {
-    const bergy_schema *schema;
-    bool ignore_case;
-    bool removes_rows;
-    struct bg_arena *arena;
-    bergy_error *err;
-};
 
 /* The functions that return a filter return NULL when memory is short. */
-static const struct bg_filter *new_leaf(const struct binder *b, const bergy_field *field,
+static const struct bg_filter *new_leaf(const struct bg_test_binder *b, const bergy_field *field,
                                         enum bg_op op, const struct bg_value *values, size_t count)
 {
     return bg_leaf_new(op, field->id, field->type, values, count, b->arena);
 }
 
 /* BG_IS_NULL or BG_NOT_NULL, which a schema may settle. */
-static const struct bg_filter *null_test(const struct binder *b, const bergy_field *field,
+static const struct bg_filter *null_test(const struct bg_test_binder *b, const bergy_field *field,
                                          enum bg_op op)
 {
     bool always_null = field->type->kind == BERGY_KIND_UNKNOWN;
-    if (always_null || !bg_schema_entry(b->schema, field->id)->nullable) {
+    if (always_null || b->is_never_null) {
         return (op == BG_IS_NULL) == always_null ? &bg_filter_true : &bg_filter_false;
     }
     return new_leaf(b, field, op, NULL, 0);
 }
 
 /* A test that all values pass, or none. A null passes in neither case. */
-static const struct bg_filter *all_or_none(const struct binder *b, const bergy_field *field,
+static const struct bg_filter *all_or_none(const struct bg_test_binder *b, const bergy_field *field,
                                            bool all)
 {
     return all ? null_test(b, field, BG_NOT_NULL) : &bg_filter_false;
 }
 
-static const struct bg_filter *inequality(const struct binder *b, const bergy_field *field,
+static const struct bg_filter *inequality(const struct bg_test_binder *b, const bergy_field *field,
                                           enum bg_op op, const struct bg_fit *fit)
 {
     bool less = op == BG_LT || op == BG_LE;
@@ -58,7 +44,7 @@ static const struct bg_filter *inequality(const struct binder *b, const bergy_fi
     }
 }
 
-static bergy_status bind_inequality(const struct binder *b, const bergy_field *field,
+static bergy_status bind_inequality(const struct bg_test_binder *b, const bergy_field *field,
                                     const bergy_expr *test, bool negated,
                                     const struct bg_filter **out)
 {
@@ -76,7 +62,7 @@ static bergy_status bind_inequality(const struct binder *b, const bergy_field *f
 }
 
 /* Equality, sets and prefixes. A literal that is no value of the type matches nothing. */
-static bergy_status bind_values(const struct binder *b, const bergy_field *field,
+static bergy_status bind_values(const struct bg_test_binder *b, const bergy_field *field,
                                 const bergy_expr *test, enum bg_op op, const struct bg_filter **out)
 {
     struct bg_buf values = { 0 };
@@ -102,7 +88,7 @@ done:
  * Refuses a timestamp with no zone when removing rows. A local time, as from `datetime.now()`,
  * would pass for UTC and be hours off.
  */
-static bergy_status check_zones(const struct binder *b, const bergy_field *field,
+static bergy_status check_zones(const struct bg_test_binder *b, const bergy_field *field,
                                 const bergy_expr *test)
 {
     if (!b->removes_rows || !bg_type_shows_zone(field->type) ||
@@ -121,13 +107,10 @@ static bergy_status check_zones(const struct binder *b, const bergy_field *field
 }
 
 /* Leaves `out` NULL when memory is short. */
-static bergy_status bind_field(const struct binder *b, const bergy_field *field,
+static bergy_status bind_field(const struct bg_test_binder *b, const bergy_field *field,
                                const bergy_expr *test, bool negated, const struct bg_filter **out)
 {
     bergy_kind kind = field->type->kind;
-    if (bg_schema_entry(b->schema, field->id)->repeated) {
-        return bg_fail(b->err, BERGY_INVALID, "it lies inside a list or a map");
-    }
     if (bg_op_is_spatial(test->op)) {
         return bg_spatial_bind(field, test->op, negated, test->literals, b->arena, out, b->err);
     }
@@ -150,92 +133,10 @@ static bergy_status bind_field(const struct binder *b, const bergy_field *field,
     return BERGY_OK;
 }
 
-static bergy_status bind_test(const struct binder *b, const bergy_expr *test, bool negated,
-                              const struct bg_filter **out)
+bergy_status bg_test_bind(const struct bg_test_binder *b, const bergy_field *field,
+                          const bergy_expr *test, bool negated, const struct bg_filter **out)
 {
-    const bergy_field *field;
-    bergy_status rc = bg_schema_lookup(b->schema, test->column, b->ignore_case, &field, b->err);
-    if (rc != BERGY_OK) {
-        bg_error_prefix(b->err, "cannot filter");
-        return rc;
-    }
-    rc = check_zones(b, field, test);
+    bergy_status rc = check_zones(b, field, test);
     rc = rc == BERGY_OK ? bind_field(b, field, test, negated, out) : rc;
-    if (rc != BERGY_OK) {
-        bg_error_prefix(b->err, "cannot filter on column '%.200s' of type %s", test->column,
-                        bg_type_label(field->type).text);
-        return rc;
-    }
-    return bg_allocated(*out, b->err);
-}
-
-static bergy_status bind_expr(const struct binder *b, const bergy_expr *expr, bool negated,
-                              const struct bg_filter **out);
-
-static bergy_status bind_chain(const struct binder *b, const bergy_expr *join, bool negated,
-                               const struct bg_filter **out)
-{
-    struct bg_buf terms = { 0 };
-    bergy_status rc;
-
-    BG_TRY(bg_expr_chain(join, &terms, b->err));
-    size_t count = BG_BUF_COUNT(&terms, bergy_expr *);
-    const struct bg_filter **bound = BG_ARENA_ARRAY(b->arena, const struct bg_filter *, count);
-    BG_TRY(bg_allocated(bound, b->err));
-    for (size_t i = 0; i < count; i++) {
-        BG_TRY(bind_expr(b, BG_BUF_ITEMS(&terms, const bergy_expr *)[i], negated, &bound[i]));
-    }
-    enum bg_op op = (join->op == BG_AND) != negated ? BG_AND : BG_OR;
-    *out = bg_filter_join_all(op, bound, count, b->arena);
-    BG_TRY(bg_allocated(*out, b->err));
-done:
-    bg_buf_dispose(&terms);
-    return rc;
-}
-
-static bergy_status bind_expr(const struct binder *b, const bergy_expr *expr, bool negated,
-                              const struct bg_filter **out)
-{
-    if (expr->is_not) {
-        return bind_expr(b, expr->terms[0], !negated, out);
-    }
-    if (expr->op == BG_AND || expr->op == BG_OR) {
-        return bind_chain(b, expr, negated, out);
-    }
-    if (expr->op == BG_TRUE || expr->op == BG_FALSE) {
-        *out = (expr->op == BG_TRUE) != negated ? &bg_filter_true : &bg_filter_false;
-        return BERGY_OK;
-    }
-    return bind_test(b, expr, negated, out);
-}
-
-static bergy_status bind_root(const struct binder *b, const bergy_expr *expr,
-                              const struct bg_filter **out)
-{
-    *out = expr == NULL ? &bg_filter_true : NULL;
-    return expr == NULL ? BERGY_OK : bind_expr(b, expr, false, out);
-}
-
-bergy_status bg_expr_bind(const bergy_expr *expr, const bergy_schema *schema, bool ignore_case,
-                          struct bg_arena *arena, const struct bg_filter **out, bergy_error *err)
-{
-    return bind_root(&(struct binder){ schema, ignore_case, false, arena, err }, expr, out);
-}
-
-bergy_status bg_expr_bind_removal(const bergy_expr *expr, const bergy_schema *schema,
-                                  bool ignore_case, struct bg_arena *arena,
-                                  const struct bg_filter **out, bergy_error *err)
-{
-    return bind_root(&(struct binder){ schema, ignore_case, true, arena, err }, expr, out);
-}
-
-bergy_status bergy_expr_check(const bergy_expr *expr, const bergy_schema *schema, bool ignore_case,
-                              bergy_error *err)
-{
-    BG_REQUIRE(BG_ARG(expr), BG_ARG(schema));
-    struct bg_arena arena = { 0 };
-    const struct bg_filter *filter;
-    bergy_status rc = bg_expr_bind(expr, schema, ignore_case, &arena, &filter, err);
-    bg_arena_dispose(&arena);
-    return rc;
+    return rc == BERGY_OK ? bg_allocated(*out, b->err) : rc;
 }

@@ -288,9 +288,51 @@ done:
     return rc;
 }
 
+/*
+ * A computed condition may fail, as on a division by zero. So it comes after the simple terms of
+ * its join, and sees only the rows of `live` that the terms before it left undecided.
+ */
+static bergy_status evaluate_guarded(const struct bg_filter *filter, const struct bg_column *batch,
+                                     const uint8_t *live, struct bg_buf *out, bergy_error *err)
+{
+    if (!filter->has_computed) {
+        return bg_filter_evaluate(filter, batch, out, err);
+    }
+    if (filter->op == BG_COMPUTED) {
+        return filter->computed->test(filter->computed, batch, live, out, err);
+    }
+    struct bg_buf term = { 0 };
+    size_t rows = batch->length;
+    bool is_and = filter->op == BG_AND;
+    bergy_status rc;
+
+    /* Until the end, `out` holds the undecided rows. */
+    BG_TRY(bg_filter_evaluate(&bg_filter_true, batch, out, err));
+    if (live != NULL) {
+        bg_bits_and(out->data, live, rows);
+    }
+    for (size_t i = 0; i < 2 * filter->count && bg_bits_next(out->data, 0, rows, true) < rows;
+         i++) {
+        const struct bg_filter *child = filter->children[i % filter->count];
+        if (child->has_computed == (i >= filter->count)) {
+            BG_TRY(evaluate_guarded(child, batch, out->data, &term, err));
+            (is_and ? bg_bits_and : bg_bits_and_not)(out->data, term.data, rows);
+        }
+    }
+    if (!is_and) {
+        bg_bits_invert(out->data, rows);
+    }
+done:
+    bg_buf_dispose(&term);
+    return rc;
+}
+
 bergy_status bg_filter_evaluate(const struct bg_filter *filter, const struct bg_column *batch,
                                 struct bg_buf *out, bergy_error *err)
 {
+    if (filter->has_computed) {
+        return evaluate_guarded(filter, batch, NULL, out, err);
+    }
     if (filter->op == BG_AND || filter->op == BG_OR) {
         return evaluate_join(filter, batch, out, err);
     }

@@ -29,6 +29,7 @@ static const struct bg_filter *new_join(enum bg_op op, const struct bg_filter *c
     }
     *join = (struct bg_filter){ .op = op, .children = children };
     for (size_t i = 0; i < count; i++) {
+        join->has_computed |= terms[i]->has_computed;
         if (terms[i]->op == op) {
             memcpy(children + join->count, terms[i]->children, terms[i]->count * sizeof *children);
             join->count += terms[i]->count;
@@ -130,18 +131,53 @@ const struct bg_filter *bg_filter_residual(const struct bg_filter *filter, bg_ju
     return match == BG_MATCH_ALL ? &bg_filter_true : &bg_filter_false;
 }
 
-void bg_filter_field_ids(const struct bg_filter *filter, struct bg_buf *ids)
+/* A filter has no NOT, so taking a leaf for true can only let more rows through. */
+static enum bg_match pass_computed(void *context, const struct bg_filter *leaf)
 {
-    if (!bg_filter_is_leaf(filter)) {
-        for (size_t i = 0; i < filter->count; i++) {
-            bg_filter_field_ids(filter->children[i], ids);
-        }
-        return;
+    (void)context;
+    return leaf->op == BG_COMPUTED ? BG_MATCH_ALL : BG_MATCH_SOME;
+}
+
+const struct bg_filter *bg_filter_simple_part(const struct bg_filter *filter,
+                                              struct bg_arena *arena)
+{
+    return filter->has_computed ? bg_filter_residual(filter, pass_computed, NULL, arena) : filter;
+}
+
+const struct bg_filter *bg_filter_computed_part(const struct bg_filter *filter,
+                                                struct bg_arena *arena)
+{
+    if (!filter->has_computed || filter->op != BG_AND) {
+        return filter->has_computed ? filter : &bg_filter_true;
     }
+    const struct bg_filter **terms = BG_ARENA_ARRAY(arena, const struct bg_filter *, filter->count);
+    for (size_t i = 0; terms != NULL && i < filter->count; i++) {
+        terms[i] = filter->children[i]->has_computed ? filter->children[i] : &bg_filter_true;
+    }
+    return terms != NULL ? bg_filter_join_all(BG_AND, terms, filter->count, arena) : NULL;
+}
+
+void bg_field_ids_add(struct bg_buf *ids, int32_t id)
+{
     for (size_t i = 0; i < BG_BUF_COUNT(ids, int32_t); i++) {
-        if (BG_BUF_ITEMS(ids, int32_t)[i] == filter->field_id) {
+        if (BG_BUF_ITEMS(ids, int32_t)[i] == id) {
             return;
         }
     }
-    bg_buf_append(ids, &filter->field_id, sizeof filter->field_id);
+    bg_buf_append(ids, &id, sizeof id);
+}
+
+void bg_filter_field_ids(const struct bg_filter *filter, struct bg_buf *ids)
+{
+    if (filter->op == BG_COMPUTED) {
+        for (size_t i = 0; i < filter->computed->field_count; i++) {
+            bg_field_ids_add(ids, filter->computed->field_ids[i]);
+        }
+    } else if (bg_filter_is_leaf(filter)) {
+        bg_field_ids_add(ids, filter->field_id);
+    } else {
+        for (size_t i = 0; i < filter->count; i++) {
+            bg_filter_field_ids(filter->children[i], ids);
+        }
+    }
 }

@@ -34,24 +34,45 @@ enum bg_op {
     BG_ST_INTERSECTS,
     BG_ST_WITHIN,
     BG_ST_CONTAINS,
-    BG_ST_DWITHIN
+    BG_ST_DWITHIN,
+    /* A leaf with no field and no values: any other condition. Statistics say nothing of it. */
+    BG_COMPUTED
+};
+
+struct bg_column;
+
+/* The condition of a BG_COMPUTED leaf, which src/compute makes. */
+struct bg_computed {
+    /*
+     * Sizes `out` and writes a bit for each row of `batch`: set where the condition is true. Only
+     * the rows whose bit in `live` is set are looked at, or all if it is NULL. So no other row can
+     * make it fail.
+     */
+    bergy_status (*test)(const struct bg_computed *computed, const struct bg_column *batch,
+                         const uint8_t *live, struct bg_buf *out, bergy_error *err);
+    const int32_t *field_ids; /* The fields that it reads, metadata columns among them. */
+    size_t field_count;
+    /* With exact names, and now() fixed. NULL if a field that it reads has no name of its own. */
+    const char *text;
 };
 
 struct bg_filter {
     enum bg_op op;
     size_t count;                            /* Of children, or of values. */
     const struct bg_filter *const *children; /* Two or more, none of them a constant. */
-    const struct bg_value *values;    /* Never null or NaN. A set's are sorted and distinct. */
-    int32_t field_id;                 /* Never inside a list or a map. */
-    const struct bg_type *type;       /* Primitive, except under the two null tests. */
-    const struct bg_set_index *index; /* Speeds up a large set; may be NULL. */
-    const struct bg_query *query;     /* Only in a spatial test. */
-    bool is_negated;                  /* Shapes match if they fail the query. */
+    const struct bg_value *values;      /* Never null or NaN. A set's are sorted and distinct. */
+    int32_t field_id;                   /* Never inside a list or a map. */
+    const struct bg_type *type;         /* Primitive, except under the two null tests. */
+    const struct bg_set_index *index;   /* Speeds up a large set; may be NULL. */
+    const struct bg_query *query;       /* Only in a spatial test. */
+    bool is_negated;                    /* Shapes match if they fail the query. */
+    bool has_computed;                  /* It is a BG_COMPUTED leaf, or has one at some depth. */
+    const struct bg_computed *computed; /* Only in such a leaf. */
 };
 
 BG_INLINE bool bg_op_is_spatial(enum bg_op op)
 {
-    return op >= BG_BBOX_INTERSECTS;
+    return op >= BG_BBOX_INTERSECTS && op <= BG_ST_DWITHIN;
 }
 
 extern const struct bg_filter bg_filter_true;
@@ -96,6 +117,18 @@ const struct bg_filter *bg_filter_join(enum bg_op op, const struct bg_filter *a,
 /* The same for any number of terms. Use it for long chains: each join copies its terms' lists. */
 const struct bg_filter *bg_filter_join_all(enum bg_op op, const struct bg_filter *const *terms,
                                            size_t count, struct bg_arena *arena);
+
+/*
+ * A row matches a filter exactly when it matches both of these parts. The first has no computed
+ * leaf, and is what a file's reader can test. NULL when memory is short.
+ */
+const struct bg_filter *bg_filter_simple_part(const struct bg_filter *filter,
+                                              struct bg_arena *arena);
+const struct bg_filter *bg_filter_computed_part(const struct bg_filter *filter,
+                                                struct bg_arena *arena);
+
+/* Appends `id` unless `ids`, an array of int32_t, has it. */
+void bg_field_ids_add(struct bg_buf *ids, int32_t id);
 
 /* Appends each field id that the filter tests and `ids`, an array of int32_t, lacks. */
 void bg_filter_field_ids(const struct bg_filter *filter, struct bg_buf *ids);

@@ -19,6 +19,8 @@ struct bg_literal {
     enum bg_literal_kind kind;
     struct bg_str text;
     bool is_naive; /* A program's timestamp with no zone, which may be local time. */
+    bool
+        is_zoned; /* It was written with TIMESTAMPTZ, which matters where no column gives a type. */
 };
 
 /* The length of the number that starts `text`, as in "-1.5e3", ".5" or "Infinity"; 0 if none. */

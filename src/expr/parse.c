@@ -1,396 +1,83 @@
 /*
- * The filter syntax, by recursive descent; docs/filters.md describes it. As in PyIceberg no word is
- * reserved: a column may be called `not` or `true`, and the tokens after it tell.
+ * The syntax of expressions, by recursive descent; docs/expressions.md describes it. As in
+ * PyIceberg no word is reserved: a column may be called `not` or `case`, and the tokens after it
+ * tell. After a failure, a function may leave something in `*out` for its caller to release.
  */
+#include "expr/parse.h"
+
 #include "base/arguments.h"
-#include "base/number.h"
+#include "expr/condition.h"
 #include "expr/spatial.h"
-#include "expr/token.h"
-#include "expr/tree.h"
 
-struct parser {
-    struct bg_filter_text source;
-    const struct bg_token *next; /* Never passes the last token, which is BG_TOKEN_END. */
-    size_t depth;
-    bergy_error *err;
-    /* The parts of the test that is being read. */
-    struct bg_buf column;
-    struct bg_buf literals;
-    struct bg_arena literal_text;
-    struct bg_buf scratch;
-};
+typedef bergy_status (*rule)(struct bg_parser *p, bergy_expr **out);
 
-static bool is_word(const struct bg_token *token, const char *word)
+static bergy_status parse_into(struct bg_parser *p, rule parse, struct bg_terms *terms)
 {
-    return token->kind == BG_TOKEN_WORD && bg_str_is_fold(token->text, word);
-}
-
-static bool is_symbol(const struct bg_token *token, const char *symbol)
-{
-    return token->kind == BG_TOKEN_SYMBOL && bg_str_is(token->text, symbol);
-}
-
-static bool is_bool(const struct bg_token *token)
-{
-    return is_word(token, "true") || is_word(token, "false");
-}
-
-/* Takes the next token if it is this word or symbol. */
-static bool accept(struct parser *p, const char *text)
-{
-    bool found = is_word(p->next, text) || is_symbol(p->next, text);
-    p->next += found;
-    return found;
-}
-
-static bergy_status fail(struct parser *p, const char *message)
-{
-    return bg_fail_at(p->err, &p->source, p->next->text.data, message);
-}
-
-static bergy_status expect(struct parser *p, const char *text, const char *message)
-{
-    return accept(p, text) ? BERGY_OK : fail(p, message);
-}
-
-static const struct comparison {
-    const char *symbol;
-    enum bg_op op;
-    enum bg_op mirrored; /* With the column on the right. */
-} comparisons[] = {
-    { "=", BG_EQ, BG_EQ }, { "==", BG_EQ, BG_EQ }, { "!=", BG_NE, BG_NE }, { "<>", BG_NE, BG_NE },
-    { "<", BG_LT, BG_GT }, { "<=", BG_LE, BG_GE }, { ">", BG_GT, BG_LT },  { ">=", BG_GE, BG_LE },
-};
-
-static const struct comparison *find_comparison(const struct bg_token *token)
-{
-    for (size_t i = 0; i < BG_COUNT(comparisons); i++) {
-        if (is_symbol(token, comparisons[i].symbol)) {
-            return &comparisons[i];
-        }
+    bergy_expr *term = NULL;
+    bergy_status rc = parse(p, &term);
+    if (rc != BERGY_OK) {
+        bergy_expr_release(term);
+        return rc;
     }
-    return NULL;
+    return bg_terms_add(terms, term, p->err);
 }
 
-/* Returns how many tokens the literal at `token` has, or 0 if none starts there. */
-static size_t find_literal(const struct bg_token *token, enum bg_literal_kind *kind)
+static bergy_status make(struct bg_parser *p, enum bg_form form, struct bg_str name,
+                         const struct bg_terms *terms, bergy_expr **out)
 {
-    if (token->kind == BG_TOKEN_STRING || token->kind == BG_TOKEN_BYTES) {
-        *kind = token->kind == BG_TOKEN_STRING ? BG_LITERAL_STRING : BG_LITERAL_BYTES;
-        return 1;
-    }
-    if (token->kind != BG_TOKEN_WORD) {
-        *kind = BG_LITERAL_NUMBER;
-        return token->kind == BG_TOKEN_NUMBER;
-    }
-    if (token[1].kind != BG_TOKEN_STRING) {
-        *kind = is_bool(token) ? BG_LITERAL_BOOL : BG_LITERAL_NUMBER;
-        return !is_symbol(token + 1, ".") &&
-               (is_bool(token) || bg_number_length(token->text) == token->text.len);
-    }
-    if (is_word(token, "date") || is_word(token, "time")) {
-        *kind = is_word(token, "date") ? BG_LITERAL_DATE : BG_LITERAL_TIME;
-        return 2;
-    }
-    *kind = BG_LITERAL_TIMESTAMP;
-    return is_word(token, "timestamp") || is_word(token, "timestamptz") ? 2 : 0;
+    return bg_expr_form(form, name, bg_terms_items(terms), bg_terms_count(terms), out, p->err);
 }
 
-static bool starts_literal(const struct bg_token *token)
+/* Replaces `*expr` by a node that has it as its one term. */
+static bergy_status wrap(struct bg_parser *p, enum bg_form form, struct bg_str name,
+                         bergy_expr **expr)
 {
-    enum bg_literal_kind kind;
-    return find_literal(token, &kind) > 0;
-}
-
-static bergy_status refuse_literal(struct parser *p)
-{
-    if (is_word(p->next, "null")) {
-        return fail(p, "nothing compares with NULL; use IS NULL or IS NOT NULL");
-    }
-    if (is_word(p->next, "nan")) {
-        return fail(p, "nothing compares with NaN; use IS NAN or IS NOT NAN");
-    }
-    bool is_name = p->next->kind == BG_TOKEN_WORD || p->next->kind == BG_TOKEN_QUOTED_NAME;
-    return fail(p, is_name ? "expected a value, not a column; text goes in single quotes"
-                           : "expected a value, such as 5 or 'text'");
-}
-
-static bergy_status add_literal(struct parser *p, enum bg_literal_kind kind, struct bg_str text)
-{
-    struct bg_literal literal = {
-        .kind = kind,
-        .text = bg_str_of(bg_arena_copy(&p->literal_text, text.data, text.len), text.len)
-    };
-    if (literal.text.data == NULL) {
-        return bg_no_memory(p->err);
-    }
-    if (bg_literal_check(&literal, p->err) != BERGY_OK) {
-        bg_error_locate(p->err, &p->source, p->next[-1].text.data);
-        return BERGY_INVALID;
-    }
-    bg_buf_append(&p->literals, &literal, sizeof literal);
-    return bg_buf_status(&p->literals, p->err);
-}
-
-static bergy_status take_decoded(struct parser *p)
-{
-    p->scratch.len = 0;
-    return bg_token_decode(&p->source, p->next++, &p->scratch, p->err);
-}
-
-static bergy_status parse_literal(struct parser *p)
-{
-    enum bg_literal_kind kind;
-    size_t tokens = find_literal(p->next, &kind);
-    if (tokens == 0) {
-        return refuse_literal(p);
-    }
-    if (kind == BG_LITERAL_BOOL) {
-        return add_literal(p, kind, bg_str_c(is_word(p->next++, "true") ? "TRUE" : "FALSE"));
-    }
-    p->next += tokens - 1;
-    bergy_status rc = take_decoded(p);
-    return rc != BERGY_OK ? rc : add_literal(p, kind, bg_buf_view(&p->scratch));
-}
-
-static bergy_status parse_column(struct parser *p)
-{
-    bergy_status rc;
-
-    p->column.len = 0;
-    for (;;) {
-        if (p->next->kind != BG_TOKEN_WORD && p->next->kind != BG_TOKEN_QUOTED_NAME) {
-            return fail(p, "expected a column's name");
-        }
-        if (p->next->kind == BG_TOKEN_WORD && is_symbol(p->next + 1, "(")) {
-            return fail(p, "expected a column's name, not a function; the only ones are "
-                           "bbox_intersects, st_intersects, st_within, st_contains and st_dwithin");
-        }
-        BG_TRY(bg_token_decode(&p->source, p->next++, &p->column, p->err));
-        if (!accept(p, ".")) {
-            break;
-        }
-        bg_buf_append_byte(&p->column, '.');
-    }
-done:
+    bergy_expr *term = *expr;
+    bergy_status rc = bg_expr_form(form, name, &term, 1, expr, p->err);
+    bergy_expr_release(term);
     return rc;
 }
 
-/* Makes a test of the column and the literals that were read, and uses those literals up. */
-static bergy_status finish_test(struct parser *p, enum bg_op op, bergy_expr **out)
+static bergy_status make_null(struct bg_parser *p, bergy_expr **out)
 {
-    bergy_status rc =
-        bg_expr_test(bg_buf_view(&p->column), op, BG_BUF_ITEMS(&p->literals, struct bg_literal),
-                     BG_BUF_COUNT(&p->literals, struct bg_literal), out, p->err);
-    p->literals.len = 0;
-    bg_arena_reset(&p->literal_text);
-    return rc;
+    return bg_expr_form(BG_FORM_NULL, bg_str_c(""), NULL, 0, out, p->err);
 }
 
-static bergy_status parse_operand(struct parser *p, enum bg_op op, bergy_expr **out)
+static bergy_status expect_closing(struct bg_parser *p)
 {
-    bergy_status rc = parse_literal(p);
-    return rc != BERGY_OK ? rc : finish_test(p, op, out);
+    return bg_parser_expect(p, ")", "expected an operator or a closing parenthesis");
 }
 
-static bergy_status negate(struct parser *p, bergy_expr **expr)
+/* What follows an opening parenthesis, up to and with the closing one. */
+static bergy_status parse_list(struct bg_parser *p, rule parse, struct bg_terms *terms)
 {
-    bergy_expr *positive = *expr;
-    bergy_status rc = bergy_expr_not(positive, expr, p->err);
-    bergy_expr_release(positive);
-    return rc;
-}
-
-static bergy_status join_pair(struct parser *p, bergy_expr *const pair[2], bool negated,
-                              bergy_expr **out)
-{
-    bergy_status rc = bergy_expr_and(pair, 2, out, p->err);
-    return rc == BERGY_OK && negated ? negate(p, out) : rc;
-}
-
-static bergy_status parse_between(struct parser *p, bool negated, bergy_expr **out)
-{
-    bergy_expr *pair[2] = { 0 };
-    bergy_status rc;
-
-    BG_TRY(parse_operand(p, BG_GE, &pair[0]));
-    BG_TRY(expect(p, "and", "expected the AND of BETWEEN"));
-    BG_TRY(parse_operand(p, BG_LE, &pair[1]));
-    BG_TRY(join_pair(p, pair, negated, out));
-done:
-    bergy_expr_release(pair[0]);
-    bergy_expr_release(pair[1]);
-    return rc;
-}
-
-/* IS TRUE differs from `= TRUE` in being false, not unknown, for a null. */
-static bergy_status parse_truth(struct parser *p, bool negated, bergy_expr **out)
-{
-    bergy_expr *pair[2] = { 0 };
-    bergy_status rc;
-
-    BG_TRY(parse_operand(p, BG_EQ, &pair[0]));
-    BG_TRY(finish_test(p, BG_NOT_NULL, &pair[1]));
-    BG_TRY(join_pair(p, pair, negated, out));
-done:
-    bergy_expr_release(pair[0]);
-    bergy_expr_release(pair[1]);
-    return rc;
-}
-
-static bergy_status parse_is(struct parser *p, bergy_expr **out)
-{
-    bool negated = accept(p, "not");
-    if (accept(p, "null")) {
-        return finish_test(p, negated ? BG_NOT_NULL : BG_IS_NULL, out);
-    }
-    if (accept(p, "nan")) {
-        return finish_test(p, negated ? BG_NOT_NAN : BG_IS_NAN, out);
-    }
-    return is_bool(p->next) ? parse_truth(p, negated, out)
-                            : fail(p, "expected NULL, NAN, TRUE or FALSE");
-}
-
-static bergy_status parse_in(struct parser *p, enum bg_op op, bergy_expr **out)
-{
-    bergy_status rc;
-
-    BG_TRY(expect(p, "(", "expected a list in parentheses"));
-    if (!accept(p, ")")) {
+    bergy_status rc = BERGY_OK;
+    if (!bg_parser_accept(p, ")")) {
         do {
-            BG_TRY(parse_literal(p));
-        } while (accept(p, ","));
-        BG_TRY(expect(p, ")", "expected a comma or a closing parenthesis"));
+            BG_TRY(parse_into(p, parse, terms));
+        } while (bg_parser_accept(p, ","));
+        BG_TRY(bg_parser_expect(p, ")", "expected a comma or a closing parenthesis"));
     }
-    BG_TRY(finish_test(p, op, out));
 done:
     return rc;
 }
 
-/* PyIceberg's patterns: a last % makes a prefix, \% is a percent sign, and _ is only itself. */
-static bergy_status parse_like(struct parser *p, bool negated, bergy_expr **out)
+static bergy_status parse_column(struct bg_parser *p, bergy_expr **out)
 {
-    const struct bg_token *pattern = p->next;
-    enum bg_op op = BG_EQ;
-    size_t len = 0;
+    const struct bg_token *first = p->next;
     bergy_status rc;
 
-    if (pattern->kind != BG_TOKEN_STRING) {
-        return fail(p, "expected a pattern in single quotes");
-    }
-    BG_TRY(take_decoded(p));
-    uint8_t *text = p->scratch.data;
-    for (size_t at = 0; at < p->scratch.len; at++) {
-        bool last = at + 1 == p->scratch.len;
-        if (text[at] != '%') {
-            at += text[at] == '\\' && !last && text[at + 1] == '%';
-            text[len++] = text[at];
-        } else if (last) {
-            op = BG_STARTS_WITH;
-        } else {
-            p->next = pattern;
-            return fail(p, "LIKE takes % only at the end; write \\% for a percent sign");
-        }
-    }
-    BG_TRY(add_literal(p, BG_LITERAL_STRING, bg_str_of(text, len)));
-    BG_TRY(finish_test(p, negated ? bg_op_opposite(op) : op, out));
+    BG_TRY(bg_parse_name(p));
+    BG_TRY(bg_expr_column(bg_buf_view(&p->scratch), out, p->err));
+    (*out)->is_bare = first->kind == BG_TOKEN_WORD && p->next == first + 1;
 done:
     return rc;
 }
 
-static bool ends_term(const struct bg_token *token)
-{
-    return token->kind == BG_TOKEN_END || is_symbol(token, ")") || is_word(token, "and") ||
-           is_word(token, "or");
-}
-
-/* What follows the column. */
-static bergy_status parse_condition(struct parser *p, bergy_expr **out)
-{
-    const struct comparison *comparison = find_comparison(p->next);
-    if (comparison != NULL) {
-        p->next++;
-        return parse_operand(p, comparison->op, out);
-    }
-    if (ends_term(p->next)) {
-        bergy_status rc = add_literal(p, BG_LITERAL_BOOL, bg_str_c("TRUE"));
-        return rc != BERGY_OK ? rc : finish_test(p, BG_EQ, out);
-    }
-    if (accept(p, "is")) {
-        return parse_is(p, out);
-    }
-    bool negated = accept(p, "not");
-    if (accept(p, "in")) {
-        return parse_in(p, negated ? BG_NOT_IN : BG_IN, out);
-    }
-    if (accept(p, "between")) {
-        return parse_between(p, negated, out);
-    }
-    if (accept(p, "like")) {
-        return parse_like(p, negated, out);
-    }
-    if (accept(p, "starts")) {
-        return accept(p, "with")
-                   ? parse_operand(p, negated ? BG_NOT_STARTS_WITH : BG_STARTS_WITH, out)
-                   : fail(p, "expected WITH");
-    }
-    return fail(p, negated ? "expected IN, BETWEEN, LIKE or STARTS WITH"
-                           : "expected a comparison, IS, IN, BETWEEN, LIKE or STARTS WITH");
-}
-
-/* `5 < x` */
-static bergy_status parse_mirrored(struct parser *p, bergy_expr **out)
-{
-    bergy_status rc;
-
-    BG_TRY(parse_literal(p));
-    const struct comparison *comparison = find_comparison(p->next);
-    if (comparison == NULL) {
-        return fail(p, "expected a comparison, such as = or <");
-    }
-    p->next++;
-    BG_TRY(parse_column(p));
-    BG_TRY(finish_test(p, comparison->mirrored, out));
-done:
-    return rc;
-}
-
-/* `1 = 1` and `1 = 0`, with which programs start the filters that they generate. */
-static bool is_integer_equation(const struct bg_token *token, bool *holds)
-{
-    int64_t left;
-    int64_t right;
-    if (token->kind != BG_TOKEN_NUMBER || !is_symbol(token + 1, "=") ||
-        !bg_parse_int(token[0].text, &left) || !bg_parse_int(token[2].text, &right)) {
-        return false;
-    }
-    *holds = left == right;
-    return true;
-}
-
-static bool starts_with_literal(const struct bg_token *token)
-{
-    if (token->kind != BG_TOKEN_WORD || token[1].kind == BG_TOKEN_STRING) {
-        return starts_literal(token);
-    }
-    return starts_literal(token) && find_comparison(token + 1) != NULL &&
-           !starts_literal(token + 2);
-}
-
-static bool find_function(const struct bg_token *token, enum bg_op *op)
-{
-    for (*op = BG_BBOX_INTERSECTS; *op <= BG_ST_DWITHIN; ++*op) {
-        if (is_word(token, bg_spatial_function(*op)->name) && is_symbol(token + 1, "(")) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bergy_status expect_in_call(struct parser *p, const char *symbol,
+static bergy_status expect_in_call(struct bg_parser *p, const char *symbol,
                                    const struct bg_spatial_function *function)
 {
-    if (accept(p, symbol)) {
+    if (bg_parser_accept(p, symbol)) {
         return BERGY_OK;
     }
     bg_error_set(p->err, BERGY_INVALID, "%s takes %s", function->name, function->arguments);
@@ -399,150 +86,510 @@ static bergy_status expect_in_call(struct parser *p, const char *symbol,
 }
 
 /* `st_dwithin(geom, 'POINT (1 2)', 5)` */
-static bergy_status parse_call(struct parser *p, enum bg_op op, bergy_expr **out)
+static bergy_status parse_spatial_test(struct bg_parser *p, enum bg_op op, bergy_expr **out)
 {
     const struct bg_spatial_function *function = bg_spatial_function(op);
+    struct bg_condition condition = { .op = op };
     bergy_status rc;
 
-    p->next += 2;
-    BG_TRY(parse_column(p));
+    BG_TRY(parse_into(p, parse_column, &condition.operands));
     for (size_t i = 0; i < function->literal_count; i++) {
         BG_TRY(expect_in_call(p, ",", function));
-        BG_TRY(parse_literal(p));
+        BG_TRY(parse_into(p, bg_parse_literal, &condition.operands));
     }
     BG_TRY(expect_in_call(p, ")", function));
-    BG_TRY(finish_test(p, op, out));
+    BG_TRY(bg_condition_make(p, &condition, out));
+done:
+    bg_terms_dispose(&condition.operands);
+    return rc;
+}
+
+static bergy_status parse_cast(struct bg_parser *p, enum bg_form form, bergy_expr **out)
+{
+    bergy_status rc;
+
+    BG_TRY(bg_parse_value(p, out));
+    BG_TRY(bg_parser_expect(p, "as", "expected AS and a type"));
+    BG_TRY(bg_parse_type_name(p));
+    BG_TRY(wrap(p, form, bg_buf_view(&p->scratch), out));
+    BG_TRY(bg_parser_expect(p, ")", "expected a closing parenthesis"));
 done:
     return rc;
 }
 
-static bergy_status parse_test(struct parser *p, bergy_expr **out)
+static bergy_status parse_part_name(struct bg_parser *p, bergy_expr **out)
+{
+    if (p->next->kind != BG_TOKEN_WORD || !bg_token_is_word(p->next + 1, "from")) {
+        return bg_starts_literal(p->next) ? bg_parse_literal(p, out)
+                                          : bg_parser_fail(p, "expected a part, such as YEAR");
+    }
+    struct bg_literal name = { .kind = BG_LITERAL_STRING, .text = p->next++->text };
+    bergy_status rc = bg_literal_check(&name, p->err);
+    return rc == BERGY_OK ? bg_expr_literal(&name, out, p->err) : rc;
+}
+
+/* `extract(year FROM x)` is `date_part('year', x)`. */
+static bergy_status parse_extract(struct bg_parser *p, bergy_expr **out)
+{
+    struct bg_terms terms = { 0 };
+    bergy_status rc;
+
+    BG_TRY(parse_into(p, parse_part_name, &terms));
+    BG_TRY(bg_parser_expect(p, "from", "expected FROM"));
+    BG_TRY(parse_into(p, bg_parse_value, &terms));
+    BG_TRY(expect_closing(p));
+    BG_TRY(make(p, BG_FORM_FUNCTION, bg_str_c("date_part"), &terms, out));
+done:
+    bg_terms_dispose(&terms);
+    return rc;
+}
+
+static bergy_status parse_function(struct bg_parser *p, struct bg_str name, bergy_expr **out)
+{
+    struct bg_terms terms = { 0 };
+    bergy_status rc;
+
+    BG_TRY(parse_list(p, bg_parse_value, &terms));
+    p->scratch.len = 0;
+    for (size_t i = 0; i < name.len; i++) {
+        bg_buf_append_byte(&p->scratch, (uint8_t)bg_to_lower(name.data[i]));
+    }
+    BG_TRY(bg_buf_status(&p->scratch, p->err));
+    BG_TRY(make(p, BG_FORM_FUNCTION, bg_buf_view(&p->scratch), &terms, out));
+done:
+    bg_terms_dispose(&terms);
+    return rc;
+}
+
+static bergy_status parse_call(struct bg_parser *p, bergy_expr **out)
+{
+    const struct bg_token *name = p->next;
+    if (!bg_is_plain_name(name->text)) {
+        return bg_parser_fail(p, "expected a value, such as 5 or 'text'");
+    }
+    p->next += 2;
+    for (enum bg_op op = BG_BBOX_INTERSECTS; op <= BG_ST_DWITHIN; op++) {
+        if (bg_token_is_word(name, bg_spatial_function(op)->name)) {
+            return parse_spatial_test(p, op, out);
+        }
+    }
+    if (bg_token_is_among(name, "cast try_cast")) {
+        return parse_cast(p, bg_token_is_word(name, "cast") ? BG_FORM_CAST : BG_FORM_TRY_CAST, out);
+    }
+    return bg_token_is_word(name, "extract") ? parse_extract(p, out)
+                                             : parse_function(p, name->text, out);
+}
+
+static bool starts_case(const struct bg_token *token)
+{
+    const struct bg_token *next = token + 1;
+    if (!bg_token_is_word(token, "case") || next->kind == BG_TOKEN_END) {
+        return false;
+    }
+    return next->kind == BG_TOKEN_SYMBOL
+               ? bg_token_is_symbol(next, "(")
+               : !bg_token_is_among(next,
+                                    "and as between else end ilike in is like not or starts then");
+}
+
+static bergy_status parse_case(struct bg_parser *p, bergy_expr **out)
+{
+    struct bg_terms terms = { 0 };
+    bool has_subject = !bg_token_is_word(++p->next, "when");
+    bergy_status rc;
+
+    BG_TRY(has_subject ? parse_into(p, bg_parse_value, &terms) : BERGY_OK);
+    BG_TRY(bg_parser_expect(p, "when", "expected WHEN"));
+    do {
+        BG_TRY(parse_into(p, bg_parse_value, &terms));
+        BG_TRY(bg_parser_expect(p, "then", "expected THEN"));
+        BG_TRY(parse_into(p, bg_parse_value, &terms));
+    } while (bg_parser_accept(p, "when"));
+    BG_TRY(parse_into(p, bg_parser_accept(p, "else") ? bg_parse_value : make_null, &terms));
+    BG_TRY(bg_parser_expect(p, "end", "expected the END of CASE"));
+    BG_TRY(make(p, has_subject ? BG_FORM_CASE_OF : BG_FORM_CASE, bg_str_c(""), &terms, out));
+done:
+    bg_terms_dispose(&terms);
+    return rc;
+}
+
+static bergy_status parse_group(struct bg_parser *p, bergy_expr **out)
+{
+    p->next++;
+    bergy_status rc = bg_parse_value(p, out);
+    return rc == BERGY_OK ? expect_closing(p) : rc;
+}
+
+static bool starts_interval(const struct bg_token *token)
+{
+    return bg_token_is_word(token, "interval") &&
+           (token[1].kind == BG_TOKEN_NUMBER || token[1].kind == BG_TOKEN_STRING ||
+            bg_token_is_symbol(token + 1, "("));
+}
+
+/* `INTERVAL 7 day`, `INTERVAL (n + 1) day` or `INTERVAL '1 day 2 hours'` */
+static bergy_status parse_interval(struct bg_parser *p, bergy_expr **out)
+{
+    bool is_text = (++p->next)->kind == BG_TOKEN_STRING;
+    struct bg_str unit = bg_str_c("");
+    bergy_status rc;
+
+    BG_TRY(bg_token_is_symbol(p->next, "(") ? parse_group(p, out) : bg_parse_literal(p, out));
+    if (bg_token_is_among(p->next, BG_INTERVAL_UNITS)) {
+        unit = p->next++->text;
+    } else if (!is_text) {
+        return bg_parser_fail(p, "expected a unit, such as DAY or HOUR");
+    }
+    BG_TRY(wrap(p, BG_FORM_INTERVAL, unit, out));
+done:
+    return rc;
+}
+
+static bergy_status parse_primary(struct bg_parser *p, bergy_expr **out)
+{
+    const struct bg_token *token = p->next;
+    if (bg_token_is_symbol(token, "(")) {
+        return parse_group(p, out);
+    }
+    if (token->kind == BG_TOKEN_QUOTED_NAME) {
+        return parse_column(p, out);
+    }
+    if (token->kind != BG_TOKEN_WORD || bg_starts_literal(token)) {
+        return bg_parse_literal(p, out);
+    }
+    if (starts_case(token)) {
+        return parse_case(p, out);
+    }
+    if (starts_interval(token)) {
+        return parse_interval(p, out);
+    }
+    if (bg_token_is_symbol(token + 1, "(")) {
+        return parse_call(p, out);
+    }
+    bool is_null = !bg_token_is_symbol(token + 1, ".") && bg_parser_accept(p, "null");
+    return is_null ? make_null(p, out) : parse_column(p, out);
+}
+
+/* `-x::int` */
+static bergy_status parse_unary(struct bg_parser *p, bergy_expr **out)
+{
+    size_t minus_signs = 0;
+    bergy_status rc;
+
+    for (; (bg_token_is_symbol(p->next, "-") || bg_token_is_symbol(p->next, "+")) &&
+           !bg_starts_literal(p->next);
+         p->next++) {
+        minus_signs += bg_token_is_symbol(p->next, "-");
+    }
+    BG_TRY(parse_primary(p, out));
+    while (bg_parser_accept(p, "::")) {
+        BG_TRY(bg_parse_type_name(p));
+        BG_TRY(wrap(p, BG_FORM_CAST, bg_buf_view(&p->scratch), out));
+    }
+    for (; minus_signs > 0; minus_signs--) {
+        BG_TRY(wrap(p, BG_FORM_MINUS, bg_str_c(""), out));
+    }
+done:
+    return rc;
+}
+
+/* How tightly an operator binds, or 0 for any other token. */
+static int precedence(const struct bg_token *token)
+{
+    switch (token->kind == BG_TOKEN_SYMBOL ? token->text.data[0] : 0) {
+    case '|':
+        return 1;
+    case '+':
+    case '-':
+        return 2;
+    case '*':
+    case '/':
+    case '%':
+        return 3;
+    default:
+        return 0;
+    }
+}
+
+/* Operands joined, from the left, by the operators that bind tighter than `level`. */
+static bergy_status parse_operators(struct bg_parser *p, int level, bergy_expr **out)
+{
+    bergy_status rc = parse_unary(p, out);
+    while (rc == BERGY_OK && precedence(p->next) > level) {
+        const struct bg_token *symbol = p->next++;
+        bergy_expr *pair[2] = { *out, NULL };
+        *out = NULL;
+        rc = parse_operators(p, precedence(symbol), &pair[1]);
+        rc = rc == BERGY_OK ? bg_expr_form(BG_FORM_OPERATOR, symbol->text, pair, 2, out, p->err)
+                            : rc;
+        bergy_expr_release(pair[0]);
+        bergy_expr_release(pair[1]);
+    }
+    return rc;
+}
+
+static bergy_status parse_operand(struct bg_parser *p, bergy_expr **out)
+{
+    return parse_operators(p, 0, out);
+}
+
+/* The word that was read since `first`, if that was all. */
+static const struct bg_token *lone_word(const struct bg_parser *p, const struct bg_token *first)
+{
+    return first->kind == BG_TOKEN_WORD && p->next == first + 1 ? first : NULL;
+}
+
+/* Whoever writes `x = NULL` or `x = NaN` wants rows, and would get none. */
+static bergy_status refuse_futile(struct bg_parser *p, const struct bg_token *word)
+{
+    if (word == NULL || !bg_token_is_among(word, "null nan")) {
+        return BERGY_OK;
+    }
+    p->next = word;
+    return bg_parser_fail(p, bg_token_is_word(word, "null")
+                                 ? "nothing compares with NULL; use IS NULL or IS NOT NULL"
+                                 : "nothing compares with NaN; use IS NAN or IS NOT NAN");
+}
+
+static bergy_status parse_compared(struct bg_parser *p, struct bg_condition *c)
+{
+    const struct bg_token *first = p->next;
+    bool is_of_column = bg_terms_items(&c->operands)[0]->form == BG_FORM_COLUMN;
+    bergy_status rc = parse_into(p, parse_operand, &c->operands);
+    c->form = BG_FORM_COMPARISON;
+    c->words[1] = lone_word(p, first);
+    return rc == BERGY_OK && is_of_column ? refuse_futile(p, c->words[1]) : rc;
+}
+
+static bergy_status parse_member(struct bg_parser *p, bergy_expr **out)
+{
+    const struct bg_token *first = p->next;
+    /* A list of literals may be very long, so they take the short way. */
+    if ((first->kind == BG_TOKEN_NUMBER || first->kind == BG_TOKEN_STRING) &&
+        bg_token_is_symbol(first + 1, ",")) {
+        return bg_parse_literal(p, out);
+    }
+    bergy_status rc = bg_parse_value(p, out);
+    return rc == BERGY_OK && bg_token_is_word(first, "nan") ? refuse_futile(p, lone_word(p, first))
+                                                            : rc;
+}
+
+static bergy_status parse_is(struct bg_parser *p, struct bg_condition *c)
+{
+    c->is_negated = bg_parser_accept(p, "not");
+    if (bg_token_is_among(p->next, "null nan")) {
+        c->op = bg_token_is_word(p->next++, "null") ? BG_IS_NULL : BG_IS_NAN;
+        c->form = c->op == BG_IS_NULL ? BG_FORM_IS_NULL : BG_FORM_NONE;
+        return BERGY_OK;
+    }
+    c->form = BG_FORM_DISTINCT;
+    if (bg_token_is_among(p->next, "true false")) {
+        c->is_negated = !c->is_negated;
+        return parse_into(p, bg_parse_literal, &c->operands);
+    }
+    if (!bg_parser_accept(p, "distinct") || !bg_parser_accept(p, "from")) {
+        return bg_parser_fail(p, "expected NULL, NAN, TRUE, FALSE or DISTINCT FROM");
+    }
+    return parse_into(p, parse_operand, &c->operands);
+}
+
+/* What follows the subject of a condition. */
+static bergy_status parse_relation(struct bg_parser *p, struct bg_condition *c)
+{
+    bergy_status rc;
+
+    if (bg_find_comparison(p->next->text, &c->op)) {
+        p->next++;
+        return parse_compared(p, c);
+    }
+    if (bg_parser_accept(p, "is")) {
+        return parse_is(p, c);
+    }
+    c->is_negated = bg_parser_accept(p, "not");
+    if (bg_parser_accept(p, "in")) {
+        c->form = BG_FORM_IN;
+        c->op = BG_IN;
+        BG_TRY(bg_parser_expect(p, "(", "expected a list in parentheses"));
+        return parse_list(p, parse_member, &c->operands);
+    }
+    if (bg_parser_accept(p, "between")) {
+        c->form = BG_FORM_BETWEEN;
+        BG_TRY(parse_into(p, parse_operand, &c->operands));
+        BG_TRY(bg_parser_expect(p, "and", "expected the AND of BETWEEN"));
+    } else if (bg_parser_accept(p, "starts")) {
+        c->op = BG_STARTS_WITH;
+        BG_TRY(bg_parser_expect(p, "with", "expected WITH"));
+    } else if (bg_token_is_among(p->next, "like ilike")) {
+        c->form = bg_token_is_word(p->next++, "like") ? BG_FORM_LIKE : BG_FORM_ILIKE;
+    } else {
+        return bg_parser_fail(p, "expected IN, BETWEEN, LIKE, ILIKE or STARTS WITH");
+    }
+    BG_TRY(parse_into(p, parse_operand, &c->operands));
+done:
+    return rc;
+}
+
+/* Replaces `*subject` by the condition on it that follows. */
+static bergy_status parse_condition_on(struct bg_parser *p, const struct bg_token *word,
+                                       bergy_expr **subject)
+{
+    struct bg_condition condition = { .words = { word } };
+    bergy_status rc;
+
+    BG_TRY(bg_as_value(subject, p->err));
+    rc = bg_terms_add(&condition.operands, *subject, p->err);
+    *subject = NULL;
+    BG_TRY(rc);
+    BG_TRY(parse_relation(p, &condition));
+    BG_TRY(bg_condition_make(p, &condition, subject));
+done:
+    bg_terms_dispose(&condition.operands);
+    return rc;
+}
+
+static bool is_comparison(const struct bg_token *token)
 {
     enum bg_op op;
-    bool holds;
-    if (find_function(p->next, &op)) {
-        return parse_call(p, op, out);
+    return token->kind == BG_TOKEN_SYMBOL && bg_find_comparison(token->text, &op);
+}
+
+static bergy_status parse_predicate(struct bg_parser *p, bergy_expr **out)
+{
+    const struct bg_token *first = p->next;
+    bergy_status rc;
+
+    BG_TRY(parse_operand(p, out));
+    const struct bg_token *word = lone_word(p, first);
+    if (is_comparison(p->next) ||
+        bg_token_is_among(p->next, "is not in between like ilike starts")) {
+        do {
+            BG_TRY(parse_condition_on(p, word, out));
+            word = NULL;
+        } while (bg_token_is_word(p->next, "is"));
+    } else if (word != NULL && (*out)->form == BG_FORM_COLUMN && !bg_is_plain_name(word->text)) {
+        p->next = word;
+        rc = bg_parser_fail(p, "expected a condition or a value");
     }
-    if (is_integer_equation(p->next, &holds)) {
-        p->next += 3;
-        return bergy_expr_constant(holds, out, p->err);
-    }
-    if (p->next->kind == BG_TOKEN_WORD && ends_term(p->next + 1)) {
-        if (is_bool(p->next)) {
-            return bergy_expr_constant(is_word(p->next++, "true"), out, p->err);
-        }
-        if (!bg_is_plain_name(p->next->text)) {
-            return fail(p, "expected a condition");
-        }
-    }
-    if (starts_with_literal(p->next)) {
-        return parse_mirrored(p, out);
-    }
-    bergy_status rc = parse_column(p);
-    return rc != BERGY_OK ? rc : parse_condition(p, out);
+done:
+    return rc;
 }
 
 /* Whether `token` and those after it can only go on from a column's name. */
 static bool follows_column(const struct bg_token *token)
 {
-    if (is_word(token, "is")) {
-        return is_word(token + 1, "null") || is_word(token + 1, "nan") ||
-               (is_word(token + 1, "not") &&
-                (is_word(token + 2, "null") || is_word(token + 2, "nan")));
+    if (bg_token_is_word(token, "is")) {
+        return bg_token_is_among(token + 1 + bg_token_is_word(token + 1, "not"), "null nan");
     }
-    if (is_word(token, "like") || is_word(token, "between")) {
-        return starts_literal(token + 1);
+    if (bg_token_is_among(token, "like between")) {
+        return bg_starts_literal(token + 1);
     }
-    return find_comparison(token) != NULL || is_symbol(token, ".") ||
-           (is_word(token, "in") && is_symbol(token + 1, "("));
+    return is_comparison(token) || bg_token_is_symbol(token, ".") ||
+           (bg_token_is_word(token, "in") && bg_token_is_symbol(token + 1, "("));
 }
 
-static bergy_status parse_chain(struct parser *p, enum bg_op op, bergy_expr **out);
-
-static bergy_status parse_group(struct parser *p, bergy_expr **out)
+static bergy_status parse_negation(struct bg_parser *p, bergy_expr **out)
 {
-    if (p->depth == BG_MAX_FILTER_DEPTH) {
-        bg_error_set(p->err, BERGY_LIMIT, "parentheses nest more than %d deep",
-                     BG_MAX_FILTER_DEPTH);
-        bg_error_locate(p->err, &p->source, p->next->text.data);
-        return BERGY_LIMIT;
-    }
-    p->depth++;
-    bergy_status rc = parse_chain(p, BG_OR, out);
-    p->depth--;
-    return rc != BERGY_OK ? rc : expect(p, ")", "expected AND, OR or a closing parenthesis");
-}
-
-/* May leave something in `out` to release after a failure. */
-static bergy_status parse_term(struct parser *p, bergy_expr **out)
-{
-    bool negated = false;
-    for (; is_word(p->next, "not") && !follows_column(p->next + 1); p->next++) {
-        negated = !negated;
-    }
-    bergy_status rc = accept(p, "(") ? parse_group(p, out) : parse_test(p, out);
-    return rc == BERGY_OK && negated ? negate(p, out) : rc;
-}
-
-/* An OR of ANDs of terms. */
-static bergy_status parse_chain(struct parser *p, enum bg_op op, bergy_expr **out)
-{
-    struct bg_terms terms = { 0 };
+    size_t count = 0;
     bergy_status rc;
 
-    do {
-        bergy_expr *term = NULL;
-        rc = op == BG_OR ? parse_chain(p, BG_AND, &term) : parse_term(p, &term);
-        if (rc != BERGY_OK) {
-            bergy_expr_release(term);
-            goto done;
-        }
-        BG_TRY(bg_terms_add(&terms, term, p->err));
-    } while (accept(p, op == BG_OR ? "or" : "and"));
+    for (; bg_token_is_word(p->next, "not") && !follows_column(p->next + 1); p->next++) {
+        count++;
+    }
+    BG_TRY(parse_predicate(p, out));
+    BG_TRY(count > 0 ? bg_as_condition(out, p->err) : BERGY_OK);
+    BG_TRY(count % 2 == 1 ? bg_negate(out, p->err) : BERGY_OK);
+done:
+    return rc;
+}
+
+static bergy_status parse_chain(struct bg_parser *p, enum bg_op op, rule parse, bergy_expr **out)
+{
+    const char *word = op == BG_OR ? "or" : "and";
+    struct bg_terms terms = { 0 };
+    bergy_status rc = parse(p, out);
+
+    if (rc != BERGY_OK || !bg_token_is_word(p->next, word)) {
+        return rc;
+    }
+    rc = bg_terms_add(&terms, *out, p->err);
+    *out = NULL;
+    BG_TRY(rc);
+    while (bg_parser_accept(p, word)) {
+        BG_TRY(parse_into(p, parse, &terms));
+    }
+    for (size_t i = 0; i < bg_terms_count(&terms); i++) {
+        BG_TRY(bg_as_condition(&bg_terms_items(&terms)[i], p->err));
+    }
     BG_TRY(bg_terms_join(&terms, op, out, p->err));
 done:
     bg_terms_dispose(&terms);
     return rc;
 }
 
-static bergy_status parse(struct bg_filter_text source, bergy_expr **out, bergy_error *err)
+static bergy_status parse_conjunction(struct bg_parser *p, bergy_expr **out)
 {
-    struct parser p = { .source = source, .err = err };
-    struct bg_buf tokens = { 0 };
+    return parse_chain(p, BG_AND, parse_negation, out);
+}
+
+/* Every way into a deeper level passes through here. */
+bergy_status bg_parse_value(struct bg_parser *p, bergy_expr **out)
+{
+    if (p->depth > BG_MAX_FILTER_DEPTH) {
+        bg_error_set(p->err, BERGY_LIMIT, "parentheses nest more than %d deep",
+                     BG_MAX_FILTER_DEPTH);
+        bg_error_locate(p->err, &p->source, p->next->text.data);
+        return BERGY_LIMIT;
+    }
+    p->depth++;
+    bergy_status rc = parse_chain(p, BG_OR, parse_conjunction, out);
+    p->depth--;
+    return rc == BERGY_OK ? bg_as_value(out, p->err) : rc;
+}
+
+bergy_status bg_parse_condition(struct bg_parser *p, bergy_expr **out)
+{
+    if (p->next->kind == BG_TOKEN_END) {
+        return bg_parser_fail(p, "expected a column's name, or another start of a condition");
+    }
+    bergy_status rc = bg_parse_value(p, out);
+    return rc == BERGY_OK ? bg_as_condition(out, p->err) : rc;
+}
+
+static bergy_status parse_whole(struct bg_parser *p, rule parse, bergy_expr **out)
+{
     bergy_expr *expr = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_tokenize(&source, &tokens, err));
-    p.next = BG_BUF_ITEMS(&tokens, struct bg_token);
-    BG_TRY(parse_chain(&p, BG_OR, &expr));
-    BG_TRY(p.next->kind == BG_TOKEN_END ? BERGY_OK : fail(&p, "expected AND, OR or the end"));
+    BG_TRY(parse(p, &expr));
+    if (p->next->kind != BG_TOKEN_END) {
+        BG_TRY(bg_parser_fail(p, "expected an operator, AND, OR or the end"));
+    }
     *out = bergy_expr_retain(expr);
 done:
     bergy_expr_release(expr);
-    bg_buf_dispose(&tokens);
-    bg_buf_dispose(&p.column);
-    bg_buf_dispose(&p.literals);
-    bg_buf_dispose(&p.scratch);
-    bg_arena_dispose(&p.literal_text);
     return rc;
+}
+
+static bergy_status whole_condition(struct bg_parser *p, void *out)
+{
+    return parse_whole(p, bg_parse_condition, out);
+}
+
+static bergy_status whole_value(struct bg_parser *p, void *out)
+{
+    return parse_whole(p, bg_parse_value, out);
 }
 
 bergy_status bergy_expr_parse(const char *text, bergy_expr **out, bergy_error *err)
 {
     BG_REQUIRE(BG_ARG(text), BG_OUT(out));
     *out = NULL;
-    /*
-     * SQL's quoting is tried before PyIceberg's. So a backslash in a value whose quotes were
-     * doubled cannot end the string early.
-     */
-    bergy_status rc = parse((struct bg_filter_text){ bg_str_c(text), false }, out, err);
-    if (rc != BERGY_INVALID || strstr(text, "\\'") == NULL) {
-        return rc;
-    }
-    bergy_error second;
-    bergy_status retried = parse((struct bg_filter_text){ bg_str_c(text), true }, out, &second);
-    if (retried == BERGY_OK || retried == BERGY_INVALID) {
-        return retried;
-    }
-    return bg_error_copy(err, &second);
+    return bg_parse_text(text, "filter", whole_condition, (void *)out, err);
+}
+
+bergy_status bergy_expr_parse_value(const char *text, bergy_expr **out, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(text), BG_OUT(out));
+    *out = NULL;
+    return bg_parse_text(text, "expression", whole_value, (void *)out, err);
 }

@@ -79,7 +79,7 @@ bergy_status bg_spatial_bind(const bergy_field *field, enum bg_op op, bool negat
         return bg_fail(err, BERGY_INVALID, "%s needs a geometry or a geography",
                        bg_spatial_function(op)->name);
     }
-    query->relation = (enum bg_relation)(op - BG_BBOX_INTERSECTS);
+    query->relation = (enum bg_shape_relation)(op - BG_BBOX_INTERSECTS);
     query->edges = bg_type_edges(field->type);
     BG_TRY(read_arguments(query, field->type, literals, arena, err));
     BG_TRY(bg_query_prepare(query, err));

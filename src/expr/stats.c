@@ -142,6 +142,9 @@ static enum bg_match match_constant(const struct bg_filter *leaf, struct bg_valu
 
 enum bg_match bg_leaf_match_stats(const struct bg_filter *leaf, const struct bg_stats *stats)
 {
+    if (leaf->op == BG_COMPUTED) {
+        return BG_MATCH_SOME;
+    }
     enum bg_match of_nulls = match_constant(leaf, BG_NULL_VALUE);
     if (stats->nulls == BG_SHARE_ALL) {
         return of_nulls;

@@ -64,7 +64,7 @@ void bg_error_locate(bergy_error *err, const struct bg_filter_text *source, cons
     while (end > offset && end < text.len && bg_utf8_is_continuation(text.data[end])) {
         end--;
     }
-    bg_error_prefix(err, "cannot read the filter at position %zu", position);
+    bg_error_prefix(err, "cannot read the %s at position %zu", source->what, position);
     bg_error_append(err, ": %s", start > 0 ? "..." : "");
     append_context(err, text, start, offset);
     bg_error_append(err, "<HERE>");
@@ -87,14 +87,44 @@ static size_t quoted_length(struct bg_str text, size_t open, bool backslash_esca
 
 static size_t symbol_length(struct bg_str text)
 {
-    static const char *const symbols[] = { "<=", ">=", "==", "!=", "<>", "<",
-                                           ">",  "=",  "(",  ")",  ",",  "." };
+    static const char *const symbols[] = {
+        "<=", ">=", "==", "!=", "<>", "//", "||", "::", "<", ">",
+        "=",  "(",  ")",  ",",  ".",  "+",  "-",  "*",  "/", "%"
+    };
     for (size_t i = 0; i < BG_COUNT(symbols); i++) {
         if (bg_str_starts_with(text, bg_str_c(symbols[i]))) {
             return strlen(symbols[i]);
         }
     }
     return 0;
+}
+
+/* Whether the text starts as 2026-01-31 or 31/01/2026 does, which nobody means as arithmetic. */
+static bool starts_with_date(struct bg_str text)
+{
+    size_t digits[3] = { 0 };
+    size_t part = 0;
+    for (size_t at = 0; at < text.len; at++) {
+        uint8_t c = text.data[at];
+        if (bg_is_digit(c)) {
+            digits[part]++;
+        } else if (part < 2 && (c == '-' || c == '/') && c == text.data[digits[0]]) {
+            part++;
+        } else {
+            break;
+        }
+    }
+    size_t day = BG_MIN(digits[0], digits[2]);
+    return BG_MAX(digits[0], digits[2]) == 4 && day >= 1 && day <= 2 && digits[1] >= 1 &&
+           digits[1] <= 2;
+}
+
+static bool number_runs_on(struct bg_str text, size_t len)
+{
+    struct bg_str rest = bg_str_from(text, len);
+    uint8_t next = rest.len > 0 ? rest.data[0] : ' ';
+    return continues_word(next) || next == '.' || starts_with_date(text) ||
+           (next == ':' && !bg_str_starts_with(rest, bg_str_c("::")));
 }
 
 /* Measures the token that starts `rest`. Returns what is wrong with it, or NULL. */
@@ -119,15 +149,18 @@ static const char *measure(struct bg_str rest, bool pyiceberg_quoting, struct bg
         return NULL;
     }
     token->kind = BG_TOKEN_NUMBER;
-    *len = bg_number_length(rest);
+    *len = first == '-' || first == '+' ? 0 : bg_number_length(rest);
     if (*len > 0) {
-        uint8_t next = *len < rest.len ? rest.data[*len] : ' ';
-        bool runs_on = continues_word(next) || strchr("-:/.", next) != NULL;
-        return runs_on ? "this is not a number; dates, times and text go in single quotes" : NULL;
+        return number_runs_on(rest, *len)
+                   ? "this is not a number; dates, times and text go in single quotes"
+                   : NULL;
+    }
+    if (bg_str_starts_with(rest, bg_str_c("--"))) {
+        return "there are no comments; put a space between two minus signs";
     }
     token->kind = BG_TOKEN_SYMBOL;
     *len = symbol_length(rest);
-    return *len > 0 ? NULL : "this character has no meaning in a filter";
+    return *len > 0 ? NULL : "this character has no meaning here";
 }
 
 bergy_status bg_tokenize(const struct bg_filter_text *source, struct bg_buf *tokens,

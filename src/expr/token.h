@@ -8,7 +8,7 @@ enum bg_token_kind {
     BG_TOKEN_END,
     BG_TOKEN_WORD, /* A keyword or a name: only its position tells which. */
     BG_TOKEN_QUOTED_NAME,
-    BG_TOKEN_NUMBER,
+    BG_TOKEN_NUMBER, /* With no sign. */
     BG_TOKEN_STRING, /* '…' or E'…' */
     BG_TOKEN_BYTES,  /* X'…' */
     BG_TOKEN_SYMBOL
@@ -23,6 +23,7 @@ struct bg_filter_text {
     struct bg_str text;
     /* A quote after a backslash does not end a string, as in PyIceberg. Both stay in it. */
     bool pyiceberg_quoting;
+    const char *what; /* What messages call the text, such as "filter". */
 };
 
 /* Appends every `struct bg_token`, ending with BG_TOKEN_END. */

@@ -104,6 +104,54 @@ bergy_status bg_expr_test(struct bg_str column, enum bg_op op, const struct bg_l
     return BERGY_OK;
 }
 
+bergy_status bg_expr_column(struct bg_str column, bergy_expr **out, bergy_error *err)
+{
+    bergy_status rc = bg_expr_test(column, BG_COMPUTED, NULL, 0, out, err);
+    if (rc == BERGY_OK) {
+        (*out)->form = BG_FORM_COLUMN;
+    }
+    return rc;
+}
+
+bergy_status bg_expr_literal(const struct bg_literal *literal, bergy_expr **out, bergy_error *err)
+{
+    bergy_status rc = bg_expr_test(bg_str_c(""), BG_COMPUTED, literal, 1, out, err);
+    if (rc == BERGY_OK) {
+        (*out)->form = BG_FORM_LITERAL;
+        (*out)->column = NULL;
+        (*out)->size = 1;
+    }
+    return rc;
+}
+
+bergy_status bg_expr_form(enum bg_form form, struct bg_str name, bergy_expr *const *terms,
+                          size_t count, bergy_expr **out, bergy_error *err)
+{
+    /* The text of such a CASE nests twice, since its subject may stand in parentheses. */
+    size_t levels = form == BG_FORM_CASE_OF ? 2 : 1;
+    size_t depth = form == BG_FORM_NULL ? 0 : levels;
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++) {
+        depth = BG_MAX(depth, terms[i]->depth + levels);
+        size += terms[i]->size;
+    }
+    bergy_status rc = new_node(depth, size, count * sizeof *terms + name.len + 1, out, err);
+    if (rc != BERGY_OK) {
+        return rc;
+    }
+    bergy_expr *node = *out;
+    node->op = BG_COMPUTED;
+    node->form = form;
+    node->count = count;
+    node->terms = (bergy_expr **)(node + 1);
+    for (size_t i = 0; i < count; i++) {
+        node->terms[i] = bergy_expr_retain(terms[i]);
+    }
+    bg_copy((void *)(node->terms + count), name.data, name.len);
+    node->name = (const char *)(node->terms + count);
+    return BERGY_OK;
+}
+
 static bergy_status check_operands(bergy_op op, size_t count, enum bg_op *out, bergy_error *err)
 {
     _Static_assert(BG_ST_DWITHIN - BG_IS_NULL == BERGY_OP_ST_DWITHIN - BERGY_OP_IS_NULL,
@@ -264,14 +312,13 @@ bergy_status bg_terms_add(struct bg_terms *terms, bergy_expr *term, bergy_error 
 bergy_status bg_terms_join(const struct bg_terms *terms, enum bg_op op, bergy_expr **out,
                            bergy_error *err)
 {
-    return bg_expr_join(op, BG_BUF_ITEMS(&terms->items, bergy_expr *),
-                        BG_BUF_COUNT(&terms->items, bergy_expr *), out, err);
+    return bg_expr_join(op, bg_terms_items(terms), bg_terms_count(terms), out, err);
 }
 
 void bg_terms_dispose(struct bg_terms *terms)
 {
-    for (size_t i = 0; i < BG_BUF_COUNT(&terms->items, bergy_expr *); i++) {
-        bergy_expr_release(BG_BUF_ITEMS(&terms->items, bergy_expr *)[i]);
+    for (size_t i = 0; i < bg_terms_count(terms); i++) {
+        bergy_expr_release(bg_terms_items(terms)[i]);
     }
     bg_buf_dispose(&terms->items);
 }

@@ -23,8 +23,8 @@ done:
     return rc;
 }
 
-static bergy_status spell_value(const struct bg_type *type, const struct bg_value *value,
-                                struct bg_arena *arena, struct bg_literal *out, bergy_error *err)
+bergy_status bg_literal_of_value(const struct bg_type *type, const struct bg_value *value,
+                                 struct bg_arena *arena, struct bg_literal *out, bergy_error *err)
 {
     if (type->kind == BERGY_KIND_BOOLEAN) {
         *out = (struct bg_literal){ .kind = BG_LITERAL_BOOL,
@@ -77,7 +77,7 @@ static bergy_status unbind_leaf(const struct bg_filter *leaf, const bergy_schema
     struct bg_literal *literals = BG_ARENA_ARRAY(&arena, struct bg_literal, leaf->count);
     BG_TRY(bg_allocated(literals, err));
     for (size_t i = 0; i < leaf->count; i++) {
-        BG_TRY(spell_value(leaf->type, &leaf->values[i], &arena, &literals[i], err));
+        BG_TRY(bg_literal_of_value(leaf->type, &leaf->values[i], &arena, &literals[i], err));
     }
     BG_TRY(bg_expr_test(bg_buf_view(&name), leaf->op, literals, leaf->count, out, err));
 done:
@@ -93,6 +93,11 @@ bergy_status bg_filter_unbind(const struct bg_filter *filter, const bergy_schema
     bergy_status rc;
 
     *out = NULL;
+    if (filter->op == BG_COMPUTED) {
+        return filter->computed->text != NULL
+                   ? bergy_expr_parse(filter->computed->text, out, err)
+                   : bg_fail(err, BERGY_INVALID, "two columns go by a name that the filter uses");
+    }
     if (bg_filter_is_leaf(filter)) {
         return unbind_leaf(filter, schema, out, err);
     }

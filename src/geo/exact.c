@@ -42,7 +42,7 @@ struct bg_exact {
     GEOSGeometry *shape, *united;
     const GEOSPreparedGeometry **parts;
     size_t part_count;
-    enum bg_relation relation;
+    enum bg_shape_relation relation;
     double distance;
     struct bg_buf plain;
     bergy_error failure;
@@ -178,7 +178,7 @@ static bergy_status prepare(struct bg_exact *exact, struct bg_str wkb, bergy_err
     return is_ready ? BERGY_OK : failure(exact, err);
 }
 
-bergy_status bg_exact_new(enum bg_relation relation, struct bg_str shape, double distance,
+bergy_status bg_exact_new(enum bg_shape_relation relation, struct bg_str shape, double distance,
                           struct bg_exact **out, bergy_error *err)
 {
     struct bg_exact *exact = BG_NEW(struct bg_exact);

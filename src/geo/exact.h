@@ -5,7 +5,7 @@
 #include "geo/wkb.h"
 
 /* How a row's shape must relate to the query's. All but the first are tested by GEOS. */
-enum bg_relation {
+enum bg_shape_relation {
     BG_ENVELOPE_INTERSECTS,
     BG_INTERSECTS,
     BG_WITHIN,
@@ -17,7 +17,7 @@ enum bg_relation {
 struct bg_exact;
 
 /* `shape` is well-formed and not empty. BERGY_INVALID if GEOS refuses it. */
-BG_NODISCARD bergy_status bg_exact_new(enum bg_relation relation, struct bg_str shape,
+BG_NODISCARD bergy_status bg_exact_new(enum bg_shape_relation relation, struct bg_str shape,
                                        double distance, struct bg_exact **out, bergy_error *err);
 
 /* The same holds for `wkb`. */

@@ -7,7 +7,7 @@
 
 /* Immutable once bg_query_prepare has passed it. */
 struct bg_query {
-    enum bg_relation relation;
+    enum bg_shape_relation relation;
     enum bg_edges edges;
     /* Every shape that passes meets it. The caller sets it only for BG_ENVELOPE_INTERSECTS. */
     struct bg_box box;

@@ -2,6 +2,7 @@
 #ifndef TEST_FILTERS_H
 #define TEST_FILTERS_H
 
+#include "compute/compute.h"
 #include "expr/bind.h"
 #include "expr/project.h"
 #include "support/rows.h"

@@ -5,11 +5,11 @@
 #include "base/arguments.h"
 #include "base/options.h"
 #include "base/properties.h"
-#include "expr/bind.h"
 #include "maintain/common.h"
 #include "maintain/compact/deleted_share.h"
 #include "maintain/compact/overlap.h"
 #include "scan/plan/file_metrics.h"
+#include "scan/read/columns.h"
 
 #define MAX_TARGET_BYTES (INT64_MAX / 2)
 
@@ -74,8 +74,8 @@ static bergy_status find_files(bergy_compaction *plan, bergy_error *err)
     files->with_all_deletes = true;
     files->with_metrics = plan->options.strategy != BERGY_STRATEGY_BIN_PACK;
     BG_TRY(bg_maintain_head(metadata, plan->options.branch, &files->snapshot, err));
-    BG_TRY(bg_expr_bind(plan->options.filter, metadata->schema, false, &files->arena,
-                        &files->filter, err));
+    BG_TRY(bg_table_filter_bind(metadata, metadata->schema, plan->options.filter, false,
+                                &files->arena, &files->filter, err));
     BG_TRY(bg_plan_fill(files, &plan->runtime, err));
     BG_TRY(bg_deleted_shares(files, &plan->arena, &plan->deleted_shares, err));
     /* The filter chooses files, never rows. */

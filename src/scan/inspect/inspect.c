@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "base/options.h"
 #include "column/select.h"
-#include "expr/bind.h"
+#include "compute/compute.h"
 #include "expr/evaluate.h"
 #include "scan/inspect/rows.h"
 #include "scan/read/columns.h"

@@ -68,7 +68,9 @@ done:
 
 bergy_status bg_next_entry(struct bg_rows *rows, bool *ended, bergy_error *err)
 {
-    struct bg_walk walk = { .filter = rows->plan->filter, .schema = rows->plan->schema };
+    struct bg_walk walk = { .metadata = rows->plan->metadata,
+                            .filter = rows->plan->filter,
+                            .schema = rows->plan->schema };
     const struct bg_manifest_entry *entry = NULL;
     bergy_status rc;
 

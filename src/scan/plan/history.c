@@ -1,6 +1,7 @@
 /* Following parents back from a snapshot. */
 #include "scan/plan/history.h"
 
+#include "scan/read/columns.h"
 #include <inttypes.h>
 
 bergy_status bg_history_between(const struct bg_metadata *metadata, int64_t after_id,
@@ -122,5 +123,7 @@ bergy_status bg_history_bind(const struct bg_metadata *metadata, const bergy_sch
 {
     bergy_status rc =
         expr != NULL ? bg_history_schema(metadata, schema, arena, &schema, err) : BERGY_OK;
-    return rc == BERGY_OK ? bg_expr_bind(expr, schema, ignore_case, arena, out, err) : rc;
+    return rc == BERGY_OK
+               ? bg_table_filter_bind(metadata, schema, expr, ignore_case, arena, out, err)
+               : rc;
 }

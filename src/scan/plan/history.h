@@ -2,7 +2,8 @@
 #ifndef BG_SCAN_PLAN_HISTORY_H
 #define BG_SCAN_PLAN_HISTORY_H
 
-#include "expr/bind.h"
+#include "bergy/expr.h"
+#include "expr/filter.h"
 #include "metadata/manifest_list.h"
 #include "metadata/table_metadata.h"
 

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "expr/bind.h"
 #include "metadata/portable.h"
+#include "scan/read/columns.h"
 
 static void put_tasks(struct bg_buf *out, const struct bg_task *tasks, size_t count)
 {
@@ -87,7 +88,8 @@ static bergy_status read_scan(const struct bg_json *json, struct bg_plan *plan, 
     }
     BG_TRY(bg_json_get_text(json, "filter", BG_REQUIRED, &text, err));
     BG_TRY(bergy_expr_parse(text, &filter, err));
-    BG_TRY(bg_expr_bind(filter, plan->schema, false, &plan->arena, &plan->filter, err));
+    BG_TRY(bg_table_filter_bind(plan->metadata, plan->schema, filter, false, &plan->arena,
+                                &plan->filter, err));
 done:
     bergy_expr_release(filter);
     return rc;

@@ -6,6 +6,7 @@
 #include "io/io.h"
 #include "metadata/file_check.h"
 #include "metadata/match.h"
+#include "scan/plan/file_columns.h"
 
 /* On an object store a thread mostly waits. */
 #define REMOTE_MANIFEST_THREADS 32
@@ -68,6 +69,9 @@ static enum bg_match judge_file(void *context, const struct bg_filter *leaf)
 {
     const struct evidence *evidence = context;
     const struct bg_data_file *file = evidence->file;
+    if (leaf->op == BG_COMPUTED) {
+        return bg_file_columns_match(evidence->walk->metadata, file, leaf);
+    }
     enum bg_match match = bg_projection_match_leaf(evidence->projection, file->partition, leaf);
     if (match == BG_MATCH_SOME && metrics_speak_for(evidence->walk, file, leaf->field_id)) {
         return bg_data_file_match(file, evidence->walk->schema, leaf);

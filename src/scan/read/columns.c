@@ -5,32 +5,6 @@
 
 const struct bg_type bg_no_columns = { .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT };
 
-static const struct {
-    int32_t id;
-    const char *name;
-    bergy_kind kind;
-    bool required;
-} metadata_columns[] = {
-    { BG_ID_FILE, "_file", BERGY_KIND_STRING, true },
-    { BG_ID_POS, "_pos", BERGY_KIND_LONG, true },
-    { BG_ID_SPEC_ID, "_spec_id", BERGY_KIND_INT, true },
-    { BG_ID_PARTITION, "_partition", BERGY_KIND_UNKNOWN, false },
-    { BG_ID_ROW_ID, "_row_id", BERGY_KIND_LONG, false },
-    { BG_ID_LAST_UPDATED_SEQUENCE_NUMBER, "_last_updated_sequence_number", BERGY_KIND_LONG, false },
-};
-
-bergy_field bg_metadata_column(int32_t id)
-{
-    size_t i = 0;
-    while (i + 1 < BG_COUNT(metadata_columns) && metadata_columns[i].id != id) {
-        i++;
-    }
-    return (bergy_field){ .id = id,
-                          .name = metadata_columns[i].name,
-                          .required = metadata_columns[i].required,
-                          .type = bg_type_of(metadata_columns[i].kind) };
-}
-
 const struct bg_type *bg_struct_union(const struct bg_type *type, const struct bg_type *more,
                                       struct bg_arena *arena)
 {
@@ -160,6 +134,55 @@ const struct bg_type *bg_unified_partition_type(const struct bg_metadata *metada
     return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count);
 }
 
+/* Its type is NULL when memory is short. */
+static bergy_field metadata_column_of(const struct bg_metadata *metadata, int32_t id,
+                                      struct bg_arena *arena)
+{
+    bergy_field field = bg_metadata_column(id);
+    if (id == BG_ID_PARTITION) {
+        /* Few formats can hold an empty struct, so an unpartitioned table gives nulls. */
+        const struct bg_type *type = bg_unified_partition_type(metadata, arena);
+        field.type = type == NULL || type->field_count > 0 ? type : field.type;
+    }
+    return field;
+}
+
+const struct bg_type *bg_metadata_columns_among(const struct bg_metadata *metadata,
+                                                const int32_t *ids, size_t count,
+                                                struct bg_arena *arena)
+{
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, count);
+    size_t found = 0;
+    if (fields == NULL) {
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] > BG_MAX_FIELD_ID) {
+            fields[found++] = metadata_column_of(metadata, ids[i], arena);
+        }
+    }
+    return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, found);
+}
+
+bergy_status bg_table_names(const struct bg_metadata *metadata, const bergy_schema *schema,
+                            bool ignore_case, struct bg_arena *arena, struct bg_names *out,
+                            bergy_error *err)
+{
+    *out = bg_names_of(schema, ignore_case);
+    out->partition_type = bg_unified_partition_type(metadata, arena);
+    return bg_allocated(out->partition_type, err);
+}
+
+bergy_status bg_table_filter_bind(const struct bg_metadata *metadata, const bergy_schema *schema,
+                                  const bergy_expr *expr, bool ignore_case, struct bg_arena *arena,
+                                  const struct bg_filter **out, bergy_error *err)
+{
+    struct bg_names names = { 0 };
+    bergy_status rc =
+        expr != NULL ? bg_table_names(metadata, schema, ignore_case, arena, &names, err) : BERGY_OK;
+    return rc == BERGY_OK ? bg_filter_bind(expr, &names, arena, out, err) : rc;
+}
+
 struct selection {
     const bergy_schema *schema;
     struct bg_buf ids;    /* int32_t: every field that was named. */
@@ -189,10 +212,9 @@ static bergy_status select_name(struct selection *selection, const char *name, b
         }
         return BERGY_OK;
     }
-    for (size_t i = 0; field == NULL && i < BG_COUNT(metadata_columns); i++) {
-        if ((ignore_case ? bg_str_is_fold : bg_str_is)(bg_str_c(name), metadata_columns[i].name)) {
-            return select_id(selection, metadata_columns[i].id, err);
-        }
+    int32_t metadata_id = bg_metadata_column_id(bg_str_c(name), ignore_case);
+    if (field == NULL && metadata_id != BG_NO_FIELD_ID) {
+        return select_id(selection, metadata_id, err);
     }
     BG_TRY(bg_schema_lookup(selection->schema, name, ignore_case, &field, err));
     BG_TRY(select_id(selection, field->id, err));
@@ -214,12 +236,7 @@ static const struct bg_type *selected_type(const struct selection *selection,
     for (size_t i = 0; i < selection->top.count; i++) {
         int32_t id = bg_load_i32(bg_keyset_key(&selection->top, i).data);
         const bergy_field *field = bg_type_child_by_id(chosen, id);
-        fields[i] = field != NULL ? *field : bg_metadata_column(id);
-        if (id == BG_ID_PARTITION) {
-            /* Few formats can hold an empty struct, so an unpartitioned table gives nulls. */
-            const struct bg_type *type = bg_unified_partition_type(metadata, arena);
-            fields[i].type = type == NULL || type->field_count > 0 ? type : fields[i].type;
-        }
+        fields[i] = field != NULL ? *field : metadata_column_of(metadata, id, arena);
     }
     return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, selection->top.count);
 }

@@ -4,17 +4,34 @@
 #ifndef BG_SCAN_READ_COLUMNS_H
 #define BG_SCAN_READ_COLUMNS_H
 
+#include "compute/compute.h"
 #include "metadata/table_metadata.h"
+#include "schema/metadata_columns.h"
 
 /* The struct to read when only the number of rows matters. */
 extern const struct bg_type bg_no_columns;
 
-/* A metadata column by its id; not BG_ID_PARTITION, whose type depends on the table. */
-bergy_field bg_metadata_column(int32_t id);
-
 /* The fields of all the table's specs in one struct, by id. NULL when memory is short. */
 const struct bg_type *bg_unified_partition_type(const struct bg_metadata *metadata,
                                                 struct bg_arena *arena);
+
+/* The struct of those of `ids` that are metadata columns. NULL when memory is short. */
+const struct bg_type *bg_metadata_columns_among(const struct bg_metadata *metadata,
+                                                const int32_t *ids, size_t count,
+                                                struct bg_arena *arena);
+
+/* What an expression over the table's rows can name: the schema's columns, and the metadata ones.
+ */
+BG_NODISCARD bergy_status bg_table_names(const struct bg_metadata *metadata,
+                                         const bergy_schema *schema, bool ignore_case,
+                                         struct bg_arena *arena, struct bg_names *out,
+                                         bergy_error *err);
+
+/* bg_filter_bind, with those names. */
+BG_NODISCARD bergy_status bg_table_filter_bind(const struct bg_metadata *metadata,
+                                               const bergy_schema *schema, const bergy_expr *expr,
+                                               bool ignore_case, struct bg_arena *arena,
+                                               const struct bg_filter **out, bergy_error *err);
 
 /* The struct of the named columns, as bergy_scan_options describes them. */
 BG_NODISCARD bergy_status bg_select_columns(const struct bg_metadata *metadata,

@@ -2,7 +2,9 @@
 #include "scan/read/projection.h"
 
 #include "column/build.h"
+#include "scan/plan/file_columns.h"
 #include "scan/read/columns.h"
+#include "scan/read/computed.h"
 
 static bool is_metadata_column(int32_t id)
 {
@@ -58,7 +60,8 @@ bergy_status bg_scan_columns_new(const struct bg_plan *plan, const struct bg_tas
     bergy_status rc;
 
     out->output = output;
-    out->stored = stored_type(output, arena);
+    BG_TRY(bg_columns_with_tested(plan, tasks, task_count, output, arena, &out->tested, err));
+    out->stored = stored_type(out->tested, arena);
     out->keys = &bg_no_columns;
     BG_TRY(bg_allocated(out->stored, err));
     BG_TRY(bg_allocated(seen, err));
@@ -100,30 +103,6 @@ done:
     return rc;
 }
 
-/* Adds the file's partition `count` times to a column of bg_unified_partition_type. */
-static bergy_status append_partition(struct bg_column *column, const struct bg_data_file *file,
-                                     size_t count, bergy_error *err)
-{
-    bergy_status rc;
-
-    if (column->type->kind != BERGY_KIND_STRUCT) {
-        return bg_column_append_nulls(column, count, err);
-    }
-    for (size_t i = 0; i < column->child_count; i++) {
-        const bergy_field *wanted = &column->type->fields[i];
-        const bergy_field *field = bg_type_child_by_id(file->partition_type, wanted->id);
-        bool known = field != NULL && field->type->kind != BERGY_KIND_UNKNOWN &&
-                     field->type->kind == wanted->type->kind;
-        BG_TRY(bg_column_append_repeated(
-            &column->children[i],
-            known ? &file->partition[field - file->partition_type->fields] : &BG_NULL_VALUE, count,
-            err));
-    }
-    BG_TRY(bg_column_append_validity(column, NULL, 0, count, err));
-done:
-    return rc;
-}
-
 static bergy_status fill_metadata(int32_t id, const struct bg_data_file *file,
                                   const struct bg_column *batch, struct bg_column *out,
                                   bergy_error *err)
@@ -131,12 +110,9 @@ static bergy_status fill_metadata(int32_t id, const struct bg_data_file *file,
     size_t rows = batch->length;
     switch (id) {
     case BG_ID_FILE:
-        return bg_column_append_repeated(out, &(struct bg_value){ .s = bg_str_c(file->path) }, rows,
-                                         err);
     case BG_ID_SPEC_ID:
-        return bg_column_append_repeated(out, &(struct bg_value){ .i = file->spec_id }, rows, err);
     case BG_ID_PARTITION:
-        return append_partition(out, file, rows, err);
+        return bg_file_column_append(out, id, file, rows, err);
     case BG_ID_POS:
         return bg_column_append_rows(out, bg_column_find(batch, id), 0, rows, err);
     case BG_ID_ROW_ID:
@@ -153,7 +129,7 @@ bergy_status bg_scan_columns_finish(const struct bg_scan_columns *columns,
                                     const struct bg_data_file *file, struct bg_column *batch,
                                     bergy_error *err)
 {
-    const struct bg_type *type = columns->output;
+    const struct bg_type *type = columns->tested;
     struct bg_column out = { 0 };
     bergy_status rc;
 

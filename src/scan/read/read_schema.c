@@ -4,8 +4,8 @@
 #include "base/alloc.h"
 #include "column/cast.h"
 #include "column/select.h"
-#include "expr/bind.h"
 #include "expr/evaluate.h"
+#include "scan/read/columns.h"
 
 static const struct bg_cast_options CAST = { .origin = "schema on read",
                                              .drop_other_columns = true };
@@ -81,6 +81,15 @@ static bool holds_for(const struct bg_filter *leaf, const struct bg_type *stored
     return bg_type_is_primitive(stored) && bg_type_equal(stored, declared);
 }
 
+static bool reads_only_metadata(const struct bg_filter *leaf)
+{
+    bool only = leaf->op == BG_COMPUTED;
+    for (size_t i = 0; only && i < leaf->computed->field_count; i++) {
+        only = leaf->computed->field_ids[i] > BG_MAX_FIELD_ID;
+    }
+    return only;
+}
+
 /* A filter over the plan's schema that matches those rows at least. NULL when memory is short. */
 static const struct bg_filter *push_down(struct bg_read_schema *read_schema,
                                          const struct bg_filter *filter, struct bg_plan *plan)
@@ -94,11 +103,13 @@ static const struct bg_filter *push_down(struct bg_read_schema *read_schema,
         return terms != NULL ? bg_filter_join_all(filter->op, terms, filter->count, &plan->arena)
                              : NULL;
     }
-    if (!bg_filter_is_leaf(filter)) {
+    if (!bg_filter_is_leaf(filter) || reads_only_metadata(filter)) {
         return filter;
     }
     const bergy_field *field =
-        match_id(plan->schema->type, read_schema->schema->type, filter->field_id);
+        filter->op == BG_COMPUTED
+            ? NULL
+            : match_id(plan->schema->type, read_schema->schema->type, filter->field_id);
     if (field == NULL || !holds_for(filter, field->type)) {
         read_schema->residual = read_schema->filter;
         return &bg_filter_true;
@@ -123,8 +134,8 @@ bergy_status bg_read_schema_new(const bergy_schema *schema, const bergy_expr *fi
     BG_TRY(bg_allocated(read_schema, err));
     BG_TRY(bg_allocated(type, err));
     BG_TRY(bg_schema_new(schema->id, type, NULL, 0, &plan->arena, &read_schema->schema, err));
-    BG_TRY(bg_expr_bind(filter, read_schema->schema, ignore_case, &plan->arena,
-                        &read_schema->filter, err));
+    BG_TRY(bg_table_filter_bind(plan->metadata, read_schema->schema, filter, ignore_case,
+                                &plan->arena, &read_schema->filter, err));
     read_schema->residual = &bg_filter_true;
     plan->filter = push_down(read_schema, read_schema->filter, plan);
     BG_TRY(bg_allocated(plan->filter, err));
@@ -233,7 +244,7 @@ static const struct bg_type *with_metadata(const struct bg_type *type, const str
                                            struct bg_arena *arena)
 {
     struct bg_buf fields = { 0 };
-    if (type == NULL) {
+    if (type == NULL || more == NULL) {
         return NULL;
     }
     bg_buf_append(&fields, type->fields, type->field_count * sizeof *type->fields);
@@ -242,6 +253,35 @@ static const struct bg_type *with_metadata(const struct bg_type *type, const str
         if (field->id > BG_MAX_FIELD_ID && bg_type_child_by_id(type, field->id) == NULL) {
             bg_buf_append(&fields, field, sizeof *field);
         }
+    }
+    return struct_of(&fields, arena);
+}
+
+/* Likewise, adds those that are tested after the cast. */
+static const struct bg_type *with_tested_metadata(const struct bg_type *type,
+                                                  const struct bg_read_schema *read_schema,
+                                                  const struct bg_plan *plan,
+                                                  struct bg_arena *arena)
+{
+    struct bg_buf ids = { 0 };
+    bg_filter_field_ids(read_schema->residual, &ids);
+    const struct bg_type *tested = bg_metadata_columns_among(
+        plan->metadata, BG_BUF_ITEMS(&ids, int32_t), BG_BUF_COUNT(&ids, int32_t), arena);
+    tested = ids.failure == BERGY_OK ? tested : NULL;
+    bg_buf_dispose(&ids);
+    return bg_struct_union(type, tested, arena);
+}
+
+/* Leaves out the columns that `after` has and `before` lacks. */
+static const struct bg_type *without_added(const struct bg_type *type, const struct bg_type *before,
+                                           const struct bg_type *after, struct bg_arena *arena)
+{
+    struct bg_buf fields = { 0 };
+    for (const bergy_field *field = type->fields; field < type->fields + type->field_count;
+         field++) {
+        bool is_added = bg_type_child_by_id(after, field->id) != NULL &&
+                        bg_type_child_by_id(before, field->id) == NULL;
+        bg_buf_append(&fields, field, is_added ? 0 : sizeof *field);
     }
     return struct_of(&fields, arena);
 }
@@ -269,10 +309,13 @@ bergy_status bg_read_schema_open(const struct bg_read_schema *read_schema,
     BG_TRY(bg_allocated(needed, err));
     inner.type = with_metadata(stored_columns(read_schema, opener->plan, needed, arena),
                                options->type, arena);
+    const struct bg_type *returned = inner.type;
+    inner.type = with_tested_metadata(inner.type, read_schema, opener->plan, arena);
     inner.has_limit &= read_schema->residual->op == BG_TRUE;
     BG_TRY(bg_allocated(inner.type, err));
     BG_TRY(opener->open(opener, &inner, &self->input, err));
-    const struct bg_type *output = with_metadata(options->type, self->input->type, arena);
+    const struct bg_type *output = with_metadata(
+        options->type, without_added(self->input->type, returned, inner.type, arena), arena);
     needed = with_metadata(needed, self->input->type, arena);
     BG_TRY(bg_allocated(output != NULL ? needed : NULL, err));
     BG_TRY(bg_source_cast(self->input, needed, &CAST, &self->input, err));

@@ -2,6 +2,7 @@
 #include "scan/read/task_reader.h"
 
 #include "base/alloc.h"
+#include "scan/read/computed.h"
 
 #define MASK_CHUNK_ROWS 4096
 
@@ -13,6 +14,7 @@ static void destroy(struct bg_ref *ref)
     bg_metrics_check_dispose(&reader->given);
     bg_metrics_check_dispose(&reader->judged);
     bg_delete_cache_done(reader->setup->deletes, reader->task);
+    bg_arena_dispose(&reader->arena);
     bg_free(reader);
 }
 
@@ -104,9 +106,12 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
     bg_ref_init(&reader->ref, destroy);
     reader->setup = setup;
     reader->task = task;
+    reader->computed = bg_filter_computed_part(task->residual, &reader->arena);
+    const struct bg_filter *simple = bg_filter_simple_part(task->residual, &reader->arena);
+    BG_TRY(bg_allocated(reader->computed != NULL ? simple : NULL, err));
     reader->request = (struct bg_read_request){
         .projection = setup->columns.stored,
-        .filter = task->residual->op != BG_TRUE ? task->residual : NULL,
+        .filter = simple->op != BG_TRUE ? simple : NULL,
         .filter_fields = plan->schema->type,
         .constants = reader->constants,
         .constant_count = list_constants(spec, task->file, reader->constants),
@@ -115,7 +120,7 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
         .batch_rows = setup->batch_rows,
         .threads = setup->threads,
         .no_pruning = plan->no_pruning,
-        .allows_views = setup->allows_views,
+        .allows_views = setup->allows_views && !task->residual->has_computed,
         .counts = setup->counts,
     };
     if (setup->checks_rows) {
@@ -141,12 +146,17 @@ bergy_status bg_task_reader_next(const struct bg_task_reader *reader, struct bg_
 {
     bergy_status rc;
 
-    BG_TRY(bg_file_reader_next(&reader->file, part, batch, err));
-    if (batch->length > 0) {
+    do {
+        bg_column_dispose(batch);
+        BG_TRY(bg_file_reader_next(&reader->file, part, batch, err));
+        if (batch->length == 0) {
+            break;
+        }
         BG_TRY(bg_file_blame(reader->task->file,
                              bg_metrics_check_add(&reader->given, batch, BG_UNSET, err), err));
         BG_TRY(bg_scan_columns_finish(&reader->setup->columns, reader->task->file, batch, err));
-    }
+        BG_TRY(bg_keep_matching(reader->computed, reader->setup->columns.output, batch, err));
+    } while (batch->length == 0);
 done:
     if (rc != BERGY_OK) {
         bg_column_dispose(batch);

@@ -26,6 +26,8 @@ struct bg_task_reader {
     const struct bg_read_setup *setup;
     const struct bg_task *task;
     struct bg_read_request request;
+    struct bg_arena arena;
+    const struct bg_filter *computed; /* What is left to test after the file's reader. */
     struct bg_roaring deleted;
     /* For the rows that it gives, and for the keys that it looks up. */
     struct bg_metrics_check given, judged;

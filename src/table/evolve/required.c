@@ -1,6 +1,6 @@
 /* Proving that a column has no nulls, so that it may become required. */
 #include "base/hint.h"
-#include "expr/bind.h"
+#include "compute/compute.h"
 #include "scan/read/count.h"
 #include "table/evolve/evolve.h"
 

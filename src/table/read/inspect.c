@@ -6,6 +6,7 @@
 #include "column/arrow.h"
 #include "scan/changes/changes.h"
 #include "scan/inspect/inspect.h"
+#include "scan/plan/file_columns.h"
 #include "scan/read/columns.h"
 #include "table/read/scan.h"
 
@@ -63,6 +64,29 @@ static bergy_status open_changes(const struct bg_row_opener *base,
                            err);
 }
 
+/*
+ * A row that a rewrite carried over is told from a change by finding it on both sides. A filter on
+ * where it lies could hide one side, and so show a change that never was.
+ */
+static bergy_status check_change_filter(const bergy_plan *plan, bergy_error *err)
+{
+    struct bg_buf ids = { 0 };
+    bg_filter_field_ids(plan->read_schema != NULL ? plan->read_schema->filter : plan->plan->filter,
+                        &ids);
+    bergy_status rc = bg_buf_status(&ids, err);
+    for (size_t i = 0; rc == BERGY_OK && i < BG_BUF_COUNT(&ids, int32_t); i++) {
+        int32_t id = BG_BUF_ITEMS(&ids, int32_t)[i];
+        if (id == BG_ID_POS || bg_is_file_column(id)) {
+            rc = bg_fail(err, BERGY_INVALID,
+                         "changes cannot be filtered by %s, since a rewrite moves rows without "
+                         "changing them",
+                         bg_metadata_column(id).name);
+        }
+    }
+    bg_buf_dispose(&ids);
+    return rc;
+}
+
 bergy_status bergy_table_changes(const bergy_table *table, int64_t from_snapshot_id,
                                  const bergy_scan_options *options, struct ArrowArrayStream *out,
                                  bergy_error *err)
@@ -88,6 +112,7 @@ bergy_status bergy_table_changes(const bergy_table *table, int64_t from_snapshot
     own.columns = BG_BUF_ITEMS(&names, const char *const);
     own.column_count = BG_BUF_COUNT(&names, const char *);
     BG_TRY(bg_scan_prepare(table, &own, true, &resolved, &plan, err));
+    BG_TRY(check_change_filter(plan, err));
     plan->stream.type = names_only_those ? &bg_no_columns : plan->stream.type;
     struct change_opener opener = { { open_changes, plan->plan },
                                     from_snapshot_id != 0 ? from_snapshot_id : BG_NO_SNAPSHOT };

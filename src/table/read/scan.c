@@ -4,7 +4,7 @@
 #include "base/arguments.h"
 #include "base/options.h"
 #include "column/arrow.h"
-#include "expr/filter_handle.h"
+#include "compute/filter_handle.h"
 #include "scan/plan/history.h"
 #include "scan/plan/server_plan.h"
 #include "scan/read/columns.h"

@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 #include "base/properties.h"
-#include "expr/bind.h"
 #include "scan/deletes/cache.h"
 #include "scan/plan/file_metrics.h"
 #include "scan/plan/history.h"
@@ -299,11 +298,13 @@ bergy_status bg_edit_prepare_delete(struct bg_edit *edit, const bergy_expr *filt
 {
     struct bg_arena *arena = &edit->change.arena;
     const bergy_schema *schema;
+    struct bg_names names;
     bergy_status rc;
 
     BG_TRY(bg_edit_read_mode(edit, "delete", err));
     BG_TRY(bg_history_schema(edit->metadata, edit->metadata->schema, arena, &schema, err));
-    BG_TRY(bg_expr_bind_removal(filter, schema, edit->options.ignore_case, arena, out, err));
+    BG_TRY(bg_table_names(edit->metadata, schema, edit->options.ignore_case, arena, &names, err));
+    BG_TRY(bg_formula_bind_filter(filter, &names, arena, out, err));
 done:
     return rc;
 }

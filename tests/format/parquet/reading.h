@@ -4,7 +4,7 @@
 
 #include "bergy/io.h"
 #include "column/build.h"
-#include "expr/bind.h"
+#include "compute/compute.h"
 #include "format/parquet/reader.h"
 #include "support/rows.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "expr/bind.h"
+#include "compute/compute.h"
 #include "format/parquet/reader.h"
 #include "written.h"
 

@@ -1,8 +1,9 @@
 /* The public calls that bind a filter and walk it. */
-#include "expr/filter_handle.h"
+#include "compute/filter_handle.h"
 
 #include "base/alloc.h"
 #include "base/arguments.h"
+#include "compute/compute.h"
 #include "expr/bind.h"
 #include "expr/spatial.h"
 #include "geo/query.h"
@@ -21,7 +22,29 @@ static const struct bg_filter *filter_of(const bergy_filter *handle)
 /* NULL unless the handle is a test. */
 static const struct bg_filter *leaf_of(const bergy_filter *handle)
 {
-    return handle != NULL && bg_filter_is_leaf(filter_of(handle)) ? filter_of(handle) : NULL;
+    const struct bg_filter *filter = filter_of(handle);
+    return filter != NULL && bg_filter_is_leaf(filter) && filter->op != BG_COMPUTED ? filter : NULL;
+}
+
+/* Without a table, nothing is known of the fields of `_partition`. */
+static bergy_status bind_to_schema(const bergy_expr *expr, const bergy_schema *schema,
+                                   bool ignore_case, struct bg_arena *arena,
+                                   const struct bg_filter **out, bergy_error *err)
+{
+    struct bg_names names = bg_names_of(schema, ignore_case);
+    names.partition_type = bg_type_of(BERGY_KIND_UNKNOWN);
+    return bg_filter_bind(expr, &names, arena, out, err);
+}
+
+bergy_status bergy_expr_check(const bergy_expr *expr, const bergy_schema *schema, bool ignore_case,
+                              bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(expr), BG_ARG(schema));
+    struct bg_arena arena = { 0 };
+    const struct bg_filter *filter;
+    bergy_status rc = bind_to_schema(expr, schema, ignore_case, &arena, &filter, err);
+    bg_arena_dispose(&arena);
+    return rc;
 }
 
 bergy_status bergy_expr_bind(const bergy_expr *expr, const bergy_schema *schema, bool ignore_case,
@@ -34,7 +57,7 @@ bergy_status bergy_expr_bind(const bergy_expr *expr, const bergy_schema *schema,
     *out = NULL;
     struct owned_filter *owned = BG_NEW(struct owned_filter);
     BG_TRY(bg_allocated(owned, err));
-    BG_TRY(bg_expr_bind(expr, schema, ignore_case, &owned->arena, &root, err));
+    BG_TRY(bind_to_schema(expr, schema, ignore_case, &owned->arena, &root, err));
     owned->root = *root;
     *out = (bergy_filter *)owned;
     owned = NULL;
@@ -64,7 +87,8 @@ bergy_node bergy_filter_node(const bergy_filter *filter)
     static const bergy_node nodes[] = { [BG_TRUE] = BERGY_NODE_TRUE,
                                         [BG_FALSE] = BERGY_NODE_FALSE,
                                         [BG_AND] = BERGY_NODE_AND,
-                                        [BG_OR] = BERGY_NODE_OR };
+                                        [BG_OR] = BERGY_NODE_OR,
+                                        [BG_COMPUTED] = BERGY_NODE_COMPUTED };
     if (filter == NULL) {
         return 0;
     }
