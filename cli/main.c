@@ -20,6 +20,7 @@ enum exit_status {
 
 static const struct topic topics[] = {
     { "Write rows", write_commands },
+    { "Change rows", merge_commands },
     { "Read rows", scan_commands },
     { "Read changes and metadata", inspect_commands },
     { "Look at a table", describe_commands },

@@ -8,7 +8,6 @@
 #include "actions/define.h"
 #include "actions/dry_run.h"
 #include "output/console.h"
-#include "output/results.h"
 #include "output/text.h"
 
 const struct flag commit_flags[] = {
@@ -41,6 +40,8 @@ static bergy_status read_change(struct cli *cli, enum change_input kind, struct 
         .report = BERGY_INIT(bergy_change_report),
     };
     bergy_change_options *options = &change->options;
+    struct texts latest_by;
+    options->evolve = flag_given(cli, "evolve");
     options->branch = flag_text(cli, "branch");
     options->once = flag_text(cli, "once");
     options->truncate_timestamps = flag_given(cli, "truncate-timestamps");
@@ -52,7 +53,9 @@ static bergy_status read_change(struct cli *cli, enum change_input kind, struct 
     options->drop_leading_zeros = flag_given(cli, "drop-leading-zeros");
     options->report = &change->report;
     TRY(flag_pairs(cli, "snapshot-property", &options->snapshot_properties));
-    TRY(flag_columns(cli, "on", &change->key));
+    TRY(flag_columns(cli, "latest-by", &latest_by));
+    options->latest_by = latest_by.items;
+    options->latest_by_count = latest_by.count;
     TRY(flag_filter(cli, "where", &change->filter));
     return read_definition(cli, &change->definition);
 }
@@ -115,27 +118,13 @@ static bergy_status begin_change(struct cli *cli, struct change *change)
     return begin_creation(cli, change->table_name, &definition, &change->transaction);
 }
 
-/* A required column stays so, and a value that no promotion makes room for is an error. */
-static bergy_status evolve(struct cli *cli, struct change *change)
-{
-    bergy_table_definition input = BERGY_INIT(bergy_table_definition);
-    bergy_evolve_options options = BERGY_INIT(bergy_evolve_options);
-    bergy_schema_edit edit = BERGY_INIT(bergy_schema_edit);
-    input.format_version = bergy_table_format_version(bergy_transaction_table(change->transaction));
-    TRY(infer_schema(cli, change->input.rows, &input));
-    edit.action = BERGY_SCHEMA_UNION_BY_NAME;
-    edit.schema = input.schema;
-    options.keep_required = options.keep_mismatched = true;
-    return bergy_transaction_update_schema(change->transaction, &edit, 1, &options, &cli->err);
-}
-
 bergy_status open_rows(struct cli *cli, struct change *change)
 {
     if (change->input.rows == NULL) {
         const bergy_table *table = bergy_transaction_table(change->transaction);
         TRY(open_input(cli, change->files, bergy_table_schema(table), table, &change->input));
     }
-    return flag_given(cli, "evolve") ? evolve(cli, change) : BERGY_OK;
+    return BERGY_OK;
 }
 
 /* A dry run stops before the commit, and freeing its transaction removes what the step wrote. */
@@ -144,9 +133,10 @@ static bergy_status attempt(struct cli *cli, struct change *change, change_step 
     TRY(begin_change(cli, change));
     change->had_branch = bergy_table_find_ref(bergy_transaction_table(change->transaction),
                                               branch_of(cli), &(bergy_ref)BERGY_INIT(bergy_ref));
-    TRY(step(cli, change));
-    if (flag_given(cli, "dry-run")) {
-        return BERGY_OK;
+    bergy_status status = step(cli, change);
+    change->has_step_failed = status != BERGY_OK;
+    if (status != BERGY_OK || flag_given(cli, "dry-run")) {
+        return status;
     }
     TRY(commit_transaction(cli, change->transaction));
     if (!bergy_transaction_was_repeat(change->transaction)) {
@@ -165,7 +155,7 @@ static bool lost_race(struct cli *cli, const struct change *change, bergy_status
     bergy_error err = cli->err;
 
     if (change->table != NULL || (status != BERGY_EXISTS && status != BERGY_CONFLICT)) {
-        return status == BERGY_CONFLICT;
+        return status == BERGY_CONFLICT && !change->has_step_failed;
     }
     if (load_table(cli, change->table_name, &table) != BERGY_OK) {
         cli->err = err;
@@ -312,8 +302,9 @@ static void print_change(struct cli *cli, const struct change *change)
         { "bytes_added", bytes_cell(report->bytes_added) },
         { "is_repeat", bool_cell(report->is_repeat != 0) },
         { "dry_run", bool_cell(is_dry) },
+        change->detail,
     };
-    print_outcome(cli, text, entries, COUNT(entries));
+    print_outcome(cli, text, entries, COUNT(entries) - (change->detail.name == NULL));
 }
 
 bergy_status run_change(struct cli *cli, enum change_input kind, change_step step)
@@ -321,7 +312,8 @@ bergy_status run_change(struct cli *cli, enum change_input kind, change_step ste
     struct change change;
     TRY(read_change(cli, kind, &change));
     TRY(look(cli, &change));
-    if (flag_given(cli, "dry-run") && kind != CHANGE_READS_NOTHING && !change.report.is_repeat) {
+    bool shows_input = kind == CHANGE_READS_ROWS || kind == CHANGE_KEEPS_FILES;
+    if (flag_given(cli, "dry-run") && shows_input && !change.report.is_repeat) {
         return show_input(cli, &change, step);
     }
     TRY(run_attempts(cli, &change, step));

@@ -3,6 +3,7 @@
 #define CLI_ACTIONS_CHANGE_H
 
 #include "actions/input.h"
+#include "output/results.h"
 
 /* For every such command: the branch, the key, the condition and `--dry-run`. */
 extern const struct flag commit_flags[];
@@ -15,6 +16,7 @@ extern const struct flag load_flags[];
 enum change_input {
     CHANGE_READS_ROWS,   /* Files, whose rows the step gets from open_rows(). */
     CHANGE_KEEPS_FILES,  /* Files that join the table as they are. */
+    CHANGE_MERGES_ROWS,  /* Files of rows, which a dry run really joins with the table. */
     CHANGE_READS_NOTHING /* The step's own business. */
 };
 
@@ -24,13 +26,14 @@ struct change {
     struct texts files; /* The operands after the table. */
     bergy_table_definition definition;
     const bergy_expr *filter; /* From --where. */
-    struct texts key;         /* From --on. */
     bergy_change_options options;
     bergy_change_report report;
     const bergy_table *table; /* As this attempt found it; NULL if it makes the table. */
     bergy_transaction *transaction;
     struct input input;
     bool had_branch;
+    bool has_step_failed;     /* So the table as it was found refuses it, and no race was lost. */
+    struct named_cell detail; /* What else the step has to tell in JSON, if it has a name. */
 };
 
 /* Adds the command's step to `change->transaction`. It is called anew after a conflict. */
@@ -39,7 +42,7 @@ typedef bergy_status (*change_step)(struct cli *cli, struct change *change);
 /* Reads the flags, makes the step, commits, and says what was done. */
 bergy_status run_change(struct cli *cli, enum change_input kind, change_step step);
 
-/* Opens the files as `change->input.rows`, and with --evolve fits the table to them. */
+/* Opens the files as `change->input.rows`. */
 bergy_status open_rows(struct cli *cli, struct change *change);
 
 /* The help's words on the FILE operands. */

@@ -62,8 +62,12 @@ bergy_status infer_schema(struct cli *cli, struct ArrowArrayStream *rows,
     struct ArrowSchema arrow;
     bergy_schema *schema;
     TRY(stream_schema(cli, rows, &arrow));
+    /* The marks of what rows lack come last, and are no column of a table. */
+    struct ArrowSchema columns = arrow;
+    columns.n_children -= arrow.n_children > 0 && strcmp(arrow.children[arrow.n_children - 1]->name,
+                                                         BERGY_MISSING_COLUMN) == 0;
     bergy_status status =
-        bergy_schema_from_arrow(&arrow, (int32_t)definition->format_version, &schema, &cli->err);
+        bergy_schema_from_arrow(&columns, (int32_t)definition->format_version, &schema, &cli->err);
     arrow.release(&arrow);
     TRY(status);
     keep_schema(cli, schema);

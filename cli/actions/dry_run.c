@@ -120,9 +120,13 @@ bergy_status begin_dry_run(struct cli *cli, const char *operand, struct texts fi
 bergy_status finish_dry_run(struct cli *cli, struct dry_run *run)
 {
     struct ArrowArrayStream *rows = run->input.rows;
+    bergy_table_definition shown = { .schema = run->schema,
+                                     .format_version = bergy_table_format_version(run->trial) };
     struct grid *grid = NULL;
 
-    TRY(bergy_stream_fit(rows, run->schema, flag_given(cli, "truncate-timestamps"), rows,
+    /* An upsert's rows may lack required columns, since an updated row keeps its values there. */
+    TRY(run->input.has_marks ? infer_schema(cli, rows, &shown) : BERGY_OK);
+    TRY(bergy_stream_fit(rows, shown.schema, flag_given(cli, "truncate-timestamps"), rows,
                          &cli->err));
     TRY(hold_first_rows(cli, rows, cli->json ? 0 : SHOWN_ROWS, &grid));
     TRY(print_plan(cli, run));

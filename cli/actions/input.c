@@ -88,19 +88,21 @@ bergy_status open_input(struct cli *cli, struct texts files, const bergy_schema 
 {
     bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
     struct texts nulls = flag_texts(cli, "null");
-    bool replaces_rows = strcmp(cli->command->name, "upsert") == 0 &&
-                         !flag_given(cli, "no-updates") && !flag_given(cli, "missing-as-null");
+    bool is_merge = strcmp(cli->command->name, "merge") == 0;
+    bool updates_rows = is_merge || strcmp(cli->command->name, "upsert") == 0;
 
     *input = (struct input){ .rows = new_stream(cli), .cli = cli };
     read_switches(cli, &options);
     options.schema = schema;
-    options.upsert_table = replaces_rows ? table : NULL;
+    options.mark_missing = table != NULL && updates_rows && !flag_given(cli, "missing-as-null");
+    options.for_merge = is_merge;
     options.null_texts = nulls.items;
     options.null_text_count = nulls.count;
     options.read = console_read;
     options.explain = keep_plan;
     options.explain_context = input;
     options.runtime = &cli->runtime;
+    input->has_marks = options.mark_missing != 0;
     TRY(flags_exclude(cli, (const char *[]){ "header", "no-header", NULL }));
     TRY(flag_count(cli, "skip-rows", &options.skip_rows));
     TRY(flag_count(cli, "skip-after-header", &options.skip_after_header));

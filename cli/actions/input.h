@@ -10,6 +10,7 @@ extern const struct flag input_flags[];
 struct input {
     struct ArrowArrayStream *rows; /* NULL until the files are opened. */
     bergy_read_plan plan;
+    bool has_marks; /* The rows end with BERGY_MISSING_COLUMN. */
     struct cli *cli;
 };
 

@@ -9,6 +9,7 @@ extern const struct command scan_commands[];
 extern const struct command inspect_commands[];
 extern const struct command describe_commands[];
 extern const struct command history_commands[];
+extern const struct command merge_commands[];
 extern const struct command undo_commands[];
 extern const struct command ref_commands[];
 extern const struct command alter_commands[];

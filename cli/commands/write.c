@@ -33,19 +33,6 @@ static bergy_status run_overwrite(struct cli *cli)
     return run_change(cli, CHANGE_READS_ROWS, overwrite_step);
 }
 
-static bergy_status upsert_step(struct cli *cli, struct change *change)
-{
-    TRY(open_rows(cli, change));
-    return bergy_transaction_upsert(change->transaction, change->input.rows, change->key.items,
-                                    change->key.count, &change->options, &cli->err);
-}
-
-static bergy_status run_upsert(struct cli *cli)
-{
-    TRY(flags_exclude(cli, (const char *[]){ "no-updates", "no-inserts", NULL }));
-    return run_change(cli, CHANGE_READS_ROWS, upsert_step);
-}
-
 static bergy_status delete_step(struct cli *cli, struct change *change)
 {
     return bergy_transaction_delete(change->transaction, change->filter, &change->options,
@@ -111,15 +98,6 @@ static const struct flag overwrite_flags[] = {
     { 0 },
 };
 
-static const struct flag upsert_flags[] = {
-    { .name = "on", "COL,COL", "the key (default: the table's primary key)", .repeats = true },
-    { .name = "no-updates", NULL, "only add the rows whose key is new" },
-    { .name = "no-inserts", NULL, "only replace the rows whose key is there" },
-    { .name = "missing-as-null", NULL, "erase the values of columns that the input lacks" },
-    { .name = "ignore-case", NULL, "match the key's column names in any letter case" },
-    { 0 },
-};
-
 static const struct flag delete_flags[] = {
     { .name = "where", "FILTER", "the rows to delete" },
     { .name = "ignore-case", NULL, "match the filter's column names in any letter case" },
@@ -161,18 +139,6 @@ const struct command write_commands[] = {
         .flags = { overwrite_flags, may_create_flags, definition_flags, commit_flags, load_flags,
                    input_flags },
         .run = run_overwrite,
-    },
-    {
-        .name = "upsert",
-        .operands = "TABLE FILE...",
-        .min_operands = 2,
-        .max_operands = ANY_NUMBER,
-        .summary = "replace rows by their key, and add the others",
-        .details = ABOUT_FILES,
-        .examples = "bergy upsert sales.orders corrections.csv --on id",
-        .flags = { upsert_flags, may_create_flags, definition_flags, commit_flags, load_flags,
-                   input_flags },
-        .run = run_upsert,
     },
     {
         .name = "delete",

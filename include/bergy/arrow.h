@@ -9,6 +9,13 @@
 
 BERGY_BEGIN_DECLS
 
+/**
+ * A binary column that the input of an upsert or a merge may have. For each row it names the fields
+ * that the row has no value for, not even null: `note\0address.city\0`. It is null if there are
+ * none.
+ */
+#define BERGY_MISSING_COLUMN "_bergy_missing"
+
 #ifndef ARROW_C_DATA_INTERFACE
 #define ARROW_C_DATA_INTERFACE
 

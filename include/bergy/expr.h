@@ -131,6 +131,10 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_expr_parse(const char *text, bergy_
 BERGY_API BERGY_NODISCARD bergy_status bergy_expr_parse_value(const char *text, bergy_expr **out,
                                                               bergy_error *err);
 
+/** Makes the expression that gives this value. A double may be NaN here. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_expr_value(const bergy_literal *literal,
+                                                        bergy_expr **out, bergy_error *err);
+
 /** Makes the filter that matches every row, or none. */
 BERGY_API BERGY_NODISCARD bergy_status bergy_expr_constant(bool value, bergy_expr **out,
                                                            bergy_error *err);

@@ -92,10 +92,15 @@ typedef struct bergy_files_read_options {
     void (*explain)(void *context, const bergy_read_plan *plan);
     void *explain_context;
     /**
-     * The table that the rows will be upserted into, borrowed for the call. Input that lacks one of
-     * its columns or fields is then refused, and not filled with nulls. It is the default `schema`.
+     * For an upsert or a merge, with a `schema`: add the column BERGY_MISSING_COLUMN, so that the
+     * table keeps its values where a file or a record lacks a column. `--missing-as-null` is 0.
      */
-    const bergy_table *upsert_table;
+    uint32_t mark_missing;
+    /**
+     * For a merge, with a `schema`: also give the columns that only the input has, and allow nulls
+     * in required ones, as in a row that is only to be deleted. Takes a first pass over text.
+     */
+    uint32_t for_merge;
     uint32_t header;   /**< `--header`: the first line names the columns, and rows follow it. */
     uint32_t no_title; /**< `--skip-rows 0`: do not look for a title. */
     /** `--escape-unquoted`: `escape` counts outside quotes too. Default: with tabs or no quotes. */

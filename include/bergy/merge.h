@@ -63,6 +63,47 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_clause_parse_assignments(const char
 /** Frees a clause that was parsed, with all that it points to. */
 BERGY_API void bergy_clause_free(bergy_clause *clause);
 
+/** Start from BERGY_INIT. */
+typedef struct bergy_merge {
+    uint64_t struct_size;
+    /**
+     * The table's key columns. Each `value` is worked out from the input, and NULL stands for the
+     * input's column of the same name. With none, the key is the schema's identifier fields.
+     */
+    const bergy_assignment *key;
+    size_t key_count;
+    /** Each row takes the first of its kind whose condition is true. */
+    const bergy_clause *const *clauses;
+    size_t clause_count;
+    /** What expressions call the table and the input. Default: "t" and "s". */
+    const char *table_alias, *input_alias;
+    /** If not NULL, gets for each clause the number of rows that took it. */
+    uint64_t *clause_rows;
+} bergy_merge;
+
+/**
+ * Applies the clauses in one snapshot, as `write.merge.mode` and `write.merge.isolation-level` say.
+ * As in SQL, a key that holds a null matches no row. Input past the memory budget spills to disk.
+ *
+ * @return BERGY_INVALID if two rows of the input would change one row of the table, unless the
+ *         options have `latest_by`.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_merge(bergy_transaction *transaction,
+                                                               struct ArrowArrayStream *rows,
+                                                               const bergy_merge *merge,
+                                                               const bergy_change_options *options,
+                                                               bergy_error *err);
+
+/**
+ * Sets columns of the rows that a scan with `filter` returns, as `write.update.mode` and
+ * `write.update.isolation-level` say. Each value is worked out from the row as it was.
+ *
+ * @param filter May be NULL, for every row.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_rows(
+    bergy_transaction *transaction, const bergy_assignment *assignments, size_t count,
+    const bergy_expr *filter, const bergy_change_options *options, bergy_error *err);
+
 BERGY_END_DECLS
 
 #endif

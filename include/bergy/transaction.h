@@ -156,6 +156,17 @@ typedef struct bergy_change_options {
      * BERGY_NOT_FOUND, and one that is not in the branch's history BERGY_INVALID.
      */
     int64_t if_unchanged_since;
+    /**
+     * For an append, an overwrite, an upsert or a merge: first add the input's new columns to the
+     * table, and widen those that are too narrow for it. A merge adds only those that it writes.
+     */
+    uint64_t evolve;
+    /**
+     * For an upsert or a merge: columns of the input. Of its rows with one key, only the row with
+     * the greatest values counts, or the last of those. A null is the least.
+     */
+    const char *const *latest_by;
+    size_t latest_by_count;
 } bergy_change_options;
 
 /**
@@ -216,13 +227,12 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_overwrite_partitions(
     const bergy_change_options *options, bergy_error *err);
 
 /**
- * Replaces the rows whose key is in `rows`, and adds the others, as `write.merge.mode` and
- * `write.merge.isolation-level` say. In a key, null equals null. The input's keys are held in
- * memory.
+ * Updates the rows whose key is in `rows`, and adds the others, as `write.merge.mode` and
+ * `write.merge.isolation-level` say. In a key, null equals null. An updated row keeps its values in
+ * the columns and struct fields that the input lacks. For other cases, see merge.h.
  *
- * A key that the input has twice is BERGY_INVALID. Unless `no_updates` is set, it is also
- * BERGY_INVALID if the table has one of those keys twice, or the input lacks a column or a nested
- * field.
+ * A key that the input has twice is BERGY_INVALID, unless `latest_by` is set. So is a key of the
+ * input that the table has twice, unless `no_updates` is set.
  *
  * @param key Column names. With none, the schema's identifier fields.
  */

@@ -14,16 +14,27 @@ int to_expr(PyObject *object, void *out)
     return object == Py_None || to_handle(&expr_kind, object, out);
 }
 
-static PyObject *expr_parse(struct call *call, PyObject *args)
+typedef bergy_status (*text_parser)(const char *text, bergy_expr **out, bergy_error *err);
+
+static PyObject *parse_with(struct call *call, PyObject *args, text_parser parse)
 {
     const char *text;
     bergy_expr *expr;
 
-    if (!PyArg_ParseTuple(args, "s", &text) ||
-        !call_check(call, bergy_expr_parse(text, &expr, &call->err))) {
+    if (!PyArg_ParseTuple(args, "s", &text) || !call_check(call, parse(text, &expr, &call->err))) {
         return NULL;
     }
     return from_handle(&expr_kind, expr);
+}
+
+static PyObject *expr_parse(struct call *call, PyObject *args)
+{
+    return parse_with(call, args, bergy_expr_parse);
+}
+
+static PyObject *expr_parse_value(struct call *call, PyObject *args)
+{
+    return parse_with(call, args, bergy_expr_parse_value);
 }
 
 /* A pair of a bergy_literal_kind and a number or bytes. */
@@ -44,6 +55,18 @@ static int to_literal(PyObject *pair, void *literal)
     out->kind = parsed ? (bergy_literal_kind)kind : BERGY_LITERAL_BOOL;
     out->len = (size_t)len;
     return parsed;
+}
+
+static PyObject *expr_value(struct call *call, PyObject *args)
+{
+    bergy_literal literal = { 0 };
+    bergy_expr *expr;
+
+    if (!PyArg_ParseTuple(args, "O&", to_literal, &literal) ||
+        !call_check(call, bergy_expr_value(&literal, &expr, &call->err))) {
+        return NULL;
+    }
+    return from_handle(&expr_kind, expr);
 }
 
 static PyObject *expr_predicate(struct call *call, PyObject *args)
@@ -125,5 +148,6 @@ static PyObject *expr_check(struct call *call, PyObject *args)
         call_check(call, bergy_expr_check(expr, schema, ignore_case, &call->err)));
 }
 
-EXPORT_FUNCTIONS(FUNCTION(expr_parse), FUNCTION(expr_predicate), FUNCTION(expr_and),
-                 FUNCTION(expr_or), FUNCTION(expr_not), FUNCTION(expr_format), FUNCTION(expr_check))
+EXPORT_FUNCTIONS(FUNCTION(expr_parse), FUNCTION(expr_parse_value), FUNCTION(expr_value),
+                 FUNCTION(expr_predicate), FUNCTION(expr_and), FUNCTION(expr_or),
+                 FUNCTION(expr_not), FUNCTION(expr_format), FUNCTION(expr_check))

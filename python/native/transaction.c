@@ -194,18 +194,24 @@ int to_change(PyObject *object, void *out)
                                          "drop_leading_zeros",
                                          "once",
                                          "if_unchanged_since",
+                                         "evolve",
+                                         "latest_by",
                                          NULL };
     struct change *change = out;
     bergy_change_options *options = &change->options;
 
     *change = (struct change){ BERGY_INIT(bergy_change_options), BERGY_INIT(bergy_change_report) };
     options->report = &change->report;
-    return parse_options(object, "|zO&ppppO&O&O&zL:write", names, &options->branch, to_properties,
-                         &options->snapshot_properties, &options->truncate_timestamps,
-                         &options->ignore_case, &options->no_updates, &options->no_inserts,
-                         to_count, &options->no_duplicate_check, to_count, &options->no_row_check,
-                         to_count, &options->drop_leading_zeros, &options->once,
-                         &options->if_unchanged_since);
+    struct strings latest_by = { 0 };
+    int parsed = parse_options(
+        object, "|zO&ppppO&O&O&zLO&O&:write", names, &options->branch, to_properties,
+        &options->snapshot_properties, &options->truncate_timestamps, &options->ignore_case,
+        &options->no_updates, &options->no_inserts, to_count, &options->no_duplicate_check,
+        to_count, &options->no_row_check, to_count, &options->drop_leading_zeros, &options->once,
+        &options->if_unchanged_since, to_count, &options->evolve, to_strings, &latest_by);
+    options->latest_by = latest_by.items;
+    options->latest_by_count = latest_by.count;
+    return parsed;
 }
 
 PyObject *report_if(bool succeeded, const struct change *change)

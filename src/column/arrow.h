@@ -17,6 +17,10 @@ BG_NODISCARD bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, 
 BG_NODISCARD bergy_status bg_source_to_arrow(struct bg_source *source, bergy_layout layout,
                                              struct ArrowArrayStream *out, bergy_error *err);
 
+/* Fills the zeroed `out`, which the caller releases. The stream stays the caller's. */
+BG_NODISCARD bergy_status bg_arrow_stream_schema(struct ArrowArrayStream *stream,
+                                                 struct ArrowSchema *out, bergy_error *err);
+
 /* BERGY_INVALID for a number that names no layout. */
 BG_NODISCARD bergy_status bg_layout_check(bergy_layout layout, bergy_error *err);
 

@@ -151,6 +151,18 @@ static bergy_status check_stream(const struct ArrowArrayStream *stream, bergy_er
     return BERGY_OK;
 }
 
+bergy_status bg_arrow_stream_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out,
+                                    bergy_error *err)
+{
+    bergy_status rc = check_stream(stream, err);
+    int code = rc == BERGY_OK ? stream->get_schema(stream, out) : 0;
+    if (code != 0) {
+        out->release = NULL;
+        return stream_failure(stream, code, err);
+    }
+    return rc;
+}
+
 bergy_status bergy_stream_next(struct ArrowArrayStream *stream, struct ArrowArray *out,
                                bergy_error *err)
 {
@@ -347,11 +359,7 @@ static bergy_status import_stream(struct ArrowArrayStream *stream, size_t thread
     self->threads = threads;
     self->stream = *stream;
     stream->release = NULL;
-    int code = self->stream.get_schema(&self->stream, &schema);
-    if (code != 0) {
-        schema.release = NULL;
-        BG_TRY(stream_failure(&self->stream, code, err));
-    }
+    BG_TRY(bg_arrow_stream_schema(&self->stream, &schema, err));
     BG_TRY(bg_arrow_plan_new(&schema, &self->arena, &self->plan, err));
     self->source.type = self->plan->type;
     *out = &self->source;

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/hint.h"
 #include "base/keyset.h"
+#include "bergy/arrow.h"
 #include "column/build.h"
 #include "column/cast_values.h"
 #include "column/validate.h"
@@ -16,12 +17,11 @@ struct step {
     const char *path;
     size_t input;      /* The index among the input's fields, or MISSING. */
     bool drops_others; /* Whether the input may have fields that this struct lacks. */
+    bool may_lack;     /* Whether the input may lack it, even if it is required. */
     struct step *children;
 };
 
-struct cast {
-    struct bg_source source;
-    struct bg_source *input;
+struct bg_caster {
     struct bg_cast_options options;
     struct bg_arena arena;
     bergy_field root_field;
@@ -78,7 +78,7 @@ static bergy_status match_folded(struct step *step, const struct bg_type *from, 
             match = &step->children[i];
         }
     }
-    if (match == NULL && step->drops_others) {
+    if (match == NULL && (step->drops_others || strcmp(name, BERGY_MISSING_COLUMN) == 0)) {
         return BERGY_OK;
     }
     if (match == NULL && taken != NULL) {
@@ -135,10 +135,14 @@ static bergy_status add_steps(struct step *step, struct bg_arena *arena, bergy_e
     BG_TRY(bg_allocated(step->children, err));
     for (size_t i = 0; i < to->field_count; i++) {
         const char *path =
-            bg_arena_printf(arena, "%.200s%s%s", step->path, separator(step), to->fields[i].name);
+            bg_arena_printf(arena, "%s%s%s", step->path, separator(step), to->fields[i].name);
         BG_TRY(bg_allocated(path, err));
         step->children[i] = (struct step){
-            .field = &to->fields[i], .path = path, .input = i, .drops_others = step->drops_others
+            .field = &to->fields[i],
+            .path = path,
+            .input = i,
+            .drops_others = step->drops_others,
+            .may_lack = step->may_lack && to->kind == BERGY_KIND_STRUCT,
         };
     }
 done:
@@ -169,7 +173,8 @@ static bergy_status plan_step(struct step *step, const struct bg_type *from, str
         struct step *child = &step->children[i];
         if (child->input != MISSING) {
             BG_TRY(plan_step(child, from->fields[child->input].type, arena, err));
-        } else if (child->field->required && child->field->write_default == NULL) {
+        } else if (child->field->required && child->field->write_default == NULL &&
+                   !child->may_lack) {
             return bg_fail(err, BERGY_INVALID,
                            "the input lacks column '%s', which is required and has no default",
                            child->path);
@@ -179,11 +184,11 @@ done:
     return rc;
 }
 
-static bergy_status cast_column(struct cast *self, const struct step *step,
+static bergy_status cast_column(struct bg_caster *self, const struct step *step,
                                 struct bg_column *column, bergy_error *err);
 
-static bergy_status make_child(struct cast *self, const struct step *step, struct bg_column *parent,
-                               struct bg_column *out, bergy_error *err)
+static bergy_status make_child(struct bg_caster *self, const struct step *step,
+                               struct bg_column *parent, struct bg_column *out, bergy_error *err)
 {
     bergy_status rc;
 
@@ -197,7 +202,8 @@ static bergy_status make_child(struct cast *self, const struct step *step, struc
             BG_TRY(bg_column_mask(out, parent->validity.data, err));
         }
     }
-    self->bad_row = step->field->required ? bg_find_own_null(out, parent) : BG_NO_ROW;
+    bool needs_values = step->field->required && step->input != MISSING;
+    self->bad_row = needs_values ? bg_find_own_null(out, parent) : BG_NO_ROW;
     if (self->bad_row != BG_NO_ROW) {
         rc = bg_fail(err, BERGY_INVALID, "the value is null, but the column is required");
     }
@@ -208,7 +214,7 @@ done:
     return rc;
 }
 
-static bergy_status cast_children(struct cast *self, const struct step *step,
+static bergy_status cast_children(struct bg_caster *self, const struct step *step,
                                   struct bg_column *column, bergy_error *err)
 {
     const struct bg_type *to = step->field->type;
@@ -233,7 +239,7 @@ done:
     return rc;
 }
 
-static bergy_status cast_column(struct cast *self, const struct step *step,
+static bergy_status cast_column(struct bg_caster *self, const struct step *step,
                                 struct bg_column *column, bergy_error *err)
 {
     if (step->children != NULL) {
@@ -255,18 +261,42 @@ static void name_origin(const struct bg_cast_options *options, bergy_error *err)
     }
 }
 
-static bergy_status cast_next(struct bg_source *source, struct bg_column *batch, bergy_error *err)
+bergy_status bg_caster_new(const struct bg_type *from, const struct bg_type *target,
+                           const struct bg_cast_options *options, struct bg_caster **out,
+                           bergy_error *err)
 {
-    struct cast *self = (struct cast *)source;
-    bergy_status rc = bg_source_next(self->input, batch, err);
+    struct bg_caster *self = BG_NEW(struct bg_caster);
+    bergy_status rc;
 
-    source->progress = self->input->progress;
-    if (rc != BERGY_OK || batch->length == 0) {
-        return rc;
+    *out = NULL;
+    if (self == NULL) {
+        return bg_no_memory(err);
     }
+    self->options = options != NULL ? *options : (struct bg_cast_options){ 0 };
+    self->root_field = (bergy_field){ .name = "", .type = target };
+    self->root = (struct step){ .field = &self->root_field,
+                                .path = "",
+                                .drops_others = self->options.drop_other_columns,
+                                .may_lack = self->options.may_lack_required };
+    if (self->options.origin != NULL) {
+        self->options.origin = bg_arena_strdup(&self->arena, self->options.origin);
+        BG_TRY(bg_allocated(self->options.origin, err));
+    }
+    BG_TRY(plan_step(&self->root, from, &self->arena, err));
+    *out = self;
+done:
+    if (rc != BERGY_OK) {
+        name_origin(&self->options, err);
+        bg_caster_free(self);
+    }
+    return rc;
+}
+
+bergy_status bg_caster_apply(struct bg_caster *self, struct bg_column *batch, bergy_error *err)
+{
     self->bad_step = NULL;
     self->bad_row = BG_NO_ROW;
-    rc = cast_column(self, &self->root, batch, err);
+    bergy_status rc = cast_column(self, &self->root, batch, err);
     if (rc == BERGY_OK) {
         self->rows_before += batch->length;
         return BERGY_OK;
@@ -282,11 +312,50 @@ static bergy_status cast_next(struct bg_source *source, struct bg_column *batch,
     return rc;
 }
 
+static void list_lacking(const struct step *step, struct bg_buf *names)
+{
+    for (size_t i = 0; step->children != NULL && i < step->field->type->field_count; i++) {
+        const struct step *child = &step->children[i];
+        if (child->input == MISSING) {
+            bg_buf_append(names, child->path, strlen(child->path) + 1);
+        }
+        list_lacking(child, names);
+    }
+}
+
+void bg_caster_list_lacking(const struct bg_caster *self, struct bg_buf *names)
+{
+    list_lacking(&self->root, names);
+}
+
+void bg_caster_free(struct bg_caster *self)
+{
+    if (self != NULL) {
+        bg_arena_dispose(&self->arena);
+        bg_free(self);
+    }
+}
+
+struct cast_source {
+    struct bg_source source;
+    struct bg_source *input;
+    struct bg_caster *caster;
+};
+
+static bergy_status cast_next(struct bg_source *source, struct bg_column *batch, bergy_error *err)
+{
+    struct cast_source *self = (struct cast_source *)source;
+    bergy_status rc = bg_source_next(self->input, batch, err);
+
+    source->progress = self->input->progress;
+    return rc == BERGY_OK && batch->length > 0 ? bg_caster_apply(self->caster, batch, err) : rc;
+}
+
 static void cast_close(struct bg_source *source)
 {
-    struct cast *self = (struct cast *)source;
+    struct cast_source *self = (struct cast_source *)source;
     bg_source_close(self->input);
-    bg_arena_dispose(&self->arena);
+    bg_caster_free(self->caster);
     bg_free(self);
 }
 
@@ -294,8 +363,7 @@ bergy_status bg_source_cast(struct bg_source *source, const struct bg_type *targ
                             const struct bg_cast_options *options, struct bg_source **out,
                             bergy_error *err)
 {
-    struct cast *self = BG_NEW(struct cast);
-    bergy_status rc;
+    struct cast_source *self = BG_NEW(struct cast_source);
 
     *out = NULL;
     if (self == NULL) {
@@ -304,22 +372,13 @@ bergy_status bg_source_cast(struct bg_source *source, const struct bg_type *targ
     }
     self->source = (struct bg_source){ target, cast_next, cast_close, source->progress };
     self->input = source;
-    self->options = options != NULL ? *options : (struct bg_cast_options){ 0 };
-    self->root_field = (bergy_field){ .name = "", .type = target };
-    self->root = (struct step){ .field = &self->root_field, .path = "" };
-    self->root.drops_others = self->options.drop_other_columns;
-    if (self->options.origin != NULL) {
-        self->options.origin = bg_arena_strdup(&self->arena, self->options.origin);
-        BG_TRY(bg_allocated(self->options.origin, err));
-    }
-    BG_TRY(plan_step(&self->root, source->type, &self->arena, err));
-    *out = &self->source;
-done:
+    bergy_status rc = bg_caster_new(source->type, target, options, &self->caster, err);
     if (rc != BERGY_OK) {
-        name_origin(&self->options, err);
         cast_close(&self->source);
+        return rc;
     }
-    return rc;
+    *out = &self->source;
+    return BERGY_OK;
 }
 
 const bergy_field *bg_cast_find_lacking(const struct bg_type *wanted, const struct bg_type *given)

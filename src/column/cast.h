@@ -10,6 +10,8 @@ struct bg_cast_options {
     bool drop_other_columns;  /* Pass over columns that the target lacks, and do not fail. */
     bool refuses_codes;       /* Fail on the text that bg_cast_check_code does. */
     bool omits_row;           /* The caller says which row an error is about. */
+    /* A required field that the input lacks is null, unless it lies in a list or a map. */
+    bool may_lack_required;
 };
 
 /*
@@ -21,6 +23,22 @@ struct bg_cast_options {
 BG_NODISCARD bergy_status bg_source_cast(struct bg_source *source, const struct bg_type *target,
                                          const struct bg_cast_options *options,
                                          struct bg_source **out, bergy_error *err);
+
+/* The same for one batch after another. It borrows `target`. */
+struct bg_caster;
+
+BG_NODISCARD bergy_status bg_caster_new(const struct bg_type *from, const struct bg_type *target,
+                                        const struct bg_cast_options *options,
+                                        struct bg_caster **out, bergy_error *err);
+
+/* Replaces the batch, or after a failure disposes of it. */
+BG_NODISCARD bergy_status bg_caster_apply(struct bg_caster *caster, struct bg_column *batch,
+                                          bergy_error *err);
+
+/* Appends the dotted name of each field that the input lacks, with a NUL after it. */
+void bg_caster_list_lacking(const struct bg_caster *caster, struct bg_buf *names);
+
+void bg_caster_free(struct bg_caster *caster);
 
 /* BERGY_INVALID if `to` is a number and the text is a code, such as 007 or +41446681800. */
 BG_NODISCARD bergy_status bg_cast_check_code(struct bg_str text, const struct bg_type *to,

@@ -220,6 +220,13 @@ done:
     return rc;
 }
 
+bergy_status bg_column_borrow_child(struct bg_column *parent, size_t index,
+                                    const struct bg_column *from, bergy_error *err)
+{
+    bg_column_dispose(&parent->children[index]);
+    return bg_column_slice(from, 0, from->length, &parent->children[index], err);
+}
+
 /* Holds the buffers and the earlier owner of one column, without its children. */
 struct shared {
     struct bg_ref ref;

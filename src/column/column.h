@@ -57,6 +57,10 @@ BG_INLINE struct bg_column bg_column_move(struct bg_column *column)
     return moved;
 }
 
+/* Replaces a child of a struct by a view of all of `from`, as bg_column_slice makes it. */
+BG_NODISCARD bergy_status bg_column_borrow_child(struct bg_column *parent, size_t index,
+                                                 const struct bg_column *from, bergy_error *err);
+
 /* The bytes that its rows occupy. */
 size_t bg_column_bytes(const struct bg_column *column);
 size_t bg_column_range_bytes(const struct bg_column *column, size_t start, size_t rows);

@@ -179,15 +179,20 @@ static void hash_rows(const struct rows *rows, size_t start, size_t count, uint6
     }
 }
 
-BG_INLINE uint64_t *filter_word(const struct bg_buf *filter, uint64_t hash)
+bergy_status bg_keys_hash(const struct bg_column *batch, struct bg_buf *out, bergy_error *err)
 {
-    return BG_BUF_ITEMS(filter, uint64_t) + (hash >> 32 & (BG_BUF_COUNT(filter, uint64_t) - 1));
-}
+    struct rows rows = { 0 };
+    bergy_status rc;
 
-BG_INLINE uint64_t filter_bits(uint64_t hash)
-{
-    return UINT64_C(1) << (hash & 63) | UINT64_C(1) << (hash >> 6 & 63) |
-           UINT64_C(1) << (hash >> 12 & 63);
+    BG_TRY(rows_init(&rows, &(struct bg_keys){ 0 }, batch, err));
+    BG_TRY(bg_buf_resize(out, batch->length * sizeof(uint64_t), err));
+    for (size_t start = 0; start < batch->length; start += CHUNK_ROWS) {
+        hash_rows(&rows, start, BG_MIN(batch->length - start, CHUNK_ROWS),
+                  BG_BUF_ITEMS(out, uint64_t) + start);
+    }
+done:
+    rows_dispose(&rows);
+    return rc;
 }
 
 /* Enters the keys from `first` on, or all of them into a larger filter. */
@@ -208,7 +213,7 @@ static bergy_status update_filter(struct bg_keys *keys, size_t first, bergy_erro
         first = 0;
     }
     for (size_t i = first; i < keys->set.count; i++) {
-        *filter_word(&keys->filter, hashes[i]) |= filter_bits(hashes[i]);
+        *bg_bloom_word(&keys->filter, hashes[i]) |= bg_bloom_bits(hashes[i]);
     }
 done:
     return rc;
@@ -337,7 +342,7 @@ static size_t find_candidates(const struct bg_keys *keys, const struct rows *row
     size_t passed = 0;
     hash_rows(rows, start, count, hashes);
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = filter_bits(hashes[i]) & ~*filter_word(&filter, hashes[i]);
+        hashes[i] = bg_bloom_bits(hashes[i]) & ~*bg_bloom_word(&filter, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
         candidates[passed] = (uint16_t)i;

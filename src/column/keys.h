@@ -29,6 +29,28 @@ BG_INLINE size_t bg_keys_count(const struct bg_keys *keys)
     return keys->set.count;
 }
 
+BG_INLINE size_t bg_keys_memory_bytes(const struct bg_keys *keys)
+{
+    return keys->set.slots.len + keys->set.ends.len + keys->set.bytes.len + keys->hashes.len +
+           keys->filter.len;
+}
+
+/* A bloom filter is a power of two of 64-bit words. A key sets these bits in this one of them. */
+BG_INLINE uint64_t *bg_bloom_word(const struct bg_buf *filter, uint64_t hash)
+{
+    return BG_BUF_ITEMS(filter, uint64_t) + (hash >> 32 & (BG_BUF_COUNT(filter, uint64_t) - 1));
+}
+
+BG_INLINE uint64_t bg_bloom_bits(uint64_t hash)
+{
+    return UINT64_C(1) << (hash & 63) | UINT64_C(1) << (hash >> 6 & 63) |
+           UINT64_C(1) << (hash >> 12 & 63);
+}
+
+/* Sizes `out`, and writes a uint64_t for each row, which rows that are equal as keys share. */
+BG_NODISCARD bergy_status bg_keys_hash(const struct bg_column *batch, struct bg_buf *out,
+                                       bergy_error *err);
+
 /*
  * Adds every row's key. `numbers`, unless NULL, gets one for each row: a row brought a new key if
  * its number is the count so far. After a failure the set can only be disposed of. Here and below,

@@ -1,5 +1,8 @@
-/* The public constructors of literals. */
-#include "bergy/expr.h"
+/* The public constructors of literals, and of the expression that gives one. */
+#include <math.h>
+
+#include "base/arguments.h"
+#include "expr/tree.h"
 
 /* NULL gives a literal of no kind, which bergy_expr_predicate refuses. */
 static bergy_literal of_text(bergy_literal_kind kind, const char *text)
@@ -66,4 +69,37 @@ bergy_literal bergy_literal_naive_us(int64_t micros)
 bergy_literal bergy_literal_naive_ns(int64_t nanos)
 {
     return (bergy_literal){ .kind = BERGY_LITERAL_NAIVE_NS, .integer = nanos };
+}
+
+/* Digits alone would be read as a decimal, so a double is a cast of its text. */
+static bergy_status cast_to_double(struct bg_str text, bergy_expr **out, bergy_error *err)
+{
+    bergy_expr *term = NULL;
+    bergy_status rc =
+        bg_expr_literal(&(struct bg_literal){ BG_LITERAL_STRING, .text = text }, &term, err);
+    rc = rc == BERGY_OK ? bg_expr_form(BG_FORM_CAST, bg_str_c("double"), &term, 1, out, err) : rc;
+    bergy_expr_release(term);
+    return rc;
+}
+
+bergy_status bergy_expr_value(const bergy_literal *literal, bergy_expr **out, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(literal), BG_OUT(out));
+    bool is_double = literal->kind == BERGY_LITERAL_DOUBLE;
+    struct bg_literal spelt = { 0 };
+    struct bg_buf text = { 0 };
+    bergy_status rc;
+
+    *out = NULL;
+    if (is_double && isnan(literal->real)) {
+        return cast_to_double(bg_str_c("NaN"), out, err);
+    }
+    BG_TRY(bg_literal_spell(literal, &text, &spelt, err));
+    BG_TRY(bg_buf_status(&text, err));
+    spelt.text = bg_buf_view(&text);
+    BG_TRY(bg_literal_check(&spelt, err));
+    rc = is_double ? cast_to_double(spelt.text, out, err) : bg_expr_literal(&spelt, out, err);
+done:
+    bg_buf_dispose(&text);
+    return rc;
 }

@@ -115,7 +115,7 @@ static bergy_status infer_file(struct inference *inference, struct bg_listed_fil
 
     BG_TRY(bg_folders_survey(inference->load, file, &inference->folders, err));
     BG_TRY(bg_load_open_file(inference->load, file, &options, &text, err));
-    options.require_all_columns = false;
+    options.marks_missing = false;
     rc = text.open_parser != NULL ? infer_text(inference, file, &text, err)
                                   : infer_parquet(inference, bg_input_retain(text.input), err);
     inference->progress.bytes = bytes_after;

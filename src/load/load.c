@@ -140,18 +140,18 @@ static bergy_status read_options(struct bg_load *load, const bergy_files_read_op
     struct bg_text_options *text = &load->text;
     bergy_status rc;
 
-    *text = (struct bg_text_options){ .escape_unquoted = options->escape_unquoted != 0,
-                                      .header = options->header != 0,
-                                      .no_header = options->no_header != 0,
-                                      .no_title = options->no_title != 0,
-                                      .truncate_timestamps = options->truncate_timestamps != 0,
-                                      .drop_leading_zeros = options->drop_leading_zeros != 0,
-                                      .require_all_columns = options->upsert_table != NULL,
-                                      .derived_columns = &load->derived,
-                                      .skip_rows = options->skip_rows,
-                                      .skip_after_header = options->skip_after_header,
-                                      .plan = &load->plan,
-                                      .threads = threads };
+    *text =
+        (struct bg_text_options){ .escape_unquoted = options->escape_unquoted != 0,
+                                  .header = options->header != 0,
+                                  .no_header = options->no_header != 0,
+                                  .no_title = options->no_title != 0,
+                                  .truncate_timestamps = options->truncate_timestamps != 0,
+                                  .drop_leading_zeros = options->drop_leading_zeros != 0,
+                                  .marks_missing = options->mark_missing && options->schema != NULL,
+                                  .skip_rows = options->skip_rows,
+                                  .skip_after_header = options->skip_after_header,
+                                  .plan = &load->plan,
+                                  .threads = threads };
     load->has_folder_columns = options->no_folder_columns == 0;
     BG_TRY(read_dialect(load, options, err));
     BG_TRY(read_columns(load, options, err));
@@ -212,7 +212,6 @@ void bg_load_close(struct bg_load *load)
     bg_file_list_dispose(&load->list);
     bg_choice_dispose(&load->choice);
     bg_names_dispose(&load->table_columns);
-    bg_keyset_dispose(&load->derived);
     bg_load_plan_dispose(&load->plan);
     bg_arena_dispose(&load->arena);
 }

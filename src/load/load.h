@@ -16,7 +16,6 @@ struct bg_load {
     struct bg_shape_options shapes;
     struct bg_choice choice;
     struct bg_names table_columns;
-    struct bg_keyset derived;
     struct bg_load_plan plan;
     struct bg_rejects rejects;
     bool has_folder_columns;

@@ -1,7 +1,6 @@
 /* Reading a load's files one after another, as one stream of rows. */
-#include "load/read.h"
-
 #include "base/alloc.h"
+#include "base/arguments.h"
 #include "base/hint.h"
 #include "base/options.h"
 #include "column/arrow.h"
@@ -25,6 +24,8 @@ struct files_source {
     struct bg_source base;
     struct bg_load load;
     bergy_files_read_options listener; /* Only its `explain` is kept. */
+    /* What the files are read as. It is stricter than the stream's type about nulls. */
+    const struct bg_type *file_type;
     size_t next_file;
     uint64_t bytes_before; /* The bytes of the files that are finished. */
     struct open_file file;
@@ -36,7 +37,7 @@ static bergy_status open_next_file(struct files_source *source, bergy_error *err
 {
     struct bg_listed_file *listed = bg_load_file(&source->load, source->next_file++);
     struct open_file *file = &source->file;
-    const struct bg_type *type = source->base.type;
+    const struct bg_type *type = source->file_type;
     struct bg_source *own = NULL;
     bergy_status rc;
 
@@ -116,7 +117,7 @@ static bergy_status take_batch(struct files_source *source, struct bg_column *ba
             source->bytes_before += size;
             within = 0;
         } else {
-            /* The file's own type differs only in its defaults, and is freed with the file. */
+            /* The file's own type has the same layout, and is freed with the file. */
             batch->type = source->base.type;
         }
         source->base.progress.bytes = source->bytes_before + within;
@@ -145,12 +146,20 @@ static void close_source(struct bg_source *base)
     bg_free(source);
 }
 
+/* Whether the input may add columns to the schema, or is the only source of them. */
+static bool is_surveyed(const bergy_files_read_options *given)
+{
+    bool has_names = given->no_header == 0 || given->columns.count > 0;
+    return given->schema == NULL || given->widen_schema != 0 ||
+           (given->for_merge != 0 && has_names);
+}
+
 static bergy_status find_type(struct files_source *source, const bergy_files_read_options *given,
                               const bergy_runtime *runtime, bergy_error *err)
 {
     const struct bg_type *known = given->schema != NULL ? given->schema->type : NULL;
 
-    if (known != NULL && given->widen_schema == 0) {
+    if (known != NULL && !is_surveyed(given)) {
         source->base.type = bg_type_copy(known, NULL, &source->load.arena);
         return bg_allocated(source->base.type, err);
     }
@@ -160,6 +169,48 @@ static bergy_status find_type(struct files_source *source, const bergy_files_rea
     }
     return bg_load_infer(&source->load, known, runtime, &source->base.type,
                          &source->base.progress.total_rows, err);
+}
+
+/* NULL when memory is short. */
+static const struct bg_type *with_missing_column(const struct bg_type *type, struct bg_arena *arena)
+{
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, type->field_count + 1);
+    if (fields == NULL) {
+        return NULL;
+    }
+    bg_copy(fields, type->fields, type->field_count * sizeof *fields);
+    fields[type->field_count] = (bergy_field){ .id = BG_MAX_FIELD_ID,
+                                               .name = BERGY_MISSING_COLUMN,
+                                               .type = bg_type_of(BERGY_KIND_BINARY) };
+    return bg_type_nested(arena, BERGY_KIND_STRUCT, fields, type->field_count + 1);
+}
+
+/* A required field is null in a row that lacks it, and for a merge it may be given as null too. */
+static bergy_status allow_gaps(struct bg_load *load, const struct bg_type **type, bergy_error *err)
+{
+    *type = load->text.marks_missing ? with_missing_column(*type, &load->arena) : *type;
+    *type = *type != NULL ? bg_type_relax(*type, &load->arena) : NULL;
+    return bg_allocated(*type, err);
+}
+
+static bergy_status fit_type(struct files_source *source, const bergy_files_read_options *given,
+                             const struct bg_type **target, bergy_error *err)
+{
+    struct bg_load *load = &source->load;
+    const struct bg_type **type = &source->base.type;
+    bergy_status rc;
+
+    *target = is_surveyed(given) ? NULL : *type;
+    BG_TRY(bg_shapes_fit(&load->shapes, *target == NULL, type, &load->arena, err));
+    source->file_type = load->text.marks_missing ? with_missing_column(*type, &load->arena) : *type;
+    BG_TRY(bg_allocated(source->file_type, err));
+    if (load->text.marks_missing || given->for_merge != 0) {
+        BG_TRY(allow_gaps(load, type, err));
+        BG_TRY(*target != NULL ? allow_gaps(load, target, err) : BERGY_OK);
+        source->file_type = given->for_merge != 0 ? *type : source->file_type;
+    }
+done:
+    return rc;
 }
 
 /* Takes over `source`, also on failure. */
@@ -173,11 +224,12 @@ static bergy_status export_rows(struct files_source *source, const struct bg_typ
     return rc == BERGY_OK ? bg_source_to_arrow(rows, BERGY_LAYOUT_DEFAULT, out, err) : rc;
 }
 
-bergy_status bg_load_read(const char *const *locations, size_t count,
-                          const bergy_files_read_options *given, struct bg_keyset *derived,
-                          struct ArrowArrayStream *out, bergy_error *err)
+static bergy_status open_files(const char *const *locations, size_t count,
+                               const bergy_files_read_options *given, struct ArrowArrayStream *out,
+                               bergy_error *err)
 {
     struct files_source *source = BG_NEW(struct files_source);
+    const struct bg_type *target = NULL;
     bergy_runtime runtime;
     bergy_status rc;
 
@@ -186,20 +238,33 @@ bergy_status bg_load_read(const char *const *locations, size_t count,
     }
     struct bg_load *load = &source->load;
     source->base = (struct bg_source){ .next = next_batch, .close = close_source };
-    load->derived = *derived;
-    *derived = (struct bg_keyset){ 0 };
     source->listener.explain = given->explain;
     source->listener.explain_context = given->explain_context;
     BG_TRY(bg_runtime_resolve(given->runtime, &runtime, err));
     BG_TRY(bg_load_open(load, locations, count, given, runtime.threads, err));
     source->base.progress.total_bytes = load->list.total_bytes;
     BG_TRY(find_type(source, given, &runtime, err));
-    const struct bg_type *target =
-        given->schema != NULL && given->widen_schema == 0 ? source->base.type : NULL;
-    BG_TRY(bg_shapes_fit(&load->shapes, target == NULL, &source->base.type, &load->arena, err));
+    BG_TRY(fit_type(source, given, &target, err));
     BG_TRY(open_next_file(source, err));
     return export_rows(source, target, out, err);
 done:
     close_source(&source->base);
+    return rc;
+}
+
+bergy_status bergy_files_read(const char *const *locations, size_t count,
+                              const bergy_files_read_options *options, struct ArrowArrayStream *out,
+                              bergy_error *err)
+{
+    BG_REQUIRE(BG_LIST(locations, count), BG_OUT(out));
+    bergy_files_read_options given;
+    bergy_status rc;
+
+    *out = (struct ArrowArrayStream){ 0 };
+    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
+    BG_TRY(BG_CHECK(BG_LIST(given.null_texts, given.null_text_count),
+                    BG_ARRAY(given.columns.items, given.columns.count)));
+    rc = open_files(locations, count, &given, out, err);
+done:
     return rc;
 }

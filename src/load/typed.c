@@ -2,22 +2,23 @@
 #include "load/typed.h"
 
 #include "base/alloc.h"
+#include "bergy/arrow.h"
 #include "column/cast.h"
 #include "column/validate.h"
 #include "format/parquet/reader.h"
 #include "load/plan.h"
 #include "load/rejects.h"
+#include "load/text/binding.h"
 #include "load/text/render.h"
 
 struct typed {
     struct bg_source base;
-    struct bg_source *rows, *cast;
-    struct feed {
-        struct bg_source base;
-        struct typed *owner;
-    } feed;
+    struct bg_source *rows;
+    const struct bg_type *chosen; /* The file's columns that are loaded, under their new names. */
+    struct bg_caster *caster;
+    struct bg_buf missing; /* The fields that the file lacks, for bg_mark_missing. */
     struct bg_arena arena;
-    struct bg_buf taken; /* For each of the feed's columns, a size_t: which of the file's it is. */
+    struct bg_buf taken; /* For each chosen column, a size_t: which of the file's it is. */
     struct bg_column batch;
     size_t start, count; /* The run to try next. */
     uint64_t rows_before;
@@ -66,12 +67,11 @@ bergy_status bg_typed_columns(const struct bg_type *type, const struct bg_choice
     return rc;
 }
 
-static bergy_status feed_run(struct bg_source *base, struct bg_column *run, bergy_error *err)
+static bergy_status cast_run(const struct typed *self, struct bg_column *run, bergy_error *err)
 {
-    const struct typed *self = ((struct feed *)base)->owner;
     bergy_status rc;
 
-    BG_TRY(bg_column_init(run, base->type, err));
+    BG_TRY(bg_column_init(run, self->chosen, err));
     for (size_t i = 0; i < run->child_count; i++) {
         const struct bg_column *column =
             &self->batch.children[BG_BUF_ITEMS(&self->taken, size_t)[i]];
@@ -79,16 +79,16 @@ static bergy_status feed_run(struct bg_source *base, struct bg_column *run, berg
         BG_TRY(bg_column_slice(column, self->start, self->count, &run->children[i], err));
     }
     run->length = self->count;
+    BG_TRY(bg_caster_apply(self->caster, run, err));
+    if (self->missing.len > 0) {
+        bg_column_clear(&run->children[run->child_count - 1]);
+        rc = bg_mark_missing(run, &self->missing, run->length, err);
+    }
 done:
     if (rc != BERGY_OK) {
         bg_column_dispose(run);
     }
     return rc;
-}
-
-static void close_feed(struct bg_source *base)
-{
-    (void)base;
 }
 
 static bergy_status read_batch(struct typed *self, bergy_error *err)
@@ -128,8 +128,8 @@ done:
 static bergy_status try_run(struct typed *self, struct bg_column *out, bergy_error *err)
 {
     bergy_error failure = { 0 };
-    bergy_status rc = bg_source_next(self->cast, out, &failure);
-
+    bg_column_dispose(out);
+    bergy_status rc = cast_run(self, out, &failure);
     if (rc != BERGY_OK && rc != BERGY_INVALID) {
         return bg_error_copy(err, &failure);
     }
@@ -171,7 +171,8 @@ done:
 static void close_source(struct bg_source *base)
 {
     struct typed *self = (struct typed *)base;
-    bg_source_close(self->cast);
+    bg_caster_free(self->caster);
+    bg_buf_dispose(&self->missing);
     bg_column_dispose(&self->batch);
     bg_source_close(self->rows);
     bg_buf_dispose(&self->taken);
@@ -179,28 +180,21 @@ static void close_source(struct bg_source *base)
     bg_free(self);
 }
 
-static bergy_status check_all_given(struct typed *self, const struct bg_text_options *options,
-                                    bergy_error *err)
+static bergy_status list_missing(struct typed *self, const struct bg_text_options *options,
+                                 bergy_error *err)
 {
-    struct bg_type wanted = *self->base.type;
-    bergy_field *fields = BG_ARENA_ARRAY(&self->arena, bergy_field, wanted.field_count);
-    size_t count = 0;
+    struct bg_buf lacking = { 0 };
 
-    if (fields == NULL) {
-        return bg_no_memory(err);
+    bg_caster_list_lacking(self->caster, &lacking);
+    for (size_t at = 0, len; lacking.failure == BERGY_OK && at < lacking.len; at += len) {
+        const char *name = (const char *)lacking.data + at;
+        len = strlen(name) + 1;
+        if (!bg_text_options_supply(options, name) && strcmp(name, BERGY_MISSING_COLUMN) != 0) {
+            bg_buf_append(&self->missing, name, len);
+        }
     }
-    for (size_t i = 0; i < wanted.field_count; i++) {
-        fields[count] = wanted.fields[i];
-        count += fields[count].type->kind != BERGY_KIND_UNKNOWN &&
-                 !bg_text_options_supply(options, fields[count].name);
-    }
-    wanted.fields = fields;
-    wanted.field_count = count;
-    const bergy_field *lacking = bg_cast_find_lacking(&wanted, self->feed.base.type);
-    return lacking == NULL
-               ? BERGY_OK
-               : bg_fail(err, BERGY_INVALID, "the input lacks \"%s\", " BG_ERASING_ADVICE,
-                         lacking->name, BG_ERASING_HINT);
+    bg_buf_dispose_into(&lacking, &self->missing);
+    return bg_buf_status(&self->missing, err);
 }
 
 static bool is_chosen(const void *choice, const char *name)
@@ -233,7 +227,8 @@ bergy_status bg_typed_source(struct bg_source *rows, const char *location,
 {
     const struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps,
                                           .refuses_codes = !options->drop_leading_zeros,
-                                          .omits_row = true };
+                                          .omits_row = true,
+                                          .may_lack_required = options->marks_missing };
     struct typed *self = BG_NEW(struct typed);
     bergy_status rc;
 
@@ -244,15 +239,13 @@ bergy_status bg_typed_source(struct bg_source *rows, const char *location,
     }
     self->base = (struct bg_source){ type, next_batch, close_source, rows->progress };
     self->rows = rows;
-    self->feed = (struct feed){ { .next = feed_run, .close = close_feed }, self };
     self->bad.rejects = options->rejects;
     self->bad.location = location;
     self->bad.unit = "row";
     BG_TRY(check_footer(rows, options, err));
-    BG_TRY(choose(rows->type, options->choice, &self->arena, &self->feed.base.type, &self->taken,
-                  err));
-    BG_TRY(bg_source_cast(&self->feed.base, type, &cast, &self->cast, err));
-    rc = options->require_all_columns ? check_all_given(self, options, err) : BERGY_OK;
+    BG_TRY(choose(rows->type, options->choice, &self->arena, &self->chosen, &self->taken, err));
+    BG_TRY(bg_caster_new(self->chosen, type, &cast, &self->caster, err));
+    rc = options->marks_missing ? list_missing(self, options, err) : BERGY_OK;
 done:
     if (rc != BERGY_OK) {
         bg_error_prefix(err, "%s", location);

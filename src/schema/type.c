@@ -379,3 +379,33 @@ const struct bg_type *bg_type_select(const struct bg_type *type, const int32_t *
     qsort(sorted, count, sizeof *sorted, compare_ids);
     return select_listed(type, sorted, count, arena);
 }
+
+const struct bg_type *bg_type_relax(const struct bg_type *type, struct bg_arena *arena)
+{
+    if (type->kind != BERGY_KIND_STRUCT) {
+        return type;
+    }
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, type->field_count);
+    for (size_t i = 0; fields != NULL && i < type->field_count; i++) {
+        fields[i] = type->fields[i];
+        fields[i].required = false;
+        fields[i].type = bg_type_relax(fields[i].type, arena);
+        if (fields[i].type == NULL) {
+            return NULL;
+        }
+    }
+    return fields != NULL ? bg_type_nested(arena, type->kind, fields, type->field_count) : NULL;
+}
+
+const struct bg_type *bg_type_tuple(const struct bg_type *const *types, size_t count,
+                                    struct bg_arena *arena)
+{
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, count);
+    for (size_t i = 0; fields != NULL && i < count; i++) {
+        if (types[i] == NULL) {
+            return NULL;
+        }
+        fields[i] = (bergy_field){ .id = BG_NO_FIELD_ID, .name = "", .type = types[i] };
+    }
+    return fields != NULL ? bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count) : NULL;
+}

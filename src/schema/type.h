@@ -104,6 +104,10 @@ const struct bg_type *bg_type_geo(struct bg_arena *arena, bergy_kind kind, struc
 const struct bg_type *bg_type_nested(struct bg_arena *arena, bergy_kind kind,
                                      const bergy_field *fields, size_t field_count);
 
+/* A struct that only holds columns side by side: its fields have neither names nor ids. */
+const struct bg_type *bg_type_tuple(const struct bg_type *const *types, size_t count,
+                                    struct bg_arena *arena);
+
 /* A deep copy. If `last_id` is not NULL the fields get new ids after it, level by level. */
 const struct bg_type *bg_type_copy(const struct bg_type *type, int32_t *last_id,
                                    struct bg_arena *arena);
@@ -214,6 +218,9 @@ const bergy_field *bg_type_find(const struct bg_type *type, int32_t id, struct b
  */
 const struct bg_type *bg_type_select(const struct bg_type *type, const int32_t *ids, size_t count,
                                      struct bg_arena *arena);
+
+/* The type with no required field outside its lists and maps. NULL when memory is short. */
+const struct bg_type *bg_type_relax(const struct bg_type *type, struct bg_arena *arena);
 
 /* The kind's name in the spec, such as "timestamptz" or "struct". */
 const char *bg_kind_name(bergy_kind kind);

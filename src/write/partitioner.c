@@ -1,6 +1,6 @@
 /*
- * Grouping rows by partition. The transforms give each row its tuple, a key set numbers the tuples,
- * and a counting sort orders the rows.
+ * Grouping rows by partition. The transforms give each row its tuple, and a key set numbers the
+ * tuples.
  */
 #include "write/partitioner.h"
 
@@ -62,8 +62,8 @@ static bergy_status number_rows(struct bg_partitioner *partitioner, const struct
 
     BG_TRY(bg_allocated(tuples.children, err));
     BG_TRY(transform_sources(partitioner->spec, batch, &tuples, err));
-    BG_TRY(bg_buf_resize(&partitioner->numbers, batch->length * sizeof(uint32_t), err));
-    uint32_t *numbers = BG_BUF_ITEMS(&partitioner->numbers, uint32_t);
+    BG_TRY(bg_buf_resize(&partitioner->grouper.numbers, batch->length * sizeof(uint32_t), err));
+    uint32_t *numbers = BG_BUF_ITEMS(&partitioner->grouper.numbers, uint32_t);
     BG_TRY(bg_keys_add(&partitioner->keys, &tuples, numbers, err));
     for (size_t row = 0; bg_partitioner_count(partitioner) < bg_keys_count(&partitioner->keys);
          row++) {
@@ -79,89 +79,19 @@ done:
     return rc;
 }
 
-/* Lists the spans, and leaves each partition's start in `positions`. */
-static bergy_status count_rows(struct bg_partitioner *partitioner, size_t rows, bergy_error *err)
-{
-    const uint32_t *numbers = BG_BUF_ITEMS(&partitioner->numbers, uint32_t);
-    size_t partitions = bg_partitioner_count(partitioner);
-    bergy_status rc;
-
-    BG_TRY(bg_buf_resize(&partitioner->positions, partitions * sizeof(uint32_t), err));
-    uint32_t *positions = memset(partitioner->positions.data, 0, partitioner->positions.len);
-    for (size_t row = 0; row < rows; row++) {
-        positions[numbers[row]]++;
-    }
-    partitioner->spans.len = 0;
-    for (uint32_t i = 0, start = 0; i < partitions; i++) {
-        struct bg_span span = { .partition = i, .start = start, .count = positions[i] };
-        if (span.count > 0) {
-            bg_buf_append(&partitioner->spans, &span, sizeof span);
-        }
-        positions[i] = start;
-        start += span.count;
-    }
-    rc = bg_buf_status(&partitioner->spans, err);
-done:
-    return rc;
-}
-
-static bergy_status reorder_rows(struct bg_partitioner *partitioner, const struct bg_column *batch,
-                                 bergy_error *err)
-{
-    const uint32_t *numbers = BG_BUF_ITEMS(&partitioner->numbers, uint32_t);
-    uint32_t *positions = BG_BUF_ITEMS(&partitioner->positions, uint32_t);
-    bergy_status rc;
-
-    if (partitioner->grouped.type == NULL) {
-        BG_TRY(bg_column_init(&partitioner->grouped, batch->type, err));
-    }
-    BG_TRY(bg_buf_resize(&partitioner->order, batch->length * sizeof(uint32_t), err));
-    uint32_t *order = BG_BUF_ITEMS(&partitioner->order, uint32_t);
-    for (size_t row = 0; row < batch->length; row++) {
-        order[positions[numbers[row]]++] = (uint32_t)row;
-    }
-    rc = bg_batch_reorder(&partitioner->grouped, batch, order, batch->length, partitioner->threads,
-                          err);
-done:
-    return rc;
-}
-
-static bool is_ascending(const uint32_t *numbers, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        if (numbers[i] < numbers[i - 1]) {
-            return false;
-        }
-    }
-    return true;
-}
-
 bergy_status bg_partitioner_group(struct bg_partitioner *partitioner, const struct bg_column *batch,
                                   struct bg_groups *out, bergy_error *err)
 {
-    bergy_status rc;
-
-    BG_TRY(number_rows(partitioner, batch, err));
-    BG_TRY(count_rows(partitioner, batch->length, err));
-    *out = (struct bg_groups){ batch, BG_BUF_ITEMS(&partitioner->spans, struct bg_span),
-                               BG_BUF_COUNT(&partitioner->spans, struct bg_span) };
-    /* Rows of one partition, or of one after another, are grouped already. */
-    if (!is_ascending(BG_BUF_ITEMS(&partitioner->numbers, uint32_t), batch->length)) {
-        out->batch = &partitioner->grouped;
-        rc = reorder_rows(partitioner, batch, err);
-    }
-done:
-    return rc;
+    bergy_status rc = number_rows(partitioner, batch, err);
+    return rc != BERGY_OK ? rc
+                          : bg_group_rows(&partitioner->grouper, batch,
+                                          bg_partitioner_count(partitioner), out, err);
 }
 
 void bg_partitioner_trim(struct bg_partitioner *partitioner)
 {
     bg_keys_dispose(&partitioner->keys);
-    bg_buf_dispose(&partitioner->numbers);
-    bg_buf_dispose(&partitioner->positions);
-    bg_buf_dispose(&partitioner->order);
-    bg_buf_dispose(&partitioner->spans);
-    bg_column_dispose(&partitioner->grouped);
+    bg_grouper_dispose(&partitioner->grouper);
 }
 
 void bg_partitioner_dispose(struct bg_partitioner *partitioner)

@@ -4,31 +4,20 @@
 
 #include "column/keys.h"
 #include "schema/spec.h"
-#include "write/store.h"
+#include "write/grouper.h"
 
-/* Set the first two members and zero the rest. Partitions are numbered as they first appear. */
+/* Set `spec` and the grouper's threads, and zero the rest. Partitions are numbered as they first
+ * appear. */
 struct bg_partitioner {
     const struct bg_spec *spec;
-    size_t threads;
+    struct bg_grouper grouper;
 
     struct bg_keys keys;
     struct bg_buf tuples; /* const struct bg_value *, in `arena`. */
     struct bg_arena arena;
-    struct bg_buf numbers, positions, order, spans;
-    struct bg_column grouped;
 };
 
-/* A batch in which each partition's rows lie together, in the order that they had. */
-struct bg_groups {
-    const struct bg_column *batch;
-    const struct bg_span *spans; /* By partition number. */
-    size_t span_count;
-};
-
-/*
- * `batch` has rows, and the spec's sources. The result lasts until the next call, and may be
- * `batch` itself. Every batch must have the same type, which outlives the partitioner.
- */
+/* As bg_group_rows. `batch` has rows, and the spec's sources. */
 BG_NODISCARD bergy_status bg_partitioner_group(struct bg_partitioner *partitioner,
                                                const struct bg_column *batch, struct bg_groups *out,
                                                bergy_error *err);

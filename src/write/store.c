@@ -275,7 +275,9 @@ done:
 bergy_status bg_store_read(const struct bg_store *store, size_t partition, size_t batch_bytes,
                            struct bg_column *batch, struct bg_sink sink, bergy_error *err)
 {
-    const struct partition *from = partition_at(store, partition);
+    static const struct partition empty;
+    const struct partition *from =
+        partition < partition_count(store) ? partition_at(store, partition) : &empty;
     struct bg_buf bytes = { 0 };
     bergy_status rc;
 

@@ -140,7 +140,7 @@ static void take_options(struct bg_writer *writer, const struct bg_metadata *tab
         writer->record.sort_order_id = order->id;
     }
     writer->is_partitioned = options->partition == NULL && !bg_spec_is_unpartitioned(spec);
-    writer->partitioner = (struct bg_partitioner){ .spec = spec, .threads = threads };
+    writer->partitioner = (struct bg_partitioner){ .spec = spec, .grouper.threads = threads };
     writer->store =
         (struct bg_store){ .type = writer->shared.type,
                            .threads = threads,

@@ -90,7 +90,7 @@ def test_the_layer_check_finds_each_kind_of_fault(root, tmp_path):
         "src/scan/high.c": "int other(void); int high(void) { return other(); }",
         "src/scan/other.c": '#include "high.h"\nint other(void) { return high(); }',
         "src/format/parquet/reader.h": "",
-        "src/load/read.h": '#include "format/parquet/reader.h"',
+        "src/load/typed.h": '#include "format/parquet/reader.h"',
         "src/scan/read.h": '#include "format/parquet/reader.h"',
         "src/os/disk.h": "#include <sys/vfs.h>\n#ifdef __linux__\n#define SYNC fsync\n#endif",
         "src/io/disk.h": "#include <sys/vfs.h>\n#ifdef __linux__\n#define SYNC fsync\n#endif",

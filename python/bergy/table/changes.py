@@ -14,6 +14,7 @@ from bergy.expressions import ALWAYS_TRUE, BooleanExpression, Filter, as_express
 from bergy.files import FileRows
 from bergy.io import FileIO
 from bergy.manifest import DataFile
+from bergy.table.merge import Clause, TableMerger, assignments, changes_unmatched, key_of
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.update import ChangeReport, Target, change_options, earlier_write, metadata_of
 from bergy.table.update.schema import UpdateSchema
@@ -62,14 +63,18 @@ def _rows(df: Any, replaces: bool = False) -> object:
 
 
 def _reading_files(
-    step: Callable[..., tuple[int, ...]], truncate_timestamps: bool, replaces_rows: bool
+    step: Callable[..., tuple[int, ...]], options: dict[str, Any]
 ) -> Callable[..., tuple[int, ...]]:
     """Has the step take files by the schema that its transaction has by then."""
 
     def run(transaction: "_core.Handle", files: FileRows, *rest: Any) -> tuple[int, ...]:
-        table = _core.transaction_table(transaction)
-        options: dict[str, Any] = {"upsert_table": table} if replaces_rows else {}
-        rows = files._stream_for(table, truncate_timestamps=truncate_timestamps, **options)
+        rows = files._stream_for(
+            _core.transaction_table(transaction),
+            truncate_timestamps=options["truncate_timestamps"],
+            widen_schema=options.get("evolve", False),
+            mark_missing=step in (_core.transaction_upsert, _core.transaction_merge),
+            for_merge=step is _core.transaction_merge,
+        )
         return step(transaction, rows, *rest)
 
     return run
@@ -110,7 +115,6 @@ class Changes(Target):
             truncate_timestamps=truncates(truncate_timestamps), ignore_case=not case_sensitive
         )
         options = change_options(snapshot_properties, branch, once=once, **rest)
-        replaces_rows = step is _core.transaction_upsert and not rest["no_updates"]
 
         def run(transaction: "_core.Handle") -> tuple[int, ...]:
             if earlier_write(_core.transaction_table(transaction), options["branch"], once):
@@ -120,8 +124,7 @@ class Changes(Target):
                 options["if_unchanged_since"] = metadata_of(transaction)._id_of(if_unchanged_since)
             given = arguments()
             if given and isinstance(given[0], FileRows):
-                reading = _reading_files(step, rest["truncate_timestamps"], replaces_rows)
-                return reading(transaction, *given, options)
+                return _reading_files(step, options)(transaction, *given, options)
             return step(transaction, *given, options)
 
         may_restart = may_restart and if_unchanged_since is None
@@ -283,14 +286,16 @@ class Changes(Target):
         branch: str | None = MAIN_BRANCH,
         snapshot_properties: Properties = EMPTY_DICT,
         *,
+        latest_by: str | Iterable[str] | None = None,
+        evolve: bool = False,
         truncate_timestamps: bool = False,
         once: str | None = None,
         if_unchanged_since: int | str | None = None,
     ) -> UpsertResult:
-        """Replaces the rows whose key is in `df`, and adds the others.
+        """Updates the rows whose key is in `df`, and adds the others.
 
-        The key is `join_cols`, or else the schema's identifier fields. To replace rows, `df` must
-        have every column, and the table none of its keys twice.
+        The key is `join_cols`, or else the schema's identifier fields. An updated row keeps its
+        values in the columns that `df` lacks. `latest_by` and `evolve` are as for `merge`.
         """
         key = as_tuple(join_cols or ())
         report = self._write(
@@ -302,6 +307,8 @@ class Changes(Target):
             case_sensitive,
             no_updates=not when_matched_update_all,
             no_inserts=not when_not_matched_insert_all,
+            latest_by=as_tuple(latest_by or ()),
+            evolve=evolve,
             once=once,
             if_unchanged_since=if_unchanged_since,
             may_restart=can_read_again(df),
@@ -309,6 +316,79 @@ class Changes(Target):
         result = UpsertResult(report.rows_updated, report.rows_inserted)
         result.snapshot_id, result.is_repeat = report.snapshot_id, report.is_repeat
         return result
+
+    def merge(
+        self,
+        source: Any,
+        on: str | Iterable[str] | Mapping[str, str] | None = None,
+        *,
+        latest_by: str | Iterable[str] | None = None,
+        evolve: bool = False,
+        source_alias: str = "s",
+        target_alias: str = "t",
+        case_sensitive: bool = True,
+        branch: str | None = MAIN_BRANCH,
+        snapshot_properties: Properties = EMPTY_DICT,
+        truncate_timestamps: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
+    ) -> TableMerger:
+        """Starts a MERGE of `source`, which is as `df` elsewhere. Add clauses, then `execute()`.
+
+        `on` is the key: column names, or `{"id": "s.order_id"}`, or else the identifier fields.
+        Of the rows of `source` with one key, `latest_by` keeps the one that is greatest in those
+        columns. `evolve` first adds the new columns that the clauses write.
+        """
+        key, order = key_of(on), as_tuple(latest_by or ())
+
+        def run(clauses: list[Clause], counts: list[int]) -> ChangeReport:
+            def arguments() -> list[Any]:
+                counts.clear()
+                rows = _rows(source, replaces=changes_unmatched(clauses))
+                return [rows, key, clauses, target_alias, source_alias, counts]
+
+            return self._write(
+                _core.transaction_merge,
+                arguments,
+                snapshot_properties,
+                branch,
+                truncate_timestamps,
+                case_sensitive,
+                latest_by=order,
+                evolve=evolve,
+                once=once,
+                if_unchanged_since=if_unchanged_since,
+                may_restart=can_read_again(source),
+            )
+
+        return TableMerger(run)
+
+    def update(
+        self,
+        updates: Mapping[str, Any],
+        row_filter: Filter = ALWAYS_TRUE,
+        *,
+        case_sensitive: bool = True,
+        branch: str | None = MAIN_BRANCH,
+        snapshot_properties: Properties = EMPTY_DICT,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
+    ) -> ChangeReport:
+        """Sets columns of the rows that match, as in `update({"total": "total * 1.1"})`.
+
+        Text is an expression. Anything else, and text in `literal(...)`, is the value itself.
+        """
+        arguments = [assignments(updates), as_expression(row_filter)._handle]
+        return self._write(
+            _core.transaction_update_rows,
+            lambda: arguments,
+            snapshot_properties,
+            branch,
+            case_sensitive=case_sensitive,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+            may_restart=True,
+        )
 
     def row_delta(
         self,
@@ -394,15 +474,29 @@ class Changes(Target):
 
     def revert(
         self,
-        snapshot_id: int,
+        snapshot_id: int | str,
         snapshot_properties: Properties = EMPTY_DICT,
         branch: str | None = MAIN_BRANCH,
+        *,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
-        """Undoes one snapshot by a new one, and keeps those after it.
+        """Undoes one snapshot, named by its id or a ref, and keeps those after it.
 
         Raises `CommitFailedException` if a later commit has changed the same rows.
         """
-        return self._write(_core.revert, [snapshot_id], snapshot_properties, branch)
+
+        def step(transaction: "_core.Handle", options: dict[str, Any]) -> tuple[int, ...]:
+            return _core.revert(transaction, metadata_of(transaction)._id_of(snapshot_id), options)
+
+        return self._write(
+            step,
+            list,
+            snapshot_properties,
+            branch,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+        )
 
     def update_snapshot(
         self, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH

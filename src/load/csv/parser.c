@@ -21,6 +21,7 @@ struct csv_parser {
     struct bg_buf partners;
     /* A byte for each of the file's columns: whether its field is a string. */
     struct bg_buf is_text;
+    struct bg_buf missing; /* The columns that the file lacks, for bg_mark_missing. */
     /* A line such as `,,` is a row of nulls, and is not skipped as blank. */
     bool keeps_bare_rows;
 };
@@ -256,8 +257,8 @@ static bergy_status bind(struct bg_parser *base, const struct bg_binding *column
         }
     }
     for (size_t i = 0; i < columns->child_count; i++) {
-        if (!is_given.data[i] && !columns->children[i].is_optional) {
-            BG_TRY(bg_binding_refuse_absence(&columns->children[i], err));
+        if (!is_given.data[i]) {
+            BG_TRY(bg_binding_note_absence(&columns->children[i], &parser->missing, err));
         }
     }
 done:
@@ -324,6 +325,9 @@ static bergy_status convert(const struct bg_parser *base, struct bg_chunk *chunk
         BG_TRY(convert_block(parser, &block, chunk, batch, err));
         BG_TRY(scanned);
     }
+    if (parser->options->marks_missing) {
+        BG_TRY(bg_mark_missing(batch, &parser->missing, batch->length, err));
+    }
     for (size_t i = 0; i < batch->child_count; i++) {
         if (batch->children[i].length < batch->length) {
             BG_TRY(bg_column_append_default(&batch->children[i], &batch->type->fields[i],
@@ -367,6 +371,7 @@ static void close_parser(struct bg_parser *base)
     csv_layout_dispose(&parser->layout);
     bg_buf_dispose(&parser->partners);
     bg_buf_dispose(&parser->is_text);
+    bg_buf_dispose(&parser->missing);
     bg_free(parser);
 }
 

@@ -274,14 +274,21 @@ static bergy_status convert(const struct bg_parser *base, struct bg_chunk *chunk
     const struct json_parser *parser = (const struct json_parser *)base;
     const struct bg_json *record = NULL;
     size_t position = chunk->start;
+    struct bg_buf missing = { 0 };
     bergy_status rc;
 
+    chunk->converter.missing = &missing;
     BG_TRY(next_record(parser, chunk, &position, &record, err));
     while (record != NULL && batch->length < max_rows) {
+        missing.len = 0;
         BG_TRY(bg_append_json(&chunk->converter, parser->columns, record, batch, err));
+        BG_TRY(parser->options->marks_missing ? bg_mark_missing(batch, &missing, 1, err)
+                                              : BERGY_OK);
         BG_TRY(next_record(parser, chunk, &position, &record, err));
     }
 done:
+    chunk->converter.missing = NULL;
+    bg_buf_dispose(&missing);
     return rc;
 }
 

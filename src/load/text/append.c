@@ -89,10 +89,8 @@ static bergy_status append_struct(struct bg_converter *converter, const struct b
     for (size_t i = 0; filled < binding->child_count && i < binding->child_count; i++) {
         const struct bg_binding *child = &binding->children[i];
         if (column->children[i].length == column->length) {
-            if (!child->is_optional) {
-                BG_TRY(bg_convert_check_null(child, err));
-                return bg_binding_refuse_absence(child, err);
-            }
+            BG_TRY(child->is_optional ? BERGY_OK : bg_convert_check_null(child, err));
+            BG_TRY(bg_binding_note_absence(child, converter->missing, err));
             BG_TRY(bg_column_append_default(&column->children[i], child->field, BG_WRITE_DEFAULT, 1,
                                             err));
         }

@@ -3,31 +3,35 @@
 
 #include "base/alloc.h"
 #include "base/hint.h"
+#include "column/build.h"
 
-static bergy_status init(struct bg_binding *binding, const bergy_field *field,
-                         const struct bg_text_options *options, size_t *count, bergy_error *err)
+/* `allows_gaps` is true where a required field that is marked as missing may be null. */
+static bergy_status init(struct bg_binding *binding, const bergy_field *field, size_t child_count,
+                         bool allows_gaps, const struct bg_text_options *options, size_t *count,
+                         bergy_error *err)
 {
     const struct bg_type *type = field->type;
-    bool has_stand_in = !field->required || field->write_default != NULL;
     bergy_status rc = BERGY_OK;
 
     *binding = (struct bg_binding){
         .field = field,
         .number = (*count)++,
-        .is_optional =
-            has_stand_in && (!options->require_all_columns || type->kind == BERGY_KIND_UNKNOWN),
+        .is_optional = !field->required || field->write_default != NULL || allows_gaps,
+        .is_marked = options->marks_missing && type->kind != BERGY_KIND_UNKNOWN,
         .spelling = options->spelling,
     };
     if (!bg_type_is_nested(type)) {
         return BERGY_OK;
     }
-    binding->children = bg_alloc(type->field_count + 1, sizeof *binding->children);
+    binding->children = bg_alloc(child_count + 1, sizeof *binding->children);
     BG_TRY(bg_allocated(binding->children, err));
-    binding->child_count = type->field_count;
-    for (size_t i = 0; i < type->field_count; i++) {
-        BG_TRY(init(&binding->children[i], &type->fields[i], options, count, err));
+    binding->child_count = child_count;
+    for (size_t i = 0; i < child_count; i++) {
+        const bergy_field *child = &type->fields[i];
+        BG_TRY(init(&binding->children[i], child, child->type->field_count,
+                    allows_gaps && type->kind == BERGY_KIND_STRUCT, options, count, err));
         binding->children[i].parent = binding;
-        BG_TRY(bg_names_add(&binding->names, bg_str_c(type->fields[i].name), NULL, err));
+        BG_TRY(bg_names_add(&binding->names, bg_str_c(child->name), NULL, err));
     }
 done:
     return rc;
@@ -36,10 +40,14 @@ done:
 bergy_status bg_binding_init(struct bg_binding *binding, const bergy_field *field,
                              const struct bg_text_options *options, size_t *count, bergy_error *err)
 {
-    bergy_status rc = init(binding, field, options, count, err);
+    size_t column_count = field->type->field_count - options->marks_missing;
+    bergy_status rc =
+        init(binding, field, column_count, options->marks_missing, options, count, err);
     for (size_t i = 0; rc == BERGY_OK && i < binding->child_count; i++) {
         struct bg_binding *column = &binding->children[i];
-        column->is_optional |= bg_text_options_supply(options, column->field->name);
+        bool is_supplied = bg_text_options_supply(options, column->field->name);
+        column->is_optional |= is_supplied;
+        column->is_marked &= !is_supplied;
     }
     return rc;
 }
@@ -126,16 +134,50 @@ void bg_binding_blame(const struct bg_binding *binding, bergy_error *err)
     }
 }
 
-bergy_status bg_binding_refuse_absence(const struct bg_binding *binding, bergy_error *err)
+static void append_name(const struct bg_binding *binding, struct bg_buf *out)
+{
+    if (binding->parent->parent != NULL) {
+        append_name(binding->parent, out);
+        bg_buf_append_byte(out, '.');
+    }
+    bg_buf_append_text(out, binding->field->name);
+}
+
+static bergy_status refuse_absence(const struct bg_binding *binding, bergy_error *err)
 {
     bergy_error path = { 0 };
     bg_binding_append_path(binding, &path);
-    if (binding->field->required && binding->field->write_default == NULL) {
+    if (!binding->is_optional) {
         return bg_fail(err, BERGY_INVALID, "the file lacks the required column \"%s\"",
                        path.message);
     }
-    return bg_fail(err, BERGY_INVALID, "the input lacks the column \"%s\", " BG_ERASING_ADVICE,
-                   path.message, BG_ERASING_HINT);
+    return bg_fail(err, BERGY_INVALID,
+                   "the cell lacks the field \"%s\", whose value an update would erase: add it, or "
+                   "pass %s if that is meant",
+                   path.message, bg_hint_number(BG_HINT_MARK_MISSING, 0).text);
+}
+
+bergy_status bg_binding_note_absence(const struct bg_binding *binding, struct bg_buf *missing,
+                                     bergy_error *err)
+{
+    if (!binding->is_optional || (binding->is_marked && missing == NULL)) {
+        return refuse_absence(binding, err);
+    }
+    if (binding->is_marked) {
+        append_name(binding, missing);
+        bg_buf_append_byte(missing, '\0');
+    }
+    return BERGY_OK;
+}
+
+bergy_status bg_mark_missing(struct bg_column *batch, const struct bg_buf *missing, size_t count,
+                             bergy_error *err)
+{
+    struct bg_value names = { .is_null = missing->len == 0, .s = bg_buf_view(missing) };
+    bergy_status rc = bg_buf_status(missing, err);
+    return rc != BERGY_OK ? rc
+                          : bg_column_append_repeated(&batch->children[batch->child_count - 1],
+                                                      &names, count, err);
 }
 
 bergy_status bg_binding_refuse_name(const struct bg_binding *binding, struct bg_str name,

@@ -2,14 +2,15 @@
 #ifndef BG_TEXT_BINDING_H
 #define BG_TEXT_BINDING_H
 
+#include "column/column.h"
 #include "load/text/profile.h"
-#include "schema/type.h"
 
 struct bg_binding {
     const bergy_field *field;
     const struct bg_binding *parent; /* NULL for the struct of columns. */
     size_t number;                   /* Its index among all the bindings of the tree. */
     bool is_optional;                /* The file may leave the field out. */
+    bool is_marked;                  /* If it does, BERGY_MISSING_COLUMN names the field. */
     struct bg_spelling spelling;
     struct bg_names names; /* Of a struct's children. */
     struct bg_binding *children;
@@ -32,8 +33,16 @@ BG_NODISCARD bergy_status bg_binding_mute(const struct bg_binding *binding,
 BG_NODISCARD bergy_status bg_binding_learn(struct bg_binding *binding,
                                            const struct bg_profile *profile, bergy_error *err);
 
-/* Says that the input lacks a field that is not optional, and returns the status. */
-bergy_status bg_binding_refuse_absence(const struct bg_binding *binding, bergy_error *err);
+/*
+ * Takes note that the input lacks the field: fails unless it is optional, and adds it to `missing`
+ * if it is marked. `missing` is NULL where nothing can be marked, which then fails too.
+ */
+BG_NODISCARD bergy_status bg_binding_note_absence(const struct bg_binding *binding,
+                                                  struct bg_buf *missing, bergy_error *err);
+
+/* Adds `count` rows that lack the fields in `missing` to the batch's BERGY_MISSING_COLUMN. */
+BG_NODISCARD bergy_status bg_mark_missing(struct bg_column *batch, const struct bg_buf *missing,
+                                          size_t count, bergy_error *err);
 
 /* Appends "address.city" to the message. */
 void bg_binding_append_path(const struct bg_binding *binding, bergy_error *path);

@@ -27,6 +27,8 @@ struct bg_converter {
     bool wants_setting; /* The failure is not the row's fault: the caller must choose a reading. */
     struct bg_arena arena; /* For the value at hand. */
     struct bg_buf scratch;
+    /* The names that the record at hand lacks; NULL where rows are not read one at a time. */
+    struct bg_buf *missing;
 };
 
 /* Reads a value of a primitive type. Blank text is null, unless the type is a string or binary. */

@@ -2,7 +2,6 @@
 #ifndef BG_TEXT_OPTIONS_H
 #define BG_TEXT_OPTIONS_H
 
-#include "base/hint.h"
 #include "base/keyset.h"
 
 #define BG_TEXT_MAX_RECORD_BYTES (256 * BG_MIB)
@@ -41,15 +40,13 @@ struct bg_text_options {
     bool escape_unquoted;
     bool header, no_header, no_title;
     bool truncate_timestamps, drop_leading_zeros;
-    bool require_all_columns;
+    bool marks_missing; /* The last column of the rows is BERGY_MISSING_COLUMN. */
     /* Inference does not fail at an ambiguous value. Converting it later may. */
     bool defers_faults;
     uint64_t skip_rows, skip_after_header;
     const struct bg_names *table_columns; /* NULL if there is no table yet. */
     /* The columns that the file's folders give a value. */
     const struct bg_keyset *folder_columns;
-    /* The columns that the input never has to have. */
-    const struct bg_keyset *derived_columns;
     const struct bg_choice *choice;
     size_t sheet_width; /* Not 0 for a workbook's sheet, whose quotes mark its cells of text. */
     struct bg_load_plan *plan;
@@ -58,17 +55,11 @@ struct bg_text_options {
     size_t chunk_bytes; /* How much text one job takes. */
 };
 
-/* Whether the column gets its values from elsewhere than the file. */
+/* Whether the column gets its values from the file's folders. */
 BG_INLINE bool bg_text_options_supply(const struct bg_text_options *options, const char *name)
 {
-    return (options->folder_columns != NULL &&
-            bg_keyset_has(options->folder_columns, bg_str_c(name))) ||
-           (options->derived_columns != NULL &&
-            bg_keyset_has(options->derived_columns, bg_str_c(name)));
+    return options->folder_columns != NULL &&
+           bg_keyset_has(options->folder_columns, bg_str_c(name));
 }
-
-/* The end of a printf format for a message about missing columns, and its argument. */
-#define BG_ERASING_ADVICE "whose values an upsert would erase: add it, or pass %s if that is meant"
-#define BG_ERASING_HINT bg_hint_word(BG_HINT_UPSERT_TABLE, "NULL").text
 
 #endif

@@ -87,6 +87,7 @@ bergy_status bergy_transaction_revert(bergy_transaction *transaction, int64_t sn
     BG_TRY(check_not_reverted(source, later, err));
     BG_TRY(bg_reapply(&edit, source, BG_BACKWARD, err));
     BG_TRY(describe(&edit.change, snapshot_id, err));
+    BG_TRY(bg_edit_forget_once(&edit, source, err));
     /* On top of others' commits, a step of this transaction might change other rows than it did. */
     if (bg_transaction_made(transaction, snapshot_id)) {
         bg_guard_ref(transaction, edit.change.branch);

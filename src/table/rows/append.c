@@ -14,6 +14,7 @@ bergy_status bergy_transaction_append(bergy_transaction *transaction, struct Arr
     bergy_status rc;
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
+    BG_TRY(bg_edit_evolve(&edit, rows, NULL, err));
     BG_TRY(bg_edit_insert(&edit, rows, err));
 done:
     bg_rows_release(rows);

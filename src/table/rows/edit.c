@@ -5,7 +5,6 @@
 #include "base/options.h"
 #include "base/properties.h"
 #include "column/arrow.h"
-#include "column/cast.h"
 #include "table/commit/conflict.h"
 #include "table/evolve/untyped.h"
 #include "table/snapshot/once.h"
@@ -234,8 +233,7 @@ done:
 bergy_status bg_rows_fit(struct bg_source **source, const struct bg_type *type,
                          const bergy_change_options *options, bergy_error *err)
 {
-    struct bg_cast_options cast = { .truncate_timestamps = options->truncate_timestamps != 0,
-                                    .refuses_codes = options->drop_leading_zeros == 0 };
+    struct bg_cast_options cast = bg_rows_cast_options(options);
     return bg_source_cast(*source, type, &cast, source, err);
 }
 

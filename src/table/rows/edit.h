@@ -5,7 +5,7 @@
 #ifndef BG_TABLE_ROWS_EDIT_H
 #define BG_TABLE_ROWS_EDIT_H
 
-#include "column/source.h"
+#include "column/cast.h"
 #include "scan/plan/plan.h"
 #include "table/commit/transaction.h"
 #include "write/writer.h"
@@ -83,6 +83,25 @@ BG_NODISCARD bergy_status bg_edit_insert(struct bg_edit *edit, struct ArrowArray
  */
 BG_NODISCARD bergy_status bg_edit_import(struct bg_edit *edit, struct ArrowArrayStream *rows,
                                          struct bg_source **out, bergy_error *err);
+
+/* Says whether a top-level column of the input is one that the edit will write. */
+struct bg_column_choice {
+    bool (*is_written)(const void *context, const bergy_schema *input, const bergy_field *column);
+    const void *context;
+};
+
+/*
+ * If the options say `evolve`, makes room in the table for the columns of `rows`, or for those that
+ * `choice` picks if it is not NULL. No row is read.
+ */
+BG_NODISCARD bergy_status bg_edit_evolve(struct bg_edit *edit, struct ArrowArrayStream *rows,
+                                         const struct bg_column_choice *choice, bergy_error *err);
+
+static inline struct bg_cast_options bg_rows_cast_options(const bergy_change_options *options)
+{
+    return (struct bg_cast_options){ .truncate_timestamps = options->truncate_timestamps != 0,
+                                     .refuses_codes = options->drop_leading_zeros == 0 };
+}
 
 /* Replaces `*source` by one whose rows are fitted to `type`, or after a failure by NULL. */
 BG_NODISCARD bergy_status bg_rows_fit(struct bg_source **source, const struct bg_type *type,

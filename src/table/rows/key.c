@@ -4,9 +4,9 @@
 #include "base/hint.h"
 #include "column/arrow.h"
 #include "column/cast.h"
-#include "write/spatial.h"
 
 #define MAX_LISTED_VALUES 100000
+#define MAX_LISTED_BYTES (8 * BG_MIB)
 
 static bergy_status check_column(const bergy_schema *schema, const int32_t *ids, size_t index,
                                  bergy_error *err)
@@ -25,6 +25,24 @@ static bergy_status check_column(const bergy_schema *schema, const int32_t *ids,
         }
     }
     return BERGY_OK;
+}
+
+/* NULL when memory is short. */
+static const struct bg_type *flat_type(const bergy_schema *schema, const int32_t *ids, size_t count,
+                                       struct bg_arena *arena)
+{
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, count);
+    for (size_t i = 0; fields != NULL && i < count; i++) {
+        struct bg_buf name = { 0 };
+        bg_schema_format_name(&name, schema, ids[i]);
+        fields[i] = (bergy_field){ .id = ids[i],
+                                   .name = bg_arena_take(arena, &name),
+                                   .type = bergy_schema_find_id(schema, ids[i])->type };
+        if (fields[i].name == NULL) {
+            return NULL;
+        }
+    }
+    return fields != NULL ? bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count) : NULL;
 }
 
 bergy_status bg_key_resolve(struct bg_edit *edit, const char *const *names, size_t name_count,
@@ -49,90 +67,67 @@ bergy_status bg_key_resolve(struct bg_edit *edit, const char *const *names, size
         ids[i] = field != NULL ? field->id : schema->identifier_ids[i];
         BG_TRY(check_column(schema, ids, i, err));
     }
-    *out = (struct bg_key){ ids, count,
-                            bg_type_select(schema->type, ids, count, &edit->change.arena) };
+    *out =
+        (struct bg_key){ ids, count, bg_type_select(schema->type, ids, count, &edit->change.arena),
+                         flat_type(schema, ids, count, &edit->change.arena) };
     BG_TRY(bg_allocated(out->type, err));
+    BG_TRY(bg_allocated(out->flat, err));
 done:
     return rc;
 }
 
-static bergy_status check_given(const struct bg_edit *edit, const struct bg_type *wanted,
-                                const struct bg_type *input, const char *noun, const char *advice,
-                                bergy_error *err)
+bergy_status bg_key_name_row(const struct bg_column *keys, size_t row, bergy_error *err)
 {
-    const bergy_field *lacking = bg_cast_find_lacking(wanted, input);
-    struct bg_buf name = { 0 };
-
-    if (lacking == NULL) {
-        return BERGY_OK;
+    struct bg_buf text = { 0 };
+    for (size_t i = 0; i < keys->child_count; i++) {
+        struct bg_value value = bg_column_value(&keys->children[i], row);
+        bg_buf_printf(&text, "%s%s = ", i > 0 ? ", " : "", keys->type->fields[i].name);
+        if (value.is_null) {
+            bg_buf_append_text(&text, "null");
+        } else {
+            bg_value_format(&text, keys->children[i].type, &value);
+        }
     }
-    bg_schema_format_name(&name, edit->metadata->schema, lacking->id);
-    bg_error_set(err, BERGY_INVALID, "the input lacks the %s '%.*s'%s", noun,
-                 BG_STR_ARG(bg_buf_view(&name)), advice);
-    bg_buf_dispose(&name);
+    bg_error_append(err, ": %.*s", BG_STR_ARG(bg_buf_view(&text)));
+    bg_buf_dispose(&text);
     return BERGY_INVALID;
 }
 
-bergy_status bg_key_check_given(const struct bg_key *key, const struct bg_edit *edit,
-                                const struct bg_type *input, bergy_error *err)
+/* Nulls in the place of a key column would match other rows. */
+static bergy_status check_given(const struct bg_key *key, const struct bg_type *input,
+                                bergy_error *err)
 {
-    return check_given(edit, key->type, input, "key column", "", err);
+    const bergy_field *lacking = bg_cast_find_lacking(key->type, input);
+    if (lacking == NULL) {
+        return BERGY_OK;
+    }
+    const bergy_field *named = bg_type_child_by_id(key->flat, lacking->id);
+    return bg_fail(err, BERGY_INVALID, "the input lacks the key column '%s'",
+                   (named != NULL ? named : lacking)->name);
 }
 
 bergy_status bg_key_open_rows(const struct bg_key *key, const struct bg_edit *edit,
                               struct ArrowArrayStream *rows, struct bg_source **out,
                               bergy_error *err)
 {
-    struct bg_cast_options cast = { .truncate_timestamps = edit->options.truncate_timestamps != 0,
-                                    .refuses_codes = edit->options.drop_leading_zeros == 0,
-                                    .drop_other_columns = true };
+    struct bg_cast_options cast = bg_rows_cast_options(&edit->options);
     struct bg_source *source = NULL;
     bergy_status rc;
 
     *out = NULL;
+    cast.drop_other_columns = true;
     BG_TRY(bg_source_from_arrow(rows, edit->runtime->threads, &source, err));
-    BG_TRY(bg_key_check_given(key, edit, source->type, err));
+    BG_TRY(check_given(key, source->type, err));
     return bg_source_cast(source, key->type, &cast, out, err);
 done:
     bg_source_close(source);
     return rc;
 }
 
-/* A cell is filled in by the writer, and a column of no type has no value to lose. */
-static bool holds_own_values(const bergy_field *field, const struct bg_buf *cells)
+static bool can_list(const struct bg_key_values *values)
 {
-    bool is_cell = false;
-    for (size_t i = 0; i < BG_BUF_COUNT(cells, struct bg_cell); i++) {
-        is_cell |= BG_BUF_ITEMS(cells, struct bg_cell)[i].field_id == field->id;
-    }
-    return !is_cell && field->type->kind != BERGY_KIND_UNKNOWN;
-}
-
-bergy_status bg_check_whole_rows(const struct bg_edit *edit, const struct bg_type *input,
-                                 bergy_error *err)
-{
-    struct bg_type wanted = *edit->metadata->schema->type;
-    struct bg_buf cells = { 0 };
-    struct bg_buf fields = { 0 };
-    bergy_status rc;
-
-    BG_TRY(bg_cells_find(edit->metadata->properties, &wanted, &cells, err));
-    for (size_t i = 0; i < wanted.field_count; i++) {
-        if (holds_own_values(&wanted.fields[i], &cells)) {
-            bg_buf_append(&fields, &wanted.fields[i], sizeof(bergy_field));
-        }
-    }
-    BG_TRY(bg_buf_status(&fields, err));
-    wanted.fields = BG_BUF_ITEMS(&fields, bergy_field);
-    wanted.field_count = BG_BUF_COUNT(&fields, bergy_field);
-    rc = check_given(edit, &wanted, input, "column",
-                     ", and an upsert replaces whole rows, so its values would be lost: add it to "
-                     "the input",
-                     err);
-done:
-    bg_buf_dispose(&cells);
-    bg_buf_dispose(&fields);
-    return rc;
+    return values->distinct.count <= MAX_LISTED_VALUES &&
+           values->distinct.bytes.len <= MAX_LISTED_BYTES;
 }
 
 /* Replaces `bound` by `value` if that lies further in the direction of `sign`. */
@@ -162,7 +157,7 @@ bergy_status bg_key_values_add(struct bg_key_values *values, const struct bg_col
         widen(&values->lowest, values->has_value, -1, column->type, &value);
         widen(&values->highest, values->has_value, 1, column->type, &value);
         values->has_value = true;
-        if (values->distinct.count <= MAX_LISTED_VALUES) {
+        if (can_list(values)) {
             encoded.len = 0;
             bg_value_encode(&encoded, column->type, &value);
             BG_TRY(bg_buf_status(&encoded, err));
@@ -187,7 +182,7 @@ static const struct bg_filter *filter_of_values(const struct bg_key_values *valu
 {
     const struct bg_type *type = field->type;
     size_t count = values->distinct.count;
-    if (count > MAX_LISTED_VALUES) {
+    if (!can_list(values)) {
         struct bg_value ends[2];
         if (!decode_into(type, bg_buf_view(&values->lowest), arena, &ends[0]) ||
             !decode_into(type, bg_buf_view(&values->highest), arena, &ends[1])) {

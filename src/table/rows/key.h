@@ -1,4 +1,4 @@
-/* The key columns of an upsert or a row delta. */
+/* The key columns of a merge or a row delta. */
 #ifndef BG_TABLE_ROWS_KEY_H
 #define BG_TABLE_ROWS_KEY_H
 
@@ -9,26 +9,21 @@ struct bg_key {
     const int32_t *ids;
     size_t count;
     const struct bg_type *type; /* The table's struct, with these fields alone. */
+    /* The same fields side by side, in the key's order, optional and with their dotted names. */
+    const struct bg_type *flat;
 };
 
 /* With no names, the schema's identifier fields. */
 BG_NODISCARD bergy_status bg_key_resolve(struct bg_edit *edit, const char *const *names,
                                          size_t name_count, struct bg_key *out, bergy_error *err);
 
-/* The input must have the key's columns, since nulls in their place would match other rows. */
-BG_NODISCARD bergy_status bg_key_check_given(const struct bg_key *key, const struct bg_edit *edit,
-                                             const struct bg_type *input, bergy_error *err);
+/* Ends the message with the key of one row of a `flat` batch, and returns BERGY_INVALID. */
+bergy_status bg_key_name_row(const struct bg_column *keys, size_t row, bergy_error *err);
 
 /* Takes over a stream, also on failure, and gives its key's columns alone. */
 BG_NODISCARD bergy_status bg_key_open_rows(const struct bg_key *key, const struct bg_edit *edit,
                                            struct ArrowArrayStream *rows, struct bg_source **out,
                                            bergy_error *err);
-
-/*
- * Input that replaces whole rows must have every column, at every depth, or values would be lost.
- */
-BG_NODISCARD bergy_status bg_check_whole_rows(const struct bg_edit *edit,
-                                              const struct bg_type *input, bergy_error *err);
 
 /* What one key column has held so far. Start zeroed. */
 struct bg_key_values {

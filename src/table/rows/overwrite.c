@@ -1,25 +1,11 @@
-/* Deleting by a filter, and overwriting by a filter or by partition. */
+/* Overwriting by a filter or by partition. */
 #include "base/arguments.h"
 #include "base/properties.h"
 #include "column/select.h"
 #include "column/transform.h"
+#include "table/merge/merge.h"
 #include "table/rows/removal.h"
 #include "write/spatial.h"
-
-bergy_status bergy_transaction_delete(bergy_transaction *transaction, const bergy_expr *filter,
-                                      const bergy_change_options *options, bergy_error *err)
-{
-    BG_REQUIRE(BG_ARG(transaction), BG_ARG(filter));
-    const struct bg_filter *bound = NULL;
-    struct bg_edit edit;
-    bergy_status rc;
-
-    BG_TRY(bg_edit_begin(&edit, transaction, options, err));
-    BG_TRY(bg_edit_prepare_delete(&edit, filter, &bound, err));
-    BG_TRY(bg_edit_remove_matching(&edit, bound, err));
-done:
-    return bg_edit_end(&edit, rc, err);
-}
 
 bergy_status bergy_transaction_overwrite(bergy_transaction *transaction,
                                          struct ArrowArrayStream *rows, const bergy_expr *filter,
@@ -31,6 +17,7 @@ bergy_status bergy_transaction_overwrite(bergy_transaction *transaction,
     bergy_status rc;
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
+    BG_TRY(bg_edit_evolve(&edit, rows, NULL, err));
     BG_TRY(bg_edit_prepare_delete(&edit, filter, &bound, err));
     BG_TRY(bg_edit_insert(&edit, rows, err));
     BG_TRY(bg_edit_remove_matching(&edit, bound, err));
@@ -227,6 +214,7 @@ bergy_status bergy_transaction_overwrite_partitions(bergy_transaction *transacti
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
     BG_TRY(check_spec(edit.metadata->spec, err));
     BG_TRY(bg_edit_read_mode(&edit, "delete", err));
+    BG_TRY(bg_edit_evolve(&edit, rows, NULL, err));
     BG_TRY(bg_edit_insert(&edit, rows, err));
     edit.change.operation = "overwrite";
     BG_TRY(edit.change.added.len > 0 ? remove_partitions(&edit, err) : BERGY_OK);

@@ -1,28 +1,15 @@
-/*
- * Removing rows. Their positions are found first, and then each file is rewritten or given deletes,
- * as the mode says.
- */
+/* Finding the rows that an edit changes, and then rewriting their files or giving them deletes. */
 #include "table/rows/removal.h"
 
 #include <stdio.h>
 
 #include "base/properties.h"
+#include "column/build.h"
 #include "scan/deletes/cache.h"
 #include "scan/plan/file_metrics.h"
-#include "scan/plan/history.h"
 #include "scan/read/columns.h"
 #include "scan/read/count.h"
 #include "write/deletes.h"
-
-struct removal {
-    struct bg_edit *edit;
-    struct bg_plan *plan;
-    struct bg_arena arena;
-    struct bg_buf searched;       /* struct bg_task: files that may lose only some rows. */
-    struct bg_roaring *positions; /* For each task in `searched`. */
-    /* struct bg_task: those that do lose some, with the rows in `excluded`. */
-    struct bg_buf thinned;
-};
 
 static bergy_status read_choice(bergy_properties properties, const char *kind, const char *suffix,
                                 const char *const words[2], bool *is_second, bergy_error *err)
@@ -88,129 +75,205 @@ static bergy_status drop_file(struct bg_edit *edit, const struct bg_data_file *f
     return bg_change_list(&edit->change, &edit->change.removed, file, err);
 }
 
-/* Drops the files that the filter is proven to match whole, and sets the others aside. */
-static bergy_status drop_whole_files(struct removal *removal, const struct bg_task *tasks,
-                                     size_t task_count, bool has_matcher, bergy_error *err)
+bergy_status bg_removal_init(struct bg_removal *removal, struct bg_edit *edit, struct bg_plan *plan,
+                             const struct bg_task *tasks, size_t task_count, bergy_error *err)
 {
-    struct bg_edit *edit = removal->edit;
-    struct bg_buf whole = { 0 };
-    uint64_t rows = 0;
     bergy_status rc;
 
+    *removal = (struct bg_removal){ .edit = edit, .plan = plan };
+    removal->files = BG_ARENA_ARRAY(&removal->arena, struct bg_file_marks, task_count);
+    BG_TRY(bg_allocated(removal->files, err));
+    removal->file_count = task_count;
     for (size_t i = 0; i < task_count; i++) {
-        bool is_whole = !has_matcher && tasks[i].residual->op == BG_TRUE;
-        struct bg_task task;
-        BG_TRY(bg_task_without_new_row_ids(edit->transaction, &tasks[i], &edit->change.arena, &task,
-                                           err));
-        BG_TRY(is_whole ? drop_file(edit, task.file, err) : BERGY_OK);
-        bg_buf_append(is_whole ? &whole : &removal->searched, &task, sizeof task);
+        BG_TRY(bg_task_without_new_row_ids(edit->transaction, &tasks[i], &edit->change.arena,
+                                           &removal->files[i].task, err));
+    }
+done:
+    return rc;
+}
+
+static bool has_rows(const struct bg_roaring *set)
+{
+    return bg_roaring_next(set, 0) != BG_ROARING_END;
+}
+
+bergy_status bg_removal_drop_whole_files(struct bg_removal *removal, uint64_t *rows,
+                                         bergy_error *err)
+{
+    struct bg_buf whole = { 0 };
+    uint64_t count = 0;
+    bergy_status rc;
+
+    for (size_t i = 0; i < removal->file_count; i++) {
+        struct bg_file_marks *file = &removal->files[i];
+        file->is_dropped = file->task.residual->op == BG_TRUE && !has_rows(&file->passed);
+        if (file->is_dropped) {
+            BG_TRY(drop_file(removal->edit, file->task.file, err));
+            bg_buf_append(&whole, &file->task, sizeof file->task);
+        }
     }
     BG_TRY(bg_buf_status(&whole, err));
-    BG_TRY(bg_buf_status(&removal->searched, err));
     BG_TRY(bg_count_rows(removal->plan, BG_BUF_ITEMS(&whole, struct bg_task),
-                         BG_BUF_COUNT(&whole, struct bg_task), UINT64_MAX, edit->runtime, &rows,
-                         err));
-    edit->report.rows_deleted += rows;
+                         BG_BUF_COUNT(&whole, struct bg_task), UINT64_MAX, removal->edit->runtime,
+                         &count, err));
+    *rows += count;
 done:
     bg_buf_dispose(&whole);
     return rc;
 }
 
-static bergy_status note_hits(const struct bg_column *batch, const struct bg_matcher *matcher,
-                              struct bg_buf *hits, struct bg_roaring *out, bergy_error *err)
+/* Some of the files, each with a task that reads some of its rows. */
+struct reading {
+    struct bg_buf tasks; /* struct bg_task */
+    struct bg_buf files; /* size_t: the index of each task's file. */
+    struct bg_source *source;
+    struct bg_column batch;
+};
+
+static void add_task(struct reading *reading, size_t file, const struct bg_task *task)
 {
-    const uint64_t *positions = BG_BUF_ITEMS(&bg_column_find(batch, BG_ID_POS)->values, uint64_t);
-    size_t rows = batch->length;
+    bg_buf_append(&reading->tasks, task, sizeof *task);
+    bg_buf_append(&reading->files, &file, sizeof file);
+}
+
+/* With `checks_rows`, what is read will be written again, so it is checked against its metrics. */
+static bergy_status open_reading(struct reading *reading, const struct bg_removal *removal,
+                                 const struct bg_type *type, bool checks_rows, bergy_error *err)
+{
+    const struct bg_stream_options options = { .type = type,
+                                               .runtime = removal->edit->runtime,
+                                               .checks_rows = checks_rows };
+    const struct bg_task *tasks = BG_BUF_ITEMS(&reading->tasks, struct bg_task);
+    size_t count = BG_BUF_COUNT(&reading->tasks, struct bg_task);
     bergy_status rc;
 
-    hits->len = 0;
-    bg_buf_append_repeated(hits, 0xFF, bg_bits_bytes(rows));
-    BG_TRY(bg_buf_status(hits, err));
-    BG_TRY(matcher != NULL ? matcher->match(matcher->context, batch, hits->data, err) : BERGY_OK);
-    for (size_t row = bg_bits_next(hits->data, 0, rows, true); row < rows;
-         row = bg_bits_next(hits->data, row + 1, rows, true)) {
-        BG_TRY(bg_roaring_add(out, positions[row], err));
+    BG_TRY(bg_allocated(type, err));
+    BG_TRY(bg_buf_status(&reading->tasks, err));
+    BG_TRY(bg_buf_status(&reading->files, err));
+    if (checks_rows) {
+        BG_TRY(bg_plan_load_metrics(removal->plan, tasks, count, options.runtime, err));
     }
+    rc = bg_stream_open(removal->plan, tasks, count, &options, &reading->source, err);
 done:
     return rc;
 }
 
-static bergy_status find_positions(struct removal *removal, const struct bg_matcher *matcher,
-                                   bergy_error *err)
+static size_t last_file(const struct reading *reading)
 {
-    const struct bg_type *needed =
-        matcher != NULL ? matcher->type
-                        : bg_type_nested(&removal->arena, BERGY_KIND_STRUCT, NULL, 0);
-    struct bg_stream_options options = {
-        .type = bg_struct_with_metadata(needed, &(int32_t){ BG_ID_POS }, 1, &removal->arena),
-        .runtime = removal->edit->runtime,
+    return BG_BUF_ITEMS(&reading->files, size_t)[bg_stream_last_task(reading->source)];
+}
+
+static void close_reading(struct reading *reading)
+{
+    bg_column_dispose(&reading->batch);
+    bg_source_close(reading->source);
+    bg_buf_dispose(&reading->tasks);
+    bg_buf_dispose(&reading->files);
+}
+
+const struct bg_type *bg_found_type(const struct bg_type *columns, struct bg_arena *arena)
+{
+    const struct bg_type *parts[] = {
+        [BG_FOUND_COLUMNS] = bg_struct_with_metadata(columns, &(int32_t){ BG_ID_POS }, 1, arena),
+        [BG_FOUND_FILE] = bg_type_of(BERGY_KIND_LONG),
     };
-    size_t count = BG_BUF_COUNT(&removal->searched, struct bg_task);
-    struct bg_source *source = NULL;
-    struct bg_column batch = { 0 };
-    struct bg_buf hits = { 0 };
+    return bg_type_tuple(parts, BG_COUNT(parts), arena);
+}
+
+static bergy_status give_found(struct reading *reading, const struct bg_type *type,
+                               struct bg_sink sink, bergy_error *err)
+{
+    struct bg_value file = { .i = (int64_t)last_file(reading) };
+    struct bg_column found = { 0 };
     bergy_status rc;
 
-    removal->positions = BG_ARENA_ARRAY(&removal->arena, struct bg_roaring, count);
-    BG_TRY(bg_allocated(removal->positions, err));
-    BG_TRY(bg_allocated(options.type, err));
-    BG_TRY(bg_stream_open(removal->plan, BG_BUF_ITEMS(&removal->searched, struct bg_task), count,
-                          &options, &source, err));
-    BG_TRY(bg_source_next(source, &batch, err));
-    while (batch.length > 0) {
-        BG_TRY(note_hits(&batch, matcher, &hits, &removal->positions[bg_stream_last_task(source)],
-                         err));
-        BG_TRY(bg_source_next(source, &batch, err));
-    }
+    BG_TRY(bg_column_init(&found, type, err));
+    found.length = reading->batch.length;
+    bg_column_dispose(&found.children[BG_FOUND_COLUMNS]);
+    found.children[BG_FOUND_COLUMNS] = bg_column_move(&reading->batch);
+    BG_TRY(bg_column_append_repeated(&found.children[BG_FOUND_FILE], &file, found.length, err));
+    rc = sink.write(sink.context, &found, err);
 done:
-    bg_column_dispose(&batch);
-    bg_source_close(source);
-    bg_buf_dispose(&hits);
+    bg_column_dispose(&found);
     return rc;
 }
 
-static bergy_status list_thinned(struct removal *removal, bergy_error *err)
+bergy_status bg_removal_visit(const struct bg_removal *removal, const struct bg_type *type,
+                              const struct bg_filter *filter, struct bg_sink sink, bergy_error *err)
 {
-    for (size_t i = 0; i < BG_BUF_COUNT(&removal->searched, struct bg_task); i++) {
-        struct bg_task task = BG_BUF_ITEMS(&removal->searched, struct bg_task)[i];
-        uint64_t rows = bg_roaring_cardinality(&removal->positions[i]);
-        task.residual = &bg_filter_true;
-        task.excluded = &removal->positions[i];
-        removal->edit->report.rows_deleted += rows;
-        if (rows > 0) {
-            bg_buf_append(&removal->thinned, &task, sizeof task);
+    struct reading reading = { 0 };
+    bergy_status rc;
+
+    for (size_t i = 0; i < removal->file_count; i++) {
+        const struct bg_file_marks *file = &removal->files[i];
+        struct bg_task task = file->task;
+        task.residual = filter != NULL ? filter : task.residual;
+        task.excluded = has_rows(&file->passed) ? &file->passed : NULL;
+        if (!file->is_dropped && task.residual->op != BG_FALSE) {
+            add_task(&reading, i, &task);
         }
     }
-    return bg_buf_status(&removal->thinned, err);
-}
-
-/* Copy-on-write: the rows that stay are read through the existing deletes into new files. */
-static bergy_status rewrite_files(struct removal *removal, bergy_error *err)
-{
-    struct bg_edit *edit = removal->edit;
-    const struct bg_task *tasks = BG_BUF_ITEMS(&removal->thinned, struct bg_task);
-    size_t count = BG_BUF_COUNT(&removal->thinned, struct bg_task);
-    struct bg_stream_options options = { .type =
-                                             bg_lineage_type(edit->metadata, &edit->change.arena),
-                                         .runtime = edit->runtime,
-                                         .checks_rows = true };
-    struct bg_source *source = NULL;
-    struct bg_writer *writer = NULL;
-    uint64_t rows = 0;
-    bergy_status rc;
-
-    BG_TRY(bg_allocated(options.type, err));
-    BG_TRY(bg_plan_load_metrics(removal->plan, tasks, count, edit->runtime, err));
-    BG_TRY(bg_edit_open_writer(edit, options.type, &writer, err));
-    BG_TRY(bg_stream_open(removal->plan, tasks, count, &options, &source, err));
-    BG_TRY(bg_rows_pump(source, writer, edit->runtime, &rows, err));
-    BG_TRY(bg_edit_finish_writer(edit, writer, err));
-    for (size_t i = 0; i < count; i++) {
-        BG_TRY(drop_file(edit, tasks[i].file, err));
+    BG_TRY(open_reading(&reading, removal, type->fields[BG_FOUND_COLUMNS].type, false, err));
+    BG_TRY(bg_source_next(reading.source, &reading.batch, err));
+    while (reading.batch.length > 0) {
+        BG_TRY(give_found(&reading, type, sink, err));
+        BG_TRY(bg_source_next(reading.source, &reading.batch, err));
     }
 done:
-    bg_writer_close(writer);
-    bg_source_close(source);
+    close_reading(&reading);
+    return rc;
+}
+
+static bool has_marks(const struct bg_file_marks *file)
+{
+    return has_rows(&file->deleted) || has_rows(&file->updated);
+}
+
+/* Copy-on-write writes all the rows that stay, and merge-on-read only the updated ones. */
+static void list_rewritten(const struct bg_removal *removal, struct reading *reading)
+{
+    bool merges_on_read = removal->edit->merges_on_read;
+    for (size_t i = 0; i < removal->file_count; i++) {
+        const struct bg_file_marks *file = &removal->files[i];
+        struct bg_task task = file->task;
+        task.residual = &bg_filter_true;
+        task.excluded = !merges_on_read && has_rows(&file->deleted) ? &file->deleted : NULL;
+        task.only = merges_on_read ? &file->updated : NULL;
+        if (merges_on_read ? has_rows(&file->updated) : has_marks(file)) {
+            add_task(reading, i, &task);
+        }
+    }
+}
+
+static bergy_status rewrite_rows(struct bg_removal *removal, struct bg_patches *patches,
+                                 struct bg_writer **writer, bergy_error *err)
+{
+    struct bg_edit *edit = removal->edit;
+    const struct bg_type *written = bg_lineage_type(edit->metadata, &edit->change.arena);
+    struct reading reading = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(written, err));
+    list_rewritten(removal, &reading);
+    if (reading.tasks.len == 0 && reading.tasks.failure == BERGY_OK) {
+        goto done;
+    }
+    const struct bg_type *read =
+        patches != NULL
+            ? bg_patches_read_type(patches, written, edit->merges_on_read, &removal->arena)
+            : written;
+    BG_TRY(*writer == NULL ? bg_edit_open_writer(edit, written, writer, err) : BERGY_OK);
+    BG_TRY(open_reading(&reading, removal, read, true, err));
+    BG_TRY(bg_source_next(reading.source, &reading.batch, err));
+    while (reading.batch.length > 0) {
+        if (patches != NULL) {
+            BG_TRY(bg_patches_apply(patches, last_file(&reading), written, &reading.batch, err));
+        }
+        BG_TRY(bg_writer_push(*writer, &reading.batch, err));
+        BG_TRY(bg_source_next(reading.source, &reading.batch, err));
+    }
+done:
+    close_reading(&reading);
     return rc;
 }
 
@@ -229,12 +292,11 @@ done:
     return rc;
 }
 
-/* Merge-on-read. */
-static bergy_status write_deletes(struct removal *removal, bergy_error *err)
+/* Each task's `excluded` has the positions to delete. */
+static bergy_status write_deletes(struct bg_removal *removal, const struct bg_task *tasks,
+                                  size_t count, bergy_error *err)
 {
     struct bg_edit *edit = removal->edit;
-    const struct bg_task *tasks = BG_BUF_ITEMS(&removal->thinned, struct bg_task);
-    size_t count = BG_BUF_COUNT(&removal->thinned, struct bg_task);
     struct bg_deleted_rows *items = BG_ARENA_ARRAY(&removal->arena, struct bg_deleted_rows, count);
     struct bg_delete_cache *cache = NULL;
     struct bg_data_file *files = NULL;
@@ -267,57 +329,100 @@ done:
     return rc;
 }
 
+/* Takes the old versions of the marked rows out of the table. */
+static bergy_status remove_marked(struct bg_removal *removal, bergy_error *err)
+{
+    struct bg_buf tasks = { 0 };
+    bergy_status rc;
+
+    for (size_t i = 0; i < removal->file_count; i++) {
+        struct bg_file_marks *file = &removal->files[i];
+        if (has_marks(file) && removal->edit->merges_on_read) {
+            BG_TRY(bg_roaring_union(&file->deleted, &file->updated, err));
+            file->task.excluded = &file->deleted;
+            bg_buf_append(&tasks, &file->task, sizeof file->task);
+        } else if (has_marks(file)) {
+            BG_TRY(drop_file(removal->edit, file->task.file, err));
+        }
+    }
+    BG_TRY(bg_buf_status(&tasks, err));
+    if (tasks.len > 0) {
+        rc = write_deletes(removal, BG_BUF_ITEMS(&tasks, struct bg_task),
+                           BG_BUF_COUNT(&tasks, struct bg_task), err);
+    }
+done:
+    bg_buf_dispose(&tasks);
+    return rc;
+}
+
+bergy_status bg_removal_finish(struct bg_removal *removal, struct bg_patches *patches,
+                               struct bg_writer **writer, bergy_error *err)
+{
+    bergy_status rc = rewrite_rows(removal, patches, writer, err);
+    return rc == BERGY_OK ? remove_marked(removal, err) : rc;
+}
+
+void bg_removal_dispose(struct bg_removal *removal)
+{
+    for (size_t i = 0; i < removal->file_count; i++) {
+        bg_roaring_dispose(&removal->files[i].deleted);
+        bg_roaring_dispose(&removal->files[i].updated);
+        bg_roaring_dispose(&removal->files[i].passed);
+    }
+    bg_arena_dispose(&removal->arena);
+    *removal = (struct bg_removal){ 0 };
+}
+
+struct search {
+    struct bg_removal removal;
+    const struct bg_matcher *matcher;
+    struct bg_buf hits;
+};
+
+static bergy_status mark_hits(void *context, const struct bg_column *found, bergy_error *err)
+{
+    struct search *search = context;
+    const struct bg_matcher *matcher = search->matcher;
+    struct bg_places places = bg_found_places(found);
+    size_t rows = found->length;
+    bergy_status rc;
+
+    BG_TRY(bg_buf_resize(&search->hits, bg_bits_bytes(rows), err));
+    uint8_t *hits = memset(search->hits.data, 0xFF, search->hits.len);
+    if (matcher != NULL) {
+        BG_TRY(matcher->match(matcher->context, &found->children[BG_FOUND_COLUMNS], hits, err));
+    }
+    for (size_t row = 0; (row = bg_bits_next(hits, row, rows, true)) < rows; row++) {
+        BG_TRY(bg_roaring_add(&search->removal.files[places.files[row]].deleted,
+                              places.positions[row], err));
+    }
+    search->removal.edit->report.rows_deleted += bg_bits_count(hits, 0, rows);
+done:
+    return rc;
+}
+
 bergy_status bg_edit_remove_rows(struct bg_edit *edit, struct bg_plan *plan,
                                  const struct bg_task *tasks, size_t task_count,
                                  const struct bg_matcher *matcher, bergy_error *err)
 {
-    struct removal removal = { .edit = edit, .plan = plan };
+    struct search search = { .matcher = matcher };
+    struct bg_removal *removal = &search.removal;
+    struct bg_writer *writer = NULL;
     bergy_status rc;
 
-    BG_TRY(drop_whole_files(&removal, tasks, task_count, matcher != NULL, err));
-    if (removal.searched.len > 0) {
-        BG_TRY(find_positions(&removal, matcher, err));
-        BG_TRY(list_thinned(&removal, err));
+    BG_TRY(bg_removal_init(removal, edit, plan, tasks, task_count, err));
+    if (matcher == NULL) {
+        BG_TRY(bg_removal_drop_whole_files(removal, &edit->report.rows_deleted, err));
     }
-    if (removal.thinned.len > 0) {
-        BG_TRY(edit->merges_on_read ? write_deletes(&removal, err) : rewrite_files(&removal, err));
-    }
+    const struct bg_type *type =
+        bg_found_type(matcher != NULL ? matcher->type : &bg_no_columns, &removal->arena);
+    BG_TRY(bg_allocated(type, err));
+    BG_TRY(bg_removal_visit(removal, type, NULL, (struct bg_sink){ mark_hits, &search }, err));
+    BG_TRY(bg_removal_finish(removal, NULL, &writer, err));
+    rc = writer != NULL ? bg_edit_finish_writer(edit, writer, err) : BERGY_OK;
 done:
-    for (size_t i = 0;
-         removal.positions != NULL && i < BG_BUF_COUNT(&removal.searched, struct bg_task); i++) {
-        bg_roaring_dispose(&removal.positions[i]);
-    }
-    bg_buf_dispose(&removal.searched);
-    bg_buf_dispose(&removal.thinned);
-    bg_arena_dispose(&removal.arena);
-    return rc;
-}
-
-bergy_status bg_edit_prepare_delete(struct bg_edit *edit, const bergy_expr *filter,
-                                    const struct bg_filter **out, bergy_error *err)
-{
-    struct bg_arena *arena = &edit->change.arena;
-    const bergy_schema *schema;
-    struct bg_names names;
-    bergy_status rc;
-
-    BG_TRY(bg_edit_read_mode(edit, "delete", err));
-    BG_TRY(bg_history_schema(edit->metadata, edit->metadata->schema, arena, &schema, err));
-    BG_TRY(bg_table_names(edit->metadata, schema, edit->options.ignore_case, arena, &names, err));
-    BG_TRY(bg_formula_bind_filter(filter, &names, arena, out, err));
-done:
-    return rc;
-}
-
-bergy_status bg_edit_remove_matching(struct bg_edit *edit, const struct bg_filter *filter,
-                                     bergy_error *err)
-{
-    struct bg_plan *plan = NULL;
-    bergy_status rc;
-
-    BG_TRY(bg_edit_plan(edit, filter, &plan, err));
-    BG_TRY(bg_edit_remove_rows(edit, plan, plan->tasks, plan->task_count, NULL, err));
-done:
-    bg_plan_release(plan);
+    bg_writer_close(writer);
+    bg_removal_dispose(removal);
+    bg_buf_dispose(&search.hits);
     return rc;
 }

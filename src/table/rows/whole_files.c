@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "io/place.h"
 #include "table/evolve/evolve.h"
+#include "table/merge/merge.h"
 #include "table/rows/removal.h"
 #include "write/import.h"
 

@@ -323,7 +323,7 @@ def test_the_command(catalog, bergy, tmp_path):
     table.upsert(frame([(1, 10), (3, 30)]), ["id"], branch="audit")
     revert = ("revert", "db.t", "--snapshot", head(table, "audit"), "--branch", "audit")
     files = sorted(tmp_path.glob("warehouse/db/t/*/*.*"))
-    assert "would restore 1 row and delete 2 rows" in bergy(*revert, "--dry-run").stdout
+    assert "would add 1 row, would delete 2 rows" in bergy(*revert, "--dry-run").stdout
     assert sorted(tmp_path.glob("warehouse/db/t/*/*.*")) == files
     assert "not in the known history" in bergy(*revert[:4], status=None).stderr
     result = bergy.json(*revert, "--snapshot-property", "why=typo")
