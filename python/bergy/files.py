@@ -61,8 +61,6 @@ class FileRows(RowSource):
         """
         if (rejects := self._options.get("rejects")) is not None:
             _core.table_check_output(table, rejects, self._io)
-        if "schema" in self._options:
-            return self._stream()
         options = {"schema": _core.table_schema_json(table), **defaults, **self._options}
         return _core.files_read(self._paths, self._io, options)
 
@@ -81,6 +79,8 @@ def _native_options(options: dict[str, Any]) -> dict[str, Any]:
     options = {name: value for name, value in options.items() if value is not None}
     if options.get("header") is False:
         options["no_header"] = True
+    if options.pop("missing_as_null", False):
+        options["mark_missing"] = False
     if "skip_rows" in options:
         options["no_title"] = True
     if "null_text" in options:
@@ -107,7 +107,8 @@ def read_files(
     `escape_unquoted`, `header`, `no_header`, `skip_rows`, `skip_after_header`, `null_text` (one or
     several), `date_order`, `decimal_mark`, `drop_leading_zeros`, `truncate_timestamps`, `sheet`,
     `records`, `columns` (names, or a dict from old to new ones), `no_folder_columns`, `geometry`,
-    `crs`, `rejects` and `widen_schema`. What is inferred and not plain is logged as a warning.
+    `crs`, `rejects`, `widen_schema` and `missing_as_null`, with which an upsert or a merge erases
+    the values that the files lack. What is inferred and not plain is logged as a warning.
     """
     paths = [os.fspath(location) for location in as_tuple(locations)]
     if schema is not None:

@@ -37,7 +37,7 @@ static const struct term {
     { "bergy_files_read_options.skip_after_header", "skip_after_header", KEYWORD },
     { "bergy_files_read_options.skip_rows", "skip_rows", KEYWORD },
     { "bergy_files_read_options.truncate_timestamps", "truncate_timestamps=True", WHOLE },
-    { "bergy_files_read_options.mark_missing", "read_files(..., schema=table.schema())", WHOLE },
+    { "bergy_files_read_options.mark_missing", "read_files(..., missing_as_null=True)", WHOLE },
     { "bergy_files_read_options.widen_schema", "widen_schema=True", WHOLE },
     { "bergy_files_write_options.format", "format", KEYWORD },
     { "bergy_files_write_options.null_text", "null_text", KEYWORD },

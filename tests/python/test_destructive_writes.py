@@ -24,18 +24,26 @@ def numbers(*values):
     return pa.table({"id": pa.array(values, pa.int64())})
 
 
+@pytest.mark.parametrize("properties", [{}, MERGE_ON_READ], ids=["copy", "merge"])
 @pytest.mark.parametrize(
-    ("row", "lacking"),
+    ("row", "changed"),
     [
-        ({key: value for key, value in WHOLE.items() if key != "name"}, "name"),
-        (WHOLE | {"at": {"x": 5}}, "at.y"),
-        (WHOLE | {"items": [{"b": 5}]}, "items.element.a"),
+        ({"id": 1, "items": [{"a": 3, "b": 4}]}, {"items": [{"a": 3, "b": 4}]}),
+        (WHOLE | {"at": {"x": 5}}, {"at": {"x": 5, "y": 2}}),
     ],
 )
-def test_an_upsert_needs_every_column(make, row, lacking):
+def test_an_upsert_keeps_the_values_that_its_input_lacks(make, properties, row, changed):
+    table = make(NESTED, properties=properties)
+    table.append(pa.Table.from_pylist([WHOLE]))
+    assert table.upsert(pa.Table.from_pylist([row]), "id") == (1, 0)
+    assert table.scan().to_arrow().to_pylist() == [WHOLE | changed]
+
+
+def test_an_upsert_needs_every_field_of_a_list(make):
     table = make(NESTED)
     table.append(pa.Table.from_pylist([WHOLE]))
-    with pytest.raises(ValueError, match=f"lacks the column '{lacking}'"):
+    row = WHOLE | {"items": [{"b": 5}]}
+    with pytest.raises(ValueError, match=r"lacks the column 'items\.element\.a'"):
         table.upsert(pa.Table.from_pylist([row]), "id")
     partial = pa.Table.from_pylist([row, row | {"id": 2}])
     assert table.upsert(partial, "id", when_matched_update_all=False) == (0, 1)
@@ -51,8 +59,11 @@ def test_an_upsert_may_say_null_in_any_case_and_leave_out_cells(make):
 
 def test_one_column_does_not_stand_for_two_of_another_case(make):
     table = make('id long, "v" long, "V" long')
-    with pytest.raises(ValueError, match="lacks the column 'V'"):
-        table.upsert(pa.table({"id": [1], "v": [1]}), "id")
+    table.append(pa.table({"id": [1], "v": [0], "V": [0]}))
+    table.upsert(pa.table({"id": [1], "v": [1]}), "id")
+    assert table.scan().to_arrow().to_pylist() == [{"id": 1, "v": 1, "V": 0}]
+    with pytest.raises(ValueError, match="lacks the key column 'V'"):
+        table.upsert(pa.table({"id": [1], "v": [1]}), "V")
 
 
 @pytest.mark.parametrize("properties", [{}, MERGE_ON_READ], ids=["copy", "merge"])

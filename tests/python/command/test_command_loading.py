@@ -219,9 +219,10 @@ def test_an_upsert_of_files_erases_no_nested_field(bergy, tmp_path, kind):
         "--on",
         "id",
     )
-    assert "--missing-as-null" in bergy.fails(*upsert)
     bergy(*upsert, "--no-updates")
     assert bergy.rows("d.t") == [{"id": 1, "s": {"a": 1, "b": 2}}]
+    bergy(*upsert)
+    assert bergy.rows("d.t") == [{"id": 1, "s": {"a": 5, "b": 2}}]
     bergy(*upsert, "--missing-as-null")
     assert bergy.rows("d.t") == [{"id": 1, "s": {"a": 5, "b": None}}]
 
@@ -238,5 +239,6 @@ def test_python_reads_files_as_the_command_does(bergy, tmp_path, caplog):
     assert bergy.rows("d.t") == [{"id": 1, "version": "1.10", "price": None}]
     assert 'NA is null in "price"' in caplog.text and "rejected 1" in caplog.text
     pq.write_table(pa.table({"id": [1]}), tmp_path / "b.parquet")
-    with pytest.raises(ValueError, match="would erase"):
-        table.upsert(read_files(tmp_path / "b.parquet"), ["id"])
+    for schema in (None, table.schema()):
+        assert table.upsert(read_files(tmp_path / "b.parquet", schema=schema), ["id"]) == (1, 0)
+    assert bergy.rows("d.t") == [{"id": 1, "version": "1.10", "price": None}]

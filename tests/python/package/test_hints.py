@@ -76,15 +76,15 @@ def test_a_column_that_looks_like_a_hint_keeps_its_name(bergy, catalog, tmp_path
 
 
 def test_the_hints_of_an_upsert_work(catalog, tmp_path):
-    table = catalog.create_table("db.t", "id long, note string")
-    rows = pa.table({"id": [1], "note": ["a"]})
+    table = catalog.create_table("db.t", "id long, at struct<x long, y long>")
+    rows = pa.table({"id": [1], "at": [{"x": 1, "y": 2}]})
     assert "(`join_cols`)" in refusal(table.upsert, rows)
     table.append(rows)
-    (tmp_path / "in.csv").write_text("id\n1\n")
+    (tmp_path / "in.csv").write_text('id,at\n1,"{""x"":5}"\n')
     message = refusal(table.upsert, read_files(tmp_path / "in.csv"), ["id"])
-    assert "`read_files(..., schema=table.schema())`" in message
-    table.upsert(read_files(tmp_path / "in.csv", schema=table.schema()), ["id"])
-    assert table.scan().to_arrow().to_pylist() == [{"id": 1, "note": None}]
+    assert "`read_files(..., missing_as_null=True)`" in message
+    table.upsert(read_files(tmp_path / "in.csv", missing_as_null=True), ["id"])
+    assert table.scan().to_arrow().to_pylist() == [{"id": 1, "at": {"x": 5, "y": None}}]
 
 
 def test_the_hints_for_nanoseconds_work(catalog):
