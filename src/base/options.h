@@ -23,6 +23,14 @@ void bg_report_copy(const void *report, void *out);
 BG_NODISCARD bergy_status bg_runtime_resolve(const bergy_runtime *given, bergy_runtime *out,
                                              bergy_error *err);
 
+/* The same resolved runtime, for work that shares the memory budget with other work. */
+static inline bergy_runtime bg_runtime_half(const bergy_runtime *runtime)
+{
+    bergy_runtime half = *runtime;
+    half.memory_budget_bytes = runtime->memory_budget_bytes / 2 + 1;
+    return half;
+}
+
 /* Tells the callback, if there is one; BERGY_CANCELLED if it says stop. Caller's thread only. */
 BG_NODISCARD bergy_status bg_runtime_report(const bergy_runtime *runtime,
                                             const bergy_progress *progress, bergy_error *err);

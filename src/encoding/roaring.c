@@ -218,7 +218,17 @@ uint64_t bg_roaring_next(const struct bg_roaring *set, uint64_t from)
 
 bool bg_roaring_contains(const struct bg_roaring *set, uint64_t position)
 {
-    return position != BG_ROARING_END && bg_roaring_next(set, position) == position;
+    size_t index = bg_roaring_find_container(set, position / SPAN);
+    if (index == container_count(set) || containers_of(set)[index].key != position / SPAN) {
+        return false;
+    }
+    const struct container *container = &containers_of(set)[index];
+    if (container->is_bitmap) {
+        return bg_bit_get(container->data.data, position % SPAN);
+    }
+    size_t run = find_run(container, position % SPAN);
+    return run < BG_BUF_COUNT(&container->data, struct container_run) &&
+           BG_BUF_ITEMS(&container->data, struct container_run)[run].first <= position % SPAN;
 }
 
 /* Masks the bits of `keep` from `at` on by the container's values in [from, end). */

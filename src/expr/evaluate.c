@@ -126,6 +126,53 @@ BG_INLINE bool bytes_in_order(const struct bg_filter *leaf, const struct bg_colu
     return (order < 0) == (leaf->op == BG_LT || leaf->op == BG_LE);
 }
 
+/* The first 8 bytes, or all with zeros after them, as a number that orders as they do. */
+BG_INLINE uint64_t leading_word(const uint8_t *readable, size_t len)
+{
+    static const uint64_t masks[] = { 0,          0xFF,         0xFFFF,         0xFFFFFF,
+                                      0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF,
+                                      UINT64_MAX };
+    return __builtin_bswap64(bg_load_u64(readable) & masks[BG_MIN(len, 8)]);
+}
+
+/*
+ * Most strings are told apart by their leading words and their lengths, with no call and no branch.
+ * The others, and those too near the end of the buffer to load a word, are compared in full.
+ */
+static void mark_strings_in_order(const struct bg_filter *leaf, const struct bg_column *column,
+                                  uint8_t *out)
+{
+    const int32_t *offsets = bg_column_offsets(column);
+    const uint8_t *text = column->values.data;
+    struct bg_str bound = leaf->values->s;
+    uint8_t padded[8] = { 0 };
+    bg_copy(padded, bound.data, BG_MIN(bound.len, sizeof padded));
+    uint64_t bound_word = leading_word(padded, bound.len);
+    /* `<=` is `<` a bound that is longer by one, and the other two are their opposites. */
+    size_t bound_len = bound.len + (leaf->op == BG_LE || leaf->op == BG_GT);
+    uint64_t flip = leaf->op == BG_GT || leaf->op == BG_GE ? UINT64_MAX : 0;
+    size_t sure_len = bound.len <= 8 ? SIZE_MAX : 8;
+
+    for (size_t first = 0; first < column->length; first += 64) {
+        size_t block = BG_MIN(column->length - first, 64);
+        bool is_loadable = (size_t)offsets[first + block] + 8 <= column->values.len;
+        uint64_t below = 0;
+        uint64_t unsure = is_loadable ? 0 : UINT64_MAX >> (64 - block);
+        for (size_t i = block; is_loadable && i-- > 0;) {
+            size_t len = (size_t)(offsets[first + i + 1] - offsets[first + i]);
+            uint64_t word = leading_word(text + offsets[first + i], len);
+            below =
+                below * 2 + (((bg_u128)word << 64 | len) < ((bg_u128)bound_word << 64 | bound_len));
+            unsure = unsure * 2 + ((word == bound_word) & (len > sure_len));
+        }
+        bg_store_u64(out + first / 8, (below ^ flip) & (UINT64_MAX >> (64 - block)));
+        for (; unsure != 0; unsure &= unsure - 1) {
+            size_t row = first + (size_t)__builtin_ctzll(unsure);
+            bg_bit_put(out, row, bytes_in_order(leaf, column, row));
+        }
+    }
+}
+
 static void mark_bytes(enum bg_op op, const struct bg_filter *leaf, const struct bg_column *column,
                        uint8_t *out)
 {
@@ -135,6 +182,8 @@ static void mark_bytes(enum bg_op op, const struct bg_filter *leaf, const struct
         mark_rows(bytes_in_list, leaf, column, out);
     } else if (op == BG_STARTS_WITH) {
         mark_rows(bytes_have_prefix, leaf, column, out);
+    } else if (column->type->rep == BG_REP_BYTES) {
+        mark_strings_in_order(leaf, column, out);
     } else {
         mark_rows(bytes_in_order, leaf, column, out);
     }

@@ -2,6 +2,7 @@
 #include "table/merge/actions.h"
 
 #include "base/hint.h"
+#include "base/options.h"
 #include "column/build.h"
 #include "column/convert.h"
 #include "column/select.h"
@@ -111,21 +112,27 @@ done:
     return rc;
 }
 
+/* The join or the patches have the other half of the budget. */
+static bergy_status open_writer(struct bg_actions *actions, const struct bg_type *type,
+                                bergy_error *err)
+{
+    const struct bg_edit *edit = actions->edit;
+    struct bg_writer_options options = bg_table_writer_options(edit->metadata, type);
+    bergy_runtime runtime = bg_runtime_half(edit->runtime);
+
+    if (type == NULL || actions->writer != NULL) {
+        return bg_allocated(type, err);
+    }
+    return bg_writer_open(edit->io, edit->metadata, &runtime, &options, &actions->writer, err);
+}
+
 static bergy_status insert(struct bg_actions *actions, const struct bg_clause *clause,
                            const struct rows *rows, bergy_error *err)
 {
-    struct bg_edit *edit = actions->edit;
     struct bg_column batch = { 0 };
     bergy_status rc;
 
-    if (actions->writer == NULL) {
-        /* The join holds the other half of the budget meanwhile. */
-        struct bg_writer_options options =
-            bg_table_writer_options(edit->metadata, actions->inserted_type);
-        bergy_runtime runtime = *edit->runtime;
-        runtime.memory_budget_bytes = runtime.memory_budget_bytes / 2 + 1;
-        BG_TRY(bg_writer_open(edit->io, edit->metadata, &runtime, &options, &actions->writer, err));
-    }
+    BG_TRY(open_writer(actions, actions->inserted_type, err));
     BG_TRY(build_checked(clause, rows, actions->inserted_type, NULL, &batch, err));
     rc = bg_writer_push(actions->writer, &batch, err);
 done:
@@ -329,6 +336,10 @@ bergy_status bg_actions_finish(struct bg_actions *actions, bergy_error *err)
 
     /* New rows stay out of the rewritten files, whose bounds they would widen. */
     BG_TRY(actions->edit->merges_on_read ? BERGY_OK : finish_writer(actions, err));
+    if (patches != NULL && bg_patches_have_spilled(patches)) {
+        struct bg_edit *edit = actions->edit;
+        BG_TRY(open_writer(actions, bg_lineage_type(edit->metadata, &edit->change.arena), err));
+    }
     BG_TRY(bg_removal_finish(&actions->removal, patches, &actions->writer, err));
     BG_TRY(finish_writer(actions, err));
     for (size_t i = 0; i < actions->clause_count; i++) {

@@ -16,15 +16,16 @@
 #include "column/select.h"
 #include "write/grouper.h"
 
-#define PART_BITS 6
-#define PART_COUNT ((size_t)1 << PART_BITS)
-#define MAX_DEPTH 4
+/* The first split knows nothing of the input's size. A part is seldom much too large. */
+#define FIRST_PART_BITS 6
+#define LATER_PART_BITS 3
+#define MAX_DEPTH 6
 #define MIN_BUDGET_BYTES (256 * BG_KIB)
 #define MAX_HELD_BYTES BG_GIB /* Keeps the offsets of a column within 32 bits. */
 #define NO_ROW UINT32_MAX
 
 /* Shares of the budget, in 64ths. */
-#define SHARE_HELD 14
+#define SHARE_HELD 10
 #define SHARE_STORE 4
 #define SHARE_BLOOM 4
 #define SHARE_BATCH 1
@@ -61,6 +62,11 @@ static size_t share(const struct bg_join *join, size_t sixty_fourths)
 {
     uint64_t budget = BG_MAX(join->setup->runtime->memory_budget_bytes, MIN_BUDGET_BYTES);
     return (size_t)BG_MIN(budget / 64 * sixty_fourths, MAX_HELD_BYTES);
+}
+
+static unsigned part_bits(const struct bg_join *join)
+{
+    return join->depth == 0 ? FIRST_PART_BITS : LATER_PART_BITS;
 }
 
 static void init_parts(const struct bg_join *join, struct parts *parts, const struct bg_type *type)
@@ -380,9 +386,9 @@ static bergy_status store_rows(struct bg_join *join, struct parts *parts,
     BG_TRY(bg_buf_resize(&parts->grouper.numbers, batch->length * sizeof(uint32_t), err));
     for (size_t row = 0; row < batch->length; row++) {
         BG_BUF_ITEMS(&parts->grouper.numbers, uint32_t)
-        [row] = (uint32_t)(bg_hash_u64(hashes[row] + join->depth) >> (64 - PART_BITS));
+        [row] = (uint32_t)(bg_hash_u64(hashes[row] + join->depth) >> (64 - part_bits(join)));
     }
-    BG_TRY(bg_group_rows(&parts->grouper, batch, PART_COUNT, &groups, err));
+    BG_TRY(bg_group_rows(&parts->grouper, batch, 1U << part_bits(join), &groups, err));
     BG_TRY(bg_store_add(&parts->store, groups.batch, groups.spans, groups.span_count, err));
     rc = bg_store_shrink(&parts->store, share(join, SHARE_STORE), err);
 done:
@@ -516,7 +522,7 @@ bergy_status bg_join_finish(struct bg_join *join, bergy_error *err)
     BG_TRY(read_table(join, (struct bg_sink){ store_table, join }, err));
     BG_TRY(put_away(join, &join->table, err));
     bg_buf_dispose(&join->bloom);
-    for (size_t part = 0; part < PART_COUNT; part++) {
+    for (size_t part = 0; part < 1U << part_bits(join); part++) {
         BG_TRY(join_part(join, part, err));
     }
 done:

@@ -107,7 +107,7 @@ bergy_status bg_patches_add(struct bg_patches *patches, const struct bg_column *
     BG_TRY(list_spans(patches, found, &spans, err));
     BG_TRY(bg_store_add(&patches->store, &batch, BG_BUF_ITEMS(&spans, struct bg_span),
                         BG_BUF_COUNT(&spans, struct bg_span), err));
-    rc = bg_store_shrink(&patches->store, budget_bytes / 8, err);
+    rc = bg_store_shrink(&patches->store, budget_bytes / 16, err);
 done:
     bg_column_dispose(&batch);
     bg_buf_dispose(&spans);

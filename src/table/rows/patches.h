@@ -74,6 +74,11 @@ BG_NODISCARD bergy_status bg_patches_add(struct bg_patches *patches, const struc
                                          const struct bg_column *values,
                                          const struct bg_column *kept, bergy_error *err);
 
+static inline bool bg_patches_have_spilled(const struct bg_patches *patches)
+{
+    return patches->store.spill.size > 0;
+}
+
 /*
  * What to read of the old rows, to write them as `written`. If `are_all_patched`, the columns that
  * no patch keeps are left out. NULL when memory is short.

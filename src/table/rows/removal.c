@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/options.h"
 #include "base/properties.h"
 #include "column/build.h"
 #include "scan/deletes/cache.h"
@@ -10,6 +11,9 @@
 #include "scan/read/columns.h"
 #include "scan/read/count.h"
 #include "write/deletes.h"
+
+#define USUAL_VALUE_BYTES 12
+#define MIN_BATCH_ROWS 1024
 
 static bergy_status read_choice(bergy_properties properties, const char *kind, const char *suffix,
                                 const char *const words[2], bool *is_second, bergy_error *err)
@@ -136,18 +140,27 @@ static void add_task(struct reading *reading, size_t file, const struct bg_task 
     bg_buf_append(&reading->files, &file, sizeof file);
 }
 
+/* Several batches are under way at once, beside a writer, so a small budget needs small ones. */
+static size_t choose_batch_rows(const struct bg_type *type, uint64_t budget_bytes)
+{
+    uint64_t rows = budget_bytes / 64 / USUAL_VALUE_BYTES / (type->field_count + 1);
+    return (size_t)BG_MIN(BG_MAX(rows, MIN_BATCH_ROWS), BG_BATCH_ROWS);
+}
+
 /* With `checks_rows`, what is read will be written again, so it is checked against its metrics. */
 static bergy_status open_reading(struct reading *reading, const struct bg_removal *removal,
                                  const struct bg_type *type, bool checks_rows, bergy_error *err)
 {
-    const struct bg_stream_options options = { .type = type,
-                                               .runtime = removal->edit->runtime,
-                                               .checks_rows = checks_rows };
+    bergy_runtime runtime = bg_runtime_half(removal->edit->runtime);
+    struct bg_stream_options options = { .type = type,
+                                         .runtime = &runtime,
+                                         .checks_rows = checks_rows };
     const struct bg_task *tasks = BG_BUF_ITEMS(&reading->tasks, struct bg_task);
     size_t count = BG_BUF_COUNT(&reading->tasks, struct bg_task);
     bergy_status rc;
 
     BG_TRY(bg_allocated(type, err));
+    options.batch_rows = choose_batch_rows(type, removal->edit->runtime->memory_budget_bytes);
     BG_TRY(bg_buf_status(&reading->tasks, err));
     BG_TRY(bg_buf_status(&reading->files, err));
     if (checks_rows) {
