@@ -109,7 +109,7 @@ static bergy_status begin_change(struct cli *cli, struct change *change)
     bergy_table_definition definition = change->definition;
     bool keeps_files = change->kind == CHANGE_KEEPS_FILES;
     if (definition.schema == NULL || !keeps_files) {
-        TRY(open_input(cli, change->files, definition.schema, NULL, &change->input));
+        TRY(open_input(cli, change->files, definition.schema, NULL, NULL, &change->input));
     }
     if (definition.schema == NULL) {
         TRY(infer_schema(cli, change->input.rows, &definition));
@@ -122,7 +122,8 @@ bergy_status open_rows(struct cli *cli, struct change *change)
 {
     if (change->input.rows == NULL) {
         const bergy_table *table = bergy_transaction_table(change->transaction);
-        TRY(open_input(cli, change->files, bergy_table_schema(table), table, &change->input));
+        TRY(open_input(cli, change->files, bergy_table_schema(table), table, change->merge,
+                       &change->input));
     }
     return BERGY_OK;
 }

@@ -26,6 +26,7 @@ struct change {
     struct texts files; /* The operands after the table. */
     bergy_table_definition definition;
     const bergy_expr *filter; /* From --where. */
+    const bergy_merge *merge; /* What open_rows reads the files for, if they are merged. */
     bergy_change_options options;
     bergy_change_report report;
     const bergy_table *table; /* As this attempt found it; NULL if it makes the table. */

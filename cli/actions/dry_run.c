@@ -107,7 +107,7 @@ bergy_status begin_dry_run(struct cli *cli, const char *operand, struct texts fi
         definition.format_version = bergy_table_format_version(table);
         TRY(layout_texts(cli, table, &definition.partition_by, &definition.sort_by));
     }
-    TRY(open_input(cli, files, definition.schema, table, &run->input));
+    TRY(open_input(cli, files, definition.schema, table, NULL, &run->input));
     bergy_table_definition input = definition;
     if (definition.schema == NULL || flag_given(cli, "evolve")) {
         TRY(infer_schema(cli, run->input.rows, &input));

@@ -84,18 +84,17 @@ static bergy_status read_rejects(struct cli *cli, const bergy_table *table,
 }
 
 bergy_status open_input(struct cli *cli, struct texts files, const bergy_schema *schema,
-                        const bergy_table *table, struct input *input)
+                        const bergy_table *table, const bergy_merge *merge, struct input *input)
 {
     bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
     struct texts nulls = flag_texts(cli, "null");
-    bool is_merge = strcmp(cli->command->name, "merge") == 0;
-    bool updates_rows = is_merge || strcmp(cli->command->name, "upsert") == 0;
+    bool updates_rows = merge != NULL || strcmp(cli->command->name, "upsert") == 0;
 
     *input = (struct input){ .rows = new_stream(cli), .cli = cli };
     read_switches(cli, &options);
     options.schema = schema;
     options.mark_missing = table != NULL && updates_rows && !flag_given(cli, "missing-as-null");
-    options.for_merge = is_merge;
+    options.merge = merge;
     options.null_texts = nulls.items;
     options.null_text_count = nulls.count;
     options.read = console_read;

@@ -16,10 +16,11 @@ struct input {
 
 /*
  * Reads `files` as `input_flags` say, to fit `schema`; without that, one is inferred. `table` is
- * NULL unless the rows are for one that exists. Do not move `input` afterwards.
+ * NULL unless the rows are for one that exists, and `merge` unless they are for one. Do not move
+ * `input` afterwards.
  */
 bergy_status open_input(struct cli *cli, struct texts files, const bergy_schema *schema,
-                        const bergy_table *table, struct input *input);
+                        const bergy_table *table, const bergy_merge *merge, struct input *input);
 
 /* Says what was inferred, and how many rows were rejected. */
 void report_input(const struct input *input);

@@ -111,7 +111,7 @@ static bergy_status run_create_table(struct cli *cli)
     if (flag_given(cli, "like")) {
         struct input *input = allocate(cli, 1, sizeof *input);
         TRY(open_catalog(cli));
-        TRY(open_input(cli, flag_texts(cli, "like"), NULL, NULL, input));
+        TRY(open_input(cli, flag_texts(cli, "like"), NULL, NULL, NULL, input));
         TRY(infer_schema(cli, input->rows, &definition));
     } else if (definition.schema == NULL) {
         return misuse(cli, "a table needs columns: give --schema COLUMNS or --like FILE");

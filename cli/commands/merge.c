@@ -76,20 +76,22 @@ static bergy_status merge_step(struct cli *cli, struct change *change)
 {
     struct texts texts = flag_texts(cli, "when");
     const bergy_clause **clauses = allocate(cli, texts.count, sizeof(const bergy_clause *));
-    bergy_merge merge = BERGY_INIT(bergy_merge);
+    bergy_merge *merge = allocate(cli, 1, sizeof *merge);
 
+    merge->struct_size = sizeof *merge;
+    change->merge = merge;
     for (size_t i = 0; i < texts.count; i++) {
         TRY(parse_with(cli, bergy_clause_parse, texts.items[i], &clauses[i]));
     }
-    merge.clauses = clauses;
-    merge.clause_count = texts.count;
-    merge.clause_rows = allocate(cli, texts.count, sizeof *merge.clause_rows);
-    TRY(read_key(cli, &merge));
+    merge->clauses = clauses;
+    merge->clause_count = texts.count;
+    merge->clause_rows = allocate(cli, texts.count, sizeof *merge->clause_rows);
+    TRY(read_key(cli, merge));
     TRY(open_rows(cli, change));
-    TRY(bergy_transaction_merge(change->transaction, change->input.rows, &merge, &change->options,
+    TRY(bergy_transaction_merge(change->transaction, change->input.rows, merge, &change->options,
                                 &cli->err));
     change->detail =
-        (struct named_cell){ "clause_rows", counts_cell(cli, merge.clause_rows, texts.count) };
+        (struct named_cell){ "clause_rows", counts_cell(cli, merge->clause_rows, texts.count) };
     return BERGY_OK;
 }
 

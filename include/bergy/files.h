@@ -15,6 +15,8 @@
 
 BERGY_BEGIN_DECLS
 
+struct bergy_merge;
+
 /** How files were read. It and its text last only for the call that is given it. */
 typedef struct bergy_read_plan {
     uint64_t struct_size;
@@ -95,12 +97,13 @@ typedef struct bergy_files_read_options {
      * For an upsert or a merge, with a `schema`: add the column BERGY_MISSING_COLUMN, so that the
      * table keeps its values where a file or a record lacks a column. `--missing-as-null` is 0.
      */
-    uint32_t mark_missing;
+    uint64_t mark_missing;
     /**
-     * For a merge, with a `schema`: also give the columns that only the input has, and allow nulls
-     * in required ones, as in a row that is only to be deleted. Takes a first pass over text.
+     * The merge that the rows are for, with a `schema`; borrowed for the call. Columns that only
+     * the input has are then given too, in the type of the column that they are assigned to, or
+     * else inferred. Required columns may be null, as in a row that is only to be deleted.
      */
-    uint32_t for_merge;
+    const struct bergy_merge *merge;
     uint32_t header;   /**< `--header`: the first line names the columns, and rows follow it. */
     uint32_t no_title; /**< `--skip-rows 0`: do not look for a title. */
     /** `--escape-unquoted`: `escape` counts outside quotes too. Default: with tabs or no quotes. */

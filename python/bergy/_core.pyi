@@ -260,10 +260,7 @@ def table_wait_to_restart(table: Handle, default_retries: int, restarts: int, /)
 def transaction_merge(
     transaction: Handle,
     rows: object,
-    key: Iterable[_Parts],
-    clauses: Iterable[_Parts],
-    table_alias: str,
-    input_alias: str,
+    merge: _Parts,
     clause_rows: list[int],
     options: _Options,
     /,

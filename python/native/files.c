@@ -70,16 +70,16 @@ static int parse_read_options(PyObject *given, bergy_files_read_options *o, stru
                                          "drop_leading_zeros",
                                          "no_folder_columns",
                                          "mark_missing",
-                                         "for_merge",
+                                         "merge",
                                          NULL };
-    return parse_options(given, "|O&zzzzzzzzzzzzO&O&O&O&O&O&pppppppp:read_files", names, to_schema,
-                         &o->schema, &o->format, &o->delimiter, &o->quote, &o->escape, &o->encoding,
-                         &o->date_order, &o->decimal_mark, &o->geometry, &o->crs, &o->sheet,
-                         &o->records, &o->rejects, to_strings, nulls, to_columns, &o->columns,
-                         to_count, &o->skip_rows, to_count, &o->skip_after_header, to_count,
-                         &o->widen_schema, to_count, &o->escape_unquoted, &o->header, &o->no_header,
-                         &o->no_title, &o->truncate_timestamps, &o->drop_leading_zeros,
-                         &o->no_folder_columns, &o->mark_missing, &o->for_merge);
+    return parse_options(
+        given, "|O&zzzzzzzzzzzzO&O&O&O&O&O&ppppppO&O&:read_files", names, to_schema, &o->schema,
+        &o->format, &o->delimiter, &o->quote, &o->escape, &o->encoding, &o->date_order,
+        &o->decimal_mark, &o->geometry, &o->crs, &o->sheet, &o->records, &o->rejects, to_strings,
+        nulls, to_columns, &o->columns, to_count, &o->skip_rows, to_count, &o->skip_after_header,
+        to_count, &o->widen_schema, to_count, &o->escape_unquoted, &o->header, &o->no_header,
+        &o->no_title, &o->truncate_timestamps, &o->drop_leading_zeros, &o->no_folder_columns,
+        to_count, &o->mark_missing, to_merge, &o->merge);
 }
 
 static bool parse_reading(struct call *call, PyObject *args, struct reading *out)

@@ -49,30 +49,40 @@ static bool append_counts(PyObject *list, const uint64_t *counts, size_t count)
     return succeeded;
 }
 
+int to_merge(PyObject *object, void *out)
+{
+    bergy_merge *merge = call_scratch(1, sizeof *merge);
+    struct assignments key;
+    PyObject *clauses;
+
+    if (merge == NULL || !PyArg_ParseTuple(object, "O&Oss", to_assignments, &key, &clauses,
+                                           &merge->table_alias, &merge->input_alias)) {
+        return 0;
+    }
+    merge->struct_size = sizeof *merge;
+    merge->key = key.items;
+    merge->key_count = key.count;
+    merge->clauses = convert_each(clauses, to_clause, sizeof(void *), &merge->clause_count);
+    merge->clause_rows =
+        merge->clauses != NULL ? call_scratch(merge->clause_count, sizeof(uint64_t)) : NULL;
+    *(bergy_merge **)out = merge;
+    return merge->clause_rows != NULL;
+}
+
 /* Appends each clause's count to the list that it is given. */
 static PyObject *transaction_merge(struct call *call, PyObject *args)
 {
-    bergy_merge merge = BERGY_INIT(bergy_merge);
     bergy_transaction *transaction;
     struct ArrowArrayStream *rows;
-    struct assignments key;
-    PyObject *clauses, *counts;
+    bergy_merge *merge;
+    PyObject *counts;
     struct change change;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&OssO!O&", to_transaction, &transaction, to_rows, &rows,
-                          to_assignments, &key, &clauses, &merge.table_alias, &merge.input_alias,
-                          &PyList_Type, &counts, to_change, &change)) {
-        return NULL;
-    }
-    merge.key = key.items;
-    merge.key_count = key.count;
-    merge.clauses = convert_each(clauses, to_clause, sizeof(void *), &merge.clause_count);
-    merge.clause_rows =
-        merge.clauses != NULL ? call_scratch(merge.clause_count, sizeof(uint64_t)) : NULL;
-    bool done = merge.clause_rows != NULL &&
-                WITHOUT_GIL(call, bergy_transaction_merge(transaction, rows, &merge,
-                                                          &change.options, &call->err)) &&
-                append_counts(counts, merge.clause_rows, merge.clause_count);
+    bool done = PyArg_ParseTuple(args, "O&O&O&O!O&", to_transaction, &transaction, to_rows, &rows,
+                                 to_merge, &merge, &PyList_Type, &counts, to_change, &change) &&
+                WITHOUT_GIL(call, bergy_transaction_merge(transaction, rows, merge, &change.options,
+                                                          &call->err)) &&
+                append_counts(counts, merge->clause_rows, merge->clause_count);
     return report_if(done, &change);
 }
 

@@ -183,6 +183,7 @@ struct change {
     bergy_change_report report;
 };
 
+int to_merge(PyObject *object, void *out); /* bergy_merge *, with room for its counts. */
 int to_change(PyObject *object, void *out);
 PyObject *report_if(bool succeeded, const struct change *change);
 

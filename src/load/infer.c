@@ -3,6 +3,7 @@
 
 #include "base/hint.h"
 #include "format/parquet/reader.h"
+#include "load/assigned.h"
 #include "load/folders.h"
 #include "load/text/reader.h"
 #include "load/typed.h"
@@ -14,6 +15,7 @@
 /* What the files that have been looked at so far hold. */
 struct inference {
     struct bg_load *load;
+    const bergy_files_read_options *given;
     const bergy_runtime *runtime;
     bergy_progress progress;
     struct bg_profile texts, folders;
@@ -186,6 +188,10 @@ static bergy_status add_texts(struct inference *inference, const struct bg_type 
     }
     BG_TRY(bg_allocated(type, err));
     BG_TRY(bg_shapes_set_crs(&type, given != NULL ? given : inference->crs.text, arena, err));
+    if (*known != NULL && inference->given->merge != NULL) {
+        BG_TRY(bg_type_as_assigned(&type, &inference->texts, inference->given->merge,
+                                   inference->given->schema, arena, err));
+    }
     rc = *known != NULL ? bg_type_widen(*known, type, &inference->texts, arena, known, err)
                         : add_type(inference, type, err);
 done:
@@ -237,11 +243,13 @@ done:
     return rc;
 }
 
-bergy_status bg_load_infer(struct bg_load *load, const struct bg_type *known,
+bergy_status bg_load_infer(struct bg_load *load, const bergy_files_read_options *given,
                            const bergy_runtime *runtime, const struct bg_type **out,
                            uint64_t *total_rows, bergy_error *err)
 {
-    struct inference inference = { load, runtime, .progress.total_bytes = load->list.total_bytes };
+    const struct bg_type *known = given->schema != NULL ? given->schema->type : NULL;
+    struct inference inference = { load, given, runtime,
+                                   .progress.total_bytes = load->list.total_bytes };
     struct bg_arena arena = { 0 };
     int32_t last_id = 0;
     bergy_status rc;

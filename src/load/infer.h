@@ -5,10 +5,10 @@
 #include "load/load.h"
 
 /*
- * Starts from `known`, unless that is NULL. The result lives as long as the load. `*total_rows` is
- * 0 unless every file states its number of rows.
+ * Starts from the schema that is given, if any. The result lives as long as the load. `*total_rows`
+ * is 0 unless every file states its number of rows.
  */
-BG_NODISCARD bergy_status bg_load_infer(struct bg_load *load, const struct bg_type *known,
+BG_NODISCARD bergy_status bg_load_infer(struct bg_load *load, const bergy_files_read_options *given,
                                         const bergy_runtime *runtime, const struct bg_type **out,
                                         uint64_t *total_rows, bergy_error *err);
 

@@ -150,8 +150,7 @@ static void close_source(struct bg_source *base)
 static bool is_surveyed(const bergy_files_read_options *given)
 {
     bool has_names = given->no_header == 0 || given->columns.count > 0;
-    return given->schema == NULL || given->widen_schema != 0 ||
-           (given->for_merge != 0 && has_names);
+    return given->schema == NULL || given->widen_schema != 0 || (given->merge != NULL && has_names);
 }
 
 static bergy_status find_type(struct files_source *source, const bergy_files_read_options *given,
@@ -167,7 +166,7 @@ static bergy_status find_type(struct files_source *source, const bergy_files_rea
         return bg_fail(err, BERGY_INVALID, "%s needs a header or %s, to name the columns",
                        bg_hint(BG_HINT_WIDEN_SCHEMA).text, bg_hint(BG_HINT_COLUMNS).text);
     }
-    return bg_load_infer(&source->load, known, runtime, &source->base.type,
+    return bg_load_infer(&source->load, given, runtime, &source->base.type,
                          &source->base.progress.total_rows, err);
 }
 
@@ -204,10 +203,10 @@ static bergy_status fit_type(struct files_source *source, const bergy_files_read
     BG_TRY(bg_shapes_fit(&load->shapes, *target == NULL, type, &load->arena, err));
     source->file_type = load->text.marks_missing ? with_missing_column(*type, &load->arena) : *type;
     BG_TRY(bg_allocated(source->file_type, err));
-    if (load->text.marks_missing || given->for_merge != 0) {
+    if (load->text.marks_missing || given->merge != NULL) {
         BG_TRY(allow_gaps(load, type, err));
         BG_TRY(*target != NULL ? allow_gaps(load, target, err) : BERGY_OK);
-        source->file_type = given->for_merge != 0 ? *type : source->file_type;
+        source->file_type = given->merge != NULL ? *type : source->file_type;
     }
 done:
     return rc;

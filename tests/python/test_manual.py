@@ -56,6 +56,11 @@ GIVEN = {
         CATALOG + "import dask\nfrom datetime import timedelta\n"
         "table = catalog.load_table('sales.orders')\n",
     ),
+    "merging.md": (
+        ORDERS,
+        CATALOG + "import pyarrow as pa\ntable = catalog.load_table('sales.orders')\n"
+        "changes = pa.table({'id': [1, 9], 'op': ['U', 'I'], 'total': [5.0, 1.0]})\n",
+    ),
     "python.md": ("", "import pandas\norders = pandas.read_parquet('orders.parquet')\n"),
 }
 

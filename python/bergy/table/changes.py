@@ -73,7 +73,7 @@ def _reading_files(
             truncate_timestamps=options["truncate_timestamps"],
             widen_schema=options.get("evolve", False),
             mark_missing=step in (_core.transaction_upsert, _core.transaction_merge),
-            for_merge=step is _core.transaction_merge,
+            **({"merge": rest[0]} if step is _core.transaction_merge else {}),
         )
         return step(transaction, rows, *rest)
 
@@ -345,7 +345,7 @@ class Changes(Target):
             def arguments() -> list[Any]:
                 counts.clear()
                 rows = _rows(source, replaces=changes_unmatched(clauses))
-                return [rows, key, clauses, target_alias, source_alias, counts]
+                return [rows, (key, clauses, target_alias, source_alias), counts]
 
             return self._write(
                 _core.transaction_merge,

@@ -81,7 +81,6 @@ static bergy_status resolve_key(struct bg_merge_input *input, const bergy_merge 
     for (size_t i = 0; i < merge->key_count; i++) {
         const bergy_field *field = NULL;
         struct bg_buf name = { 0 };
-        BG_TRY(BG_CHECK(BG_ARG(merge->key[i].column)));
         BG_TRY(bg_assigned_field(merge->key[i].column, names, &field, err));
         bg_schema_format_name(&name, table_of(input), field->id);
         columns[i] = bg_arena_take(arena_of(input), &name);

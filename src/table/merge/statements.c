@@ -1,52 +1,8 @@
 /* MERGE, upsert, UPDATE and delete, each put as a statement of the one operator. */
 #include "base/arguments.h"
-#include "base/options.h"
+#include "expr/merge_copy.h"
 #include "table/merge/merge.h"
 #include "table/rows/removal.h"
-
-#define TABLE_ALIAS "t"
-#define INPUT_ALIAS "s"
-
-static bergy_status copy_clause(const bergy_clause *given, bergy_clause *out, bergy_error *err)
-{
-    bergy_status rc;
-
-    BG_TRY(bg_options_copy(given, out, sizeof *out, err));
-    BG_TRY(BG_CHECK(BG_ARRAY(out->assignments, out->assignment_count),
-                    BG_LIST(out->except, out->except_count)));
-    for (size_t i = 0; i < out->assignment_count; i++) {
-        BG_TRY(BG_CHECK(BG_ARG(out->assignments[i].column), BG_ARG(out->assignments[i].value)));
-    }
-done:
-    return rc;
-}
-
-static bergy_status copy_merge(const bergy_merge *given, struct bg_arena *arena, bergy_merge *out,
-                               bergy_error *err)
-{
-    bergy_status rc;
-
-    BG_TRY(bg_options_copy(given, out, sizeof *out, err));
-    BG_TRY(BG_CHECK(BG_ARRAY(out->key, out->key_count), BG_LIST(out->clauses, out->clause_count)));
-    if (out->clause_count == 0) {
-        return bg_fail(err, BERGY_INVALID, "a merge needs at least one clause");
-    }
-    bergy_clause *clauses = BG_ARENA_ARRAY(arena, bergy_clause, out->clause_count);
-    const bergy_clause **list = BG_ARENA_ARRAY(arena, const bergy_clause *, out->clause_count);
-    BG_TRY(bg_allocated(clauses != NULL ? list : NULL, err));
-    for (size_t i = 0; i < out->clause_count; i++) {
-        BG_TRY(copy_clause(out->clauses[i], &clauses[i], err));
-        list[i] = &clauses[i];
-    }
-    out->clauses = list;
-    out->table_alias = out->table_alias != NULL ? out->table_alias : TABLE_ALIAS;
-    out->input_alias = out->input_alias != NULL ? out->input_alias : INPUT_ALIAS;
-    if (bg_str_is_fold(bg_str_c(out->table_alias), out->input_alias)) {
-        rc = bg_fail(err, BERGY_INVALID, "the table and the input cannot have the same alias");
-    }
-done:
-    return rc;
-}
 
 bergy_status bergy_transaction_merge(bergy_transaction *transaction, struct ArrowArrayStream *rows,
                                      const bergy_merge *merge, const bergy_change_options *options,
@@ -58,7 +14,7 @@ bergy_status bergy_transaction_merge(bergy_transaction *transaction, struct Arro
     bergy_status rc;
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
-    BG_TRY(copy_merge(merge, &edit.change.arena, &statement.asked, err));
+    BG_TRY(bg_merge_copy(merge, &edit.change.arena, &statement.asked, err));
     BG_TRY(bg_edit_read_mode(&edit, "merge", err));
     rc = bg_edit_merge(&edit, &statement, err);
 done:
@@ -109,16 +65,16 @@ bergy_status bergy_transaction_update_rows(bergy_transaction *transaction,
     bergy_clause clause;
     const bergy_clause *clauses[] = { &clause };
     struct bg_merge_statement statement = {
-        .asked = { .clauses = clauses, .clause_count = 1, .table_alias = TABLE_ALIAS }
+        .asked = { .clauses = clauses, .clause_count = 1, .table_alias = BG_TABLE_ALIAS }
     };
     struct bg_edit edit;
     bergy_status rc;
 
     BG_TRY(bg_edit_begin(&edit, transaction, options, err));
-    BG_TRY(count > 0 ? copy_clause(&asked, &clause, err)
+    BG_TRY(count > 0 ? bg_clause_copy(&asked, &clause, err)
                      : bg_fail(err, BERGY_INVALID, "an update needs a column to set"));
     BG_TRY(bg_edit_read_mode(&edit, "update", err));
-    BG_TRY(bg_edit_bind_filter(&edit, filter, TABLE_ALIAS, &statement.filter, err));
+    BG_TRY(bg_edit_bind_filter(&edit, filter, BG_TABLE_ALIAS, &statement.filter, err));
     rc = bg_edit_merge(&edit, &statement, err);
 done:
     return bg_edit_end(&edit, rc, err);

@@ -1,0 +1,111 @@
+"""`merge`, `update` and a partial `upsert`, with files as people bring them."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+STOCK = "id long not null, name string not null, qty int, version string"
+UPDATE_ALL = ("--when", "matched then update set *")
+INSERT_ALL = ("--when", "not matched then insert *")
+
+
+@pytest.fixture
+def stock(bergy):
+    rows = "id,name,qty,version\n1,a,10,1.0\n2,b,20,1.0\n3,c,30,1.0\n"
+    bergy("append", "d.t", "-", "--create", "--schema", STOCK, input=rows)
+    return lambda: sorted(tuple(row.values()) for row in bergy.rows("d.t"))
+
+
+def test_a_merge_counts_each_clause_and_a_dry_run_commits_nothing(bergy, stock, tmp_path):
+    (tmp_path / "a.csv").write_text("id,op,qty,name\n1,D,,\n2,U,5,\n4,I,40,d\n")
+    merge = ("merge", "d.t", "a.csv", "--on", "id", "--when", "matched and s.op = 'D' then delete")
+    merge += ("--when", "matched then update set qty = t.qty + s.qty", *INSERT_ALL)
+    merge += ("--when", "not matched by source and t.qty > 99 then delete")
+    before = stock()
+    assert bergy.json(*merge, "--dry-run")["clause_rows"] == [1, 1, 1, 0]
+    assert stock() == before
+    assert "added 1 row, updated 1 row, deleted 1 row" in bergy(*merge).stdout
+    assert stock() == [(2, "b", 25, "1.0"), (3, "c", 30, "1.0"), (4, "d", 40, None)]
+
+
+def test_each_file_and_record_keeps_what_it_lacks(bergy, stock, tmp_path):
+    (tmp_path / "a.csv").write_text("id,qty\n1,11\n")
+    pq.write_table(pa.table({"id": [2], "version": ["2.0"]}), tmp_path / "b.parquet")
+    (tmp_path / "c.jsonl").write_text('{"id":3,"qty":null}\n{"id":4,"name":"d"}\n')
+    upsert = ("upsert", "d.t", "a.csv", "b.parquet", "c.jsonl", "--on", "id")
+    plan = bergy(*upsert, "--dry-run").stdout
+    assert "Nothing was written" in plan and "_bergy" not in plan
+    bergy(*upsert, "--evolve")
+    assert stock() == [
+        (1, "a", 11, "1.0"),
+        (2, "b", 20, "2.0"),
+        (3, "c", None, "1.0"),
+        (4, "d", None, None),
+    ]
+    assert "lacks the required column" in bergy.fails(*upsert, "--missing-as-null")
+    (tmp_path / "c.jsonl").write_text('{"id":3}\n{"qty":1}\n')
+    assert "row 4: the input lacks the key column 'id'" in bergy.fails(*upsert)
+
+
+def test_an_upsert_rejects_a_null_that_is_given_for_a_required_column(bergy, stock, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"id":1,"name":null}\n{"id":2,"qty":0}\n')
+    done = bergy.json("upsert", "d.t", "a.jsonl", "--on", "id", "--rejects", "bad.csv")
+    assert (done["rows_updated"], done["rows_rejected"]) == (1, 1)
+    assert stock()[:2] == [(1, "a", 10, "1.0"), (2, "b", 0, "1.0")]
+
+
+def test_text_is_read_in_the_type_of_the_column_that_it_is_assigned_to(bergy, stock):
+    value = "case when s.step > 1 then coalesce(s.next, 'none') else t.version end"
+    merge = ("merge", "d.t", "-", "--on", "id = s.key", "--when")
+    bergy(*merge, f"matched then update set version = {value}", input="key,next,step\n1,1.10,2\n")
+    assert stock()[0] == (1, "a", 10, "1.10")
+    assert "nxet" in bergy.fails(
+        *merge, "matched then update set version = s.nxet", input="key,next\n1,2\n"
+    )
+
+
+def test_change_events_may_be_all_inserts_or_all_deletes(bergy, stock):
+    merge = ("merge", "d.t", "-", "--on", "id = coalesce(s.after.id, s.before.id)")
+    merge += ("--latest-by", "source.lsn", "--when", "matched and s.op = 'd' then delete", "--when")
+    merge += ("not matched and op != 'd' then insert (id, name) values (after.id, after.name)",)
+
+    def event(op, lsn, before=None, after=None):
+        return json.dumps({"op": op, "before": before, "after": after, "source": {"lsn": lsn}})
+
+    stamp = "2026-01-31T10:00:00Z"
+    created = [event("c", lsn, after={"id": 4, "name": f"{stamp[:-2]}{lsn}Z"}) for lsn in (1, 0)]
+    bergy(*merge, input="\n".join(created))
+    bergy(*merge, input="\n".join(event("d", 2, before={"id": key}) for key in (1, 2, 9)))
+    assert stock() == [(3, "c", 30, "1.0"), (4, "2026-01-31T10:00:01Z", None, None)]
+
+
+def test_evolve_adds_the_columns_that_are_written(bergy, stock):
+    merge = ("merge", "d.t", "-", "--on", "id", "--when")
+    rows = "id,op,size\n1,U,5\n"
+    assert "no column 'size'" in bergy.fails(
+        *merge, "matched and op = 'U' then update set *", input=rows
+    )
+    bergy(*merge, "matched then update set * except (op)", "--evolve", input=rows)
+    assert bergy.rows("d.t", "--where", "id = 1") == [
+        {"id": 1, "name": "a", "qty": 10, "version": "1.0", "size": 5}
+    ]
+
+
+def test_a_repeated_key_is_shown_with_its_cure(bergy, stock):
+    merge = ("merge", "d.t", "-", "--on", "id", *UPDATE_ALL)
+    message = bergy.fails(*merge, input="id,qty\n1,2\n1,1\n")
+    assert "id = 1" in message and "--latest-by" in message
+    bergy(*merge, "--latest-by", "qty", input="id,qty\n1,2\n1,1\n")
+    assert stock()[0] == (1, "a", 2, "1.0")
+
+
+def test_update(bergy, stock):
+    update = ("update", "d.t", "qty = qty * 2, version = NULL", "--where", "qty + id > 11")
+    assert "would update 2 rows" in bergy(*update, "--dry-run").stdout
+    for _ in range(2):
+        bergy(*update, "--once", "double")
+    assert stock() == [(1, "a", 10, "1.0"), (2, "b", 40, None), (3, "c", 60, None)]
+    assert "overflow" in bergy.fails("update", "d.t", "qty = qty * 2147483647").lower()
+    assert "single quotes" in bergy.fails("update", "d.t", "name = bob")
