@@ -1,49 +1,138 @@
-/* Filters, and the texts of types, schemas, partition specs, sort orders and names. */
+/* Expressions, and the texts of types, schemas, partition specs, sort orders and names. */
+#include "bergy/merge.h"
+#include "column/invariants.h"
 #include "compute/compute.h"
 #include "expr/bind.h"
 #include "expr/evaluate.h"
 #include "sample.h"
 #include "schema/spec.h"
 
-static void evaluate(const bergy_expr *expr, struct bg_arena *arena)
+static const struct bg_column *some_rows(void)
 {
     static struct bg_column rows;
-    const struct bg_filter *filter = NULL;
-    struct bg_buf out = { 0 };
-    bergy_error err = { 0 };
-
     rows = rows.length > 0 ? rows : fuzz_rows(9, 9);
-    if (fuzz_ok(bg_expr_bind(expr, fuzz_schema(), true, arena, &filter, &err), &err)) {
-        fuzz_ok(bg_filter_format(&out, filter, fuzz_schema(), &err), &err);
-        fuzz_ok(bg_filter_evaluate(filter, &rows, &out, &err), &err);
-    }
-    bg_buf_dispose(&out);
+    return &rows;
 }
 
+typedef bergy_status (*text_parser)(const char *text, bergy_expr **out, bergy_error *err);
+
+static void check_printing(const bergy_expr *expr, text_parser parse)
+{
+    bergy_expr *again = NULL;
+    char *texts[2] = { NULL };
+
+    assert_ok(bergy_expr_to_text(expr, &texts[0], &test_error));
+    assert_ok(parse(texts[0], &again, &test_error));
+    assert_ok(bergy_expr_to_text(again, &texts[1], &test_error));
+    fuzz_require(strcmp(texts[0], texts[1]) == 0);
+    bergy_expr_release(again);
+    bergy_free(texts[0]);
+    bergy_free(texts[1]);
+}
+
+/* Whatever binding makes of a condition for the sake of pruning, the same rows must match. */
+static void check_condition(const bergy_expr *expr, struct bg_arena *arena)
+{
+    struct bg_names names = bg_names_of(fuzz_schema(), true);
+    struct bg_joined rows = { { some_rows() }, some_rows()->length };
+    const struct bg_formula *formula = NULL;
+    const struct bg_filter *filter = NULL;
+    struct bg_buf out[2] = { 0 };
+    bergy_error err = { 0 };
+
+    check_printing(expr, bergy_expr_parse);
+    if (fuzz_ok(bg_filter_bind(expr, &names, arena, &filter, &err), &err) &&
+        fuzz_ok(bg_filter_format(&out[0], filter, fuzz_schema(), &err), &err) &&
+        fuzz_ok(bg_filter_evaluate(filter, some_rows(), &out[0], &err), &err) &&
+        fuzz_ok(bg_formula_bind_condition(expr, &names, arena, &formula, &err), &err) &&
+        fuzz_ok(bg_formula_test(formula, &rows, &out[1], &err), &err)) {
+        fuzz_require(bg_bits_word(out[0].data, 0, rows.length) ==
+                     bg_bits_word(out[1].data, 0, rows.length));
+    }
+    bg_buf_dispose(&out[0]);
+    bg_buf_dispose(&out[1]);
+}
+
+/* The value is assigned to the column of that name, if there is one. */
+static void check_value(const bergy_expr *expr, const char *column, struct bg_arena *arena)
+{
+    struct bg_names names = bg_names_of(fuzz_schema(), true);
+    struct bg_joined rows = { { some_rows() }, some_rows()->length };
+    const bergy_field *target = bergy_schema_find(fuzz_schema(), column, true);
+    const struct bg_formula *formula = NULL;
+    struct bg_column values = { 0 };
+    bergy_error err = { 0 };
+
+    check_printing(expr, bergy_expr_parse_value);
+    if (fuzz_ok(bg_formula_bind(expr, &names, target != NULL ? target->type : NULL, arena, &formula,
+                                &err),
+                &err) &&
+        fuzz_ok(bg_formula_evaluate(formula, &rows, &values, &err), &err)) {
+        fuzz_require(values.length == rows.length && values.type == bg_formula_type(formula));
+        fuzz_require(bg_column_layout_fault(&values) == NULL);
+    }
+    bg_column_dispose(&values);
+}
+
+/* Takes over the clause. */
+static void check_clause(bergy_clause *clause, struct bg_arena *arena)
+{
+    if (clause->condition != NULL) {
+        check_condition(clause->condition, arena);
+    }
+    for (size_t i = 0; i < clause->assignment_count; i++) {
+        check_value(clause->assignments[i].value, clause->assignments[i].column, arena);
+    }
+    bergy_clause_free(clause);
+}
+
+/* Reads the input as a filter, as a value, as a clause and as assignments. */
 void fuzz_filter(struct bg_str input)
 {
     struct bg_arena arena = { 0 };
+    const char *text = bg_arena_copy(&arena, input.data, input.len);
     bergy_expr *exprs[2] = { NULL };
-    char *texts[2] = { NULL };
+    bergy_clause *clause = NULL;
     bergy_error err = { 0 };
 
-    if (fuzz_ok(bergy_expr_parse(bg_arena_copy(&arena, input.data, input.len), &exprs[0], &err),
-                &err)) {
-        assert_ok(bergy_expr_to_text(exprs[0], &texts[0], &test_error));
-        assert_ok(bergy_expr_parse(texts[0], &exprs[1], &test_error));
-        assert_ok(bergy_expr_to_text(exprs[1], &texts[1], &test_error));
-        fuzz_require(strcmp(texts[0], texts[1]) == 0);
-        evaluate(exprs[0], &arena);
+    if (fuzz_ok(bergy_expr_parse(text, &exprs[0], &err), &err)) {
+        check_condition(exprs[0], &arena);
     }
-    for (size_t i = 0; i < 2; i++) {
-        bergy_expr_release(exprs[i]);
-        bergy_free(texts[i]);
+    if (fuzz_ok(bergy_expr_parse_value(text, &exprs[1], &err), &err)) {
+        check_value(exprs[1], NULL, &arena);
     }
+    if (fuzz_ok(bergy_clause_parse(text, &clause, &err), &err)) {
+        check_clause(clause, &arena);
+    }
+    if (fuzz_ok(bergy_clause_parse_assignments(text, &clause, &err), &err)) {
+        check_clause(clause, &arena);
+    }
+    bergy_expr_release(exprs[0]);
+    bergy_expr_release(exprs[1]);
     bg_arena_dispose(&arena);
 }
 
 void fuzz_filter_seeds(fuzz_sink sink)
 {
+    static const char *const computed[] = {
+        "i != 0 AND l // i % 3 > -small * 1.5 / d",
+        "i IN (1 + 1, l, NULL) OR day BETWEEN current_date - 7 AND now()",
+        "NOT (f < 1 + 1) AND tz > now() - INTERVAL '1 month 2 hours' AND ns < ts + i * INTERVAL 1 "
+        "day",
+        "s ILIKE 'a%b' OR s LIKE 'a%\\%' OR st IS NOT DISTINCT FROM st OR (m IS NULL) = b",
+        "CASE WHEN b THEN upper(s) ELSE substring(trim(s), -2, 1) || replace(s, 'a', 'é') END",
+        "CASE i WHEN 1 THEN round(big, -2) WHEN 2 THEN floor(small) END + least(abs(i), length(s))",
+        "extract(week FROM date_trunc('quarter', tz)) - nullif(hour(t), 0)",
+        "concat(TRY_CAST(s AS uuid), d::decimal(9, 2), ns::time, CAST(g AS varchar(9)))",
+        "small = small * 1.1, g = 'POINT (1 2)', v = '{\"a\": 1}', li = coalesce(li, NULL)",
+        "matched and i > 0 then update set st = CASE WHEN b THEN st END, day = '2026-01-31'",
+        "when not matched by target then insert (i, s) values (f, tz)",
+        "matched then update set * except (i, s)",
+        "not matched by source then do nothing",
+    };
+    for (size_t i = 0; i < BG_COUNT(computed); i++) {
+        sink(bg_str_c(computed[i]));
+    }
     for (size_t i = 0; fuzz_filter_at(i) != NULL; i++) {
         char *text = NULL;
         sink(bg_str_c(fuzz_filter_at(i)));

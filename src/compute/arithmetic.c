@@ -155,14 +155,15 @@ static bergy_status days_between(const struct bg_formula *f, const struct bg_col
     return BERGY_OK;
 }
 
-static bergy_status finish(const struct bg_call *call, bg_kernel kernel, const struct bg_type *type,
-                           const struct bg_formula **out)
+static bergy_status finish(const struct bg_formula_call *call, bg_kernel kernel,
+                           const struct bg_type *type, const struct bg_formula **out)
 {
     return bg_formula_new(call->builder, bg_call_node(call, kernel, type), out);
 }
 
 /* The factors keep their own scales, which add up to that of the product. */
-static bergy_status bind_decimal_product(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_decimal_product(const struct bg_formula_call *call,
+                                         const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     int32_t precision = 0;
@@ -193,7 +194,7 @@ done:
 }
 
 /* The type of both operands and of the result, where one is a decimal and the other exact. */
-static const struct bg_type *decimal_type(const struct bg_call *call)
+static const struct bg_type *decimal_type(const struct bg_formula_call *call)
 {
     const struct bg_type *a = call->args[0]->type;
     const struct bg_type *b = call->args[1]->type;
@@ -208,7 +209,7 @@ static const struct bg_type *decimal_type(const struct bg_call *call)
     return bg_type_decimal(call->builder->arena, BG_MIN(precision, BG_MAX_DECIMAL_DIGITS), scale);
 }
 
-static bergy_status bind_numbers(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_numbers(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     const struct bg_type *type = NULL;
@@ -230,7 +231,7 @@ done:
 }
 
 /* A date and a number of days, or the days between two dates. */
-static bergy_status bind_days(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_days(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bool is_first = call->args[0]->type->kind == BERGY_KIND_DATE;
     const struct bg_type *date = call->args[!is_first]->type;
@@ -250,7 +251,7 @@ static bergy_status bind_days(const struct bg_call *call, const struct bg_formul
 }
 
 /* NULL takes the other operand's type, or stands for a number of days beside a date. */
-static bergy_status give_nulls_types(const struct bg_call *call)
+static bergy_status give_nulls_types(const struct bg_formula_call *call)
 {
     bergy_status rc = BERGY_OK;
     for (size_t i = 0; rc == BERGY_OK && i < 2; i++) {
@@ -264,7 +265,7 @@ static bergy_status give_nulls_types(const struct bg_call *call)
     return rc;
 }
 
-bergy_status bg_bind_arithmetic(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_arithmetic(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bergy_status rc = give_nulls_types(call);
     if (rc != BERGY_OK) {

@@ -57,7 +57,7 @@ done:
 }
 
 static bergy_status bind_terms(const struct bg_binder *binder, const bergy_expr *const *terms,
-                               size_t count, struct bg_call *call)
+                               size_t count, struct bg_formula_call *call)
 {
     const struct bg_builder *b = &binder->builder;
     call->builder = b;
@@ -74,9 +74,9 @@ static bergy_status bind_logic(const struct bg_binder *binder, const bergy_expr 
                                const struct bg_formula **out)
 {
     const struct bg_builder *b = &binder->builder;
-    enum bg_step step = expr->op == BG_AND ? BG_STEP_AND : BG_STEP_OR;
+    enum bg_formula_step step = expr->op == BG_AND ? BG_STEP_AND : BG_STEP_OR;
     struct bg_buf terms = { 0 };
-    struct bg_call call = { 0 };
+    struct bg_formula_call call = { 0 };
     bergy_status rc;
 
     if (expr->is_not) {
@@ -135,8 +135,8 @@ static bergy_status bind_interval(const struct bg_binder *binder, const bergy_ex
         BG_TRY(bind_interval(binder, expr->terms[!is_first], out));
         BG_TRY(bind_value(binder, expr->terms[is_first], &factors[0]));
         factors[1] = out->times;
-        BG_TRY(
-            bg_bind_arithmetic(&(struct bg_call){ b, "*", BG_MULTIPLY, factors, 2 }, &out->times));
+        BG_TRY(bg_bind_arithmetic(&(struct bg_formula_call){ b, "*", BG_MULTIPLY, factors, 2 },
+                                  &out->times));
     }
 done:
     return rc;
@@ -168,21 +168,22 @@ done:
 }
 
 /* With a `subject`, each WHEN is a value to compare it with. */
-static bergy_status bind_case(const struct bg_call *call, const struct bg_formula *subject,
+static bergy_status bind_case(const struct bg_formula_call *call, const struct bg_formula *subject,
                               const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     const struct bg_formula **parts = call->args + (subject != NULL);
     size_t whens = (call->count - 1) / 2;
-    struct bg_call values = { b, "CASE", 0,
-                              BG_ARENA_ARRAY(b->arena, const struct bg_formula *, whens + 1),
-                              whens + 1 };
+    struct bg_formula_call values = {
+        b, "CASE", 0, BG_ARENA_ARRAY(b->arena, const struct bg_formula *, whens + 1), whens + 1
+    };
     bergy_status rc;
 
     BG_TRY(bg_allocated((const void *)values.args, b->err));
     for (size_t i = 0; i < whens; i++) {
-        struct bg_call equal = { b, "CASE", BG_EQ,
-                                 (const struct bg_formula *[]){ subject, parts[2 * i] }, 2 };
+        struct bg_formula_call equal = { b, "CASE", BG_EQ,
+                                         (const struct bg_formula *[]){ subject, parts[2 * i] },
+                                         2 };
         BG_TRY(subject != NULL ? bg_bind_comparison(&equal, &parts[2 * i])
                                : make_boolean(b, &parts[2 * i]));
         values.args[i] = parts[2 * i + 1];
@@ -200,7 +201,7 @@ done:
     return rc;
 }
 
-static bergy_status bind_cast(const struct bg_call *call, bool is_try,
+static bergy_status bind_cast(const struct bg_formula_call *call, bool is_try,
                               const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
@@ -210,7 +211,7 @@ static bergy_status bind_cast(const struct bg_call *call, bool is_try,
     return rc == BERGY_OK ? bg_formula_cast(b, type, is_try, out) : rc;
 }
 
-static bergy_status bind_as(struct bg_call *call, bg_call_binder bind, const char *name,
+static bergy_status bind_as(struct bg_formula_call *call, bg_call_binder bind, const char *name,
                             int variant, const struct bg_formula **out)
 {
     call->name = name;
@@ -218,7 +219,7 @@ static bergy_status bind_as(struct bg_call *call, bg_call_binder bind, const cha
     return bind(call, out);
 }
 
-static bergy_status bind_form(enum bg_form form, struct bg_call *call,
+static bergy_status bind_form(enum bg_form form, struct bg_formula_call *call,
                               const struct bg_formula **out)
 {
     enum bg_op op = BG_EQ;
@@ -258,7 +259,7 @@ static bergy_status bind_value(const struct bg_binder *binder, const bergy_expr 
                                const struct bg_formula **out)
 {
     const struct bg_builder *b = &binder->builder;
-    struct bg_call call = { .name = expr->name };
+    struct bg_formula_call call = { .name = expr->name };
 
     if (expr->is_not || expr->op == BG_AND || expr->op == BG_OR) {
         return bind_logic(binder, expr, out);

@@ -167,7 +167,7 @@ done:
 }
 
 /* Converts the arguments to one type whose values have an order. */
-static bergy_status unify_ordered(const struct bg_call *call, bool is_comparison)
+static bergy_status unify_ordered(const struct bg_formula_call *call, bool is_comparison)
 {
     for (size_t i = 0; i < call->count; i++) {
         const struct bg_type *type = call->args[i]->type;
@@ -191,17 +191,21 @@ static bergy_status new_comparison(const struct bg_builder *b, const struct bg_f
 {
     static const enum bg_op mirrored[] = { [BG_LT] = BG_GT, [BG_LE] = BG_GE, [BG_GT] = BG_LT,
                                            [BG_GE] = BG_LE, [BG_EQ] = BG_EQ, [BG_NE] = BG_NE };
+    if (right->step == BG_STEP_CONSTANT && right->value.is_null) {
+        return bg_formula_constant(b, bg_type_of(BERGY_KIND_BOOLEAN), BG_NULL_VALUE, out);
+    }
     if (suits_leaf(right)) {
         return bg_formula_leaf(b, left, op, &right->value, 1, out);
     }
     if (suits_leaf(left)) {
         return bg_formula_leaf(b, right, mirrored[op], &left->value, 1, out);
     }
-    struct bg_call call = { b, "", (int)op, (const struct bg_formula *[]){ left, right }, 2 };
+    struct bg_formula_call call = { b, "", (int)op, (const struct bg_formula *[]){ left, right },
+                                    2 };
     return bg_formula_new(b, bg_call_node(&call, compare, bg_type_of(BERGY_KIND_BOOLEAN)), out);
 }
 
-bergy_status bg_bind_comparison(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_comparison(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bergy_status rc = unify_ordered(call, true);
     return rc == BERGY_OK ? new_comparison(call->builder, call->args[0], (enum bg_op)call->variant,
@@ -209,7 +213,7 @@ bergy_status bg_bind_comparison(const struct bg_call *call, const struct bg_form
                           : rc;
 }
 
-bergy_status bg_bind_distinct(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_distinct(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bergy_status rc = bg_call_unify(call, true);
     struct bg_formula node = bg_call_node(call, mark_distinct, bg_type_of(BERGY_KIND_BOOLEAN));
@@ -217,7 +221,7 @@ bergy_status bg_bind_distinct(const struct bg_call *call, const struct bg_formul
     return rc == BERGY_OK ? bg_formula_new(call->builder, node, out) : rc;
 }
 
-bergy_status bg_bind_between(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_between(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     const struct bg_formula *ends[2] = { NULL };
     bergy_status rc;
@@ -231,7 +235,7 @@ done:
 }
 
 /* The constants of the list make one set, and each other member a comparison. */
-bergy_status bg_bind_in(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_in(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     const struct bg_formula **terms =
@@ -262,10 +266,10 @@ done:
 }
 
 /* It is `CASE WHEN a = b THEN NULL ELSE a END`. */
-bergy_status bg_bind_nullif(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_nullif(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     const struct bg_formula *parts[3] = { NULL, NULL, call->args[0] };
-    struct bg_call equal = *call;
+    struct bg_formula_call equal = *call;
     struct bg_formula node = {
         .step = BG_STEP_CASE, .type = parts[2]->type, .args = parts, .count = 3
     };
@@ -279,7 +283,7 @@ done:
     return rc;
 }
 
-bergy_status bg_bind_extreme(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_extreme(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bergy_status rc = unify_ordered(call, false);
     struct bg_formula node = bg_call_node(call, pick_extreme, call->args[0]->type);

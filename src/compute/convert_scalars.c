@@ -212,6 +212,16 @@ static void format_clock(struct bg_buf *out, const struct bg_type *type, int64_t
     bg_buf_append_text(out, bg_type_shows_zone(type) ? "+00" : "");
 }
 
+/* A type that has no digit before its point gets no zero there: ".50". */
+static void format_decimal(struct bg_buf *out, const struct bg_type *type, bg_i128 unscaled)
+{
+    size_t zero = out->len + (unscaled < 0);
+    bg_format_decimal(out, unscaled, type->scale);
+    if (type->precision == type->scale && out->failure == BERGY_OK) {
+        memmove(out->data + zero, out->data + zero + 1, --out->len - zero);
+    }
+}
+
 static void to_text(const void *context, const struct bg_column *from, size_t row,
                     struct bg_buf *out)
 {
@@ -224,6 +234,8 @@ static void to_text(const void *context, const struct bg_column *from, size_t ro
         bg_buf_append_text(out, isnan(value.f) ? "nan" : "inf");
     } else if (bg_type_is_temporal(type) && type->kind != BERGY_KIND_DATE) {
         format_clock(out, type, value.i);
+    } else if (type->kind == BERGY_KIND_DECIMAL) {
+        format_decimal(out, type, value.d);
     } else {
         bg_value_format(out, type, &value);
     }

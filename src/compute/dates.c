@@ -198,7 +198,7 @@ static bergy_status shift(const struct bg_formula *f, const struct bg_column *ar
 }
 
 /* The unit that the call's first argument names, if it is constant text. */
-static enum unit given_unit(const struct bg_call *call)
+static enum unit given_unit(const struct bg_formula_call *call)
 {
     const struct bg_formula *name = call->args[0];
     return bg_formula_is_known(name) && name->type->kind == BERGY_KIND_STRING
@@ -207,11 +207,12 @@ static enum unit given_unit(const struct bg_call *call)
 }
 
 /* Binds a kernel of the call's last argument. */
-static bergy_status bind_with_unit(const struct bg_call *call, enum unit unit, bg_kernel kernel,
-                                   const struct bg_type *type, const struct bg_formula **out)
+static bergy_status bind_with_unit(const struct bg_formula_call *call, enum unit unit,
+                                   bg_kernel kernel, const struct bg_type *type,
+                                   const struct bg_formula **out)
 {
     const struct bg_formula *time = call->args[call->count - 1];
-    struct bg_call last = { call->builder, call->name, (int)unit, &time, 1 };
+    struct bg_formula_call last = { call->builder, call->name, (int)unit, &time, 1 };
     bool suits_clock = kernel == extract && ((unit >= HOUR && unit <= SECOND) || unit == EPOCH);
     bergy_status rc = BERGY_OK;
 
@@ -224,7 +225,7 @@ static bergy_status bind_with_unit(const struct bg_call *call, enum unit unit, b
                           : rc;
 }
 
-bergy_status bg_bind_date_part(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_date_part(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     enum unit unit = call->count == 1 ? find_unit(bg_str_c(call->name)) : given_unit(call);
     if (unit == NO_UNIT || unit == MILLISECOND || unit == MICROSECOND) {
@@ -236,7 +237,7 @@ bergy_status bg_bind_date_part(const struct bg_call *call, const struct bg_formu
                           bg_type_of(unit == EPOCH ? BERGY_KIND_DOUBLE : BERGY_KIND_LONG), out);
 }
 
-bergy_status bg_bind_date_trunc(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_date_trunc(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     enum unit unit = given_unit(call);
     if (unit > SECOND) {
@@ -315,15 +316,17 @@ bergy_status bg_bind_shift(const struct bg_builder *b, const struct bg_formula *
         type = bg_type_of(BERGY_KIND_TIMESTAMP);
     }
     if (!bg_type_is_temporal(type)) {
-        return bg_call_refuse(&(struct bg_call){ b, "adding an INTERVAL", 0, args, 1 },
+        return bg_call_refuse(&(struct bg_formula_call){ b, "adding an INTERVAL", 0, args, 1 },
                               "a date, a time or a timestamp");
     }
     if (!bg_type_is_integer(args[1]->type) && !bg_type_is_unknown(args[1]->type)) {
-        return bg_call_refuse(&(struct bg_call){ b, "INTERVAL", 0, args + 1, 1 }, "a whole number");
+        return bg_call_refuse(&(struct bg_formula_call){ b, "INTERVAL", 0, args + 1, 1 },
+                              "a whole number");
     }
     BG_TRY(bg_formula_coerce(b, type, &args[0]));
     BG_TRY(bg_formula_coerce(b, bg_type_of(BERGY_KIND_LONG), &args[1]));
-    struct bg_formula node = bg_call_node(&(struct bg_call){ b, "", 0, args, 2 }, shift, type);
+    struct bg_formula node =
+        bg_call_node(&(struct bg_formula_call){ b, "", 0, args, 2 }, shift, type);
     node.parameters[0] = interval.months;
     node.parameters[1] = interval.micros;
     BG_TRY(bg_formula_new(b, node, out));

@@ -82,7 +82,7 @@ bergy_status bg_formula_constant(const struct bg_builder *b, const struct bg_typ
         b, (struct bg_formula){ .step = BG_STEP_CONSTANT, .type = type, .value = value }, out);
 }
 
-bergy_status bg_formula_logic(const struct bg_builder *b, enum bg_step step,
+bergy_status bg_formula_logic(const struct bg_builder *b, enum bg_formula_step step,
                               const struct bg_formula *const *args, size_t count,
                               const struct bg_formula **out)
 {
@@ -136,7 +136,7 @@ bergy_status bg_formula_coerce(const struct bg_builder *b, const struct bg_type 
     return new_cast(b, to, false, (*formula)->is_text_literal, formula);
 }
 
-bergy_status bg_call_coerce(const struct bg_call *call, const struct bg_type *to)
+bergy_status bg_call_coerce(const struct bg_formula_call *call, const struct bg_type *to)
 {
     bergy_status rc = BERGY_OK;
     for (size_t i = 0; rc == BERGY_OK && i < call->count; i++) {
@@ -145,7 +145,7 @@ bergy_status bg_call_coerce(const struct bg_call *call, const struct bg_type *to
     return rc;
 }
 
-bergy_status bg_call_unify(const struct bg_call *call, bool is_comparison)
+bergy_status bg_call_unify(const struct bg_formula_call *call, bool is_comparison)
 {
     const struct bg_builder *b = call->builder;
     const struct bg_type *common = bg_type_of(BERGY_KIND_UNKNOWN);
@@ -168,7 +168,7 @@ bergy_status bg_call_unify(const struct bg_call *call, bool is_comparison)
     return rc == BERGY_OK ? bg_call_coerce(call, common) : rc;
 }
 
-void bg_call_describe_misfit(const struct bg_call *call, const char *wanted)
+void bg_call_describe_misfit(const struct bg_formula_call *call, const char *wanted)
 {
     bergy_error *err = call->builder->err;
     bg_error_set(err, BERGY_INVALID, "%s takes %s, but was given ", call->name, wanted);

@@ -7,7 +7,7 @@
 /* Steps in one evaluation. An operand that is used twice, as in BETWEEN, counts twice. */
 #define BG_MAX_FORMULA_STEPS ((size_t)1 << 20)
 
-enum bg_step {
+enum bg_formula_step {
     BG_STEP_COLUMN,
     BG_STEP_CONSTANT,
     BG_STEP_KERNEL, /* A function of all its arguments. */
@@ -26,7 +26,7 @@ typedef bergy_status (*bg_kernel)(const struct bg_formula *formula, const struct
                                   struct bg_column *out, bergy_error *err);
 
 struct bg_formula {
-    enum bg_step step;
+    enum bg_formula_step step;
     const struct bg_type *type;
     const struct bg_formula *const *args;
     size_t count;
@@ -56,7 +56,7 @@ struct bg_builder {
 };
 
 /* An operator or a function, with arguments that its binder may replace by converted ones. */
-struct bg_call {
+struct bg_formula_call {
     const struct bg_builder *builder;
     const char *name;
     int variant;
@@ -64,7 +64,8 @@ struct bg_call {
     size_t count;
 };
 
-typedef bergy_status (*bg_call_binder)(const struct bg_call *call, const struct bg_formula **out);
+typedef bergy_status (*bg_call_binder)(const struct bg_formula_call *call,
+                                       const struct bg_formula **out);
 
 /*
  * Copies the node and its list of arguments. If they are all constants it becomes one too, unless
@@ -79,7 +80,7 @@ BG_NODISCARD bergy_status bg_formula_constant(const struct bg_builder *b,
                                               const struct bg_formula **out);
 
 /* A NOT, an AND or an OR of booleans. */
-BG_NODISCARD bergy_status bg_formula_logic(const struct bg_builder *b, enum bg_step step,
+BG_NODISCARD bergy_status bg_formula_logic(const struct bg_builder *b, enum bg_formula_step step,
                                            const struct bg_formula *const *args, size_t count,
                                            const struct bg_formula **out);
 
@@ -98,7 +99,7 @@ BG_NODISCARD bergy_status bg_formula_coerce(const struct bg_builder *b, const st
                                             const struct bg_formula **formula);
 
 /* The node that runs `kernel` on the call's arguments. */
-BG_INLINE struct bg_formula bg_call_node(const struct bg_call *call, bg_kernel kernel,
+BG_INLINE struct bg_formula bg_call_node(const struct bg_formula_call *call, bg_kernel kernel,
                                          const struct bg_type *type)
 {
     return (struct bg_formula){ .step = BG_STEP_KERNEL,
@@ -110,15 +111,16 @@ BG_INLINE struct bg_formula bg_call_node(const struct bg_call *call, bg_kernel k
 }
 
 /* Converts all the arguments to one type. */
-BG_NODISCARD bergy_status bg_call_coerce(const struct bg_call *call, const struct bg_type *to);
+BG_NODISCARD bergy_status bg_call_coerce(const struct bg_formula_call *call,
+                                         const struct bg_type *to);
 
 /* Converts them to the type that they have in common, and fails if there is none. */
-BG_NODISCARD bergy_status bg_call_unify(const struct bg_call *call, bool is_comparison);
+BG_NODISCARD bergy_status bg_call_unify(const struct bg_formula_call *call, bool is_comparison);
 
 /* Says that the call takes `wanted`, and which types it was given. */
-void bg_call_describe_misfit(const struct bg_call *call, const char *wanted);
+void bg_call_describe_misfit(const struct bg_formula_call *call, const char *wanted);
 
-BG_NODISCARD static inline bergy_status bg_call_refuse(const struct bg_call *call,
+BG_NODISCARD static inline bergy_status bg_call_refuse(const struct bg_formula_call *call,
                                                        const char *wanted)
 {
     bg_call_describe_misfit(call, wanted);

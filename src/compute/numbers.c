@@ -82,7 +82,8 @@ static bool is_number_or_null(const struct bg_formula *formula)
     return bg_type_is_number(formula->type) || bg_type_is_unknown(formula->type);
 }
 
-bergy_status bg_bind_number_function(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_number_function(const struct bg_formula_call *call,
+                                     const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     const struct bg_type *type = bg_type_undeclared(call->args[0]->type);
@@ -115,7 +116,7 @@ done:
     return rc;
 }
 
-bergy_status bg_bind_isnan(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_isnan(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     if (!is_number_or_null(call->args[0])) {
         return bg_call_refuse(call, "a number");

@@ -3,7 +3,7 @@
 
 #define MANY SIZE_MAX
 
-static bergy_status bind_coalesce(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_coalesce(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bergy_status rc = bg_call_unify(call, false);
     struct bg_formula node = bg_call_node(call, NULL, call->args[0]->type);
@@ -61,7 +61,8 @@ static const struct operation {
     { "date_trunc", 2, 2, bg_bind_date_trunc, 0 },
 };
 
-static bergy_status refuse_count(const struct bg_call *call, const struct operation *operation)
+static bergy_status refuse_count(const struct bg_formula_call *call,
+                                 const struct operation *operation)
 {
     bergy_error *err = call->builder->err;
     bg_error_set(err, BERGY_INVALID, "%s takes %zu", call->name, operation->fewest);
@@ -74,11 +75,11 @@ static bergy_status refuse_count(const struct bg_call *call, const struct operat
     return BERGY_INVALID;
 }
 
-bergy_status bg_bind_named(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_named(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     const struct operation *end = operations + BG_COUNT(operations);
     struct bg_nearest nearest = { .name = call->name };
-    struct bg_call chosen = *call;
+    struct bg_formula_call chosen = *call;
 
     for (const struct operation *operation = operations; operation < end; operation++) {
         if (strcmp(operation->name, call->name) == 0) {

@@ -8,7 +8,8 @@
 #include "compute/formula.h"
 
 /* Finds the function or operator that `call` names, and binds it. */
-BG_NODISCARD bergy_status bg_bind_named(const struct bg_call *call, const struct bg_formula **out);
+BG_NODISCARD bergy_status bg_bind_named(const struct bg_formula_call *call,
+                                        const struct bg_formula **out);
 
 /* arithmetic.c */
 
@@ -21,7 +22,7 @@ enum bg_arithmetic {
     BG_REMAINDER
 };
 
-bergy_status bg_bind_arithmetic(const struct bg_call *call, const struct bg_formula **out);
+bergy_status bg_bind_arithmetic(const struct bg_formula_call *call, const struct bg_formula **out);
 
 /* numbers.c */
 
@@ -33,18 +34,19 @@ enum bg_number_function {
     BG_CEIL
 };
 
-bergy_status bg_bind_number_function(const struct bg_call *call, const struct bg_formula **out);
-bergy_status bg_bind_isnan(const struct bg_call *call, const struct bg_formula **out);
+bergy_status bg_bind_number_function(const struct bg_formula_call *call,
+                                     const struct bg_formula **out);
+bergy_status bg_bind_isnan(const struct bg_formula_call *call, const struct bg_formula **out);
 
 /* compare.c. The variant of a comparison is its enum bg_op, and that of an extreme BG_LT or BG_GT.
  */
 
-bergy_status bg_bind_comparison(const struct bg_call *call, const struct bg_formula **out);
-bergy_status bg_bind_distinct(const struct bg_call *call, const struct bg_formula **out);
-bergy_status bg_bind_between(const struct bg_call *call, const struct bg_formula **out);
-bergy_status bg_bind_in(const struct bg_call *call, const struct bg_formula **out);
-bergy_status bg_bind_nullif(const struct bg_call *call, const struct bg_formula **out);
-bergy_status bg_bind_extreme(const struct bg_call *call, const struct bg_formula **out);
+bergy_status bg_bind_comparison(const struct bg_formula_call *call, const struct bg_formula **out);
+bergy_status bg_bind_distinct(const struct bg_formula_call *call, const struct bg_formula **out);
+bergy_status bg_bind_between(const struct bg_formula_call *call, const struct bg_formula **out);
+bergy_status bg_bind_in(const struct bg_formula_call *call, const struct bg_formula **out);
+bergy_status bg_bind_nullif(const struct bg_formula_call *call, const struct bg_formula **out);
+bergy_status bg_bind_extreme(const struct bg_formula_call *call, const struct bg_formula **out);
 
 /* text.c */
 
@@ -65,19 +67,20 @@ enum bg_text_function {
     BG_RIGHT
 };
 
-bergy_status bg_bind_text_function(const struct bg_call *call, const struct bg_formula **out);
+bergy_status bg_bind_text_function(const struct bg_formula_call *call,
+                                   const struct bg_formula **out);
 
 /* The variant is true for concat(), which passes over nulls, and false for `||`. */
-bergy_status bg_bind_concat(const struct bg_call *call, const struct bg_formula **out);
+bergy_status bg_bind_concat(const struct bg_formula_call *call, const struct bg_formula **out);
 
 /* The variant is true for ILIKE. */
-bergy_status bg_bind_like(const struct bg_call *call, const struct bg_formula **out);
+bergy_status bg_bind_like(const struct bg_formula_call *call, const struct bg_formula **out);
 
 /* dates.c */
 
 /* The part is the function's name, or else the first of two arguments. */
-bergy_status bg_bind_date_part(const struct bg_call *call, const struct bg_formula **out);
-bergy_status bg_bind_date_trunc(const struct bg_call *call, const struct bg_formula **out);
+bergy_status bg_bind_date_part(const struct bg_formula_call *call, const struct bg_formula **out);
+bergy_status bg_bind_date_trunc(const struct bg_formula_call *call, const struct bg_formula **out);
 
 /* There are no values of this type: an interval is only ever added to a time. */
 struct bg_interval {

@@ -26,7 +26,7 @@ static void open_unicode(void)
     unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-static bergy_status need_unicode(const struct bg_call *call)
+static bergy_status need_unicode(const struct bg_formula_call *call)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_unicode);
@@ -254,7 +254,7 @@ static bergy_status match_patterns(const struct bg_formula *f, const struct bg_c
 }
 
 /* Checks that the first `text_count` arguments are text and the others whole numbers. */
-static bergy_status take_texts(const struct bg_call *call, size_t text_count)
+static bergy_status take_texts(const struct bg_formula_call *call, size_t text_count)
 {
     bergy_status rc = BERGY_OK;
     for (size_t i = 0; i < call->count; i++) {
@@ -273,13 +273,14 @@ static bergy_status take_texts(const struct bg_call *call, size_t text_count)
     return rc;
 }
 
-static bergy_status finish(const struct bg_call *call, bg_kernel kernel, bergy_kind kind,
+static bergy_status finish(const struct bg_formula_call *call, bg_kernel kernel, bergy_kind kind,
                            const struct bg_formula **out)
 {
     return bg_formula_new(call->builder, bg_call_node(call, kernel, bg_type_of(kind)), out);
 }
 
-bergy_status bg_bind_text_function(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_text_function(const struct bg_formula_call *call,
+                                   const struct bg_formula **out)
 {
     int function = call->variant;
     bergy_status rc;
@@ -301,7 +302,7 @@ done:
 }
 
 /* Any value is turned into text first, except that `||` joins two binaries as they are. */
-bergy_status bg_bind_concat(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_concat(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bool is_binary = !call->variant;
     for (size_t i = 0; i < call->count; i++) {
@@ -315,7 +316,8 @@ bergy_status bg_bind_concat(const struct bg_call *call, const struct bg_formula 
 }
 
 /* The text before a constant pattern's first % becomes a test of its own, which can prune. */
-static bergy_status bind_constant_pattern(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_constant_pattern(const struct bg_formula_call *call,
+                                          const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     const struct bg_formula *terms[2] = { NULL };
@@ -340,14 +342,14 @@ done:
     return rc;
 }
 
-bergy_status bg_bind_like(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_like(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bergy_status rc;
 
     BG_TRY(take_texts(call, 2));
     for (size_t i = 0; call->variant && i < 2; i++) {
         const struct bg_formula *given = call->args[i];
-        struct bg_call lower = { call->builder, call->name, BG_LOWER, &given, 1 };
+        struct bg_formula_call lower = { call->builder, call->name, BG_LOWER, &given, 1 };
         BG_TRY(bg_bind_text_function(&lower, &call->args[i]));
     }
     BG_TRY(bg_formula_is_known(call->args[1])

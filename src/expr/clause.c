@@ -12,14 +12,14 @@ struct owned_clause {
     struct bg_arena arena;
 };
 
-typedef bergy_status (*clause_rule)(struct bg_parser *p, struct owned_clause *self);
+typedef bergy_status (*clause_rule)(struct bg_expr_parser *p, struct owned_clause *self);
 
 static size_t name_count(const struct owned_clause *self)
 {
     return BG_BUF_COUNT(&self->names, const char *);
 }
 
-static bergy_status add_name(struct bg_parser *p, struct owned_clause *self)
+static bergy_status add_name(struct bg_expr_parser *p, struct owned_clause *self)
 {
     bergy_status rc;
 
@@ -32,7 +32,7 @@ done:
     return rc;
 }
 
-static bergy_status add_value(struct bg_parser *p, struct owned_clause *self)
+static bergy_status add_value(struct bg_expr_parser *p, struct owned_clause *self)
 {
     bergy_expr *value = NULL;
     bergy_status rc = bg_parse_value(p, &value);
@@ -43,7 +43,7 @@ static bergy_status add_value(struct bg_parser *p, struct owned_clause *self)
     return bg_terms_add(&self->values, value, p->err);
 }
 
-static bergy_status add_assignment(struct bg_parser *p, struct owned_clause *self)
+static bergy_status add_assignment(struct bg_expr_parser *p, struct owned_clause *self)
 {
     bergy_status rc;
 
@@ -54,7 +54,8 @@ done:
     return rc;
 }
 
-static bergy_status parse_items(struct bg_parser *p, clause_rule item, struct owned_clause *self)
+static bergy_status parse_items(struct bg_expr_parser *p, clause_rule item,
+                                struct owned_clause *self)
 {
     bergy_status rc;
     do {
@@ -63,7 +64,7 @@ static bergy_status parse_items(struct bg_parser *p, clause_rule item, struct ow
     return rc;
 }
 
-static bergy_status parse_list(struct bg_parser *p, clause_rule item, const char *if_absent,
+static bergy_status parse_list(struct bg_expr_parser *p, clause_rule item, const char *if_absent,
                                struct owned_clause *self)
 {
     bergy_status rc;
@@ -76,7 +77,7 @@ done:
 }
 
 /* What may follow `*`. */
-static bergy_status parse_exceptions(struct bg_parser *p, struct owned_clause *self)
+static bergy_status parse_exceptions(struct bg_expr_parser *p, struct owned_clause *self)
 {
     if (self->clause.when == BERGY_WHEN_NOT_MATCHED_BY_SOURCE) {
         p->next--;
@@ -88,7 +89,7 @@ static bergy_status parse_exceptions(struct bg_parser *p, struct owned_clause *s
     return parse_list(p, add_name, "expected the columns to leave out, in parentheses", self);
 }
 
-static bergy_status parse_update(struct bg_parser *p, struct owned_clause *self)
+static bergy_status parse_update(struct bg_expr_parser *p, struct owned_clause *self)
 {
     if (!bg_parser_accept(p, "set") && !bg_token_is_symbol(p->next, "*")) {
         return bg_parser_fail(p, "expected SET, and then * or assignments");
@@ -97,7 +98,7 @@ static bergy_status parse_update(struct bg_parser *p, struct owned_clause *self)
                                     : parse_items(p, add_assignment, self);
 }
 
-static bergy_status parse_insert(struct bg_parser *p, struct owned_clause *self)
+static bergy_status parse_insert(struct bg_expr_parser *p, struct owned_clause *self)
 {
     bergy_status rc;
 
@@ -115,7 +116,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_when(struct bg_parser *p, bergy_when *out)
+static bergy_status parse_when(struct bg_expr_parser *p, bergy_when *out)
 {
     (void)bg_parser_accept(p, "when");
     *out = bg_parser_accept(p, "not") ? BERGY_WHEN_NOT_MATCHED : BERGY_WHEN_MATCHED;
@@ -136,7 +137,7 @@ static bergy_status parse_when(struct bg_parser *p, bergy_when *out)
     return bg_parser_expect(p, "target", "expected SOURCE or TARGET");
 }
 
-static bergy_status parse_then(struct bg_parser *p, struct owned_clause *self)
+static bergy_status parse_then(struct bg_expr_parser *p, struct owned_clause *self)
 {
     bergy_clause *clause = &self->clause;
     bool has_table_row = clause->when != BERGY_WHEN_NOT_MATCHED;
@@ -165,7 +166,7 @@ static bergy_status parse_then(struct bg_parser *p, struct owned_clause *self)
     return bg_parser_expect(p, "delete", "expected UPDATE, DELETE, INSERT or DO NOTHING");
 }
 
-static bergy_status parse_clause(struct bg_parser *p, struct owned_clause *self)
+static bergy_status parse_clause(struct bg_expr_parser *p, struct owned_clause *self)
 {
     bergy_status rc;
 
@@ -177,7 +178,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_assignments(struct bg_parser *p, struct owned_clause *self)
+static bergy_status parse_assignments(struct bg_expr_parser *p, struct owned_clause *self)
 {
     self->clause.when = BERGY_WHEN_MATCHED;
     self->clause.then = BERGY_THEN_UPDATE;
@@ -207,7 +208,7 @@ static bergy_status publish(struct owned_clause *self, bergy_error *err)
     return bg_allocated(assignments, err);
 }
 
-static bergy_status parse_whole(struct bg_parser *p, clause_rule parse, bergy_clause **out)
+static bergy_status parse_whole(struct bg_expr_parser *p, clause_rule parse, bergy_clause **out)
 {
     struct owned_clause *self = BG_NEW(struct owned_clause);
     bergy_status rc;
@@ -223,12 +224,12 @@ done:
     return rc;
 }
 
-static bergy_status whole_clause(struct bg_parser *p, void *out)
+static bergy_status whole_clause(struct bg_expr_parser *p, void *out)
 {
     return parse_whole(p, parse_clause, out);
 }
 
-static bergy_status whole_assignments(struct bg_parser *p, void *out)
+static bergy_status whole_assignments(struct bg_expr_parser *p, void *out)
 {
     return parse_whole(p, parse_assignments, out);
 }

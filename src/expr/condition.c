@@ -105,7 +105,7 @@ static bool has_only_literals(const struct bg_condition *c)
     return all;
 }
 
-static bergy_status new_test(struct bg_parser *p, const struct bg_condition *c, size_t subject,
+static bergy_status new_test(struct bg_expr_parser *p, const struct bg_condition *c, size_t subject,
                              enum bg_op op, const struct bg_literal *literals, size_t count,
                              bergy_expr **out)
 {
@@ -118,7 +118,7 @@ static bergy_status new_test(struct bg_parser *p, const struct bg_condition *c, 
     return rc;
 }
 
-static bergy_status make_plain_test(struct bg_parser *p, const struct bg_condition *c,
+static bergy_status make_plain_test(struct bg_expr_parser *p, const struct bg_condition *c,
                                     bergy_expr **out)
 {
     struct bg_buf literals = { 0 };
@@ -137,7 +137,7 @@ done:
 }
 
 /* BETWEEN is two tests. So is IS TRUE, which is false for a null where `= TRUE` is unknown. */
-static bergy_status make_two_tests(struct bg_parser *p, const struct bg_condition *c,
+static bergy_status make_two_tests(struct bg_expr_parser *p, const struct bg_condition *c,
                                    bergy_expr **out)
 {
     bool is_range = c->form == BG_FORM_BETWEEN;
@@ -157,7 +157,7 @@ done:
 }
 
 /* Leaves `*out` NULL unless the pattern is plain text, or a prefix. */
-static bergy_status make_like_test(struct bg_parser *p, const struct bg_condition *c,
+static bergy_status make_like_test(struct bg_expr_parser *p, const struct bg_condition *c,
                                    bergy_expr **out)
 {
     p->scratch.len = 0;
@@ -172,7 +172,8 @@ static bergy_status make_like_test(struct bg_parser *p, const struct bg_conditio
 }
 
 /* Leaves `*out` NULL if the condition is no test. */
-static bergy_status make_test(struct bg_parser *p, const struct bg_condition *c, bergy_expr **out)
+static bergy_status make_test(struct bg_expr_parser *p, const struct bg_condition *c,
+                              bergy_expr **out)
 {
     switch (c->form) {
     case BG_FORM_ILIKE:
@@ -197,7 +198,7 @@ static bool is_integer(const bergy_expr *expr, int64_t *value)
 }
 
 /* Leaves `*out` NULL unless the comparison is one such as `5 < x` or `1 = 1`. */
-static bergy_status make_from_literal(struct bg_parser *p, const struct bg_condition *c,
+static bergy_status make_from_literal(struct bg_expr_parser *p, const struct bg_condition *c,
                                       bergy_expr **out)
 {
     int64_t left;
@@ -212,7 +213,7 @@ static bergy_status make_from_literal(struct bg_parser *p, const struct bg_condi
     return BERGY_OK;
 }
 
-static bergy_status make_computed(struct bg_parser *p, const struct bg_condition *c,
+static bergy_status make_computed(struct bg_expr_parser *p, const struct bg_condition *c,
                                   bergy_expr **out)
 {
     size_t count = bg_terms_count(&c->operands);
@@ -233,7 +234,8 @@ done:
     return rc;
 }
 
-bergy_status bg_condition_make(struct bg_parser *p, const struct bg_condition *c, bergy_expr **out)
+bergy_status bg_condition_make(struct bg_expr_parser *p, const struct bg_condition *c,
+                               bergy_expr **out)
 {
     bergy_status rc = BERGY_OK;
     *out = NULL;

@@ -20,7 +20,7 @@ struct bg_condition {
 /* Whether the token is a comparison's symbol, and which. */
 bool bg_find_comparison(struct bg_str symbol, enum bg_op *op);
 
-BG_NODISCARD bergy_status bg_condition_make(struct bg_parser *p,
+BG_NODISCARD bergy_status bg_condition_make(struct bg_expr_parser *p,
                                             const struct bg_condition *condition, bergy_expr **out);
 
 /* These replace `*expr`, which stays the caller's to release after a failure. */

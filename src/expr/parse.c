@@ -9,9 +9,9 @@
 #include "expr/condition.h"
 #include "expr/spatial.h"
 
-typedef bergy_status (*rule)(struct bg_parser *p, bergy_expr **out);
+typedef bergy_status (*rule)(struct bg_expr_parser *p, bergy_expr **out);
 
-static bergy_status parse_into(struct bg_parser *p, rule parse, struct bg_terms *terms)
+static bergy_status parse_into(struct bg_expr_parser *p, rule parse, struct bg_terms *terms)
 {
     bergy_expr *term = NULL;
     bergy_status rc = parse(p, &term);
@@ -22,14 +22,14 @@ static bergy_status parse_into(struct bg_parser *p, rule parse, struct bg_terms 
     return bg_terms_add(terms, term, p->err);
 }
 
-static bergy_status make(struct bg_parser *p, enum bg_form form, struct bg_str name,
+static bergy_status make(struct bg_expr_parser *p, enum bg_form form, struct bg_str name,
                          const struct bg_terms *terms, bergy_expr **out)
 {
     return bg_expr_form(form, name, bg_terms_items(terms), bg_terms_count(terms), out, p->err);
 }
 
 /* Replaces `*expr` by a node that has it as its one term. */
-static bergy_status wrap(struct bg_parser *p, enum bg_form form, struct bg_str name,
+static bergy_status wrap(struct bg_expr_parser *p, enum bg_form form, struct bg_str name,
                          bergy_expr **expr)
 {
     bergy_expr *term = *expr;
@@ -38,18 +38,18 @@ static bergy_status wrap(struct bg_parser *p, enum bg_form form, struct bg_str n
     return rc;
 }
 
-static bergy_status make_null(struct bg_parser *p, bergy_expr **out)
+static bergy_status make_null(struct bg_expr_parser *p, bergy_expr **out)
 {
     return bg_expr_form(BG_FORM_NULL, bg_str_c(""), NULL, 0, out, p->err);
 }
 
-static bergy_status expect_closing(struct bg_parser *p)
+static bergy_status expect_closing(struct bg_expr_parser *p)
 {
     return bg_parser_expect(p, ")", "expected an operator or a closing parenthesis");
 }
 
 /* What follows an opening parenthesis, up to and with the closing one. */
-static bergy_status parse_list(struct bg_parser *p, rule parse, struct bg_terms *terms)
+static bergy_status parse_list(struct bg_expr_parser *p, rule parse, struct bg_terms *terms)
 {
     bergy_status rc = BERGY_OK;
     if (!bg_parser_accept(p, ")")) {
@@ -62,7 +62,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_column(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_column(struct bg_expr_parser *p, bergy_expr **out)
 {
     const struct bg_token *first = p->next;
     bergy_status rc;
@@ -74,7 +74,7 @@ done:
     return rc;
 }
 
-static bergy_status expect_in_call(struct bg_parser *p, const char *symbol,
+static bergy_status expect_in_call(struct bg_expr_parser *p, const char *symbol,
                                    const struct bg_spatial_function *function)
 {
     if (bg_parser_accept(p, symbol)) {
@@ -86,7 +86,7 @@ static bergy_status expect_in_call(struct bg_parser *p, const char *symbol,
 }
 
 /* `st_dwithin(geom, 'POINT (1 2)', 5)` */
-static bergy_status parse_spatial_test(struct bg_parser *p, enum bg_op op, bergy_expr **out)
+static bergy_status parse_spatial_test(struct bg_expr_parser *p, enum bg_op op, bergy_expr **out)
 {
     const struct bg_spatial_function *function = bg_spatial_function(op);
     struct bg_condition condition = { .op = op };
@@ -104,7 +104,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_cast(struct bg_parser *p, enum bg_form form, bergy_expr **out)
+static bergy_status parse_cast(struct bg_expr_parser *p, enum bg_form form, bergy_expr **out)
 {
     bergy_status rc;
 
@@ -117,7 +117,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_part_name(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_part_name(struct bg_expr_parser *p, bergy_expr **out)
 {
     if (p->next->kind != BG_TOKEN_WORD || !bg_token_is_word(p->next + 1, "from")) {
         return bg_starts_literal(p->next) ? bg_parse_literal(p, out)
@@ -129,7 +129,7 @@ static bergy_status parse_part_name(struct bg_parser *p, bergy_expr **out)
 }
 
 /* `extract(year FROM x)` is `date_part('year', x)`. */
-static bergy_status parse_extract(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_extract(struct bg_expr_parser *p, bergy_expr **out)
 {
     struct bg_terms terms = { 0 };
     bergy_status rc;
@@ -144,7 +144,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_function(struct bg_parser *p, struct bg_str name, bergy_expr **out)
+static bergy_status parse_function(struct bg_expr_parser *p, struct bg_str name, bergy_expr **out)
 {
     struct bg_terms terms = { 0 };
     bergy_status rc;
@@ -161,7 +161,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_call(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_call(struct bg_expr_parser *p, bergy_expr **out)
 {
     const struct bg_token *name = p->next;
     if (!bg_is_plain_name(name->text)) {
@@ -192,7 +192,7 @@ static bool starts_case(const struct bg_token *token)
                                     "and as between else end ilike in is like not or starts then");
 }
 
-static bergy_status parse_case(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_case(struct bg_expr_parser *p, bergy_expr **out)
 {
     struct bg_terms terms = { 0 };
     bool has_subject = !bg_token_is_word(++p->next, "when");
@@ -213,7 +213,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_group(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_group(struct bg_expr_parser *p, bergy_expr **out)
 {
     p->next++;
     bergy_status rc = bg_parse_value(p, out);
@@ -228,7 +228,7 @@ static bool starts_interval(const struct bg_token *token)
 }
 
 /* `INTERVAL 7 day`, `INTERVAL (n + 1) day` or `INTERVAL '1 day 2 hours'` */
-static bergy_status parse_interval(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_interval(struct bg_expr_parser *p, bergy_expr **out)
 {
     bool is_text = (++p->next)->kind == BG_TOKEN_STRING;
     struct bg_str unit = bg_str_c("");
@@ -245,7 +245,7 @@ done:
     return rc;
 }
 
-static bergy_status parse_primary(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_primary(struct bg_expr_parser *p, bergy_expr **out)
 {
     const struct bg_token *token = p->next;
     if (bg_token_is_symbol(token, "(")) {
@@ -271,7 +271,7 @@ static bergy_status parse_primary(struct bg_parser *p, bergy_expr **out)
 }
 
 /* `-x::int` */
-static bergy_status parse_unary(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_unary(struct bg_expr_parser *p, bergy_expr **out)
 {
     size_t minus_signs = 0;
     bergy_status rc;
@@ -312,7 +312,7 @@ static int precedence(const struct bg_token *token)
 }
 
 /* Operands joined, from the left, by the operators that bind tighter than `level`. */
-static bergy_status parse_operators(struct bg_parser *p, int level, bergy_expr **out)
+static bergy_status parse_operators(struct bg_expr_parser *p, int level, bergy_expr **out)
 {
     bergy_status rc = parse_unary(p, out);
     while (rc == BERGY_OK && precedence(p->next) > level) {
@@ -328,19 +328,20 @@ static bergy_status parse_operators(struct bg_parser *p, int level, bergy_expr *
     return rc;
 }
 
-static bergy_status parse_operand(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_operand(struct bg_expr_parser *p, bergy_expr **out)
 {
     return parse_operators(p, 0, out);
 }
 
 /* The word that was read since `first`, if that was all. */
-static const struct bg_token *lone_word(const struct bg_parser *p, const struct bg_token *first)
+static const struct bg_token *lone_word(const struct bg_expr_parser *p,
+                                        const struct bg_token *first)
 {
     return first->kind == BG_TOKEN_WORD && p->next == first + 1 ? first : NULL;
 }
 
 /* Whoever writes `x = NULL` or `x = NaN` wants rows, and would get none. */
-static bergy_status refuse_futile(struct bg_parser *p, const struct bg_token *word)
+static bergy_status refuse_futile(struct bg_expr_parser *p, const struct bg_token *word)
 {
     if (word == NULL || !bg_token_is_among(word, "null nan")) {
         return BERGY_OK;
@@ -351,7 +352,7 @@ static bergy_status refuse_futile(struct bg_parser *p, const struct bg_token *wo
                                  : "nothing compares with NaN; use IS NAN or IS NOT NAN");
 }
 
-static bergy_status parse_compared(struct bg_parser *p, struct bg_condition *c)
+static bergy_status parse_compared(struct bg_expr_parser *p, struct bg_condition *c)
 {
     const struct bg_token *first = p->next;
     bool is_of_column = bg_terms_items(&c->operands)[0]->form == BG_FORM_COLUMN;
@@ -361,7 +362,7 @@ static bergy_status parse_compared(struct bg_parser *p, struct bg_condition *c)
     return rc == BERGY_OK && is_of_column ? refuse_futile(p, c->words[1]) : rc;
 }
 
-static bergy_status parse_member(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_member(struct bg_expr_parser *p, bergy_expr **out)
 {
     const struct bg_token *first = p->next;
     /* A list of literals may be very long, so they take the short way. */
@@ -369,12 +370,11 @@ static bergy_status parse_member(struct bg_parser *p, bergy_expr **out)
         bg_token_is_symbol(first + 1, ",")) {
         return bg_parse_literal(p, out);
     }
-    bergy_status rc = bg_parse_value(p, out);
-    return rc == BERGY_OK && bg_token_is_word(first, "nan") ? refuse_futile(p, lone_word(p, first))
-                                                            : rc;
+    bool is_nan = bg_token_is_word(first, "nan") && bg_token_is_among(first + 1, ", )");
+    return is_nan ? refuse_futile(p, first) : bg_parse_value(p, out);
 }
 
-static bergy_status parse_is(struct bg_parser *p, struct bg_condition *c)
+static bergy_status parse_is(struct bg_expr_parser *p, struct bg_condition *c)
 {
     c->is_negated = bg_parser_accept(p, "not");
     if (bg_token_is_among(p->next, "null nan")) {
@@ -394,7 +394,7 @@ static bergy_status parse_is(struct bg_parser *p, struct bg_condition *c)
 }
 
 /* What follows the subject of a condition. */
-static bergy_status parse_relation(struct bg_parser *p, struct bg_condition *c)
+static bergy_status parse_relation(struct bg_expr_parser *p, struct bg_condition *c)
 {
     bergy_status rc;
 
@@ -430,7 +430,7 @@ done:
 }
 
 /* Replaces `*subject` by the condition on it that follows. */
-static bergy_status parse_condition_on(struct bg_parser *p, const struct bg_token *word,
+static bergy_status parse_condition_on(struct bg_expr_parser *p, const struct bg_token *word,
                                        bergy_expr **subject)
 {
     struct bg_condition condition = { .words = { word } };
@@ -453,7 +453,7 @@ static bool is_comparison(const struct bg_token *token)
     return token->kind == BG_TOKEN_SYMBOL && bg_find_comparison(token->text, &op);
 }
 
-static bergy_status parse_predicate(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_predicate(struct bg_expr_parser *p, bergy_expr **out)
 {
     const struct bg_token *first = p->next;
     bergy_status rc;
@@ -487,7 +487,7 @@ static bool follows_column(const struct bg_token *token)
            (bg_token_is_word(token, "in") && bg_token_is_symbol(token + 1, "("));
 }
 
-static bergy_status parse_negation(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_negation(struct bg_expr_parser *p, bergy_expr **out)
 {
     size_t count = 0;
     bergy_status rc;
@@ -502,7 +502,8 @@ done:
     return rc;
 }
 
-static bergy_status parse_chain(struct bg_parser *p, enum bg_op op, rule parse, bergy_expr **out)
+static bergy_status parse_chain(struct bg_expr_parser *p, enum bg_op op, rule parse,
+                                bergy_expr **out)
 {
     const char *word = op == BG_OR ? "or" : "and";
     struct bg_terms terms = { 0 };
@@ -526,13 +527,13 @@ done:
     return rc;
 }
 
-static bergy_status parse_conjunction(struct bg_parser *p, bergy_expr **out)
+static bergy_status parse_conjunction(struct bg_expr_parser *p, bergy_expr **out)
 {
     return parse_chain(p, BG_AND, parse_negation, out);
 }
 
 /* Every way into a deeper level passes through here. */
-bergy_status bg_parse_value(struct bg_parser *p, bergy_expr **out)
+bergy_status bg_parse_value(struct bg_expr_parser *p, bergy_expr **out)
 {
     if (p->depth > BG_MAX_FILTER_DEPTH) {
         bg_error_set(p->err, BERGY_LIMIT, "parentheses nest more than %d deep",
@@ -546,7 +547,7 @@ bergy_status bg_parse_value(struct bg_parser *p, bergy_expr **out)
     return rc == BERGY_OK ? bg_as_value(out, p->err) : rc;
 }
 
-bergy_status bg_parse_condition(struct bg_parser *p, bergy_expr **out)
+bergy_status bg_parse_condition(struct bg_expr_parser *p, bergy_expr **out)
 {
     if (p->next->kind == BG_TOKEN_END) {
         return bg_parser_fail(p, "expected a column's name, or another start of a condition");
@@ -555,7 +556,7 @@ bergy_status bg_parse_condition(struct bg_parser *p, bergy_expr **out)
     return rc == BERGY_OK ? bg_as_condition(out, p->err) : rc;
 }
 
-static bergy_status parse_whole(struct bg_parser *p, rule parse, bergy_expr **out)
+static bergy_status parse_whole(struct bg_expr_parser *p, rule parse, bergy_expr **out)
 {
     bergy_expr *expr = NULL;
     bergy_status rc;
@@ -570,12 +571,12 @@ done:
     return rc;
 }
 
-static bergy_status whole_condition(struct bg_parser *p, void *out)
+static bergy_status whole_condition(struct bg_expr_parser *p, void *out)
 {
     return parse_whole(p, bg_parse_condition, out);
 }
 
-static bergy_status whole_value(struct bg_parser *p, void *out)
+static bergy_status whole_value(struct bg_expr_parser *p, void *out)
 {
     return parse_whole(p, bg_parse_value, out);
 }

@@ -10,7 +10,7 @@
     "second seconds millisecond milliseconds microsecond microseconds"
 
 /* `*out` starts as NULL. After a failure it may hold something for the caller to release. */
-BG_NODISCARD bergy_status bg_parse_value(struct bg_parser *p, bergy_expr **out);
-BG_NODISCARD bergy_status bg_parse_condition(struct bg_parser *p, bergy_expr **out);
+BG_NODISCARD bergy_status bg_parse_value(struct bg_expr_parser *p, bergy_expr **out);
+BG_NODISCARD bergy_status bg_parse_condition(struct bg_expr_parser *p, bergy_expr **out);
 
 #endif

@@ -7,7 +7,7 @@ bool bg_token_is_among(const struct bg_token *token, const char *choices)
            bg_has_word(choices, token->text);
 }
 
-bool bg_parser_accept(struct bg_parser *p, const char *text)
+bool bg_parser_accept(struct bg_expr_parser *p, const char *text)
 {
     bool found = bg_token_is_word(p->next, text) || bg_token_is_symbol(p->next, text);
     p->next += found;
@@ -58,7 +58,7 @@ bool bg_starts_literal(const struct bg_token *token)
     return find_literal(token, &kind) > 0;
 }
 
-bergy_status bg_parse_literal(struct bg_parser *p, bergy_expr **out)
+bergy_status bg_parse_literal(struct bg_expr_parser *p, bergy_expr **out)
 {
     const struct bg_token *first = p->next;
     struct bg_literal literal = { .is_zoned = bg_token_is_word(first, "timestamptz") };
@@ -88,7 +88,7 @@ done:
     return rc;
 }
 
-bergy_status bg_parse_name(struct bg_parser *p)
+bergy_status bg_parse_name(struct bg_expr_parser *p)
 {
     bergy_status rc;
 
@@ -107,7 +107,7 @@ done:
     return rc;
 }
 
-static void take_tokens(struct bg_parser *p, size_t count, const char *before_each)
+static void take_tokens(struct bg_expr_parser *p, size_t count, const char *before_each)
 {
     for (; count > 0; count--, p->next++) {
         bg_buf_append_text(&p->scratch, before_each);
@@ -115,7 +115,7 @@ static void take_tokens(struct bg_parser *p, size_t count, const char *before_ea
     }
 }
 
-bergy_status bg_parse_type_name(struct bg_parser *p)
+bergy_status bg_parse_type_name(struct bg_expr_parser *p)
 {
     p->scratch.len = 0;
     if (p->next->kind != BG_TOKEN_WORD) {
@@ -146,7 +146,7 @@ bergy_status bg_parse_type_name(struct bg_parser *p)
 static bergy_status run(struct bg_filter_text source, bg_grammar grammar, void *out,
                         bergy_error *err)
 {
-    struct bg_parser p = { .source = source, .err = err };
+    struct bg_expr_parser p = { .source = source, .err = err };
     struct bg_buf tokens = { 0 };
     bergy_status rc;
 

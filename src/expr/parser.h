@@ -5,7 +5,7 @@
 #include "expr/token.h"
 #include "expr/tree.h"
 
-struct bg_parser {
+struct bg_expr_parser {
     struct bg_filter_text source;
     const struct bg_token *next; /* Never passes the last token, which is BG_TOKEN_END. */
     size_t depth;
@@ -14,7 +14,7 @@ struct bg_parser {
 };
 
 /* Reads a whole text into `out`, which it leaves alone after a failure. */
-typedef bergy_status (*bg_grammar)(struct bg_parser *p, void *out);
+typedef bergy_status (*bg_grammar)(struct bg_expr_parser *p, void *out);
 
 /* Runs a grammar with SQL's quoting, or else with PyIceberg's. Messages call the text `what`. */
 BG_NODISCARD bergy_status bg_parse_text(const char *text, const char *what, bg_grammar grammar,
@@ -34,15 +34,16 @@ BG_INLINE bool bg_token_is_symbol(const struct bg_token *token, const char *symb
 bool bg_token_is_among(const struct bg_token *token, const char *choices);
 
 /* Takes the next token if it is this word or symbol. */
-bool bg_parser_accept(struct bg_parser *p, const char *text);
+bool bg_parser_accept(struct bg_expr_parser *p, const char *text);
 
 /* Fails with `message` and the position of the next token. */
-BG_NODISCARD static inline bergy_status bg_parser_fail(struct bg_parser *p, const char *message)
+BG_NODISCARD static inline bergy_status bg_parser_fail(struct bg_expr_parser *p,
+                                                       const char *message)
 {
     return bg_fail_at(p->err, &p->source, p->next->text.data, message);
 }
 
-BG_NODISCARD static inline bergy_status bg_parser_expect(struct bg_parser *p, const char *text,
+BG_NODISCARD static inline bergy_status bg_parser_expect(struct bg_expr_parser *p, const char *text,
                                                          const char *message)
 {
     return bg_parser_accept(p, text) ? BERGY_OK : bg_parser_fail(p, message);
@@ -51,10 +52,10 @@ BG_NODISCARD static inline bergy_status bg_parser_expect(struct bg_parser *p, co
 bool bg_starts_literal(const struct bg_token *token);
 
 /* Reads the literal that starts at the next token. */
-BG_NODISCARD bergy_status bg_parse_literal(struct bg_parser *p, bergy_expr **out);
+BG_NODISCARD bergy_status bg_parse_literal(struct bg_expr_parser *p, bergy_expr **out);
 
 /* These read a column's dotted name, and a type's name, into `scratch`. */
-BG_NODISCARD bergy_status bg_parse_name(struct bg_parser *p);
-BG_NODISCARD bergy_status bg_parse_type_name(struct bg_parser *p);
+BG_NODISCARD bergy_status bg_parse_name(struct bg_expr_parser *p);
+BG_NODISCARD bergy_status bg_parse_type_name(struct bg_expr_parser *p);
 
 #endif

@@ -8,7 +8,7 @@
 #include "schema/type.h"
 
 struct bg_choice {
-    struct bg_names sources; /* As the input names them. */
+    struct bg_header_names sources; /* As the input names them. */
     /* The new names. This array and the next two have an item for each source. */
     const char **targets;
     bool *is_renamed;

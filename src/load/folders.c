@@ -10,7 +10,7 @@ static bergy_status list_columns(const struct bg_load *load, const struct bg_lis
                                  struct bg_arena *arena, struct bg_buf *out, bergy_error *err)
 {
     const struct bg_choice *choice = load->text.choice;
-    const struct bg_names *table = load->text.table_columns;
+    const struct bg_header_names *table = load->text.table_columns;
     bergy_status rc = load->has_folder_columns
                           ? bg_folder_columns(file->location, file->given, arena, out, err)
                           : BERGY_OK;
@@ -110,7 +110,7 @@ done:
 }
 
 static bergy_status fill_column(struct bg_load *load, struct bg_folder_column column,
-                                const struct bg_names *known, bergy_field *fields,
+                                const struct bg_header_names *known, bergy_field *fields,
                                 struct bg_keyset *names, struct bg_arena *arena, bergy_error *err)
 {
     size_t index = bg_names_find(known, bg_str_c(column.name));
@@ -131,7 +131,7 @@ bergy_status bg_folders_fill(struct bg_load *load, const struct bg_listed_file *
                              struct bg_keyset *names, struct bg_arena *arena, bergy_error *err)
 {
     size_t count = (*type)->field_count;
-    struct bg_names known = { 0 };
+    struct bg_header_names known = { 0 };
     struct bg_buf columns = { 0 };
     bergy_status rc;
 

@@ -15,7 +15,7 @@ struct bg_load {
     struct bg_text_options text;
     struct bg_shape_options shapes;
     struct bg_choice choice;
-    struct bg_names table_columns;
+    struct bg_header_names table_columns;
     struct bg_keyset derived;
     struct bg_load_plan plan;
     struct bg_rejects rejects;

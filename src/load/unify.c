@@ -51,7 +51,7 @@ static const struct bg_type *widen(const struct bg_type *a, const struct bg_type
 static bergy_status pair_fields(const struct bg_type *a, const struct bg_type *b,
                                 struct bg_buf *partners, bergy_error *err)
 {
-    struct bg_names names = { 0 };
+    struct bg_header_names names = { 0 };
     struct bg_keyset others = { 0 };
     bergy_status rc;
 

@@ -29,7 +29,7 @@ static const struct bg_type *widen_for_text(const struct bg_type *known,
 static bergy_status pair_fields(const struct bg_type *known, const struct bg_type *found,
                                 bool is_text, struct bg_buf *out, bergy_error *err)
 {
-    struct bg_names names = { 0 };
+    struct bg_header_names names = { 0 };
     struct bg_keyset others = { 0 };
     bergy_status rc;
 

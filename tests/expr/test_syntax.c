@@ -49,6 +49,14 @@ static void reads_sql_and_pyiceberg_spellings(void **state)
         { "1 = 0 and a = 1", "FALSE" },
         { "a = 1 or not False", "TRUE" },
         { "a = 'C:\\' or b = 'y'", "a = 'C:\\' OR b = 'y'" },
+        { "a-1*-b>=(c||'x')::int", "(a - (1 * (-b))) >= CAST(c || 'x' AS int)" },
+        { "(a) = (1) and a like '%x'", "a = 1 AND a LIKE '%x'" },
+        { "case = 1 and interval and end", "case = 1 AND interval = TRUE AND end = TRUE" },
+        { "5 < null and (null) is null", "\"null\" > 5 AND (NULL) IS NULL" },
+        { "case a when 1 then end end", "CASE a WHEN 1 THEN \"end\" END" },
+        { "a is not distinct from b", "NOT (a IS DISTINCT FROM b)" },
+        { "extract(year from a + interval 1 day) = b",
+          "date_part('year', a + INTERVAL 1 day) = b" },
         { "a = 'x\\'y'", "a = 'x\\''y'" },
     };
     (void)state;
@@ -67,16 +75,15 @@ static void errors_show_the_place(void **state)
         { "a = 'x", "no closing quote: a = <HERE>'x" },
         { "a = NULL", "use IS NULL" },
         { "a in (1, nan)", "use IS NAN" },
-        { "a = eu", "single quotes: a = <HERE>eu" },
         { "a > 2026-01-31", "single quotes: a > <HERE>2026" },
         { "(a = 1", "closing parenthesis" },
         { "a = 1)", "a = 1<HERE>)" },
         { "a = 1 and or", "expected a condition" },
-        { "a like '%x'", "only at the end" },
+        { "a = 1 -- why", "no comments" },
         { "a = x'abc'", "x'ab<HERE>c'" },
         { "a = date '2026-02-30'", "is not a date" },
         { "a = '\xff'", "not UTF-8" },
-        { "lower(a) = 'x'", "not a function" },
+        { "case when a then 1", "END of CASE" },
         { "a = 1; drop", "position 6" },
     };
     (void)state;
@@ -233,10 +240,17 @@ static void assert_same(const bergy_expr *a, const bergy_expr *b)
 {
     assert_int_equal(a->is_not, b->is_not);
     assert_int_equal(a->op, b->op);
+    assert_int_equal(a->form, b->form);
     if (a->is_not) {
         assert_same(a->terms[0], b->terms[0]);
-    } else if (a->column != NULL) {
-        assert_string_equal(a->column, b->column);
+    } else if (a->name != NULL) {
+        assert_string_equal(a->name, b->name);
+        assert_int_equal(a->count, b->count);
+        for (size_t i = 0; i < a->count; i++) {
+            assert_same(a->terms[i], b->terms[i]);
+        }
+    } else if (a->literals != NULL) {
+        assert_string_equal(a->column != NULL ? a->column : "", b->column != NULL ? b->column : "");
         assert_int_equal(a->count, b->count);
         for (size_t i = 0; i < a->count; i++) {
             assert_int_equal(a->literals[i].kind, b->literals[i].kind);

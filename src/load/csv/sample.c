@@ -48,7 +48,7 @@ static enum kind kind_of(struct bg_str text, bool is_text_cell)
 
 static bool is_known(struct bg_str name, const struct bg_text_options *options)
 {
-    const struct bg_names *names =
+    const struct bg_header_names *names =
         options->choice != NULL ? &options->choice->sources : options->table_columns;
     return names != NULL && name.len > 0 && bg_names_find(names, name) != BG_KEY_ABSENT;
 }

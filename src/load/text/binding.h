@@ -11,7 +11,7 @@ struct bg_binding {
     size_t number;                   /* Its index among all the bindings of the tree. */
     bool is_optional;                /* The file may leave the field out. */
     struct bg_spelling spelling;
-    struct bg_names names; /* Of a struct's children. */
+    struct bg_header_names names; /* Of a struct's children. */
     struct bg_binding *children;
     size_t child_count;
 };

@@ -29,7 +29,7 @@ static bool make_loose(struct bg_str name, struct loose_key *key)
     return key->len > 0;
 }
 
-bergy_status bg_names_add(struct bg_names *names, struct bg_str name, size_t *index,
+bergy_status bg_names_add(struct bg_header_names *names, struct bg_str name, size_t *index,
                           bergy_error *err)
 {
     size_t number = names->exact.count;
@@ -50,7 +50,7 @@ done:
     return rc;
 }
 
-size_t bg_names_find(const struct bg_names *names, struct bg_str name)
+size_t bg_names_find(const struct bg_header_names *names, struct bg_str name)
 {
     size_t index = bg_keyset_find(&names->exact, name);
     struct loose_key key;
@@ -61,7 +61,7 @@ size_t bg_names_find(const struct bg_names *names, struct bg_str name)
     return slot != BG_KEY_ABSENT ? BG_BUF_ITEMS(&names->owners, size_t)[slot] : BG_KEY_ABSENT;
 }
 
-bergy_status bg_names_pair(const struct bg_names *names, const struct bg_keyset *others,
+bergy_status bg_names_pair(const struct bg_header_names *names, const struct bg_keyset *others,
                            struct bg_buf *out, bergy_error *err)
 {
     struct bg_buf taken = { 0 };
@@ -89,7 +89,7 @@ done:
     return rc;
 }
 
-void bg_names_dispose(struct bg_names *names)
+void bg_names_dispose(struct bg_header_names *names)
 {
     bg_keyset_dispose(&names->exact);
     bg_keyset_dispose(&names->loose);

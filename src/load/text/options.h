@@ -45,7 +45,7 @@ struct bg_text_options {
     /* Inference does not fail at an ambiguous value. Converting it later may. */
     bool defers_faults;
     uint64_t skip_rows, skip_after_header;
-    const struct bg_names *table_columns; /* NULL if there is no table yet. */
+    const struct bg_header_names *table_columns; /* NULL if there is no table yet. */
     /* The columns that the file's folders give a value. */
     const struct bg_keyset *folder_columns;
     /* The columns that the input never has to have. */

@@ -59,7 +59,7 @@ struct bg_profile {
     struct bg_spelling spelling;
     /* The header gave it no name, so it is a column only if it has a value. */
     bool is_unnamed;
-    struct bg_names keys;
+    struct bg_header_names keys;
     struct bg_buf members; /* A struct bg_profile for each key. */
     struct bg_profile *element;
 };
