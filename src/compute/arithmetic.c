@@ -89,9 +89,6 @@ BG_INLINE size_t real_rows(enum bg_arithmetic op, enum bg_rep rep, const struct 
     for (size_t row = 0; row < out->length; row++) {
         double a = bg_real_at(&args[0], rep, row);
         double b = bg_real_at(&args[1], rep, row);
-        if (op == BG_DIVIDE_WHOLE && b == 0 && !bg_column_is_null(out, row)) {
-            return row;
-        }
         switch (op) {
         case BG_ADD:
         case BG_SUBTRACT:
@@ -124,10 +121,25 @@ BG_INLINE size_t rows_of(enum bg_arithmetic op, const struct bg_column *args, st
     }
 }
 
+/* The first row of a float column that is zero and has a result, or the length. */
+static size_t find_zero(const struct bg_column *divisor, const struct bg_column *out)
+{
+    size_t row = 0;
+    while (row < out->length &&
+           (bg_real_at(divisor, divisor->type->rep, row) != 0 || bg_column_is_null(out, row))) {
+        row++;
+    }
+    return row;
+}
+
+/* The parameter says whether the operands are floats for which a divisor of zero is an error. */
 static bergy_status compute(const struct bg_formula *f, const struct bg_column *args,
                             struct bg_column *out, bergy_error *err)
 {
-    size_t row;
+    size_t row = f->parameters[0] ? find_zero(&args[1], out) : out->length;
+    if (row < out->length) {
+        return fail_at(f, args, row, out, err);
+    }
     switch (f->variant) {
     case BG_ADD:
         row = rows_of(BG_ADD, args, out);
@@ -219,13 +231,17 @@ static bergy_status bind_numbers(const struct bg_formula_call *call, const struc
     if (type->kind == BERGY_KIND_DECIMAL && call->variant == BG_MULTIPLY) {
         return bind_decimal_product(call, out);
     }
+    bool refuses_zero = call->variant == BG_DIVIDE_WHOLE ||
+                        (call->variant == BG_REMAINDER && !bg_type_is_float(type));
     if (type->kind == BERGY_KIND_DECIMAL) {
         type = decimal_type(call);
     } else if (bg_type_is_integer(type) && call->variant == BG_DIVIDE) {
         type = bg_type_of(BERGY_KIND_DOUBLE);
     }
     BG_TRY(bg_call_coerce(call, type));
-    BG_TRY(finish(call, compute, type, out));
+    struct bg_formula node = bg_call_node(call, compute, type);
+    node.parameters[0] = refuses_zero && bg_type_is_float(type);
+    BG_TRY(bg_formula_new(b, node, out));
 done:
     return rc;
 }

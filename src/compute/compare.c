@@ -162,6 +162,10 @@ static bergy_status pick_extreme(const struct bg_formula *f, const struct bg_col
         }
     }
     BG_TRY(bg_column_append_rows(out, &args[last], start, rows - start, err));
+    /* The two zeros tie, and adding zero makes the answer the positive one. */
+    for (size_t row = 0; bg_type_is_float(out->type) && row < rows; row++) {
+        bg_real_put(out, out->type->rep, row, bg_real_at(out, out->type->rep, row) + 0.0);
+    }
 done:
     return rc;
 }
@@ -191,7 +195,8 @@ static bergy_status new_comparison(const struct bg_builder *b, const struct bg_f
 {
     static const enum bg_op mirrored[] = { [BG_LT] = BG_GT, [BG_LE] = BG_GE, [BG_GT] = BG_LT,
                                            [BG_GE] = BG_LE, [BG_EQ] = BG_EQ, [BG_NE] = BG_NE };
-    if (right->step == BG_STEP_CONSTANT && right->value.is_null) {
+    /* So `x NOT IN (1, NULL)` is seen to match nothing. */
+    if (left->step == BG_STEP_COLUMN && right->step == BG_STEP_CONSTANT && right->value.is_null) {
         return bg_formula_constant(b, bg_type_of(BERGY_KIND_BOOLEAN), BG_NULL_VALUE, out);
     }
     if (suits_leaf(right)) {

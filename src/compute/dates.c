@@ -173,11 +173,14 @@ BG_INLINE bool shift_value(const struct bg_formula *f, int64_t value, int64_t ti
     if (months > MAX_MONTHS || months < -MAX_MONTHS || micros != (int64_t)micros) {
         return false;
     }
+    result += micros * (per_day / MICROS_PER_DAY);
     if (months != 0) {
-        int64_t days = bg_floor_div(value, per_day);
+        /* The months come first, except that DuckDB goes back from a time with a zone in reverse.
+         */
+        bool is_reversed = bg_type_has_zone(f->type) && (months < 0 || micros < 0);
+        int64_t days = bg_floor_div(is_reversed ? (int64_t)result : value, per_day);
         result += (bg_i128)(add_months(days, (int64_t)months) - days) * per_day;
     }
-    result += micros * (per_day / MICROS_PER_DAY);
     result = bg_type_is_time_of_day(f->type) ? (result % per_day + per_day) % per_day : result;
     *out = (int64_t)result;
     return result == *out;
