@@ -121,7 +121,9 @@ static void put_operand(const struct printer *p, const bergy_expr *parent, size_
                        term->form == BG_FORM_OPERATOR || term->form >= BG_FORM_COMPARISON;
     bool could_be_column = parent->form >= BG_FORM_COMPARISON && is_word(term) &&
                            (index == 0 || parent->terms[0]->form == BG_FORM_LITERAL);
-    put_term(p, term, is_compound || could_be_column);
+    /* The parser refuses `x = NULL` as a likely mistake, but not `x = (NULL)`. */
+    bool is_refused = parent->form == BG_FORM_COMPARISON && term->form == BG_FORM_NULL;
+    put_term(p, term, is_compound || could_be_column || is_refused);
 }
 
 static void put_list(const struct printer *p, const bergy_expr *expr, size_t first)

@@ -54,6 +54,7 @@ static void reads_sql_and_pyiceberg_spellings(void **state)
         { "case = 1 and interval and end", "case = 1 AND interval = TRUE AND end = TRUE" },
         { "5 < null and (null) is null", "\"null\" > 5 AND (NULL) IS NULL" },
         { "case a when 1 then end end", "CASE a WHEN 1 THEN \"end\" END" },
+        { "a = (null)", "a = (NULL)" },
         { "a is not distinct from b", "NOT (a IS DISTINCT FROM b)" },
         { "extract(year from a + interval 1 day) = b",
           "date_part('year', a + INTERVAL 1 day) = b" },
