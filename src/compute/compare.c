@@ -195,10 +195,6 @@ static bergy_status new_comparison(const struct bg_builder *b, const struct bg_f
 {
     static const enum bg_op mirrored[] = { [BG_LT] = BG_GT, [BG_LE] = BG_GE, [BG_GT] = BG_LT,
                                            [BG_GE] = BG_LE, [BG_EQ] = BG_EQ, [BG_NE] = BG_NE };
-    /* So `x NOT IN (1, NULL)` is seen to match nothing. */
-    if (left->step == BG_STEP_COLUMN && right->step == BG_STEP_CONSTANT && right->value.is_null) {
-        return bg_formula_constant(b, bg_type_of(BERGY_KIND_BOOLEAN), BG_NULL_VALUE, out);
-    }
     if (suits_leaf(right)) {
         return bg_formula_leaf(b, left, op, &right->value, 1, out);
     }

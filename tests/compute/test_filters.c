@@ -32,7 +32,7 @@ static void constants_become_tests(void **state)
           "day >= '1970-01-10' AND day <= '1970-01-11'" },
         { "current_date > '2000-01-01' or id = 1", "id = 1" },
         { "s like 'a' || '%'", "s STARTS WITH 'a'" },
-        { "id not in (1, null)", "FALSE" },
+        { "id not in (1, null)", "id != 1 AND NOT (id IN (1, NULL))" },
         { "s like 'a%b'", "s STARTS WITH 'a' AND s LIKE 'a%b'" },
         { "s not like 'a%b'", "NOT (s LIKE 'a%b')" },
         { "id between 1 and T.N", "id >= 1 AND id BETWEEN 1 AND n" },
