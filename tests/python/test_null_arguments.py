@@ -82,6 +82,8 @@ BY_NAME = {
     "(.*_commit|.*_commit_view|transaction_update).(requirements|updates)": '"[]"',
     "schema_parse.*.text": '"id int"',
     "expr_parse.text": '"id = 1"',
+    "clause_parse.text": '"matched then delete"',
+    "clause_parse_assignments.text": '"id = 1"',
     "parse_time.text": '"2026-01-31"',
     "plan_import.text": "exported_plan",
     "table_import.text": "exported_table",

@@ -75,6 +75,9 @@ def test_schema_on_read(home, source):
     assert ids(table.scan("amount > 25 and id < 3 or seen >= '2024-01-04'")) == [2, 4]
     assert ids(table.scan("not amount = 7")) == [2, 3]
     assert ids(table.scan("place.zip = 20")) == [2]
+    assert ids(table.scan("amount > id * 10 and _pos = 1")) == [2]
+    mixed = table.scan("amount * _pos > 0", ["id"]).to_arrow()
+    assert mixed.to_pylist() == [{"id": 2}]
     assert table.scan("new is null").count() == 4
     assert table.scan("new = 'a'").count() == 0
     assert table.scan("amount > 25", limit=1).count() == 1
