@@ -84,6 +84,7 @@ BY_NAME = {
     "expr_parse.text": '"id = 1"',
     "clause_parse.text": '"matched then delete"',
     "clause_parse_assignments.text": '"id = 1"',
+    "clause_free.clause": "(bergy_clause *)NULL",
     "parse_time.text": '"2026-01-31"',
     "plan_import.text": "exported_plan",
     "table_import.text": "exported_table",
