@@ -8,29 +8,6 @@
 #include "compute/types.h"
 #include "schema/type_text.h"
 
-/* One column as a source of one batch, which is what the cast of loads takes. */
-struct lone_column {
-    struct bg_source source;
-    struct bg_column *column;
-};
-
-static bergy_status give_column(struct bg_source *source, struct bg_column *batch, bergy_error *err)
-{
-    struct lone_column *self = (struct lone_column *)source;
-    bergy_status rc = bg_column_init(batch, source->type, err);
-    if (rc == BERGY_OK) {
-        batch->length = self->column->length;
-        bg_column_dispose(&batch->children[0]);
-        batch->children[0] = bg_column_move(self->column);
-    }
-    return rc;
-}
-
-static void close_nothing(struct bg_source *source)
-{
-    (void)source;
-}
-
 /* With a NULL `column`, only checks the types. */
 static bergy_status load_as(const struct bg_type *from, const struct bg_type *to,
                             struct bg_column *column, bergy_error *err)
@@ -40,22 +17,24 @@ static bergy_status load_as(const struct bg_type *from, const struct bg_type *to
         .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT, .field_count = 1, .fields = fields
     };
     struct bg_type wanted = given;
-    struct lone_column input = { { .type = &given, .next = give_column, .close = close_nothing },
-                                 column };
-    struct bg_source *cast = NULL;
+    struct bg_caster *caster = NULL;
     struct bg_column batch = { 0 };
     bergy_status rc;
 
     wanted.fields = fields + 1;
-    BG_TRY(bg_source_cast(&input.source, &wanted, &(struct bg_cast_options){ .omits_row = true },
-                          &cast, err));
+    BG_TRY(bg_caster_new(&given, &wanted, &(struct bg_cast_options){ .omits_row = true }, &caster,
+                         err));
     if (column != NULL) {
-        BG_TRY(bg_source_next(cast, &batch, err));
+        BG_TRY(bg_column_init(&batch, &given, err));
+        batch.length = column->length;
+        bg_column_dispose(&batch.children[0]);
+        batch.children[0] = bg_column_move(column);
+        BG_TRY(bg_caster_apply(caster, &batch, err));
         *column = bg_column_move(&batch.children[0]);
     }
 done:
     bg_column_dispose(&batch);
-    bg_source_close(cast);
+    bg_caster_free(caster);
     return rc;
 }
 

@@ -82,6 +82,12 @@ BY_NAME = {
     "(.*_commit|.*_commit_view|transaction_update).(requirements|updates)": '"[]"',
     "schema_parse.*.text": '"id int"',
     "expr_parse.text": '"id = 1"',
+    "expr_value.literal": BY_TYPE["bergy_literal"],
+    "transaction_update_rows.assignments": [{"column": '"id"', "value": "expr"}],
+    "transaction_merge.merge": {
+        "key": [{"column": '"id"'}],
+        "clauses": [{"when": "BERGY_WHEN_MATCHED", "then": "BERGY_THEN_DELETE"}],
+    },
     "clause_parse.text": '"matched then delete"',
     "clause_parse_assignments.text": '"id = 1"',
     "clause_free.clause": "(bergy_clause *)NULL",

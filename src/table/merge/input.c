@@ -1,7 +1,6 @@
 /* Pairing the input's columns with the table's, and turning its batches into those of a merge. */
 #include "table/merge/input.h"
 
-#include "base/arguments.h"
 #include "base/options.h"
 #include "column/build.h"
 #include "column/cast.h"
@@ -155,7 +154,6 @@ static bergy_status plan_order(struct bg_merge_input *input, struct bg_buf *read
         BG_ARENA_ARRAY(arena_of(input), struct bg_sort_field, options->latest_by_count);
     bergy_status rc;
 
-    BG_TRY(BG_CHECK(BG_LIST(options->latest_by, options->latest_by_count)));
     BG_TRY(bg_allocated(fields, err));
     for (size_t i = 0; i < options->latest_by_count; i++) {
         const bergy_field *field = NULL;

@@ -79,7 +79,8 @@ bergy_status bergy_data_files_write(const bergy_table *table, struct ArrowArrayS
     BG_TRY(bg_allocated(files, err));
     BG_TRY(table->is_sealed ? bg_table_check_writable(table, err) : BERGY_OK);
     BG_TRY(bg_options_copy(options, &resolved, sizeof resolved, err));
-    BG_TRY(BG_CHECK(BG_PAIRS(resolved.snapshot_properties)));
+    BG_TRY(BG_CHECK(BG_PAIRS(resolved.snapshot_properties),
+                    BG_LIST(resolved.latest_by, resolved.latest_by_count)));
     BG_TRY(bg_runtime_resolve(runtime, &resources, err));
     BG_TRY(bg_source_from_arrow(rows, resources.threads, &source, err));
     BG_TRY(bg_rows_fit(&source, layout.type, &resolved, err));

@@ -74,7 +74,8 @@ bergy_status bg_edit_begin(struct bg_edit *edit, bergy_transaction *transaction,
                               .report = { sizeof edit->report, .snapshot_id = BG_NO_SNAPSHOT } };
     BG_TRY(bg_transaction_enter(transaction, &edit->start, err));
     BG_TRY(bg_options_copy(options, &edit->options, sizeof edit->options, err));
-    BG_TRY(BG_CHECK(BG_PAIRS(edit->options.snapshot_properties)));
+    BG_TRY(BG_CHECK(BG_PAIRS(edit->options.snapshot_properties),
+                    BG_LIST(edit->options.latest_by, edit->options.latest_by_count)));
     change->branch = bg_arena_strdup(
         &change->arena, edit->options.branch != NULL ? edit->options.branch : BG_MAIN_BRANCH);
     BG_TRY(bg_allocated(change->branch, err));
