@@ -1,6 +1,7 @@
 /* The commands that change a table's columns, partitioning, sort order and format. */
 #include <string.h>
 
+#include "actions/change.h"
 #include "actions/connect.h"
 #include "actions/define.h"
 #include "arguments/flags.h"
@@ -148,8 +149,43 @@ static bergy_status run_move_column(struct cli *cli)
     return alter_column(cli, edit, "moved column");
 }
 
+static const struct flag rewrite_flags[] = {
+    { .name = "rewrite", NULL, "convert the values, by writing the table again" },
+    { .name = "using", "EXPRESSION", "compute the new values (default: the column)" },
+    { .name = "drop-leading-zeros", NULL, "let 007 become a number" },
+    { .name = "truncate-timestamps", NULL, "drop the digits that the type cannot hold" },
+    { 0 },
+};
+
+static bergy_status rewrite_step(struct cli *cli, struct change *change)
+{
+    const char *text = flag_text(cli, "using");
+    bergy_expr *expression = NULL;
+    TRY(text != NULL ? bergy_expr_parse_value(text, &expression, &cli->err) : BERGY_OK);
+    bergy_status status =
+        bergy_transaction_rewrite_column(change->transaction, cli->operands[1], cli->operands[2],
+                                         expression, &change->options, &cli->err);
+    bergy_expr_release(expression);
+    return status;
+}
+
+static bergy_status refuse_without_rewrite(struct cli *cli, const struct flag *flags)
+{
+    for (; flags->name != NULL; flags++) {
+        if (flag_given(cli, flags->name)) {
+            return misuse(cli, "--%s needs --rewrite", flags->name);
+        }
+    }
+    return BERGY_OK;
+}
+
 static bergy_status run_set_type(struct cli *cli)
 {
+    if (flag_given(cli, "rewrite")) {
+        return run_change(cli, CHANGE_READS_NOTHING, rewrite_step);
+    }
+    TRY(refuse_without_rewrite(cli, rewrite_flags));
+    TRY(refuse_without_rewrite(cli, commit_flags));
     bergy_schema_edit edit = edit_of(BERGY_SCHEMA_SET_TYPE, cli->operands[1]);
     edit.type = cli->operands[2];
     return alter_column(cli, edit, "set the type of");
@@ -332,11 +368,15 @@ const struct command alter_commands[] = {
         .operands = "COLUMN TYPE",
         .min_operands = 3,
         .max_operands = 3,
-        .summary = "widen a column's type",
+        .summary = "change a column's type",
         .details =
-            "int to long, float to double, a decimal to more digits, and from format 3 date to\n"
-            "timestamp and unknown to anything.",
-        .examples = "bergy alter sales.orders set-type quantity long",
+            "Iceberg can widen int to long, float to double, a decimal to more digits, and from\n"
+            "format 3 date to timestamp and unknown to anything. Any other change needs --rewrite,\n"
+            "which converts every branch in one commit, and stops at a value that does not fit.",
+        .examples = "bergy alter sales.orders set-type quantity long\n"
+                    "bergy alter sales.orders set-type id string --rewrite\n"
+                    "bergy alter sales.orders set-type amount long --rewrite --using 'round(amount)'",
+        .flags = { rewrite_flags, commit_flags },
         .run = run_set_type,
     },
     {

@@ -50,6 +50,7 @@ static const struct term {
     { "bergy_cleanup_options.outside_locations", "--outside-locations", FLAG },
     { "bergy_evolve_options.allow_incompatible", "--allow-incompatible", FLAG },
     { "bergy_table_definition.format_version", "--format-version", FLAG },
+    { "bergy_transaction_rewrite_column.expression", "--using", FLAG },
     { "bergy_transaction_upsert.key", "--on", FLAG },
     { "bergy_catalog_register_table", "register", COMMAND },
     { "bergy_files_read", "--dry-run", FLAG },
@@ -60,6 +61,7 @@ static const struct term {
     { "bergy_table_purge", "--purge", FLAG },
     { "bergy_table_relocate", "relocate", COMMAND },
     { "bergy_table_verify", "verify", COMMAND },
+    { "bergy_transaction_rewrite_column", "--rewrite", FLAG },
     { "bergy_transaction_update_schema", "--evolve", FLAG },
 };
 

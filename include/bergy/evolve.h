@@ -1,6 +1,6 @@
 /**
- * Evolution: changing a table's schema, partition spec, sort order and format. No file is
- * rewritten.
+ * Evolution: changing a table's schema, partition spec, sort order and format. Only
+ * bergy_transaction_rewrite_column() rewrites files.
  *
  * Each call is one step of a transaction, keeps nothing that it is given, and adds no step if it
  * changes nothing. A change that breaks a rule is BERGY_INVALID. If another writer changes the same
@@ -85,6 +85,21 @@ typedef struct bergy_evolve_options {
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_schema(
     bergy_transaction *transaction, const bergy_schema_edit *edits, size_t edit_count,
     const bergy_evolve_options *options, bergy_error *err);
+
+/**
+ * Gives a column any other `type`, written as in bergy_schema_edit, by writing the rows of every
+ * branch again. Its values become those of `expression`, from bergy_expr_parse_value(), or stay if
+ * that is NULL. A value that the type cannot hold exactly is BERGY_INVALID, and is quoted. A
+ * promotion with no expression rewrites nothing.
+ *
+ * The column gets a new field id, and keeps its name, place and roles. Earlier snapshots keep the
+ * old column. Any other commit to a branch meanwhile is a conflict.
+ *
+ * `options` may be NULL. Its key, properties and report are about the snapshot of its `branch`.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_rewrite_column(
+    bergy_transaction *transaction, const char *column, const char *type,
+    const bergy_expr *expression, const bergy_change_options *options, bergy_error *err);
 
 typedef enum bergy_spec_action {
     BERGY_SPEC_ADD_FIELD = 1,

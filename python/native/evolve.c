@@ -51,6 +51,23 @@ static PyObject *update_schema(struct call *call, PyObject *args)
                                                                      &options, &call->err)));
 }
 
+static PyObject *rewrite_column(struct call *call, PyObject *args)
+{
+    bergy_transaction *transaction;
+    const char *column, *type, *text;
+    bergy_expr *expression = NULL;
+    struct change change;
+
+    bool done =
+        PyArg_ParseTuple(args, "O&sszO&", to_transaction, &transaction, &column, &type, &text,
+                         to_change, &change) &&
+        (text == NULL || WITHOUT_GIL(call, bergy_expr_parse_value(text, &expression, &call->err))) &&
+        WITHOUT_GIL(call, bergy_transaction_rewrite_column(transaction, column, type, expression,
+                                                           &change.options, &call->err));
+    bergy_expr_release(expression);
+    return report_if(done, &change);
+}
+
 static PyObject *update_spec(struct call *call, PyObject *args)
 {
     bergy_transaction *transaction;
@@ -97,5 +114,5 @@ static PyObject *upgrade(struct call *call, PyObject *args)
                    WITHOUT_GIL(call, bergy_transaction_upgrade(transaction, version, &call->err)));
 }
 
-EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(update_spec), FUNCTION(set_sort_order),
+EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(rewrite_column), FUNCTION(update_spec), FUNCTION(set_sort_order),
                  FUNCTION(set_cluster_by), FUNCTION(upgrade))

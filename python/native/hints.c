@@ -46,6 +46,7 @@ static const struct term {
     { "bergy_cleanup_options.outside_locations", "outside_locations=True", WHOLE },
     { "bergy_evolve_options.allow_incompatible", "allow_incompatible_changes=True", WHOLE },
     { "bergy_table_definition.format_version", "format-version", PROPERTY },
+    { "bergy_transaction_rewrite_column.expression", "using", KEYWORD },
     { "bergy_transaction_upsert.key", "join_cols", KEYWORD },
     { "bergy_catalog_register_table", "catalog.register_table()", METHOD },
     { "bergy_files_read", "read_files()", WHOLE },
@@ -56,6 +57,7 @@ static const struct term {
     { "bergy_table_purge", "catalog.purge_table()", WHOLE },
     { "bergy_table_relocate", "table.relocate()", METHOD },
     { "bergy_table_verify", "table.maintenance.verify()", METHOD },
+    { "bergy_transaction_rewrite_column", "table.rewrite_column()", WHOLE },
     { "bergy_transaction_update_schema", "table.update_schema()", WHOLE },
 };
 

@@ -42,6 +42,7 @@
 #define BG_HINT_OUTSIDE_LOCATIONS "bergy_cleanup_options.outside_locations"
 #define BG_HINT_ALLOW_INCOMPATIBLE "bergy_evolve_options.allow_incompatible"
 #define BG_HINT_FORMAT_VERSION "bergy_table_definition.format_version"
+#define BG_HINT_REWRITE_USING "bergy_transaction_rewrite_column.expression"
 #define BG_HINT_KEY "bergy_transaction_upsert.key"
 #define BG_HINT_REGISTER "bergy_catalog_register_table"
 #define BG_HINT_FILES_READ "bergy_files_read"
@@ -52,6 +53,7 @@
 #define BG_HINT_PURGE "bergy_table_purge"
 #define BG_HINT_RELOCATE "bergy_table_relocate"
 #define BG_HINT_VERIFY "bergy_table_verify"
+#define BG_HINT_REWRITE_COLUMN "bergy_transaction_rewrite_column"
 #define BG_HINT_UPDATE_SCHEMA "bergy_transaction_update_schema"
 
 struct bg_hint {

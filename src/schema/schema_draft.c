@@ -2,6 +2,7 @@
 #include "schema/schema_draft.h"
 #include "schema/format_version.h"
 
+#include "base/hint.h"
 #include "schema/crs.h"
 #include "schema/type_text.h"
 #include "schema/value.h"
@@ -382,18 +383,32 @@ static bergy_status unite_children(struct bg_schema_draft *draft, struct slot ab
     return BERGY_OK;
 }
 
+static bergy_status set_type(struct bg_schema_draft *draft, struct slot slot, const char *text,
+                             bergy_error *err)
+{
+    const struct bg_type *type = NULL;
+    bergy_status rc;
+
+    BG_TRY(read_type(draft, text, &type, err));
+    rc = promote(draft, slot, type, err);
+    if (rc == BERGY_INVALID && !bg_type_is_nested(slot.field->type) && !bg_type_is_nested(type)) {
+        bg_error_append(err, "; %s converts the values, by writing the table again",
+                        bg_hint(BG_HINT_REWRITE_COLUMN).text);
+    }
+done:
+    return rc;
+}
+
 static bergy_status edit_field(struct bg_schema_draft *draft, const bergy_schema_edit *edit,
                                bergy_error *err)
 {
-    const struct bg_type *type = NULL;
     struct slot slot;
     bergy_status rc;
 
     BG_TRY(locate(draft, edit->column, &slot, err));
     BG_TRY(check_not_key(slot, err));
     if (edit->action == BERGY_SCHEMA_SET_TYPE) {
-        BG_TRY(read_type(draft, edit->type, &type, err));
-        return promote(draft, slot, type, err);
+        return set_type(draft, slot, edit->type, err);
     }
     if (edit->action == BERGY_SCHEMA_SET_REQUIRED || edit->action == BERGY_SCHEMA_SET_OPTIONAL) {
         slot.field->required = edit->action == BERGY_SCHEMA_SET_REQUIRED;
@@ -466,6 +481,32 @@ bergy_status bg_schema_draft_edit(struct bg_schema_draft *draft, const bergy_sch
     if (rc != BERGY_OK && subject != NULL) {
         bg_error_prefix(err, "cannot %s column '%.200s'", verb, subject);
     }
+    return rc;
+}
+
+bergy_status bg_schema_draft_successor(struct bg_schema_draft *draft, const bergy_schema_edit *edit,
+                                       const bergy_field **column, bergy_field *out,
+                                       bergy_error *err)
+{
+    const struct bg_type *type = NULL;
+    struct slot slot;
+    bergy_status rc;
+
+    BG_TRY(locate(draft, edit->column, &slot, err));
+    BG_TRY(check_not_key(slot, err));
+    BG_TRY(read_type(draft, edit->type, &type, err));
+    if (bg_type_is_nested(slot.field->type)) {
+        return refuse_type(slot.field->type, type, err);
+    }
+    if (bg_type_is_nested(type)) {
+        return bg_fail(err, BERGY_INVALID, "it cannot become a %s; add a column for that",
+                       bg_kind_name(type->kind));
+    }
+    *column = bergy_schema_find_id(draft->base, slot.field->id);
+    *out = **column;
+    out->id = BG_NO_FIELD_ID;
+    BG_TRY(adopt_type(draft, out, type, slot.depth, err));
+done:
     return rc;
 }
 

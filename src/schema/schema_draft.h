@@ -24,6 +24,15 @@ BG_NODISCARD bergy_status bg_schema_draft_start(struct bg_schema_draft *draft, b
 BG_NODISCARD bergy_status bg_schema_draft_edit(struct bg_schema_draft *draft,
                                                const bergy_schema_edit *edit, bergy_error *err);
 
+/*
+ * For a SET_TYPE that is no promotion. Finds the base's column, and makes a copy of it with a new
+ * id and the edit's type. The copy's defaults are still in the old type.
+ */
+BG_NODISCARD bergy_status bg_schema_draft_successor(struct bg_schema_draft *draft,
+                                                    const bergy_schema_edit *edit,
+                                                    const bergy_field **column, bergy_field *out,
+                                                    bergy_error *err);
+
 BG_NODISCARD bergy_status bg_schema_draft_finish(struct bg_schema_draft *draft,
                                                  const bergy_schema **out, bergy_error *err);
 

@@ -2,6 +2,7 @@
  * Matching an imported file's columns to the table's. A column that the table would not see, or
  * would take for another, is refused: its values would be lost silently.
  */
+#include "metadata/rewritten.h"
 #include "schema/crs.h"
 #include "schema/type_text.h"
 #include "write/import_candidate.h"
@@ -105,6 +106,18 @@ static bergy_status find_id(struct bg_candidate *file, const struct parent *pare
                : bg_fail(err, BERGY_INVALID, "the table has no column '%s'", field->name);
 }
 
+/* The name mapping keeps a rewritten column's name for its old id, which old snapshots need. */
+static bergy_status check_not_rewritten(const struct bg_metadata *table, int32_t id,
+                                        bergy_error *err)
+{
+    const bergy_field *column = bg_other_version(table, table->schema, id);
+    return column != NULL ? bg_fail(err, BERGY_INVALID,
+                                    "its column '%s' stands for the one that the table had before "
+                                    "a rewrite, so it would be read as null" APPEND_IT,
+                                    column->name)
+                          : BERGY_OK;
+}
+
 static bergy_status check_field(struct bg_candidate *file, const struct parent *parent,
                                 const bergy_field *field, int32_t id, bergy_error *err)
 {
@@ -138,6 +151,7 @@ static bergy_status check_children(struct bg_candidate *file, const struct paren
             .mapping = bg_name_mapping_child(parent->mapping, bg_str_c(field->name)),
         };
         BG_TRY(find_id(file, parent, i, &inner.id, err));
+        BG_TRY(check_not_rewritten(file->import->table, inner.id, err));
         BG_TRY(check_field(file, parent, field, inner.id, err));
         const bergy_field *column = bergy_schema_find_id(file->import->table->schema, inner.id);
         BG_TRY(check_shapes(field, column, err));

@@ -123,7 +123,7 @@ def _has_values(rows: DataScan, name: str) -> bool:
 def _check_branches(transaction: Transaction, replaced: Iterable[str]) -> None:
     """Refuses to replace a column in which another branch has values.
 
-    Only the main branch's rows are written again, so the other branch would lose them.
+    A save changes the main branch alone, so the other branch would lose them.
     """
     for branch, ref in transaction.table_metadata.refs.items():
         if branch == MAIN_BRANCH or ref.snapshot_ref_type != SnapshotRefType.BRANCH:
@@ -153,12 +153,10 @@ def fit_for_adding(transaction: Transaction, columns: Sequence[Column]) -> None:
     }
     widened = {name: wider for name, kind in unlike.items() if (wider := _wider(old[name], kind))}
     _check_branches(transaction, unused | widened)
-    _evolve(transaction, fields, unused | widened)
+    _evolve(transaction, fields, unused)
+    for name, kind in widened.items():
+        transaction.rewrite_column((name,), kind)
     _put_in_order(transaction, list(old | types_of(transaction)))
-    if widened and rows.snapshot() is not None:
-        transaction.overwrite(
-            rows.select(*(name for name in old if name not in unused)).oldest_first()
-        )
 
 
 def is_blank(values: Any) -> bool:

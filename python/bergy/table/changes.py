@@ -16,11 +16,12 @@ from bergy.io import FileIO
 from bergy.manifest import DataFile
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.update import ChangeReport, Target, change_options, earlier_write, metadata_of
-from bergy.table.update.schema import UpdateSchema
+from bergy.table.update.schema import Path, UpdateSchema, dotted, type_text
 from bergy.table.update.snapshot import ManageSnapshots, UpdateSnapshot
 from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
 from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties, as_tuple
+from bergy.types import IcebergType
 
 __all__ = ["UpsertResult"]
 
@@ -416,6 +417,38 @@ class Changes(Target):
         self, allow_incompatible_changes: bool = False, case_sensitive: bool = True
     ) -> UpdateSchema:
         return UpdateSchema(self, allow_incompatible_changes, case_sensitive)
+
+    def rewrite_column(
+        self,
+        path: Path,
+        field_type: IcebergType | str,
+        using: str | None = None,
+        snapshot_properties: Properties = EMPTY_DICT,
+        case_sensitive: bool = True,
+        *,
+        drop_leading_zeros: bool = False,
+        truncate_timestamps: bool = False,
+        once: str | None = None,
+        if_unchanged_since: int | str | None = None,
+    ) -> ChangeReport:
+        """Gives a column any other type, by writing the rows of every branch again.
+
+        `using` is an expression for the new values, such as "round(price * 100)". A value that the
+        type cannot hold exactly is an error. Earlier snapshots keep the old column. A promotion
+        with no `using` rewrites nothing. The report is about the main branch.
+        """
+        return self._write(
+            _core.rewrite_column,
+            lambda: [dotted(path), type_text(field_type), using],
+            snapshot_properties,
+            MAIN_BRANCH,
+            truncate_timestamps,
+            case_sensitive,
+            once=once,
+            if_unchanged_since=if_unchanged_since,
+            may_restart=True,
+            drop_leading_zeros=drop_leading_zeros,
+        )
 
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
         return UpdateSpec(self, case_sensitive)

@@ -188,6 +188,7 @@ bergy_status bg_changes_open(const struct bg_plan *plan, int64_t after_id,
     BG_TRY(choose_types(feed, err));
     BG_TRY(bg_history_between(plan->metadata, after_id, plan->snapshot, &feed->arena,
                               &feed->history, err));
+    BG_TRY(bg_history_check_fits(plan->metadata, feed->history, plan->schema, false, err));
     *out = &feed->source;
     return BERGY_OK;
 done:

@@ -4,6 +4,8 @@
 #include "scan/read/columns.h"
 #include <inttypes.h>
 
+#include "metadata/rewritten.h"
+
 bergy_status bg_history_between(const struct bg_metadata *metadata, int64_t after_id,
                                 const struct bg_snapshot *last, struct bg_arena *arena,
                                 struct bg_history *out, bergy_error *err)
@@ -33,6 +35,25 @@ bergy_status bg_history_between(const struct bg_metadata *metadata, int64_t afte
         out->snapshots[--count] = last;
     }
     return BERGY_OK;
+}
+
+bergy_status bg_history_check_fits(const struct bg_metadata *metadata, struct bg_history history,
+                                   const bergy_schema *schema, bool appends_only, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = history.count; i > 0; i--) {
+        const struct bg_snapshot *at = history.snapshots[i - 1];
+        if (!appends_only || bg_snapshot_did(at, "append")) {
+            BG_TRY(bg_check_snapshot_fits(metadata, schema, at, err));
+            BG_TRY(bg_check_snapshot_fits(metadata, schema, bg_metadata_parent(metadata, at), err));
+        }
+    }
+done:
+    if (rc != BERGY_OK) {
+        bg_error_append(err, ". Read up to that snapshot, and go on from the rewrite");
+    }
+    return rc;
 }
 
 /* Copies the record, so that a long history does not keep every list that it passes. */

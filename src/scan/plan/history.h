@@ -21,6 +21,15 @@ BG_NODISCARD bergy_status bg_history_between(const struct bg_metadata *metadata,
                                              const struct bg_snapshot *last, struct bg_arena *arena,
                                              struct bg_history *out, bergy_error *err);
 
+/*
+ * BERGY_INVALID if the files that those snapshots added or removed cannot all be read with
+ * `schema`, because a column was rewritten. With `appends_only`, other snapshots do not count.
+ */
+BG_NODISCARD bergy_status bg_history_check_fits(const struct bg_metadata *metadata,
+                                                struct bg_history history,
+                                                const bergy_schema *schema, bool appends_only,
+                                                bergy_error *err);
+
 /* The manifests that were written by those of the snapshots that `counts` accepts; NULL for all. */
 BG_NODISCARD bergy_status bg_history_manifests(struct bg_history history, bergy_io *io,
                                                bool (*counts)(const struct bg_snapshot *snapshot),

@@ -132,6 +132,7 @@ bergy_status bg_plan_fill_appended(struct bg_plan *plan, int64_t after_id,
 
     walk.wants = is_new_data;
     BG_TRY(bg_history_between(plan->metadata, after_id, plan->snapshot, &scratch, &history, err));
+    BG_TRY(bg_history_check_fits(plan->metadata, history, plan->schema, true, err));
     BG_TRY(bg_history_manifests(history, plan->io, is_append, &scratch, &manifests, err));
     BG_TRY(bg_walk_manifests(&walk, manifests, &plan->arena, &findings, err));
     BG_TRY(bg_plan_fill_from(plan, &findings, err));

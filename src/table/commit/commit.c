@@ -96,15 +96,14 @@ static void look_for_commit(struct bg_commit *commit)
 /* Adds requirements for what the changes were checked against, even if no update touches it. */
 static void require_as_checked(const struct bg_commit *commit, struct bg_requirements *out)
 {
-    bool adds_files = false;
     for (size_t i = 0; i < commit->step_count; i++) {
         const struct bg_change *change = commit->steps[i].change;
-        adds_files |= change != NULL && change->added.len > 0;
         if (change != NULL && change->is_idle) {
             bg_require_ref(out, commit->base.metadata, change->branch);
         }
     }
-    if (adds_files) {
+    /* A branch's files suit only the schema that they were checked against. */
+    if (bg_moves_branch(&commit->transaction->updates)) {
         bg_require_current_schema(out, commit->base.metadata);
     }
 }

@@ -4,6 +4,7 @@
  */
 #include "table/commit/replay.h"
 
+#include "metadata/rewritten.h"
 #include "table/commit/conflict.h"
 #include "table/commit/relocate.h"
 #include "table/commit/repeat.h"
@@ -57,6 +58,19 @@ static bergy_status check_step(const struct bg_commit *commit, const struct bg_s
     return rc;
 }
 
+static bergy_status check_not_rewritten(const struct bg_step *step, const struct bg_metadata *now,
+                                        bergy_error *err)
+{
+    bool has_rows = step->change != NULL ? !step->change->is_idle : bg_moves_branch(&step->updates);
+    const bergy_field *column =
+        has_rows ? bg_find_rewritten(now, now->schema, step->layout->schema) : NULL;
+
+    return column != NULL ? bg_fail(err, BERGY_CONFLICT,
+                                    "column '%s' has meanwhile been replaced by one of another type",
+                                    column->name)
+                          : BERGY_OK;
+}
+
 static bergy_status replay_step(struct bg_commit *commit, const struct bg_step *step,
                                 struct bg_metadata **working, bergy_error *err)
 {
@@ -67,6 +81,7 @@ static bergy_status replay_step(struct bg_commit *commit, const struct bg_step *
 
     BG_TRY(bg_check_no_old_paths(bg_transaction_base(transaction), commit->base.metadata,
                                  step->change, &step->updates, err));
+    BG_TRY(check_not_rewritten(step, *working, err));
     if (step->change != NULL) {
         BG_TRY(bg_check_key_unchanged(step->change, *working, err));
         BG_TRY(bg_check_rows_unchanged(step->change, commit->base.io, commit->base.metadata, err));

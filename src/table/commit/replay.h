@@ -36,4 +36,15 @@ bool bg_commit_is_in(const struct bg_commit *commit, const struct bg_metadata *m
 BG_NODISCARD bergy_status bg_commit_catch_up(struct bg_commit *commit, bool may_replay,
                                              bergy_error *err);
 
+/* Whether any of the updates makes or moves a branch. */
+static inline bool bg_moves_branch(const struct bg_updates *updates)
+{
+    bool moves = false;
+    for (size_t i = 0; i < bg_updates_count(updates); i++) {
+        const struct bg_update *update = bg_updates_at(updates, i);
+        moves |= update->action == BG_SET_REF && !update->ref->is_tag;
+    }
+    return moves;
+}
+
 #endif

@@ -19,6 +19,22 @@ struct spec_draft {
     size_t count;
 };
 
+/* Leaves room for `more` fields. Dispose of the draft's arena also after a failure. */
+static bergy_status start_spec(struct spec_draft *draft, const struct bg_metadata *metadata,
+                               size_t more, bergy_error *err)
+{
+    *draft = (struct spec_draft){
+        .metadata = metadata,
+        .last_id = BG_MAX(metadata->last_partition_id, BG_FIRST_PARTITION_FIELD_ID - 1),
+        .count = metadata->spec->field_count,
+    };
+    draft->slots = BG_ARENA_ARRAY(&draft->arena, struct slot, draft->count + more);
+    for (size_t i = 0; draft->slots != NULL && i < draft->count; i++) {
+        draft->slots[i].field = metadata->spec->fields[i];
+    }
+    return bg_allocated(draft->slots, err);
+}
+
 static bool same_term(const struct bg_partition_field *a, const struct bg_partition_field *b)
 {
     return a->source_id == b->source_id && bg_transform_equal(a->transform, b->transform);
@@ -248,11 +264,7 @@ bergy_status bergy_transaction_update_spec(bergy_transaction *transaction,
 {
     BG_REQUIRE(BG_ARG(transaction), BG_ARRAY(edits, edit_count));
     const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
-    struct spec_draft draft = {
-        .metadata = metadata,
-        .last_id = BG_MAX(metadata->last_partition_id, BG_FIRST_PARTITION_FIELD_ID - 1),
-        .count = metadata->spec->field_count,
-    };
+    struct spec_draft draft = { 0 };
     bergy_evolve_options resolved;
     struct bg_savepoint start;
     struct bg_updates updates = { 0 };
@@ -261,12 +273,8 @@ bergy_status bergy_transaction_update_spec(bergy_transaction *transaction,
 
     BG_TRY(bg_transaction_enter(transaction, &start, err));
     BG_TRY(bg_options_copy(options, &resolved, sizeof resolved, err));
+    BG_TRY(start_spec(&draft, metadata, edit_count, err));
     draft.ignore_case = resolved.ignore_case != 0;
-    draft.slots = BG_ARENA_ARRAY(&draft.arena, struct slot, draft.count + edit_count);
-    BG_TRY(bg_allocated(draft.slots, err));
-    for (size_t i = 0; i < draft.count; i++) {
-        draft.slots[i].field = metadata->spec->fields[i];
-    }
     for (size_t i = 0; i < edit_count; i++) {
         bergy_spec_edit edit;
         BG_TRY(bg_options_copy_item(edits, i, &edit, sizeof edit, err));
@@ -283,6 +291,88 @@ done:
     bg_updates_dispose(&updates);
     bg_arena_dispose(&draft.arena);
     return bg_transaction_leave(transaction, &start, rc);
+}
+
+/* A partition field with another source needs another id. In format 1 it must also go last. */
+static bergy_status move_slots(struct spec_draft *draft, int32_t from_id, int32_t to_id,
+                               bergy_error *err)
+{
+    const struct bg_spec *spec = draft->metadata->spec;
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < spec->field_count && rc == BERGY_OK; i++) {
+        struct bg_partition_field field = spec->fields[i];
+        struct slot *slot = &draft->slots[i];
+        if (field.source_id != from_id || !is_live(slot)) {
+            continue;
+        }
+        if (!bg_format_has(draft->metadata->format_version, BG_PARTITION_FIELD_IDS)) {
+            slot->is_dropped = true;
+            slot = &draft->slots[draft->count++];
+        }
+        field.source_id = to_id;
+        rc = identify(draft, &field, err);
+        slot->field = field;
+    }
+    return rc;
+}
+
+static bergy_status move_in_spec(const struct bg_metadata *metadata, int32_t from_id, int32_t to_id,
+                                 struct bg_updates *updates, bergy_error *err)
+{
+    struct spec_draft draft;
+    struct bg_spec spec;
+    bergy_status rc;
+
+    BG_TRY(start_spec(&draft, metadata, metadata->spec->field_count, err));
+    BG_TRY(move_slots(&draft, from_id, to_id, err));
+    BG_TRY(finish_spec(&draft, &spec, err));
+    if (!bg_spec_same(&spec, metadata->spec)) {
+        bg_update_spec(updates, &spec);
+    }
+done:
+    if (rc == BERGY_INVALID) {
+        bg_error_append(err, "; change the table's partitioning first");
+    }
+    bg_arena_dispose(&draft.arena);
+    return rc;
+}
+
+static bergy_status move_in_order(const struct bg_metadata *metadata, int32_t from_id,
+                                  int32_t to_id, struct bg_updates *updates, bergy_error *err)
+{
+    struct bg_arena arena = { 0 };
+    struct bg_sort_order order = *metadata->sort_order;
+    struct bg_sort_field *fields = BG_ARENA_ARRAY(&arena, struct bg_sort_field, order.field_count);
+    bergy_status rc;
+
+    BG_TRY(bg_allocated(fields, err));
+    for (size_t i = 0; i < order.field_count; i++) {
+        fields[i] = order.fields[i];
+        fields[i].source_id = fields[i].source_id == from_id ? to_id : fields[i].source_id;
+    }
+    order.fields = fields;
+    BG_TRY(bg_sort_order_validate(&order, metadata->schema, err));
+    if (!bg_sort_order_same(&order, metadata->sort_order)) {
+        bg_update_sort_order(updates, &order);
+    }
+done:
+    if (rc == BERGY_INVALID) {
+        bg_error_append(err, "; change the table's sort order first");
+    }
+    bg_arena_dispose(&arena);
+    return rc;
+}
+
+bergy_status bg_layout_move_source(const struct bg_metadata *metadata, const bergy_schema *schema,
+                                   int32_t from_id, int32_t to_id, struct bg_updates *updates,
+                                   bergy_error *err)
+{
+    struct bg_metadata next = *metadata; /* It only borrows. */
+
+    next.schema = schema;
+    bergy_status rc = move_in_spec(&next, from_id, to_id, updates, err);
+    return rc == BERGY_OK ? move_in_order(&next, from_id, to_id, updates, err) : rc;
 }
 
 static bergy_status read_order(const char *text, const bergy_schema *schema, struct bg_arena *arena,

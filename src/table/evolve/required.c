@@ -96,6 +96,21 @@ done:
     return rc;
 }
 
+void bg_guard_branches(bergy_transaction *transaction)
+{
+    const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
+
+    for (size_t i = 0; i < metadata->ref_count; i++) {
+        if (!metadata->refs[i].is_tag) {
+            bg_guard_ref(transaction, metadata->refs[i].name);
+        }
+    }
+    if (metadata->snapshot == NULL) {
+        bg_guard_ref(transaction, BG_MAIN_BRANCH);
+    }
+    transaction->refuses_new_branches = true;
+}
+
 bergy_status bg_prove_required(bergy_transaction *transaction, const bergy_schema *schema,
                                bergy_error *err)
 {
@@ -109,14 +124,8 @@ bergy_status bg_prove_required(bergy_transaction *transaction, const bergy_schem
             has_proved = true;
         }
     }
-    for (size_t i = 0; has_proved && i < metadata->ref_count; i++) {
-        if (!metadata->refs[i].is_tag) {
-            bg_guard_ref(transaction, metadata->refs[i].name);
-        }
-    }
-    transaction->refuses_new_branches |= has_proved;
-    if (has_proved && metadata->snapshot == NULL) {
-        bg_guard_ref(transaction, BG_MAIN_BRANCH);
+    if (has_proved) {
+        bg_guard_branches(transaction);
     }
 done:
     return rc;

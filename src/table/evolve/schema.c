@@ -1,9 +1,9 @@
 /* A new schema for a table, and what must follow it (table spec, "Schema Evolution"). */
 #include "base/arguments.h"
+#include "base/hint.h"
 #include "schema/crs.h"
 #include "schema/declared.h"
 #include "schema/geography.h"
-#include "schema/schema_draft.h"
 #include "schema/storable.h"
 #include "schema/type_text.h"
 #include "table/evolve/evolve.h"
@@ -70,8 +70,9 @@ static bergy_status check_promotions(const struct bg_metadata *metadata, const b
             if (source != NULL) {
                 return bg_fail(err, BERGY_INVALID,
                                "column '%s' cannot become %s: that would change the values of "
-                               "partition field '%s'",
-                               source->name, bg_type_label(source->type).text, field->name);
+                               "partition field '%s'; %s writes the table again with them",
+                               source->name, bg_type_label(source->type).text, field->name,
+                               bg_hint(BG_HINT_REWRITE_COLUMN).text);
             }
         }
     }
@@ -166,7 +167,7 @@ static bool declare_alike(const struct bg_type *a, const struct bg_type *b)
 }
 
 /* The properties of dropped columns stay, for reading earlier snapshots. */
-static bergy_status follow_declarations(const bergy_schema *base, const bergy_schema *schema,
+bergy_status bg_follow_declarations(const bergy_schema *base, const bergy_schema *schema,
                                         struct bg_arena *arena, struct bg_updates *updates,
                                         bergy_error *err)
 {
@@ -192,34 +193,56 @@ static bergy_status follow_declarations(const bergy_schema *base, const bergy_sc
     return bg_buf_status(&updates->items, err);
 }
 
+bergy_status bg_store_schema(const struct bg_metadata *metadata, const bergy_schema **schema,
+                             struct bg_arena *arena, struct bg_updates *updates, bergy_error *err)
+{
+    struct bg_buf definitions = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_check_geographies(*schema, metadata->schema, metadata->properties, arena, err));
+    BG_TRY(bg_crs_move_out(schema, arena, &definitions, err));
+    BG_TRY(bg_schema_check_storable(*schema, err));
+    bg_update_schema(updates, *schema);
+    if (definitions.len > 0) {
+        bg_update_set_properties(updates,
+                                 (bergy_properties){ BG_BUF_ITEMS(&definitions, bergy_property),
+                                                     BG_BUF_COUNT(&definitions, bergy_property) });
+    }
+    BG_TRY(follow_mapping(metadata, *schema, arena, updates, err));
+done:
+    bg_buf_dispose(&definitions);
+    return rc;
+}
+
 static bergy_status adopt_schema(bergy_transaction *transaction, const bergy_schema *schema,
                                  bool needs_proof, struct bg_arena *arena, bergy_error *err)
 {
     const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
     struct bg_updates updates = { 0 };
-    struct bg_buf definitions = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_check_geographies(schema, metadata->schema, metadata->properties, arena, err));
-    BG_TRY(bg_crs_move_out(&schema, arena, &definitions, err));
-    BG_TRY(bg_schema_check_storable(schema, err));
+    BG_TRY(bg_store_schema(metadata, &schema, arena, &updates, err));
     BG_TRY(check_drops(metadata, schema, err));
     BG_TRY(check_promotions(metadata, schema, err));
     BG_TRY(needs_proof ? bg_prove_required(transaction, schema, err) : BERGY_OK);
     bg_require_default_spec(&transaction->guards, transaction->origin->state.metadata);
-    bg_update_schema(&updates, schema);
-    if (definitions.len > 0) {
-        bg_update_set_properties(&updates,
-                                 (bergy_properties){ BG_BUF_ITEMS(&definitions, bergy_property),
-                                                     BG_BUF_COUNT(&definitions, bergy_property) });
-    }
     BG_TRY(follow_properties(metadata, schema, arena, &updates, err));
-    BG_TRY(follow_mapping(metadata, schema, arena, &updates, err));
     BG_TRY(bg_transaction_add_updates(transaction, &updates, err));
 done:
-    bg_buf_dispose(&definitions);
     bg_updates_dispose(&updates);
     return rc;
+}
+
+struct bg_schema_draft bg_draft_of(const struct bg_metadata *metadata, struct bg_arena *arena)
+{
+    struct bg_schema_draft draft = { .base = metadata->schema,
+                                     .last_id = metadata->last_column_id,
+                                     .format_version = metadata->format_version,
+                                     .arena = arena };
+    if (bergy_properties_get(metadata->properties, BG_LAKE_KIND_PROPERTY) != NULL) {
+        draft.dialect = BG_DIALECT_MIXED;
+    }
+    return draft;
 }
 
 bergy_status bergy_transaction_update_schema(bergy_transaction *transaction,
@@ -229,18 +252,12 @@ bergy_status bergy_transaction_update_schema(bergy_transaction *transaction,
     BG_REQUIRE(BG_ARG(transaction), BG_ARRAY(edits, edit_count));
     const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
     struct bg_arena arena = { 0 };
-    struct bg_schema_draft draft = { .base = metadata->schema,
-                                     .last_id = metadata->last_column_id,
-                                     .format_version = metadata->format_version,
-                                     .arena = &arena };
+    struct bg_schema_draft draft = bg_draft_of(metadata, &arena);
     const bergy_schema *schema = NULL;
     struct bg_updates declarations = { 0 };
     struct bg_savepoint start;
     bergy_status rc;
 
-    if (bergy_properties_get(metadata->properties, BG_LAKE_KIND_PROPERTY) != NULL) {
-        draft.dialect = BG_DIALECT_MIXED;
-    }
     BG_TRY(bg_transaction_enter(transaction, &start, err));
     BG_TRY(bg_options_copy(options, &draft.options, sizeof draft.options, err));
     BG_TRY(bg_schema_draft_start(&draft, err));
@@ -254,7 +271,7 @@ bergy_status bergy_transaction_update_schema(bergy_transaction *transaction,
         BG_TRY(
             adopt_schema(transaction, schema, draft.options.allow_incompatible == 0, &arena, err));
     }
-    BG_TRY(follow_declarations(metadata->schema, schema, &arena, &declarations, err));
+    BG_TRY(bg_follow_declarations(metadata->schema, schema, &arena, &declarations, err));
     if (bg_updates_count(&declarations) > 0) {
         bg_require_current_schema(&transaction->guards, transaction->origin->state.metadata);
         BG_TRY(bg_transaction_add_updates(transaction, &declarations, err));

@@ -6,7 +6,7 @@
 #include "base/properties.h"
 #include "bergy/refs.h"
 #include "scan/plan/history.h"
-#include "table/evolve/evolve.h"
+#include "table/evolve/versions.h"
 #include "table/history/reapply.h"
 #include "table/snapshot/producer.h"
 
@@ -214,6 +214,7 @@ static bergy_status replay(struct pick *pick, bergy_error *err)
         bg_snapshot_did(pick->source, "overwrite") && says(pick->source, REPLACE_KEY, "true");
     bergy_status rc;
 
+    BG_TRY(bg_check_reapplicable(pick->edit.metadata, pick->source, err));
     BG_TRY(replaces || bg_snapshot_did(pick->source, "append")
                ? share_files(pick, replaces, err)
                : bg_reapply(&pick->edit, pick->source, BG_FORWARD, err));
@@ -238,6 +239,7 @@ bergy_status bergy_transaction_cherry_pick(bergy_transaction *transaction, int64
     BG_TRY(bg_branch_head(edit->metadata, edit->change.branch, &pick.head, err));
     BG_TRY(check_not_picked(&pick, err));
     if (pick.source->parent_id == (pick.head != NULL ? pick.head->id : BG_NO_SNAPSHOT)) {
+        BG_TRY(bg_restore_columns(transaction, edit->change.branch, pick.source, err));
         bg_update_move_branch(&updates, edit->metadata, edit->change.branch, snapshot_id);
         BG_TRY(bg_edit_update(edit, &updates, err));
         edit->report.snapshot_id = snapshot_id;

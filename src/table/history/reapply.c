@@ -3,6 +3,7 @@
 
 #include "base/options.h"
 #include "column/build.h"
+#include "metadata/rewritten.h"
 #include "scan/plan/history.h"
 #include "scan/read/columns.h"
 #include "table/rows/removal.h"
@@ -129,6 +130,15 @@ static bergy_status apply(struct bg_patch *patch, bergy_error *err)
     BG_TRY(is_done ? BERGY_OK : apply_rows(patch, err));
 done:
     return rc;
+}
+
+bergy_status bg_check_reapplicable(const struct bg_metadata *table,
+                                   const struct bg_snapshot *source, bergy_error *err)
+{
+    bergy_status rc = bg_check_snapshot_fits(table, table->schema, source, err);
+    return rc == BERGY_OK
+               ? bg_check_snapshot_fits(table, table->schema, bg_metadata_parent(table, source), err)
+               : rc;
 }
 
 bergy_status bg_reapply(struct bg_edit *edit, const struct bg_snapshot *source,

@@ -17,6 +17,10 @@ enum bg_direction {
     BG_BACKWARD
 };
 
+/* BERGY_INVALID if a column has been rewritten since the snapshot, or by it. */
+BG_NODISCARD bergy_status bg_check_reapplicable(const struct bg_metadata *table,
+                                                const struct bg_snapshot *source, bergy_error *err);
+
 /* Fills the edit's change. BERGY_CONFLICT if the branch has changed the same rows. */
 BG_NODISCARD bergy_status bg_reapply(struct bg_edit *edit, const struct bg_snapshot *source,
                                      enum bg_direction direction, bergy_error *err);

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/arguments.h"
-#include "table/evolve/evolve.h"
+#include "table/evolve/versions.h"
 
 static const char *kind_of(bool is_tag)
 {
@@ -63,8 +63,14 @@ static bergy_status put_ref(bergy_transaction *transaction, const struct bg_snap
 static bergy_status move_ref(bergy_transaction *transaction, struct bg_snapshot_ref ref,
                              int64_t snapshot_id, bergy_error *err)
 {
+    const struct bg_snapshot *target =
+        bg_metadata_snapshot(bg_transaction_metadata(transaction), snapshot_id);
+    bergy_status rc = ref.is_tag || target == NULL
+                          ? BERGY_OK
+                          : bg_restore_columns(transaction, ref.name, target, err);
+
     ref.snapshot_id = snapshot_id;
-    return put_ref(transaction, &ref, err);
+    return rc == BERGY_OK ? put_ref(transaction, &ref, err) : rc;
 }
 
 static int64_t setting(int64_t given, int64_t old)

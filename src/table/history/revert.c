@@ -4,7 +4,8 @@
 #include "base/arguments.h"
 #include "bergy/refs.h"
 #include "scan/plan/history.h"
-#include "table/evolve/evolve.h"
+#include "table/evolve/rewrite.h"
+#include "table/evolve/versions.h"
 #include "table/history/reapply.h"
 #include "table/snapshot/producer.h"
 
@@ -72,6 +73,40 @@ static bergy_status describe(struct bg_change *change, int64_t snapshot_id, berg
                                      &change->arena, &change->properties, err);
 }
 
+/* Rows that were written after a column's rewrite have no value of its old type to go back to. */
+static bergy_status check_no_later_rows(struct bg_history later, const char *column,
+                                        bergy_error *err)
+{
+    for (size_t i = 0; i < later.count; i++) {
+        if (!bg_snapshot_did(later.snapshots[i], "replace")) {
+            return bg_fail(err, BERGY_CONFLICT,
+                           "it rewrote column '%s', and snapshot %" PRId64
+                           " has changed rows since; rewrite the column in its old type, or roll "
+                           "back",
+                           column, later.snapshots[i]->id);
+        }
+    }
+    return BERGY_OK;
+}
+
+static bergy_status undo(struct bg_edit *edit, const struct bg_snapshot *source,
+                         struct bg_history later, bergy_error *err)
+{
+    const struct bg_metadata *table = edit->metadata;
+    const bergy_field *rewritten = bg_find_rewritten_since(
+        table, bg_metadata_snapshot_schema(table, source), bg_metadata_parent(table, source));
+    bergy_status rc;
+
+    if (rewritten != NULL) {
+        BG_TRY(check_no_later_rows(later, rewritten->name, err));
+        return bg_undo_rewrite(edit, source, rewritten->name, err);
+    }
+    BG_TRY(bg_check_reapplicable(table, source, err));
+    BG_TRY(bg_reapply(edit, source, BG_BACKWARD, err));
+done:
+    return rc;
+}
+
 bergy_status bergy_transaction_revert(bergy_transaction *transaction, int64_t snapshot_id,
                                       const bergy_change_options *options, bergy_error *err)
 {
@@ -85,7 +120,7 @@ bergy_status bergy_transaction_revert(bergy_transaction *transaction, int64_t sn
     BG_TRY(bg_metadata_find_snapshot(edit.metadata, snapshot_id, &source, err));
     BG_TRY(find_later(&edit, snapshot_id, &later, err));
     BG_TRY(check_not_reverted(source, later, err));
-    BG_TRY(bg_reapply(&edit, source, BG_BACKWARD, err));
+    BG_TRY(undo(&edit, source, later, err));
     BG_TRY(describe(&edit.change, snapshot_id, err));
     /* On top of others' commits, a step of this transaction might change other rows than it did. */
     if (bg_transaction_made(transaction, snapshot_id)) {

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "column/arrow.h"
 #include "compute/filter_handle.h"
+#include "metadata/rewritten.h"
 #include "scan/plan/history.h"
 #include "scan/plan/server_plan.h"
 #include "scan/read/columns.h"
@@ -93,6 +94,9 @@ bergy_status bg_scan_prepare(const bergy_table *table, const bergy_scan_options 
     handle->plan = plan;
     plan->no_pruning = options->no_pruning != 0;
     BG_TRY(choose_snapshot(plan, options, err));
+    if (plan->schema == plan->metadata->schema) {
+        BG_TRY(bg_check_head_fits(plan->metadata, plan->snapshot, err));
+    }
     if (spans_history || options->appended_after != 0) {
         BG_TRY(bg_history_schema(plan->metadata, plan->schema, &plan->arena, &plan->schema, err));
     }

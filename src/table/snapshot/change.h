@@ -49,6 +49,8 @@ struct bg_change {
     bool moves_rows;
     /* Also removes the delete files that afterwards apply to no data file. Needs a NULL scope. */
     bool drops_dead_deletes;
+    /* It replaces every file, since the parent holds another version of a column. */
+    bool replaces_column;
     /* The snapshot whose files are added again, which must not expire meanwhile; or 0. */
     int64_t source_snapshot_id;
     /*

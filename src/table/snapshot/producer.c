@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
+#include "metadata/rewritten.h"
 #include "table/snapshot/inherit.h"
 #include "table/snapshot/merge_manifests.h"
 #include "table/snapshot/once.h"
@@ -171,6 +172,27 @@ done:
     return rc;
 }
 
+/* A file that was written before a rewrite, and is added after it, would lose that column. */
+static bergy_status check_versions(const struct bg_change *change,
+                                   const struct bg_metadata *metadata, bergy_error *err)
+{
+    struct bg_change_files added = bg_change_files_of(&change->added);
+
+    for (size_t i = 0; i < added.count; i++) {
+        const struct bg_data_file *file = added.items[i];
+        for (size_t c = 0; c < file->metrics.column_count; c++) {
+            const bergy_field *column =
+                bg_other_version(metadata, metadata->schema, file->metrics.columns[c].field_id);
+            if (column != NULL) {
+                return bg_fail(err, BERGY_CONFLICT,
+                               "column '%s' has been rewritten in another type since %s was written",
+                               column->name, file->path);
+            }
+        }
+    }
+    return BERGY_OK;
+}
+
 bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
                                  const struct bg_metadata *metadata, const bergy_runtime *runtime,
                                  struct bg_ledger *ledger, struct bg_updates *updates,
@@ -195,6 +217,7 @@ bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
                        change->source_snapshot_id);
     }
     if (change->snapshot_id == 0) {
+        BG_TRY(check_versions(change, metadata, err));
         attempt.snapshot_id = change->snapshot_id = bg_metadata_new_snapshot_id(metadata);
         BG_TRY(write_added(change, attempt, err));
     } else if (strcmp(change->branch, BG_MAIN_BRANCH) != 0 &&
@@ -207,6 +230,7 @@ bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
                            change->branch));
         }
     }
+    BG_TRY(change->replaces_column ? BERGY_OK : bg_check_head_fits(metadata, parent, err));
     BG_TRY(write_snapshot(change, &attempt, parent, &snapshot, err));
     bg_updates_add(updates, (struct bg_update){ BG_ADD_SNAPSHOT, .snapshot = &snapshot });
     bg_update_move_branch(updates, metadata, change->branch, snapshot.id);

@@ -17,11 +17,11 @@ _ADD, _DROP, _RENAME, _SET_TYPE, _SET_REQUIRED, _SET_OPTIONAL, _SET_DOC, _SET_DE
 _MOVE_FIRST, _MOVE_BEFORE, _MOVE_AFTER, _CLEAR_IDENTIFIER, _ADD_IDENTIFIER, _UNION = range(9, 15)
 
 
-def _dotted(path: Path) -> str:
+def dotted(path: Path) -> str:
     return path if isinstance(path, str) else ".".join(path)
 
 
-def _type_text(given: IcebergType | str) -> str:
+def type_text(given: IcebergType | str) -> str:
     return (
         given.model_dump_json()
         if isinstance(given, IcebergType) and given.children()
@@ -42,7 +42,7 @@ class UpdateSchema(PendingUpdate):
         }
 
     def _edit(self, action: int, path: Path = (), **members: Any) -> Self:
-        return self._add({"action": action, "column": _dotted(path) or None, **members})
+        return self._add({"action": action, "column": dotted(path) or None, **members})
 
     def _step(self, transaction: "_core.Handle") -> None:
         version = metadata_of(transaction).format_version
@@ -88,7 +88,7 @@ class UpdateSchema(PendingUpdate):
             _ADD,
             tuple(parent),
             name=name,
-            type=_type_text(field_type),
+            type=type_text(field_type),
             doc=doc,
             required=required,
             value=value_to_text(default_value),
@@ -115,7 +115,7 @@ class UpdateSchema(PendingUpdate):
     ) -> Self:
         """Making a column required reads it, to prove that it has no null."""
         if field_type is not None:
-            self._edit(_SET_TYPE, path, type=_type_text(field_type))
+            self._edit(_SET_TYPE, path, type=type_text(field_type))
         if required is not None:
             self._edit(_SET_REQUIRED if required else _SET_OPTIONAL, path)
         if doc is not None:
@@ -132,7 +132,7 @@ class UpdateSchema(PendingUpdate):
         return self._edit(_MOVE_FIRST, path)
 
     def move_before(self, path: Path, before_path: Path) -> Self:
-        return self._edit(_MOVE_BEFORE, path, name=_dotted(before_path))
+        return self._edit(_MOVE_BEFORE, path, name=dotted(before_path))
 
     def move_after(self, path: Path, after_name: Path) -> Self:
-        return self._edit(_MOVE_AFTER, path, name=_dotted(after_name))
+        return self._edit(_MOVE_AFTER, path, name=dotted(after_name))
