@@ -371,11 +371,13 @@ const struct command alter_commands[] = {
         .summary = "change a column's type",
         .details =
             "Iceberg can widen int to long, float to double, a decimal to more digits, and from\n"
-            "format 3 date to timestamp and unknown to anything. Any other change needs --rewrite,\n"
+            "format 3 date to timestamp and unknown to anything. Any other change needs "
+            "--rewrite,\n"
             "which converts every branch in one commit, and stops at a value that does not fit.",
-        .examples = "bergy alter sales.orders set-type quantity long\n"
-                    "bergy alter sales.orders set-type id string --rewrite\n"
-                    "bergy alter sales.orders set-type amount long --rewrite --using 'round(amount)'",
+        .examples =
+            "bergy alter sales.orders set-type quantity long\n"
+            "bergy alter sales.orders set-type id string --rewrite\n"
+            "bergy alter sales.orders set-type amount long --rewrite --using 'round(amount)'",
         .flags = { rewrite_flags, commit_flags },
         .run = run_set_type,
     },

@@ -61,7 +61,8 @@ static PyObject *rewrite_column(struct call *call, PyObject *args)
     bool done =
         PyArg_ParseTuple(args, "O&sszO&", to_transaction, &transaction, &column, &type, &text,
                          to_change, &change) &&
-        (text == NULL || WITHOUT_GIL(call, bergy_expr_parse_value(text, &expression, &call->err))) &&
+        (text == NULL ||
+         WITHOUT_GIL(call, bergy_expr_parse_value(text, &expression, &call->err))) &&
         WITHOUT_GIL(call, bergy_transaction_rewrite_column(transaction, column, type, expression,
                                                            &change.options, &call->err));
     bergy_expr_release(expression);
@@ -114,5 +115,5 @@ static PyObject *upgrade(struct call *call, PyObject *args)
                    WITHOUT_GIL(call, bergy_transaction_upgrade(transaction, version, &call->err)));
 }
 
-EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(rewrite_column), FUNCTION(update_spec), FUNCTION(set_sort_order),
-                 FUNCTION(set_cluster_by), FUNCTION(upgrade))
+EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(rewrite_column), FUNCTION(update_spec),
+                 FUNCTION(set_sort_order), FUNCTION(set_cluster_by), FUNCTION(upgrade))

@@ -45,14 +45,19 @@ int32_t bg_first_field_id(const struct bg_metadata *table, int32_t field_id)
     return field_id;
 }
 
-static const bergy_field *version_in(const struct bg_metadata *table, const bergy_schema *schema,
+bool bg_has_rewritten(const struct bg_metadata *table)
+{
+    return next_record(table, &(size_t){ 0 }, &(struct record){ 0 });
+}
+
+static const bergy_field *version_in(const struct bg_metadata *table, const struct bg_type *type,
                                      int32_t first_id)
 {
-    const bergy_field *field = bergy_schema_find_id(schema, first_id);
+    const bergy_field *field = bg_type_find(type, first_id, NULL);
     struct record record;
 
     for (size_t at = 0; field == NULL && next_record(table, &at, &record);) {
-        field = record.first_id == first_id ? bergy_schema_find_id(schema, record.id) : NULL;
+        field = record.first_id == first_id ? bg_type_find(type, record.id, NULL) : NULL;
     }
     return field;
 }
@@ -61,30 +66,33 @@ const bergy_field *bg_other_version(const struct bg_metadata *table, const bergy
                                     int32_t field_id)
 {
     return bg_schema_entry(schema, field_id) == NULL
-               ? version_in(table, schema, bg_first_field_id(table, field_id))
+               ? version_in(table, schema->type, bg_first_field_id(table, field_id))
                : NULL;
 }
 
-const bergy_field *bg_find_rewritten(const struct bg_metadata *table, const bergy_schema *schema,
-                                     const bergy_schema *other)
+const bergy_field *bg_find_rewritten(const struct bg_metadata *table, const struct bg_type *type,
+                                     const struct bg_type *other)
 {
-    const bergy_field *found = NULL;
     struct record record;
 
-    for (size_t at = 0; schema != other && found == NULL && next_record(table, &at, &record);) {
+    for (size_t at = 0; type != other && next_record(table, &at, &record);) {
+        const bergy_field *ours = version_in(table, type, record.first_id);
         const bergy_field *theirs = version_in(table, other, record.first_id);
-        found = theirs != NULL ? bg_other_version(table, schema, theirs->id) : NULL;
+        if (ours != NULL && theirs != NULL && bg_type_find(type, theirs->id, NULL) == NULL &&
+            bg_type_find(other, ours->id, NULL) == NULL) {
+            return ours;
+        }
     }
-    return found;
+    return NULL;
 }
 
 const bergy_field *bg_find_rewritten_since(const struct bg_metadata *table,
                                            const bergy_schema *schema,
                                            const struct bg_snapshot *snapshot)
 {
-    return snapshot != NULL
-               ? bg_find_rewritten(table, schema, bg_metadata_snapshot_schema(table, snapshot))
-               : NULL;
+    return snapshot != NULL ? bg_find_rewritten(table, schema->type,
+                                                bg_metadata_snapshot_schema(table, snapshot)->type)
+                            : NULL;
 }
 
 bergy_status bg_check_snapshot_fits(const struct bg_metadata *table, const bergy_schema *schema,

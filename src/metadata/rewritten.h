@@ -16,6 +16,9 @@
 /* In the summary of a snapshot that only changed a column's version: that column's name. */
 #define BG_REWRITTEN_KEY "bergy.rewritten-column"
 
+/* Whether any column has ever been rewritten. */
+bool bg_has_rewritten(const struct bg_metadata *table);
+
 /* `field_id` itself unless a rewrite made it. */
 int32_t bg_first_field_id(const struct bg_metadata *table, int32_t field_id);
 
@@ -23,9 +26,9 @@ int32_t bg_first_field_id(const struct bg_metadata *table, int32_t field_id);
 const bergy_field *bg_other_version(const struct bg_metadata *table, const bergy_schema *schema,
                                     int32_t field_id);
 
-/* A column of `schema` of which `other` has another version, or NULL. */
-const bergy_field *bg_find_rewritten(const struct bg_metadata *table, const bergy_schema *schema,
-                                     const bergy_schema *other);
+/* A field of the struct `type`, at any depth, of which `other` has another version; or NULL. */
+const bergy_field *bg_find_rewritten(const struct bg_metadata *table, const struct bg_type *type,
+                                     const struct bg_type *other);
 
 /* The same for the schema of a snapshot, which may be NULL. */
 const bergy_field *bg_find_rewritten_since(const struct bg_metadata *table,

@@ -77,6 +77,23 @@ static bergy_status cherry_pick(const bergy_table *table, bergy_error *err)
     return change(table, pick_step, err);
 }
 
+static bergy_status retype_step(bergy_transaction *transaction, bergy_error *err)
+{
+    bergy_expr *value = NULL;
+    bergy_status rc;
+
+    BG_TRY(bergy_expr_parse_value("id * 10", &value, err));
+    BG_TRY(bergy_transaction_rewrite_column(transaction, "id", "string", value, NULL, err));
+done:
+    bergy_expr_release(value);
+    return rc;
+}
+
+static bergy_status retype(const bergy_table *table, bergy_error *err)
+{
+    return change(table, retype_step, err);
+}
+
 static bergy_status append(const bergy_table *table, bergy_error *err)
 {
     return bergy_table_append(table, input, NULL, &runtime, NULL, err);
@@ -209,6 +226,9 @@ static void make_table(const struct operation *operation)
     if (operation->run == revert || operation->run == cherry_pick) {
         add_history(transaction, operation->run == revert);
     }
+    if (operation->run == retype) {
+        upsert_on(transaction, "audit", INPUT);
+    }
     assert_ok(bergy_transaction_commit(transaction, NULL, &test_error));
     bergy_transaction_free(transaction);
     test_fragile_save();
@@ -323,6 +343,8 @@ int main(int argc, char **argv)
         { "upsert", upsert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, on_read },
         { "revert", revert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"]]", 3, on_read },
         { "cherry-pick", cherry_pick, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
+        { "rewrite a column", retype, "[[\"10\",\"a\"],[\"20\",\"b\"],[\"30\",\"c\"]]", 3,
+          on_read },
         { "compact", compact, OLD_ROWS, 3, on_read },
         { "expire", expire, OLD_ROWS, 2, NULL },
         { "maintain in steps", maintain, OLD_ROWS, 2, on_read },

@@ -2,6 +2,7 @@
 #include "scan/read/file_reader.h"
 
 #include "metadata/file_check.h"
+#include "metadata/rewritten.h"
 #include "scan/read/metrics_check.h"
 
 /* With neither ids nor a mapping every column would read as null, and nothing would say so. */
@@ -19,6 +20,37 @@ static bergy_status choose_mapping(struct bg_file_reader *reader, const struct b
                        " property to supply them",
                        file->path);
     }
+    return rc;
+}
+
+/* Another engine may begin a write before a column is rewritten, and commit it afterwards. */
+static bergy_status check_versions(const struct bg_file_reader *reader,
+                                   const struct bg_metadata *table, bergy_error *err)
+{
+    const struct bg_read_request *request = &reader->request;
+    const struct bg_type *read[] = { request->projection,
+                                     request->filter != NULL ? request->filter_fields : NULL };
+    struct bg_arena arena = { 0 };
+    struct bg_stored_columns stored;
+    bergy_status rc;
+
+    if (reader->file->content != BG_CONTENT_DATA || !bg_formats[reader->file->format].has_footer ||
+        !bg_has_rewritten(table)) {
+        return BERGY_OK;
+    }
+    BG_TRY(bg_table_file_columns(&reader->opened, &arena, &stored, err));
+    for (size_t i = 0; i < BG_COUNT(read); i++) {
+        const bergy_field *column =
+            read[i] != NULL ? bg_find_rewritten(table, read[i], stored.type) : NULL;
+        if (column != NULL) {
+            BG_TRY(bg_fail(err, BERGY_INVALID,
+                           "%s has column '%s' in the type that it had before a rewrite; revert "
+                           "the snapshot that added the file, and load its rows again",
+                           reader->file->path, column->name));
+        }
+    }
+done:
+    bg_arena_dispose(&arena);
     return rc;
 }
 
@@ -62,6 +94,7 @@ bergy_status bg_file_reader_open(struct bg_file_reader *reader, bergy_io *io,
     reader->part_count = reader->opened.part_count;
     BG_TRY(check_record(reader, err));
     BG_TRY(table != NULL ? choose_mapping(reader, table, file, err) : BERGY_OK);
+    BG_TRY(table != NULL ? check_versions(reader, table, err) : BERGY_OK);
     BG_TRY(bg_table_file_prepare(&reader->opened, &reader->request, err));
 done:
     return rc;

@@ -63,12 +63,13 @@ static bergy_status check_not_rewritten(const struct bg_step *step, const struct
 {
     bool has_rows = step->change != NULL ? !step->change->is_idle : bg_moves_branch(&step->updates);
     const bergy_field *column =
-        has_rows ? bg_find_rewritten(now, now->schema, step->layout->schema) : NULL;
+        has_rows ? bg_find_rewritten(now, now->schema->type, step->layout->schema->type) : NULL;
 
-    return column != NULL ? bg_fail(err, BERGY_CONFLICT,
-                                    "column '%s' has meanwhile been replaced by one of another type",
-                                    column->name)
-                          : BERGY_OK;
+    return column != NULL
+               ? bg_fail(err, BERGY_CONFLICT,
+                         "column '%s' has meanwhile been replaced by one of another type",
+                         column->name)
+               : BERGY_OK;
 }
 
 static bergy_status replay_step(struct bg_commit *commit, const struct bg_step *step,

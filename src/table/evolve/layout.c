@@ -293,27 +293,32 @@ done:
     return bg_transaction_leave(transaction, &start, rc);
 }
 
-/* A partition field with another source needs another id. In format 1 it must also go last. */
+/*
+ * A partition field with another source needs another id. Format 1 would have to keep the old
+ * field, and the Java library cannot write to a table whose spec has a field with no source.
+ */
 static bergy_status move_slots(struct spec_draft *draft, int32_t from_id, int32_t to_id,
                                bergy_error *err)
 {
-    const struct bg_spec *spec = draft->metadata->spec;
     bergy_status rc = BERGY_OK;
 
-    for (size_t i = 0; i < spec->field_count && rc == BERGY_OK; i++) {
-        struct bg_partition_field field = spec->fields[i];
-        struct slot *slot = &draft->slots[i];
-        if (field.source_id != from_id || !is_live(slot)) {
+    for (struct slot *slot = draft->slots; slot < draft->slots + draft->count; slot++) {
+        struct bg_partition_field field = slot->field;
+        if (field.source_id != from_id) {
             continue;
         }
         if (!bg_format_has(draft->metadata->format_version, BG_PARTITION_FIELD_IDS)) {
-            slot->is_dropped = true;
-            slot = &draft->slots[draft->count++];
+            return bg_fail(err, BERGY_INVALID,
+                           "partition field '%s' uses it, and format 1 cannot replace a partition "
+                           "field; upgrade the table first",
+                           field.name);
         }
         field.source_id = to_id;
-        rc = identify(draft, &field, err);
+        slot->is_dropped = !is_live(slot);
+        BG_TRY(slot->is_dropped ? BERGY_OK : identify(draft, &field, err));
         slot->field = field;
     }
+done:
     return rc;
 }
 
@@ -324,16 +329,16 @@ static bergy_status move_in_spec(const struct bg_metadata *metadata, int32_t fro
     struct bg_spec spec;
     bergy_status rc;
 
-    BG_TRY(start_spec(&draft, metadata, metadata->spec->field_count, err));
+    BG_TRY(start_spec(&draft, metadata, 0, err));
     BG_TRY(move_slots(&draft, from_id, to_id, err));
-    BG_TRY(finish_spec(&draft, &spec, err));
-    if (!bg_spec_same(&spec, metadata->spec)) {
-        bg_update_spec(updates, &spec);
-    }
-done:
+    rc = finish_spec(&draft, &spec, err);
     if (rc == BERGY_INVALID) {
         bg_error_append(err, "; change the table's partitioning first");
     }
+    if (rc == BERGY_OK && !bg_spec_same(&spec, metadata->spec)) {
+        bg_update_spec(updates, &spec);
+    }
+done:
     bg_arena_dispose(&draft.arena);
     return rc;
 }

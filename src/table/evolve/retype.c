@@ -32,8 +32,8 @@ bergy_status bg_retype_check(const struct bg_retype *retype, bergy_error *err)
     }
     bergy_status rc = bg_cast_check(from, to, err);
     if (rc == BERGY_INVALID && !(bg_type_is_geo(from) && bg_type_is_geo(to))) {
-        bg_error_set(err, rc, "there is no one way to make a %s of a %s: say how with %s",
-                     bg_type_label(to).text, bg_type_label(from).text,
+        bg_error_set(err, rc, "%s has no plain conversion to %s: say how with %s",
+                     bg_type_label(from).text, bg_type_label(to).text,
                      bg_hint(BG_HINT_REWRITE_USING).text);
     }
     return rc;

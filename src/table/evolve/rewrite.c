@@ -295,7 +295,8 @@ static bergy_status prepare(const struct bg_edit *edit, struct request *request,
     retype->cast.truncate_timestamps = edit->options.truncate_timestamps != 0;
     retype->cast.refuses_codes = edit->options.drop_leading_zeros == 0;
     BG_TRY(bg_schema_draft_start(&draft, err));
-    BG_TRY(bg_schema_draft_successor(&draft, &request->change, &retype->from, &request->field, err));
+    BG_TRY(
+        bg_schema_draft_successor(&draft, &request->change, &retype->from, &request->field, err));
     if (request->expression != NULL) {
         BG_TRY(bind_formula(edit, request->expression, &request->arena, retype, err));
     }
@@ -309,7 +310,8 @@ done:
 
 static bergy_status change_type(struct bg_edit *edit, struct request *request, bergy_error *err)
 {
-    bergy_evolve_options options = { sizeof options, .ignore_case = edit->options.ignore_case != 0 };
+    bergy_evolve_options options = { sizeof options,
+                                     .ignore_case = edit->options.ignore_case != 0 };
     const struct bg_metadata *before = edit->metadata;
     const struct bg_snapshot *head = NULL;
     bergy_status rc;

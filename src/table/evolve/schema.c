@@ -168,8 +168,8 @@ static bool declare_alike(const struct bg_type *a, const struct bg_type *b)
 
 /* The properties of dropped columns stay, for reading earlier snapshots. */
 bergy_status bg_follow_declarations(const bergy_schema *base, const bergy_schema *schema,
-                                        struct bg_arena *arena, struct bg_updates *updates,
-                                        bergy_error *err)
+                                    struct bg_arena *arena, struct bg_updates *updates,
+                                    bergy_error *err)
 {
     for (size_t i = 0; i < schema->entry_count; i++) {
         const bergy_field *field = schema->entries[i].field;

@@ -25,8 +25,8 @@ static bergy_status make_schema(struct swap *swap, bergy_error *err)
         int32_t id = base->identifier_ids[i];
         ids[i] = id == swap->old->id ? swap->field->id : id;
     }
-    bergy_status rc =
-        bg_schema_new(base->id, type, ids, base->identifier_count, &swap->arena, &swap->schema, err);
+    bergy_status rc = bg_schema_new(base->id, type, ids, base->identifier_count, &swap->arena,
+                                    &swap->schema, err);
     if (rc == BERGY_INVALID) {
         bg_error_append(err, "; change the table's identifier first");
     }
@@ -181,7 +181,7 @@ bergy_status bg_restore_columns(bergy_transaction *transaction, const char *bran
 {
     const struct bg_metadata *table = bg_transaction_metadata(transaction);
     const bergy_schema *wanted = bg_metadata_snapshot_schema(table, target);
-    const bergy_field *held = bg_find_rewritten(table, wanted, table->schema);
+    const bergy_field *held = bg_find_rewritten(table, wanted->type, table->schema->type);
     bergy_status rc = BERGY_OK;
 
     if (held == NULL) {
@@ -197,7 +197,7 @@ bergy_status bg_restore_columns(bergy_transaction *transaction, const char *bran
         BG_TRY(restore_column(transaction, bg_other_version(table, table->schema, held->id), held,
                               err));
         table = bg_transaction_metadata(transaction);
-        held = bg_find_rewritten(table, wanted, table->schema);
+        held = bg_find_rewritten(table, wanted->type, table->schema->type);
     }
     BG_TRY(take_others_back(transaction, err));
 done:

@@ -136,9 +136,9 @@ bergy_status bg_check_reapplicable(const struct bg_metadata *table,
                                    const struct bg_snapshot *source, bergy_error *err)
 {
     bergy_status rc = bg_check_snapshot_fits(table, table->schema, source, err);
-    return rc == BERGY_OK
-               ? bg_check_snapshot_fits(table, table->schema, bg_metadata_parent(table, source), err)
-               : rc;
+    return rc == BERGY_OK ? bg_check_snapshot_fits(table, table->schema,
+                                                   bg_metadata_parent(table, source), err)
+                          : rc;
 }
 
 bergy_status bg_reapply(struct bg_edit *edit, const struct bg_snapshot *source,

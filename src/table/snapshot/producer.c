@@ -184,9 +184,10 @@ static bergy_status check_versions(const struct bg_change *change,
             const bergy_field *column =
                 bg_other_version(metadata, metadata->schema, file->metrics.columns[c].field_id);
             if (column != NULL) {
-                return bg_fail(err, BERGY_CONFLICT,
-                               "column '%s' has been rewritten in another type since %s was written",
-                               column->name, file->path);
+                return bg_fail(
+                    err, BERGY_CONFLICT,
+                    "column '%s' has been rewritten in another type since %s was written",
+                    column->name, file->path);
             }
         }
     }
