@@ -115,7 +115,11 @@ def test_nested_fields(catalog):
         (1, {"a": 6, "b": 5}, [{"x": 2}, None], [("k", 3.0)]),
         (2, None, None, []),
     ]
-    for name, using, words in [("m.key", None, "keys"), ("s", None, "inside"), ("l.x", "1", "list")]:
+    for name, using, words in [
+        ("m.key", None, "keys"),
+        ("s", None, "inside"),
+        ("l.x", "1", "list"),
+    ]:
         with pytest.raises(ValueError, match=words):
             table.rewrite_column(name, "string", using)
 
