@@ -95,7 +95,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_schema(
  * The column gets a new field id, and keeps its name, place and roles. Earlier snapshots keep the
  * old column. Any other commit to a branch meanwhile is a conflict.
  *
- * `options` may be NULL. Its key, properties and report are about the snapshot of its `branch`.
+ * `options` may be NULL. Its key, properties and report are about main, and it may name no
+ * other branch.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_rewrite_column(
     bergy_transaction *transaction, const char *column, const char *type,

@@ -316,6 +316,12 @@ static bergy_status change_type(struct bg_edit *edit, struct request *request, b
     const struct bg_snapshot *head = NULL;
     bergy_status rc;
 
+    /* Whoever names a branch means to leave main alone. */
+    if (strcmp(edit->change.branch, BG_MAIN_BRANCH) != 0) {
+        return bg_fail(err, BERGY_INVALID,
+                       "all branches share the columns, so it cannot be done on '%s' alone",
+                       edit->change.branch);
+    }
     if (request->expression == NULL) {
         rc = bergy_transaction_update_schema(edit->transaction, &request->change, 1, &options, err);
         if (rc != BERGY_INVALID) {

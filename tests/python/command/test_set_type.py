@@ -16,6 +16,7 @@ def test_refusals_say_what_to_do(bergy):
     start(bergy)
     assert "--rewrite converts" in bergy.fails(*REWRITE[:-1])
     assert "1.25 does not fit" in bergy.fails(*REWRITE)
+    assert "on 'audit' alone" in bergy.fails(*REWRITE, "--using", "1", "--branch", "audit")
     for flags in (["--dry-run"], ["--using", "1"]):
         assert f"{flags[0]} needs --rewrite" in bergy.fails(*REWRITE[:-1], *flags, status=2)
     assert values(bergy) == [1.25, 2]
