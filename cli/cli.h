@@ -25,6 +25,8 @@ struct flag {
     const char *help;
     char letter;
     bool repeats;
+    /* If set, the words after its value are more values, for as long as they pass this test. */
+    bool (*is_value)(const char *word);
 };
 
 #define MAX_FLAG_LISTS 6

@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import floors
 from answers import describe_rows
-from data.tables import NAME, connection, create_table, library
+from data.tables import NAME, connection, create_table, library, parquet_files
 from data.tpch import tpch_lineitem
 from frame import COMMAND, Bench, Case, Faster, Under, Workload, empty
 from measure import run_program
@@ -105,7 +106,7 @@ def fresh_iceberg(mode: str, bench: Bench) -> Any:
 
 def bergy(mode: str, bench: Bench) -> Case:
     rows = changes(bench)
-    tables = [None]
+    tables: list[Any] = [None]
 
     def reset() -> None:
         tables[0] = None
@@ -179,12 +180,21 @@ def lance_merges(write_mode: str, bench: Bench) -> Case:
     return Case(run, describe, restorer(lance_table(bench), bench), runs=3)
 
 
+def floor(bench: Bench) -> Case:
+    """Every page has an updated row, whose other values must be written again with it."""
+    import pyarrow.parquet as pq
+
+    files = parquet_files(iceberg_table("vectors", bench))
+    kept = [name for name in pq.read_schema(files[0]).names if name not in UPDATED]
+    return floors.reading(bench, files, kept, 0)
+
+
 def large_input(mode: str, bench: Bench) -> Case:
     """The command merges all of `lineitem` into itself. As Arrow that is ten times the budget."""
     argv = [COMMAND, "--local", str(bench.scratch), f"--memory={SMALL_BUDGET_MIB}MiB"]
     argv += ["merge", NAME, *map(str, tpch_lineitem(bench)), "--on", ",".join(KEY)]
     argv += ["--when", "matched then update set *", "--when", "not matched then insert *"]
-    tables = [None]
+    tables: list[Any] = [None]
 
     def reset() -> None:
         tables[0] = None
@@ -219,6 +229,7 @@ WORKLOADS = [
             "bergy": partial(bergy, "vectors"),
             "lance_rows": partial(lance_merges, "rewrite_rows"),
             "lance_columns": partial(lance_merges, "rewrite_columns"),
+            "floor": floor,
         },
         [Faster(4)],
     ),

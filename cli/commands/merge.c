@@ -132,6 +132,12 @@ static bergy_status run_update(struct cli *cli)
     return run_change(cli, CHANGE_READS_NOTHING, update_step);
 }
 
+/* Several clauses may follow one --when. No file is likely to be named like one. */
+static bool is_clause(const char *word)
+{
+    return strcasestr(word, "matched ") != NULL && strcasestr(word, " then ") != NULL;
+}
+
 #define KEY_FLAGS                                                                                  \
     { .name = "on", "COL,COL", "the key (default: the table's primary key)", .repeats = true },    \
         { .name = "latest-by",                                                                     \
@@ -151,7 +157,11 @@ static const struct flag upsert_flags[] = {
 };
 
 static const struct flag merge_flags[] = {
-    { .name = "when", "CLAUSE", "what to do with which rows", .repeats = true },
+    { .name = "when",
+      "CLAUSE",
+      "what to do with which rows",
+      .repeats = true,
+      .is_value = is_clause },
     KEY_FLAGS,
     { 0 },
 };
@@ -189,10 +199,9 @@ const struct command merge_commands[] = {
             "  not matched by source [and CONDITION] then update set COL = VALUE, ... | delete\n"
             "Each row takes the first clause that holds for it. Where the input names its key\n"
             "otherwise, say --on 'id = s.order_id'.\n\n" ABOUT_FILES,
-        .examples = "bergy merge sales.orders changes.csv --on id --latest-by seq"
-                    " --when \"matched and s.op = 'D' then delete\""
-                    " --when 'matched then update set *'"
-                    " --when \"not matched and s.op != 'D' then insert *\"",
+        .examples = "bergy merge sales.orders gone.csv --on id --when 'matched then delete'\n"
+                    "bergy merge sales.orders new.csv --on id --when 'not matched and total > 0 "
+                    "then insert *'",
         .flags = { merge_flags, commit_flags, load_flags, input_flags },
         .run = run_merge,
     },

@@ -1,5 +1,5 @@
 /* The steps of applying a snapshot's rows again: find them, check them, delete and insert. */
-#include "table/history/patch.h"
+#include "table/history/diff.h"
 
 #include "base/options.h"
 #include "column/build.h"
@@ -11,7 +11,7 @@
 
 /* The last two columns are the lineage. A row keeps its id, and gets this commit's sequence number.
  */
-static bergy_status renew_lineage(const struct bg_patch *patch, struct bg_column *batch,
+static bergy_status renew_lineage(const struct bg_diff *diff, struct bg_column *batch,
                                   bergy_error *err)
 {
     struct bg_column *lineage = &batch->children[batch->child_count - 2];
@@ -22,8 +22,8 @@ static bergy_status renew_lineage(const struct bg_patch *patch, struct bg_column
     BG_TRY(bg_column_init(&lineage[1], old[1].type, err));
     for (size_t row = 0; row < batch->length; row++) {
         struct bg_value id = bg_column_value(&old[0], row);
-        id.is_null = id.is_null || patch->values_and_id == NULL || id.i < 0 ||
-                     bg_roaring_contains(&patch->lost_ids, (uint64_t)id.i);
+        id.is_null = id.is_null || diff->values_and_id == NULL || id.i < 0 ||
+                     bg_roaring_contains(&diff->lost_ids, (uint64_t)id.i);
         BG_TRY(bg_column_append(&lineage[0], &id, err));
     }
     BG_TRY(bg_column_append_nulls(&lineage[1], batch->length, err));
@@ -35,13 +35,13 @@ done:
 
 /* Close `*out` also after a failure. A null in a column that is now required fails as it is read.
  */
-static bergy_status open_inserts(struct bg_patch *patch, const struct bg_type *type,
+static bergy_status open_inserts(struct bg_diff *diff, const struct bg_type *type,
                                  struct bg_source **out, bergy_error *err)
 {
-    struct bg_edit *edit = patch->edit;
-    struct bg_plan *plan = patch->inserts->plan;
-    struct bg_stream_options options = { .type = bg_struct_union(patch->schema->type, type,
-                                                                 patch->arena),
+    struct bg_edit *edit = diff->edit;
+    struct bg_plan *plan = diff->inserts->plan;
+    struct bg_stream_options options = { .type =
+                                             bg_struct_union(diff->schema->type, type, diff->arena),
                                          .runtime = edit->runtime,
                                          .checks_rows = true };
     bergy_status rc;
@@ -49,10 +49,10 @@ static bergy_status open_inserts(struct bg_patch *patch, const struct bg_type *t
     BG_TRY(bg_allocated(options.type, err));
     for (struct bg_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
         struct bg_task listed = *task;
-        BG_TRY(bg_task_without_new_row_ids(edit->transaction, &listed, patch->arena, task, err));
+        BG_TRY(bg_task_without_new_row_ids(edit->transaction, &listed, diff->arena, task, err));
     }
-    BG_TRY(bg_delta_read(patch->inserts, &options, NULL, out, err));
-    if (patch->schema != edit->metadata->schema) {
+    BG_TRY(bg_delta_read(diff->inserts, &options, NULL, out, err));
+    if (diff->schema != edit->metadata->schema) {
         BG_TRY(bg_rows_fit(out, type, &edit->options, err));
     }
 done:
@@ -63,10 +63,10 @@ done:
  * The rows go into new files, even where an old file holds just them. When the snapshot that
  * removed a file expires, the Java library may delete it without looking whether it is back.
  */
-static bergy_status insert_rows(struct bg_patch *patch, bergy_error *err)
+static bergy_status insert_rows(struct bg_diff *diff, bergy_error *err)
 {
-    struct bg_edit *edit = patch->edit;
-    const struct bg_type *type = bg_lineage_type(edit->metadata, patch->arena);
+    struct bg_edit *edit = diff->edit;
+    const struct bg_type *type = bg_lineage_type(edit->metadata, diff->arena);
     bool has_lineage = bg_format_has(edit->metadata->format_version, BG_ROW_LINEAGE);
     struct bg_source *source = NULL;
     struct bg_writer *writer = NULL;
@@ -74,12 +74,12 @@ static bergy_status insert_rows(struct bg_patch *patch, bergy_error *err)
     bergy_status rc;
 
     BG_TRY(bg_allocated(type, err));
-    BG_TRY(open_inserts(patch, type, &source, err));
+    BG_TRY(open_inserts(diff, type, &source, err));
     BG_TRY(bg_edit_open_writer(edit, type, &writer, err));
     BG_TRY(bg_source_next(source, &batch, err));
     while (batch.length > 0) {
         edit->report.rows_inserted += batch.length;
-        BG_TRY(has_lineage ? renew_lineage(patch, &batch, err) : BERGY_OK);
+        BG_TRY(has_lineage ? renew_lineage(diff, &batch, err) : BERGY_OK);
         BG_TRY(bg_writer_push(writer, &batch, err));
         BG_TRY(bg_runtime_report(edit->runtime,
                                  &(bergy_progress){ .rows = edit->report.rows_inserted }, err));
@@ -93,26 +93,26 @@ done:
     return rc;
 }
 
-static bergy_status apply_rows(struct bg_patch *patch, bergy_error *err)
+static bergy_status apply_rows(struct bg_diff *diff, bergy_error *err)
 {
     bergy_status rc;
 
-    BG_TRY(bg_patch_find_scope(patch, err));
-    BG_TRY(bg_patch_plan_head(patch, err));
-    BG_TRY(bg_patch_find_same_rows(patch, err));
-    BG_TRY(bg_patch_check_conflicts(patch, err));
-    BG_TRY(bg_patch_find_equal_rows(patch, err));
-    BG_TRY(bg_delta_has_rows(patch->deletes) ? bg_patch_blame_missing(patch, err) : BERGY_OK);
-    BG_TRY(bg_patch_delete(patch, err));
-    BG_TRY(bg_delta_has_rows(patch->inserts) ? insert_rows(patch, err) : BERGY_OK);
+    BG_TRY(bg_diff_find_scope(diff, err));
+    BG_TRY(bg_diff_plan_head(diff, err));
+    BG_TRY(bg_diff_find_same_rows(diff, err));
+    BG_TRY(bg_diff_check_conflicts(diff, err));
+    BG_TRY(bg_diff_find_equal_rows(diff, err));
+    BG_TRY(bg_delta_has_rows(diff->deletes) ? bg_diff_blame_missing(diff, err) : BERGY_OK);
+    BG_TRY(bg_diff_delete(diff, err));
+    BG_TRY(bg_delta_has_rows(diff->inserts) ? insert_rows(diff, err) : BERGY_OK);
 done:
     return rc;
 }
 
-static bergy_status apply(struct bg_patch *patch, bergy_error *err)
+static bergy_status apply(struct bg_diff *diff, bergy_error *err)
 {
-    struct bg_edit *edit = patch->edit;
-    bool inserts = bg_delta_has_rows(patch->inserts);
+    struct bg_edit *edit = diff->edit;
+    bool inserts = bg_delta_has_rows(diff->inserts);
     bool is_done = false;
     bergy_status rc;
 
@@ -123,11 +123,11 @@ static bergy_status apply(struct bg_patch *patch, bergy_error *err)
     edit->change.refuses_new_rows = inserts;
     edit->change.refuses_new_deletes = true;
     if (!inserts) {
-        patch->scope = &bg_filter_true;
-        BG_TRY(bg_patch_plan_head(patch, err));
-        BG_TRY(bg_patch_drop_files(patch, &is_done, err));
+        diff->scope = &bg_filter_true;
+        BG_TRY(bg_diff_plan_head(diff, err));
+        BG_TRY(bg_diff_drop_files(diff, &is_done, err));
     }
-    BG_TRY(is_done ? BERGY_OK : apply_rows(patch, err));
+    BG_TRY(is_done ? BERGY_OK : apply_rows(diff, err));
 done:
     return rc;
 }
@@ -145,11 +145,11 @@ bergy_status bg_reapply(struct bg_edit *edit, const struct bg_snapshot *source,
                         enum bg_direction direction, bergy_error *err)
 {
     const struct bg_snapshot *parent = bg_metadata_parent(edit->metadata, source);
-    struct bg_patch patch = { .edit = edit,
-                              .arena = &edit->change.arena,
-                              .source = source,
-                              .direction = direction,
-                              .base = direction == BG_FORWARD ? parent : source };
+    struct bg_diff diff = { .edit = edit,
+                            .arena = &edit->change.arena,
+                            .source = source,
+                            .direction = direction,
+                            .base = direction == BG_FORWARD ? parent : source };
     bergy_status rc;
 
     if (bg_snapshot_did(source, "replace")) {
@@ -162,12 +162,12 @@ bergy_status bg_reapply(struct bg_edit *edit, const struct bg_snapshot *source,
             err, BERGY_INVALID,
             "the snapshot before it has expired, so it cannot be told which rows it changed");
     }
-    BG_TRY(bg_branch_head(edit->metadata, edit->change.branch, &patch.head, err));
-    BG_TRY(bg_patch_find_rows(&patch, err));
-    BG_TRY(apply(&patch, err));
+    BG_TRY(bg_branch_head(edit->metadata, edit->change.branch, &diff.head, err));
+    BG_TRY(bg_diff_find_rows(&diff, err));
+    BG_TRY(apply(&diff, err));
 done:
-    bg_roaring_dispose(&patch.lost_ids);
-    bg_patch_forget_head(&patch);
-    bg_delta_dispose(&patch.delta);
+    bg_roaring_dispose(&diff.lost_ids);
+    bg_diff_forget_head(&diff);
+    bg_delta_dispose(&diff.delta);
     return rc;
 }

@@ -22,7 +22,7 @@ def test_a_merge_counts_each_clause_and_a_dry_run_commits_nothing(bergy, stock, 
     (tmp_path / "a.csv").write_text("id,op,qty,name\n1,D,,\n2,U,5,\n4,I,40,d\n")
     merge = ("merge", "d.t", "a.csv", "--on", "id", "--when", "matched and s.op = 'D' then delete")
     merge += ("--when", "matched then update set qty = t.qty + s.qty", *INSERT_ALL)
-    merge += ("--when", "not matched by source and t.qty > 99 then delete")
+    merge += ("not matched by source and t.qty > 99 then delete")
     before = stock()
     assert bergy.json(*merge, "--dry-run")["clause_rows"] == [1, 1, 1, 0]
     assert stock() == before

@@ -1,21 +1,21 @@
-/* Finding the rows that a patch deletes and inserts, and the columns to compare them by. */
-#include "table/history/patch.h"
+/* Finding the rows that a diff deletes and inserts, and the columns to compare them by. */
+#include "table/history/diff.h"
 
 #include "scan/plan/history.h"
 #include "scan/read/columns.h"
 #include "write/spatial.h"
 
 /* All the columns but cells, which a mere rewrite may fill in. */
-static bergy_status choose_values(struct bg_patch *patch, bergy_error *err)
+static bergy_status choose_values(struct bg_diff *diff, bergy_error *err)
 {
-    const struct bg_type *all = patch->schema->type;
-    bergy_field *fields = BG_ARENA_ARRAY(patch->arena, bergy_field, all->field_count);
+    const struct bg_type *all = diff->schema->type;
+    bergy_field *fields = BG_ARENA_ARRAY(diff->arena, bergy_field, all->field_count);
     struct bg_buf cells = { 0 };
     size_t count = 0;
     bergy_status rc;
 
     BG_TRY(bg_allocated(fields, err));
-    BG_TRY(bg_cells_find(patch->edit->metadata->properties, all, &cells, err));
+    BG_TRY(bg_cells_find(diff->edit->metadata->properties, all, &cells, err));
     for (size_t i = 0; i < all->field_count; i++) {
         bool is_cell = false;
         for (size_t c = 0; c < BG_BUF_COUNT(&cells, struct bg_cell); c++) {
@@ -24,35 +24,35 @@ static bergy_status choose_values(struct bg_patch *patch, bergy_error *err)
         fields[count] = all->fields[i];
         count += !is_cell;
     }
-    patch->values = bg_type_nested(patch->arena, BERGY_KIND_STRUCT, fields, count);
-    BG_TRY(bg_allocated(patch->values, err));
+    diff->values = bg_type_nested(diff->arena, BERGY_KIND_STRUCT, fields, count);
+    BG_TRY(bg_allocated(diff->values, err));
 done:
     bg_buf_dispose(&cells);
     return rc;
 }
 
-static bergy_status choose_types(struct bg_patch *patch, bergy_error *err)
+static bergy_status choose_types(struct bg_diff *diff, bergy_error *err)
 {
-    const struct bg_metadata *table = patch->edit->metadata;
-    const struct bg_snapshot *parent = bg_metadata_parent(table, patch->source);
+    const struct bg_metadata *table = diff->edit->metadata;
+    const struct bg_snapshot *parent = bg_metadata_parent(table, diff->source);
     const bergy_schema *schema = table->schema;
     bergy_status rc;
 
-    BG_TRY(bg_history_schema(table, schema, patch->arena, &patch->schema, err));
-    BG_TRY(choose_values(patch, err));
+    BG_TRY(bg_history_schema(table, schema, diff->arena, &diff->schema, err));
+    BG_TRY(choose_values(diff, err));
     if (schema->identifier_count > 0) {
-        patch->key = bg_type_select(patch->schema->type, schema->identifier_ids,
-                                    schema->identifier_count, patch->arena);
-        BG_TRY(bg_allocated(patch->key, err));
+        diff->key = bg_type_select(diff->schema->type, schema->identifier_ids,
+                                   schema->identifier_count, diff->arena);
+        BG_TRY(bg_allocated(diff->key, err));
     }
     /* Rows have ids from the first commit after an upgrade to format 3. */
-    if ((parent != NULL ? parent : patch->source)->first_row_id != BG_UNSET) {
-        patch->values_and_id =
-            bg_struct_with_metadata(patch->values, &(int32_t){ BG_ID_ROW_ID }, 1, patch->arena);
-        patch->id =
-            bg_struct_with_metadata(&bg_no_columns, &(int32_t){ BG_ID_ROW_ID }, 1, patch->arena);
-        BG_TRY(bg_allocated(patch->values_and_id, err));
-        BG_TRY(bg_allocated(patch->id, err));
+    if ((parent != NULL ? parent : diff->source)->first_row_id != BG_UNSET) {
+        diff->values_and_id =
+            bg_struct_with_metadata(diff->values, &(int32_t){ BG_ID_ROW_ID }, 1, diff->arena);
+        diff->id =
+            bg_struct_with_metadata(&bg_no_columns, &(int32_t){ BG_ID_ROW_ID }, 1, diff->arena);
+        BG_TRY(bg_allocated(diff->values_and_id, err));
+        BG_TRY(bg_allocated(diff->id, err));
     }
 done:
     return rc;
@@ -77,16 +77,16 @@ done:
  * have in a table without ids. Updated rows are first set aside: one may have taken on the values
  * that another had.
  */
-static bergy_status cancel_renumbered(struct bg_patch *patch, bergy_error *err)
+static bergy_status cancel_renumbered(struct bg_diff *diff, bergy_error *err)
 {
-    const bergy_runtime *runtime = patch->edit->runtime;
-    struct bg_delta_side *sides = patch->delta.sides;
+    const bergy_runtime *runtime = diff->edit->runtime;
+    struct bg_delta_side *sides = diff->delta.sides;
     struct bg_delta_side by_id[BG_SIDE_COUNT] = { 0 };
     struct bg_delta_side by_value[BG_SIDE_COUNT] = { 0 };
     bergy_status rc;
 
-    BG_TRY(cancel_copies(sides, patch->id, runtime, by_id, err));
-    BG_TRY(cancel_copies(by_id, patch->values, runtime, by_value, err));
+    BG_TRY(cancel_copies(sides, diff->id, runtime, by_id, err));
+    BG_TRY(cancel_copies(by_id, diff->values, runtime, by_value, err));
     for (int side = 0; side < BG_SIDE_COUNT; side++) {
         for (size_t i = 0; i < sides[side].plan->task_count; i++) {
             BG_TRY(bg_delta_take_out(&sides[side], i, &by_value[side].paired[i], err));
@@ -101,25 +101,25 @@ done:
 }
 
 /* Finds the rows that the source changed, without those that it only carried to another file. */
-bergy_status bg_patch_find_rows(struct bg_patch *patch, bergy_error *err)
+bergy_status bg_diff_find_rows(struct bg_diff *diff, bergy_error *err)
 {
-    const struct bg_edit *edit = patch->edit;
-    struct bg_delta_side *sides = patch->delta.sides;
+    const struct bg_edit *edit = diff->edit;
+    struct bg_delta_side *sides = diff->delta.sides;
     struct bg_plan *scan = NULL;
     bergy_status rc;
 
-    patch->deletes = &sides[patch->direction == BG_FORWARD ? BG_BEFORE : BG_AFTER];
-    patch->inserts = &sides[patch->direction == BG_FORWARD ? BG_AFTER : BG_BEFORE];
-    BG_TRY(choose_types(patch, err));
+    diff->deletes = &sides[diff->direction == BG_FORWARD ? BG_BEFORE : BG_AFTER];
+    diff->inserts = &sides[diff->direction == BG_FORWARD ? BG_AFTER : BG_BEFORE];
+    BG_TRY(choose_types(diff, err));
     BG_TRY(bg_plan_new(edit->io, edit->metadata, &scan, err));
-    scan->schema = patch->schema;
+    scan->schema = diff->schema;
     scan->with_metrics = true;
-    BG_TRY(bg_delta_find_files(&patch->delta, scan, patch->source, edit->runtime, err));
-    BG_TRY(bg_delta_compare_deletes(&patch->delta, edit->runtime, err));
+    BG_TRY(bg_delta_find_files(&diff->delta, scan, diff->source, edit->runtime, err));
+    BG_TRY(bg_delta_compare_deletes(&diff->delta, edit->runtime, err));
     BG_TRY(bg_delta_cancel(&sides[BG_BEFORE], &sides[BG_AFTER],
-                           patch->values_and_id != NULL ? patch->values_and_id : patch->values,
+                           diff->values_and_id != NULL ? diff->values_and_id : diff->values,
                            edit->runtime, err));
-    BG_TRY(patch->id != NULL ? cancel_renumbered(patch, err) : BERGY_OK);
+    BG_TRY(diff->id != NULL ? cancel_renumbered(diff, err) : BERGY_OK);
 done:
     bg_plan_release(scan);
     return rc;

@@ -1,5 +1,5 @@
-/* A filter that a patch's rows pass, so that the rest of the table need not be read. */
-#include "table/history/patch.h"
+/* A filter that a diff's rows pass, so that the rest of the table need not be read. */
+#include "table/history/diff.h"
 
 #include "table/rows/key.h"
 
@@ -77,37 +77,37 @@ done:
 }
 
 /* Widens the scope to the side's rows, by some of the columns of `within`. */
-static bergy_status survey_side(struct bg_patch *patch, struct bg_delta_side *side,
+static bergy_status survey_side(struct bg_diff *diff, struct bg_delta_side *side,
                                 const struct bg_type *within, bergy_error *err)
 {
-    const bergy_runtime *runtime = patch->edit->runtime;
+    const bergy_runtime *runtime = diff->edit->runtime;
     struct survey survey = {
-        .schema = patch->schema,
+        .schema = diff->schema,
         .side = side,
         .share_bytes = BG_MAX(runtime->memory_budget_bytes / 16 / MAX_COLUMNS, MIN_SHARE_BYTES),
     };
     const struct bg_filter *filter = &bg_filter_true;
     bergy_status rc;
 
-    choose_columns(&survey, patch->edit->metadata, within);
-    const struct bg_type *type = bg_type_select(within, survey.ids, survey.count, patch->arena);
+    choose_columns(&survey, diff->edit->metadata, within);
+    const struct bg_type *type = bg_type_select(within, survey.ids, survey.count, diff->arena);
     BG_TRY(bg_allocated(type, err));
     BG_TRY(bg_delta_visit(side, type, runtime, survey_batch, &survey, err));
     for (size_t i = 0; i < side->plan->task_count; i++) {
         bg_delta_restrict(side, i);
     }
     for (size_t i = 0; i < survey.count; i++) {
-        const bergy_field *field = bergy_schema_find_id(patch->schema, survey.ids[i]);
+        const bergy_field *field = bergy_schema_find_id(diff->schema, survey.ids[i]);
         if (!survey.is_given_up[i]) {
             filter = bg_filter_join(BG_AND, filter,
-                                    bg_key_values_filter(&survey.values[i], field, patch->arena),
-                                    patch->arena);
+                                    bg_key_values_filter(&survey.values[i], field, diff->arena),
+                                    diff->arena);
         }
     }
     if (bg_delta_has_rows(side)) {
-        patch->scope = bg_filter_join(BG_OR, patch->scope, filter, patch->arena);
+        diff->scope = bg_filter_join(BG_OR, diff->scope, filter, diff->arena);
     }
-    BG_TRY(bg_allocated(patch->scope, err));
+    BG_TRY(bg_allocated(diff->scope, err));
 done:
     for (size_t i = 0; i < survey.count; i++) {
         bg_key_values_dispose(&survey.values[i]);
@@ -115,15 +115,14 @@ done:
     return rc;
 }
 
-bergy_status bg_patch_find_scope(struct bg_patch *patch, bergy_error *err)
+bergy_status bg_diff_find_scope(struct bg_diff *diff, bergy_error *err)
 {
     bergy_status rc;
 
-    patch->scope = &bg_filter_false;
-    BG_TRY(survey_side(patch, patch->deletes, patch->values, err));
+    diff->scope = &bg_filter_false;
+    BG_TRY(survey_side(diff, diff->deletes, diff->values, err));
     /* A row with the key of an inserted one collides with it, whatever its other values are. */
-    BG_TRY(
-        survey_side(patch, patch->inserts, patch->key != NULL ? patch->key : patch->values, err));
+    BG_TRY(survey_side(diff, diff->inserts, diff->key != NULL ? diff->key : diff->values, err));
 done:
     return rc;
 }
