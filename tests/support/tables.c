@@ -151,11 +151,17 @@ const bergy_table *test_latest(void)
     return keep(&tables, table);
 }
 
+bergy_transaction *test_begin_with(const bergy_runtime *runtime)
+{
+    bergy_transaction_options options = { .struct_size = sizeof options, .runtime = runtime };
+    bergy_transaction *transaction = NULL;
+    assert_ok(bergy_transaction_begin(test_latest(), &options, &transaction, &test_error));
+    return keep(&transactions, transaction);
+}
+
 bergy_transaction *test_begin(void)
 {
-    bergy_transaction *transaction = NULL;
-    assert_ok(bergy_transaction_begin(test_latest(), NULL, &transaction, &test_error));
-    return keep(&transactions, transaction);
+    return test_begin_with(NULL);
 }
 
 const bergy_table *test_finish(bergy_transaction *transaction)

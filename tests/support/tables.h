@@ -37,6 +37,7 @@ bergy_table_definition test_define(struct test_definition definition);
 const bergy_table *test_create(struct test_definition definition);
 const bergy_table *test_latest(void);
 bergy_transaction *test_begin(void);
+bergy_transaction *test_begin_with(const bergy_runtime *runtime);
 const bergy_table *test_finish(bergy_transaction *transaction);
 
 /* Frees every transaction that has been begun. */

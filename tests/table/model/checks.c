@@ -156,21 +156,13 @@ static bool is_settled(const struct model_row *row, struct horizon horizon)
     return row->row_id >= 0 && row->row_id < horizon.next_row_id;
 }
 
-/* The rows of the parent that `row` is, or takes the place of. */
-static struct model_rows forebears(const struct model_snapshot *snapshot, struct model_row *row)
+/* The row of the parent that `row` is, or takes the place of. NULL if it is new. */
+static const struct model_row *forebear_of(const struct model_snapshot *snapshot,
+                                           const struct model_row *row)
 {
-    const struct model_write *write = snapshot->write;
     struct model_rows old = rows_of(snapshot->parent);
-    struct model_rows same = { (struct model_row *)find_row(old, row->serial), 1 };
-    struct model_selector key = write->scope;
-
-    if (same.items != NULL) {
-        return same;
-    }
-    key.kind = write->keeps_row_ids ? key.kind : SELECT_NONE;
-    key.samples = (struct model_rows){ row, 1 };
-    return rows_selected(rows_without(old, rows_without(old, write->removed)), &key,
-                         &snapshot->schema);
+    const struct model_row *same = find_row(old, row->serial);
+    return same == NULL && snapshot->write->keeps_row_ids ? find_row(old, row->forebear) : same;
 }
 
 /* Whether a row that a revert or a pick has brought has the id that it had where it came from. */
@@ -187,23 +179,20 @@ static bool has_copied_id(const struct model_snapshot *snapshot, const struct mo
 static void check_lineage(const struct model_snapshot *snapshot, const struct bg_snapshot *stored,
                           struct model_row *row, struct horizon horizon)
 {
-    struct model_rows sources = forebears(snapshot, row);
+    const struct model_row *old = forebear_of(snapshot, row);
     bool is_fresh = row->row_id >= stored->first_row_id &&
                     row->row_id < stored->first_row_id + stored->added_rows;
-    bool is_right = sources.count == 0 && (is_fresh || has_copied_id(snapshot, row));
+    bool is_right = old == NULL ? is_fresh || has_copied_id(snapshot, row)
+                                : (old->row_id >= 0 && old->row_id == row->row_id) ||
+                                      (is_fresh && !is_settled(old, horizon));
 
-    for (const struct model_row *old = sources.items; old < sources.items + sources.count; old++) {
-        is_right |= (old->row_id >= 0 && old->row_id == row->row_id) ||
-                    (is_fresh && !is_settled(old, horizon));
-    }
     if (!is_right) {
         fail_msg("row %d has the id %" PRId64, row->serial, row->row_id);
     }
-    if (sources.count == 0 || sources.items->serial != row->serial) {
+    if (old == NULL || old->serial != row->serial) {
         assert_int_equal(row->updated_at, stored->sequence_number);
-    } else if (is_settled(sources.items, horizon) &&
-               sources.items->updated_at <= horizon.last_sequence_number) {
-        assert_int_equal(row->updated_at, sources.items->updated_at);
+    } else if (is_settled(old, horizon) && old->updated_at <= horizon.last_sequence_number) {
+        assert_int_equal(row->updated_at, old->updated_at);
     } else {
         assert_in_range(row->updated_at, 0, stored->sequence_number);
     }

@@ -291,8 +291,10 @@ static void change_properties(struct draft *draft)
     const char *text = bg_arena_printf(
         &model_arena,
         "write.delete.isolation-level=%s write.merge.isolation-level=%s write.delete.mode=%s "
-        "write.merge.mode=%s write.delete.granularity=%s write.metadata.metrics.default=%s",
-        level, level, delete_mode, merge_mode, granularity, one_in(5) ? "none" : "full");
+        "write.merge.mode=%s write.delete.granularity=%s write.metadata.metrics.default=%s "
+        "write.update.isolation-level=%s write.update.mode=%s",
+        level, level, delete_mode, merge_mode, granularity, one_in(5) ? "none" : "full", level,
+        modes[draw(BG_COUNT(modes))]);
 
     note(" %s", text);
     assert_ok(bergy_transaction_set_properties(draft->transaction, test_properties(text), NULL, 0,

@@ -8,8 +8,8 @@
 #include "table/model/checks.h"
 #include "table/model/maintenance.h"
 
-static const struct operation *const tables[] = { write_operations, evolve_operations,
-                                                  ref_operations };
+static const struct operation *const tables[] = { write_operations, merge_operations,
+                                                  evolve_operations, ref_operations };
 
 static uint64_t random_state;
 static struct bg_buf account;
@@ -163,8 +163,13 @@ static void take_steps(struct draft *draft)
 
 struct draft begin_draft(const struct run *run)
 {
-    note("\n  begin");
-    return (struct draft){ .transaction = test_begin(), .model = *run->model };
+    static const bergy_runtime cramped = { sizeof cramped, .memory_budget_bytes = 4 * BG_KIB };
+    bool is_cramped = one_in(4);
+
+    note("\n  begin%s", is_cramped ? " with little memory" : "");
+    return (struct draft){ .transaction = test_begin_with(is_cramped ? &cramped : NULL),
+                           .model = *run->model,
+                           .is_cramped = is_cramped };
 }
 
 static struct draft open_draft(const struct run *run, bool is_rival)
@@ -286,10 +291,11 @@ void create_table(struct model *model)
     test_create((struct test_definition){
         .columns = "serial long not null, k int, s string, d date",
         .partition_by = model->spec.count > 0 ? "truncate(4, k)" : NULL,
-        .properties = bg_arena_printf(&model_arena,
-                                      "write.delete.mode=%s write.merge.mode=%s "
-                                      "commit.manifest.min-count-to-merge=%d",
-                                      mode, mode, one_in(2) ? 3 : 100),
+        .properties =
+            bg_arena_printf(&model_arena,
+                            "write.delete.mode=%s write.merge.mode=%s write.update.mode=%s "
+                            "commit.manifest.min-count-to-merge=%d",
+                            mode, mode, mode, one_in(2) ? 3 : 100),
         .format_version = model->format_version });
 }
 

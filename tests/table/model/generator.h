@@ -26,8 +26,9 @@ struct draft {
     struct model model;
     const struct effect *effects[MAX_STEPS];
     size_t effect_count;
-    bool is_rival; /* An older draft is open, and will commit after it. */
-    bool pins_ref; /* It has put a ref where it was, which conflicts with another's moving it. */
+    bool is_cramped; /* Its memory budget is tiny. */
+    bool is_rival;   /* An older draft is open, and will commit after it. */
+    bool pins_ref;   /* It has put a ref where it was, which conflicts with another's moving it. */
 };
 
 struct operation {
@@ -39,6 +40,7 @@ struct operation {
 
 /* Each ends with a zeroed entry. */
 extern const struct operation write_operations[];
+extern const struct operation merge_operations[];
 extern const struct operation evolve_operations[];
 extern const struct operation ref_operations[];
 

@@ -196,7 +196,7 @@ const struct model_snapshot *head_of(const struct model *model, enum model_ref b
     return model->refs[model->refs[branch] != NULL ? branch : MAIN];
 }
 
-static bool rows_fit(const struct model_schema *schema, struct model_rows rows)
+bool rows_fit(const struct model_schema *schema, struct model_rows rows)
 {
     bool fits = true;
     for (size_t i = 0; i < rows.count; i++) {
@@ -230,7 +230,9 @@ const char *anomaly_of(const struct model *model, const struct model_write *writ
 {
     struct model_rows now = rows_of(parent_for(model, write));
     struct model_rows unseen = rows_without(now, rows_of(write->planned_on));
-    if (write->is_serializable && rows_selected(unseen, &write->scope, &model->schema).count > 0) {
+    size_t missed = rows_selected(unseen, &write->scope, &model->schema).count +
+                    rows_selected(unseen, &write->unmatched_scope, &model->schema).count;
+    if (write->is_serializable && missed > 0) {
         return "it did not see rows that it was about";
     }
     if (write->replaces_rows && rows_without(write->removed, now).count > 0) {

@@ -11,7 +11,7 @@
 #include "support/tables.h"
 
 #define MAX_FIELDS 12 /* Field ids are below this. */
-#define SERIAL_ID 1   /* The column `serial` tells each row from all others, and never changes. */
+#define SERIAL_ID 1   /* The column `serial` tells each version of a row from all others. */
 #define MAX_TERMS 3
 #define RANKS 12
 #define NULL_RANK (-1)
@@ -58,6 +58,7 @@ struct model_terms {
 
 struct model_row {
     int serial;
+    int forebear; /* The serial number of the row that this one is an update of, or 0. */
     int16_t ranks[MAX_FIELDS];
     int64_t row_id, updated_at; /* As the table first showed them; -1 for null. */
 };
@@ -101,12 +102,13 @@ struct model_write {
     int64_t snapshot_id; /* BERGY_NO_SNAPSHOT if it changed nothing. */
     const struct model_snapshot *planned_on;
     struct model_rows removed, added;
-    struct model_selector scope; /* What it read. */
-    bool deletes_blindly;        /* It removes whatever is in scope when it lands. */
-    bool is_serializable;        /* Rows that others add to the scope are a conflict. */
-    bool replaces_rows;          /* It is a conflict if others remove one that it does. */
-    bool keeps_row_ids;          /* An added row has the id of a removed one with its key. */
-    int64_t picked_id;           /* The snapshot that it is a pick of, or 0. */
+    struct model_selector scope;           /* What it read. */
+    struct model_selector unmatched_scope; /* What a merge's clauses by source read as well. */
+    bool deletes_blindly;                  /* It removes whatever is in scope when it lands. */
+    bool is_serializable;                  /* Rows that others add to the scope are a conflict. */
+    bool replaces_rows;                    /* It is a conflict if others remove one that it does. */
+    bool keeps_row_ids;                    /* An added row has the id of its forebear. */
+    int64_t picked_id;                     /* The snapshot that it is a pick of, or 0. */
     int64_t copied_id; /* The snapshot that the added rows come from with their ids, or 0. */
 };
 
@@ -164,6 +166,9 @@ bool is_ancestor(const struct model_snapshot *ancestor, const struct model_snaps
 
 /* What a write to the branch builds on. */
 const struct model_snapshot *head_of(const struct model *model, enum model_ref branch);
+
+/* Whether they have every value that the schema requires. */
+bool rows_fit(const struct model_schema *schema, struct model_rows rows);
 
 /* Whether neither it nor an ancestor lacks a value that the table now requires. */
 bool fits_schema(const struct model *model, const struct model_snapshot *snapshot);

@@ -1,20 +1,8 @@
 /* The operations that add and remove rows. */
+#include "table/model/writes.h"
+
 #include "io/io.h"
 #include "table/model/checks.h"
-#include "table/model/generator.h"
-
-#define MAX_INPUT_ROWS 7
-
-/* A write in the making. It must not move, since the options point to the report. */
-struct call {
-    struct draft *draft;
-    const struct model_schema *schema;
-    struct model_write write;
-    struct model_rows old;
-    int omitted_id; /* A column that the input lacks, or 0. */
-    bergy_change_options options;
-    bergy_change_report report;
-};
 
 static void start_on(struct call *call, struct draft *draft, enum model_ref branch)
 {
@@ -29,13 +17,13 @@ static void start_on(struct call *call, struct draft *draft, enum model_ref bran
     note(" on %s", ref_names[branch]);
 }
 
-static void start(struct call *call, struct draft *draft)
+void start_call(struct call *call, struct draft *draft)
 {
     start_on(call, draft, draw_branch());
 }
 
 /* Rows of one input lie close together half of the time, so that bounds prune. */
-static struct model_rows draw_rows(const struct call *call, int count)
+struct model_rows draw_rows(const struct call *call, int count)
 {
     struct model_rows rows = new_rows((size_t)count);
     int spread = one_in(2) ? RANKS : 2;
@@ -61,7 +49,7 @@ static struct model_rows draw_input(struct call *call)
     return draw_rows(call, one_in(20) ? 0 : 1 + draw(MAX_INPUT_ROWS));
 }
 
-static struct ArrowArrayStream *stream_of(const struct call *call, struct model_rows rows)
+struct ArrowArrayStream *input_stream(const struct call *call, struct model_rows rows)
 {
     const struct model_schema *schema = call->schema;
     struct bg_buf columns = { 0 };
@@ -74,6 +62,7 @@ static struct ArrowArrayStream *stream_of(const struct call *call, struct model_
                           kind_name(schema->columns[id].kind));
         }
     }
+    bg_buf_append_text(&columns, call->padding != NULL ? ", padding string" : "");
     bg_json_begin_array(&json, NULL);
     for (size_t i = 0; i < rows.count; i++) {
         bg_json_begin_array(&json, NULL);
@@ -85,20 +74,23 @@ static struct ArrowArrayStream *stream_of(const struct call *call, struct model_
                 bg_value_to_json(&json, NULL, bg_type_of(schema->columns[id].kind), &value);
             }
         }
+        if (call->padding != NULL) {
+            bg_json_put_text(&json, NULL, call->padding);
+        }
         bg_json_end_array(&json);
     }
     bg_json_end_array(&json);
     return test_stream(test_text(&columns), test_text(&json));
 }
 
-static void read_scope(struct call *call, struct model_selector scope)
+void read_scope(struct call *call, struct model_selector scope)
 {
     call->write.scope = scope;
     call->write.is_serializable = call->draft->model.is_serializable;
     call->write.removed = rows_selected(call->old, &scope, call->schema);
 }
 
-static const bergy_expr *choose_by_filter(struct call *call)
+const bergy_expr *choose_by_filter(struct call *call)
 {
     struct model_selector filter = draw_filter(call->schema);
     const char *text = filter_text(&filter, call->schema);
@@ -110,9 +102,9 @@ static const bergy_expr *choose_by_filter(struct call *call)
 static void append(struct draft *draft)
 {
     struct call call;
-    start(&call, draft);
+    start_call(&call, draft);
     call.write.added = draw_input(&call);
-    assert_ok(bergy_transaction_append(draft->transaction, stream_of(&call, call.write.added),
+    assert_ok(bergy_transaction_append(draft->transaction, input_stream(&call, call.write.added),
                                        &call.options, &test_error));
     record_write(draft, call.write, &call.report);
 }
@@ -120,7 +112,7 @@ static void append(struct draft *draft)
 static void delete_rows(struct draft *draft)
 {
     struct call call;
-    start(&call, draft);
+    start_call(&call, draft);
     assert_ok(bergy_transaction_delete(draft->transaction, choose_by_filter(&call), &call.options,
                                        &test_error));
     record_write(draft, call.write, &call.report);
@@ -129,11 +121,11 @@ static void delete_rows(struct draft *draft)
 static void overwrite(struct draft *draft)
 {
     struct call call;
-    start(&call, draft);
+    start_call(&call, draft);
     read_scope(&call, (struct model_selector){ .kind = SELECT_ALL });
     const bergy_expr *filter = one_in(4) ? NULL : choose_by_filter(&call);
     call.write.added = draw_input(&call);
-    assert_ok(bergy_transaction_overwrite(draft->transaction, stream_of(&call, call.write.added),
+    assert_ok(bergy_transaction_overwrite(draft->transaction, input_stream(&call, call.write.added),
                                           filter, &call.options, &test_error));
     record_write(draft, call.write, &call.report);
 }
@@ -150,13 +142,13 @@ static bool has_bucket(const struct model_terms *spec)
 static void overwrite_partitions(struct draft *draft)
 {
     struct call call;
-    start(&call, draft);
+    start_call(&call, draft);
     call.write.added = draw_input(&call);
     read_scope(&call, (struct model_selector){ .kind = SELECT_ALIKE,
                                                .terms = draft->model.spec,
                                                .samples = call.write.added });
     bergy_status status = bergy_transaction_overwrite_partitions(
-        draft->transaction, stream_of(&call, call.write.added), &call.options, &test_error);
+        draft->transaction, input_stream(&call, call.write.added), &call.options, &test_error);
     if (draft->model.spec.count == 0 || has_bucket(&draft->model.spec)) {
         assert_fails(status, BERGY_INVALID, "a dynamic overwrite would");
         return;
@@ -198,17 +190,55 @@ static struct model_rows without_repeated_keys(const struct call *call, struct m
     return kept;
 }
 
+/* The samples as they are written: each takes the place of the row with its key, if there is one.
+ */
+static struct model_rows as_upserted(const struct call *call, struct model_selector keys)
+{
+    struct model_rows given = keys.samples;
+    struct model_rows rows = new_rows(given.count);
+    for (; rows.count < given.count; rows.count++) {
+        struct model_row *row = &rows.items[rows.count];
+        keys.samples = (struct model_rows){ &given.items[rows.count], 1 };
+        struct model_rows old = rows_selected(call->old, &keys, call->schema);
+        *row = given.items[rows.count];
+        row->forebear = old.count > 0 ? old.items->serial : 0;
+        if (old.count > 0 && call->omitted_id != 0) {
+            row->ranks[call->omitted_id] =
+                (int16_t)rank_in(call->schema, old.items, call->omitted_id);
+        }
+    }
+    return rows;
+}
+
+void omit_other_than(struct call *call, const struct model_terms *key, struct model_rows input)
+{
+    int id = draw_column(call->schema);
+    const struct model_column *column = &call->schema->columns[id];
+    if (id == key->items[0].id || id == key->items[key->count - 1].id ||
+        (column->required && column->write_default < 0)) {
+        return;
+    }
+    note(" without %s", column->name);
+    call->omitted_id = id;
+    for (size_t i = 0; i < input.count; i++) {
+        input.items[i].ranks[id] = (int16_t)column->write_default;
+    }
+}
+
 static void upsert(struct draft *draft)
 {
     const char *names[2];
     struct call call;
 
-    start(&call, draft);
+    start_call(&call, draft);
     struct model_selector keys = draw_keys(&call, names);
+    if (one_in(2)) {
+        omit_other_than(&call, &keys.terms, keys.samples);
+    }
     bool no_updates = one_in(8);
     struct model_rows unique = without_repeated_keys(&call, keys);
     if (!no_updates && unique.count < keys.samples.count) {
-        assert_fails(bergy_transaction_upsert(draft->transaction, stream_of(&call, keys.samples),
+        assert_fails(bergy_transaction_upsert(draft->transaction, input_stream(&call, keys.samples),
                                               names, (size_t)keys.terms.count, &call.options,
                                               &test_error),
                      BERGY_INVALID, "the table has this key twice");
@@ -216,21 +246,21 @@ static void upsert(struct draft *draft)
     }
     struct model_selector present = keys;
     present.samples = call.old;
-    struct model_rows updates = rows_selected(keys.samples, &present, call.schema);
+    call.write.added = as_upserted(&call, keys);
+    struct model_rows updates = rows_selected(call.write.added, &present, call.schema);
     read_scope(&call, keys);
-    call.write.added = keys.samples;
     call.write.replaces_rows = call.write.keeps_row_ids = true;
     if (no_updates) {
         note(" no updates");
         call.options.no_updates = true;
-        call.write.added = rows_without(keys.samples, updates);
+        call.write.added = rows_without(call.write.added, updates);
         call.write.removed.count = 0;
     } else if (one_in(8)) {
         note(" no inserts");
         call.options.no_inserts = true;
         call.write.added = updates;
     }
-    assert_ok(bergy_transaction_upsert(draft->transaction, stream_of(&call, keys.samples), names,
+    assert_ok(bergy_transaction_upsert(draft->transaction, input_stream(&call, keys.samples), names,
                                        (size_t)keys.terms.count, &call.options, &test_error));
     assert_int_equal(call.report.rows_updated, call.options.no_updates ? 0 : updates.count);
     record_write(draft, call.write, &call.report);
@@ -251,13 +281,13 @@ static void row_delta(struct draft *draft)
     const char *names[2];
     struct call call;
 
-    start(&call, draft);
+    start_call(&call, draft);
     call.write.scope = draw_keys(&call, names);
     call.write.deletes_blindly = true;
-    struct ArrowArrayStream *deletes = stream_of(&call, call.write.scope.samples);
+    struct ArrowArrayStream *deletes = input_stream(&call, call.write.scope.samples);
     call.write.added = one_in(2) ? call.write.scope.samples : draw_input(&call);
     bergy_status status = bergy_transaction_row_delta(
-        draft->transaction, stream_of(&call, call.write.added), deletes, names,
+        draft->transaction, input_stream(&call, call.write.added), deletes, names,
         (size_t)call.write.scope.terms.count, &call.options, &test_error);
     if (draft->model.format_version == 1) {
         assert_fails(status, BERGY_UNSUPPORTED, "format 2");
@@ -281,7 +311,7 @@ static void swap_files(struct draft *draft)
     const char *path = NULL;
     struct call call;
 
-    start(&call, draft);
+    start_call(&call, draft);
     if (call.old.count > 0) {
         const char *ref =
             ref_names[draft->model.refs[call.write.branch] ? call.write.branch : MAIN];
@@ -293,8 +323,8 @@ static void swap_files(struct draft *draft)
     call.write.added = draw_input(&call);
     call.write.replaces_rows = call.write.added.count > 0;
     call.write.scope.kind = SELECT_ALL;
-    assert_ok(bergy_data_files_write(table, stream_of(&call, call.write.added), NULL, NULL, &files,
-                                     &test_error));
+    assert_ok(bergy_data_files_write(table, input_stream(&call, call.write.added), NULL, NULL,
+                                     &files, &test_error));
     while ((records[swap.add_file_count] = bergy_data_files_at(files, swap.add_file_count))) {
         allow_stray_file(bergy_data_file_path(records[swap.add_file_count++]));
     }
@@ -309,7 +339,7 @@ struct model_rows append_one_row(struct draft *draft)
     struct call call;
     start_on(&call, draft, MAIN);
     call.write.added = draw_rows(&call, 1);
-    assert_ok(bergy_transaction_append(draft->transaction, stream_of(&call, call.write.added),
+    assert_ok(bergy_transaction_append(draft->transaction, input_stream(&call, call.write.added),
                                        &call.options, &test_error));
     record_write(draft, call.write, &call.report);
     return call.write.added;
