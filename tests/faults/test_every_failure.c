@@ -2,11 +2,16 @@
  * Each operation meets a failure at its first allocation or call, then at its second, and so on,
  * once and for good. The table must be wholly old or wholly new, and the status must say which.
  */
+#include <stdio.h>
+
 #include "support/fragile.h"
 
 #define COLUMNS "id int not null, s string"
 #define OLD_ROWS "[[1,\"a\"],[2,\"b\"],[3,\"c\"]]"
 #define INPUT "[[2,\"x\"],[4,\"y\"]]"
+#define MERGED_ROWS "[[2,\"bx\"],[3,\"C\"],[4,\"y\"]]"
+#define PADDING_BYTES                                                                              \
+    16000 /* The join holds three such rows under its least budget, but not four. */
 
 struct operation {
     const char *name;
@@ -16,13 +21,15 @@ struct operation {
     const char *properties;
 };
 
-static const bergy_runtime runtime = { .struct_size = sizeof runtime, .threads = 1 };
+static bergy_runtime runtime = { .struct_size = sizeof runtime, .threads = 1 };
 static bergy_catalog *catalog;
 static bergy_identifier name;
 /* Made before the faults start. */
 static struct ArrowArrayStream *input;
 static const bergy_expr *filter;
 static int64_t snapshot_id; /* To revert, or to pick. */
+static bergy_clause *clauses[5];
+static const char *records_path;
 
 static bergy_status change(const bergy_table *table,
                            bergy_status (*step)(bergy_transaction *transaction, bergy_error *err),
@@ -55,6 +62,39 @@ static bergy_status delete_step(bergy_transaction *transaction, bergy_error *err
 static bergy_status upsert_step(bergy_transaction *transaction, bergy_error *err)
 {
     return bergy_transaction_upsert(transaction, input, &(const char *){ "id" }, 1, NULL, err);
+}
+
+static bergy_status merge_rows(bergy_transaction *transaction, struct ArrowArrayStream *rows,
+                               bergy_error *err)
+{
+    const bergy_merge merge = { sizeof merge, &(bergy_assignment){ .column = "id" }, 1,
+                                (const bergy_clause *const *)clauses,
+                                .clause_count = BG_COUNT(clauses) };
+    const bergy_change_options options = { sizeof options, .latest_by = &(const char *){ "s" },
+                                           .latest_by_count = 1 };
+    return bergy_transaction_merge(transaction, rows, &merge, &options, err);
+}
+
+static bergy_status merge_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return merge_rows(transaction, input, err);
+}
+
+static bergy_status merge_file_step(bergy_transaction *transaction, bergy_error *err)
+{
+    const bergy_files_read_options options = {
+        sizeof options, .schema = bergy_table_schema(bergy_transaction_table(transaction)),
+        .runtime = &runtime, .mark_missing = 1, .for_merge = 1
+    };
+    struct ArrowArrayStream rows = { 0 };
+    bergy_status rc = bergy_files_read(&records_path, 1, &options, &rows, err);
+    return rc == BERGY_OK ? merge_rows(transaction, &rows, err) : rc;
+}
+
+static bergy_status update_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return bergy_transaction_update_rows(transaction, clauses[4]->assignments, 1, filter, NULL,
+                                         err);
 }
 
 static bergy_status revert_step(bergy_transaction *transaction, bergy_error *err)
@@ -101,6 +141,29 @@ static bergy_status delete_rows(const bergy_table *table, bergy_error *err)
 static bergy_status upsert(const bergy_table *table, bergy_error *err)
 {
     return change(table, upsert_step, err);
+}
+
+static bergy_status merge(const bergy_table *table, bergy_error *err)
+{
+    return change(table, merge_step, err);
+}
+
+static bergy_status merge_spilling(const bergy_table *table, bergy_error *err)
+{
+    runtime.memory_budget_bytes = BG_KIB;
+    bergy_status rc = change(table, merge_step, err);
+    runtime.memory_budget_bytes = 0;
+    return rc;
+}
+
+static bergy_status merge_file(const bergy_table *table, bergy_error *err)
+{
+    return change(table, merge_file_step, err);
+}
+
+static bergy_status update(const bergy_table *table, bergy_error *err)
+{
+    return change(table, update_step, err);
 }
 
 static bergy_status compact(const bergy_table *table, bergy_error *err)
@@ -253,6 +316,25 @@ static void check_repeat(const struct operation *operation)
     check_table(operation->new_rows);
 }
 
+/* For a merge, `op` says what to do with each row, and its length may make the rows heavy. */
+static struct ArrowArrayStream *input_for(const struct operation *operation)
+{
+    static const char *rows[2];
+    bool spills = operation->run == merge_spilling;
+    int width = spills ? PADDING_BYTES : 1;
+
+    if (operation->run != merge && !spills) {
+        return test_stream(COLUMNS, INPUT);
+    }
+    if (rows[spills] == NULL) {
+        rows[spills] = bg_arena_printf(
+            test_arena(),
+            "[[2,\"x\",\"%-*s\"],[4,\"y\",\"%-*s\"],[2,\"w\",\"%-*s\"],[1,null,\"%-*s\"]]", width,
+            "U", width, "U", width, "D", width, "D");
+    }
+    return test_stream(COLUMNS ", op string", rows[spills]);
+}
+
 /* Returns whether the operation met the fault. */
 static bool attempt(const struct operation *operation, enum test_fault fault, long count,
                     bool persists)
@@ -260,7 +342,7 @@ static bool attempt(const struct operation *operation, enum test_fault fault, lo
     bergy_table *table = NULL;
     bergy_error err = { 0 };
 
-    input = test_stream(COLUMNS, INPUT);
+    input = input_for(operation);
     test_fragile_arm(fault, count, persists);
     bergy_status status = bergy_catalog_load_table(catalog, name, &table, &err);
     status = status == BERGY_OK ? operation->run(table, &err) : status;
@@ -310,10 +392,40 @@ static void survives(void **state)
     bergy_catalog_release(catalog);
 }
 
+static int prepare_merges(void **state)
+{
+    static const char *const texts[BG_COUNT(clauses)] = {
+        "matched and starts_with(op, 'D') then delete",
+        "matched and op like 'U%' then update set s = t.s || s.s",
+        "matched then update set *",
+        "not matched then insert *",
+        "not matched by source and id > 2 then update set s = upper(s)",
+    };
+    (void)state;
+    for (size_t i = 0; i < BG_COUNT(clauses); i++) {
+        assert_ok(bergy_clause_parse(texts[i], &clauses[i], &test_error));
+    }
+    records_path = bg_arena_printf(test_arena(), "%s/changes.jsonl", test_folder());
+    FILE *file = fopen(records_path, "w");
+    assert_non_null(file);
+    (void)fputs("{\"id\":1}\n{\"id\":2,\"s\":\"x\"}\n{\"id\":3,\"op\":\"D\"}\n{\"id\":4}\n", file);
+    return fclose(file);
+}
+
+static int free_clauses(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < BG_COUNT(clauses); i++) {
+        bergy_clause_free(clauses[i]);
+    }
+    return 0;
+}
+
 /* An argument is a pattern for the names of the operations to try. */
 int main(int argc, char **argv)
 {
-    const char *on_read = "write.delete.mode=merge-on-read write.merge.mode=merge-on-read";
+    const char *on_read = "write.delete.mode=merge-on-read write.merge.mode=merge-on-read "
+                          "write.update.mode=merge-on-read";
     struct operation operations[] = {
         { "append", append, "[[1,\"a\"],[2,\"b\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 1, NULL },
         { "append once", append_once, "[[1,\"a\"],[2,\"b\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2,
@@ -321,6 +433,10 @@ int main(int argc, char **argv)
         { "overwrite", overwrite, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
         { "delete", delete_rows, "[[1,\"a\"],[3,\"c\"]]", 3, on_read },
         { "upsert", upsert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, on_read },
+        { "merge", merge, MERGED_ROWS, 3, NULL },
+        { "merge, spilling", merge_spilling, MERGED_ROWS, 3, on_read },
+        { "merge a file", merge_file, "[[1,\"a\"],[2,\"x\"],[4,null]]", 2, on_read },
+        { "update", update, "[[1,\"a\"],[2,\"B\"],[3,\"c\"]]", 1, NULL },
         { "revert", revert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"]]", 3, on_read },
         { "cherry-pick", cherry_pick, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
         { "compact", compact, OLD_ROWS, 3, on_read },
@@ -337,5 +453,5 @@ int main(int argc, char **argv)
     if (argc > 1) {
         cmocka_set_test_filter(argv[1]);
     }
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, prepare_merges, free_clauses);
 }

@@ -7,6 +7,7 @@
 
 #define USERS 3
 #define ROWS 24000
+#define COUNTED_ROWS 10000
 #define COLUMNS "i int, l long, s string, d double, li list<int>"
 
 static const bergy_runtime runtime = { sizeof runtime, .threads = 4,
@@ -127,8 +128,108 @@ static void no_row_is_lost_among_threads(void **state)
     }
 }
 
+struct counter {
+    pthread_t thread;
+    bergy_catalog *catalog;
+    bergy_identifier name;
+    const bergy_clause *clause;
+    struct ArrowArrayStream *rows; /* For a merge. NULL for an update. */
+    bergy_error err;
+};
+
+static bergy_status increment(const struct counter *counter, bergy_error *err)
+{
+    const bergy_transaction_options options = { .struct_size = sizeof options,
+                                                .runtime = &runtime };
+    const bergy_merge merge = { sizeof merge, &(bergy_assignment){ .column = "id" }, 1,
+                                &counter->clause, .clause_count = 1 };
+    bergy_transaction *transaction = NULL;
+    bergy_table *table = NULL;
+    bergy_status rc;
+
+    BG_TRY(bergy_catalog_load_table(counter->catalog, counter->name, &table, err));
+    BG_TRY(bergy_transaction_begin(table, &options, &transaction, err));
+    BG_TRY(counter->rows != NULL
+               ? bergy_transaction_merge(transaction, counter->rows, &merge, NULL, err)
+               : bergy_transaction_update_rows(transaction, counter->clause->assignments, 1, NULL,
+                                               NULL, err));
+    rc = bergy_transaction_commit(transaction, NULL, err);
+done:
+    bergy_transaction_free(transaction);
+    bergy_table_release(table);
+    return rc;
+}
+
+static void *run_counter(void *context)
+{
+    struct counter *counter = context;
+    counter->err.status = increment(counter, &counter->err);
+    return NULL;
+}
+
+/* Each thread adds one to every row, or is told of a conflict. Returns how many have added. */
+static int race_to_increment(const bergy_clause *clause, const char *ids)
+{
+    struct counter counters[USERS + 1];
+    int landed = 0;
+
+    for (size_t i = 0; i < BG_COUNT(counters); i++) {
+        counters[i] = (struct counter){ .catalog = test_catalog(),
+                                        test_name("db.t"),
+                                        clause,
+                                        i % 2 == 0 ? test_stream("id int", ids) : NULL };
+    }
+    for (size_t i = 0; i < BG_COUNT(counters); i++) {
+        assert_int_equal(pthread_create(&counters[i].thread, NULL, run_counter, &counters[i]), 0);
+    }
+    for (size_t i = 0; i < BG_COUNT(counters); i++) {
+        pthread_join(counters[i].thread, NULL);
+    }
+    for (size_t i = 0; i < BG_COUNT(counters); i++) {
+        if (counters[i].err.status != BERGY_CONFLICT) {
+            assert_ok(bg_error_copy(&test_error, &counters[i].err));
+            landed++;
+        }
+    }
+    assert_true(landed > 0);
+    return landed;
+}
+
+static void no_increment_is_lost_among_threads(void **state)
+{
+    const char *const modes[] = { "copy-on-write", "merge-on-read" };
+    struct bg_buf ids = { 0 };
+    bergy_clause *clause = NULL;
+
+    (void)state;
+    for (int id = 0; id < COUNTED_ROWS; id++) {
+        bg_buf_printf(&ids, "%s[%d]%s", id == 0 ? "[" : ",", id, id + 1 == COUNTED_ROWS ? "]" : "");
+    }
+    const char *rows = test_text(&ids);
+    assert_ok(bergy_clause_parse_assignments("n = coalesce(t.n, 0) + 1", &clause, &test_error));
+    for (int layout = 0; layout < 4; layout++) {
+        int total = 0;
+        test_create((struct test_definition){
+            "id int, n long", "bucket(2, id)", NULL,
+            bg_arena_printf(test_arena(),
+                            "write.merge.mode=%s write.update.mode=%s commit.retry.min-wait-ms=1 "
+                            "write.merge.isolation-level=snapshot",
+                            modes[layout % 2], modes[layout > 0]),
+            2 + layout / 2 });
+        assert_ok(bergy_table_append(test_latest(), test_stream("id int", rows), NULL, &runtime,
+                                     NULL, &test_error));
+        for (int round = 0; round < 3; round++) {
+            total += race_to_increment(clause, rows);
+        }
+        assert_int_equal(count_rows(bg_arena_printf(test_arena(), "n = %d", total)), COUNTED_ROWS);
+        assert_int_equal(count_rows(NULL), COUNTED_ROWS);
+    }
+    bergy_clause_free(clause);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { TABLE_TEST(no_row_is_lost_among_threads) };
+    const struct CMUnitTest tests[] = { TABLE_TEST(no_row_is_lost_among_threads),
+                                        TABLE_TEST(no_increment_is_lost_among_threads) };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
