@@ -89,9 +89,6 @@ BG_INLINE size_t real_rows(enum bg_arithmetic op, enum bg_rep rep, const struct 
     for (size_t row = 0; row < out->length; row++) {
         double a = bg_real_at(&args[0], rep, row);
         double b = bg_real_at(&args[1], rep, row);
-        if (op == BG_DIVIDE_WHOLE && b == 0 && !bg_column_is_null(out, row)) {
-            return row;
-        }
         switch (op) {
         case BG_ADD:
         case BG_SUBTRACT:
@@ -124,10 +121,25 @@ BG_INLINE size_t rows_of(enum bg_arithmetic op, const struct bg_column *args, st
     }
 }
 
+/* The first row of a float column that is zero and has a result, or the length. */
+static size_t find_zero(const struct bg_column *divisor, const struct bg_column *out)
+{
+    size_t row = 0;
+    while (row < out->length &&
+           (bg_real_at(divisor, divisor->type->rep, row) != 0 || bg_column_is_null(out, row))) {
+        row++;
+    }
+    return row;
+}
+
+/* The parameter says whether the operands are floats for which a divisor of zero is an error. */
 static bergy_status compute(const struct bg_formula *f, const struct bg_column *args,
                             struct bg_column *out, bergy_error *err)
 {
-    size_t row;
+    size_t row = f->parameters[0] ? find_zero(&args[1], out) : out->length;
+    if (row < out->length) {
+        return fail_at(f, args, row, out, err);
+    }
     switch (f->variant) {
     case BG_ADD:
         row = rows_of(BG_ADD, args, out);
@@ -155,14 +167,15 @@ static bergy_status days_between(const struct bg_formula *f, const struct bg_col
     return BERGY_OK;
 }
 
-static bergy_status finish(const struct bg_call *call, bg_kernel kernel, const struct bg_type *type,
-                           const struct bg_formula **out)
+static bergy_status finish(const struct bg_formula_call *call, bg_kernel kernel,
+                           const struct bg_type *type, const struct bg_formula **out)
 {
     return bg_formula_new(call->builder, bg_call_node(call, kernel, type), out);
 }
 
 /* The factors keep their own scales, which add up to that of the product. */
-static bergy_status bind_decimal_product(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_decimal_product(const struct bg_formula_call *call,
+                                         const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     int32_t precision = 0;
@@ -193,7 +206,7 @@ done:
 }
 
 /* The type of both operands and of the result, where one is a decimal and the other exact. */
-static const struct bg_type *decimal_type(const struct bg_call *call)
+static const struct bg_type *decimal_type(const struct bg_formula_call *call)
 {
     const struct bg_type *a = call->args[0]->type;
     const struct bg_type *b = call->args[1]->type;
@@ -208,7 +221,7 @@ static const struct bg_type *decimal_type(const struct bg_call *call)
     return bg_type_decimal(call->builder->arena, BG_MIN(precision, BG_MAX_DECIMAL_DIGITS), scale);
 }
 
-static bergy_status bind_numbers(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_numbers(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
     const struct bg_type *type = NULL;
@@ -218,19 +231,23 @@ static bergy_status bind_numbers(const struct bg_call *call, const struct bg_for
     if (type->kind == BERGY_KIND_DECIMAL && call->variant == BG_MULTIPLY) {
         return bind_decimal_product(call, out);
     }
+    bool refuses_zero = call->variant == BG_DIVIDE_WHOLE ||
+                        (call->variant == BG_REMAINDER && !bg_type_is_float(type));
     if (type->kind == BERGY_KIND_DECIMAL) {
         type = decimal_type(call);
     } else if (bg_type_is_integer(type) && call->variant == BG_DIVIDE) {
         type = bg_type_of(BERGY_KIND_DOUBLE);
     }
     BG_TRY(bg_call_coerce(call, type));
-    BG_TRY(finish(call, compute, type, out));
+    struct bg_formula node = bg_call_node(call, compute, type);
+    node.parameters[0] = refuses_zero && bg_type_is_float(type);
+    BG_TRY(bg_formula_new(b, node, out));
 done:
     return rc;
 }
 
 /* A date and a number of days, or the days between two dates. */
-static bergy_status bind_days(const struct bg_call *call, const struct bg_formula **out)
+static bergy_status bind_days(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bool is_first = call->args[0]->type->kind == BERGY_KIND_DATE;
     const struct bg_type *date = call->args[!is_first]->type;
@@ -250,7 +267,7 @@ static bergy_status bind_days(const struct bg_call *call, const struct bg_formul
 }
 
 /* NULL takes the other operand's type, or stands for a number of days beside a date. */
-static bergy_status give_nulls_types(const struct bg_call *call)
+static bergy_status give_nulls_types(const struct bg_formula_call *call)
 {
     bergy_status rc = BERGY_OK;
     for (size_t i = 0; rc == BERGY_OK && i < 2; i++) {
@@ -264,7 +281,7 @@ static bergy_status give_nulls_types(const struct bg_call *call)
     return rc;
 }
 
-bergy_status bg_bind_arithmetic(const struct bg_call *call, const struct bg_formula **out)
+bergy_status bg_bind_arithmetic(const struct bg_formula_call *call, const struct bg_formula **out)
 {
     bergy_status rc = give_nulls_types(call);
     if (rc != BERGY_OK) {

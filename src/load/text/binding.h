@@ -12,7 +12,7 @@ struct bg_binding {
     bool is_optional;                /* The file may leave the field out. */
     bool is_marked;                  /* If it does, BERGY_MISSING_COLUMN names the field. */
     struct bg_spelling spelling;
-    struct bg_names names; /* Of a struct's children. */
+    struct bg_header_names names; /* Of a struct's children. */
     struct bg_binding *children;
     size_t child_count;
 };
