@@ -423,8 +423,50 @@ static bergy_status number_rows(struct bg_merge_input *input, size_t count, stru
     return rc == BERGY_OK ? bg_column_append_validity(out, NULL, 0, count, err) : rc;
 }
 
+/* Sets a field of the input to null in the rows whose set in `missing` has `bit`. */
+static bergy_status clear_missing(struct bg_column *column, const struct bg_column *missing,
+                                  size_t bit, bergy_error *err)
+{
+    struct bg_buf given = { 0 };
+    bergy_status rc;
+
+    bg_buf_append_repeated(&given, 0, bg_bits_bytes(column->length));
+    BG_TRY(bg_buf_status(&given, err));
+    for (size_t row = 0; row < column->length; row++) {
+        bg_bit_put(given.data, row, !bg_bit_get(bg_field_set_at(missing, row), bit));
+    }
+    rc = bg_column_mask(column, given.data, err);
+done:
+    bg_buf_dispose(&given);
+    return rc;
+}
+
+/*
+ * A reader of files fills the gaps of a record with the table's defaults, which `*` inserts. They
+ * are not the input's values, so expressions see nulls there. `type` is the table's.
+ */
+static bergy_status hide_defaults(const bergy_schema *table, const struct bg_type *type,
+                                  const struct bg_column *missing, struct bg_column *rows,
+                                  bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    for (size_t i = 0; i < rows->child_count; i++) {
+        const bergy_field *field =
+            bg_type_child_by_name(type, bg_str_c(rows->type->fields[i].name), false);
+        if (field != NULL && field->write_default != NULL) {
+            BG_TRY(clear_missing(&rows->children[i], missing, bg_field_bit(table, field->id), err));
+        }
+        if (field != NULL && field->type->kind == BERGY_KIND_STRUCT) {
+            BG_TRY(hide_defaults(table, field->type, missing, &rows->children[i], err));
+        }
+    }
+done:
+    return rc;
+}
+
+/* `seen` is a second view of the rows, which becomes what expressions read. */
 static bergy_status make_batch(struct bg_merge_input *input, const struct bg_column *rows,
-                               struct bg_column *out, bergy_error *err)
+                               struct bg_column *seen, struct bg_column *out, bergy_error *err)
 {
     bergy_status rc = bg_column_init(out, input->type, err);
     struct bg_column *parts = out->children;
@@ -437,12 +479,16 @@ static bergy_status make_batch(struct bg_merge_input *input, const struct bg_col
                ? make_missing(input, bg_column_find(rows, input->missing_column->id),
                               &parts[BG_INPUT_MISSING], err)
                : bg_column_append_nulls(&parts[BG_INPUT_MISSING], rows->length, err));
-    BG_TRY(make_keys(input, rows, &parts[BG_INPUT_KEY], err));
+    if (input->missing_column != NULL) {
+        const bergy_schema *table = table_of(input);
+        BG_TRY(hide_defaults(table, table->type, &parts[BG_INPUT_MISSING], seen, err));
+    }
+    BG_TRY(make_keys(input, seen, &parts[BG_INPUT_KEY], err));
     BG_TRY(pick_columns(rows, input->given_from, &parts[BG_INPUT_GIVEN], err));
     BG_TRY(bg_caster_apply(input->given_caster, &parts[BG_INPUT_GIVEN], err));
-    BG_TRY(pick_columns(rows, input->type->fields[BG_INPUT_OWN].type, &parts[BG_INPUT_OWN], err));
+    BG_TRY(pick_columns(seen, input->type->fields[BG_INPUT_OWN].type, &parts[BG_INPUT_OWN], err));
     BG_TRY(input->latest_by.field_count > 0
-               ? bg_sort_keys_append(&parts[BG_INPUT_ORDER], rows, &input->latest_by, err)
+               ? bg_sort_keys_append(&parts[BG_INPUT_ORDER], seen, &input->latest_by, err)
                : bg_column_append_nulls(&parts[BG_INPUT_ORDER], rows->length, err));
     BG_TRY(number_rows(input, rows->length, &parts[BG_INPUT_NUMBER], err));
     out->length = rows->length;
@@ -464,15 +510,18 @@ static bergy_status give_rows(struct bg_merge_input *input, const struct bg_colu
 {
     size_t max_bytes = (size_t)input->edit->runtime->memory_budget_bytes / 64;
     struct bg_column rows = { 0 };
+    struct bg_column seen = { 0 };
     struct bg_column batch = { 0 };
     bergy_status rc = BERGY_OK;
 
     for (size_t start = 0, count; rc == BERGY_OK && start < all->length; start += count) {
         count = bg_rows_within(all, start, BG_BATCH_ROWS, max_bytes);
         rc = bg_column_slice(all, start, count, &rows, err);
-        rc = rc == BERGY_OK ? make_batch(input, &rows, &batch, err) : rc;
+        rc = rc == BERGY_OK ? bg_column_slice(all, start, count, &seen, err) : rc;
+        rc = rc == BERGY_OK ? make_batch(input, &rows, &seen, &batch, err) : rc;
         rc = rc == BERGY_OK ? sink.write(sink.context, &batch, err) : rc;
         bg_column_dispose(&batch);
+        bg_column_dispose(&seen);
         bg_column_dispose(&rows);
     }
     return rc;

@@ -1,0 +1,39 @@
+"""What a merge makes of the columns that its input, or one record of it, has no value for."""
+
+import json
+
+import pyarrow as pa
+import pytest
+
+from bergy.files import read_files
+
+
+@pytest.fixture
+def records(tmp_path):
+    def records(*rows):
+        path = tmp_path / "changes.jsonl"
+        path.write_text("\n".join(map(json.dumps, rows)))
+        return read_files(path)
+
+    return records
+
+
+def make(catalog, schema, *rows):
+    table = catalog.create_table("db.t", schema, properties={"format-version": "3"})
+    table.append(pa.Table.from_pylist(list(rows)))
+    return table
+
+
+def rows_of(table):
+    return sorted((tuple(row.values()) for row in table.scan().to_arrow().to_pylist()), key=repr)
+
+
+def test_a_default_is_inserted_but_is_no_value_of_the_input(catalog, records):
+    table = make(catalog, "id long, n long, at struct<x long>", {"id": 1, "n": 1, "at": {"x": 1}})
+    table.update_schema().set_default_value("n", 8).set_default_value("at.x", 9).commit()
+    rows = records(
+        {"id": 1, "at": {}}, {"id": 2, "at": {}}, {"id": 3, "n": 3, "at": {"x": 3}}, {"id": 3}
+    )
+    merger = table.merge(rows, "id", latest_by="n").when_not_matched_insert_all()
+    merger.when_matched_update({n: f"coalesce(s.{n}, t.{n})" for n in ("n", "at.x")}).execute()
+    assert rows_of(table) == [(1, 1, {"x": 1}), (2, 8, {"x": 9}), (3, 3, {"x": 3})]
