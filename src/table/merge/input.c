@@ -311,6 +311,7 @@ bergy_status bg_merge_input_plan(struct bg_merge_input *input, const bergy_merge
                                  bergy_error *err)
 {
     const struct bg_type *given = NULL;
+    struct bg_buf pairing_ids = { 0 };
     struct bg_buf ids = { 0 };
     bergy_status rc;
 
@@ -319,11 +320,14 @@ bergy_status bg_merge_input_plan(struct bg_merge_input *input, const bergy_merge
     }
     const struct bg_type *own = columns_with(input, &ids);
     BG_TRY(resolve_key(input, merge, names, err));
-    BG_TRY(plan_key(input, merge, names, &ids, err));
-    BG_TRY(plan_order(input, &ids, err));
+    BG_TRY(plan_key(input, merge, names, &pairing_ids, err));
+    BG_TRY(plan_order(input, &pairing_ids, err));
+    input->pairing = columns_with(input, &pairing_ids);
+    bg_buf_append(&ids, pairing_ids.data, pairing_ids.len);
     BG_TRY(plan_given(input, merge, clauses, columns_with(input, &ids), &given, err));
     rc = plan_batches(input, given, own, err);
 done:
+    bg_buf_dispose(&pairing_ids);
     bg_buf_dispose(&ids);
     return rc;
 }
@@ -527,6 +531,20 @@ static bergy_status give_rows(struct bg_merge_input *input, const struct bg_colu
     return rc;
 }
 
+/* Fails if no row had a value for one of these columns of the input. */
+static bergy_status check_ever_given(const struct bg_merge_input *input, const struct bg_type *read,
+                                     bergy_error *err)
+{
+    for (size_t i = 0; read != NULL && input->rows > 0 && i < read->field_count; i++) {
+        const bergy_field *field = bergy_schema_find(table_of(input), read->fields[i].name, false);
+        if (field != NULL &&
+            bg_bit_get(input->never_given, bg_field_bit(table_of(input), field->id))) {
+            return bg_fail(err, BERGY_INVALID, "the input has no column '%s'", field->name);
+        }
+    }
+    return bg_allocated(read, err);
+}
+
 bergy_status bg_merge_input_read(struct bg_merge_input *input, struct bg_sink sink,
                                  bergy_error *err)
 {
@@ -540,6 +558,7 @@ bergy_status bg_merge_input_read(struct bg_merge_input *input, struct bg_sink si
         BG_TRY(bg_runtime_report(input->edit->runtime, &input->source->progress, err));
         BG_TRY(bg_source_next(input->source, &rows, err));
     }
+    rc = check_ever_given(input, input->pairing, err);
 done:
     bg_column_dispose(&rows);
     return rc;
@@ -553,14 +572,7 @@ bergy_status bg_merge_input_check_read(const struct bg_merge_input *input,
     bg_clause_field_ids(clause, BG_INPUT, &ids);
     const struct bg_type *read = columns_with(input, &ids);
     bg_buf_dispose(&ids);
-    for (size_t i = 0; read != NULL && input->rows > 0 && i < read->field_count; i++) {
-        const bergy_field *field = bergy_schema_find(table_of(input), read->fields[i].name, false);
-        if (field != NULL &&
-            bg_bit_get(input->never_given, bg_field_bit(table_of(input), field->id))) {
-            return bg_fail(err, BERGY_INVALID, "the input has no column '%s'", field->name);
-        }
-    }
-    return bg_allocated(read, err);
+    return check_ever_given(input, read, err);
 }
 
 void bg_merge_input_close(struct bg_merge_input *input)

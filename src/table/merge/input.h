@@ -25,6 +25,7 @@ struct bg_merge_input {
     struct bg_key key;
     const struct bg_formula **key_values; /* For each key column; NULL for one of the same name. */
     struct bg_sort_order latest_by;
+    const struct bg_type *pairing; /* Its columns that those two read. */
     uint8_t *never_given; /* The set of the table's fields that every row so far has missed. */
 
     /* The input's columns that go into a batch's children, and the casts of the first two. */

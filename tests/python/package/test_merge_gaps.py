@@ -37,3 +37,12 @@ def test_a_default_is_inserted_but_is_no_value_of_the_input(catalog, records):
     merger = table.merge(rows, "id", latest_by="n").when_not_matched_insert_all()
     merger.when_matched_update({n: f"coalesce(s.{n}, t.{n})" for n in ("n", "at.x")}).execute()
     assert rows_of(table) == [(1, 1, {"x": 1}), (2, 8, {"x": 9}), (3, 3, {"x": 3})]
+
+
+def test_a_key_or_an_order_that_no_record_has_is_refused(catalog, records):
+    table = make(catalog, "id long, n long", {"id": 1, "n": 1})
+    with pytest.raises(ValueError, match="the input has no column 'id'"):
+        table.merge(records({"n": 2}), {"id": "id"}).when_not_matched_by_source_delete().execute()
+    with pytest.raises(ValueError, match="the input has no column 'n'"):
+        table.upsert(records({"id": 1}, {"id": 1}), "id", latest_by="n")
+    assert rows_of(table) == [(1, 1)]
