@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "column/build.h"
 #include "column/convert.h"
+#include "column/replace.h"
 #include "column/select.h"
 #include "table/merge/input.h"
 
@@ -93,6 +94,38 @@ static void dispose_rows(struct rows *rows)
     rows->length = 0;
 }
 
+/*
+ * Where the input has no value of its own for a key column, as under `id = s.order_id`, `insert *`
+ * gives it the key. The row would otherwise lose what it is known by.
+ */
+static bergy_status insert_key(const struct bg_clause *clause, const struct rows *rows,
+                               size_t index, struct bg_column *batch, bergy_error *err)
+{
+    const struct bg_column *keys = input_part(rows, BG_INPUT_KEY);
+    const struct bg_column *missing = input_part(rows, BG_INPUT_MISSING);
+    const bergy_field *field = bg_type_child_by_id(batch->type, keys->type->fields[index].id);
+    struct bg_buf swaps = { 0 };
+
+    if (field == NULL || !bg_clause_takes(&clause->asked, field->name)) {
+        return BERGY_OK;
+    }
+    size_t bit = bg_field_bit(clause->table, field->id);
+    bool is_lacking = !bg_bit_get(clause->written, bit);
+    for (uint32_t row = 0; (is_lacking || missing->null_count == 0) && row < rows->length; row++) {
+        if (is_lacking || bg_bit_get(bg_field_set_at(missing, row), bit)) {
+            bg_buf_append(&swaps, &(struct bg_swap){ row, row }, sizeof(struct bg_swap));
+        }
+    }
+    bergy_status rc = bg_buf_status(&swaps, err);
+    if (rc == BERGY_OK && swaps.len > 0) {
+        rc = bg_column_replace(&batch->children[field - batch->type->fields],
+                               &keys->children[index], BG_BUF_ITEMS(&swaps, struct bg_swap),
+                               BG_BUF_COUNT(&swaps, struct bg_swap), err);
+    }
+    bg_buf_dispose(&swaps);
+    return rc;
+}
+
 /* Fills the zeroed `out` with the clause's values, none of which is a null that the table refuses.
  */
 static bergy_status build_checked(const struct bg_clause *clause, const struct rows *rows,
@@ -104,6 +137,10 @@ static bergy_status build_checked(const struct bg_clause *clause, const struct r
     bergy_status rc;
 
     BG_TRY(bg_clause_build(clause, &sides, input_part(rows, BG_INPUT_GIVEN), type, out, err));
+    bool inserts = clause->asked.then == BERGY_THEN_INSERT;
+    for (size_t i = 0; inserts && i < input_part(rows, BG_INPUT_KEY)->child_count; i++) {
+        BG_TRY(insert_key(clause, rows, i, out, err));
+    }
     rc = bg_check_required(clause->table, out, kept, &bad_row, err);
     if (rc != BERGY_OK && sides.batches[BG_INPUT] != NULL) {
         bg_error_prefix(err, "row %zu", bg_input_row_number(&rows->sides[BG_INPUT], bad_row));

@@ -46,3 +46,15 @@ def test_a_key_or_an_order_that_no_record_has_is_refused(catalog, records):
     with pytest.raises(ValueError, match="the input has no column 'n'"):
         table.upsert(records({"id": 1}, {"id": 1}), "id", latest_by="n")
     assert rows_of(table) == [(1, 1)]
+
+
+@pytest.mark.parametrize("required", ["", "not null"])
+def test_a_key_under_another_name_is_inserted_with_its_row(catalog, records, required):
+    table = make(catalog, f"id string {required}, n long", {"id": "a", "n": 1})
+    for rows in (
+        pa.table({"code": ["A", "B"], "n": [2, 3]}),
+        records({"code": "B", "n": 4}, {"code": "C"}, {"code": "D", "id": "own"}),
+    ):
+        merger = table.merge(rows, {"id": "lower(s.code)"})
+        merger.when_matched_update_all().when_not_matched_insert_all().execute()
+    assert rows_of(table) == [("a", 2), ("b", 4), ("c", None), ("own", None)]
