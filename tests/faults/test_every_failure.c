@@ -30,6 +30,12 @@ static const bergy_expr *filter;
 static int64_t snapshot_id; /* To revert, or to pick. */
 static bergy_clause *clauses[5];
 static const char *records_path;
+/*
+ * For merges and updates, which have thousands of allocations. Their loading and their commit are
+ * those of an upsert, so only their own step meets faults, and few of those are persistent.
+ */
+static bool is_long;
+static bool is_thorough; /* Otherwise the two longest merges fail at every fourth allocation. */
 
 static bergy_status change(const bergy_table *table,
                            bergy_status (*step)(bergy_transaction *transaction, bergy_error *err),
@@ -42,6 +48,9 @@ static bergy_status change(const bergy_table *table,
 
     BG_TRY(bergy_transaction_begin(table, &options, &transaction, err));
     BG_TRY(step(transaction, err));
+    if (is_long) {
+        test_fragile_disarm();
+    }
     BG_TRY(bergy_transaction_commit(transaction, &after, err));
 done:
     bergy_table_release(after);
@@ -343,8 +352,10 @@ static bool attempt(const struct operation *operation, enum test_fault fault, lo
     bergy_error err = { 0 };
 
     input = input_for(operation);
+    table = is_long ? load() : NULL;
     test_fragile_arm(fault, count, persists);
-    bergy_status status = bergy_catalog_load_table(catalog, name, &table, &err);
+    bergy_status status =
+        is_long ? BERGY_OK : bergy_catalog_load_table(catalog, name, &table, &err);
     status = status == BERGY_OK ? operation->run(table, &err) : status;
     bergy_table_release(table);
     bool was_met = test_fragile_disarm();
@@ -371,16 +382,26 @@ static bool attempt(const struct operation *operation, enum test_fault fault, lo
     return was_met;
 }
 
+static long allocation_stride(const struct operation *operation, bool persists)
+{
+    bool is_sampled =
+        !is_thorough && (operation->run == merge_spilling || operation->run == merge_file);
+    return is_long && persists ? 16 : is_sampled ? 4 : 1;
+}
+
 static void survives(void **state)
 {
     const struct operation *operation = *state;
     long total = 0;
 
+    is_long = strncmp(operation->name, "merge", strlen("merge")) == 0 || operation->run == update;
     make_table(operation);
-    for (enum test_fault fault = TEST_NO_MEMORY; fault <= TEST_REPLY_LOST; fault++) {
+    for (enum test_fault fault = TEST_NO_MEMORY;
+         fault <= (is_long ? TEST_CALL_FAILS : TEST_REPLY_LOST); fault++) {
         for (int persists = 0; persists < 2; persists++) {
+            long stride = fault == TEST_NO_MEMORY ? allocation_stride(operation, persists) : 1;
             long count = 0;
-            while (attempt(operation, fault, count, persists)) {
+            while (attempt(operation, fault, count * stride, persists)) {
                 count++;
             }
             assert_true(count >= 10);
@@ -421,7 +442,7 @@ static int free_clauses(void **state)
     return 0;
 }
 
-/* An argument is a pattern for the names of the operations to try. */
+/* An argument is a pattern for the names of the operations to try, thoroughly. */
 int main(int argc, char **argv)
 {
     const char *on_read = "write.delete.mode=merge-on-read write.merge.mode=merge-on-read "
@@ -452,6 +473,7 @@ int main(int argc, char **argv)
     }
     if (argc > 1) {
         cmocka_set_test_filter(argv[1]);
+        is_thorough = true;
     }
     return cmocka_run_group_tests(tests, prepare_merges, free_clauses);
 }
