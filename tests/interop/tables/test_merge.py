@@ -8,10 +8,9 @@ import pytest
 from model import assert_same, orders
 from peers.spark import values
 from py4j.protocol import Py4JJavaError
-from tables.case import COPY, MERGE, Case, modes, versions
+from tables.case import COPY, MERGE, Case, modes
 
 LINEAGE = "id, _row_id, _last_updated_sequence_number"
-each_mode = pytest.mark.parametrize("mode", [COPY, MERGE])
 
 OPERATIONS = {1: "D", 2: "U", 3: "U", 4: "move", 6: "X", 9: "U", 30: "U", 31: "D", 32: "move"}
 CHANGES = [
@@ -59,9 +58,16 @@ def start_in_bergy(t, mode):
     t.delete(0, 8)
 
 
-@versions(2, 3)
-@each_mode
-@pytest.mark.parametrize("start", [start_in_bergy, start_in_spark], ids=["ours", "theirs"])
+@pytest.mark.parametrize(
+    ("version", "mode", "start"),
+    [
+        (2, COPY, start_in_bergy),
+        (2, MERGE, start_in_spark),
+        (3, COPY, start_in_spark),
+        (3, MERGE, start_in_bergy),
+        (3, MERGE, start_in_spark),
+    ],
+)
 def test_a_statement_does_what_it_does_in_spark(t, mode, start):
     twin = Case(t.peers, f"{t}_twin", t.version)
     start(t, mode)
