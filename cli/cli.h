@@ -68,8 +68,9 @@ struct cli {
     bergy_catalog *catalog; /* See open_catalog(). */
     bergy_status status;    /* How the command ended, for what is deferred. */
     bergy_error err;
-    bool misused;        /* The failure in `err` is one of usage. */
-    bool is_partly_done; /* A failure may leave some of the work done, as `err` then says. */
+    bool misused;            /* The failure in `err` is one of usage. */
+    bool does_conflict_last; /* It is no lost race, so the same command would meet it again. */
+    bool is_partly_done;     /* A failure may leave some of the work done, as `err` then says. */
     struct cleanup *cleanups;
 };
 

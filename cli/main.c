@@ -70,7 +70,8 @@ static enum exit_status report_failure(struct cli *cli, bergy_status status)
         return EXIT_USAGE;
     }
     if (status == BERGY_CONFLICT) {
-        report_note("Nothing was changed, and the command can be run again.");
+        report_note("Nothing was changed%s.",
+                    cli->does_conflict_last ? "" : ", and the command can be run again");
         return EXIT_CONFLICT;
     }
     if (status == BERGY_COMMIT_UNKNOWN) {

@@ -135,7 +135,7 @@ static bergy_status attempt(struct cli *cli, struct change *change, change_step 
     change->had_branch = bergy_table_find_ref(bergy_transaction_table(change->transaction),
                                               branch_of(cli), &(bergy_ref)BERGY_INIT(bergy_ref));
     bergy_status status = step(cli, change);
-    change->has_step_failed = status != BERGY_OK;
+    cli->does_conflict_last = status != BERGY_OK;
     if (status != BERGY_OK || flag_given(cli, "dry-run")) {
         return status;
     }
@@ -156,7 +156,7 @@ static bool lost_race(struct cli *cli, const struct change *change, bergy_status
     bergy_error err = cli->err;
 
     if (change->table != NULL || (status != BERGY_EXISTS && status != BERGY_CONFLICT)) {
-        return status == BERGY_CONFLICT && !change->has_step_failed;
+        return status == BERGY_CONFLICT && !cli->does_conflict_last;
     }
     if (load_table(cli, change->table_name, &table) != BERGY_OK) {
         cli->err = err;
@@ -193,7 +193,8 @@ static bergy_status recover(struct cli *cli, struct change *change, uint64_t res
     if (change->report.is_repeat) {
         return BERGY_OK;
     }
-    if (flag_given(cli, "if-unchanged-since") || change->table == NULL) {
+    cli->does_conflict_last = flag_given(cli, "if-unchanged-since");
+    if (cli->does_conflict_last || change->table == NULL) {
         return fail(cli, BERGY_CONFLICT, "%s", conflict);
     }
     if (bar != NULL) {

@@ -33,7 +33,6 @@ struct change {
     bergy_transaction *transaction;
     struct input input;
     bool had_branch;
-    bool has_step_failed;     /* So the table as it was found refuses it, and no race was lost. */
     struct named_cell detail; /* What else the step has to tell in JSON, if it has a name. */
 };
 

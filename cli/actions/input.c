@@ -88,6 +88,7 @@ bergy_status open_input(struct cli *cli, struct texts files, const bergy_schema 
 {
     bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
     struct texts nulls = flag_texts(cli, "null");
+    struct texts latest_by;
     bool updates_rows = merge != NULL || strcmp(cli->command->name, "upsert") == 0;
 
     *input = (struct input){ .rows = new_stream(cli), .cli = cli };
@@ -95,6 +96,9 @@ bergy_status open_input(struct cli *cli, struct texts files, const bergy_schema 
     options.schema = schema;
     options.mark_missing = table != NULL && updates_rows && !flag_given(cli, "missing-as-null");
     options.merge = merge;
+    TRY(flag_columns(cli, "latest-by", &latest_by));
+    options.latest_by = latest_by.items;
+    options.latest_by_count = latest_by.count;
     options.null_texts = nulls.items;
     options.null_text_count = nulls.count;
     options.read = console_read;

@@ -25,7 +25,7 @@ static bergy_status parse_with(struct cli *cli, clause_parser parse, const char 
 }
 
 /* Whether the text has an equals sign outside the quotes of a name. */
-static bool has_assignment(const char *text)
+static bool has_equality(const char *text)
 {
     char quote = '\0';
     for (; *text != '\0' && (quote != '\0' || *text != '='); text++) {
@@ -36,22 +36,13 @@ static bool has_assignment(const char *text)
     return *text == '=';
 }
 
-/* `--on` is `id, day`, or `id = s.order_id, day = s.day`. */
+/* `--on` is `id, day`, or `t.id = s.order_id and t.day = s.day`. */
 static bergy_status read_key(struct cli *cli, bergy_merge *merge)
 {
-    struct texts given = flag_texts(cli, "on");
-    const bergy_clause *parsed;
-    struct texts names;
-    const char *all = "";
+    struct texts names = flag_texts(cli, "on");
 
-    for (size_t i = 0; i < given.count; i++) {
-        all = format_text(cli, "%s%s%s", all, i > 0 ? ", " : "", given.items[i]);
-    }
-    if (has_assignment(all)) {
-        TRY(parse_with(cli, bergy_clause_parse_assignments, all, &parsed));
-        merge->key = parsed->assignments;
-        merge->key_count = parsed->assignment_count;
-        return BERGY_OK;
+    if (names.count == 1 && has_equality(names.items[0])) {
+        return flag_filter(cli, "on", &merge->on);
     }
     TRY(flag_columns(cli, "on", &names));
     bergy_assignment *key = allocate(cli, names.count, sizeof *key);
@@ -198,7 +189,7 @@ const struct command merge_commands[] = {
             "  not matched [and CONDITION] then insert (COL, ...) values (VALUE, ...) | insert *\n"
             "  not matched by source [and CONDITION] then update set COL = VALUE, ... | delete\n"
             "Each row takes the first clause that holds for it. Where the input names its key\n"
-            "otherwise, say --on 'id = s.order_id'.\n\n" ABOUT_FILES,
+            "otherwise, say --on 't.id = s.order_id'.\n\n" ABOUT_FILES,
         .examples = "bergy merge sales.orders gone.csv --on id --when 'matched then delete'\n"
                     "bergy merge sales.orders new.csv --on id --when 'not matched and total > 0 "
                     "then insert *'",

@@ -136,7 +136,10 @@ static bergy_status cherry_pick_step(struct cli *cli, bergy_transaction *transac
     int64_t snapshot_id = 0;
     options.branch = branch_of(cli);
     TRY(flag_snapshot(cli, bergy_transaction_table(transaction), "snapshot", &snapshot_id));
-    return bergy_transaction_cherry_pick(transaction, snapshot_id, &options, &cli->err);
+    bergy_status status =
+        bergy_transaction_cherry_pick(transaction, snapshot_id, &options, &cli->err);
+    cli->does_conflict_last = status != BERGY_OK;
+    return status;
 }
 
 static bergy_status run_cherry_pick(struct cli *cli)

@@ -88,9 +88,9 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_schema(
 
 /**
  * Gives a column any other `type`, written as in bergy_schema_edit, by writing the rows of every
- * branch again. Its values become those of `expression`, from bergy_expr_parse_value(), or stay if
- * that is NULL. A value that the type cannot hold exactly is BERGY_INVALID, and is quoted. A
- * promotion with no expression rewrites nothing.
+ * branch again. `expression` may be NULL, to keep the values; otherwise it is from
+ * bergy_expr_parse_value(), and gives them. A value that the type cannot hold exactly is
+ * BERGY_INVALID, and is quoted. A promotion with no expression rewrites nothing.
  *
  * The column gets a new field id, and keeps its name, place and roles. Earlier snapshots keep the
  * old column. Any other commit to a branch meanwhile is a conflict.

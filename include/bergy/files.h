@@ -94,14 +94,9 @@ typedef struct bergy_files_read_options {
     void (*explain)(void *context, const bergy_read_plan *plan);
     void *explain_context;
     /**
-     * For an upsert or a merge, with a `schema`: add the column BERGY_MISSING_COLUMN, so that the
-     * table keeps its values where a file or a record lacks a column. `--missing-as-null` is 0.
-     */
-    uint64_t mark_missing;
-    /**
      * The merge that the rows are for, with a `schema`; borrowed for the call. Columns that only
-     * the input has are then given too, in the type of the column that they are assigned to, or
-     * else inferred. Required columns may be null, as in a row that is only to be deleted.
+     * the input has are then given too, and those that no `*` takes get types that suit their use.
+     * Required columns may be null, as in a row that is only to be deleted.
      */
     const struct bergy_merge *merge;
     uint32_t header;   /**< `--header`: the first line names the columns, and rows follow it. */
@@ -110,6 +105,14 @@ typedef struct bergy_files_read_options {
     uint64_t escape_unquoted;
     uint32_t drop_leading_zeros; /**< `--drop-leading-zeros`: let 007 into a column of numbers. */
     uint32_t no_folder_columns;  /**< `--no-folder-columns`: pass over `key=value` in paths. */
+    /**
+     * For an upsert or a merge, with a `schema`: add the column BERGY_MISSING_COLUMN, so that the
+     * table keeps its values where a file or a record lacks a column. `--missing-as-null` is 0.
+     */
+    uint64_t mark_missing;
+    /** As in bergy_change_options, with a `schema`: the input may have these columns as well. */
+    const char *const *latest_by;
+    size_t latest_by_count;
 } bergy_files_read_options;
 
 /**

@@ -68,10 +68,12 @@ typedef struct bergy_merge {
     uint64_t struct_size;
     /**
      * The table's key columns. Each `value` is worked out from the input, and NULL stands for the
-     * input's column of the same name. With none, the key is the schema's identifier fields.
+     * input's column of the same name. With none, and no `on`, the key is the identifier fields.
      */
     const bergy_assignment *key;
     size_t key_count;
+    /** More of the key, as SQL has it: `t.id = s.order_id AND t.is_current = true`. May be NULL. */
+    const bergy_expr *on;
     /** Each row takes the first of its kind whose condition is true. */
     const bergy_clause *const *clauses;
     size_t clause_count;

@@ -55,8 +55,9 @@ int to_merge(PyObject *object, void *out)
     struct assignments key;
     PyObject *clauses;
 
-    if (merge == NULL || !PyArg_ParseTuple(object, "O&Oss", to_assignments, &key, &clauses,
-                                           &merge->table_alias, &merge->input_alias)) {
+    if (merge == NULL ||
+        !PyArg_ParseTuple(object, "O&O&Oss", to_assignments, &key, to_expr, &merge->on, &clauses,
+                          &merge->table_alias, &merge->input_alias)) {
         return 0;
     }
     merge->struct_size = sizeof *merge;

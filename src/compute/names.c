@@ -4,6 +4,7 @@
 #include "base/calendar.h"
 #include "base/number.h"
 #include "compute/types.h"
+#include "expr/merge_copy.h"
 #include "schema/metadata_columns.h"
 
 #define VALUE_WORDS "null true false inf infinity current_date current_timestamp"
@@ -44,21 +45,10 @@ static bool find_in(const struct bg_names *names, enum bg_relation relation, con
     return field != NULL;
 }
 
-/* The name without the relation's alias, or NULL if it does not start with that. */
-static const char *after_alias(const struct bg_names *names, enum bg_relation relation,
-                               const char *name)
-{
-    const char *alias = names->aliases[relation];
-    size_t len = strcspn(name, ".");
-    return alias != NULL && name[len] == '.' && bg_str_is_fold(bg_str_of(name, len), alias)
-               ? name + len + 1
-               : NULL;
-}
-
 static bool find_qualified(const struct bg_names *names, const char *name, struct bg_reference *out)
 {
     for (enum bg_relation relation = BG_TABLE; relation < BG_RELATION_COUNT; relation++) {
-        const char *rest = after_alias(names, relation, name);
+        const char *rest = bg_after_alias(name, names->aliases[relation]);
         if (rest != NULL && names->schemas[relation] != NULL &&
             (find_in(names, relation, rest, out) ||
              (relation == BG_TABLE && find_metadata(names, rest, out)))) {
@@ -75,7 +65,7 @@ static void describe_absence(const struct bg_names *names, const bergy_expr *exp
     const bergy_field *field;
 
     for (enum bg_relation relation = BG_TABLE; relation < BG_RELATION_COUNT; relation++) {
-        const char *rest = after_alias(names, relation, name);
+        const char *rest = bg_after_alias(name, names->aliases[relation]);
         if (rest != NULL && names->schemas[relation] == NULL) {
             bg_error_set(err, BERGY_INVALID,
                          "this clause cannot see '%.200s', since it has no row of the %s", name,

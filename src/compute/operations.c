@@ -25,6 +25,7 @@ static const struct operation {
     { "%", 2, 2, bg_bind_arithmetic, BG_REMAINDER },
     { "||", 2, 2, bg_bind_concat, false },
     { "coalesce", 1, MANY, bind_coalesce, 0 },
+    { "ifnull", 2, 2, bind_coalesce, 0 },
     { "nullif", 2, 2, bg_bind_nullif, 0 },
     { "least", 1, MANY, bg_bind_extreme, BG_LT },
     { "greatest", 1, MANY, bg_bind_extreme, BG_GT },

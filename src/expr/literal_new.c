@@ -95,6 +95,9 @@ bergy_status bergy_expr_value(const bergy_literal *literal, bergy_expr **out, be
         return cast_to_double(bg_str_c("NaN"), out, err);
     }
     BG_TRY(bg_literal_spell(literal, &text, &spelt, err));
+    if (spelt.kind == BG_LITERAL_TIMESTAMP && !spelt.is_naive) {
+        bg_buf_append_text(&text, "+00:00");
+    }
     BG_TRY(bg_buf_status(&text, err));
     spelt.text = bg_buf_view(&text);
     BG_TRY(bg_literal_check(&spelt, err));

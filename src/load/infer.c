@@ -3,8 +3,8 @@
 
 #include "base/hint.h"
 #include "format/parquet/reader.h"
-#include "load/assigned.h"
 #include "load/folders.h"
+#include "load/merge_types.h"
 #include "load/text/reader.h"
 #include "load/typed.h"
 #include "load/unify.h"
@@ -23,6 +23,7 @@ struct inference {
     const struct bg_type *typed;
     /* Holds only `typed`, so that it need not grow with the number of files. */
     struct bg_arena arena;
+    const struct bg_type *text_type; /* NULL until all the files have been looked at. */
     uint64_t typed_rows;
     size_t text_count;
     struct bg_crs_name crs; /* The first system that a text file names. */
@@ -188,10 +189,7 @@ static bergy_status add_texts(struct inference *inference, const struct bg_type 
     }
     BG_TRY(bg_allocated(type, err));
     BG_TRY(bg_shapes_set_crs(&type, given != NULL ? given : inference->crs.text, arena, err));
-    if (*known != NULL && inference->given->merge != NULL) {
-        BG_TRY(bg_type_as_assigned(&type, &inference->texts, inference->given->merge,
-                                   inference->given->schema, arena, err));
-    }
+    inference->text_type = type;
     rc = *known != NULL ? bg_type_widen(*known, type, &inference->texts, arena, known, err)
                         : add_type(inference, type, err);
 done:
@@ -216,6 +214,21 @@ static bergy_status add_folders(struct inference *inference, const struct bg_typ
                          : bg_no_memory(err);
 }
 
+/* Text beside Parquet shows neither's types whole, so the table's are kept then. */
+static bergy_status fit_to_merge(const struct inference *inference, const struct bg_type **type,
+                                 struct bg_arena *arena, bergy_error *err)
+{
+    const bergy_files_read_options *given = inference->given;
+    struct bg_survey survey = { inference->text_type, &inference->texts };
+
+    if (inference->typed != NULL) {
+        survey = (struct bg_survey){ inference->text_count == 0 ? inference->typed : NULL, NULL };
+    }
+    return given->merge != NULL || given->latest_by_count > 0
+               ? bg_type_for_merge(type, survey, given, &inference->load->plan, arena, err)
+               : BERGY_OK;
+}
+
 static bergy_status combine(struct inference *inference, const struct bg_type *known,
                             struct bg_arena *arena, const struct bg_type **out, bergy_error *err)
 {
@@ -231,6 +244,7 @@ static bergy_status combine(struct inference *inference, const struct bg_type *k
     if (*out != NULL && bg_profile_member_count(&inference->folders) > 0) {
         BG_TRY(add_folders(inference, out, arena, err));
     }
+    BG_TRY(known != NULL ? fit_to_merge(inference, out, arena, err) : BERGY_OK);
     if (*out == NULL || (*out)->field_count == 0) {
         return bg_fail(err, BERGY_INVALID, "%s is empty: there are no columns to infer",
                        bg_load_file(inference->load, 0)->location);

@@ -147,6 +147,7 @@ static bergy_status read_options(struct bg_load *load, const bergy_files_read_op
                                   .no_title = options->no_title != 0,
                                   .truncate_timestamps = options->truncate_timestamps != 0,
                                   .drop_leading_zeros = options->drop_leading_zeros != 0,
+                                  .skips_tombstones = options->merge != NULL,
                                   .marks_missing = options->mark_missing && options->schema != NULL,
                                   .skip_rows = options->skip_rows,
                                   .skip_after_header = options->skip_after_header,

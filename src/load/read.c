@@ -4,6 +4,7 @@
 #include "base/hint.h"
 #include "base/options.h"
 #include "column/arrow.h"
+#include "expr/merge_copy.h"
 #include "format/parquet/reader.h"
 #include "load/folders.h"
 #include "load/infer.h"
@@ -29,6 +30,7 @@ struct files_source {
     size_t next_file;
     uint64_t bytes_before; /* The bytes of the files that are finished. */
     struct open_file file;
+    bool needs_every_key; /* A row that is left out would change the table's row of its key. */
     bool has_ended;
     bergy_error failure;
 };
@@ -72,6 +74,12 @@ static bergy_status finish_rejects(struct files_source *source, bergy_error *err
 {
     struct bg_rejects *rejects = &source->load.rejects;
     bergy_status rc = bg_rejects_finish(rejects, err);
+    if (rc == BERGY_OK && rejects->count > 0 && source->needs_every_key) {
+        return bg_fail(err, BERGY_INVALID,
+                       "%s\nWithout the bad rows, their keys would be not matched by source, so %s "
+                       "cannot leave them out.",
+                       rejects->first.message, bg_hint(BG_HINT_REJECTS).text);
+    }
     if (rc == BERGY_OK && rejects->count > 0 && source->base.progress.rows == 0) {
         return bg_fail(err, BERGY_INVALID, "%s\nEvery row is bad, so %s left none to load.",
                        rejects->first.message, bg_hint(BG_HINT_REJECTS).text);
@@ -150,7 +158,8 @@ static void close_source(struct bg_source *base)
 static bool is_surveyed(const bergy_files_read_options *given)
 {
     bool has_names = given->no_header == 0 || given->columns.count > 0;
-    return given->schema == NULL || given->widen_schema != 0 || (given->merge != NULL && has_names);
+    bool steers = given->merge != NULL || given->latest_by_count > 0;
+    return given->schema == NULL || given->widen_schema != 0 || (steers && has_names);
 }
 
 static bergy_status find_type(struct files_source *source, const bergy_files_read_options *given,
@@ -212,6 +221,23 @@ done:
     return rc;
 }
 
+/* An input of no bytes is more likely a program that failed than a list of no rows. */
+static bergy_status check_keys_needed(struct files_source *source, const bergy_merge *given,
+                                      bergy_error *err)
+{
+    bergy_merge merge;
+    bergy_status rc = bg_merge_copy(given, &source->load.arena, &merge, err);
+
+    for (size_t i = 0; rc == BERGY_OK && i < merge.clause_count; i++) {
+        source->needs_every_key |= merge.clauses[i]->when == BERGY_WHEN_NOT_MATCHED_BY_SOURCE;
+    }
+    return source->needs_every_key && source->load.list.total_bytes == 0
+               ? bg_fail(err, BERGY_INVALID,
+                         "the input is empty, so every row of the table would be not matched by "
+                         "source; if that is meant, give [] or a header")
+               : rc;
+}
+
 /* Takes over `source`, also on failure. */
 static bergy_status export_rows(struct files_source *source, const struct bg_type *target,
                                 struct ArrowArrayStream *out, bergy_error *err)
@@ -242,6 +268,7 @@ static bergy_status open_files(const char *const *locations, size_t count,
     BG_TRY(bg_runtime_resolve(given->runtime, &runtime, err));
     BG_TRY(bg_load_open(load, locations, count, given, runtime.threads, err));
     source->base.progress.total_bytes = load->list.total_bytes;
+    BG_TRY(given->merge != NULL ? check_keys_needed(source, given->merge, err) : BERGY_OK);
     BG_TRY(find_type(source, given, &runtime, err));
     BG_TRY(fit_type(source, given, &target, err));
     BG_TRY(open_next_file(source, err));
@@ -262,6 +289,7 @@ bergy_status bergy_files_read(const char *const *locations, size_t count,
     *out = (struct ArrowArrayStream){ 0 };
     BG_TRY(bg_options_copy(options, &given, sizeof given, err));
     BG_TRY(BG_CHECK(BG_LIST(given.null_texts, given.null_text_count),
+                    BG_LIST(given.latest_by, given.latest_by_count),
                     BG_ARRAY(given.columns.items, given.columns.count)));
     rc = open_files(locations, count, &given, out, err);
 done:

@@ -88,6 +88,7 @@ BY_NAME = {
         "key": [{"column": '"id"'}],
         "clauses": [{"when": "BERGY_WHEN_MATCHED", "then": "BERGY_THEN_DELETE"}],
     },
+    "transaction_rewrite_column.type": '"string"',
     "clause_parse.text": '"matched then delete"',
     "clause_parse_assignments.text": '"id = 1"',
     "clause_free.clause": "(bergy_clause *)NULL",

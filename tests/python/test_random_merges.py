@@ -155,13 +155,14 @@ class Merge:
         self.key = {name: f"s.{name}" for name in rng.sample(KEYS, rng.choice([1, 1, 1, 2]))}
         self.is_key_computed = "id" in self.key and rng.random() < 0.2
         self.key |= {"id": "s.id // 2 + 1"} if self.is_key_computed else {}
+        self.on = " AND ".join(f"t.{name} = {value}" for name, value in self.key.items())
         is_unique = "id" in self.key and not self.is_key_computed
         self.latest_by = rng.sample(ORDERS, rng.choice([0, 0, 1] if is_unique else [0, 1, 1, 2]))
         if is_cramped:
             # The join holds only what a clause reads, and spills only when that is much.
             self.clauses.insert(0, Clause(MATCHED, "DELETE", fill("s.padding IS NULL")))
         self.arguments = [
-            "--on=" + (assignments(self.key) if self.is_key_computed else ",".join(self.key)),
+            "--on=" + (self.on if self.is_key_computed else ",".join(self.key)),
             *(f"--latest-by={name}" for name in self.latest_by),
             *(f"--when={clause.our_text()}" for clause in self.clauses),
         ]
@@ -210,23 +211,22 @@ class Merge:
     def changes_a_row_twice(self, duck, on):
         takers = [self.takes(clause) for clause in self.clauses if clause.when == MATCHED]
         changes = " + ".join(["0", *(f"count_if(({takes}) IS TRUE)" for takes in takers)])
-        query = f"SELECT 1 FROM t JOIN s ON {on} GROUP BY t.rowid HAVING {changes} > 1"
+        query = f"SELECT 1 FROM t JOIN s ON {self.on} GROUP BY t.rowid HAVING {changes} > 1"
         return duck.execute(query).fetchall()
 
     def in_duckdb(self, duck):
         self.load_input(duck)
-        on = " AND ".join(f"t.{name} = {value}" for name, value in self.key.items())
-        duck.execute(f"UPDATE t SET paired = EXISTS (FROM s WHERE {on})")
-        duck.execute(f"UPDATE s SET paired = EXISTS (FROM t WHERE {on})")
+        duck.execute(f"UPDATE t SET paired = EXISTS (FROM s WHERE {self.on})")
+        duck.execute(f"UPDATE s SET paired = EXISTS (FROM t WHERE {self.on})")
         if self.changes_a_row_twice(duck, on):
             return FAILED
         clauses = " WHEN ".join(map(self.their_text, self.clauses))
-        statement = f"MERGE INTO t USING s ON {on} WHEN {clauses}"
+        statement = f"MERGE INTO t USING s ON {self.on} WHEN {clauses}"
         actions = Counter(duck.execute(f"{statement} RETURNING merge_action").fetchall())
         return tuple(actions[action,] for action in ("INSERT", "UPDATE", "DELETE"))
 
     def in_python(self, table):
-        on = self.key if self.is_key_computed else list(self.key)
+        on = self.on if self.is_key_computed else list(self.key)
         batches = pa.Table.from_batches(self.rows.to_batches(max_chunksize=7))
         merger = table.merge(batches, on, latest_by=self.latest_by)
         for clause in self.clauses:

@@ -74,6 +74,7 @@ def _reading_files(
             truncate_timestamps=options["truncate_timestamps"],
             widen_schema=options.get("evolve", False),
             mark_missing=step in (_core.transaction_upsert, _core.transaction_merge),
+            latest_by=options.get("latest_by", ()),
             **({"merge": rest[0]} if step is _core.transaction_merge else {}),
         )
         return step(transaction, rows, *rest)
@@ -321,8 +322,9 @@ class Changes(Target):
     def merge(
         self,
         source: Any,
-        on: str | Iterable[str] | Mapping[str, str] | None = None,
+        on: str | Iterable[str] | None = None,
         *,
+        predicate: str | None = None,
         latest_by: str | Iterable[str] | None = None,
         evolve: bool = False,
         source_alias: str = "s",
@@ -336,17 +338,20 @@ class Changes(Target):
     ) -> TableMerger:
         """Starts a MERGE of `source`, which is as `df` elsewhere. Add clauses, then `execute()`.
 
-        `on` is the key: column names, or `{"id": "s.order_id"}`, or else the identifier fields.
+        `on` is the key: column names, or equalities such as `t.id = s.order_id`, or else the
+        identifier fields. `predicate` is delta-rs's name for it.
         Of the rows of `source` with one key, `latest_by` keeps the one that is greatest in those
         columns. `evolve` first adds the new columns that the clauses write.
         """
-        key, order = key_of(on), as_tuple(latest_by or ())
+        if on is not None and predicate is not None:
+            raise TypeError("give either on or predicate")
+        key, order = key_of(on or predicate), as_tuple(latest_by or ())
 
         def run(clauses: list[Clause], counts: list[int]) -> ChangeReport:
             def arguments() -> list[Any]:
                 counts.clear()
                 rows = _rows(source, replaces=changes_unmatched(clauses))
-                return [rows, (key, clauses, target_alias, source_alias), counts]
+                return [rows, (*key, clauses, target_alias, source_alias), counts]
 
             return self._write(
                 _core.transaction_merge,

@@ -28,15 +28,22 @@ def assignments(updates: Mapping[str, Any]) -> Assignments:
 
 
 def _value(value: Any) -> "_core.Handle":
-    if value is None:
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return _core.expr_parse_value("NULL")
     if isinstance(value, str):
         return _core.expr_parse_value(value)
+    if isinstance(value, list | tuple | Mapping):
+        raise TypeError("a list, map or struct has no literal: merge a frame that holds the value")
     return _core.expr_value(literal(value)._native)
 
 
-def key_of(on: str | Iterable[str] | Mapping[str, str] | None) -> Assignments:
-    return assignments(on) if isinstance(on, Mapping) else [(n, None) for n in as_tuple(on or ())]
+def key_of(on: str | Iterable[str] | None) -> tuple[Assignments, "_core.Handle | None"]:
+    """The key's columns by name, and those in a condition."""
+    if isinstance(on, str) and "=" in on:
+        return [], as_expression(on)._handle
+    if isinstance(on, Mapping):
+        raise TypeError("pair the key's columns as in on='t.id = s.order_id'")
+    return [(name, None) for name in as_tuple(on or ())], None
 
 
 class Clause(NamedTuple):

@@ -174,8 +174,16 @@ static bergy_status choose_members(const struct json_parser *parser, struct bg_a
 /* Moves `*start` to a record's first byte. False at the end of the text, or of a collection. */
 static bool find_start(const struct json_parser *parser, struct bg_str text, size_t *start)
 {
-    while (*start < text.len && lies_between_records(text.data[*start], parser->framing)) {
-        (*start)++;
+    const struct bg_str tombstone = bg_str_c("null");
+    while (*start < text.len) {
+        if (lies_between_records(text.data[*start], parser->framing)) {
+            (*start)++;
+        } else if (parser->options->skips_tombstones &&
+                   bg_str_starts_with(bg_str_from(text, *start), tombstone)) {
+            *start += tombstone.len;
+        } else {
+            break;
+        }
     }
     return *start < text.len && (parser->framing != IN_COLLECTION || text.data[*start] != ']');
 }

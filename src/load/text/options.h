@@ -40,7 +40,9 @@ struct bg_text_options {
     bool escape_unquoted;
     bool header, no_header, no_title;
     bool truncate_timestamps, drop_leading_zeros;
-    bool marks_missing; /* The last column of the rows is BERGY_MISSING_COLUMN. */
+    bool skips_tombstones; /* A JSON record that is `null`, as Kafka has after a delete, is no row.
+                            */
+    bool marks_missing;    /* The last column of the rows is BERGY_MISSING_COLUMN. */
     /* Inference does not fail at an ambiguous value. Converting it later may. */
     bool defers_faults;
     uint64_t skip_rows, skip_after_header;

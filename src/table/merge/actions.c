@@ -369,16 +369,25 @@ bergy_status bg_actions_finish(struct bg_actions *actions, bergy_error *err)
                                  [BERGY_THEN_DELETE] = &report->rows_deleted,
                                  [BERGY_THEN_INSERT] = &report->rows_inserted };
     struct bg_patches *patches = actions->patches.blocks.count > 0 ? &actions->patches : NULL;
+    struct bg_buf *added = &actions->edit->change.added;
+    size_t own_bytes = added->len;
+    struct bg_buf new_files = { 0 };
     bergy_status rc;
 
     /* New rows stay out of the rewritten files, whose bounds they would widen. */
     BG_TRY(actions->edit->merges_on_read ? BERGY_OK : finish_writer(actions, err));
+    bg_buf_append_str(&new_files, bg_str_from(bg_buf_view(added), own_bytes));
+    added->len = own_bytes;
     if (patches != NULL && bg_patches_have_spilled(patches)) {
         struct bg_edit *edit = actions->edit;
         BG_TRY(open_writer(actions, bg_lineage_type(edit->metadata, &edit->change.arena), err));
     }
     BG_TRY(bg_removal_finish(&actions->removal, patches, &actions->writer, err));
     BG_TRY(finish_writer(actions, err));
+    /* They are listed last, so that a scan gives them after the rows that were there. */
+    bg_buf_append(added, new_files.data, new_files.len);
+    BG_TRY(bg_buf_status(&new_files, err));
+    BG_TRY(bg_buf_status(added, err));
     for (size_t i = 0; i < actions->clause_count; i++) {
         const struct bg_clause *clause = &actions->clauses[i];
         if (clause->asked.then != BERGY_THEN_NOTHING) {
@@ -386,6 +395,7 @@ bergy_status bg_actions_finish(struct bg_actions *actions, bergy_error *err)
         }
     }
 done:
+    bg_buf_dispose(&new_files);
     return rc;
 }
 

@@ -2,22 +2,8 @@
 #include "table/merge/clause.h"
 
 #include "column/build.h"
+#include "expr/tree.h"
 #include "table/rows/patches.h"
-
-bool bg_clause_takes_all(const bergy_clause *clause)
-{
-    return (clause->then == BERGY_THEN_UPDATE || clause->then == BERGY_THEN_INSERT) &&
-           clause->assignment_count == 0;
-}
-
-bool bg_clause_takes(const bergy_clause *clause, const char *name)
-{
-    bool takes = bg_clause_takes_all(clause);
-    for (size_t i = 0; takes && i < clause->except_count; i++) {
-        takes = !bg_str_is_fold(bg_str_c(name), clause->except[i]);
-    }
-    return takes;
-}
 
 static bergy_status check_form(const bergy_clause *clause, bergy_error *err)
 {
@@ -61,14 +47,16 @@ bergy_status bg_assigned_field(const char *name, const struct bg_names *names,
                                const bergy_field **out, bergy_error *err)
 {
     const bergy_schema *table = names->schemas[BG_TABLE];
-    const char *alias = names->aliases[BG_TABLE];
-    size_t len = alias != NULL ? strlen(alias) : 0;
+    const char *rest = bg_after_alias(name, names->aliases[BG_TABLE]);
+    bool is_field = bergy_schema_find(table, name, names->ignore_case) != NULL;
 
-    if (len > 0 && bergy_schema_find(table, name, names->ignore_case) == NULL &&
-        strncmp(name, alias, len) == 0 && name[len] == '.') {
-        name += len + 1;
+    if (rest != NULL && is_field && bergy_schema_find(table, rest, names->ignore_case) != NULL) {
+        return bg_fail(err, BERGY_INVALID,
+                       "'%s' could be the column '%s' or a field of a struct: write %s, or %s.%s",
+                       name, rest, rest, names->aliases[BG_TABLE], name);
     }
-    return bg_schema_lookup(table, name, names->ignore_case, out, err);
+    return bg_schema_lookup(table, rest != NULL && !is_field ? rest : name, names->ignore_case, out,
+                            err);
 }
 
 /* A field cannot be assigned twice, nor together with a struct that holds it. */
@@ -90,6 +78,20 @@ static bergy_status mark_written(struct bg_clause *clause, const char *name, int
     return is_taken ? bg_fail(err, BERGY_INVALID, "'%s' is assigned twice", name) : BERGY_OK;
 }
 
+/* A local time, as from `datetime.now()`, would pass for UTC and be hours off. */
+static bergy_status check_zone(bergy_assignment assignment, const bergy_field *field,
+                               bergy_error *err)
+{
+    const bergy_expr *value = assignment.value;
+    return value->form == BG_FORM_LITERAL && value->literals->is_naive &&
+                   bg_type_shows_zone(field->type)
+               ? bg_fail(err, BERGY_INVALID,
+                         "the value for '%s' needs a time zone: use datetime.now(UTC), or "
+                         ".astimezone() for a local time",
+                         assignment.column)
+               : BERGY_OK;
+}
+
 static bergy_status bind_assignment(struct bg_clause *clause, bergy_assignment assignment,
                                     const struct bg_names *all, const struct bg_names *seen,
                                     struct bg_arena *arena, bergy_error *err)
@@ -99,6 +101,7 @@ static bergy_status bind_assignment(struct bg_clause *clause, bergy_assignment a
 
     BG_TRY(bg_assigned_field(assignment.column, all, &field, err));
     BG_TRY(mark_written(clause, assignment.column, field->id, err));
+    BG_TRY(check_zone(assignment, field, err));
     rc = bg_formula_bind(assignment.value, seen, field->type, arena,
                          &clause->values[bg_field_bit(clause->table, field->id)], err);
     if (rc != BERGY_OK) {

@@ -2,8 +2,8 @@
 #ifndef BG_TABLE_MERGE_CLAUSE_H
 #define BG_TABLE_MERGE_CLAUSE_H
 
-#include "bergy/merge.h"
 #include "compute/compute.h"
+#include "expr/merge_copy.h"
 
 /* It lives in an arena. Sets of fields are as in table/rows/patches.h. */
 struct bg_clause {
@@ -25,12 +25,6 @@ BG_NODISCARD bergy_status bg_clause_bind(struct bg_clause *clause, const bergy_c
 /* The table's column that is named on the left of an assignment, with or without the alias. */
 BG_NODISCARD bergy_status bg_assigned_field(const char *name, const struct bg_names *names,
                                             const bergy_field **out, bergy_error *err);
-
-/* Whether it is `update set *` or `insert *`. */
-bool bg_clause_takes_all(const bergy_clause *clause);
-
-/* Whether it is, and does not leave out the input's column of this name. */
-bool bg_clause_takes(const bergy_clause *clause, const char *name);
 
 /* Completes a clause that takes all, once it is known which of the table's fields the input lacks.
  */

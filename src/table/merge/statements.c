@@ -64,9 +64,7 @@ bergy_status bergy_transaction_update_rows(bergy_transaction *transaction,
                                  .assignments = assignments, .assignment_count = count };
     bergy_clause clause;
     const bergy_clause *clauses[] = { &clause };
-    struct bg_merge_statement statement = {
-        .asked = { .clauses = clauses, .clause_count = 1, .table_alias = BG_TABLE_ALIAS }
-    };
+    struct bg_merge_statement statement = { .asked = { .clauses = clauses, .clause_count = 1 } };
     struct bg_edit edit;
     bergy_status rc;
 
@@ -74,7 +72,11 @@ bergy_status bergy_transaction_update_rows(bergy_transaction *transaction,
     BG_TRY(count > 0 ? bg_clause_copy(&asked, &clause, err)
                      : bg_fail(err, BERGY_INVALID, "an update needs a column to set"));
     BG_TRY(bg_edit_read_mode(&edit, "update", err));
-    BG_TRY(bg_edit_bind_filter(&edit, filter, BG_TABLE_ALIAS, &statement.filter, err));
+    /* A column of the alias's name comes first, as it does in a scan with the same filter. */
+    if (bergy_schema_find(edit.metadata->schema, BG_TABLE_ALIAS, true) == NULL) {
+        statement.asked.table_alias = BG_TABLE_ALIAS;
+    }
+    BG_TRY(bg_edit_bind_filter(&edit, filter, statement.asked.table_alias, &statement.filter, err));
     rc = bg_edit_merge(&edit, &statement, err);
 done:
     return bg_edit_end(&edit, rc, err);

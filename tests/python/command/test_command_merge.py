@@ -1,6 +1,7 @@
 """`merge`, `update` and a partial `upsert`, with files as people bring them."""
 
 import json
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,7 +23,7 @@ def test_a_merge_counts_each_clause_and_a_dry_run_commits_nothing(bergy, stock, 
     (tmp_path / "a.csv").write_text("id,op,qty,name\n1,D,,\n2,U,5,\n4,I,40,d\n")
     merge = ("merge", "d.t", "a.csv", "--on", "id", "--when", "matched and s.op = 'D' then delete")
     merge += ("--when", "matched then update set qty = t.qty + s.qty", *INSERT_ALL)
-    merge += ("not matched by source and t.qty > 99 then delete")
+    merge += ("not matched by source and t.qty > 99 then delete",)
     before = stock()
     assert bergy.json(*merge, "--dry-run")["clause_rows"] == [1, 1, 1, 0]
     assert stock() == before
@@ -109,3 +110,66 @@ def test_update(bergy, stock):
     assert stock() == [(1, "a", 10, "1.0"), (2, "b", 40, None), (3, "c", 60, None)]
     assert "overflow" in bergy.fails("update", "d.t", "qty = qty * 2147483647").lower()
     assert "single quotes" in bergy.fails("update", "d.t", "name = bob")
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["cast(s.x as string)", "s.x || ''", "concat(s.x)", "trim(s.x)", "nullif(s.x, '')"],
+)
+def test_text_that_is_used_as_text_keeps_its_spelling(bergy, stock, value):
+    merge = ("merge", "d.t", "-", "--on", "id", "--when")
+    bergy(*merge, f"matched then update set version = {value}", input="id,x\n1,1.10\n2,1.1\n")
+    assert [row[3] for row in stock()] == ["1.10", "1.1", "1.0"]
+    bergy(*merge, "matched and s.x = '1.10' then update set qty = 0", input="id,x\n1,1.1\n2,1.10\n")
+    bergy(*merge, "matched and t.version = s.x then delete", input="id,x\n1,1.10\n2,1.10\n")
+    assert stock() == [(2, "b", 0, "1.1"), (3, "c", 30, "1.0")]
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_a_column_need_only_suit_the_expression_that_reads_it(bergy, tmp_path, kind):
+    schema = "id long, total decimal(20, 2), day date, n int"
+    rows = "id,total,day,n\n1,123456789012345678.01,,\n"
+    bergy("append", "d.t", "-", "--create", "--schema", schema, input=rows)
+    (tmp_path / "a.csv").write_text("id,total,day,n\n1,0.005,20454,junk\n")
+    change = {"id": [1], "total": [Decimal("0.005")], "day": [20454], "n": ["junk"]}
+    pq.write_table(pa.table(change), tmp_path / "a.parquet")
+    values = "total = t.total + s.total, day = date '1970-01-01' + s.day"
+    bergy("merge", "d.t", f"a.{kind}", "--on", "id", "--when", f"matched then update set {values}")
+    assert bergy("scan", "d.t").stdout.split()[1] == "1,123456789012345678.02,2026-01-01,"
+
+
+def test_a_bad_or_empty_input_deletes_no_row_by_source(bergy, stock):
+    sync = ("merge", "d.t", "-", "--on", "id", *UPDATE_ALL, "not matched by source then delete")
+    rows = "id,qty\n1,1\n2,oops\n3,3\n"
+    assert "not matched by source" in bergy.fails(*sync, "--rejects", "bad.csv", input=rows)
+    assert "is empty" in bergy.fails(*sync, "--input-format", "jsonl", input="")
+    assert len(stock()) == 3
+    bergy(*sync, input="[]")
+    assert stock() == []
+
+
+def test_the_latest_is_not_chosen_by_a_column_of_mixed_values(bergy, stock):
+    upsert = ("upsert", "d.t", "-", "--on", "id", "--latest-by", "lsn")
+    rows = "id,name,lsn\n1,new,10\n1,old,9\n"
+    assert "order is not known" in bergy.fails(*upsert, input=rows + "2,x,snapshot\n")
+    bergy(*upsert, input=rows)
+    assert stock()[0] == (1, "new", 10, "1.0")
+    assert "is text" in bergy(*upsert, input="id,name,lsn\n1,a,0/FF\n").stderr
+
+
+def test_tombstones_and_empty_batches_change_nothing(bergy, stock):
+    merge = ("merge", "d.t", "-", "--input-format", "jsonl", "--latest-by", "source.lsn", "--on")
+    merge += ("id = coalesce(after.id, before.id)", "--when", "matched and op = 'd' then delete")
+    merge += ("matched then update set qty = s.after.qty + 1",)
+    for nothing in ("", "null\n"):
+        assert "no rows changed" in bergy(*merge, input=nothing).stdout
+    event = '{"op":"d","before":{"id":%d},"after":null,"source":{"lsn":1}}\nnull\n'
+    bergy(*merge, input=event % 1 + event % 2)
+    assert stock() == [(3, "c", 30, "1.0")]
+
+
+def test_the_key_may_be_written_as_in_sql(bergy, stock):
+    merge = ("merge", "d.t", "-", "--when", "matched then delete", "--on")
+    assert "equalities" in bergy.fails(*merge, "t.id = s.k and t.qty > 1", input="k\n1\n")
+    bergy(*merge, "s.k = t.id and t.qty = 20", input="k\n1\n2\n")
+    assert [row[0] for row in stock()] == [1, 3]

@@ -139,7 +139,7 @@ def test_a_null_key_matches_nothing_and_the_zeros_are_one_key(make):
 def test_a_key_may_be_worked_out_from_the_input_but_is_never_rounded(make):
     table = make(STOCK, *stock((1, 1, "a"), (2, 2, "b")))
     events = frame({"before": {"id": 1}, "after": None}, {"before": None, "after": {"id": 3}})
-    key = {"id": "coalesce(src.after.id, src.before.id)"}
+    key = "t.id = coalesce(src.after.id, src.before.id)"
     merger = table.merge(events, key, source_alias="src").when_matched_delete()
     merger.when_not_matched_insert({"id": "src.after.id"}).execute()
     assert rows_of(table) == [(2, 2, "b"), (3, None, None)]
@@ -308,3 +308,21 @@ def test_input_past_the_budget_gives_the_same_rows(make, properties, latest_by):
         if not (count // 2 <= i < count and i % 10 == 1)
     ]
     assert sorted(rows_of(table)) == expected
+
+
+def test_a_struct_that_is_named_like_the_alias_is_not_mistaken(make):
+    table = make("id long, v long, t struct<v long>", {"id": 1, "v": 1, "t": {"v": 20}})
+    merger = table.merge(frame({"id": 1, "v": 2}), predicate="t.id = s.id")
+    with pytest.raises(ValueError, match="could be the column"):
+        merger.when_matched_update({"t.v": "t.v + s.v"}).execute()
+    table.update({"t.v": "t.v + v"}, "t.v = 20")
+    assert rows_of(table) == [(1, 1, {"v": 21})]
+
+
+def test_a_time_that_is_assigned_keeps_its_moment(make):
+    table = make("at timestamptz, text string", {"text": ""})
+    moment = dt.datetime(2026, 1, 1, 1, tzinfo=dt.timezone(dt.timedelta(hours=2)))
+    table.update({"at": moment, "text": moment})
+    assert rows_of(table) == [(moment, "2025-12-31 23:00:00+00")]
+    with pytest.raises(ValueError, match="needs a time zone"):
+        table.update({"at": moment.replace(tzinfo=None)})

@@ -42,7 +42,7 @@ def test_a_default_is_inserted_but_is_no_value_of_the_input(catalog, records):
 def test_a_key_or_an_order_that_no_record_has_is_refused(catalog, records):
     table = make(catalog, "id long, n long", {"id": 1, "n": 1})
     with pytest.raises(ValueError, match="the input has no column 'id'"):
-        table.merge(records({"n": 2}), {"id": "id"}).when_not_matched_by_source_delete().execute()
+        table.merge(records({"n": 2}), "t.id = s.id").when_not_matched_by_source_delete().execute()
     with pytest.raises(ValueError, match="the input has no column 'n'"):
         table.upsert(records({"id": 1}, {"id": 1}), "id", latest_by="n")
     assert rows_of(table) == [(1, 1)]
@@ -55,6 +55,6 @@ def test_a_key_under_another_name_is_inserted_with_its_row(catalog, records, req
         pa.table({"code": ["A", "B"], "n": [2, 3]}),
         records({"code": "B", "n": 4}, {"code": "C"}, {"code": "D", "id": "own"}),
     ):
-        merger = table.merge(rows, {"id": "lower(s.code)"})
+        merger = table.merge(rows, "lower(s.code) = t.id")
         merger.when_matched_update_all().when_not_matched_insert_all().execute()
     assert rows_of(table) == [("a", 2), ("b", 4), ("c", None), ("own", None)]
