@@ -329,11 +329,22 @@ static bergy_status append_choice(struct bg_column *out, const struct bg_column 
     return rc;
 }
 
+static bool is_one_run(const uint32_t *rows, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        if (rows[i] != rows[0] + i) {
+            return false;
+        }
+    }
+    return count > 0;
+}
+
 bergy_status bg_column_take(struct bg_column *out, const struct bg_column *from,
                             const uint32_t *rows, size_t count, bergy_error *err)
 {
     struct choice choice = { .count = count, .rows = rows };
-    return append_choice(out, from, &choice, err);
+    return is_one_run(rows, count) ? bg_column_append_rows(out, from, rows[0], count, err)
+                                   : append_choice(out, from, &choice, err);
 }
 
 bergy_status bg_column_filter(struct bg_column *out, const struct bg_column *from,

@@ -10,8 +10,7 @@
 #define OLD_ROWS "[[1,\"a\"],[2,\"b\"],[3,\"c\"]]"
 #define INPUT "[[2,\"x\"],[4,\"y\"]]"
 #define MERGED_ROWS "[[2,\"bx\"],[3,\"C\"],[4,\"y\"]]"
-#define PADDING_BYTES                                                                              \
-    16000 /* The join holds three such rows under its least budget, but not four. */
+#define PADDING_BYTES 16000 /* Such a row outweighs a small budget, and goes to disk. */
 
 struct operation {
     const char *name;
@@ -73,15 +72,17 @@ static bergy_status upsert_step(bergy_transaction *transaction, bergy_error *err
     return bergy_transaction_upsert(transaction, input, &(const char *){ "id" }, 1, NULL, err);
 }
 
+static const char *const latest_by = "s";
+static const bergy_merge statement = { sizeof statement, &(bergy_assignment){ .column = "id" }, 1,
+                                       .clauses = (const bergy_clause *const *)clauses,
+                                       .clause_count = BG_COUNT(clauses) };
+
 static bergy_status merge_rows(bergy_transaction *transaction, struct ArrowArrayStream *rows,
                                bergy_error *err)
 {
-    const bergy_merge merge = { sizeof merge, &(bergy_assignment){ .column = "id" }, 1,
-                                (const bergy_clause *const *)clauses,
-                                .clause_count = BG_COUNT(clauses) };
-    const bergy_change_options options = { sizeof options, .latest_by = &(const char *){ "s" },
+    const bergy_change_options options = { sizeof options, .latest_by = &latest_by,
                                            .latest_by_count = 1 };
-    return bergy_transaction_merge(transaction, rows, &merge, &options, err);
+    return bergy_transaction_merge(transaction, rows, &statement, &options, err);
 }
 
 static bergy_status merge_step(bergy_transaction *transaction, bergy_error *err)
@@ -92,8 +93,10 @@ static bergy_status merge_step(bergy_transaction *transaction, bergy_error *err)
 static bergy_status merge_file_step(bergy_transaction *transaction, bergy_error *err)
 {
     const bergy_files_read_options options = {
-        sizeof options, .schema = bergy_table_schema(bergy_transaction_table(transaction)),
-        .runtime = &runtime, .mark_missing = 1, .for_merge = 1
+        sizeof options,      .schema = bergy_table_schema(bergy_transaction_table(transaction)),
+        .runtime = &runtime, .mark_missing = 1,
+        .merge = &statement, .latest_by = &latest_by,
+        .latest_by_count = 1
     };
     struct ArrowArrayStream rows = { 0 };
     bergy_status rc = bergy_files_read(&records_path, 1, &options, &rows, err);

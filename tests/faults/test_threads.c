@@ -142,7 +142,7 @@ static bergy_status increment(const struct counter *counter, bergy_error *err)
     const bergy_transaction_options options = { .struct_size = sizeof options,
                                                 .runtime = &runtime };
     const bergy_merge merge = { sizeof merge, &(bergy_assignment){ .column = "id" }, 1,
-                                &counter->clause, .clause_count = 1 };
+                                .clauses = &counter->clause, .clause_count = 1 };
     bergy_transaction *transaction = NULL;
     bergy_table *table = NULL;
     bergy_status rc;

@@ -208,7 +208,7 @@ class Merge:
         takes, values = self.takes(clause), clause.their_values(self.rows.schema)
         return clause.text(takes, {n: f"CASE WHEN {takes} THEN {v} END" for n, v in values.items()})
 
-    def changes_a_row_twice(self, duck, on):
+    def changes_a_row_twice(self, duck):
         takers = [self.takes(clause) for clause in self.clauses if clause.when == MATCHED]
         changes = " + ".join(["0", *(f"count_if(({takes}) IS TRUE)" for takes in takers)])
         query = f"SELECT 1 FROM t JOIN s ON {self.on} GROUP BY t.rowid HAVING {changes} > 1"
@@ -218,7 +218,7 @@ class Merge:
         self.load_input(duck)
         duck.execute(f"UPDATE t SET paired = EXISTS (FROM s WHERE {self.on})")
         duck.execute(f"UPDATE s SET paired = EXISTS (FROM t WHERE {self.on})")
-        if self.changes_a_row_twice(duck, on):
+        if self.changes_a_row_twice(duck):
             return FAILED
         clauses = " WHEN ".join(map(self.their_text, self.clauses))
         statement = f"MERGE INTO t USING s ON {self.on} WHEN {clauses}"

@@ -281,8 +281,9 @@ static bergy_status plan_batches(struct bg_merge_input *input, const struct bg_t
         [BG_INPUT_NUMBER] = bg_type_of(BERGY_KIND_LONG),
     };
     input->type = bg_type_tuple(parts, BG_COUNT(parts), arena);
+    input->keyed_type = bg_type_tuple(parts, BG_KEYED_CHILDREN, arena);
     input->never_given = BG_ARENA_ARRAY(arena, uint8_t, set_bytes);
-    if (input->type == NULL || input->never_given == NULL) {
+    if (input->type == NULL || input->keyed_type == NULL || input->never_given == NULL) {
         return bg_no_memory(err);
     }
     memset(input->never_given, input->missing_column != NULL ? 0xFF : 0, set_bytes);
@@ -473,9 +474,9 @@ static bergy_status make_batch(struct bg_merge_input *input, const struct bg_col
     struct bg_column *parts = out->children;
 
     BG_TRY(rc);
-    for (size_t i = BG_INPUT_KEY; i <= BG_INPUT_OWN; i++) {
-        bg_column_dispose(&parts[i]);
-    }
+    bg_column_dispose(&parts[BG_INPUT_KEY]);
+    bg_column_dispose(&parts[BG_INPUT_GIVEN]);
+    bg_column_dispose(&parts[BG_INPUT_OWN]);
     BG_TRY(input->missing_column != NULL
                ? make_missing(input, bg_column_find(rows, input->missing_column->id),
                               &parts[BG_INPUT_MISSING], err)

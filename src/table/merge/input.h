@@ -8,20 +8,23 @@
 
 /* The children of a batch of the input. Those that a merge has no use for are all null. */
 enum {
-    BG_INPUT_KEY,     /* In the key's flat type. */
-    BG_INPUT_GIVEN,   /* What `*` takes, in the table's types. */
-    BG_INPUT_OWN,     /* What expressions read, in the input's own types. */
-    BG_INPUT_MISSING, /* The set of the table's fields that the row has no value for. */
-    BG_INPUT_ORDER,   /* Bytes that are greater for a later row. */
-    BG_INPUT_NUMBER   /* The row's, from 1. */
+    BG_INPUT_KEY,    /* In the key's flat type. */
+    BG_INPUT_ORDER,  /* Bytes that are greater for a later row. */
+    BG_INPUT_NUMBER, /* The row's, from 1. */
+    BG_INPUT_GIVEN,  /* What `*` takes, in the table's types. */
+    BG_INPUT_OWN,    /* What expressions read, in the input's own types. */
+    BG_INPUT_MISSING /* The set of the table's fields that the row has no value for. */
 };
+
+/* A keyed batch has only the first of those children, which are all that a join needs. */
+#define BG_KEYED_CHILDREN (BG_INPUT_NUMBER + 1)
 
 /* Start zeroed. */
 struct bg_merge_input {
     struct bg_edit *edit;
     struct bg_source *source;
-    const bergy_schema *schema; /* Its columns, with ids of their own. */
-    const struct bg_type *type; /* Of its batches. */
+    const bergy_schema *schema;              /* Its columns, with ids of their own. */
+    const struct bg_type *type, *keyed_type; /* Of its batches. */
     struct bg_key key;
     const struct bg_formula **key_values; /* For each key column; NULL for one of the same name. */
     struct bg_sort_order latest_by;

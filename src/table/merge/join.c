@@ -1,5 +1,5 @@
 /*
- * A hash join. The input is held in memory, and the table's rows are probed against it.
+ * A hash join. The input's keys are held in memory, and the table's rows are probed against it.
  *
  * Input that outgrows its share of the budget is split by the hash of its keys, and set aside. The
  * table's rows that may match are then split alike, and each pair of parts is joined in the same
@@ -20,8 +20,9 @@
 #define FIRST_PART_BITS 6
 #define LATER_PART_BITS 3
 #define MAX_DEPTH 6
-#define MIN_BUDGET_BYTES (256 * BG_KIB)
-#define MAX_HELD_BYTES BG_GIB /* Keeps the offsets of a column within 32 bits. */
+#define MIN_BUDGET_BYTES (4 * BG_KIB)
+#define MAX_SHARE_BYTES (32 * BG_MIB) /* A larger hash table is slower than a split. */
+#define BLOOM_BYTES_PER_KEY 2
 #define NO_ROW UINT32_MAX
 
 /* Shares of the budget, in 64ths. */
@@ -52,6 +53,7 @@ struct bg_join {
     const struct bg_join *parent;
     size_t part, depth;
     struct held held;
+    uint64_t input_rows;
     bool is_split;
     struct parts input, table;
     struct bg_buf bloom; /* Of the input's keys. Only the first join has one. */
@@ -61,7 +63,7 @@ struct bg_join {
 static size_t share(const struct bg_join *join, size_t sixty_fourths)
 {
     uint64_t budget = BG_MAX(join->setup->runtime->memory_budget_bytes, MIN_BUDGET_BYTES);
-    return (size_t)BG_MIN(budget / 64 * sixty_fourths, MAX_HELD_BYTES);
+    return (size_t)BG_MIN(budget / 64 * sixty_fourths, MAX_SHARE_BYTES);
 }
 
 static unsigned part_bits(const struct bg_join *join)
@@ -399,11 +401,33 @@ static bergy_status store_input(void *context, const struct bg_column *input, be
 {
     struct bg_join *join = context;
     bergy_status rc = hash_keys(join, input, err);
-    for (size_t row = 0; rc == BERGY_OK && join->bloom.len > 0 && row < input->length; row++) {
+    return rc == BERGY_OK ? store_rows(join, &join->input, input, err) : rc;
+}
+
+static bergy_status add_to_bloom(void *context, const struct bg_column *input, bergy_error *err)
+{
+    struct bg_join *join = context;
+    bergy_status rc = input->length > 0 ? hash_keys(join, input, err) : BERGY_OK;
+    for (size_t row = 0; rc == BERGY_OK && row < input->length; row++) {
         uint64_t hash = BG_BUF_ITEMS(&join->scratch, uint64_t)[row];
         *bg_bloom_word(&join->bloom, hash) |= bg_bloom_bits(hash);
     }
-    return rc == BERGY_OK ? store_rows(join, &join->input, input, err) : rc;
+    return rc;
+}
+
+static bergy_status build_bloom(struct bg_join *join, bergy_error *err)
+{
+    size_t bytes = sizeof(uint64_t);
+    while (bytes < join->input_rows * BLOOM_BYTES_PER_KEY &&
+           bytes * 2 <= share(join, SHARE_BLOOM)) {
+        bytes *= 2;
+    }
+    bg_buf_append_repeated(&join->bloom, 0, bytes);
+    bergy_status rc = bg_buf_status(&join->bloom, err);
+    for (size_t part = 0; rc == BERGY_OK && part < 1U << part_bits(join); part++) {
+        rc = read_part(join, &join->input, part, (struct bg_sink){ add_to_bloom, join }, err);
+    }
+    return rc;
 }
 
 /* Sets aside only the rows that pass the bloom filter, since the table may be far the larger. */
@@ -449,18 +473,6 @@ static bergy_status pass_on(struct bg_join *join, bg_batch_visitor take, bergy_e
     return rc;
 }
 
-static bergy_status split(struct bg_join *join, bergy_error *err)
-{
-    size_t bloom_bytes = sizeof(uint64_t);
-    while (bloom_bytes * 2 <= share(join, SHARE_BLOOM)) {
-        bloom_bytes *= 2;
-    }
-    join->is_split = true;
-    bg_buf_append_repeated(&join->bloom, 0, join->parent == NULL ? bloom_bytes : 0);
-    bergy_status rc = bg_buf_status(&join->bloom, err);
-    return rc == BERGY_OK ? pass_on(join, store_input, err) : rc;
-}
-
 static bergy_status make_room(struct bg_join *join, bergy_error *err)
 {
     enum bg_repeats repeats = join->setup->repeats;
@@ -470,7 +482,8 @@ static bergy_status make_room(struct bg_join *join, bergy_error *err)
         return pass_on(join, hold_again, err);
     }
     if (join->depth < MAX_DEPTH) {
-        return split(join, err);
+        join->is_split = true;
+        return pass_on(join, store_input, err);
     }
     /* Rows that must be compared with each other stay. So few keys are left that they are few. */
     return repeats == BG_REPEATS_ALLOWED ? join_held(join, err) : BERGY_OK;
@@ -478,11 +491,13 @@ static bergy_status make_room(struct bg_join *join, bergy_error *err)
 
 bergy_status bg_join_add(struct bg_join *join, const struct bg_column *input, bergy_error *err)
 {
+    join->input_rows += input->length;
     if (input->length == 0 || join->is_split) {
         return input->length > 0 ? store_input(join, input, err) : BERGY_OK;
     }
     bergy_status rc = hold_rows(join, input, err);
-    return rc == BERGY_OK && held_bytes(&join->held) > share(join, SHARE_HELD)
+    return rc == BERGY_OK && join->held.rows.length > 1 &&
+                   held_bytes(&join->held) > share(join, SHARE_HELD)
                ? make_room(join, err)
                : rc;
 }
@@ -519,6 +534,7 @@ bergy_status bg_join_finish(struct bg_join *join, bergy_error *err)
         return join_held(join, err);
     }
     BG_TRY(put_away(join, &join->input, err));
+    BG_TRY(join->parent == NULL ? build_bloom(join, err) : BERGY_OK);
     BG_TRY(read_table(join, (struct bg_sink){ store_table, join }, err));
     BG_TRY(put_away(join, &join->table, err));
     bg_buf_dispose(&join->bloom);

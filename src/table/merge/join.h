@@ -23,10 +23,9 @@ struct bg_join_setup {
     bool needs_pairs;   /* Otherwise a row of the table is paired with just one of its matches. */
 
     void *context;
-    /* Gives `sink` the table's rows, in the order of their files and positions. It is called once.
-     */
+    /* Gives `sink` the table's rows. It is called once. */
     bergy_status (*read_table)(void *context, struct bg_sink sink, bergy_error *err);
-    /* Row i of one batch matches row i of the other. Each call's rows are in the table's order. */
+    /* Row i of one batch matches row i of the other. */
     bergy_status (*matched)(void *context, const struct bg_column *found,
                             const struct bg_column *input, bergy_error *err);
     bergy_status (*not_matched)(void *context, const struct bg_column *input, bergy_error *err);
@@ -37,7 +36,7 @@ struct bg_join;
 BG_NODISCARD bergy_status bg_join_new(const struct bg_join_setup *setup, struct bg_join **out,
                                       bergy_error *err);
 
-/* Takes a batch of the input. In a key, null equals null and NaN equals NaN. */
+/* Takes a keyed batch of the input. In a key, null equals null and NaN equals NaN. */
 BG_NODISCARD bergy_status bg_join_add(struct bg_join *join, const struct bg_column *input,
                                       bergy_error *err);
 

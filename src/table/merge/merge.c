@@ -1,19 +1,21 @@
 /*
  * The steps of a merge:
  *
- * 1. The input is read into the join, and its keys become a filter.
+ * 1. The input is set aside. Its keys go to the join, and become a filter.
  * 2. The table is planned with that filter, and with the conditions of the clauses by source.
- * 3. The join reads the key, and the columns that expressions need. The clauses are applied to the
- *    pairs that it finds, and to the input that has no match.
- * 4. The clauses by source are applied to the table's other rows.
- * 5. The files in which a row was marked are written again, or get deletes.
+ * 3. The join reads the key, and the columns that expressions need, and pairs the rows.
+ * 4. The clauses are applied to the input, with or without its matches, in the order that it came.
+ * 5. The clauses by source are applied to the table's other rows.
+ * 6. The files in which a row was marked are written again, or get deletes.
  */
 #include "table/merge/merge.h"
 
+#include "base/options.h"
 #include "column/select.h"
 #include "scan/plan/history.h"
 #include "scan/read/columns.h"
 #include "table/merge/actions.h"
+#include "table/merge/backlog.h"
 #include "table/merge/join.h"
 
 struct merge {
@@ -23,6 +25,7 @@ struct merge {
     struct bg_merge_input input;
     struct bg_join_setup setup;
     struct bg_join *join;
+    struct bg_backlog backlog;
     struct bg_key_values *key_values; /* For each key column. */
     /* The rows of the table that the input may match, and that a clause by source may be for. */
     const struct bg_filter *keyed, *by_source;
@@ -144,14 +147,25 @@ static bergy_status take_matched(void *context, const struct bg_column *found,
         BG_TRY(bg_roaring_add(&merge->actions.removal.files[places.files[row]].passed,
                               places.positions[row], err));
     }
-    rc = bg_actions_apply(&merge->actions, found, input, err);
+    if (merge->setup.needs_pairs) {
+        rc = bg_backlog_match(&merge->backlog, found, input, err);
+    }
 done:
     return rc;
 }
 
 static bergy_status take_not_matched(void *context, const struct bg_column *input, bergy_error *err)
 {
-    return bg_actions_apply(&((struct merge *)context)->actions, NULL, input, err);
+    return bg_backlog_no_match(&((struct merge *)context)->backlog, input, err);
+}
+
+static bergy_status apply_to_input(void *context, const struct bg_column *found,
+                                   const struct bg_column *input, bergy_error *err)
+{
+    struct merge *merge = context;
+    bergy_status rc = bg_actions_apply(&merge->actions, found, input, err);
+    return rc == BERGY_OK ? bg_runtime_report(merge->edit->runtime, &(bergy_progress){ 0 }, err)
+                          : rc;
 }
 
 static bergy_status take_by_source(void *context, const struct bg_column *found, bergy_error *err)
@@ -194,7 +208,12 @@ static bergy_status take_input(void *context, const struct bg_column *batch, ber
     struct bg_column input = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_column_slice(batch, 0, batch->length, &input, err));
+    BG_TRY(bg_backlog_add(&merge->backlog, batch, err));
+    BG_TRY(bg_column_init(&input, merge->input.keyed_type, err));
+    for (size_t i = 0; i < BG_KEYED_CHILDREN; i++) {
+        BG_TRY(bg_column_borrow_child(&input, i, &batch->children[i], err));
+    }
+    input.length = batch->length;
     BG_TRY(merge->statement->is_upsert ? BERGY_OK : take_null_keys(merge, &input, err));
     for (size_t i = 0; i < merge->input.key.count; i++) {
         BG_TRY(bg_key_values_add(&merge->key_values[i], &input.children[BG_INPUT_KEY].children[i],
@@ -213,7 +232,7 @@ static bergy_status start_join(struct merge *merge, bergy_error *err)
 
     merge->setup = (struct bg_join_setup){
         .key = &merge->input.key,
-        .input_type = merge->input.type,
+        .input_type = merge->input.keyed_type,
         .found_type = found_type(merge, BERGY_WHEN_MATCHED),
         .runtime = merge->edit->runtime,
         .repeats = merge->input.latest_by.field_count > 0 ? BG_REPEATS_LATEST
@@ -240,6 +259,8 @@ static bergy_status read_input(struct merge *merge, bergy_error *err)
     bergy_status rc;
 
     BG_TRY(start_join(merge, err));
+    BG_TRY(bg_backlog_init(&merge->backlog, merge->input.type, merge->setup.found_type,
+                           merge->edit->runtime, arena_of(merge), err));
     BG_TRY(bg_merge_input_read(&merge->input, (struct bg_sink){ take_input, merge }, err));
     merge->keyed = &bg_filter_true;
     for (size_t i = 0; i < key->field_count; i++) {
@@ -324,6 +345,8 @@ static bergy_status run(struct merge *merge, bergy_error *err)
         BG_TRY(bg_join_finish(merge->join, err));
         bg_join_free(merge->join);
         merge->join = NULL;
+        BG_TRY(bg_backlog_visit(&merge->backlog, apply_to_input, merge, err));
+        bg_backlog_dispose(&merge->backlog);
         BG_TRY(check_columns_read(merge, err));
     }
     BG_TRY(merge->by_source->op != BG_FALSE ? apply_by_source(merge, err) : BERGY_OK);
@@ -348,6 +371,7 @@ bergy_status bg_edit_merge(struct bg_edit *edit, const struct bg_merge_statement
         bg_key_values_dispose(&merge.key_values[i]);
     }
     bg_join_free(merge.join);
+    bg_backlog_dispose(&merge.backlog);
     bg_actions_dispose(&merge.actions);
     bg_plan_release(merge.plan);
     bg_merge_input_close(&merge.input);

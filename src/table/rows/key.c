@@ -145,6 +145,8 @@ static void widen(struct bg_buf *bound, bool is_set, int sign, const struct bg_t
 bergy_status bg_key_values_add(struct bg_key_values *values, const struct bg_column *column,
                                bergy_error *err)
 {
+    struct bg_value lowest = { .is_null = true };
+    struct bg_value highest = lowest;
     struct bg_buf encoded = { 0 };
     bergy_status rc;
 
@@ -154,15 +156,23 @@ bergy_status bg_key_values_add(struct bg_key_values *values, const struct bg_col
         if (value.is_null) {
             continue;
         }
-        widen(&values->lowest, values->has_value, -1, column->type, &value);
-        widen(&values->highest, values->has_value, 1, column->type, &value);
-        values->has_value = true;
+        if (highest.is_null || bg_value_compare(column->type, &value, &highest) > 0) {
+            highest = value;
+        }
+        if (lowest.is_null || bg_value_compare(column->type, &value, &lowest) < 0) {
+            lowest = value;
+        }
         if (can_list(values)) {
             encoded.len = 0;
             bg_value_encode(&encoded, column->type, &value);
             BG_TRY(bg_buf_status(&encoded, err));
             BG_TRY(bg_keyset_add(&values->distinct, bg_buf_view(&encoded), NULL, err));
         }
+    }
+    if (!lowest.is_null) {
+        widen(&values->lowest, values->has_value, -1, column->type, &lowest);
+        widen(&values->highest, values->has_value, 1, column->type, &highest);
+        values->has_value = true;
     }
     BG_TRY(bg_buf_status(&values->lowest, err));
     BG_TRY(bg_buf_status(&values->highest, err));

@@ -37,6 +37,7 @@ bergy_status bg_patches_init(struct bg_patches *patches, const bergy_schema *sch
         .set_type = parts[KEPT],
         .store = { bg_type_tuple(parts, BG_COUNT(parts), arena), runtime->threads,
                    runtime->memory_budget_bytes / 128 },
+        .grouper = { .threads = runtime->threads },
         .ever_kept = BG_ARENA_ARRAY(arena, uint8_t, bg_field_set_bytes(schema)),
         .loaded_block = BG_KEY_ABSENT,
     };
@@ -59,24 +60,25 @@ static struct block block_at(const struct bg_patches *patches, struct bg_places 
     return (struct block){ places.files[row], places.positions[row] >> patches->block_shift };
 }
 
-static bergy_status list_spans(struct bg_patches *patches, const struct bg_column *found,
-                               struct bg_buf *spans, bergy_error *err)
+/* Tells the grouper the partition of each row. */
+static bergy_status number_blocks(struct bg_patches *patches, const struct bg_column *found,
+                                  bergy_error *err)
 {
     struct bg_places places = bg_found_places(found);
+    struct block last = { .file = UINT64_MAX };
+    size_t partition = 0;
     bergy_status rc;
 
-    for (size_t start = 0, end = 0; start < found->length; start = end) {
-        struct block block = block_at(patches, places, start);
-        size_t partition = 0;
-        while (end < found->length && places.files[end] == block.file &&
-               block_at(patches, places, end).number == block.number) {
-            end++;
+    BG_TRY(bg_buf_resize(&patches->grouper.numbers, found->length * sizeof(uint32_t), err));
+    for (size_t row = 0; row < found->length; row++) {
+        struct block block = block_at(patches, places, row);
+        if (block.file != last.file || block.number != last.number) {
+            BG_TRY(
+                bg_keyset_add(&patches->blocks, bg_str_of(&block, sizeof block), &partition, err));
+            last = block;
         }
-        BG_TRY(bg_keyset_add(&patches->blocks, bg_str_of(&block, sizeof block), &partition, err));
-        struct bg_span span = { (uint32_t)partition, (uint32_t)start, (uint32_t)(end - start) };
-        bg_buf_append(spans, &span, sizeof span);
+        BG_BUF_ITEMS(&patches->grouper.numbers, uint32_t)[row] = (uint32_t)partition;
     }
-    rc = bg_buf_status(spans, err);
 done:
     return rc;
 }
@@ -88,7 +90,7 @@ bergy_status bg_patches_add(struct bg_patches *patches, const struct bg_column *
     uint64_t budget_bytes = patches->runtime->memory_budget_bytes;
     size_t set_bytes = bg_field_set_bytes(patches->schema);
     struct bg_column batch = { 0 };
-    struct bg_buf spans = { 0 };
+    struct bg_groups groups;
     bergy_status rc;
 
     BG_TRY(bg_column_init(&batch, patches->store.type, err));
@@ -104,13 +106,12 @@ bergy_status bg_patches_add(struct bg_patches *patches, const struct bg_column *
     if (patches->blocks.count == 0) {
         patches->block_shift = choose_block_shift(&batch, budget_bytes);
     }
-    BG_TRY(list_spans(patches, found, &spans, err));
-    BG_TRY(bg_store_add(&patches->store, &batch, BG_BUF_ITEMS(&spans, struct bg_span),
-                        BG_BUF_COUNT(&spans, struct bg_span), err));
+    BG_TRY(number_blocks(patches, found, err));
+    BG_TRY(bg_group_rows(&patches->grouper, &batch, patches->blocks.count, &groups, err));
+    BG_TRY(bg_store_add(&patches->store, groups.batch, groups.spans, groups.span_count, err));
     rc = bg_store_shrink(&patches->store, budget_bytes / 16, err);
 done:
     bg_column_dispose(&batch);
-    bg_buf_dispose(&spans);
     return rc;
 }
 
@@ -374,6 +375,7 @@ bergy_status bg_check_required(const bergy_schema *schema, const struct bg_colum
 void bg_patches_dispose(struct bg_patches *patches)
 {
     bg_store_dispose(&patches->store);
+    bg_grouper_dispose(&patches->grouper);
     bg_keyset_dispose(&patches->blocks);
     bg_column_dispose(&patches->loaded);
     bg_buf_dispose(&patches->rows_by_position);

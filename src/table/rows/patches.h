@@ -11,7 +11,7 @@
 
 #include "base/keyset.h"
 #include "schema/schema.h"
-#include "write/store.h"
+#include "write/grouper.h"
 
 /* The children of a batch of rows that were found in the table. */
 enum {
@@ -53,6 +53,7 @@ struct bg_patches {
     const bergy_runtime *runtime;
     const struct bg_type *set_type; /* Of a column of sets of fields. */
     struct bg_store store;
+    struct bg_grouper grouper;
     uint8_t *ever_kept; /* The union of the patches' sets. */
 
     /* The store has a partition for each block of 2^`block_shift` positions of a file. */
@@ -69,7 +70,7 @@ BG_NODISCARD bergy_status bg_patches_init(struct bg_patches *patches, const berg
                                           const struct bg_type *type, const bergy_runtime *runtime,
                                           struct bg_arena *arena, bergy_error *err);
 
-/* Adds a patch for each row of `found`, which lie in the order of the files and their positions. */
+/* Adds a patch for each row of `found`. */
 BG_NODISCARD bergy_status bg_patches_add(struct bg_patches *patches, const struct bg_column *found,
                                          const struct bg_column *values,
                                          const struct bg_column *kept, bergy_error *err);

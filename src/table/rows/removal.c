@@ -258,6 +258,19 @@ static void list_rewritten(const struct bg_removal *removal, struct reading *rea
     }
 }
 
+static bool are_all_updated(const struct bg_removal *removal)
+{
+    for (size_t i = 0; !removal->edit->merges_on_read && i < removal->file_count; i++) {
+        const struct bg_file_marks *file = &removal->files[i];
+        uint64_t marked =
+            bg_roaring_cardinality(&file->updated) + bg_roaring_cardinality(&file->deleted);
+        if (marked > 0 && marked != (uint64_t)file->task.file->metrics.record_count) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bergy_status rewrite_rows(struct bg_removal *removal, struct bg_patches *patches,
                                  struct bg_writer **writer, bergy_error *err)
 {
@@ -273,7 +286,7 @@ static bergy_status rewrite_rows(struct bg_removal *removal, struct bg_patches *
     }
     const struct bg_type *read =
         patches != NULL
-            ? bg_patches_read_type(patches, written, edit->merges_on_read, &removal->arena)
+            ? bg_patches_read_type(patches, written, are_all_updated(removal), &removal->arena)
             : written;
     BG_TRY(*writer == NULL ? bg_edit_open_writer(edit, written, writer, err) : BERGY_OK);
     BG_TRY(open_reading(&reading, removal, read, true, err));

@@ -2,7 +2,7 @@
 #include "table/model/writes.h"
 
 #define MAX_CLAUSES 6
-#define PAD_BYTES 20000 /* Three such rows outweigh what the join holds under its least budget. */
+#define PAD_BYTES 20000 /* Such a row outweighs a small budget, and goes to disk. */
 
 enum source {
     NOTHING, /* An update keeps the value, and an insert gives the default. */
@@ -153,8 +153,6 @@ static void draw_merge_input(struct merge *merge)
     }
     merge->latest_id = one_in(2) ? draw_column(&merge->given) : 0;
     if (call->draft->is_cramped) {
-        /* One row of the wider kind outweighs the budget, so the join splits it to the last level.
-         */
         call->padding = bg_arena_printf(&model_arena, "%*s", PAD_BYTES * (one_in(3) ? 3 : 1), "");
     }
 }
@@ -384,7 +382,7 @@ static void merge_rows(struct draft *draft)
     const bergy_merge asked = { sizeof asked,
                                 key,
                                 (size_t)merge.key.count,
-                                (const bergy_clause *const *)parsed,
+                                .clauses = (const bergy_clause *const *)parsed,
                                 (size_t)merge.clause_count,
                                 .clause_rows = clause_rows };
     bool is_applied = settle_outcome(

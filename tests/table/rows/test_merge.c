@@ -24,9 +24,9 @@ static bergy_status try_merge(bergy_transaction *transaction, bergy_merge merge)
 
 static bergy_status try_clause(bergy_transaction *transaction, bergy_clause clause)
 {
-    return try_merge(transaction,
-                     (bergy_merge){ sizeof(bergy_merge), &by_id, 1,
-                                    &(const bergy_clause *){ &clause }, .clause_count = 1 });
+    return try_merge(transaction, (bergy_merge){ sizeof(bergy_merge), &by_id, 1,
+                                                 .clauses = &(const bergy_clause *){ &clause },
+                                                 .clause_count = 1 });
 }
 
 static void each_clause_counts_the_rows_that_took_it(void **state)
@@ -48,7 +48,7 @@ static void each_clause_counts_the_rows_that_took_it(void **state)
         assert_ok(bergy_clause_parse(texts[i], &clauses[i], &test_error));
     }
     assert_ok(try_merge(transaction, (bergy_merge){ sizeof(bergy_merge), &by_id, 1,
-                                                    (const bergy_clause *const *)clauses,
+                                                    .clauses = (const bergy_clause *const *)clauses,
                                                     BG_COUNT(clauses), "old", "new", counts }));
     assert_memory_equal(counts, expected, sizeof counts);
     test_finish(transaction);
@@ -99,15 +99,15 @@ static void malformed_statements_are_refused(void **state)
         bergy_merge merge;
         const char *words;
     } cases[] = {
-        { { 0, keys, 1, clauses, .clause_count = 1 }, "struct_size" },
-        { { size, keys, 1, clauses, .clause_count = 0 }, "at least one clause" },
-        { { size, keys, 1, clauses, .clause_count = 2 }, "clause 2: no row can reach it" },
-        { { size, keys, 1, clauses, .clause_count = 3 }, "clauses" },
-        { { size, NULL, 1, clauses, .clause_count = 1 }, "key" },
-        { { size, NULL, 0, clauses, .clause_count = 1 }, "no identifier fields" },
-        { { size, keys, 2, clauses, .clause_count = 1 }, "twice" },
-        { { size, keys, 3, clauses, .clause_count = 1 }, "column" },
-        { { size, keys, 1, clauses, 1, .input_alias = "T" }, "the same alias" },
+        { { 0, keys, 1, .clauses = clauses, 1 }, "struct_size" },
+        { { size, keys, 1, .clauses = clauses, 0 }, "at least one clause" },
+        { { size, keys, 1, .clauses = clauses, 2 }, "clause 2: no row can reach it" },
+        { { size, keys, 1, .clauses = clauses, 3 }, "clauses" },
+        { { size, NULL, 1, .clauses = clauses, 1 }, "key" },
+        { { size, NULL, 0, .clauses = clauses, 1 }, "no identifier fields" },
+        { { size, keys, 2, .clauses = clauses, 1 }, "twice" },
+        { { size, keys, 3, .clauses = clauses, 1 }, "column" },
+        { { size, keys, 1, .clauses = clauses, 1, .input_alias = "T" }, "the same alias" },
     };
     bergy_transaction *transaction = begin_with_rows();
 
