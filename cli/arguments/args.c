@@ -216,7 +216,8 @@ static bergy_status take_flag(struct cli *cli, char ***at)
         return misuse(cli, "--%s is given twice, with different values", flag->name);
     }
     cli->given[cli->given_count++] = (struct given_flag){ flag, value };
-    while (flag->is_value != NULL && (*at)[1] != NULL && flag->is_value((*at)[1])) {
+    while (flag->is_value != NULL && (*at)[1] != NULL && (*at)[1][0] != '-' &&
+           flag->is_value((*at)[1])) {
         cli->given[cli->given_count++] = (struct given_flag){ flag, *++*at };
     }
     return BERGY_OK;

@@ -159,7 +159,7 @@ class Merge:
         is_unique = "id" in self.key and not self.is_key_computed
         self.latest_by = rng.sample(ORDERS, rng.choice([0, 0, 1] if is_unique else [0, 1, 1, 2]))
         if is_cramped:
-            # The join holds only what a clause reads, and spills only when that is much.
+            # A merge sets aside only what a clause reads.
             self.clauses.insert(0, Clause(MATCHED, "DELETE", fill("s.padding IS NULL")))
         self.arguments = [
             "--on=" + (self.on if self.is_key_computed else ",".join(self.key)),

@@ -378,6 +378,7 @@ bergy_status bg_actions_finish(struct bg_actions *actions, bergy_error *err)
     BG_TRY(actions->edit->merges_on_read ? BERGY_OK : finish_writer(actions, err));
     bg_buf_append_str(&new_files, bg_str_from(bg_buf_view(added), own_bytes));
     added->len = own_bytes;
+    BG_TRY(patches != NULL ? bg_patches_end(patches, err) : BERGY_OK);
     if (patches != NULL && bg_patches_have_spilled(patches)) {
         struct bg_edit *edit = actions->edit;
         BG_TRY(open_writer(actions, bg_lineage_type(edit->metadata, &edit->change.arena), err));

@@ -5,7 +5,7 @@
 #include "column/select.h"
 
 /* What divides the memory budget, to give the share of each. */
-#define ROWS_DIVISOR 8
+#define ROWS_DIVISOR 16
 #define MATCHES_DIVISOR 32
 #define BLOCK_DIVISOR 32
 #define GENERATION_DIVISOR 256

@@ -26,7 +26,7 @@
 #define NO_ROW UINT32_MAX
 
 /* Shares of the budget, in 64ths. */
-#define SHARE_HELD 10
+#define SHARE_HELD 6
 #define SHARE_STORE 4
 #define SHARE_BLOOM 4
 #define SHARE_BATCH 1

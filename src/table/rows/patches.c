@@ -115,6 +115,12 @@ done:
     return rc;
 }
 
+bergy_status bg_patches_end(struct bg_patches *patches, bergy_error *err)
+{
+    bg_grouper_dispose(&patches->grouper);
+    return bg_patches_have_spilled(patches) ? bg_store_shrink(&patches->store, 0, err) : BERGY_OK;
+}
+
 static bool is_ever_kept(const struct bg_patches *patches, const bergy_field *field)
 {
     bool is_kept = bg_bit_get(patches->ever_kept, bg_field_bit(patches->schema, field->id));

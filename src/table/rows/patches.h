@@ -80,6 +80,9 @@ static inline bool bg_patches_have_spilled(const struct bg_patches *patches)
     return patches->store.spill.size > 0;
 }
 
+/* Call it after the last patch. If some have spilled the rest follow, to make room for a writer. */
+BG_NODISCARD bergy_status bg_patches_end(struct bg_patches *patches, bergy_error *err);
+
 /*
  * What to read of the old rows, to write them as `written`. If `are_all_patched`, the columns that
  * no patch keeps are left out. NULL when memory is short.

@@ -147,23 +147,25 @@ static size_t choose_batch_rows(const struct bg_type *type, uint64_t budget_byte
     return (size_t)BG_MIN(BG_MAX(rows, MIN_BATCH_ROWS), BG_BATCH_ROWS);
 }
 
-/* With `checks_rows`, what is read will be written again, so it is checked against its metrics. */
+/* `written` is NULL, or the type in which the rows are written again: they are then checked. */
 static bergy_status open_reading(struct reading *reading, const struct bg_removal *removal,
-                                 const struct bg_type *type, bool checks_rows, bergy_error *err)
+                                 const struct bg_type *type, const struct bg_type *written,
+                                 bergy_error *err)
 {
     bergy_runtime runtime = bg_runtime_half(removal->edit->runtime);
     struct bg_stream_options options = { .type = type,
                                          .runtime = &runtime,
-                                         .checks_rows = checks_rows };
+                                         .checks_rows = written != NULL };
     const struct bg_task *tasks = BG_BUF_ITEMS(&reading->tasks, struct bg_task);
     size_t count = BG_BUF_COUNT(&reading->tasks, struct bg_task);
     bergy_status rc;
 
     BG_TRY(bg_allocated(type, err));
-    options.batch_rows = choose_batch_rows(type, removal->edit->runtime->memory_budget_bytes);
+    options.batch_rows = choose_batch_rows(written != NULL ? written : type,
+                                           removal->edit->runtime->memory_budget_bytes);
     BG_TRY(bg_buf_status(&reading->tasks, err));
     BG_TRY(bg_buf_status(&reading->files, err));
-    if (checks_rows) {
+    if (options.checks_rows) {
         BG_TRY(bg_plan_load_metrics(removal->plan, tasks, count, options.runtime, err));
     }
     rc = bg_stream_open(removal->plan, tasks, count, &options, &reading->source, err);
@@ -226,7 +228,7 @@ bergy_status bg_removal_visit(const struct bg_removal *removal, const struct bg_
             add_task(&reading, i, &task);
         }
     }
-    BG_TRY(open_reading(&reading, removal, type->fields[BG_FOUND_COLUMNS].type, false, err));
+    BG_TRY(open_reading(&reading, removal, type->fields[BG_FOUND_COLUMNS].type, NULL, err));
     BG_TRY(bg_source_next(reading.source, &reading.batch, err));
     while (reading.batch.length > 0) {
         BG_TRY(give_found(&reading, type, sink, err));
@@ -289,7 +291,7 @@ static bergy_status rewrite_rows(struct bg_removal *removal, struct bg_patches *
             ? bg_patches_read_type(patches, written, are_all_updated(removal), &removal->arena)
             : written;
     BG_TRY(*writer == NULL ? bg_edit_open_writer(edit, written, writer, err) : BERGY_OK);
-    BG_TRY(open_reading(&reading, removal, read, true, err));
+    BG_TRY(open_reading(&reading, removal, read, written, err));
     BG_TRY(bg_source_next(reading.source, &reading.batch, err));
     while (reading.batch.length > 0) {
         if (patches != NULL) {

@@ -310,6 +310,14 @@ def test_input_past_the_budget_gives_the_same_rows(make, properties, latest_by):
     assert sorted(rows_of(table)) == expected
 
 
+def test_inserted_rows_keep_their_order_past_the_budget(make):
+    table = make("id long", {"id": 5})
+    ids = [i * 7919 % 50_021 for i in range(50_000)]
+    with bergy.resources(memory_budget_bytes=1 << 18):
+        table.upsert(pa.table({"id": ids}), "id", when_matched_update_all=False)
+    assert table.scan("id != 5").to_arrow()["id"].to_pylist() == [i for i in ids if i != 5]
+
+
 def test_a_struct_that_is_named_like_the_alias_is_not_mistaken(make):
     table = make("id long, v long, t struct<v long>", {"id": 1, "v": 1, "t": {"v": 20}})
     merger = table.merge(frame({"id": 1, "v": 2}), predicate="t.id = s.id")
