@@ -63,6 +63,29 @@ bergy_status bg_features_read_crs(const struct bg_json *collection, struct bg_cr
     return crs != NULL ? read_crs(crs, out, err) : BERGY_OK;
 }
 
+static bool is_defined(struct bg_str key)
+{
+    static const char *const keys[] = { "type", "id",  "geometry",    "properties",
+                                        "bbox", "crs", "coordinates", "geometries" };
+    size_t i = 0;
+    while (i < BG_COUNT(keys) && !bg_str_is(key, keys[i])) {
+        i++;
+    }
+    return i < BG_COUNT(keys);
+}
+
+/* Copies the foreign members (RFC 7946, 6.1), such as a STAC item's `assets`, and counts them. */
+static size_t copy_foreign_members(const struct bg_json *feature, struct bg_json_member *out)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < feature->count; i++) {
+        if (!is_defined(feature->members[i].key)) {
+            out[count++] = feature->members[i];
+        }
+    }
+    return count;
+}
+
 bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column,
                                struct bg_arena *arena, struct bg_json *out, bergy_error *err)
 {
@@ -82,7 +105,8 @@ bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column
         return bg_fail(err, BERGY_INVALID, "a feature's properties must be an object");
     }
     size_t count = properties != NULL ? properties->count : 0;
-    struct bg_json_member *members = BG_ARENA_ARRAY(arena, struct bg_json_member, count + 2);
+    struct bg_json_member *members =
+        BG_ARENA_ARRAY(arena, struct bg_json_member, count + feature->count + 2);
     if (members == NULL) {
         return bg_no_memory(err);
     }
@@ -90,6 +114,7 @@ bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column
         members[i + 1] = properties->members[i];
         id = bg_str_is_fold(members[i + 1].key, "id") ? NULL : id;
     }
+    count += copy_foreign_members(feature, &members[count + 1]);
     members[0] =
         (struct bg_json_member){ bg_str_c("id"), id != NULL ? *id : (struct bg_json){ 0 } };
     members[count + 1].key = bg_str_c(column);

@@ -13,7 +13,7 @@ bool bg_features_detect(struct bg_str head);
 BG_NODISCARD bergy_status bg_features_read_crs(const struct bg_json *collection,
                                                struct bg_crs_name *out, bergy_error *err);
 
-/* Makes an object of the feature's id, its properties, and, last, its geometry under `column`. */
+/* Makes an object of the id, properties and foreign members, and last the geometry as `column`. */
 BG_NODISCARD bergy_status bg_feature_as_row(const struct bg_json *feature, const char *column,
                                             struct bg_arena *arena, struct bg_json *out,
                                             bergy_error *err);

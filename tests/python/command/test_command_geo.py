@@ -83,6 +83,18 @@ def test_forms_of_features(bergy):
     assert json.loads(empty)["features"] == []
 
 
+def test_foreign_members_are_columns(bergy):
+    item = feature(n=1) | {"bbox": [1, 2, 1, 2], "collection": "a", "assets": {"href": "a.tif"}}
+    bergy("append", "db.t", "-", "--create", input=json.dumps(item))
+    row = {"n": 1, "collection": "a", "assets": {"href": "a.tif"}, "geometry": "POINT (1 2)"}
+    assert bergy.rows("db.t") == [row]
+
+    assert "title" in bergy.fails("append", "db.t", "-", input=json.dumps(item | {"title": "x"}))
+    assert "two values" in bergy.fails("append", "db.t", "-", input=json.dumps(item | {"n": 2}))
+    bergy("append", "db.t", "-", "--columns", "n", input=json.dumps(item | {"title": "x"}))
+    assert bergy.count("db.t") == 2
+
+
 def test_bad_geojson_adds_nothing(bergy):
     line = json.dumps(feature(n=1))
     bergy("append", "db.t", "-", "--create", input=line)
