@@ -219,13 +219,14 @@ static bergy_status fit_to_merge(const struct inference *inference, const struct
                                  struct bg_arena *arena, bergy_error *err)
 {
     const bergy_files_read_options *given = inference->given;
-    struct bg_survey survey = { inference->text_type, &inference->texts };
+    struct bg_findings findings = { inference->text_type, &inference->texts };
 
     if (inference->typed != NULL) {
-        survey = (struct bg_survey){ inference->text_count == 0 ? inference->typed : NULL, NULL };
+        findings =
+            (struct bg_findings){ inference->text_count == 0 ? inference->typed : NULL, NULL };
     }
     return given->merge != NULL || given->latest_by_count > 0
-               ? bg_type_for_merge(type, survey, given, &inference->load->plan, arena, err)
+               ? bg_type_for_merge(type, findings, given, &inference->load->plan, arena, err)
                : BERGY_OK;
 }
 

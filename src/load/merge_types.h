@@ -12,16 +12,17 @@
 #include "schema/schema.h"
 
 /* What the files were found to hold. */
-struct bg_survey {
+struct bg_findings {
     const struct bg_type *type;
     const struct bg_profile *profile; /* NULL for Parquet. */
 };
 
 /*
  * `*type` has the schema's columns and then the input's others, and is changed as the options'
- * `merge` and `latest_by` need. The result may borrow from the survey and the schema.
+ * `merge` and `latest_by` need. The result may borrow from the findings and the schema.
  */
-BG_NODISCARD bergy_status bg_type_for_merge(const struct bg_type **type, struct bg_survey survey,
+BG_NODISCARD bergy_status bg_type_for_merge(const struct bg_type **type,
+                                            struct bg_findings findings,
                                             const bergy_files_read_options *options,
                                             struct bg_load_plan *plan, struct bg_arena *arena,
                                             bergy_error *err);
