@@ -219,11 +219,11 @@ static bergy_status fit_to_merge(const struct inference *inference, const struct
                                  struct bg_arena *arena, bergy_error *err)
 {
     const bergy_files_read_options *given = inference->given;
-    struct bg_findings findings = { inference->text_type, &inference->texts };
+    struct bg_input_seen findings = { inference->text_type, &inference->texts };
 
     if (inference->typed != NULL) {
         findings =
-            (struct bg_findings){ inference->text_count == 0 ? inference->typed : NULL, NULL };
+            (struct bg_input_seen){ inference->text_count == 0 ? inference->typed : NULL, NULL };
     }
     return given->merge != NULL || given->latest_by_count > 0
                ? bg_type_for_merge(type, findings, given, &inference->load->plan, arena, err)

@@ -5,7 +5,7 @@
 #include "expr/merge_uses.h"
 
 struct typing {
-    struct bg_findings findings;
+    struct bg_input_seen findings;
     const struct bg_type *table;
     bergy_merge merge; /* Zeroed for an upsert, which takes every column. */
     struct bg_buf uses;
@@ -31,16 +31,16 @@ static const struct bg_type *with_field(const struct bg_type *parent, struct bg_
 }
 
 /* A field of the findings. Its type is NULL if the files lack it. */
-static struct bg_findings member_of(struct bg_findings parent, struct bg_str name)
+static struct bg_input_seen member_of(struct bg_input_seen parent, struct bg_str name)
 {
     const bergy_field *field = parent.type != NULL && parent.type->kind == BERGY_KIND_STRUCT
                                    ? bg_type_child_by_name(parent.type, name, true)
                                    : NULL;
     if (field == NULL || parent.profile == NULL) {
-        return (struct bg_findings){ field != NULL ? field->type : NULL, NULL };
+        return (struct bg_input_seen){ field != NULL ? field->type : NULL, NULL };
     }
     size_t index = bg_names_find(&parent.profile->keys, bg_str_c(field->name));
-    return (struct bg_findings){ field->type, bg_profile_member(parent.profile, index) };
+    return (struct bg_input_seen){ field->type, bg_profile_member(parent.profile, index) };
 }
 
 /* The first name of a dotted path. A name may hold dots itself. */
@@ -77,13 +77,13 @@ static const struct bg_type *type_by_use(const struct bg_type *found,
  * A value that is always null, and an input with no rows, are given the fields that are used. So a
  * batch of inserts alone, whose `before` is always null, suits the same merge as any other.
  */
-static const struct bg_type *with_use(const struct bg_type *type, struct bg_findings findings,
+static const struct bg_type *with_use(const struct bg_type *type, struct bg_input_seen findings,
                                       struct bg_str path, const struct bg_column_use *use,
                                       struct bg_arena *arena)
 {
     bool has_values = findings.profile != NULL && bg_profile_member_count(findings.profile) > 0;
     struct bg_str name = first_name(type, path);
-    struct bg_findings member = member_of(findings, name);
+    struct bg_input_seen member = member_of(findings, name);
     const bergy_field *field = bg_type_child_by_name(type, name, true);
     bool is_null = member.profile == NULL || member.profile->seen == 0;
 
@@ -102,7 +102,7 @@ static const struct bg_type *with_use(const struct bg_type *type, struct bg_find
 }
 
 /* Text that has a name of the table's is read in that column's type, if its numbers suit that. */
-static const struct bg_type *type_by_name(const struct bg_type *known, struct bg_findings text,
+static const struct bg_type *type_by_name(const struct bg_type *known, struct bg_input_seen text,
                                           struct bg_arena *arena)
 {
     const struct bg_number_range *range = &text.profile->by_point;
@@ -141,7 +141,7 @@ static const struct bg_type *type_of_namesake(const struct typing *typing,
                                               const bergy_field *column,
                                               const struct bg_type *widened)
 {
-    struct bg_findings found = member_of(typing->findings, bg_str_c(column->name));
+    struct bg_input_seen found = member_of(typing->findings, bg_str_c(column->name));
     const struct bg_type *type = bg_type_of(BERGY_KIND_STRING); /* Any text fits if none is used. */
 
     if (found.type == NULL || is_taken(typing, column->name)) {
@@ -186,7 +186,7 @@ static const struct bg_type *choose_types(const struct typing *typing, const str
 static bergy_status check_order(const struct typing *typing, const struct bg_column_use *use,
                                 struct bg_load_plan *plan, bergy_error *err)
 {
-    struct bg_findings found = typing->findings;
+    struct bg_input_seen found = typing->findings;
     for (struct bg_str path = bg_str_c(use->path); path.len > 0;) {
         struct bg_str name = first_name(found.type, path);
         found = member_of(found, name);
@@ -209,7 +209,7 @@ static bergy_status check_order(const struct typing *typing, const struct bg_col
     return BERGY_OK;
 }
 
-bergy_status bg_type_for_merge(const struct bg_type **type, struct bg_findings findings,
+bergy_status bg_type_for_merge(const struct bg_type **type, struct bg_input_seen findings,
                                const bergy_files_read_options *options, struct bg_load_plan *plan,
                                struct bg_arena *arena, bergy_error *err)
 {

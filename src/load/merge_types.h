@@ -12,7 +12,7 @@
 #include "schema/schema.h"
 
 /* What the files were found to hold. */
-struct bg_findings {
+struct bg_input_seen {
     const struct bg_type *type;
     const struct bg_profile *profile; /* NULL for Parquet. */
 };
@@ -22,7 +22,7 @@ struct bg_findings {
  * `merge` and `latest_by` need. The result may borrow from the findings and the schema.
  */
 BG_NODISCARD bergy_status bg_type_for_merge(const struct bg_type **type,
-                                            struct bg_findings findings,
+                                            struct bg_input_seen findings,
                                             const bergy_files_read_options *options,
                                             struct bg_load_plan *plan, struct bg_arena *arena,
                                             bergy_error *err);
