@@ -25,6 +25,29 @@ def test_a_copy_keeps_its_table_when_it_registers_the_original_too(tmp_path):
     assert contents(tmp_path / "one") == before
 
 
+@pytest.mark.parametrize(("drops", "name"), [(False, "db.b"), (True, "db.b"), (True, "db.a")])
+def test_a_copy_that_registered_the_original_keeps_it_when_moved(tmp_path, drops, name):
+    original = make(catalog_in(tmp_path / "one"))
+    catalog = catalog_in(shutil.copytree(tmp_path / "one", tmp_path / "two"))
+    if drops:
+        catalog.drop_table("db.a")
+    register(catalog, name, original.metadata_location)
+    catalog = catalog_in((tmp_path / "two").rename(tmp_path / "three"))
+    assert home(catalog.load_table(name)) == home(original)
+    if not drops:
+        own = catalog.load_table("db.a")
+        own.append(rows(2))
+        remove_orphans(own)
+        assert (ids(own), ids(catalog.load_table(name))) == ([1, 2], [1])
+
+
+def test_a_copy_keeps_its_table_when_a_stranger_registers_the_original(tmp_path):
+    original = make(catalog_in(tmp_path / "one"))
+    copy = shutil.copytree(tmp_path / "one", tmp_path / "two")
+    register(catalog_in(tmp_path / "other"), "db.a", original.metadata_location)
+    assert home(catalog_in(copy).load_table("db.a")).is_relative_to(copy)
+
+
 def test_a_forgotten_relocation_keeps_its_manifests(tmp_path):
     make(catalog_in(tmp_path / "one"))
     folder = (tmp_path / "one").rename(tmp_path / "two")

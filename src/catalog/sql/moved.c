@@ -62,30 +62,58 @@ static bool is_at_home(const struct bg_site *site, const char *stored)
            access(bg_location_local_path(stored), F_OK) == 0;
 }
 
-/*
- * Whether the record of the table that `file` belongs to names our catalog as an owner, under
- * `name` unless that is NULL.
- */
-static bergy_status is_ours(const struct bg_sql_catalog *catalog, const char *file,
-                            const char *name, struct bg_arena *arena, bool *out, bergy_error *err)
+/* A table's folder, and what its record says of our catalog and of the row's name. */
+struct standing {
+    const char *folder;
+    struct bg_record record;
+    bool is_known; /* As an owner, or as one that has dropped the table. */
+    bool owns, owns_by_name;
+};
+
+static bergy_status read_standing(const struct bg_sql_catalog *catalog, const char *file,
+                                  const char *name, struct bg_arena *arena, struct standing *out,
+                                  bergy_error *err)
 {
     const char *parent = bg_location_parent(file, arena);
-    const char *folder = parent != NULL ? bg_location_parent(parent, arena) : NULL;
-    struct bg_record record = { 0 };
     bergy_status rc;
 
-    *out = false;
-    BG_TRY(bg_allocated(folder, err));
+    *out = (struct standing){ .folder = parent != NULL ? bg_location_parent(parent, arena) : NULL };
+    BG_TRY(bg_allocated(out->folder, err));
     /* The original of a copy may be out of our reach, and is then no concern of ours. */
-    rc = bg_record_read(catalog->io, folder, arena, &record, err);
+    rc = bg_record_read(catalog->io, out->folder, arena, &out->record, err);
     BG_TRY(rc == BERGY_NO_MEMORY ? rc : BERGY_OK);
-    for (size_t i = 0; i < record.count && !*out; i++) {
-        struct bg_party *party = &record.parties[i];
-        BG_TRY(party->role == BG_PARTY_OWNER && (name == NULL || strcmp(party->table, name) == 0)
-                   ? bg_party_follow(party, catalog->io, folder, arena, out, err)
+    for (size_t i = 0; i < out->record.count; i++) {
+        struct bg_party party = out->record.parties[i];
+        bool is_owner = party.role == BG_PARTY_OWNER;
+        bool is_us = false;
+        BG_TRY(is_owner || party.role == BG_PARTY_FORMER
+                   ? bg_party_follow(&party, catalog->io, out->folder, arena, &is_us, err)
                    : BERGY_OK);
-        BG_TRY(*out ? bg_same_place(catalog->io, party->catalog, catalog->site.address, out, err)
-                    : BERGY_OK);
+        BG_TRY(is_us ? bg_same_place(catalog->io, party.catalog, catalog->site.address, &is_us, err)
+                     : BERGY_OK);
+        out->is_known |= is_us;
+        out->owns |= is_us && is_owner;
+        out->owns_by_name |= is_us && is_owner && strcmp(party.table, name) == 0;
+    }
+done:
+    return rc;
+}
+
+/* Whether `original` has `name` in a catalog that cannot have been copied along to `copy`. */
+static bergy_status is_registered_apart(bergy_io *io, const struct standing *original,
+                                        const char *copy, const char *name, struct bg_arena *arena,
+                                        bool *out, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    *out = false;
+    for (size_t i = 0; i < original->record.count && !*out; i++) {
+        struct bg_party party = original->record.parties[i];
+        bool came_along = true;
+        BG_TRY(party.role == BG_PARTY_OWNER && strcmp(party.table, name) == 0
+                   ? bg_party_follow(&party, io, copy, arena, &came_along, err)
+                   : BERGY_OK);
+        *out = !came_along;
     }
 done:
     return rc;
@@ -94,19 +122,28 @@ done:
 /*
  * Whether the row really means `stored`, although `found` looks like its copy. That is so when
  * someone has put a backup of an outside table beside the catalog. A copied catalog that has also
- * registered its original owns both, and then the recorded name decides.
+ * registered its original owns both, and then the recorded name decides. It still does after that
+ * catalog has moved, when the original's record has only its old address.
  */
 static bergy_status is_kept_there(const struct bg_sql_catalog *catalog, const char *name,
                                   const char *stored, const char *found, struct bg_arena *arena,
                                   bool *out, bergy_error *err)
 {
-    bool has_both = false;
+    struct standing there;
+    struct standing here;
     bergy_status rc;
 
-    BG_TRY(is_ours(catalog, stored, NULL, arena, out, err));
-    *out = *out && access(bg_location_local_path(stored), F_OK) == 0;
-    BG_TRY(*out ? is_ours(catalog, found, NULL, arena, &has_both, err) : BERGY_OK);
-    BG_TRY(has_both ? is_ours(catalog, stored, name, arena, out, err) : BERGY_OK);
+    *out = false;
+    if (access(bg_location_local_path(stored), F_OK) != 0) {
+        return BERGY_OK;
+    }
+    BG_TRY(read_standing(catalog, stored, name, arena, &there, err));
+    BG_TRY(read_standing(catalog, found, name, arena, &here, err));
+    if (there.owns) {
+        *out = !here.owns || there.owns_by_name;
+    } else if (here.is_known && !here.owns_by_name) {
+        BG_TRY(is_registered_apart(catalog->io, &there, here.folder, name, arena, out, err));
+    }
 done:
     return rc;
 }
