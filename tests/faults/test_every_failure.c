@@ -465,7 +465,10 @@ static int free_clauses(void **state)
     return 0;
 }
 
-/* An argument is a pattern for the names of the operations to try, thoroughly. */
+/*
+ * An argument is a pattern for the names of the operations to try, thoroughly. Or `--even` and
+ * `--odd` each take every second operation, so that two cores can share the work.
+ */
 int main(int argc, char **argv)
 {
     const char *on_read = "write.delete.mode=merge-on-read write.merge.mode=merge-on-read "
@@ -490,13 +493,15 @@ int main(int argc, char **argv)
         { "maintain in steps", maintain, OLD_ROWS, 2, on_read },
         { "scan", scan, OLD_ROWS, 2, on_read },
     };
-    struct CMUnitTest tests[BG_COUNT(operations)];
+    struct CMUnitTest tests[BG_COUNT(operations)] = { 0 }; /* cmocka passes over zeroed ones. */
+    bool is_odd = argc > 1 && strcmp(argv[1], "--odd") == 0;
+    bool is_half = is_odd || (argc > 1 && strcmp(argv[1], "--even") == 0);
 
-    for (size_t i = 0; i < BG_COUNT(operations); i++) {
+    for (size_t i = is_odd; i < BG_COUNT(operations); i += is_half ? 2 : 1) {
         tests[i] = (struct CMUnitTest){ operations[i].name, survives, NULL, test_close_catalog,
                                         &operations[i] };
     }
-    if (argc > 1) {
+    if (argc > 1 && !is_half) {
         cmocka_set_test_filter(argv[1]);
         is_thorough = true;
     }
