@@ -66,7 +66,7 @@ static void release_plan(void *plan)
 bergy_status plan_scan(struct cli *cli, const bergy_table **table, const bergy_plan **out)
 {
     bergy_scan_options options;
-    const bergy_table *opened;
+    const bergy_table *opened = NULL;
     bergy_plan *plan;
     TRY(open_scan(cli, &opened, &options));
     TRY(bergy_table_plan(opened, &options, &plan, &cli->err));

@@ -27,10 +27,10 @@ static bergy_status parse_with(struct cli *cli, clause_parser parse, const char 
 /* Whether the text has an equals sign outside the quotes of a name. */
 static bool has_equality(const char *text)
 {
-    char quote = '\0';
+    int quote = '\0';
     for (; *text != '\0' && (quote != '\0' || *text != '='); text++) {
         if (quote == '\0' ? *text == '"' || *text == '`' : *text == quote) {
-            quote = quote == '\0' ? *text : '\0';
+            quote = quote == '\0' ? (unsigned char)*text : '\0';
         }
     }
     return *text == '=';

@@ -117,8 +117,8 @@ void fuzz_filter_seeds(fuzz_sink sink)
     static const char *const computed[] = {
         "i != 0 AND l // i % 3 > -small * 1.5 / d",
         "i IN (1 + 1, l, NULL) OR day BETWEEN current_date - 7 AND now()",
-        "NOT (f < 1 + 1) AND tz > now() - INTERVAL '1 month 2 hours' AND ns < ts + i * INTERVAL 1 "
-        "day",
+        "NOT (f < 1 + 1) AND tz > now() - INTERVAL '1 month 2 hours'",
+        "ns < ts + i * INTERVAL 1 day",
         "s ILIKE 'a%b' OR s LIKE 'a%\\%' OR st IS NOT DISTINCT FROM st OR (m IS NULL) = b",
         "CASE WHEN b THEN upper(s) ELSE substring(trim(s), -2, 1) || replace(s, 'a', 'é') END",
         "CASE i WHEN 1 THEN round(big, -2) WHEN 2 THEN floor(small) END + least(abs(i), length(s))",

@@ -32,13 +32,13 @@ BG_NODISCARD bergy_status bg_caster_new(const struct bg_type *from, const struct
                                         struct bg_caster **out, bergy_error *err);
 
 /* Replaces the batch, or after a failure disposes of it. */
-BG_NODISCARD bergy_status bg_caster_apply(struct bg_caster *caster, struct bg_column *batch,
+BG_NODISCARD bergy_status bg_caster_apply(struct bg_caster *self, struct bg_column *batch,
                                           bergy_error *err);
 
 /* Appends the dotted name of each field that the input lacks, with a NUL after it. */
-void bg_caster_list_lacking(const struct bg_caster *caster, struct bg_buf *names);
+void bg_caster_list_lacking(const struct bg_caster *self, struct bg_buf *names);
 
-void bg_caster_free(struct bg_caster *caster);
+void bg_caster_free(struct bg_caster *self);
 
 /* BERGY_INVALID if `to` is a number and the text is a code, such as 007 or +41446681800. */
 BG_NODISCARD bergy_status bg_cast_check_code(struct bg_str text, const struct bg_type *to,

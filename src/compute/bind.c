@@ -167,12 +167,12 @@ done:
     return rc;
 }
 
-/* With a `subject`, each WHEN is a value to compare it with. */
-static bergy_status bind_case(const struct bg_formula_call *call, const struct bg_formula *subject,
+/* With a subject, which is the first argument, each WHEN is a value to compare it with. */
+static bergy_status bind_case(const struct bg_formula_call *call, bool has_subject,
                               const struct bg_formula **out)
 {
     const struct bg_builder *b = call->builder;
-    const struct bg_formula **parts = call->args + (subject != NULL);
+    const struct bg_formula **parts = call->args + has_subject;
     size_t whens = (call->count - 1) / 2;
     struct bg_formula_call values = {
         b, "CASE", 0, BG_ARENA_ARRAY(b->arena, const struct bg_formula *, whens + 1), whens + 1
@@ -181,11 +181,11 @@ static bergy_status bind_case(const struct bg_formula_call *call, const struct b
 
     BG_TRY(bg_allocated((const void *)values.args, b->err));
     for (size_t i = 0; i < whens; i++) {
-        struct bg_formula_call equal = { b, "CASE", BG_EQ,
-                                         (const struct bg_formula *[]){ subject, parts[2 * i] },
-                                         2 };
-        BG_TRY(subject != NULL ? bg_bind_comparison(&equal, &parts[2 * i])
-                               : make_boolean(b, &parts[2 * i]));
+        struct bg_formula_call equal = {
+            b, "CASE", BG_EQ, (const struct bg_formula *[]){ call->args[0], parts[2 * i] }, 2
+        };
+        BG_TRY(has_subject ? bg_bind_comparison(&equal, &parts[2 * i])
+                           : make_boolean(b, &parts[2 * i]));
         values.args[i] = parts[2 * i + 1];
     }
     values.args[whens] = parts[2 * whens];
@@ -228,7 +228,7 @@ static bergy_status bind_form(enum bg_form form, struct bg_formula_call *call,
         return bind_as(call, bg_bind_number_function, "-", BG_NEGATE, out);
     case BG_FORM_CASE:
     case BG_FORM_CASE_OF:
-        return bind_case(call, form == BG_FORM_CASE_OF ? call->args[0] : NULL, out);
+        return bind_case(call, form == BG_FORM_CASE_OF, out);
     case BG_FORM_CAST:
     case BG_FORM_TRY_CAST:
         return bind_cast(call, form == BG_FORM_TRY_CAST, out);

@@ -362,8 +362,9 @@ static bergy_status evaluate_guarded(const struct bg_filter *filter, const struc
     }
     for (size_t i = 0; i < 2 * filter->count && bg_bits_next(out->data, 0, rows, true) < rows;
          i++) {
-        const struct bg_filter *child = filter->children[i % filter->count];
-        if (child->has_computed == (i >= filter->count)) {
+        bool is_second_pass = i >= filter->count;
+        const struct bg_filter *child = filter->children[is_second_pass ? i - filter->count : i];
+        if (child->has_computed == is_second_pass) {
             BG_TRY(evaluate_guarded(child, batch, out->data, &term, err));
             (is_and ? bg_bits_and : bg_bits_and_not)(out->data, term.data, rows);
         }

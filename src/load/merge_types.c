@@ -47,8 +47,7 @@ static struct bg_input_seen member_of(struct bg_input_seen parent, struct bg_str
 static struct bg_str first_name(const struct bg_type *type, struct bg_str path)
 {
     const uint8_t *dot = memchr(path.data, '.', path.len);
-    bool is_whole =
-        dot == NULL || (type != NULL && bg_type_child_by_name(type, path, true) != NULL);
+    bool is_whole = dot == NULL || bg_type_child_by_name(type, path, true) != NULL;
     return is_whole ? path : bg_str_of(path.data, (size_t)(dot - path.data));
 }
 
@@ -188,7 +187,7 @@ static bergy_status check_order(const struct typing *typing, const struct bg_col
 {
     struct bg_input_seen found = typing->findings;
     for (struct bg_str path = bg_str_c(use->path); path.len > 0;) {
-        struct bg_str name = first_name(found.type, path);
+        struct bg_str name = found.type != NULL ? first_name(found.type, path) : path;
         found = member_of(found, name);
         path = bg_str_from(path, BG_MIN(name.len + 1, path.len));
     }

@@ -209,7 +209,7 @@ static bergy_status fit_type(struct files_source *source, const bergy_files_read
     bergy_status rc;
 
     *target = is_surveyed(given) ? NULL : *type;
-    BG_TRY(bg_shapes_fit(&load->shapes, *target == NULL, type, &load->arena, err));
+    BG_TRY(bg_shapes_fit(&load->shapes, is_surveyed(given), type, &load->arena, err));
     source->file_type = load->text.marks_missing ? with_missing_column(*type, &load->arena) : *type;
     BG_TRY(bg_allocated(source->file_type, err));
     if (load->text.marks_missing || given->merge != NULL) {

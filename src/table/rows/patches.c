@@ -47,7 +47,7 @@ bergy_status bg_patches_init(struct bg_patches *patches, const bergy_schema *sch
 /* A block is read back whole, so wide rows get small blocks. */
 static unsigned choose_block_shift(const struct bg_column *first, uint64_t budget_bytes)
 {
-    uint64_t row_bytes = bg_column_bytes(first) / first->length + 1;
+    uint64_t row_bytes = bg_column_bytes(first) / BG_MAX(first->length, 1) + 1;
     unsigned shift = MAX_BLOCK_SHIFT;
     while (shift > 0 && row_bytes << shift > budget_bytes / 32) {
         shift--;
