@@ -35,10 +35,9 @@ static bool find_metadata(const struct bg_names *names, const char *name, struct
 }
 
 static bool find_in(const struct bg_names *names, enum bg_relation relation, const char *name,
-                    struct bg_reference *out)
+                    bool ignore_case, struct bg_reference *out)
 {
-    const bergy_field *field =
-        bergy_schema_find(names->schemas[relation], name, names->ignore_case);
+    const bergy_field *field = bergy_schema_find(names->schemas[relation], name, ignore_case);
     if (field != NULL) {
         *out = (struct bg_reference){ BG_REFERENCE_FIELD, relation, *field, false };
     }
@@ -49,8 +48,10 @@ static bool find_qualified(const struct bg_names *names, const char *name, struc
 {
     for (enum bg_relation relation = BG_TABLE; relation < BG_RELATION_COUNT; relation++) {
         const char *rest = bg_after_alias(name, names->aliases[relation]);
+        /* A header's case never matters in a load, so it must not in `s.op` either. */
+        bool ignore_case = names->ignore_case || relation == BG_INPUT;
         if (rest != NULL && names->schemas[relation] != NULL &&
-            (find_in(names, relation, rest, out) ||
+            (find_in(names, relation, rest, ignore_case, out) ||
              (relation == BG_TABLE && find_metadata(names, rest, out)))) {
             return true;
         }
@@ -107,8 +108,8 @@ bergy_status bg_resolve(const struct bg_names *names, const bergy_expr *expr,
     if (find_qualified(names, name, out)) {
         return BERGY_OK;
     }
-    bool is_in_table = find_in(names, BG_TABLE, name, out);
-    if (find_in(names, BG_INPUT, name, out)) {
+    bool is_in_table = find_in(names, BG_TABLE, name, names->ignore_case, out);
+    if (find_in(names, BG_INPUT, name, names->ignore_case, out)) {
         return is_in_table ? refuse_ambiguous(names, name, err) : BERGY_OK;
     }
     if (is_in_table || (names->schemas[BG_TABLE] != NULL && find_metadata(names, name, out))) {

@@ -31,6 +31,15 @@ def test_a_merge_counts_each_clause_and_a_dry_run_commits_nothing(bergy, stock, 
     assert stock() == [(2, "b", 25, "1.0"), (3, "c", 30, "1.0"), (4, "d", 40, None)]
 
 
+def test_the_case_of_a_header_does_not_matter_to_a_clause(bergy, stock, tmp_path):
+    (tmp_path / "a.csv").write_text("ID,OP,QTY,Label,SEQ\n1,U,0,x,9\n1,D,,,10\n2,U,5,1.10,9\n")
+    (tmp_path / "b.jsonl").write_text('{"id":3,"op":"D","seq":1}\n')
+    merge = ("merge", "d.t", "a.csv", "b.jsonl", "--on", "id", "--latest-by", "SEQ", "--when")
+    merge += ("matched and s.op = 'D' then delete",)
+    bergy(*merge, "matched then update set qty = t.qty + s.qty, version = s.label")
+    assert stock() == [(2, "b", 25, "1.10")]
+
+
 def test_each_file_and_record_keeps_what_it_lacks(bergy, stock, tmp_path):
     (tmp_path / "a.csv").write_text("id,qty\n1,11\n")
     pq.write_table(pa.table({"id": [2], "version": ["2.0"]}), tmp_path / "b.parquet")
