@@ -28,6 +28,7 @@ static const struct topic topics[] = {
     { "Undo", undo_commands },
     { "Branches and tags", ref_commands },
     { "Change a table", alter_commands },
+    { "Keep tables in shape", maintain_commands },
     { "Compact", compact_commands },
     { "Clean up", cleanup_commands },
     { "Check", health_commands },

@@ -13,6 +13,7 @@ extern const struct command merge_commands[];
 extern const struct command undo_commands[];
 extern const struct command ref_commands[];
 extern const struct command alter_commands[];
+extern const struct command maintain_commands[];
 extern const struct command compact_commands[];
 extern const struct command cleanup_commands[];
 extern const struct command health_commands[];

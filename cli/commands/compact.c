@@ -49,6 +49,7 @@ static bergy_status read_options(struct cli *cli, bergy_compaction_options *out)
         .rewrite_all = flag_given(cli, "rewrite-all"),
         .max_commits = flag_given(cli, "partial-progress") ? USUAL_MAX_COMMITS : 0,
         .runtime = &cli->runtime,
+        .tiered = flag_given(cli, "tiered"),
     };
     TRY(read_strategy(cli, out));
     TRY(flag_filter(cli, "where", &out->filter));
@@ -205,6 +206,7 @@ static const struct flag plan_flags[] = {
     { .name = "min-deleted-ratio", "SHARE", "or this share of its rows deleted (default: 0.3)" },
     { .name = "min-overlap", "FILES", "sort a partition where a point lies in so many files" },
     { .name = "rewrite-all", NULL, "ignore these thresholds" },
+    { .name = "tiered", NULL, "join files only with as many rows again, as 'maintain' does" },
     { .name = "max-group-size", "SIZE", "of the files rewritten together (default: 100GiB)" },
     { 0 },
 };

@@ -53,6 +53,12 @@ typedef struct bergy_compaction_options {
     uint64_t max_commits;
     /** Copied, and used again by bergy_compaction_run() and bergy_compaction_commit(). */
     const bergy_runtime *runtime;
+    /**
+     * Choose files as bergy_table_maintain() does, so that compacting often stays cheap: rows are
+     * joined only with as many others, and a large file is not rewritten for its number of delete
+     * files or for its partition spec. `rewrite_all` overrides this.
+     */
+    uint64_t tiered;
 } bergy_compaction_options;
 
 /** A plan: groups of files that can be rewritten apart. It never changes. */

@@ -16,28 +16,18 @@ static int to_compaction(PyObject *object, void *out)
 static bool read_options(PyObject *given, bergy_compaction_options *out)
 {
     static const char *const names[] = {
-        "strategy",
-        "sort_by",
-        "row_filter",
-        "branch",
-        "target_file_bytes",
-        "min_file_bytes",
-        "max_file_bytes",
-        "min_input_files",
-        "min_delete_files",
-        "min_deleted_ratio",
-        "min_overlap",
-        "rewrite_all",
-        "max_group_bytes",
-        "max_commits",
-        NULL,
+        "strategy",          "sort_by",           "row_filter",     "branch",
+        "target_file_bytes", "min_file_bytes",    "max_file_bytes", "min_input_files",
+        "min_delete_files",  "min_deleted_ratio", "min_overlap",    "rewrite_all",
+        "max_group_bytes",   "max_commits",       "tiered",         NULL,
     };
-    return parse_options(
-        given, "|O&zO&zO&O&O&O&O&ddO&O&O&", names, to_count, &out->strategy, &out->sort_by, to_expr,
-        &out->filter, &out->branch, to_count, &out->target_file_bytes, to_count,
-        &out->min_file_bytes, to_count, &out->max_file_bytes, to_count, &out->min_input_files,
-        to_count, &out->min_delete_files, &out->min_deleted_ratio, &out->min_overlap, to_count,
-        &out->rewrite_all, to_count, &out->max_group_bytes, to_count, &out->max_commits);
+    return parse_options(given, "|O&zO&zO&O&O&O&O&ddO&O&O&O&", names, to_count, &out->strategy,
+                         &out->sort_by, to_expr, &out->filter, &out->branch, to_count,
+                         &out->target_file_bytes, to_count, &out->min_file_bytes, to_count,
+                         &out->max_file_bytes, to_count, &out->min_input_files, to_count,
+                         &out->min_delete_files, &out->min_deleted_ratio, &out->min_overlap,
+                         to_count, &out->rewrite_all, to_count, &out->max_group_bytes, to_count,
+                         &out->max_commits, to_count, &out->tiered);
 }
 
 static PyObject *compaction_plan(struct call *call, PyObject *args)

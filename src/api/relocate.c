@@ -1,11 +1,11 @@
 /* The public calls that relocate. A lake definition is relocated as the table that holds it. */
 #include "table/commit/relocate.h"
+#include "api/catalog_exists.h"
 #include "base/arguments.h"
 #include "base/options.h"
 #include "base/properties.h"
 #include "catalog/copies.h"
 #include "catalog/namespace_folder.h"
-#include "io/io.h"
 #include "table/table.h"
 
 static bergy_status tell(const bergy_relocate_options *options, bergy_identifier name,
@@ -172,22 +172,6 @@ done:
     return rc;
 }
 
-/* A catalog that is yet to be made reads as empty, and so would one whose folder is mistyped. */
-static bergy_status check_exists(bergy_catalog *catalog, bergy_error *err)
-{
-    const struct bg_site *site = bg_catalog_site(catalog);
-    bool is_hadoop = strcmp(site->address, BG_HADOOP_ADDRESS) == 0;
-    const char *home = is_hadoop ? site->warehouse : site->folder != NULL ? site->address : NULL;
-    bool exists = true;
-    bergy_status rc = home != NULL
-                          ? bg_io_holds_anything(bergy_catalog_io(catalog), home, &exists, err)
-                          : BERGY_OK;
-
-    return rc == BERGY_OK && !exists
-               ? bg_fail(err, BERGY_NOT_FOUND, "there is no catalog at %s", home)
-               : rc;
-}
-
 bergy_status bergy_catalog_relocate(bergy_catalog *catalog, const bergy_relocate_options *options,
                                     bergy_error *err)
 {
@@ -196,7 +180,7 @@ bergy_status bergy_catalog_relocate(bergy_catalog *catalog, const bergy_relocate
     bergy_status rc;
 
     BG_TRY(bg_options_copy(options, &walk.options, sizeof walk.options, err));
-    BG_TRY(check_exists(catalog, err));
+    BG_TRY(bg_check_catalog_exists(catalog, err));
     BG_TRY(relocate_namespace(&walk, (bergy_identifier){ 0 }, err));
     if (walk.first_failure.status != BERGY_OK) {
         rc = bg_error_copy(err, &walk.first_failure);

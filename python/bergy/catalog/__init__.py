@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
 from bergy import _core
@@ -14,6 +15,7 @@ from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import schema_json
 from bergy.table import CreateTableTransaction, Table, Transaction
 from bergy.table.cleanup import CleanupOptions, CleanupReport, cleanup_arguments
+from bergy.table.rounds import MaintenanceReport, maintain_arguments
 from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
 from bergy.table.transaction import end_commit
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties, as_tuple
@@ -202,6 +204,21 @@ class Catalog:
     def relocate(self, *, dry_run: bool = False) -> list[Identifier]:
         """Relocates every copied or moved table, and names them. It tries all before it raises."""
         return _core.catalog_relocate(self._handle, dry_run)
+
+    def maintain(
+        self, *names: Name, dry_run: bool = False, time_limit: timedelta | float | None = None
+    ) -> list[MaintenanceReport]:
+        """Does what is due in these tables and namespaces, or with no name in every table.
+
+        A table's failure is not raised: it is the `outcome` of its report.
+        """
+        parts = [_parts(name) for name in names]
+        if () in parts:
+            raise ValueError("a name is empty: give none at all for the whole catalog")
+        reports = _core.catalog_maintain(
+            self._handle, parts, maintain_arguments(dry_run, time_limit)
+        )
+        return sorted(map(MaintenanceReport._from_native, reports), key=lambda each: each.table)
 
     def table_exists(self, identifier: Name) -> bool:
         return _core.table_exists(self._handle, _parts(identifier))

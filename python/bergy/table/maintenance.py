@@ -16,6 +16,8 @@ from bergy.table.cleanup import (
     cutoff_ms,
 )
 from bergy.table.compaction import Compaction, RewriteReport, conclude
+from bergy.table.metadata import TableMetadata
+from bergy.table.rounds import MaintenanceReport, maintain_arguments
 from bergy.typedef import EMPTY_DICT, Location
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ class CompactionOptions(TypedDict, total=False):
     rewrite_all: bool
     max_group_bytes: int
     max_commits: int
+    tiered: bool
 
 
 class Fault(NamedTuple):
@@ -88,6 +91,19 @@ class MaintenanceTable:
     @property
     def _handle(self) -> "_core.Handle":
         return self.tbl.metadata._handle
+
+    def run(
+        self, *, dry_run: bool = False, time_limit: timedelta | float | None = None
+    ) -> MaintenanceReport:
+        """Does what is due, by the table's properties. A number for `time_limit` is seconds.
+
+        If a job fails, the others still run, and then its failure is raised.
+        """
+        handle, [report] = _core.table_maintain(
+            self._handle, maintain_arguments(dry_run, time_limit)
+        )
+        self.tbl.metadata = TableMetadata(handle)
+        return MaintenanceReport._from_native(report)
 
     def plan_compaction(self, **options: Unpack[CompactionOptions]) -> Compaction:
         """Plans on the table as this object has it. `sort_by` alone implies a sort."""

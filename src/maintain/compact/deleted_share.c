@@ -40,13 +40,23 @@ bergy_status bg_deleted_shares(const struct bg_plan *plan, struct bg_arena *aren
     return BERGY_OK;
 }
 
-double bg_task_deleted_share(const struct bg_task *task, const double *shares)
+static double share_before(const struct bg_task *task, const double *shares, int end_scope)
 {
     double share = 0;
-    for (int scope = 0; scope < BG_SCOPE_COUNT; scope++) {
+    for (int scope = 0; scope < end_scope; scope++) {
         share += task->deletes[scope] != NULL ? shares[task->deletes[scope]->number] : 0;
     }
     return share > 0 ? BG_MIN(share, 1) : 0;
+}
+
+double bg_task_deleted_share(const struct bg_task *task, const double *shares)
+{
+    return share_before(task, shares, BG_SCOPE_COUNT);
+}
+
+double bg_task_position_share(const struct bg_task *task, const double *shares)
+{
+    return share_before(task, shares, BG_SCOPE_PARTITION_KEYS);
 }
 
 size_t bg_task_delete_file_count(const struct bg_task *task)

@@ -15,6 +15,9 @@ BG_NODISCARD bergy_status bg_deleted_shares(const struct bg_plan *plan, struct b
 /* From 0 to 1. */
 double bg_task_deleted_share(const struct bg_task *task, const double *shares);
 
+/* The same by position deletes alone, which are sure to delete a row each. */
+double bg_task_position_share(const struct bg_task *task, const double *shares);
+
 size_t bg_task_delete_file_count(const struct bg_task *task);
 
 #endif

@@ -1,60 +1,15 @@
-/* Choosing the files that are worth rewriting, a partition at a time, and grouping them. */
+/* Grouping the files that are worth rewriting, a partition at a time. */
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "maintain/common.h"
 #include "maintain/compact/deleted_share.h"
-#include "maintain/compact/overlap.h"
-#include "maintain/compact/plan.h"
+#include "maintain/compact/reasons.h"
 #include "table/snapshot/dead_deletes.h"
-
-/*
- * Why to rewrite a file, from the least pressing reason. A small file is worth it only together
- * with others.
- */
-enum reason {
-    NO_REASON,
-    REQUESTED,
-    SMALL,
-    LARGE,
-    DELETES,
-    OVERLAP,
-    OLD_SPEC
-};
 
 static const char *const reason_texts[] = {
     "", "requested", "small files", "large files", "deleted rows", "overlap", "old partition spec"
 };
-
-static bool is_of_old_spec(const bergy_compaction *plan, const struct bg_data_file *file)
-{
-    return file->spec_id != plan->table->state.metadata->spec->id;
-}
-
-static enum reason reason_for(const bergy_compaction *plan, const struct bg_task *task,
-                              double overlap)
-{
-    const bergy_compaction_options *options = &plan->options;
-    uint64_t bytes = (uint64_t)task->file->metrics.size_bytes;
-
-    if (is_of_old_spec(plan, task->file)) {
-        return OLD_SPEC;
-    }
-    if (overlap >= options->min_overlap) {
-        return OVERLAP;
-    }
-    if (bg_task_delete_file_count(task) >= options->min_delete_files ||
-        bg_task_deleted_share(task, plan->deleted_shares) >= options->min_deleted_ratio) {
-        return DELETES;
-    }
-    if (bytes > options->max_file_bytes && task->file->metrics.record_count > 1) {
-        return LARGE;
-    }
-    if (bytes < options->min_file_bytes) {
-        return SMALL;
-    }
-    return options->rewrite_all ? REQUESTED : NO_REASON;
-}
 
 static uint64_t rounded(double number)
 {
@@ -90,13 +45,13 @@ done:
 }
 
 static bool is_worth_it(const bergy_compaction *plan, const bergy_compaction_group *facts,
-                        enum reason reason)
+                        enum bg_reason reason)
 {
     const bergy_compaction_options *options = &plan->options;
     bool gains =
         facts->expected_files < facts->files &&
         (facts->files >= options->min_input_files || facts->bytes > options->target_file_bytes);
-    return reason != SMALL || gains || options->rewrite_all;
+    return reason != BG_REASON_SMALL || gains || options->rewrite_all;
 }
 
 static bergy_status name_partition(bergy_compaction *plan, const struct bg_data_file *file,
@@ -105,7 +60,7 @@ static bergy_status name_partition(bergy_compaction *plan, const struct bg_data_
     char *text = NULL;
     bergy_status rc;
 
-    if (is_of_old_spec(plan, file)) {
+    if (bg_is_of_old_spec(plan, file)) {
         return BERGY_OK;
     }
     BG_TRY(bergy_data_file_partition_text(bg_data_file_handle(file), plan->table, &text, err));
@@ -117,7 +72,7 @@ done:
 }
 
 static bergy_status offer_group(bergy_compaction *plan, struct bg_file_group group,
-                                enum reason reason, bergy_error *err)
+                                enum bg_reason reason, bergy_error *err)
 {
     bergy_status rc;
 
@@ -137,33 +92,33 @@ static bergy_status group_partition(bergy_compaction *plan, struct bg_task *task
                                     bergy_error *err)
 {
     struct bg_file_group group = { { .struct_size = sizeof group.facts }, tasks };
-    enum reason most = NO_REASON;
-    double overlap = 0;
+    enum bg_reason most = BG_NO_REASON;
+    struct bg_choice choice = { tasks, count, bg_alloc(count, sizeof *choice.reasons) };
     size_t chosen = 0;
-    bergy_status rc = BERGY_OK;
+    bergy_status rc;
 
-    if (plan->options.strategy != BERGY_STRATEGY_BIN_PACK) {
-        BG_TRY(bg_overlap(&plan->arrangement, plan->files->schema, tasks, count, &overlap, err));
-    }
+    BG_TRY(bg_allocated(choice.reasons, err));
+    BG_TRY(bg_choose_files(plan, &choice, err));
     for (size_t i = 0; i < count; i++) {
-        enum reason reason = reason_for(plan, &tasks[i], overlap);
+        enum bg_reason reason = choice.reasons[i];
         uint64_t bytes = (uint64_t)tasks[i].file->metrics.size_bytes;
-        if (reason == NO_REASON) {
+        if (reason == BG_NO_REASON) {
             continue;
         }
         if (group.facts.files > 0 && group.facts.bytes + bytes > plan->options.max_group_bytes) {
             BG_TRY(offer_group(plan, group, most, err));
             group = (struct bg_file_group){ { .struct_size = sizeof group.facts }, tasks + chosen };
-            most = NO_REASON;
+            most = BG_NO_REASON;
         }
         tasks[chosen++] = tasks[i];
         group.facts.files++;
         group.facts.bytes += bytes;
-        group.facts.overlap = overlap;
+        group.facts.overlap = choice.overlap;
         most = BG_MAX(most, reason);
     }
     BG_TRY(group.facts.files > 0 ? offer_group(plan, group, most, err) : BERGY_OK);
 done:
+    bg_free(choice.reasons);
     return rc;
 }
 
@@ -172,13 +127,19 @@ struct entry {
     bool is_old;
 };
 
-/* Files of older specs count as one partition, since their rows may belong to any. */
+/*
+ * Files of older specs count as one partition, since their rows may belong to any. A tiered plan
+ * leaves most of them where they are, and so judges each in the partition that it has.
+ */
 static int compare_partitions(const struct entry *a, const struct entry *b)
 {
     if (a->is_old || b->is_old) {
         return b->is_old - a->is_old;
     }
-    return bg_compare_partitions(a->task->file, b->task->file);
+    int32_t first = a->task->file->spec_id;
+    int32_t second = b->task->file->spec_id;
+    return first != second ? (first > second) - (first < second)
+                           : bg_compare_partitions(a->task->file, b->task->file);
 }
 
 /* Rows stay in the order in which they came, which is often the order that queries ask for. */
@@ -204,7 +165,8 @@ bergy_status bg_form_groups(bergy_compaction *plan, bergy_error *err)
     BG_TRY(bg_allocated(tasks != NULL ? entries : NULL, err));
     for (size_t i = 0; i < count; i++) {
         const struct bg_task *task = &plan->files->tasks[i];
-        entries[i] = (struct entry){ task, is_of_old_spec(plan, task->file) };
+        entries[i] =
+            (struct entry){ task, !plan->options.tiered && bg_is_of_old_spec(plan, task->file) };
     }
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t start = 0, end = 0; start < count; start = end) {

@@ -41,6 +41,7 @@ static bergy_status fill_defaults(bergy_compaction *plan, bergy_error *err)
     options->min_delete_files = or_else(options->min_delete_files, 10);
     options->max_group_bytes = or_else(options->max_group_bytes, 100 * BG_GIB);
     options->max_commits = or_else(options->max_commits, 1);
+    options->tiered = options->tiered && !options->rewrite_all;
     if (options->min_file_bytes > target || options->max_file_bytes < target) {
         return bg_fail(err, BERGY_INVALID,
                        "the target file size must lie between the least and the greatest");
@@ -115,7 +116,7 @@ done:
 }
 
 /* The old files will be deleted one day, so their rows are checked against their metrics. */
-static bergy_status prepare_rewriting(bergy_compaction *plan, bergy_error *err)
+bergy_status bg_compaction_prepare(bergy_compaction *plan, bergy_error *err)
 {
     struct bg_buf chosen = { 0 };
     bergy_status rc;
@@ -144,7 +145,7 @@ bergy_status bergy_compaction_plan(const bergy_table *table,
     bergy_status rc;
 
     BG_TRY(bg_compaction_outline(table, options, out, err));
-    BG_TRY(prepare_rewriting(*out, err));
+    BG_TRY(bg_compaction_prepare(*out, err));
 done:
     if (rc != BERGY_OK) {
         bergy_compaction_free(*out);
@@ -162,6 +163,21 @@ void bergy_compaction_free(bergy_compaction *plan)
         bg_arena_dispose(&plan->arena);
         bg_free(plan);
     }
+}
+
+bergy_compaction_group bg_compaction_totals(const bergy_compaction *plan)
+{
+    bergy_compaction_group sum = { 0 };
+    for (size_t i = 0; i < bg_group_count(plan); i++) {
+        const bergy_compaction_group *group = &bg_group_at(plan, i)->facts;
+        sum.files += group->files;
+        sum.bytes += group->bytes;
+        sum.expected_files += group->expected_files;
+        sum.expected_bytes += group->expected_bytes;
+        sum.deleted_rows += group->deleted_rows;
+        sum.overlap = BG_MAX(sum.overlap, group->overlap);
+    }
+    return sum;
 }
 
 bool bergy_compaction_group_at(const bergy_compaction *plan, size_t index,

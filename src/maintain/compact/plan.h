@@ -21,6 +21,7 @@ struct bergy_compaction {
     struct bg_plan *files;
     const double *deleted_shares;
     struct bg_buf groups; /* struct bg_file_group */
+    bool tiers_matter;    /* It is tiered, and passes over files that it would otherwise choose. */
 };
 
 BG_INLINE size_t bg_group_count(const bergy_compaction *plan)
@@ -37,6 +38,12 @@ BG_INLINE const struct bg_file_group *bg_group_at(const bergy_compaction *plan, 
 BG_NODISCARD bergy_status bg_compaction_outline(const bergy_table *table,
                                                 const bergy_compaction_options *options,
                                                 bergy_compaction **out, bergy_error *err);
+
+/* Makes an outline fit to run. */
+BG_NODISCARD bergy_status bg_compaction_prepare(bergy_compaction *plan, bergy_error *err);
+
+/* The sums of the groups' figures. */
+bergy_compaction_group bg_compaction_totals(const bergy_compaction *plan);
 
 /* Fills the plan's groups from its files. */
 BG_NODISCARD bergy_status bg_form_groups(bergy_compaction *plan, bergy_error *err);

@@ -3,18 +3,20 @@
 #define BG_MAINTAIN_REPORT_SURVEY_H
 
 #include "base/number_text.h"
-#include "maintain/compact/plan.h"
+#include "maintain/round/due.h"
 
 struct bg_advice {
     const char *command, *reason;
 };
 
-/* Start zeroed. */
+/* Start zeroed. It must not move. */
 struct bg_survey {
     struct bg_arena arena;
     const char *name; /* The table's, or where it was opened from. */
-    /* With the default options. Its `files` are all of the snapshot's. */
-    bergy_compaction *compaction;
+    bergy_runtime runtime;
+    struct bg_assessment assessment;
+    /* These two are the assessment's. */
+    const bergy_compaction *compaction;
     struct bg_manifest_list manifests;
     uint64_t data_bytes, rows, deleted_rows;
     uint64_t key_delete_files; /* If there are any, `deleted_rows` is an estimate. */
