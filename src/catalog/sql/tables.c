@@ -7,6 +7,8 @@
 
 #define IN_NAMESPACE " WHERE catalog_name = ? AND table_namespace = ?"
 #define LIST "SELECT table_name FROM iceberg_tables" IN_NAMESPACE
+#define LEAST_CATALOG "SELECT MIN(catalog_name) FROM iceberg_tables"
+#define MAX_CATALOGS_TRIED 16
 #define IS_NAMED IN_NAMESPACE " AND table_name = ?"
 /* Rows from before the column was added hold null there, and are tables. */
 #define IS_TABLE " AND (iceberg_type = 'TABLE' OR iceberg_type IS NULL)"
@@ -83,14 +85,48 @@ static bergy_status note_catalog(void *context, const char *const *row, bergy_er
     return BERGY_NO_SUCH_TABLE;
 }
 
-/* The commonest cause is that another program opened the same database under another name. */
+struct least_name {
+    struct bg_arena *arena;
+    const char *name;
+};
+
+static bergy_status note_least(void *context, const char *const *row, bergy_error *err)
+{
+    struct least_name *least = context;
+
+    least->name = row[0] != NULL ? bg_arena_strdup(least->arena, row[0]) : NULL;
+    return row[0] != NULL ? bg_allocated(least->name, err) : BERGY_OK;
+}
+
+/* Replaces `*name`, which starts as NULL, by the database's next catalog name or by NULL. */
+static bergy_status next_catalog_name(struct bg_sql_session *session, const char **name,
+                                      bergy_error *err)
+{
+    struct least_name least = { &session->arena, NULL };
+    bergy_status rc = bg_sql_query(
+        session, *name != NULL ? LEAST_CATALOG " WHERE catalog_name > ?" : LEAST_CATALOG,
+        BG_SQL_PARAMS(*name), note_least, &least, err);
+
+    *name = least.name;
+    return rc;
+}
+
+/*
+ * The commonest cause is that another program opened the same database under another name. The rows
+ * are indexed by catalog name first, so each name is tried in turn, and no query reads them all.
+ */
 static bergy_status fail_no_table(struct bg_sql_session *session, struct row_key *key,
                                   bergy_error *err)
 {
-    bergy_status rc = bg_sql_query(
-        session,
-        "SELECT catalog_name FROM iceberg_tables WHERE table_namespace = ? AND table_name = ?",
-        BG_SQL_PARAMS(key->space, key->table), note_catalog, key, err);
+    const char *name = NULL;
+    bergy_status rc = next_catalog_name(session, &name, err);
+
+    for (int i = 0; rc == BERGY_OK && name != NULL && i < MAX_CATALOGS_TRIED; i++) {
+        BG_TRY(bg_sql_query(session, "SELECT catalog_name FROM iceberg_tables" IS_NAMED,
+                            BG_SQL_PARAMS(name, key->space, key->table), note_catalog, key, err));
+        BG_TRY(next_catalog_name(session, &name, err));
+    }
+done:
     return rc != BERGY_OK ? rc : bg_sql_refuse(session, BERGY_NO_SUCH_TABLE, err);
 }
 
@@ -355,20 +391,39 @@ static bergy_status visit_row(void *context, const char *const *row, bergy_error
     return rc == BERGY_OK ? table_search->visit(table_search->context, &table, err) : rc;
 }
 
+/*
+ * A pattern for LIKE that leaves most rows in the database. Databases differ in which characters
+ * are special, so all that could be are matched by a wildcard.
+ */
+static const char *pattern_for(struct bg_str ending, struct bg_arena *arena)
+{
+    char *pattern = bg_arena_printf(arena, "%%%.*s%%", (int)ending.len, (const char *)ending.data);
+
+    for (char *at = pattern; at != NULL && *at != '\0'; at++) {
+        if (*at == '\\' || *at == '[' || (uint8_t)*at > '~') {
+            *at = '%';
+        }
+    }
+    return pattern;
+}
+
 bergy_status bg_sql_visit_tables(void *catalog, struct bg_str ending, bg_sql_table_visitor visit,
                                  void *context, bergy_error *err)
 {
     struct bg_sql_session session = { 0 };
     struct table_search table_search = { catalog, ending, visit, context, &session.arena };
+    const char *pattern = pattern_for(ending, &session.arena);
     bergy_status rc;
 
+    BG_TRY(bg_allocated(pattern, err));
     BG_TRY(bg_sql_begin(catalog, BG_SQL_READ, &session, err));
-    BG_TRY(bg_sql_query(&session,
-                        OF_KIND(&session,
-                                "SELECT catalog_name, table_namespace, table_name, "
-                                "metadata_location FROM iceberg_tables WHERE 1 = 1",
-                                ""),
-                        BG_SQL_PARAMS(NULL), visit_row, &table_search, err));
+    BG_TRY(
+        bg_sql_query(&session,
+                     OF_KIND(&session,
+                             "SELECT catalog_name, table_namespace, table_name, "
+                             "metadata_location FROM iceberg_tables WHERE metadata_location LIKE ?",
+                             ""),
+                     BG_SQL_PARAMS(pattern), visit_row, &table_search, err));
 done:
     bg_sql_dispose(&session);
     return rc;
