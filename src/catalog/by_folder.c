@@ -147,7 +147,10 @@ static bergy_status look_in_folder(struct search *search, bergy_io *io, const ch
     struct bg_buf location = { 0 };
     bergy_status rc = bg_metadata_locate(io, folder, &location, err);
 
-    rc = rc == BERGY_OK ? bg_metadata_read(io, bg_buf_text(&location), newest, err) : rc;
+    if (rc == BERGY_OK) {
+        rc = bg_metadata_read(io, bg_buf_text(&location), newest, err);
+        rc = rc == BERGY_NOT_FOUND ? BERGY_OK : rc; /* Writers have pruned it meanwhile. */
+    }
     BG_TRY(rc == BERGY_INVALID || rc == BERGY_CORRUPT ? BERGY_OK : rc);
     search->uuid = *newest != NULL ? (*newest)->uuid : NULL;
     if (location.len > 0) {

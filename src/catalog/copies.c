@@ -131,6 +131,18 @@ static bool move_folder(const struct bg_move *move, const char *folder, struct b
            (outer.from != NULL && bg_move_apply(&outer, folder, out));
 }
 
+/* Goes by the file's folder, since the source may have pruned the file itself. */
+static bool move_pin(const struct bg_move *move, const char *file, struct bg_buf *out)
+{
+    struct bg_buf folder = { 0 };
+
+    bg_buf_append_str(&folder, bg_place_parent(bg_str_c(file)));
+    bool has_moved = bg_move_apply(move, bg_buf_text(&folder), out);
+    bg_buf_append_text(out, has_moved ? file + folder.len : "");
+    bg_buf_dispose_into(&folder, out);
+    return has_moved;
+}
+
 /* Points a lake definition at the copy of its source, if the source was copied too. */
 static bool move_source(const struct bg_move *move, bergy_property setting, struct bg_buf *out)
 {
@@ -138,6 +150,9 @@ static bool move_source(const struct bg_move *move, bergy_property setting, stru
     struct bg_buf moved = { 0 };
     bool is_read_only = false;
 
+    if (strcmp(setting.key, BG_LAKE_PIN_PROPERTY) == 0) {
+        return move_pin(move, setting.value, out);
+    }
     if (strcmp(setting.key, SOURCE_PREFIX "uri") != 0) {
         return bg_move_apply(move, setting.value, out);
     }

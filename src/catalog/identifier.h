@@ -9,6 +9,8 @@
 
 /* The namespace of the tables that hold lake definitions, and no rows (lake/holder.h). */
 #define BG_LAKE_NAMESPACE "bergy_lake"
+/* In an external table's definition: the metadata file of its source. */
+#define BG_LAKE_PIN_PROPERTY "bergy.lake.format.metadata_location"
 
 /* All but the last part, and the last part, of a name that has some. */
 BG_INLINE bergy_identifier bg_identifier_parent(bergy_identifier name)

@@ -4,8 +4,7 @@
  */
 #include "catalog/landed.h"
 
-#include "base/properties.h"
-#include "catalog/metastore.h"
+#include "catalog/handle.h"
 #include "catalog/owner/heads.h"
 #include "catalog/owner/lifecycle.h"
 #include "catalog/owner/names.h"
@@ -13,6 +12,7 @@
 #include "io/io.h"
 #include "io/location.h"
 #include "io/place.h"
+#include "metadata/old_versions.h"
 
 /* Compares only file names, since a relocation changes the folder of every entry in the log. */
 static bool is_in_log(const struct bg_metadata *metadata, const char *location)
@@ -66,7 +66,6 @@ void bg_commit_landed(bergy_catalog *catalog, bergy_identifier name, const struc
      */
     bool writes_files =
         catalog->backend.commit_table == NULL && catalog->backend.swap_table != NULL;
-    bool prunes = false;
     bergy_error ignored;
 
     /* A lake definition has no files to share. */
@@ -81,10 +80,7 @@ void bg_commit_landed(bergy_catalog *catalog, bergy_identifier name, const struc
             bg_head_advance(base, table);
         }
     }
-    if (base != NULL && writes_files &&
-        bg_property_bool(table->metadata->properties, BG_DELETE_AFTER_COMMIT, &prunes, NULL) ==
-            BERGY_OK &&
-        prunes) {
+    if (base != NULL && writes_files && bg_commits_prune(table->metadata)) {
         prune(catalog, name, base, table, &ignored);
     }
 }

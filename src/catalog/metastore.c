@@ -13,6 +13,7 @@
 #include "encoding/compress.h"
 #include "io/io.h"
 #include "metadata/locate.h"
+#include "metadata/old_versions.h"
 
 bergy_status bg_metastore_wants_gzip(bergy_properties properties, bool *gzip, bergy_error *err)
 {

@@ -5,8 +5,6 @@
 #include "catalog/handle.h"
 #include "catalog/replace.h"
 
-#define BG_DELETE_AFTER_COMMIT "write.metadata.delete-after-commit.enabled"
-
 /* As bg_catalog_publish. */
 BG_NODISCARD bergy_status bg_metastore_publish(bergy_catalog *catalog,
                                                const struct bg_new_version *versions, size_t count,

@@ -9,6 +9,7 @@
 #include "catalog/replace.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "metadata/old_versions.h"
 
 /*
  * Adds a UUID to a folder that holds files. A renamed or dropped table leaves its files behind, and
@@ -73,6 +74,7 @@ bergy_status bg_catalog_layer_properties(const bergy_catalog *catalog, bergy_nam
     bergy_properties settings = catalog->backend.open == bg_rest_backend.open
                                     ? bg_rest_properties(catalog->backend.context)
                                     : catalog->properties;
+    static const bergy_property prunes = { BG_DELETE_AFTER_COMMIT, "true" };
     bergy_properties defaults;
     bergy_properties overrides;
     bergy_status rc;
@@ -81,6 +83,11 @@ bergy_status bg_catalog_layer_properties(const bergy_catalog *catalog, bergy_nam
                                &defaults, err));
     BG_TRY(bg_properties_under(settings, is_view ? "view-override." : "table-override.", arena,
                                &overrides, err));
+    /* The numbered files of a Hadoop table are its catalog, so no engine is asked to prune them. */
+    if (!is_view && strcmp(catalog->site.address, BG_HADOOP_ADDRESS) != 0) {
+        BG_TRY(
+            bg_properties_merge((bergy_properties){ &prunes, 1 }, defaults, arena, &defaults, err));
+    }
     BG_TRY(bg_properties_merge(defaults, *properties, arena, properties, err));
     BG_TRY(bg_properties_merge(*properties, overrides, arena, properties, err));
 done:

@@ -5,6 +5,7 @@
 #include "io/location.h"
 #include "lake/holder.h"
 #include "lake/managed.h"
+#include "lake/pinned.h"
 #include "lake/remote.h"
 #include "lake/resolve.h"
 #include "table/commit/direct.h"
@@ -115,7 +116,8 @@ static bergy_status define(bergy_catalog *catalog, bergy_identifier name,
                                              : draft_federated(definition, name, &entry, err));
     BG_TRY(bg_entry_open(&entry, catalog, name, &table, err));
     BG_TRY(bg_entry_write(&entry, &properties, err));
-    BG_TRY(bg_holder_add(catalog, name, properties, err));
+    BG_TRY(bg_holder_add(catalog, name, properties,
+                         entry.kind == BERGY_LAKE_EXTERNAL ? table : NULL, err));
     bg_table_give(&table, out);
 done:
     bergy_table_release(table);
@@ -162,7 +164,7 @@ static bergy_status refuse_refresh(bergy_catalog *catalog, bergy_identifier name
 static bergy_status store_location(const bergy_table *holder, const char *location,
                                    bergy_error *err)
 {
-    bergy_property property = { BG_FORMAT_PREFIX BG_METADATA_LOCATION, location };
+    bergy_property property = { BG_LAKE_PIN_PROPERTY, location };
     struct bg_direct_commit commit = { .table = bergy_table_retain(holder) };
 
     bg_update_set_properties(&commit.updates, (bergy_properties){ &property, 1 });
@@ -196,7 +198,11 @@ bergy_status bergy_lake_refresh(bergy_catalog *catalog, bergy_identifier name, c
     BG_TRY(pin(&entry, catalog, location, err));
     BG_TRY(bg_entry_open(&entry, catalog, name, &table, err));
     location = bergy_properties_get(entry.format, BG_METADATA_LOCATION);
+    BG_TRY(bg_pinned_save(holder, table, err));
     BG_TRY(strcmp(location, old) != 0 ? store_location(holder, location, err) : BERGY_OK);
+    if (strcmp(bg_location_name(location), bg_location_name(old)) != 0) {
+        bg_pinned_discard(holder);
+    }
     bg_table_give(&table, out);
 done:
     bergy_table_release(table);

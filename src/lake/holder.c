@@ -9,6 +9,7 @@
 
 #include "bergy/cleanup.h"
 #include "bergy/view.h"
+#include "lake/pinned.h"
 
 #define PREFIX "def"
 #define SEPARATOR "__"
@@ -190,7 +191,7 @@ static bergy_status provide_namespace(bergy_catalog *catalog, bergy_error *err)
 }
 
 bergy_status bg_holder_add(bergy_catalog *catalog, bergy_identifier name,
-                           bergy_properties properties, bergy_error *err)
+                           bergy_properties properties, const bergy_table *pinned, bergy_error *err)
 {
     bergy_table_definition definition = { sizeof definition, .properties = properties };
     bergy_catalog *inner = bg_catalog_inner(catalog);
@@ -209,7 +210,11 @@ bergy_status bg_holder_add(bergy_catalog *catalog, bergy_identifier name,
     /* Check again: a table or a view may have taken the name before the holder existed. */
     if (check_not_taken(inner, name, &taken) == BERGY_EXISTS) {
         BG_TRY(bg_holder_remove(made, err));
-        rc = bg_error_copy(err, &taken);
+        BG_TRY(bg_error_copy(err, &taken));
+    }
+    rc = pinned != NULL ? bg_pinned_save(made, pinned, err) : BERGY_OK;
+    if (rc != BERGY_OK && bg_holder_remove(made, NULL) != BERGY_OK) {
+        bg_error_append(err, "; the table was defined all the same, so refresh it");
     }
 done:
     bergy_table_release(made);
@@ -220,11 +225,14 @@ done:
 bergy_status bg_holder_remove(const bergy_table *holder, bergy_error *err)
 {
     /* Whatever another client may have put in a holder, only its metadata is ours to delete. */
-    if (holder->state.metadata->snapshot_count == 0 &&
-        bergy_table_purge(holder, NULL, NULL) == BERGY_OK) {
-        return BERGY_OK;
+    bool is_purged = holder->state.metadata->snapshot_count == 0 &&
+                     bergy_table_purge(holder, NULL, NULL) == BERGY_OK;
+    bergy_status rc =
+        is_purged ? BERGY_OK : bg_catalog_drop_table(holder->catalog, holder->name, err);
+
+    if (rc == BERGY_OK) {
+        bg_pinned_discard(holder);
     }
-    bergy_status rc = bg_catalog_drop_table(holder->catalog, holder->name, err);
     return bg_is_missing(rc) ? BERGY_OK : rc;
 }
 

@@ -27,8 +27,10 @@ BG_NODISCARD bergy_status bg_holder_exists(bergy_catalog *catalog, bergy_identif
 BG_NODISCARD bergy_status bg_holder_check_name(bergy_catalog *catalog, bergy_identifier name,
                                                bergy_error *err);
 
+/* `pinned` is the source of an external table, and NULL for a federated one. */
 BG_NODISCARD bergy_status bg_holder_add(bergy_catalog *catalog, bergy_identifier name,
-                                        bergy_properties properties, bergy_error *err);
+                                        bergy_properties properties, const bergy_table *pinned,
+                                        bergy_error *err);
 BG_NODISCARD bergy_status bg_holder_remove(const bergy_table *holder, bergy_error *err);
 BG_NODISCARD bergy_status bg_holder_rename(bergy_catalog *catalog, bergy_identifier from,
                                            bergy_identifier to, bergy_error *err);

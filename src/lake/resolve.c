@@ -3,6 +3,7 @@
 
 #include "base/arguments.h"
 #include "lake/holder.h"
+#include "lake/pinned.h"
 #include "lake/remote.h"
 #include "scan/read/read_schema.h"
 
@@ -12,7 +13,7 @@
 struct trail {
     const struct trail *before;
     bergy_identifier name;
-    const char *holder_id; /* NULL for one that is not stored yet. */
+    const bergy_table *holder; /* NULL for one that is not stored yet. */
 };
 
 static bergy_status load(bergy_catalog *catalog, bergy_identifier name, const struct trail *before,
@@ -25,12 +26,12 @@ const char *bg_source_id(const bergy_table *table)
 }
 
 static bergy_status open_external(const bergy_lake_entry *entry, const bergy_catalog *catalog,
-                                  bergy_table **out, bergy_error *err)
+                                  const bergy_table *holder, bergy_table **out, bergy_error *err)
 {
     const char *location = bergy_properties_get(entry->format, BG_METADATA_LOCATION);
     bergy_status rc;
 
-    BG_TRY(bergy_table_open(bergy_catalog_io(catalog), location, out, err));
+    BG_TRY(bg_pinned_open(holder, bergy_catalog_io(catalog), location, out, err));
     (*out)->is_sealed = true;
     if (!bg_str_is_fold(bg_str_c(entry->source_id), bg_source_id(*out))) {
         return bg_fail(err, BERGY_INVALID, "%s is another table's: its UUID is %s, not %s",
@@ -67,7 +68,7 @@ static bergy_status open_entry(const bergy_lake_entry *entry, bergy_catalog *cat
 
     *out = NULL;
     BG_TRY(alias.is_federated ? open_federated(entry, catalog, trail, &table, err)
-                              : open_external(entry, catalog, &table, err));
+                              : open_external(entry, catalog, trail->holder, &table, err));
     if (table->alias != NULL) {
         alias.read_schema = table->alias->read_schema;
     }
@@ -92,7 +93,8 @@ static bergy_status check_trail(const struct trail *trail, bergy_error *err)
 {
     size_t hops = 0;
     for (const struct trail *step = trail->before; step != NULL; step = step->before, hops++) {
-        if (step->holder_id != NULL && strcmp(step->holder_id, trail->holder_id) == 0) {
+        if (step->holder != NULL &&
+            strcmp(bg_source_id(step->holder), bg_source_id(trail->holder)) == 0) {
             return bg_fail(err, BERGY_INVALID, "the definitions form a circle, back to '%s'",
                            bg_identifier_label(trail->name).text);
         }
@@ -112,7 +114,7 @@ static void explain_absence(bergy_catalog *catalog, bergy_identifier name,
     while (trail != NULL && trail->before != NULL) {
         trail = trail->before;
     }
-    if (trail != NULL && trail->holder_id == NULL &&
+    if (trail != NULL && trail->holder == NULL &&
         strcmp(bg_identifier_label(trail->name).text, bg_identifier_label(name).text) == 0) {
         bg_error_append(err, "; if that is the table being defined, this would be a circle");
     } else {
@@ -135,7 +137,7 @@ static bergy_status load(bergy_catalog *catalog, bergy_identifier name, const st
         explain_absence(catalog, name, before, err);
         return BERGY_NO_SUCH_TABLE;
     }
-    struct trail trail = { before, name, bg_source_id(holder) };
+    struct trail trail = { before, name, holder };
     BG_TRY(check_trail(&trail, err));
     BG_TRY(bg_entry_read(holder, &entry, err));
     rc = open_entry(&entry, catalog, &trail, out, err);

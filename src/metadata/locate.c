@@ -7,10 +7,10 @@
 #include "base/number.h"
 #include "io/io.h"
 #include "io/location.h"
-#include "metadata/table_metadata.h"
 
 #define MAX_HINT_BYTES 4096
 #define MAX_VERSION_DIGITS 18
+#define MAX_READ_ATTEMPTS 10
 
 /* The longer of two that end alike comes first. */
 static const char *const SUFFIXES[] = { ".gz.metadata.json", ".metadata.json",
@@ -187,9 +187,9 @@ static bergy_status challenge(struct search *search, const char *rival_location,
     struct bg_metadata *rival = NULL;
     bergy_status rc = bg_metadata_read(search->io, rival_location, &rival, err);
 
-    /* What cannot be read was never committed, or was made by hand. */
+    /* What cannot be read was never committed, was made by hand, or has been pruned. */
     if (rc != BERGY_OK) {
-        return rc == BERGY_CORRUPT ? BERGY_OK : rc;
+        return rc == BERGY_CORRUPT || rc == BERGY_NOT_FOUND ? BERGY_OK : rc;
     }
     if (rival->last_updated_ms > (*best)->last_updated_ms) {
         if (rival->uuid != NULL && (*best)->uuid != NULL &&
@@ -310,6 +310,26 @@ bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_bu
                                 bergy_error *err)
 {
     return locate((struct search){ .io = io }, location, out, err);
+}
+
+bergy_status bg_metadata_read_current(bergy_io *io, const char *location, struct bg_metadata **out,
+                                      bergy_error *err)
+{
+    struct bg_buf file = { 0 };
+    bergy_status rc = BERGY_NOT_FOUND;
+
+    *out = NULL;
+    for (int attempt = 0; attempt < MAX_READ_ATTEMPTS && rc == BERGY_NOT_FOUND; attempt++) {
+        file.len = 0;
+        BG_TRY(bg_metadata_locate(io, location, &file, err));
+        rc = bg_metadata_read(io, bg_buf_text(&file), out, err);
+        if (bg_str_is(bg_buf_view(&file), location)) {
+            break;
+        }
+    }
+done:
+    bg_buf_dispose(&file);
+    return rc;
 }
 
 bergy_status bg_metadata_locate_by_hint(bergy_io *io, const char *location, struct bg_buf *out,

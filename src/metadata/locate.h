@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 #include "bergy/io.h"
+#include "metadata/table_metadata.h"
 
 /*
  * Appends the location of the metadata file that `location` stands for: itself if it is named
@@ -13,7 +14,11 @@
 BG_NODISCARD bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_buf *out,
                                              bergy_error *err);
 
-/* The same for a Hadoop catalog, which follows the hint and ignores later files of other names. */
+/* Locates the file and reads it. It looks again if writers have pruned the file meanwhile. */
+BG_NODISCARD bergy_status bg_metadata_read_current(bergy_io *io, const char *location,
+                                                   struct bg_metadata **out, bergy_error *err);
+
+/* As bg_metadata_locate for a Hadoop catalog: it ignores files that the hint does not lead to. */
 BG_NODISCARD bergy_status bg_metadata_locate_by_hint(bergy_io *io, const char *location,
                                                      struct bg_buf *out, bergy_error *err);
 

@@ -161,7 +161,6 @@ bergy_status bergy_table_open(bergy_io *io, const char *location, bergy_table **
                               bergy_error *err)
 {
     BG_REQUIRE(BG_ARG(location), BG_OUT(out));
-    struct bg_buf file = { 0 };
     bergy_table *table = NULL;
     bergy_status rc;
 
@@ -170,13 +169,11 @@ bergy_status bergy_table_open(bergy_io *io, const char *location, bergy_table **
     table->opened_from = bg_arena_strdup(&table->arena, location);
     BG_TRY(bg_allocated(table->opened_from, err));
     BG_TRY(bg_io_or_default(io, &table->state.io, err));
-    BG_TRY(bg_metadata_locate(table->state.io, location, &file, err));
-    BG_TRY(bg_metadata_read(table->state.io, bg_buf_text(&file), &table->state.metadata, err));
+    BG_TRY(bg_metadata_read_current(table->state.io, location, &table->state.metadata, err));
     BG_TRY(bg_state_follow_move(&table->state, NULL, err));
     bg_table_give(&table, out);
 done:
     bergy_table_release(table);
-    bg_buf_dispose(&file);
     return rc;
 }
 

@@ -4,6 +4,7 @@
 #include "io/io.h"
 #include "io/location.h"
 #include "metadata/locate.h"
+#include "metadata/old_versions.h"
 #include "support/metadata.h"
 
 #define NONE ((bergy_properties){ 0 })
@@ -182,7 +183,8 @@ static void a_table_and_its_first_snapshot_are_one_commit(void **state)
     assert_ok(test_commit(catalog, name, NULL, all, &made, &test_error));
     assert_int_equal(made->snapshot->id, 1);
     assert_int_equal(made->format_version, 1);
-    assert_int_equal(made->properties.count, 2);
+    assert_int_equal(made->properties.count, 3);
+    assert_string_equal(bergy_properties_get(made->properties, BG_DELETE_AFTER_COMMIT), "true");
     assert_string_equal(bergy_properties_get(made->properties, "a"), "0");
     assert_string_equal(bergy_properties_get(made->properties, "b"), "2");
     assert_fails(test_commit(catalog, name, NULL, all, NULL, &test_error), BERGY_EXISTS, "n.u");
@@ -231,7 +233,10 @@ static bergy_status commit_once(void *context)
 
 static void a_commit_short_of_memory_changes_nothing(void **state)
 {
-    struct attempt attempt = { *state, SET_K, 0 };
+    /* Every file is kept, so that their count tells whether a failed commit left one. */
+    struct bg_str updates =
+        test_json("{'action':'set-properties','updates':{'" BG_DELETE_AFTER_COMMIT "':'false'}}");
+    struct attempt attempt = { *state, updates, 0 };
 
     test_each_allocation_fault(commit_once, &attempt);
     assert_int_equal(bg_metadata_file_version(load()->file_location), attempt.successes);

@@ -202,16 +202,16 @@ def catalog_restored(top, **options):
 
 def catalog_restored_long_ago(top):
     sharing = catalog_restored(top)
-    short_log = {"write.metadata.previous-versions-max": "1"}
+    short_log = {**PRUNING, "write.metadata.delete-after-commit.enabled": "false"}
     sharing.table.transaction().set_properties(short_log).commit_transaction()
     for value in range(4):
         sharing.table.append(rows(value))
     return sharing
 
 
-def catalog_restored_and_pruned_a_little(top):
+def catalog_restored_and_pruned_a_little(top, version="1"):
     """Format 1 has no sequence numbers, and the log starts just after the restored file."""
-    pruning = {**PRUNING, "write.metadata.previous-versions-max": "3", "format-version": "1"}
+    pruning = {**PRUNING, "write.metadata.previous-versions-max": "3", "format-version": version}
     sharing = catalog_restored(top, properties=pruning)
     sharing.table.append(rows(4))
     sharing.table.append(rows(5))

@@ -9,9 +9,12 @@ from lakes import catalog_in, ids
 from sharing import (
     PRUNING,
     age,
+    catalog_restored_and_pruned_a_little,
     catalog_restored_by_one_commit,
     catalog_restored_long_ago,
     data_of,
+    expiry,
+    forget_records,
     home,
     make,
     orphans,
@@ -65,11 +68,22 @@ def test_the_refusal_names_the_last_forgotten_commit_to_read_or_register(bergy, 
     assert not forge.local(file).exists()
 
 
+def test_without_notes_they_show_by_their_sequence_numbers_after_pruning(tmp_path):
+    table = catalog_restored_and_pruned_a_little(tmp_path, version="2").table
+    for value in range(6):
+        table.append(rows(value))
+    forget_records(tmp_path)
+    with pytest.raises(ValueError, match="shows commits"):
+        expiry(table)
+
+
 def heads(table):
     return [note.read_text() for note in home(table).glob("_bergy/head-*")]
 
 
-@pytest.mark.parametrize("properties", [{"write.metadata.previous-versions-max": "1"}, PRUNING])
+@pytest.mark.parametrize(
+    "properties", [{**PRUNING, "write.metadata.delete-after-commit.enabled": "false"}, PRUNING]
+)
 def test_a_head_that_another_engine_has_passed_keeps_nothing(tmp_path, properties):
     table = make(catalog_in(tmp_path), properties=properties)
     assert heads(table) == [table.metadata_location]

@@ -33,16 +33,13 @@ static bergy_status trace_borrower(const struct bg_sweep *sweep, const char *hom
     struct bg_place_rules rules = { .io = bg_io_without_move(sweep->rules.io) };
     struct bg_reach reach = { .rules = &rules, .runtime = &sweep->runtime };
     struct bg_metadata *borrower = NULL;
-    struct bg_buf file = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_metadata_locate(rules.io, home, &file, err));
-    BG_TRY(bg_metadata_read(rules.io, bg_buf_text(&file), &borrower, err));
+    BG_TRY(bg_metadata_read_current(rules.io, home, &borrower, err));
     BG_TRY(bg_reach_version(&reach, borrower, bg_catalog_site(sweep->table->catalog), false, out,
                             err));
 done:
     bg_metadata_release(borrower);
-    bg_buf_dispose(&file);
     /*
      * A borrower that cannot be found or read does not block the claim: that is what claims are
      * for.

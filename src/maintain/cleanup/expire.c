@@ -6,8 +6,9 @@
 #include "base/arguments.h"
 #include "base/clock.h"
 #include "base/options.h"
+#include "catalog/replace.h"
 #include "maintain/cleanup/retention.h"
-#include "maintain/cleanup/sweep.h"
+#include "maintain/cleanup/stale_versions.h"
 #include "maintain/common.h"
 #include "table/evolve/evolve.h"
 
@@ -73,6 +74,14 @@ static bool is_expired(const void *context, int64_t snapshot_id)
            bg_metadata_snapshot(bg_transaction_metadata(transaction), snapshot_id) == NULL;
 }
 
+/* The version whose log counts. A server keeps the log in its own way, which we cannot foresee. */
+static const struct bg_metadata *logged_after(const struct expiry *expiry,
+                                              const struct bg_metadata *after)
+{
+    const bergy_table *table = expiry->sweep.table;
+    return bg_catalog_replaces(table->catalog) ? after : table->state.metadata;
+}
+
 /* Finds the files that `after` needs, and those that only the expired snapshots did. */
 static bergy_status trace_files(struct expiry *expiry, const bergy_transaction *transaction,
                                 const struct bg_metadata *after, bergy_error *err)
@@ -87,6 +96,8 @@ static bergy_status trace_files(struct expiry *expiry, const bergy_transaction *
     reach.besides = &expiry->kept;
     reach.forgives = true;
     BG_TRY(bg_reach_files(&reach, transaction->origin->state.metadata, &expiry->freed, err));
+    BG_TRY(
+        bg_stale_versions_find(&expiry->sweep, logged_after(expiry, after), &expiry->freed, err));
     BG_TRY(
         bg_proof_protect(&expiry->sweep.proof, &reach, after, &expiry->kept, &expiry->freed, err));
 done:
@@ -110,6 +121,28 @@ static bergy_status decide(struct expiry *expiry, const bergy_expiry_options *po
     return rc == BERGY_OK ? add_step(*transaction, policy, report, err) : rc;
 }
 
+/*
+ * With no snapshot due, there may still be old metadata files to free. Nobody has asked for those,
+ * so a table whose cleanup is refused keeps them without a word.
+ */
+static bergy_status trace_stale_versions(struct expiry *expiry,
+                                         const bergy_transaction *transaction, bergy_error *err)
+{
+    struct bg_sweep *sweep = &expiry->sweep;
+    bergy_status rc;
+
+    BG_TRY(bg_sweep_examine(sweep, NULL, err));
+    BG_TRY(bg_stale_versions_find(sweep, sweep->table->state.metadata, &expiry->freed, err));
+    if (expiry->freed.places.count > 0) {
+        BG_TRY(trace_files(expiry, transaction, sweep->table->state.metadata, err));
+    }
+done:
+    if (rc != BERGY_OK) {
+        forget_files(expiry);
+    }
+    return rc == BERGY_INVALID || rc == BERGY_DENIED ? BERGY_OK : rc;
+}
+
 /* `*after` stays NULL if nothing was committed. */
 static bergy_status run_round(struct expiry *expiry, const bergy_expiry_options *policy,
                               bergy_table **after, bergy_error *err)
@@ -125,6 +158,9 @@ static bergy_status run_round(struct expiry *expiry, const bergy_expiry_options 
         BG_TRY(bg_sweep_examine(&expiry->sweep, NULL, err));
         BG_TRY(decide(expiry, policy, &transaction, &due, err));
         BG_TRY(trace_files(expiry, transaction, bg_transaction_metadata(transaction), err));
+    } else if (!policy->keep_files &&
+               bg_may_have_stale_versions(expiry->sweep.table->state.metadata)) {
+        BG_TRY(trace_stale_versions(expiry, transaction, err));
     }
     if (due.snapshots_expired + due.refs_expired > 0 && !expiry->sweep.options.dry_run) {
         BG_TRY(bergy_transaction_commit(transaction, after, err));

@@ -120,7 +120,7 @@ static bool is_one_ahead(const struct bg_metadata *ours, const struct bg_metadat
  * Whether `other` shows a commit that our catalog lacks. Two kinds of file have surely been
  * accepted by some catalog: a head, and the predecessor of any commit, even of one that lost its
  * race. Our catalog lacks such a file if it is not among our past versions, although those are
- * known back to its time.
+ * known back to its time, or if it has numbered its snapshots otherwise than we have.
  */
 static bergy_status is_other_history(struct inquiry *inquiry, const struct bg_metadata *other,
                                      bool is_head, bool *out, bergy_error *err)
@@ -128,12 +128,27 @@ static bergy_status is_other_history(struct inquiry *inquiry, const struct bg_me
     struct bg_metadata_log_entry head = { .location = other->file_location,
                                           .timestamp_ms = other->last_updated_ms };
     const struct bg_metadata_log_entry *accepted = is_head ? &head : predecessor(other);
+    struct bg_metadata *before = NULL;
     bool is_ours = true;
-    bergy_status rc = accepted != NULL
-                          ? bg_past_versions_find(&inquiry->past, accepted->location, &is_ours, err)
-                          : BERGY_OK;
+    bergy_status rc;
 
+    *out = false;
+    BG_TRY(accepted != NULL
+               ? bg_past_versions_find(&inquiry->past, accepted->location, &is_ours, err)
+               : BERGY_OK);
     *out = !is_ours && accepted->timestamp_ms > inquiry->past.since_ms;
+    if (is_ours || *out) {
+        return BERGY_OK;
+    }
+    BG_TRY(is_head ? BERGY_OK
+                   : bg_past_versions_read(&inquiry->past,
+                                           bg_str_c(bg_location_name(accepted->location)), &before,
+                                           err));
+    if (is_head || before != NULL) {
+        BG_TRY(bg_versions_have_forked(inquiry->ours, is_head ? other : before, out, err));
+    }
+done:
+    bg_metadata_release(before);
     return rc;
 }
 

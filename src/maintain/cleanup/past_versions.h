@@ -29,6 +29,19 @@ bool bg_past_versions_logs(const struct bg_past_versions *past, const char *loca
 BG_NODISCARD bergy_status bg_past_versions_find(struct bg_past_versions *past, const char *location,
                                                 bool *out, bergy_error *err);
 
+/* Reads one of the listed files. `*out` is NULL if it is absent or damaged. */
+BG_NODISCARD bergy_status bg_past_versions_read(const struct bg_past_versions *past,
+                                                struct bg_str name, struct bg_metadata **out,
+                                                bergy_error *err);
+
+/*
+ * Whether two versions have given one sequence number to different snapshots. Neither then comes
+ * from the other, which shows even after the files between them have been pruned.
+ */
+BG_NODISCARD bergy_status bg_versions_have_forked(const struct bg_metadata *one,
+                                                  const struct bg_metadata *other, bool *out,
+                                                  bergy_error *err);
+
 void bg_past_versions_dispose(struct bg_past_versions *past);
 
 #endif

@@ -81,11 +81,11 @@ static bool is_in_other_store(const struct bg_proof *proof, struct bg_str place)
 }
 
 bergy_status bg_proof_protect_more(struct bg_proof *proof, const struct bg_file_set *kept,
-                                   size_t start, bergy_error *err)
+                                   bergy_error *err)
 {
     bergy_status rc = BERGY_OK;
 
-    for (size_t i = start; i < kept->places.count; i++) {
+    for (size_t i = 0; i < kept->places.count; i++) {
         struct bg_str place = bg_keyset_key(&kept->places, i);
         BG_TRY(follow(place, &proof->target, err));
         BG_TRY(bg_keyset_add(&proof->needed, bg_buf_view(&proof->target), NULL, err));
@@ -153,8 +153,8 @@ bergy_status bg_proof_protect(struct bg_proof *proof, const struct bg_reach *rea
                                ? BG_MAX(threads, REQUESTS_IN_FLIGHT)
                                : threads,
                            check_present, &check, err));
-    BG_TRY(bg_proof_protect_more(proof, kept, 0, err));
-    BG_TRY(bg_proof_protect_more(proof, &proof->folder.foreign, 0, err));
+    BG_TRY(bg_proof_protect_more(proof, kept, err));
+    BG_TRY(bg_proof_protect_more(proof, &proof->folder.foreign, err));
     proof->is_crowded = is_crowded(proof, kept, freed);
     proof->is_spread = !proof->is_crowded && is_spread(proof, kept);
 done:

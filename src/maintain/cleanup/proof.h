@@ -40,10 +40,9 @@ BG_NODISCARD bergy_status bg_proof_protect(struct bg_proof *proof, const struct 
                                            const struct bg_file_set *kept,
                                            const struct bg_file_set *freed, bergy_error *err);
 
-/* Also protects the files of `kept` from the index `start` on, which later commits have added. */
+/* Also protects these files, which later commits have added. */
 BG_NODISCARD bergy_status bg_proof_protect_more(struct bg_proof *proof,
-                                                const struct bg_file_set *kept, size_t start,
-                                                bergy_error *err);
+                                                const struct bg_file_set *kept, bergy_error *err);
 
 /* Whether the table, another in its folder, or a borrower needs the file. */
 BG_NODISCARD bergy_status bg_proof_is_needed(struct bg_proof *proof, struct bg_str place, bool *out,

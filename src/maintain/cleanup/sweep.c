@@ -10,6 +10,7 @@
 #include "io/access.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "maintain/common.h"
 
 /*
  * The files that are deleted between two calls of the callback: a few bulk deletes on an object
@@ -184,12 +185,36 @@ done:
 }
 
 /*
+ * Protects what has been committed since `kept` was traced. Another expiry may delete a manifest of
+ * the version that we have just loaded.
+ */
+static bergy_status protect_latest(struct bg_sweep *sweep, const struct bg_file_set *kept,
+                                   bergy_error *err)
+{
+    struct bg_reach reach = bg_sweep_reach(sweep);
+    struct bg_file_set more = { 0 };
+    bergy_status rc = BERGY_NOT_FOUND;
+
+    reach.besides = kept;
+    for (int round = 0; rc == BERGY_NOT_FOUND && round < BG_MAINTAIN_ROUNDS; round++) {
+        bg_file_set_dispose(&more);
+        BG_TRY(bg_sweep_refresh(sweep, err));
+        rc = bg_reach_files(&reach, sweep->table->state.metadata, &more, err);
+    }
+    BG_TRY(rc);
+    BG_TRY(bg_proof_protect_more(&sweep->proof, &more, err));
+done:
+    bg_file_set_dispose(&more);
+    return rc;
+}
+
+/*
  * Intents are read before the table is loaded. A commit withdraws its intent only after it has
  * landed, so its files show in one or the other.
  */
-bergy_status bg_sweep_confirm(struct bg_sweep *sweep, struct bg_file_set *kept, bergy_error *err)
+bergy_status bg_sweep_confirm(struct bg_sweep *sweep, const struct bg_file_set *kept,
+                              bergy_error *err)
 {
-    struct bg_reach reach = bg_sweep_reach(sweep);
     struct bg_keyset being_added = { 0 };
     bergy_status rc = bg_buf_status(&sweep->to_delete, err);
 
@@ -198,13 +223,10 @@ bergy_status bg_sweep_confirm(struct bg_sweep *sweep, struct bg_file_set *kept, 
     }
     BG_TRY(declare(sweep, err));
     if (kept != NULL) {
-        size_t traced = kept->places.count;
         BG_TRY(bg_intents_read(bg_io_without_move(sweep->rules.io),
                                sweep->table->state.metadata->location, BG_INTENT_ADD, &being_added,
                                err));
-        BG_TRY(bg_sweep_refresh(sweep, err));
-        BG_TRY(bg_reach_files(&reach, sweep->table->state.metadata, kept, err));
-        BG_TRY(bg_proof_protect_more(&sweep->proof, kept, traced, err));
+        BG_TRY(protect_latest(sweep, kept, err));
     }
     BG_TRY(ask_verdict(sweep, err));
     BG_TRY(spare_newly_needed(sweep, &being_added, err));

@@ -50,9 +50,9 @@ BG_NODISCARD bergy_status bg_sweep_offer(struct bg_sweep *sweep, struct bg_str p
 /*
  * The last step before deleting. It declares the intent to delete, and then takes off the list each
  * file that has been imported or committed since the proof, or that a commit is adding now. `kept`
- * has the files that the table was known to need, and grows. It is NULL for a purge.
+ * has the files that the table was known to need. It is NULL for a purge.
  */
-BG_NODISCARD bergy_status bg_sweep_confirm(struct bg_sweep *sweep, struct bg_file_set *kept,
+BG_NODISCARD bergy_status bg_sweep_confirm(struct bg_sweep *sweep, const struct bg_file_set *kept,
                                            bergy_error *err);
 
 /* Deletes the files on the list, unless this is a dry run, and counts and visits them. */

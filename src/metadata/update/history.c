@@ -3,9 +3,12 @@
 
 #include "base/clock.h"
 #include "base/properties.h"
+#include "metadata/old_versions.h"
 #include "metadata/update/draft.h"
 
 #define DEFAULT_PREVIOUS_VERSIONS 100
+/* After a smaller expiry, the logged files are hardly larger than those that will replace them. */
+#define MIN_EXPIRED_TO_CUT_LOG 20
 
 static bergy_status check_snapshot_fields(const struct bg_metadata *m,
                                           const struct bg_snapshot *snapshot, bergy_error *err)
@@ -299,6 +302,20 @@ static bergy_status log_previous_file(struct bg_draft *draft, bergy_error *err)
     return BERGY_OK;
 }
 
+/*
+ * Drops the metadata files from before the oldest snapshot that can still be read by time, so that
+ * they are pruned. The last entry stays: it tells which file a commit has followed.
+ */
+static void cut_metadata_log(struct bg_metadata *m)
+{
+    int64_t since_ms = m->snapshot_log_count > 0 ? m->snapshot_log[0].timestamp_ms : 0;
+
+    while (m->metadata_log_count > 1 && m->metadata_log[0].timestamp_ms < since_ms) {
+        m->metadata_log++;
+        m->metadata_log_count--;
+    }
+}
+
 bergy_status bg_draft_finish_history(struct bg_draft *draft, bergy_error *err)
 {
     int64_t now_ms = bg_now_ms();
@@ -313,6 +330,11 @@ bergy_status bg_draft_finish_history(struct bg_draft *draft, bergy_error *err)
         cut_log_at_last_gap(draft->next);
     }
     BG_TRY(log_previous_file(draft, err));
+    if (draft->base != NULL && draft->next->commit.has_removed_snapshots &&
+        draft->base->snapshot_count >= draft->next->snapshot_count + MIN_EXPIRED_TO_CUT_LOG &&
+        bg_expiry_prunes(draft->next)) {
+        cut_metadata_log(draft->next);
+    }
 done:
     return rc;
 }

@@ -137,6 +137,8 @@ def test_nothing_changes_an_external_source(bergy, away, tmp_path):
     assert not theirs.table_exists("db.x")
     bergy("lake", "create", "db.y", "--external", *where("metadata_location=away/warehouse/db/t"))
     theirs.purge_table("bergy_lake.def__db__y")
+    [copy_unknown_to_them] = files_under(tmp_path / "warehouse/bergy_lake/def__db__y")
+    copy_unknown_to_them.unlink()
     bergy("rename", "db.x", "db.z")
     assert bergy.json("lake", "list") == [{"name": "db.z", "kind": "external"}]
     bergy("lake", "refresh", "db.z")
