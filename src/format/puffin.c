@@ -234,10 +234,8 @@ done:
     return rc;
 }
 
-static void describe_blob(struct bg_buf *out, const struct bg_blob *blob,
-                          struct bg_blob_range range)
+void bg_puffin_describe_blob(struct bg_buf *out, const struct bg_blob *blob)
 {
-    bg_json_begin_object(out, NULL);
     bg_json_put_text(out, "type", blob->type);
     bg_json_begin_array(out, "fields");
     for (size_t i = 0; i < blob->field_id_count; i++) {
@@ -246,13 +244,20 @@ static void describe_blob(struct bg_buf *out, const struct bg_blob *blob,
     bg_json_end_array(out);
     bg_json_put_int(out, "snapshot-id", blob->snapshot_id);
     bg_json_put_int(out, "sequence-number", blob->sequence_number);
+    if (blob->properties.count > 0) {
+        bg_json_put_properties(out, "properties", blob->properties);
+    }
+}
+
+static void add_to_footer(struct bg_buf *out, const struct bg_blob *blob,
+                          struct bg_blob_range range)
+{
+    bg_json_begin_object(out, NULL);
+    bg_puffin_describe_blob(out, blob);
     bg_json_put_int(out, "offset", range.offset);
     bg_json_put_int(out, "length", range.size_bytes);
     if (blob->codec != NULL) {
         bg_json_put_text(out, "compression-codec", blob->codec);
-    }
-    if (blob->properties.count > 0) {
-        bg_json_put_properties(out, "properties", blob->properties);
     }
     bg_json_end_object(out);
 }
@@ -271,7 +276,7 @@ bergy_status bg_puffin_write_blob(struct bg_puffin_writer *writer, const struct 
     BG_TRY(bg_compress(&writer->codecs, codec, BG_LEVEL_DEFAULT, bytes, &writer->pending, err));
     out->offset = (int64_t)(bg_output_size(writer->output) + start);
     out->size_bytes = (int64_t)(writer->pending.len - start);
-    describe_blob(&writer->footer, blob, *out);
+    add_to_footer(&writer->footer, blob, *out);
     BG_TRY(bg_buf_status(&writer->footer, err));
     if (writer->pending.len >= WRITE_BYTES) {
         BG_TRY(flush(writer, err));

@@ -49,6 +49,9 @@ BG_NODISCARD bergy_status bg_deletion_vector_read(struct bg_input *input,
                                                   struct bg_blob_range range,
                                                   struct bg_roaring *out, bergy_error *err);
 
+/* Writes the JSON members that a footer and a table's metadata both have for a blob. */
+void bg_puffin_describe_blob(struct bg_buf *out, const struct bg_blob *blob);
+
 /* Writes one file. One thread at a time. After a failure it can only be freed. */
 struct bg_puffin_writer;
 
