@@ -14,8 +14,10 @@
 #include <unistd.h>
 
 #include "bergy/bergy.h"
+#include "bergy/statistics.h"
 #include "bergy/sys/catalog.h"
 #include "bergy/sys/storage.h"
+#include "bergy/writer.h"
 
 #define NAME(...)                                                                                  \
     ((bergy_identifier){ (const char *[]){ __VA_ARGS__ },                                          \
@@ -44,6 +46,7 @@ static bergy_compaction *compaction;
 static bergy_data_files *data_files;
 static bergy_table_reply *table_reply;
 
+static bergy_expr *no_rows;
 static bergy_transaction *committed;
 static int64_t side_snapshot_id;
 static char *exported_files, *rewritten_group;
@@ -98,6 +101,33 @@ static struct ArrowArrayStream *new_stream(void)
     must(bergy_files_read((const char *[]){ "rows.csv" }, 1,
                           OPTIONS(bergy_files_read_options, .schema = schema), stream, &err));
     return stream;
+}
+
+/* A writer cannot be used after a fork, so each process opens its own. */
+static bergy_writer *own_writer(void)
+{
+    static bergy_writer *writer;
+    static pid_t process;
+
+    if (process != getpid()) {
+        process = getpid();
+        must(bergy_writer_open(table, NULL, &writer, &err));
+    }
+    return writer;
+}
+
+/* It is for no rows, so that the table stays as it is. */
+static bergy_ticket *new_ticket(void)
+{
+    bergy_writer *writer = NULL;
+    bergy_ticket *ticket = NULL;
+    struct ArrowArrayStream rows;
+
+    must(bergy_table_scan(table, OPTIONS(bergy_scan_options, .filter = no_rows), &rows, &err));
+    must(bergy_writer_open(table, NULL, &writer, &err));
+    must(bergy_writer_submit(writer, &rows, NULL, &ticket, &err));
+    bergy_writer_free(writer);
+    return ticket;
 }
 
 static void *dirty_output(size_t size)
@@ -228,6 +258,7 @@ static void make_handles(void)
     must(bergy_input_open(io, "rows.csv", &input, &err));
     must(bergy_output_create(io, "memory:/output", &output, &err));
     must(bergy_expr_parse("id = 1", &expr, &err));
+    must(bergy_expr_parse("false", &no_rows, &err));
     must(bergy_expr_bind(expr, schema, false, &filter, &err));
     must(bergy_table_plan(table, OPTIONS(bergy_scan_options, .with_metrics = 1), &plan, &err));
     must(bergy_data_files_write(table, new_stream(), NULL, NULL, &data_files, &err));

@@ -43,6 +43,8 @@ BY_TYPE = {
     "bergy_sort_order *": "bergy_table_sort_order(table)",
     "bergy_data_file *": "bergy_plan_file(plan, 0)",
     "bergy_view_version *": "bergy_view_current_version(view)",
+    "bergy_writer *": "own_writer()",
+    "bergy_ticket *": "new_ticket()",
     "bergy_identifier": name("db", "t"),
     "bergy_properties": {"items": [{"key": '"a"', "value": '"b"'}]},
     "bergy_value *": {"kind": "BERGY_KIND_STRING", "data": '"a"'},

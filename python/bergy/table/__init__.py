@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -14,14 +14,17 @@ from bergy.expressions import ALWAYS_TRUE, Filter
 from bergy.io import FileIO
 from bergy.manifest import DataFile, WrittenFiles, files_of
 from bergy.table.changes import Changes, UpsertResult, truncates
-from bergy.table.describe import Described
 from bergy.table.inspect import InspectTable
+from bergy.table.landing import adopt
 from bergy.table.maintenance import MaintenanceTable
 from bergy.table.metadata import TableMetadata
+from bergy.table.refs import MAIN_BRANCH
 from bergy.table.scan import DataScan, IncrementalAppendScan, Layout
+from bergy.table.statistics import Analyzed
 from bergy.table.task import FileScanTask
 from bergy.table.transaction import CreateTableTransaction, Transaction
-from bergy.table.update import ChangeReport, T, earlier_write
+from bergy.table.update import ChangeReport, T, change_options, earlier_write
+from bergy.table.writer import SharedWriter, Ticket, milliseconds
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties
 
 if TYPE_CHECKING:
@@ -35,8 +38,10 @@ __all__ = [
     "DataScan",
     "FileScanTask",
     "IncrementalAppendScan",
+    "SharedWriter",
     "StaticTable",
     "Table",
+    "Ticket",
     "Transaction",
     "UpsertResult",
 ]
@@ -46,7 +51,7 @@ __all__ = [
 _RESTARTS = 20
 
 
-class Table(Described, Changes):
+class Table(Analyzed, Changes):
     """Shows the table as it was loaded, or as its own last commit or `refresh()` left it."""
 
     # Since it was loaded or refreshed. The input of a write may then derive from its rows.
@@ -104,12 +109,34 @@ class Table(Described, Changes):
 
     def relocate(self) -> Self:
         """Makes the paths in a copied or moved table its own, as its first write would."""
-        self.metadata = TableMetadata(_core.table_relocate(self.metadata._handle))
+        adopt(self, lambda: (_core.table_relocate(self.metadata._handle), None))
         return self
 
     def transaction(self, *, no_retries: bool = False) -> Transaction:
         """With `no_retries`, the commit is sent once, and fails if it loses a race."""
         return Transaction(self, no_retries=no_retries)
+
+    def writer(
+        self,
+        *,
+        commit_every: float | timedelta | None = None,
+        commit_rows: int | None = None,
+        commit_bytes: int | None = None,
+        max_pending_bytes: int | None = None,
+        branch: str = MAIN_BRANCH,
+        snapshot_properties: Properties = EMPTY_DICT,
+        truncate_timestamps: bool = False,
+    ) -> SharedWriter:
+        """Opens a writer that commits the rows of many threads together.
+
+        By default it commits at once when it is idle, and gathers what comes during a commit. Rows
+        wait for others for `commit_every` seconds, or until one of the two sizes is reached.
+        """
+        options = change_options(
+            snapshot_properties, branch, truncate_timestamps=truncates(truncate_timestamps)
+        )
+        limits = milliseconds(commit_every), commit_rows, commit_bytes, max_pending_bytes
+        return SharedWriter(self, _core.writer_open(self.metadata._handle, *limits, options))
 
     def _apply(self, step: Callable[..., T], *arguments: Any) -> T:
         with self.transaction() as transaction:
