@@ -5,6 +5,7 @@
 
 struct guarded_transaction {
     bergy_transaction *transaction; /* NULL once it has ended. */
+    bergy_table *landed;            /* The table after its commit; NULL until that succeeds. */
     pid_t process;
     bool busy;
 };
@@ -15,6 +16,7 @@ static void release_transaction(void *handle)
     struct guarded_transaction *self = handle;
     if (self->process == getpid()) {
         bergy_transaction_free(self->transaction);
+        bergy_table_release(self->landed);
     }
     PyMem_Free(self);
 }
@@ -34,7 +36,7 @@ static PyObject *from_transaction(bergy_transaction *transaction)
         bergy_transaction_free(transaction);
         return PyErr_NoMemory();
     }
-    *self = (struct guarded_transaction){ transaction, getpid(), false };
+    *self = (struct guarded_transaction){ .transaction = transaction, .process = getpid() };
     return from_handle(&transaction_kind, self);
 }
 
@@ -118,39 +120,27 @@ static bergy_status end(struct guarded_transaction *self, bergy_status status)
 /*
  * Commits. A failure ends the transaction. After a success it lives as long as its capsule, so that
  * the files of expired snapshots can still be deleted.
+ *
+ * The new table is kept, and not returned: an interrupt can lose a call's result.
  */
-static bergy_status commit(struct guarded_transaction *self, bergy_table **out, bergy_error *err)
+static bergy_status commit(struct guarded_transaction *self, bergy_error *err)
 {
-    bergy_status status = bergy_transaction_commit(self->transaction, out, err);
-    return status == BERGY_OK ? status : end(self, status);
+    bergy_table *table = NULL;
+    bergy_status status = bergy_transaction_commit(self->transaction, &table, err);
+
+    if (status != BERGY_OK) {
+        return end(self, status);
+    }
+    self->landed = table;
+    return BERGY_OK;
 }
 
 static PyObject *transaction_commit(struct call *call, PyObject *args)
 {
     struct guarded_transaction *self;
-    bergy_table *table;
 
-    if (!PyArg_ParseTuple(args, "O&", to_claimed, &self) ||
-        !WITHOUT_GIL(call, commit(self, &table, &call->err))) {
-        return NULL;
-    }
-    return from_table(table);
-}
-
-static PyObject *from_tables(bergy_table **tables, size_t count)
-{
-    PyObject *list = PyList_New((Py_ssize_t)count);
-
-    for (size_t i = 0; i < count; i++) {
-        PyObject *table = from_table(tables[i]);
-        if (list == NULL || table == NULL) {
-            Py_XDECREF(table);
-            Py_CLEAR(list);
-        } else {
-            PyList_SetItem(list, (Py_ssize_t)i, table);
-        }
-    }
-    return list;
+    return none_if(PyArg_ParseTuple(args, "O&", to_claimed, &self) &&
+                   WITHOUT_GIL(call, commit(self, &call->err)));
 }
 
 static PyObject *transaction_commit_all(struct call *call, PyObject *args)
@@ -161,12 +151,33 @@ static PyObject *transaction_commit_all(struct call *call, PyObject *args)
     if (!PyArg_ParseTuple(args, "O", &given)) {
         return NULL;
     }
-    bergy_transaction **all = convert_each(given, to_transaction, sizeof(void *), &count);
+    struct guarded_transaction **guarded = convert_each(given, to_claimed, sizeof(void *), &count);
+    bergy_transaction **all = guarded != NULL ? call_scratch(count, sizeof(void *)) : NULL;
     bergy_table **tables = all != NULL ? call_scratch(count, sizeof(void *)) : NULL;
-    return tables != NULL &&
-                   WITHOUT_GIL(call, bergy_transaction_commit_all(all, count, tables, &call->err))
-               ? from_tables(tables, count)
-               : NULL;
+    for (size_t i = 0; tables != NULL && i < count; i++) {
+        all[i] = guarded[i]->transaction;
+    }
+    if (tables == NULL ||
+        !WITHOUT_GIL(call, bergy_transaction_commit_all(all, count, tables, &call->err))) {
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        guarded[i]->landed = tables[i];
+    }
+    Py_RETURN_NONE;
+}
+
+static PyObject *transaction_landed(struct call *call, PyObject *args)
+{
+    struct guarded_transaction *self;
+    PyObject *capsule;
+
+    (void)call;
+    if (!PyArg_ParseTuple(args, "O", &capsule) || !to_handle(&transaction_kind, capsule, &self)) {
+        return NULL;
+    }
+    return !self->busy && self->landed != NULL ? from_table(bergy_table_retain(self->landed))
+                                               : Py_NewRef(Py_None);
 }
 
 static PyObject *transaction_abort(struct call *call, PyObject *args)
@@ -405,10 +416,11 @@ static PyObject *transaction_update(struct call *call, PyObject *args)
 
 EXPORT_FUNCTIONS(FUNCTION(transaction_begin), FUNCTION(transaction_create),
                  FUNCTION(transaction_table), FUNCTION(transaction_commit),
-                 FUNCTION(transaction_commit_all), FUNCTION(transaction_abort),
-                 FUNCTION(transaction_append), FUNCTION(transaction_overwrite_partitions),
-                 FUNCTION(transaction_delete), FUNCTION(transaction_overwrite),
-                 FUNCTION(transaction_upsert), FUNCTION(transaction_row_delta),
-                 FUNCTION(transaction_swap_files), FUNCTION(transaction_set_properties),
-                 FUNCTION(transaction_update), FUNCTION(transaction_was_repeat),
-                 FUNCTION(table_find_once), FUNCTION(table_wait_to_restart))
+                 FUNCTION(transaction_commit_all), FUNCTION(transaction_landed),
+                 FUNCTION(transaction_abort), FUNCTION(transaction_append),
+                 FUNCTION(transaction_overwrite_partitions), FUNCTION(transaction_delete),
+                 FUNCTION(transaction_overwrite), FUNCTION(transaction_upsert),
+                 FUNCTION(transaction_row_delta), FUNCTION(transaction_swap_files),
+                 FUNCTION(transaction_set_properties), FUNCTION(transaction_update),
+                 FUNCTION(transaction_was_repeat), FUNCTION(table_find_once),
+                 FUNCTION(table_wait_to_restart))

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self, TypedDict, Unpack
 from bergy import _core
 from bergy._values import zoned_milliseconds
 from bergy.table.describe import Described
-from bergy.table.metadata import TableMetadata
+from bergy.table.landing import adopt
 from bergy.typedef import as_tuple
 
 __all__ = ["CleanupOptions", "CleanupReport", "ExpireSnapshots"]
@@ -103,8 +103,8 @@ class ExpireSnapshots:
         return self._expire(policy, arguments)
 
     def _expire(self, policy: "_core._Expiry", arguments: "_core._CleanupOptions") -> CleanupReport:
-        handle, report = _core.expire_snapshots(self._table.metadata._handle, policy, arguments)
-        self._table.metadata = TableMetadata(handle)
+        handle = self._table.metadata._handle
+        report = adopt(self._table, lambda: _core.expire_snapshots(handle, policy, arguments))
         return CleanupReport(*report)
 
     def __enter__(self) -> Self:

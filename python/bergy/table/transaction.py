@@ -79,10 +79,19 @@ class Transaction(Changes):
 
         After a failure it takes no more steps, so that none lands without those before it.
         """
-        if self._handle is None:
-            return self._table
-        end_commit([self], [_core.transaction_commit(self._handle)])
+        if (handle := self._handle) is not None:
+            commit_all([self], lambda: _core.transaction_commit(handle))
         return self._table
+
+    def _show_if_landed(self) -> bool:
+        """If the commit has landed, brings the table up to date. It may be cut short and rerun."""
+        handle = self._handle
+        if handle is None or (table := _core.transaction_landed(handle)) is None:
+            return False
+        self._table.metadata = TableMetadata(table)
+        self.was_repeat = _core.transaction_was_repeat(handle)
+        self._handle = self._cleanup = None
+        return True
 
     def abort(self) -> None:
         """Drops the steps so far, and removes the files that they wrote."""
@@ -119,17 +128,25 @@ class _ExpiryStep(ExpireSnapshots):
         return CleanupReport([], 0, 0, snapshots, refs)
 
 
-def end_commit(transactions: list[Transaction], results: list["_core.Handle"]) -> None:
-    """Brings all the tables up to date, and only then deletes what their expiries have freed."""
-    deletions = []
-    for transaction, result in zip(transactions, results, strict=True):
-        if transaction._cleanup is not None:
-            keeps_files, arguments = transaction._cleanup
-            if not keeps_files:
-                deletions.append((transaction._begin(), arguments))
-        transaction._table.metadata = TableMetadata(result)
-        transaction.was_repeat = _core.transaction_was_repeat(transaction._begin())
-        transaction._handle = transaction._cleanup = None
+def commit_all(transactions: list[Transaction], commit: Callable[[], None]) -> None:
+    """Calls `commit`, brings the tables up to date, and deletes what their expiries have freed.
+
+    A signal's handler may raise at any moment, and most likely just as the commit returns. The
+    tables then show the commit all the same.
+    """
+    deletions = [
+        (each._begin(), each._cleanup[1])
+        for each in transactions
+        if each._cleanup is not None and not each._cleanup[0]
+    ]
+    try:
+        commit()
+        for transaction in transactions:
+            transaction._show_if_landed()
+    except BaseException as interrupt:
+        if sum(transaction._show_if_landed() for transaction in transactions):
+            interrupt.add_note("bergy: the commit had already landed, so do not repeat it")
+        raise
     for handle, arguments in deletions:
         try:
             _core.transaction_delete_expired_files(handle, arguments)
@@ -137,6 +154,10 @@ def end_commit(transactions: list[Transaction], results: list["_core.Handle"]) -
         except Exception as failure:
             message = f"the commit succeeded, but expired files remain as orphans: {failure}"
             warnings.warn(message, stacklevel=3)
+
+
+def end_commit(transactions: list[Transaction], committed: None) -> None:
+    commit_all(transactions, lambda: committed)
 
 
 class CreateTableTransaction(Transaction):

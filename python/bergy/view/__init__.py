@@ -1,10 +1,13 @@
 """Views: named SQL queries that engines share through a catalog. bergy runs none."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self
 from uuid import UUID
 
 from bergy import _core
+from bergy.exceptions import BergyError
 from bergy.io import FileIO
 from bergy.schema import Schema, schema_json
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties
@@ -38,6 +41,17 @@ class View:
         self._identifier, self.metadata_location, text = _core.view_describe(handle)
         self.metadata = ViewMetadata.model_validate_json(text)
         return self
+
+    def _commit(self, change: Callable[..., "_core.Handle"], *arguments: Any) -> Self:
+        """An interrupt may come after the change has landed, and must not hide it."""
+        try:
+            return self._show(change(self._handle, *arguments))
+        except BergyError:
+            raise
+        except BaseException:
+            with suppress(BergyError):
+                self.refresh()
+            raise
 
     @classmethod
     def from_metadata(
@@ -96,17 +110,17 @@ class View:
     ) -> Self:
         """Commits a new version, which must keep every dialect."""
         definition = view_definition(schema, view_version, location, properties)
-        return self._show(_core.view_replace(self._handle, definition))
+        return self._commit(_core.view_replace, definition)
 
     def set_current_version(self, version_id: int) -> Self:
-        return self._show(_core.view_set_version(self._handle, version_id))
+        return self._commit(_core.view_set_version, version_id)
 
     def set_properties(self, properties: Properties = EMPTY_DICT, **kwargs: Any) -> Self:
         updates = as_properties({**properties, **kwargs})
-        return self._show(_core.view_update_properties(self._handle, updates, ()))
+        return self._commit(_core.view_update_properties, updates, ())
 
     def remove_properties(self, *removals: str) -> Self:
-        return self._show(_core.view_update_properties(self._handle, {}, removals))
+        return self._commit(_core.view_update_properties, {}, removals)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, View) and (self.name(), self.metadata) == (
