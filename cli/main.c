@@ -32,6 +32,7 @@ static const struct topic topics[] = {
     { "Compact", compact_commands },
     { "Clean up", cleanup_commands },
     { "Check", health_commands },
+    { "Statistics for query planners", statistics_commands },
     { "Tables and namespaces", catalog_commands },
     { "Copy and move", copy_commands },
     { "Views", view_commands },

@@ -17,6 +17,7 @@ extern const struct command maintain_commands[];
 extern const struct command compact_commands[];
 extern const struct command cleanup_commands[];
 extern const struct command health_commands[];
+extern const struct command statistics_commands[];
 extern const struct command catalog_commands[];
 extern const struct command copy_commands[];
 extern const struct command view_commands[];

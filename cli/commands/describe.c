@@ -9,6 +9,7 @@
 #include "commands/commands.h"
 #include "output/console.h"
 #include "output/results.h"
+#include "output/row_count.h"
 
 struct advice {
     struct cli *cli;
@@ -21,7 +22,8 @@ static bergy_status take_advice(void *context, const char *command, const char *
     struct advice *advice = context;
     struct text text = { 0 };
     if (!advice->cli->json) {
-        output_text(advice->json[0] == '\0' ? "\nWorth running:\n" : "");
+        output_text(advice->json[0] == '\0' ? "\nWorth running ('bergy maintain' does it all):\n"
+                                            : "");
         output_line("  %s", command);
         output_line("      %s", reason);
     }
@@ -66,11 +68,45 @@ static bergy_properties shown_properties(struct cli *cli, const bergy_table *tab
     return (bergy_properties){ items, count };
 }
 
+static bergy_status take_count(void *context, const bergy_row_count *count, bergy_error *err)
+{
+    (void)err;
+    *(bergy_row_count *)context = *count;
+    return BERGY_OK;
+}
+
+static bergy_status count_rows(struct cli *cli, const bergy_table *table, bergy_row_count *out)
+{
+    bergy_row_count_options options = { sizeof options, .limit = 1, .visit = take_count,
+                                        .context = out, .runtime = &cli->runtime };
+    *out = (bergy_row_count){ .is_exact = true };
+    return bergy_table_count_rows(table, &options, &cli->err);
+}
+
+/* Gives a count and a size for each kind of file, or nulls if the folder cannot be listed. */
+static bergy_status measure_metadata(struct cli *cli, const bergy_table *table, struct cell out[6])
+{
+    bergy_metadata_size size = BERGY_INIT(bergy_metadata_size);
+    bergy_status status = bergy_table_measure_metadata(table, &cli->runtime, &size, &cli->err);
+    struct cell cells[] = { count_cell(size.metadata_files), bytes_cell(size.metadata_file_bytes),
+                            count_cell(size.manifest_lists), bytes_cell(size.manifest_list_bytes),
+                            count_cell(size.manifests),      bytes_cell(size.manifest_bytes) };
+
+    for (size_t i = 0; i < COUNT(cells); i++) {
+        out[i] = size.metadata_files > 0 ? cells[i] : text_cell(NULL);
+    }
+    return status == BERGY_CANCELLED ? status : BERGY_OK;
+}
+
 static bergy_status describe_table(struct cli *cli, const bergy_table *table)
 {
     const char *partition_by;
     const char *sort_by;
     struct cell schema;
+    struct cell metadata[6];
+    bergy_row_count rows;
+    TRY(count_rows(cli, table, &rows));
+    TRY(measure_metadata(cli, table, metadata));
     TRY(layout_texts(cli, table, &partition_by, &sort_by));
     TRY(schema_cell(cli, bergy_table_schema(table), &schema));
     const bergy_snapshot *head = bergy_table_current_snapshot(table);
@@ -91,10 +127,18 @@ static bergy_status describe_table(struct cli *cli, const bergy_table *table)
         { "sort_by", text_cell(sort_by) },
         { "snapshot_id", id_cell(head != NULL ? bergy_snapshot_id(head) : BERGY_NO_SNAPSHOT) },
         { "snapshots", count_cell(snapshots) },
+        { "rows", rows_cell(cli, &rows, !cli->json) },
+        { "rows_exact", cli->json ? bool_cell(rows.is_exact) : text_cell(NULL) },
         { "records", summary_cell(head, "total-records") },
         { "data_files", summary_cell(head, "total-data-files") },
         { "delete_files", summary_cell(head, "total-delete-files") },
         { "size", size.kind != CELL_NULL ? bytes_cell((uint64_t)size.number) : size },
+        { "metadata_files", metadata[0] },
+        { "metadata_files_size", metadata[1] },
+        { "manifest_lists", metadata[2] },
+        { "manifest_lists_size", metadata[3] },
+        { "manifests", metadata[4] },
+        { "manifests_size", metadata[5] },
         { "properties", properties_cell(shown_properties(cli, table)) },
         { "advice", text_cell(NULL) },
     };
@@ -266,7 +310,8 @@ const struct command describe_commands[] = {
         .min_operands = 1,
         .max_operands = 1,
         .summary = "show a table, or a namespace, at a glance",
-        .details = "'records' includes the rows that delete files remove; 'scan --count' is exact.",
+        .details = "'rows' is what a scan gives; 'records' includes the rows that deletes remove.\n"
+                   "Where counting would take long, 'rows' says so, and 'scan --count' is exact.",
         .examples = "bergy describe sales.orders\nbergy describe sales",
         .run = run_describe,
     },

@@ -4,20 +4,13 @@
 #include "actions/connect.h"
 #include "arguments/flags.h"
 #include "commands/commands.h"
+#include "output/console.h"
 #include "output/results.h"
+#include "output/row_count.h"
 
 static struct cell operation_cell(const bergy_snapshot *snapshot)
 {
     return text_cell(bergy_properties_get(bergy_snapshot_summary(snapshot), "operation"));
-}
-
-static size_t count_snapshots(const bergy_table *table)
-{
-    size_t count = 0;
-    while (bergy_table_snapshot_at(table, count) != NULL) {
-        count++;
-    }
-    return count;
 }
 
 static struct cell refs_cell(struct cli *cli, const bergy_table *table, int64_t snapshot_id)
@@ -55,34 +48,55 @@ static bergy_status find_head(struct cli *cli, const bergy_table *table, const b
                 suggestion(cli, wanted, names, count));
 }
 
+struct log {
+    struct cli *cli;
+    const bergy_table *table;
+    struct listing *listing;
+    bool is_for_people;
+};
+
+static bergy_status list_commit(void *context, const bergy_row_count *count, bergy_error *err)
+{
+    const struct log *log = context;
+    const bergy_snapshot *snapshot = bergy_table_find_snapshot(log->table, count->snapshot_id);
+    struct cell cells[] = {
+        id_cell(count->snapshot_id),
+        time_cell(bergy_snapshot_timestamp_ms(snapshot)),
+        operation_cell(snapshot),
+        summary_cell(snapshot, "added-records"),
+        summary_cell(snapshot, "deleted-records"),
+        summary_cell(snapshot, "total-records"),
+        refs_cell(log->cli, log->table, count->snapshot_id),
+        rows_cell(log->cli, count, log->is_for_people),
+        bool_cell(count->is_exact),
+    };
+    bergy_status status = listing_row(log->listing, cells);
+
+    if (status != BERGY_OK) {
+        *err = log->cli->err;
+    }
+    return status;
+}
+
 static bergy_status run_log(struct cli *cli)
 {
-    static const char *const names[] = { "snapshot_id",   "committed_at",    "operation",
-                                         "added_records", "deleted_records", "total_records",
-                                         "refs" };
-    const bergy_table *table;
-    const bergy_snapshot *snapshot;
-    uint64_t limit = UINT64_MAX;
-    TRY(flag_count(cli, "limit", &limit));
-    TRY(open_table(cli, cli->operands[0], &table));
-    TRY(find_head(cli, table, &snapshot));
-    /* In a damaged table, parents could form a loop. */
-    size_t count = count_snapshots(table);
-    struct listing *listing = listing_new(cli, names, COUNT(names));
-    for (size_t i = 0; snapshot != NULL && i < count && i < limit; i++) {
-        struct cell cells[] = {
-            id_cell(bergy_snapshot_id(snapshot)),
-            time_cell(bergy_snapshot_timestamp_ms(snapshot)),
-            operation_cell(snapshot),
-            summary_cell(snapshot, "added-records"),
-            summary_cell(snapshot, "deleted-records"),
-            summary_cell(snapshot, "total-records"),
-            refs_cell(cli, table, bergy_snapshot_id(snapshot)),
-        };
-        TRY(listing_row(listing, cells));
-        snapshot = bergy_table_find_snapshot(table, bergy_snapshot_parent_id(snapshot));
+    static const char *const names[] = {
+        "snapshot_id",   "committed_at", "operation", "added_records", "deleted_records",
+        "total_records", "refs",         "rows",      "rows_exact"
+    };
+    struct log log = { cli, .is_for_people = !cli->json && output_is_terminal() };
+    bergy_row_count_options options = { sizeof options, .limit = UINT64_MAX, .visit = list_commit,
+                                        .context = &log, .runtime = &cli->runtime };
+    const bergy_snapshot *head;
+    TRY(flag_count(cli, "limit", &options.limit));
+    TRY(open_table(cli, cli->operands[0], &log.table));
+    TRY(find_head(cli, log.table, &head));
+    log.listing = listing_new(cli, names, COUNT(names) - log.is_for_people);
+    if (head != NULL && options.limit > 0) {
+        options.snapshot_id = bergy_snapshot_id(head);
+        TRY(bergy_table_count_rows(log.table, &options, &cli->err));
     }
-    listing_finish(listing);
+    listing_finish(log.listing);
     return BERGY_OK;
 }
 
@@ -125,6 +139,9 @@ const struct command history_commands[] = {
         .min_operands = 1,
         .max_operands = 1,
         .summary = "list the commits that led to a table's rows, latest first",
+        .details =
+            "'rows' is what a scan gives; 'total_records' includes the rows that deletes remove.\n"
+            "Where counting would take long, 'rows' is marked as an estimate, or left out.",
         .examples = "bergy log sales.orders --limit 10",
         .flags = { log_flags },
         .run = run_log,

@@ -53,11 +53,59 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_verify(const bergy_table *tab
                                                           bergy_verify_report *report,
                                                           bergy_error *err);
 
+/** The rows that a scan of a snapshot gives: its records, less those that deletes remove. */
+typedef struct bergy_row_count {
+    uint64_t struct_size;
+    int64_t snapshot_id;
+    int64_t rows;      /**< -1 if there is not even an estimate. */
+    uint64_t is_exact; /**< Zero for an estimate. */
+} bergy_row_count;
+
+/** Zero or NULL selects the default, as does NULL for the whole. */
+typedef struct bergy_row_count_options {
+    uint64_t struct_size;
+    int64_t snapshot_id; /**< The first to visit. Default: the head of `main`. */
+    uint64_t limit;      /**< The most snapshots to visit. Default: all. */
+    bergy_status (*visit)(void *context, const bergy_row_count *count, bergy_error *err);
+    void *context;
+    const bergy_runtime *runtime;
+} bergy_row_count_options;
+
+/**
+ * Visits a snapshot and then its ancestors, with the live rows of each.
+ *
+ * Where there are deletes it reads files, but only a fixed amount in all. The snapshots that this
+ * does not reach, or that cannot be read, get an estimate. bergy_plan_count() is always exact.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_count_rows(
+    const bergy_table *table, const bergy_row_count_options *options, bergy_error *err);
+
+/** Start from BERGY_INIT. */
+typedef struct bergy_metadata_size {
+    uint64_t struct_size;
+    uint64_t metadata_files, metadata_file_bytes;
+    uint64_t manifest_lists, manifest_list_bytes;
+    uint64_t manifests, manifest_bytes;
+} bergy_metadata_size;
+
+/**
+ * Counts what lies in the table's metadata folder, also the files that it no longer needs.
+ *
+ * @return BERGY_UNSUPPORTED if the storage cannot list.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_measure_metadata(const bergy_table *table,
+                                                                    const bergy_runtime *runtime,
+                                                                    bergy_metadata_size *out,
+                                                                    bergy_error *err);
+
 /** `command` is a line for a shell, and `reason` a sentence. */
 typedef bergy_status (*bergy_advice_visitor)(void *context, const char *command, const char *reason,
                                              bergy_error *err);
 
-/** Visits the maintenance that is worth running, in the order to run it. `runtime` may be NULL. */
+/**
+ * Visits the jobs that bergy_table_maintain() would find due, in the order to run them. The search
+ * for orphans is never among them. `runtime` may be NULL.
+ */
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_advise(const bergy_table *table,
                                                           const bergy_runtime *runtime,
                                                           bergy_advice_visitor visit, void *context,

@@ -55,6 +55,46 @@ static PyObject *table_advise(struct call *call, PyObject *args)
     return Py_NewRef(advice);
 }
 
+static bergy_status note_count(void *list, const bergy_row_count *count, bergy_error *err)
+{
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *item = Py_BuildValue("(LLN)", count->snapshot_id, count->rows,
+                                   PyBool_FromLong(count->is_exact != 0));
+    (void)err;
+    return call_back(gil, append_to_kept(list, item));
+}
+
+static PyObject *table_count_rows(struct call *call, PyObject *args)
+{
+    PyObject *counts = call_keep(PyList_New(0));
+    bergy_row_count_options options = { sizeof options, .visit = note_count, .context = counts,
+                                        .runtime = &call->runtime };
+    bergy_table *table;
+
+    if (counts == NULL ||
+        !PyArg_ParseTuple(args, "O&LO&", to_table, &table, &options.snapshot_id, to_count,
+                          &options.limit) ||
+        !WITHOUT_GIL(call, bergy_table_count_rows(table, &options, &call->err))) {
+        return NULL;
+    }
+    return Py_NewRef(counts);
+}
+
+static PyObject *table_measure_metadata(struct call *call, PyObject *args)
+{
+    bergy_metadata_size size = BERGY_INIT(bergy_metadata_size);
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&", to_table, &table) ||
+        !WITHOUT_GIL(call,
+                     bergy_table_measure_metadata(table, &call->runtime, &size, &call->err))) {
+        return NULL;
+    }
+    return Py_BuildValue("(KKKKKK)", size.metadata_files, size.metadata_file_bytes,
+                         size.manifest_lists, size.manifest_list_bytes, size.manifests,
+                         size.manifest_bytes);
+}
+
 static PyObject *table_report_html(struct call *call, PyObject *args)
 {
     bergy_table *table;
@@ -67,4 +107,5 @@ static PyObject *table_report_html(struct call *call, PyObject *args)
     return from_owned_text(page);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(table_verify), FUNCTION(table_advise), FUNCTION(table_report_html))
+EXPORT_FUNCTIONS(FUNCTION(table_verify), FUNCTION(table_advise), FUNCTION(table_count_rows),
+                 FUNCTION(table_measure_metadata), FUNCTION(table_report_html))

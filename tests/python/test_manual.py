@@ -51,6 +51,10 @@ GIVEN = {
         "bergy append sales.orders orders.parquet --create --catalog prod --warehouse theirs",
         CATALOG,
     ),
+    "maintain.md": (
+        ORDERS,
+        CATALOG + "from datetime import timedelta\ntable = catalog.load_table('sales.orders')\n",
+    ),
     "maintenance.md": (
         f"{ORDERS}\nbergy create table sales.staging --schema 'id int'",
         CATALOG + "import dask\nfrom datetime import timedelta\n"

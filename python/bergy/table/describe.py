@@ -102,6 +102,7 @@ class Described:
         if snapshot is not None:
             made = datetime.fromtimestamp(snapshot.timestamp_ms // 1000, UTC)
             facts["snapshot"] = f"{snapshot.snapshot_id}, of {made:%Y-%m-%d %H:%M:%S} UTC"
+            facts["rows"] = _rows_after_deletes(snapshot)
             for label, key in (
                 ("records", "total-records"),
                 ("data files", "total-data-files"),
@@ -135,6 +136,19 @@ class Described:
             f"<table>{_html_row('th', ('id', 'column', 'type', '', 'comment'))}"
             f"{''.join(_html_row('td', column) for column in columns)}</table>"
         )
+
+
+def _rows_after_deletes(snapshot: Snapshot) -> str:
+    """Empty where the records are the rows. Otherwise a summary gives no exact count."""
+    records, files, positions, keys = (
+        snapshot._note(f"total-{kind}") or ""
+        for kind in ("records", "delete-files", "position-deletes", "equality-deletes")
+    )
+    if files in ("", "0") or not records.isdecimal():
+        return ""
+    if keys == "0" and positions.isdecimal() and int(positions) <= int(records):
+        return f"about {int(records) - int(positions)}; scan().count() is exact"
+    return f"at most {records}; scan().count() is exact"
 
 
 def _escape(text: str) -> str:

@@ -23,7 +23,15 @@ from bergy.typedef import EMPTY_DICT, Location
 if TYPE_CHECKING:
     from bergy.table import Table
 
-__all__ = ["Advice", "CompactionOptions", "Fault", "MaintenanceTable", "Verification"]
+__all__ = [
+    "Advice",
+    "CompactionOptions",
+    "Fault",
+    "MaintenanceTable",
+    "MetadataSize",
+    "RowCount",
+    "Verification",
+]
 
 _STRATEGIES = ("binpack", "sort", "zorder", "hilbert")
 _MISMATCH_MODES = ("error", "ignore", "delete")
@@ -68,6 +76,23 @@ class Verification(NamedTuple):
 class Advice(NamedTuple):
     command: str
     reason: str
+
+
+class RowCount(NamedTuple):
+    """`rows` is an estimate unless `exact`, and None where there is not even that."""
+
+    snapshot_id: int
+    rows: int | None
+    exact: bool
+
+
+class MetadataSize(NamedTuple):
+    metadata_files: int
+    metadata_file_bytes: int
+    manifest_lists: int
+    manifest_list_bytes: int
+    manifests: int
+    manifest_bytes: int
 
 
 def _number_of(name: str, choices: tuple[str, ...]) -> int:
@@ -163,6 +188,19 @@ class MaintenanceTable:
         return Verification(
             [Fault(*fault) for fault in faults], None if sound == -1 else sound, *counts
         )
+
+    def row_counts(
+        self, *, snapshot_id: int | str | None = None, limit: int | None = None
+    ) -> list[RowCount]:
+        """The live rows of a snapshot and then of its ancestors, as `bergy log` gives them."""
+        if isinstance(snapshot_id, str):
+            snapshot_id = self.tbl.metadata._id_of(snapshot_id)
+        counts = _core.table_count_rows(self._handle, snapshot_id or 0, limit) if limit != 0 else []
+        return [RowCount(id_, rows if rows >= 0 else None, exact) for id_, rows, exact in counts]
+
+    def metadata_size(self) -> MetadataSize:
+        """What lies in the table's metadata folder, also the files that it no longer needs."""
+        return MetadataSize(*_core.table_measure_metadata(self._handle))
 
     def advice(self) -> list[Advice]:
         return [Advice(*item) for item in _core.table_advise(self._handle)]

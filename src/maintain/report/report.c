@@ -74,7 +74,7 @@ static void put_title(struct bg_page *page)
 static void put_tiles(struct bg_page *page)
 {
     const struct bg_survey *survey = page->survey;
-    const char *about = survey->key_delete_files > 0 ? "≈ " : "";
+    const char *about = survey->is_estimate ? "≈ " : "";
 
     BG_PUT(page, "<div class=\"tiles\"><div><b>%s%s</b>rows</div>", about,
            bg_count_text(survey->rows - BG_MIN(survey->deleted_rows, survey->rows)).text);
@@ -87,13 +87,38 @@ static void put_tiles(struct bg_page *page)
            bg_count_text(survey->manifests.count).text);
 }
 
+static void put_metadata_row(struct bg_page *page, const char *kind, uint64_t count, uint64_t bytes)
+{
+    BG_PUT(page, "<tr><td>%s</td><td class=\"n\">%s</td><td class=\"n\">%s</td></tr>\n", kind,
+           bg_count_text(count).text, bg_short_bytes_text(bytes).text);
+}
+
+static void put_metadata(struct bg_page *page)
+{
+    const bergy_metadata_size *size = &page->survey->metadata;
+    uint64_t bytes = size->metadata_file_bytes + size->manifest_list_bytes + size->manifest_bytes;
+
+    if (size->metadata_files == 0) {
+        return;
+    }
+    BG_PUT(page,
+           "<section class=\"wide\"><h2>Metadata</h2><p>%s in the table's metadata folder, for all "
+           "of its history.</p><table>\n",
+           bg_short_bytes_text(bytes).text);
+    put_metadata_row(page, "Metadata files", size->metadata_files, size->metadata_file_bytes);
+    put_metadata_row(page, "Manifest lists", size->manifest_lists, size->manifest_list_bytes);
+    put_metadata_row(page, "Manifests", size->manifests, size->manifest_bytes);
+    BG_PUT(page, "</table></section>\n");
+}
+
 static void put_advice(struct bg_page *page)
 {
     const struct bg_advice *advice = BG_BUF_ITEMS(&page->survey->advice, struct bg_advice);
     size_t count = BG_BUF_COUNT(&page->survey->advice, struct bg_advice);
 
     BG_PUT(page, "<section class=\"wide advice\"><h2>Worth running</h2>%s<table>\n",
-           count == 0 ? "<p>No maintenance is due.</p>" : "");
+           count == 0 ? "<p>No maintenance is due.</p>"
+                      : "<p><code>bergy maintain</code> does all of this.</p>");
     for (size_t i = 0; i < count; i++) {
         BG_PUT(page, "<tr><td><code>");
         bg_page_clipped(page, advice[i].command, SIZE_MAX);
@@ -160,6 +185,7 @@ bergy_status bergy_table_report_html(const bergy_table *table, const bergy_runti
     put_advice(&page);
     bg_page_growth(&page);
     bg_page_sizes(&page);
+    put_metadata(&page);
     bg_page_partitions(&page);
     BG_TRY(bg_page_maps(&page, err));
     bg_page_graph(&page);

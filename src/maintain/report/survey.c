@@ -3,9 +3,7 @@
 
 #include "base/arguments.h"
 #include "base/options.h"
-#include "bergy/health.h"
 #include "maintain/compact/deleted_share.h"
-#include "table/snapshot/dead_deletes.h"
 
 static const char *counted(struct bg_survey *survey, uint64_t count, const char *noun)
 {
@@ -78,6 +76,11 @@ static const char *word_expiry(struct bg_survey *survey, const struct bg_due *du
 {
     const struct bg_metadata *metadata = survey->assessment.table->state.metadata;
 
+    if (due->snapshots + due->refs == 0) {
+        return bg_arena_printf(&survey->arena, "Deleting %s would free %s.",
+                               counted(survey, due->files, "old metadata file"),
+                               bg_short_bytes_text(due->bytes).text);
+    }
     return bg_arena_printf(
         &survey->arena, "The table's retention has passed for %s of %s%s%s.",
         bg_count_text(due->snapshots).text, counted(survey, metadata->snapshot_count, "snapshot"),
@@ -141,27 +144,47 @@ done:
     return rc;
 }
 
-static bergy_status measure_files(struct bg_survey *survey, bergy_error *err)
+static void measure_files(struct bg_survey *survey)
 {
     const struct bg_plan *plan = survey->compaction->files;
-    struct bg_keyset keys = { 0 };
     double deleted = 0;
-    bergy_status rc = BERGY_OK;
 
     for (const struct bg_task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
         survey->data_bytes += (uint64_t)task->file->metrics.size_bytes;
         survey->rows += (uint64_t)task->file->metrics.record_count;
         deleted += bg_task_deleted_share(task, survey->compaction->deleted_shares) *
                    (double)task->file->metrics.record_count;
-        for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
-            BG_TRY(bg_mark_deletes(&keys, task->deletes[scope], task->file, err));
-        }
     }
     survey->deleted_rows = deleted > 0 ? (uint64_t)BG_MIN(deleted + 0.5, 0x1p63) : 0;
-    survey->key_delete_files = keys.count;
-done:
-    bg_keyset_dispose(&keys);
-    return rc;
+    survey->is_estimate = plan->delete_file_count > 0;
+}
+
+static bergy_status take_count(void *context, const bergy_row_count *count, bergy_error *err)
+{
+    struct bg_survey *survey = context;
+
+    (void)err;
+    if (count->is_exact && (uint64_t)count->rows <= survey->rows) {
+        survey->deleted_rows = survey->rows - (uint64_t)count->rows;
+        survey->is_estimate = false;
+    }
+    return BERGY_OK;
+}
+
+static bergy_status count_rows(struct bg_survey *survey, bergy_error *err)
+{
+    bergy_row_count_options options = { sizeof options, .limit = 1, .visit = take_count,
+                                        .context = survey, .runtime = &survey->runtime };
+    return survey->is_estimate ? bergy_table_count_rows(survey->assessment.table, &options, err)
+                               : BERGY_OK;
+}
+
+static bergy_status measure_metadata(struct bg_survey *survey, bergy_error *err)
+{
+    survey->metadata = (bergy_metadata_size)BERGY_INIT(bergy_metadata_size);
+    bergy_status rc = bergy_table_measure_metadata(survey->assessment.table, &survey->runtime,
+                                                   &survey->metadata, err);
+    return rc == BERGY_UNSUPPORTED || rc == BERGY_DENIED ? BERGY_OK : rc;
 }
 
 static bergy_status find_name(struct bg_survey *survey, const bergy_table *table, bergy_error *err)
@@ -206,7 +229,9 @@ bergy_status bg_survey_table(struct bg_survey *survey, const bergy_table *table,
     BG_TRY(bg_assessment_read_manifests(&survey->assessment, err));
     survey->compaction = survey->assessment.compaction;
     survey->manifests = survey->assessment.manifests;
-    BG_TRY(measure_files(survey, err));
+    measure_files(survey);
+    BG_TRY(count_rows(survey, err));
+    BG_TRY(measure_metadata(survey, err));
 done:
     return rc;
 }

@@ -3,6 +3,7 @@
 #define BG_MAINTAIN_REPORT_SURVEY_H
 
 #include "base/number_text.h"
+#include "bergy/health.h"
 #include "maintain/round/due.h"
 
 struct bg_advice {
@@ -19,8 +20,9 @@ struct bg_survey {
     const bergy_compaction *compaction;
     struct bg_manifest_list manifests;
     uint64_t data_bytes, rows, deleted_rows;
-    uint64_t key_delete_files; /* If there are any, `deleted_rows` is an estimate. */
-    struct bg_buf advice;      /* struct bg_advice */
+    bool is_estimate;             /* Of `deleted_rows`. */
+    bergy_metadata_size metadata; /* Zeros if the folder cannot be listed. */
+    struct bg_buf advice;         /* struct bg_advice */
 };
 
 /* Dispose of the survey also after a failure. */

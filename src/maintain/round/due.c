@@ -7,8 +7,12 @@
 #include "base/properties.h"
 #include "catalog/owner/verdict.h"
 #include "maintain/cleanup/retention.h"
+#include "maintain/cleanup/stale_versions.h"
 #include "maintain/rewrite/deletes.h"
+#include "maintain/round/census.h"
 #include "maintain/round/last_search.h"
+#include "maintain/statistics/upkeep.h"
+#include "metadata/old_versions.h"
 #include "table/snapshot/dead_deletes.h"
 #include "table/snapshot/manifests.h"
 
@@ -149,8 +153,12 @@ done:
 static bergy_status assess_statistics(struct bg_assessment *assessment, struct bg_due *out,
                                       bergy_error *err)
 {
-    (void)assessment, (void)out, (void)err;
-    return BERGY_OK;
+    struct bg_statistics_due due = { 0 };
+    bergy_status rc = bg_statistics_find_due(metadata_of(assessment), &due, err);
+
+    out->expected_files = (uint64_t)due.distinct_values + due.partitions;
+    out->is_due = out->expected_files > 0;
+    return rc;
 }
 
 /* A table that may delete nothing is in good order all the same, so that is no failure. */
@@ -182,6 +190,21 @@ done:
     return rc;
 }
 
+/* A table whose commits do not prune leaves its old metadata files to expiry. */
+static bergy_status count_stale_versions(const struct bg_assessment *assessment, struct bg_due *out,
+                                         bergy_error *err)
+{
+    const struct bg_metadata *metadata = metadata_of(assessment);
+    struct bg_census census = { 0 };
+    bergy_status rc = !bg_commits_prune(metadata) && bg_may_have_stale_versions(metadata)
+                          ? bg_census_take(assessment->table, assessment->runtime, &census, err)
+                          : BERGY_OK;
+
+    out->files = census.stale_files;
+    out->bytes = census.stale_bytes;
+    return rc == BERGY_UNSUPPORTED || rc == BERGY_DENIED ? BERGY_OK : rc;
+}
+
 static bergy_status assess_expiry(struct bg_assessment *assessment, struct bg_due *out,
                                   bergy_error *err)
 {
@@ -197,7 +220,10 @@ static bergy_status assess_expiry(struct bg_assessment *assessment, struct bg_du
     for (size_t i = 0; i < metadata->ref_count; i++) {
         out->refs += !retention.keeps_ref[i];
     }
-    BG_TRY(out->snapshots + out->refs > 0 ? check_may_delete(assessment, out, err) : BERGY_OK);
+    BG_TRY(out->snapshots + out->refs == 0 ? count_stale_versions(assessment, out, err) : BERGY_OK);
+    if (out->snapshots + out->refs + out->files > 0) {
+        BG_TRY(check_may_delete(assessment, out, err));
+    }
 done:
     return rc;
 }

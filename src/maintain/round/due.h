@@ -24,8 +24,8 @@ struct bg_due {
     bool is_passed_over;
     /* The files that a rewrite would replace, and an estimate of their successors. */
     uint64_t files, bytes, expected_files, expected_bytes;
-    uint64_t data_files; /* Those whose deletes would be rewritten. */
-    uint64_t snapshots, refs;
+    uint64_t data_files;      /* Those whose deletes would be rewritten. */
+    uint64_t snapshots, refs; /* To expire. `files` and `bytes` are then of old metadata files. */
 };
 
 /* Reads only metadata. The texts last as long as the assessment. */

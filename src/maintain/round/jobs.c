@@ -3,6 +3,7 @@
 
 #include "bergy/cleanup.h"
 #include "maintain/round/last_search.h"
+#include "maintain/statistics/upkeep.h"
 
 /* A long compaction commits as it goes, so that a time limit or a conflict loses little of it. */
 #define BYTES_PER_COMMIT BG_GIB
@@ -41,6 +42,22 @@ static bergy_status rewrite(enum bg_job job, struct bg_assessment *assessment,
     report->bytes_before += made.bytes_before;
     report->files_after += made.files_after;
     report->bytes_after += made.bytes_after;
+    return rc;
+}
+
+static bergy_status keep_statistics(const struct bg_assessment *assessment,
+                                    const struct bg_due *due, bergy_job_report *report,
+                                    bergy_error *err)
+{
+    bergy_statistics_report made = BERGY_INIT(bergy_statistics_report);
+
+    if (assessment->is_forecast) {
+        report->files_after = due->expected_files;
+        return BERGY_OK;
+    }
+    bergy_status rc = bg_statistics_keep(assessment->table, assessment->runtime, &made, NULL, err);
+    report->files_after = rc == BERGY_OK ? made.files_written : 0;
+    report->commits = report->files_after > 0;
     return rc;
 }
 
@@ -83,6 +100,9 @@ static bergy_status clean_up(enum bg_job job, const struct bg_assessment *assess
 bergy_status bg_job_run(enum bg_job job, struct bg_assessment *assessment, const struct bg_due *due,
                         bergy_job_report *report, bergy_error *err)
 {
+    if (job == BG_JOB_STATISTICS) {
+        return keep_statistics(assessment, due, report, err);
+    }
     return job >= BG_JOB_EXPIRY ? clean_up(job, assessment, report, err)
                                 : rewrite(job, assessment, due, report, err);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/arguments.h"
+#include "base/options.h"
 #include "maintain/round/jobs.h"
 #include "maintain/round/summary.h"
 

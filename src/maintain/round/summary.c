@@ -57,12 +57,13 @@ static void put_work(struct bg_buf *out, enum bg_job job, const bergy_job_report
         begin_clause(out, is_dry ? "would update the statistics" : "updated the statistics");
     } else if (report->files_before > 0) {
         put_rewrite(out, job, report, is_dry);
-    } else if (job == BG_JOB_ORPHANS && report->files_deleted > 0) {
-        begin_clause(out, is_dry ? "would delete" : "deleted");
-        put_count(out, report->files_deleted, "orphan");
-        bg_buf_printf(out, " (%s)", bg_short_bytes_text(report->bytes_deleted).text);
-    } else if (report->snapshots_expired + report->refs_expired + report->files_deleted > 0) {
+    } else if (report->snapshots_expired + report->refs_expired > 0) {
         put_expiry(out, report, is_dry);
+    } else if (report->files_deleted > 0) {
+        begin_clause(out, is_dry ? "would delete" : "deleted");
+        put_count(out, report->files_deleted,
+                  job == BG_JOB_ORPHANS ? "orphan" : "old metadata file");
+        bg_buf_printf(out, " (%s)", bg_short_bytes_text(report->bytes_deleted).text);
     }
 }
 

@@ -1,5 +1,6 @@
 """`verify` names each fault, and `report` and `describe` show what is due."""
 
+import re
 import shlex
 import struct
 from html.parser import HTMLParser
@@ -9,6 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from values import append, data_files
+
+from bergy.catalog import load_catalog
 
 
 @pytest.fixture
@@ -162,6 +165,68 @@ def test_the_advice_can_be_run_and_then_ends(bergy):
 def test_a_damaged_table_is_still_described(bergy, history):
     forge.manifest_list(bergy).unlink()
     assert bergy.json("describe", "db.t")["advice"] is None
+
+
+def on_read(bergy, version):
+    catalog = load_catalog(local=bergy.folder)
+    catalog.create_namespace("db")
+    settings = {"write.delete.mode": "merge-on-read", "format-version": version}
+    return catalog.create_table("db.t", "id long", properties=settings)
+
+
+@pytest.mark.parametrize("version", ["2", "3"])
+def test_rows_are_counted_after_deletes(bergy, version):
+    table = on_read(bergy, version)
+    assert bergy.json("describe", "db.t")["rows"] == 0
+    table.append(pa.table({"id": range(777)}))
+    table.delete("id < 10")
+    table.append(pa.table({"id": [5, 800]}))
+    # Some of these keys are deleted already, and one matches nothing.
+    table.row_delta(None, pa.table({"id": [*range(5, 15), 5000]}), ["id"])
+    table.maintenance.rewrite_manifests()
+    table.delete("id < 17")
+    expected = [761, 763, 763, 769, 767, 777]
+    log = bergy.json("log", "db.t")
+    assert [(row["rows"], row["rows_exact"]) for row in log] == [(n, True) for n in expected]
+    assert [count.rows for count in table.maintenance.row_counts()] == expected
+    later = table.maintenance.row_counts(snapshot_id=log[3]["snapshot_id"], limit=2)
+    assert [count.rows for count in later] == [769, 767]
+    described = bergy.json("describe", "db.t")
+    assert [described[key] for key in ("rows", "rows_exact", "records")] == [761, True, 779]
+    assert "<b>761</b>rows" in table.maintenance.report()
+    assert "rows: at most 779" in repr(table)
+
+
+def test_rows_that_are_not_counted_are_marked(bergy):
+    table = on_read(bergy, "2")
+    table.append(pa.table({"id": range(1000)}))
+    with table.transaction() as steps:
+        for i in range(100):
+            steps.delete(f"id = {i}")
+    log = bergy.json("log", "db.t")
+    assert [row["rows"] for row in log] == list(range(900, 1001))
+    exact = [row["rows_exact"] for row in log[:-1]]
+    assert exact == sorted(exact, reverse=True) and exact[0] and not exact[-1]
+
+    next(bergy.folder.rglob("*-deletes.parquet")).unlink()
+    assert re.search(r"^rows +about 900$", bergy("describe", "db.t").stdout, re.M)
+    assert "<b>≈ 900</b>rows" in table.maintenance.report()
+    assert "rows: about 900" in repr(table)
+    table.row_delta(None, pa.table({"id": [500]}), ["id"])
+    assert table.maintenance.row_counts(limit=1)[0][1:] == (None, False)
+
+
+def test_metadata_is_counted(bergy, history):
+    described = bergy.json("describe", "db.t")
+    kinds = {"metadata_files": "*.json", "manifest_lists": "snap-*", "manifests": "*-m0.avro"}
+    figures = []
+    for kind, pattern in kinds.items():
+        sizes = [path.stat().st_size for path in bergy.folder.rglob(f"metadata/{pattern}")]
+        assert (described[kind], described[f"{kind}_size"]) == (len(sizes), sum(sizes))
+        figures += [len(sizes), sum(sizes)]
+    table = load_catalog(local=bergy.folder).load_table("db.t")
+    assert list(table.maintenance.metadata_size()) == figures
+    assert "Manifest lists2" in Page(table.maintenance.report()).text
 
 
 class Page(HTMLParser):

@@ -248,6 +248,30 @@ def test_cleanup_passes_over_files_that_others_may_use(catalog, tmp_path, cause)
     assert table.maintenance.advice() == []
 
 
+def test_metadata_files_that_commits_left_are_freed(catalog):
+    table = create(catalog, {"write.metadata.previous-versions-max": "2"})
+    pruning = "write.metadata.delete-after-commit.enabled"
+    table.transaction().remove_properties(pruning).commit_transaction()
+    for i in range(4):
+        table.append(rows([i]))
+    [advice] = table.maintenance.advice()
+    assert advice.reason.startswith("Deleting 3 old metadata files")
+    assert run(table).summary.startswith("deleted 3 old metadata files")
+    assert table.maintenance.metadata_size().metadata_files == 3
+    check_settled(table)
+
+
+def test_statistics_are_kept_for_a_table_that_asks(catalog):
+    asked = {"bergy.maintain.statistics.distinct-values": "true", **NO_HISTORY}
+    table = create(catalog, asked, appends=5)
+    assert "bergy statistics db.t" in [advice.command for advice in table.maintenance.advice()]
+    assert "would update the statistics" in table.maintenance.run(dry_run=True).summary
+    assert done(run(table)) == ["compaction", "statistics", "expiry"]
+    [statistics] = table.metadata.statistics
+    assert statistics["snapshot-id"] == table.current_snapshot().snapshot_id
+    check_settled(table)
+
+
 def test_orphans_are_searched_for_once_a_day(catalog):
     table = create(catalog, appends=1)
     old, young = plant_orphan(table, 4 * DAY), plant_orphan(table, 2 * DAY)
