@@ -157,12 +157,17 @@ void keep_transaction(struct cli *cli, bergy_transaction *transaction)
     defer(cli, release_transaction, transaction);
 }
 
-void cli_dispose(struct cli *cli)
+void release_since(struct cli *cli, const struct cleanup *mark)
 {
-    while (cli->cleanups != NULL) {
+    while (cli->cleanups != mark) {
         struct cleanup *cleanup = cli->cleanups;
         cli->cleanups = cleanup->next;
         cleanup->release(cleanup->object);
         free(cleanup);
     }
+}
+
+void cli_dispose(struct cli *cli)
+{
+    release_since(cli, NULL);
 }

@@ -3,6 +3,7 @@
 #define CLI_CLI_H
 
 #include "bergy/bergy.h"
+#include "bergy/pipe.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
@@ -66,6 +67,7 @@ struct cli {
     bool json;
     bergy_runtime runtime;
     bergy_catalog *catalog; /* See open_catalog(). */
+    bergy_pipe *pipe;       /* If set, the file - is its portion: see follow_input(). */
     bergy_status status;    /* How the command ended, for what is deferred. */
     bergy_error err;
     bool misused;            /* The failure in `err` is one of usage. */
@@ -100,6 +102,9 @@ void keep_transaction(struct cli *cli, bergy_transaction *transaction);
 /* As `stream->get_schema`, with a status. The caller releases `out`. */
 bergy_status stream_schema(struct cli *cli, struct ArrowArrayStream *stream,
                            struct ArrowSchema *out);
+
+/* Releases what has been deferred since `cli->cleanups` was `mark`. */
+void release_since(struct cli *cli, const struct cleanup *mark);
 
 void cli_dispose(struct cli *cli);
 

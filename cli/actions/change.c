@@ -169,6 +169,9 @@ static bool lost_race(struct cli *cli, const struct change *change, bergy_status
 /* Why the command cannot be run a second time, or NULL if it can. */
 static const char *bar_to_restart(struct cli *cli, const struct change *change)
 {
+    if (cli->pipe != NULL) {
+        return NULL;
+    }
     if (change->kind != CHANGE_READS_NOTHING && !can_read_again(change->files)) {
         return "its input is a pipe, which cannot be read twice";
     }
@@ -280,7 +283,7 @@ static const char *describe_rows(struct cli *cli, const bergy_change_report *rep
                   : format_text(cli, "%ssnapshot %" PRId64, text, report->snapshot_id);
 }
 
-static void print_change(struct cli *cli, const struct change *change)
+void print_change(struct cli *cli, const struct change *change)
 {
     const bergy_change_report *report = &change->report;
     bool is_dry = flag_given(cli, "dry-run");
@@ -309,11 +312,23 @@ static void print_change(struct cli *cli, const struct change *change)
     print_outcome(cli, text, entries, COUNT(entries) - (change->detail.name == NULL));
 }
 
+bergy_status prepare_change(struct cli *cli, enum change_input kind, struct change *change)
+{
+    TRY(read_change(cli, kind, change));
+    return look(cli, change);
+}
+
+bergy_status make_change(struct cli *cli, enum change_input kind, change_step step,
+                         struct change *change)
+{
+    TRY(prepare_change(cli, kind, change));
+    return run_attempts(cli, change, step);
+}
+
 bergy_status run_change(struct cli *cli, enum change_input kind, change_step step)
 {
     struct change change;
-    TRY(read_change(cli, kind, &change));
-    TRY(look(cli, &change));
+    TRY(prepare_change(cli, kind, &change));
     bool shows_input = kind == CHANGE_READS_ROWS || kind == CHANGE_KEEPS_FILES;
     if (flag_given(cli, "dry-run") && shows_input && !change.report.is_repeat) {
         return show_input(cli, &change, step);

@@ -42,6 +42,12 @@ typedef bergy_status (*change_step)(struct cli *cli, struct change *change);
 /* Reads the flags, makes the step, commits, and says what was done. */
 bergy_status run_change(struct cli *cli, enum change_input kind, change_step step);
 
+/* Its parts. The first reads the flags and finds the table, and the second goes on to commit. */
+bergy_status prepare_change(struct cli *cli, enum change_input kind, struct change *change);
+bergy_status make_change(struct cli *cli, enum change_input kind, change_step step,
+                         struct change *change);
+void print_change(struct cli *cli, const struct change *change);
+
 /* Opens the files as `change->input.rows`. */
 bergy_status open_rows(struct cli *cli, struct change *change);
 

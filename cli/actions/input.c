@@ -71,47 +71,50 @@ static void read_switches(const struct cli *cli, bergy_files_read_options *optio
     options->widen_schema = flag_given(cli, "evolve");
 }
 
-static bergy_status read_rejects(struct cli *cli, const bergy_table *table,
-                                 bergy_files_read_options *options)
+bergy_status read_input_flags(struct cli *cli, bergy_files_read_options *options)
 {
-    const char *file = flag_text(cli, "rejects");
-    if (file == NULL) {
-        return BERGY_OK;
-    }
-    options->rejects = flag_given(cli, "dry-run") ? "/dev/null" : file;
-    return table != NULL ? bergy_table_check_output(table, file, options->io, NULL, &cli->err)
-                         : BERGY_OK;
+    struct texts nulls = flag_texts(cli, "null");
+    const char *rejects = flag_text(cli, "rejects");
+
+    *options = (bergy_files_read_options)BERGY_INIT(bergy_files_read_options);
+    read_switches(cli, options);
+    options->null_texts = nulls.items;
+    options->null_text_count = nulls.count;
+    options->rejects = rejects != NULL && flag_given(cli, "dry-run") ? "/dev/null" : rejects;
+    options->runtime = &cli->runtime;
+    TRY(flags_exclude(cli, (const char *[]){ "header", "no-header", NULL }));
+    TRY(flag_count(cli, "skip-rows", &options->skip_rows));
+    TRY(flag_count(cli, "skip-after-header", &options->skip_after_header));
+    return flag_renamed_columns(cli, "columns", &options->columns);
 }
 
 bergy_status open_input(struct cli *cli, struct texts files, const bergy_schema *schema,
                         const bergy_table *table, const bergy_merge *merge, struct input *input)
 {
-    bergy_files_read_options options = BERGY_INIT(bergy_files_read_options);
-    struct texts nulls = flag_texts(cli, "null");
+    bergy_files_read_options options;
+    const char *rejects = flag_text(cli, "rejects");
     struct texts latest_by;
     bool updates_rows = merge != NULL || strcmp(cli->command->name, "upsert") == 0;
 
     *input = (struct input){ .rows = new_stream(cli), .cli = cli };
-    read_switches(cli, &options);
+    TRY(read_input_flags(cli, &options));
     options.schema = schema;
     options.mark_missing = table != NULL && updates_rows && !flag_given(cli, "missing-as-null");
     options.merge = merge;
     TRY(flag_columns(cli, "latest-by", &latest_by));
     options.latest_by = latest_by.items;
     options.latest_by_count = latest_by.count;
-    options.null_texts = nulls.items;
-    options.null_text_count = nulls.count;
     options.read = console_read;
     options.explain = keep_plan;
     options.explain_context = input;
-    options.runtime = &cli->runtime;
     input->has_marks = options.mark_missing != 0;
-    TRY(flags_exclude(cli, (const char *[]){ "header", "no-header", NULL }));
-    TRY(flag_count(cli, "skip-rows", &options.skip_rows));
-    TRY(flag_count(cli, "skip-after-header", &options.skip_after_header));
-    TRY(flag_renamed_columns(cli, "columns", &options.columns));
+    if (cli->pipe != NULL) {
+        return bergy_pipe_read(cli->pipe, &options, input->rows, &cli->err);
+    }
     TRY(open_storage(cli, &options.io));
-    TRY(read_rejects(cli, table, &options));
+    if (rejects != NULL && table != NULL) {
+        TRY(bergy_table_check_output(table, rejects, options.io, NULL, &cli->err));
+    }
     return bergy_files_read(files.items, files.count, &options, input->rows, &cli->err);
 }
 

@@ -14,6 +14,9 @@ struct input {
     struct cli *cli;
 };
 
+/* The options that say how the files are written. */
+bergy_status read_input_flags(struct cli *cli, bergy_files_read_options *options);
+
 /*
  * Reads `files` as `input_flags` say, to fit `schema`; without that, one is inferred. `table` is
  * NULL unless the rows are for one that exists, and `merge` unless they are for one. Do not move

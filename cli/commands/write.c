@@ -1,6 +1,7 @@
 /* The commands that add, replace and delete rows and files. */
 #include "actions/change.h"
 #include "actions/define.h"
+#include "actions/follow.h"
 #include "commands/commands.h"
 #include "output/console.h"
 
@@ -13,7 +14,8 @@ static bergy_status append_step(struct cli *cli, struct change *change)
 
 static bergy_status run_append(struct cli *cli)
 {
-    return run_change(cli, CHANGE_READS_ROWS, append_step);
+    return flag_given(cli, "commit-every") ? follow_input(cli, append_step)
+                                           : run_change(cli, CHANGE_READS_ROWS, append_step);
 }
 
 static bergy_status overwrite_step(struct cli *cli, struct change *change)
@@ -91,6 +93,11 @@ static bergy_status run_remove_files(struct cli *cli)
     return run_change(cli, CHANGE_READS_NOTHING, remove_files_step);
 }
 
+static const struct flag append_flags[] = {
+    { .name = "commit-every", "TIME", "commit standard input's rows as they come: 5s" },
+    { 0 },
+};
+
 static const struct flag overwrite_flags[] = {
     { .name = "where", "FILTER", "replace only the rows that match" },
     { .name = "dynamic", NULL, "replace only the partitions that the input has rows for" },
@@ -123,7 +130,8 @@ const struct command write_commands[] = {
         .examples =
             "bergy append sales.orders orders.parquet --create --partition-by 'month(ordered_at)'\n"
             "bergy append sales.orders more.csv --date-order dmy",
-        .flags = { may_create_flags, definition_flags, commit_flags, load_flags, input_flags },
+        .flags = { append_flags, may_create_flags, definition_flags, commit_flags, load_flags,
+                   input_flags },
         .run = run_append,
     },
     {

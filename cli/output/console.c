@@ -31,7 +31,7 @@ static struct {
     struct text unfinished; /* The start of a character whose other bytes are yet to come. */
 } console;
 
-static int64_t now_ms(void)
+int64_t console_now_ms(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -63,7 +63,7 @@ void console_start(bool quiet)
     console.out_colour = colour && console.out_is_terminal;
     console.err_colour = colour && isatty(STDERR_FILENO);
     console.bar_allowed = capable && !quiet && isatty(STDERR_FILENO);
-    console.next_bar_ms = now_ms() + BAR_DELAY_MS;
+    console.next_bar_ms = console_now_ms() + BAR_DELAY_MS;
 
     signal(SIGPIPE, SIG_IGN);
     /* Passing a limit on file size then fails a write, which is cleaned up like any other. */
@@ -77,6 +77,11 @@ void console_start(bool quiet)
 int console_signal(void)
 {
     return stop_signal;
+}
+
+int console_take_signal(void)
+{
+    return atomic_exchange(&stop_signal, 0);
 }
 
 bool output_is_terminal(void)
@@ -193,14 +198,19 @@ bergy_status output_status(bergy_error *err)
     return stream_failure(err, "write to standard output", console.out_errno);
 }
 
+void console_flush(void)
+{
+    if (console.out_errno == 0 && fflush(stdout) != 0) {
+        console.out_errno = errno;
+    }
+}
+
 int console_finish(void)
 {
     clear_bar();
     write_unfinished(console.unfinished.len);
     text_dispose(&console.unfinished);
-    if (console.out_errno == 0 && fflush(stdout) != 0) {
-        console.out_errno = errno;
-    }
+    console_flush();
     return console.out_errno;
 }
 
@@ -296,33 +306,42 @@ static void draw_bar(const bergy_progress *progress)
 bool console_progress(void *context, const bergy_progress *progress)
 {
     (void)context;
-    if (console.bar_allowed && now_ms() >= console.next_bar_ms) {
-        console.next_bar_ms = now_ms() + BAR_INTERVAL_MS;
+    if (console.bar_allowed && console_now_ms() >= console.next_bar_ms) {
+        console.next_bar_ms = console_now_ms() + BAR_INTERVAL_MS;
         draw_bar(progress);
     }
     return stop_signal == 0;
 }
 
-bergy_status console_read(void *context, void *buffer, size_t len, size_t *got, bergy_error *err)
+bergy_status console_read_within(int64_t wait_ms, void *buffer, size_t len, size_t *got,
+                                 bool *has_ended, bergy_error *err)
 {
-    (void)context;
+    struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
+
     *got = 0;
     /* A signal may go to another thread, or come just before the wait, so the wait is short. */
-    while (stop_signal == 0) {
-        struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
-        if (poll(&input, 1, SIGNAL_POLL_MS) <= 0) {
-            continue;
-        }
-        ssize_t count = read(STDIN_FILENO, buffer, len);
-        if (count >= 0 && stop_signal == 0) {
-            *got = (size_t)count;
-            return BERGY_OK;
-        }
-        if (errno != EINTR && errno != EAGAIN) {
-            break;
-        }
+    if (poll(&input, 1, wait_ms < SIGNAL_POLL_MS ? (int)wait_ms : SIGNAL_POLL_MS) <= 0) {
+        return BERGY_OK;
     }
-    return stream_failure(err, "read standard input", errno);
+    ssize_t count = read(STDIN_FILENO, buffer, len);
+    if (count < 0 && errno != EINTR && errno != EAGAIN) {
+        return stream_failure(err, "read standard input", errno);
+    }
+    *got = count > 0 ? (size_t)count : 0;
+    *has_ended = count == 0;
+    return BERGY_OK;
+}
+
+bergy_status console_read(void *context, void *buffer, size_t len, size_t *got, bergy_error *err)
+{
+    bool has_ended = false;
+
+    (void)context;
+    *got = 0;
+    while (stop_signal == 0 && *got == 0 && !has_ended) {
+        TRY(console_read_within(SIGNAL_POLL_MS, buffer, len, got, &has_ended, err));
+    }
+    return stop_signal == 0 ? BERGY_OK : stream_failure(err, "read standard input", EINTR);
 }
 
 bergy_status console_write(void *context, const void *data, size_t len, bergy_error *err)

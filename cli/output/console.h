@@ -23,6 +23,15 @@ int console_finish(void);
 /* The signal that asked to stop, or 0. */
 int console_signal(void);
 
+/* The same, and forgets it, so that it cancels nothing. */
+int console_take_signal(void);
+
+/* Sends the results so far on their way. */
+void console_flush(void);
+
+/* A clock that never goes back. */
+int64_t console_now_ms(void);
+
 bool output_is_terminal(void);
 
 /* The width of the terminal on standard output; 0 if there is none. */
@@ -45,6 +54,10 @@ void report_note(const char *format, ...) PRINTF(1);
 
 /* Asks a question at the terminal, unless `--yes` was given. Any answer but yes is a failure. */
 bergy_status confirm(struct cli *cli, const char *question);
+
+/* Reads what standard input has. It may give nothing, even before `wait_ms` is over. */
+bergy_status console_read_within(int64_t wait_ms, void *buffer, size_t len, size_t *got,
+                                 bool *has_ended, bergy_error *err);
 
 /* The callbacks of bergy_runtime, bergy_files_read_options and bergy_files_write_options. */
 bool console_progress(void *context, const bergy_progress *progress);

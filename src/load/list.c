@@ -189,7 +189,7 @@ bergy_status bg_file_list_add(struct bg_file_list *list, const char *location,
         BG_TRY(bg_spool_if_pipe(location, &file.spooled, err));
     } else if (options->read != NULL) {
         BG_TRY(
-            bg_spool("standard input", options->read, options->read_context, &file.spooled, err));
+            bg_spool(BG_STANDARD_INPUT, options->read, options->read_context, &file.spooled, err));
     } else {
         return bg_fail(err, BERGY_INVALID, "the location \"-\" needs a read callback");
     }

@@ -8,6 +8,7 @@
 #include "io/location.h"
 #include "load/csv/csv.h"
 #include "load/jsonl/jsonl.h"
+#include "load/spool.h"
 #include "schema/schema.h"
 
 /* Copies the text to the load's arena. NULL stays NULL. */
@@ -204,6 +205,38 @@ bergy_status bg_load_open(struct bg_load *load, const char *const *locations, si
     }
     rc = options->rejects != NULL ? open_rejects(load, options->rejects, err) : BERGY_OK;
 done:
+    return rc;
+}
+
+bergy_status bg_load_open_portion(struct bg_load *load, struct bg_portion *portion,
+                                  const bergy_files_read_options *options, size_t threads,
+                                  bergy_error *err)
+{
+    struct bg_listed_file file = { .location = BG_STANDARD_INPUT,
+                                   .given = BG_STANDARD_INPUT,
+                                   .size_bytes = portion->text.len,
+                                   .format = portion->format };
+    struct bg_spelling *spelling = &load->text.spelling;
+    bergy_status rc;
+
+    BG_TRY(read_options(load, options, threads, err));
+    load->text.portion = portion;
+    load->text.encoding = NULL;
+    spelling->order =
+        spelling->order != BG_ORDER_UNKNOWN ? spelling->order : portion->spelling.order;
+    spelling->mark = spelling->mark != 0 ? spelling->mark : portion->spelling.mark;
+    BG_TRY(bg_spool_bytes(file.location, portion->text, &file.spooled, err));
+    bg_buf_append(&load->list.files, &file, sizeof file);
+    BG_TRY(bg_buf_status(&load->list.files, err));
+    file.spooled = NULL;
+    load->list.total_bytes = file.size_bytes;
+    if (options->rejects != NULL) {
+        load->rejects.held = &portion->rejects;
+        BG_TRY(open_rejects(load, options->rejects, err));
+        portion->rejects_header = load->rejects.header;
+    }
+done:
+    bg_input_close(file.spooled);
     return rc;
 }
 

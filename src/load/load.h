@@ -8,6 +8,7 @@
 #include "load/rejects.h"
 #include "load/shapes.h"
 #include "load/text/chunks.h"
+#include "load/text/portion.h"
 
 /* Start zeroed, and do not move it once open. */
 struct bg_load {
@@ -26,6 +27,11 @@ struct bg_load {
 BG_NODISCARD bergy_status bg_load_open(struct bg_load *load, const char *const *locations,
                                        size_t count, const bergy_files_read_options *options,
                                        size_t threads, bergy_error *err);
+
+/* The same for a load whose one file is the portion, which it borrows. */
+BG_NODISCARD bergy_status bg_load_open_portion(struct bg_load *load, struct bg_portion *portion,
+                                               const bergy_files_read_options *options,
+                                               size_t threads, bergy_error *err);
 void bg_load_close(struct bg_load *load);
 
 BG_INLINE size_t bg_load_file_count(const struct bg_load *load)

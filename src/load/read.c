@@ -1,4 +1,6 @@
 /* Reading a load's files one after another, as one stream of rows. */
+#include "load/read.h"
+
 #include "base/alloc.h"
 #include "base/arguments.h"
 #include "base/hint.h"
@@ -80,11 +82,26 @@ static bergy_status finish_rejects(struct files_source *source, bergy_error *err
                        "cannot leave them out.",
                        rejects->first.message, bg_hint(BG_HINT_REJECTS).text);
     }
-    if (rc == BERGY_OK && rejects->count > 0 && source->base.progress.rows == 0) {
+    if (rc == BERGY_OK && rejects->count > 0 && source->base.progress.rows == 0 &&
+        source->load.text.portion == NULL) {
         return bg_fail(err, BERGY_INVALID, "%s\nEvery row is bad, so %s left none to load.",
                        rejects->first.message, bg_hint(BG_HINT_REJECTS).text);
     }
     return rc;
+}
+
+/* So that 03/04 means the same in every portion of a pipe. */
+static void keep_spelling(const struct bg_load_plan *plan, struct bg_spelling *spelling)
+{
+    static const enum bg_date_order orders[] = { BG_ORDER_UNKNOWN, BG_DAY_FIRST, BG_MONTH_FIRST };
+    static const uint8_t marks[] = { 0, '.', ',' };
+
+    if (spelling->order == BG_ORDER_UNKNOWN) {
+        spelling->order = orders[bg_load_plan_choice(plan, "date-order", "dmy", "mdy")];
+    }
+    if (spelling->mark == 0) {
+        spelling->mark = marks[bg_load_plan_choice(plan, "decimal-mark", ".", ",")];
+    }
 }
 
 static bergy_status finish(struct files_source *source, bergy_error *err)
@@ -101,6 +118,9 @@ static bergy_status finish(struct files_source *source, bergy_error *err)
                ? bg_choice_check(load->text.choice, err)
                : BERGY_OK);
     BG_TRY(load->text.rejects != NULL ? finish_rejects(source, err) : BERGY_OK);
+    if (load->text.portion != NULL) {
+        keep_spelling(&load->plan, &load->text.portion->spelling);
+    }
     rc = bg_load_plan_explain(&load->plan, counts, &source->listener, err);
 done:
     return rc;
@@ -249,9 +269,10 @@ static bergy_status export_rows(struct files_source *source, const struct bg_typ
     return rc == BERGY_OK ? bg_source_to_arrow(rows, BERGY_LAYOUT_DEFAULT, out, err) : rc;
 }
 
+/* Reads the portion if there is one, and else the locations. */
 static bergy_status open_files(const char *const *locations, size_t count,
-                               const bergy_files_read_options *given, struct ArrowArrayStream *out,
-                               bergy_error *err)
+                               struct bg_portion *portion, const bergy_files_read_options *given,
+                               struct ArrowArrayStream *out, bergy_error *err)
 {
     struct files_source *source = BG_NEW(struct files_source);
     const struct bg_type *target = NULL;
@@ -266,7 +287,8 @@ static bergy_status open_files(const char *const *locations, size_t count,
     source->listener.explain = given->explain;
     source->listener.explain_context = given->explain_context;
     BG_TRY(bg_runtime_resolve(given->runtime, &runtime, err));
-    BG_TRY(bg_load_open(load, locations, count, given, runtime.threads, err));
+    BG_TRY(portion != NULL ? bg_load_open_portion(load, portion, given, runtime.threads, err)
+                           : bg_load_open(load, locations, count, given, runtime.threads, err));
     source->base.progress.total_bytes = load->list.total_bytes;
     BG_TRY(given->merge != NULL ? check_keys_needed(source, given->merge, err) : BERGY_OK);
     BG_TRY(find_type(source, given, &runtime, err));
@@ -278,20 +300,35 @@ done:
     return rc;
 }
 
+bergy_status bg_read_options_copy(const bergy_files_read_options *options,
+                                  bergy_files_read_options *out, bergy_error *err)
+{
+    bergy_files_read_options given;
+    bergy_status rc;
+
+    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
+    BG_TRY(BG_CHECK(BG_LIST(given.null_texts, given.null_text_count),
+                    BG_LIST(given.latest_by, given.latest_by_count),
+                    BG_ARRAY(given.columns.items, given.columns.count)));
+    *out = given;
+done:
+    return rc;
+}
+
+bergy_status bg_portion_read(struct bg_portion *portion, const bergy_files_read_options *given,
+                             struct ArrowArrayStream *out, bergy_error *err)
+{
+    return open_files(NULL, 0, portion, given, out, err);
+}
+
 bergy_status bergy_files_read(const char *const *locations, size_t count,
                               const bergy_files_read_options *options, struct ArrowArrayStream *out,
                               bergy_error *err)
 {
     BG_REQUIRE(BG_LIST(locations, count), BG_OUT(out));
     bergy_files_read_options given;
-    bergy_status rc;
+    bergy_status rc = bg_read_options_copy(options, &given, err);
 
     *out = (struct ArrowArrayStream){ 0 };
-    BG_TRY(bg_options_copy(options, &given, sizeof given, err));
-    BG_TRY(BG_CHECK(BG_LIST(given.null_texts, given.null_text_count),
-                    BG_LIST(given.latest_by, given.latest_by_count),
-                    BG_ARRAY(given.columns.items, given.columns.count)));
-    rc = open_files(locations, count, &given, out, err);
-done:
-    return rc;
+    return rc == BERGY_OK ? open_files(locations, count, NULL, &given, out, err) : rc;
 }

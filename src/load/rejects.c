@@ -27,14 +27,21 @@ bergy_status bg_rejects_open(struct bg_rejects *rejects, const char *location, b
                        bg_hint(BG_HINT_REJECTS).text, location);
     }
     rejects->is_json = kind == BG_FILE_JSONL;
-    bg_buf_append_text(&rejects->pending, rejects->is_json ? "" : "file,line,reason,row\n");
+    rejects->header = rejects->is_json ? "" : "file,line,reason,row\n";
+    if (rejects->held != NULL) {
+        return BERGY_OK;
+    }
+    bg_buf_append_text(&rejects->pending, rejects->header);
     return bg_destination_open(&rejects->destination, location, &options, err);
 }
 
 static bergy_status flush(struct bg_rejects *rejects, bergy_error *err)
 {
     bergy_status rc = bg_buf_status(&rejects->pending, err);
-    if (rc == BERGY_OK && rejects->pending.len > 0) {
+    if (rc == BERGY_OK && rejects->held != NULL) {
+        bg_buf_append_str(rejects->held, bg_buf_view(&rejects->pending));
+        rc = bg_buf_status(rejects->held, err);
+    } else if (rc == BERGY_OK && rejects->pending.len > 0) {
         rc = bg_output_write(rejects->destination.output, bg_buf_view(&rejects->pending), err);
     }
     rejects->pending.len = 0;
@@ -68,7 +75,9 @@ static void print_csv(struct bg_buf *out, const char *location, uint64_t number,
 bergy_status bg_rejects_finish(struct bg_rejects *rejects, bergy_error *err)
 {
     bergy_status rc = flush(rejects, err);
-    return rc == BERGY_OK ? bg_destination_finish(&rejects->destination, err) : rc;
+    return rc == BERGY_OK && rejects->held == NULL
+               ? bg_destination_finish(&rejects->destination, err)
+               : rc;
 }
 
 void bg_rejects_close(struct bg_rejects *rejects)

@@ -11,6 +11,8 @@
 /* The file of rejected rows. Start zeroed, and do not move it once open. */
 struct bg_rejects {
     struct bg_destination destination;
+    struct bg_buf *held; /* If set before it is opened, the rows go here and not to a file. */
+    const char *header;
     bool is_json;
     struct bg_buf pending;
     uint64_t count;

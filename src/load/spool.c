@@ -42,6 +42,17 @@ done:
     return rc;
 }
 
+bergy_status bg_spool_bytes(const char *name, struct bg_str bytes, struct bg_input **out,
+                            bergy_error *err)
+{
+    struct bg_spill spill = { 0 };
+    bergy_status rc = bytes.len > 0 ? bg_spill_append(&spill, bytes, err) : BERGY_OK;
+
+    rc = rc == BERGY_OK ? bg_input_from_spill(name, &spill, out, err) : rc;
+    bg_spill_dispose(&spill);
+    return rc;
+}
+
 static bergy_status read_descriptor(void *context, void *buffer, size_t len, size_t *got,
                                     bergy_error *err)
 {

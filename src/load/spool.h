@@ -4,6 +4,8 @@
 
 #include "io/io.h"
 
+#define BG_STANDARD_INPUT "standard input"
+
 /* As the `read` of bergy_files_read_options. */
 typedef bergy_status (*bg_byte_reader)(void *context, void *buffer, size_t len, size_t *got,
                                        bergy_error *err);
@@ -11,6 +13,9 @@ typedef bergy_status (*bg_byte_reader)(void *context, void *buffer, size_t len, 
 /* Reads to the end. `name` is the location that the input goes by. */
 BG_NODISCARD bergy_status bg_spool(const char *name, bg_byte_reader read, void *context,
                                    struct bg_input **out, bergy_error *err);
+
+BG_NODISCARD bergy_status bg_spool_bytes(const char *name, struct bg_str bytes,
+                                         struct bg_input **out, bergy_error *err);
 
 /* Spools a local pipe or device. `*out` is NULL if the location is anything else. */
 BG_NODISCARD bergy_status bg_spool_if_pipe(const char *location, struct bg_input **out,

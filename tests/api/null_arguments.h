@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "bergy/bergy.h"
+#include "bergy/pipe.h"
 #include "bergy/statistics.h"
 #include "bergy/sys/catalog.h"
 #include "bergy/sys/storage.h"
@@ -46,6 +47,7 @@ static bergy_compaction *compaction;
 static bergy_data_files *data_files;
 static bergy_table_reply *table_reply;
 
+static bergy_pipe *text_pipe;
 static bergy_expr *no_rows;
 static bergy_transaction *committed;
 static int64_t side_snapshot_id;
@@ -258,6 +260,9 @@ static void make_handles(void)
     must(bergy_input_open(io, "rows.csv", &input, &err));
     must(bergy_output_create(io, "memory:/output", &output, &err));
     must(bergy_expr_parse("id = 1", &expr, &err));
+    must(bergy_pipe_new(&text_pipe, &err));
+    must(bergy_pipe_feed(text_pipe, "id\n1\n", 5, &err));
+    must(bergy_pipe_cut(text_pipe, NULL, false, &err));
     must(bergy_expr_parse("false", &no_rows, &err));
     must(bergy_expr_bind(expr, schema, false, &filter, &err));
     must(bergy_table_plan(table, OPTIONS(bergy_scan_options, .with_metrics = 1), &plan, &err));

@@ -19,7 +19,7 @@ RECORDER = runpy.run_path(str(ROOT / "tools/record_api.py"))
 HEADERS = "".join(path.read_text() for path in ROOT.glob("include/**/*.h"))
 ALWAYS_OPTIONAL = re.findall(r"`(\w+)`", re.search(r"may always be NULL:[^.]*", HEADERS)[0])
 # The one item of a list that may be NULL: the new name of a column to load.
-OPTIONAL_ITEM = ("bergy_files_read", "options.columns.items[0].value")
+OPTIONAL_ITEM = "options.columns.items[0].value"
 
 
 def name(*parts):
@@ -43,6 +43,7 @@ BY_TYPE = {
     "bergy_sort_order *": "bergy_table_sort_order(table)",
     "bergy_data_file *": "bergy_plan_file(plan, 0)",
     "bergy_view_version *": "bergy_view_current_version(view)",
+    "bergy_pipe *": "text_pipe",
     "bergy_writer *": "own_writer()",
     "bergy_ticket *": "new_ticket()",
     "bergy_identifier": name("db", "t"),
@@ -263,7 +264,7 @@ def statements(function):
         is_output = parameter in ("out", "report")
         for path, broken in nulls(kind, "" if is_output else valid[parameter], parameter):
             allowed = path == parameter and header_allows_null(function, parameter)
-            if (function, path) != OPTIONAL_ITEM:
+            if path != OPTIONAL_ITEM:
                 cases.append((path, {parameter: broken}, allowed))
     for path, changed, allowed in cases:
         label = f'"{function} with NULL for {path}"'

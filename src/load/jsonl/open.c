@@ -61,7 +61,7 @@ static bergy_status find_records(struct json_parser *parser, struct bg_text_head
                        head->is_whole_file ? "document" : "document's first MiB",
                        hint.text[0] != '\0' ? "; try " : "", hint.text);
     }
-    if (hint.text[0] != '\0') {
+    if (hint.text[0] != '\0' && parser->options->portion == NULL) {
         bg_load_plan_tell(parser->options->plan,
                           "the document is one row, and %s would load the rows of its array",
                           hint.text);

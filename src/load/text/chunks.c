@@ -8,6 +8,7 @@
 #include "load/plan.h"
 #include "load/text/bad_records.h"
 #include "load/text/lines.h"
+#include "load/text/portion.h"
 
 #define DEFAULT_CHUNK_BYTES (2 * BG_MIB)
 
@@ -19,6 +20,7 @@
 
 void bg_chunks_blame(const struct bg_chunks *chunks, uint64_t line, bergy_error *err)
 {
+    bg_portion_blame(chunks->file.options->portion, line);
     bg_error_prefix(err, "%s, %s %" PRIu64, chunks->bad.location, chunks->bad.unit, line);
 }
 
@@ -62,8 +64,11 @@ static void plan_encoding(const struct bg_chunks *chunks)
 
 static bergy_status open_parser(struct bg_chunks *chunks, bergy_error *err)
 {
-    struct bg_text_head head = { .text = bg_text_stream_peek(&chunks->stream),
-                                 .is_whole_file = chunks->stream.ended,
+    struct bg_portion *portion = chunks->file.options->portion;
+    bool is_apart = portion != NULL && portion->head.len > 0;
+    struct bg_text_head head = { .text = is_apart ? portion->head
+                                                  : bg_text_stream_peek(&chunks->stream),
+                                 .is_whole_file = is_apart || chunks->stream.ended,
                                  .line = 1 };
     size_t skipped = 0;
     for (; head.line <= chunks->file.options->skip_rows && skipped < head.text.len; head.line++) {
@@ -82,7 +87,12 @@ static bergy_status open_parser(struct bg_chunks *chunks, bergy_error *err)
     }
     chunks->header_line =
         head.line + bg_count_lines(bg_str_of(head.text.data, chunks->parser->header_offset));
-    chunks->stream.position += skipped + head.stop;
+    if (is_apart) {
+        portion->records_offset = skipped + head.stop;
+        chunks->line = portion->first_line;
+    } else {
+        chunks->stream.position += skipped + head.stop;
+    }
     return BERGY_OK;
 }
 
@@ -234,6 +244,9 @@ static bergy_status note_bad_rows(struct bg_chunks *chunks, const struct bg_chun
     }
     for (size_t i = 0; i < BG_BUF_COUNT(&job->bad, struct bg_bad_record) && rc == BERGY_OK; i++) {
         struct bg_bad_record record = BG_BUF_ITEMS(&job->bad, struct bg_bad_record)[i];
+        if (chunks->bad.rejects == NULL) {
+            bg_portion_blame(chunks->file.options->portion, chunks->line + record.line);
+        }
         rc = bg_bad_rows_add(&chunks->bad, chunks->line + record.line,
                              bg_str_of(text, record.reason_len),
                              bg_str_of(text + record.reason_len, record.row_len), err);

@@ -53,6 +53,7 @@ struct bg_text_options {
     size_t sheet_width; /* Not 0 for a workbook's sheet, whose quotes mark its cells of text. */
     struct bg_load_plan *plan;
     struct bg_rejects *rejects;
+    struct bg_portion *portion; /* NULL unless the file is a part of a pipe. */
     size_t threads;
     size_t chunk_bytes; /* How much text one job takes. */
 };

@@ -75,14 +75,10 @@ static bergy_status read_bytes(struct bg_text_stream *stream, size_t len, struct
     return rc;
 }
 
-bergy_status bg_text_stream_init(struct bg_text_stream *stream, struct bg_input *input,
-                                 const char *encoding, bergy_error *err)
+/* Once `ready` holds the first bytes. */
+static bergy_status start_decoding(struct bg_text_stream *stream, const char *encoding,
+                                   bergy_error *err)
 {
-    *stream = (struct bg_text_stream){ .inflater.input = input };
-    bergy_status rc = read_bytes(stream, BG_TEXT_HEAD_BYTES, &stream->ready, err);
-    if (rc != BERGY_OK) {
-        return rc;
-    }
     encoding = find_encoding(bg_buf_view(&stream->ready), encoding, &stream->mark_len);
     stream->position = stream->mark_len;
     stream->encoding = encoding;
@@ -103,6 +99,51 @@ bergy_status bg_text_stream_init(struct bg_text_stream *stream, struct bg_input 
     stream->undecoded = stream->ready;
     stream->ready = (struct bg_buf){ 0 };
     return decode(stream, stream->position, err);
+}
+
+bergy_status bg_text_stream_init(struct bg_text_stream *stream, struct bg_input *input,
+                                 const char *encoding, bergy_error *err)
+{
+    *stream = (struct bg_text_stream){ .inflater.input = input };
+    bergy_status rc = read_bytes(stream, BG_TEXT_HEAD_BYTES, &stream->ready, err);
+    return rc == BERGY_OK ? start_decoding(stream, encoding, err) : rc;
+}
+
+static bool may_become_mark(struct bg_str start)
+{
+    bool found = false;
+    for (size_t i = 0; i < BG_COUNT(byte_order_marks); i++) {
+        struct bg_str mark = bg_str_of(byte_order_marks[i].bytes, byte_order_marks[i].len);
+        found |= start.len < mark.len && bg_str_starts_with(mark, start);
+    }
+    return found;
+}
+
+bergy_status bg_text_stream_feed(struct bg_text_stream *stream, struct bg_buf *bytes,
+                                 const char *encoding, bool is_end, struct bg_buf *out,
+                                 bergy_error *err)
+{
+    struct bg_buf *into = stream->has_decoder ? &stream->undecoded : &stream->ready;
+    bergy_status rc;
+
+    if (!stream->was_fed && !is_end && may_become_mark(bg_buf_view(bytes))) {
+        return BERGY_OK;
+    }
+    stream->ready.len = stream->position = 0;
+    stream->ended |= is_end;
+    bg_buf_append_str(into, bg_buf_view(bytes));
+    bytes->len = 0;
+    BG_TRY(bg_buf_status(into, err));
+    if (!stream->was_fed) {
+        stream->was_fed = true;
+        BG_TRY(start_decoding(stream, encoding, err));
+    } else if (stream->has_decoder) {
+        BG_TRY(decode(stream, 0, err));
+    }
+    bg_buf_append_str(out, bg_text_stream_peek(stream));
+    rc = bg_buf_status(out, err);
+done:
+    return rc;
 }
 
 bergy_status bg_text_stream_read(struct bg_text_stream *stream, size_t len, struct bg_buf *out,

@@ -22,12 +22,21 @@ struct bg_text_stream {
     struct bg_buf undecoded;
     struct bg_buf ready; /* Text that is waiting to be read, from `position` on. */
     size_t position;
+    bool was_fed;
     bool ended; /* Nothing follows `ready`. */
 };
 
 /* Borrows `input`. `encoding` may be NULL. Dispose of the stream even after a failure. */
 BG_NODISCARD bergy_status bg_text_stream_init(struct bg_text_stream *stream, struct bg_input *input,
                                               const char *encoding, bergy_error *err);
+
+/*
+ * For a zeroed stream, which is given its bytes and has no file: takes all of `bytes`, unless they
+ * are too few to tell the encoding, and appends their text to `out`.
+ */
+BG_NODISCARD bergy_status bg_text_stream_feed(struct bg_text_stream *stream, struct bg_buf *bytes,
+                                              const char *encoding, bool is_end, struct bg_buf *out,
+                                              bergy_error *err);
 
 /* What is waiting. At first that is the file's head, or all of it if `ended`. */
 BG_INLINE struct bg_str bg_text_stream_peek(const struct bg_text_stream *stream)
