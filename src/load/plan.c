@@ -39,21 +39,6 @@ void bg_load_plan_set(struct bg_load_plan *plan, const char *name, const char *f
     }
 }
 
-int bg_load_plan_choice(const struct bg_load_plan *plan, const char *name, const char *first,
-                        const char *second)
-{
-    int found = 0;
-
-    for (size_t i = 0; i < plan->settings.count; i++) {
-        const char *key = (const char *)bg_keyset_key(&plan->settings, i).data;
-        const char *value = key + strlen(key) + 1;
-        if (strcmp(key, name) == 0) {
-            found |= (strcmp(value, first) == 0 ? 1 : 0) | (strcmp(value, second) == 0 ? 2 : 0);
-        }
-    }
-    return found % 3;
-}
-
 void bg_load_plan_tell(struct bg_load_plan *plan, const char *format, ...)
 {
     if (plan != NULL && plan->notices.count <= MAX_NOTICES) {

@@ -16,10 +16,6 @@ struct bg_load_plan {
 void bg_load_plan_set(struct bg_load_plan *plan, const char *name, const char *format, ...)
     BG_PRINTF(3, 4);
 
-/* Which of two values the setting has: 1 or 2, or 0 if it has neither or both. */
-int bg_load_plan_choice(const struct bg_load_plan *plan, const char *name, const char *first,
-                        const char *second);
-
 /* Adds a phrase to the notice that tells the user what was inferred, unless it is there already. */
 void bg_load_plan_tell(struct bg_load_plan *plan, const char *format, ...) BG_PRINTF(2, 3);
 

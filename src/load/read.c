@@ -53,10 +53,11 @@ static bergy_status open_next_file(struct files_source *source, bergy_error *err
     BG_TRY(bg_folders_fill(&source->load, listed, own != NULL ? own->type : NULL, &type,
                            &file->folder_columns, &file->arena, err));
     file->options.folder_columns = &file->folder_columns;
-    return own == NULL
-               ? bg_text_source(&file->text, type, listed->has_decimal_comma, &file->rows, err)
-               : bg_typed_source(own, bg_input_location(file->text.input), type, &file->options,
-                                 &file->rows, err);
+    /* A portion's rows may show a spelling that only a later portion will need. */
+    bool is_surveyed_first = listed->has_decimal_comma || file->options.portion != NULL;
+    return own == NULL ? bg_text_source(&file->text, type, is_surveyed_first, &file->rows, err)
+                       : bg_typed_source(own, bg_input_location(file->text.input), type,
+                                         &file->options, &file->rows, err);
 done:
     bg_source_close(own);
     return rc;
@@ -90,20 +91,6 @@ static bergy_status finish_rejects(struct files_source *source, bergy_error *err
     return rc;
 }
 
-/* So that 03/04 means the same in every portion of a pipe. */
-static void keep_spelling(const struct bg_load_plan *plan, struct bg_spelling *spelling)
-{
-    static const enum bg_date_order orders[] = { BG_ORDER_UNKNOWN, BG_DAY_FIRST, BG_MONTH_FIRST };
-    static const uint8_t marks[] = { 0, '.', ',' };
-
-    if (spelling->order == BG_ORDER_UNKNOWN) {
-        spelling->order = orders[bg_load_plan_choice(plan, "date-order", "dmy", "mdy")];
-    }
-    if (spelling->mark == 0) {
-        spelling->mark = marks[bg_load_plan_choice(plan, "decimal-mark", ".", ",")];
-    }
-}
-
 static bergy_status finish(struct files_source *source, bergy_error *err)
 {
     struct bg_load *load = &source->load;
@@ -118,9 +105,6 @@ static bergy_status finish(struct files_source *source, bergy_error *err)
                ? bg_choice_check(load->text.choice, err)
                : BERGY_OK);
     BG_TRY(load->text.rejects != NULL ? finish_rejects(source, err) : BERGY_OK);
-    if (load->text.portion != NULL) {
-        keep_spelling(&load->plan, &load->text.portion->spelling);
-    }
     rc = bg_load_plan_explain(&load->plan, counts, &source->listener, err);
 done:
     return rc;

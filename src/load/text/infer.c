@@ -145,12 +145,25 @@ static void settle(struct bg_profile *profile, struct settling *settling)
     }
 }
 
+static struct bg_spelling shown_spelling(struct evidence file, struct bg_mark_hints hints)
+{
+    struct bg_spelling shown = { 0 };
+    if (file.day_first != file.month_first) {
+        shown.order = file.day_first ? BG_DAY_FIRST : BG_MONTH_FIRST;
+    }
+    if (file.point != file.comma && (file.point || !hints.commas_are_lists)) {
+        shown.mark = file.point ? '.' : ',';
+    }
+    return shown;
+}
+
 struct bg_inference bg_profile_settle(struct bg_profile *file, struct bg_spelling given,
                                       struct bg_mark_hints hints)
 {
     struct settling settling = { .given = given, .hints = hints };
     visit(file, gather, &settling);
     visit(file, settle, &settling);
+    settling.verdict.shown = shown_spelling(settling.file, hints);
     return settling.verdict;
 }
 

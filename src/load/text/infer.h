@@ -12,6 +12,7 @@ struct bg_mark_hints {
 };
 
 struct bg_inference {
+    struct bg_spelling shown; /* What the columns prove and agree on. */
     bool has_decimal_comma;
     /* Some column with a decimal comma became numbers, and not text. */
     bool has_comma_numbers;

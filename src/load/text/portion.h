@@ -21,7 +21,16 @@ struct bg_portion {
     struct bg_buf rejects;
 };
 
-/* Accepts a NULL portion. */
+/* So that 03/04 means the same in every portion. These two accept a NULL one. */
+BG_INLINE void bg_portion_learn(struct bg_portion *portion, struct bg_spelling shown)
+{
+    if (portion != NULL) {
+        struct bg_spelling *known = &portion->spelling;
+        known->order = known->order != BG_ORDER_UNKNOWN ? known->order : shown.order;
+        known->mark = known->mark != 0 ? known->mark : shown.mark;
+    }
+}
+
 BG_INLINE void bg_portion_blame(struct bg_portion *portion, uint64_t line)
 {
     if (portion != NULL && (portion->bad_line == 0 || line < portion->bad_line)) {

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "load/plan.h"
 #include "load/text/lines.h"
+#include "load/text/portion.h"
 
 /* Bounds a batch where short records fill many columns with nulls. */
 #define MAX_BATCH_VALUES ((size_t)4 << 20)
@@ -149,6 +150,7 @@ static bergy_status learn_spellings(struct text_source *source, bergy_error *err
     BG_TRY(bg_binding_learn(&source->columns, &profile, err));
     BG_TRY(check_assumptions(source, &source->columns, err));
     plan_spellings(source->chunks.file.options, &verdict);
+    bg_portion_learn(source->chunks.file.options->portion, verdict.shown);
     source->is_surveyed = true;
     if (source->chunks.bad_rows == BG_STOP_AT_BAD_ROW) {
         source->chunks.bad_rows = BG_REJECT_BAD_ROWS;

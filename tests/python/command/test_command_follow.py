@@ -107,11 +107,11 @@ def test_bytes_may_arrive_in_any_pieces(bergy, feed, encoding):
 def test_a_signal_commits_what_is_whole(bergy, feed, number):
     pipe = feed("--memory", "1MB", every="1h")
     # More than the memory allows is committed at once, which shows that the command is running.
-    pipe.commit("id,v\n" + "1,a\n" * 32000)
+    pipe.commit("id,v\n" + "1,a\n" * 40000)
     pipe.send("2,b\n3,hal")
     pipe.process.send_signal(number)
     said = pipe.end()
-    assert "stopped by a signal: committed 32,001 rows" in said
+    assert "stopped by a signal: committed 40,001 rows" in said
     assert "left out the last 5 bytes" in said
     assert bergy.rows("db.t", "--where", "id > 1") == [{"id": 2, "v": "b"}]
 
