@@ -34,6 +34,8 @@ def command(name: str) -> list[str | Path]:
         return ["java", "-cp", jars, PROGRAMS / "java" / "Peer.java"]
     if name == "duckdb_iceberg":
         return [cache / "duckdb-venv/bin/python", PROGRAMS / "duck.py"]
+    if name == "ducklake":
+        return [cache / "ducklake-venv/bin/python", PROGRAMS / "lake.py"]
     return [cache / "bench-programs" / name]
 
 
