@@ -66,6 +66,12 @@ GIVEN = {
         "changes = pa.table({'id': [1, 9], 'op': ['U', 'I'], 'total': [5.0, 1.0]})\n",
     ),
     "python.md": ("", "import pandas\norders = pandas.read_parquet('orders.parquet')\n"),
+    "statistics.md": (ORDERS, CATALOG + "table = catalog.load_table('sales.orders')\n"),
+    "streaming.md": (
+        ORDERS,
+        CATALOG + "table = catalog.load_table('sales.orders')\n"
+        "batches = [table.scan().to_arrow()] * 3\n",
+    ),
 }
 
 
