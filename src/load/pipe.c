@@ -143,7 +143,7 @@ static bergy_status find_head(bergy_pipe *pipe, const bergy_files_read_options *
     size_t end = 0;
     bergy_status rc = BERGY_OK;
 
-    if (is_blank(trial.head) ||
+    if (text.data == NULL || is_blank(trial.head) ||
         bg_count_lines(trial.head) <= options->skip_rows + options->skip_after_header) {
         return BERGY_OK;
     }

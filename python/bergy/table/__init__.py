@@ -135,7 +135,10 @@ class Table(Analyzed, Changes):
         options = change_options(
             snapshot_properties, branch, truncate_timestamps=truncates(truncate_timestamps)
         )
-        limits = milliseconds(commit_every), commit_rows, commit_bytes, max_pending_bytes
+        every_ms = milliseconds(commit_every)
+        # The library takes 0 for its default, with which a size would make rows wait.
+        sizes = (None, None) if every_ms == 0 else (commit_rows, commit_bytes)
+        limits = every_ms, *sizes, max_pending_bytes
         return SharedWriter(self, _core.writer_open(self.metadata._handle, *limits, options))
 
     def _apply(self, step: Callable[..., T], *arguments: Any) -> T:

@@ -134,6 +134,9 @@ bergy_status bg_text_stream_feed(struct bg_text_stream *stream, struct bg_buf *b
     bg_buf_append_str(into, bg_buf_view(bytes));
     bytes->len = 0;
     BG_TRY(bg_buf_status(into, err));
+    if (!bg_buf_reserve(&stream->ready, 0) || stream->ready.data == NULL) {
+        return bg_no_memory(err);
+    }
     if (!stream->was_fed) {
         stream->was_fed = true;
         BG_TRY(start_decoding(stream, encoding, err));
