@@ -23,16 +23,43 @@ bergy_status bg_backoff_wait(struct bg_backoff *backoff, const bergy_runtime *ru
     return rc;
 }
 
-static void pause_after(uint64_t lost_swaps)
+static bergy_status wait_after_lost_swaps(const struct bg_retry *retry, uint64_t count,
+                                          bergy_error *err)
 {
-    if (lost_swaps > 1) {
-        bg_sleep_ms((int64_t)(bg_random_u64() % BG_MIN(lost_swaps * 10, MAX_PAUSE_MS)));
+    if (count > 1 && retry->turn != NULL && !retry->turn->is_taken) {
+        return bg_turn_take(retry->turn, retry->runtime, err);
     }
+    if (count > 1) {
+        bg_sleep_ms((int64_t)(bg_random_u64() % BG_MIN(count * 10, MAX_PAUSE_MS)));
+    }
+    return BERGY_OK;
+}
+
+/*
+ * A commit that was under way when our turn began may still beat us, so a turn is good for two
+ * attempts. If both lose, the winner does not take turns, and nobody should wait while we do.
+ */
+static bergy_status wait_after_conflict(const struct bg_retry *retry, bool *is_second_try,
+                                        bergy_error *err)
+{
+    bergy_status rc;
+
+    *is_second_try = retry->turn->is_taken && !*is_second_try;
+    if (*is_second_try) {
+        bg_backoff_spend(retry->backoff, 0);
+        return BERGY_OK;
+    }
+    bg_turn_end(retry->turn);
+    BG_TRY(bg_backoff_wait(retry->backoff, retry->runtime, err));
+    BG_TRY(bg_turn_take(retry->turn, retry->runtime, err));
+done:
+    return rc;
 }
 
 bergy_status bg_retry_commit(const struct bg_retry *retry, bergy_error *err)
 {
     uint64_t lost_swaps = 0;
+    bool is_second_try = false;
     bergy_status rc;
 
     for (;;) {
@@ -42,14 +69,14 @@ bergy_status bg_retry_commit(const struct bg_retry *retry, bergy_error *err)
             return rc;
         }
         if (lost_swap && ++lost_swaps < MAX_LOST_SWAPS) {
-            pause_after(lost_swaps);
+            BG_TRY(wait_after_lost_swaps(retry, lost_swaps, err));
             continue;
         }
         if (retry->catch_up == NULL || !bg_backoff_allows(retry->backoff)) {
             return rc;
         }
         lost_swaps = 0;
-        BG_TRY(bg_backoff_wait(retry->backoff, retry->runtime, err));
+        BG_TRY(wait_after_conflict(retry, &is_second_try, err));
         BG_TRY(retry->catch_up(retry->context, err));
     }
 done:

@@ -3,6 +3,7 @@
 #define BG_CATALOG_RETRY_H
 
 #include "base/error.h"
+#include "catalog/owner/turn.h"
 
 /* What is left of a `commit.retry.*` or `commit.status-check.*` policy. */
 struct bg_backoff {
@@ -45,6 +46,8 @@ struct bg_retry {
     bergy_status (*catch_up)(void *context, bergy_error *err);
     struct bg_backoff *backoff;
     const bergy_runtime *runtime;
+    /* Taken once the commit has lost a race. The caller may have taken it already, and ends it. */
+    struct bg_turn *turn;
 };
 
 BG_NODISCARD bergy_status bg_retry_commit(const struct bg_retry *retry, bergy_error *err);

@@ -5,7 +5,7 @@
 #include "catalog/owner/intent.h"
 
 #include "base/clock.h"
-#include "catalog/owner/notes.h"
+#include "catalog/owner/turn.h"
 #include "io/access.h"
 #include "io/io.h"
 #include "io/move.h"
@@ -64,8 +64,9 @@ void bg_intent_withdraw(struct bg_intent *intent)
 
 struct reading {
     bergy_io *io;
-    int64_t since_ms;
+    enum bg_intent_kind kind;
     struct bg_keyset *names;
+    bool saw_queue;
 };
 
 /* An unfinished note is harmless: its writer will look for our note afterwards. */
@@ -74,7 +75,7 @@ static bergy_status read_intent(void *context, const struct bg_record_note *note
     const struct reading *reading = context;
     bergy_status rc = BERGY_OK;
 
-    if (note->modified_ms > 0 && note->modified_ms < reading->since_ms) {
+    if (note->modified_ms > 0 && note->modified_ms < bg_now_ms() - LAPSES_MS[reading->kind]) {
         bg_io_discard(reading->io, note->location);
         return BERGY_OK;
     }
@@ -88,19 +89,30 @@ static bergy_status read_intent(void *context, const struct bg_record_note *note
     return rc;
 }
 
+static bergy_status visit_note(void *context, const struct bg_record_note *note, bergy_error *err)
+{
+    struct reading *reading = context;
+
+    reading->saw_queue |= bg_note_is_turn(note);
+    return bg_note_id(note, KINDS[reading->kind]).len > 0
+               ? bg_note_read(reading->io, note, read_intent, reading, err)
+               : BERGY_OK;
+}
+
 bergy_status bg_intents_read(bergy_io *io, const char *folder, enum bg_intent_kind kind,
                              struct bg_keyset *names, bergy_error *err)
 {
-    struct reading reading = { io, bg_now_ms() - LAPSES_MS[kind], names };
-    return bg_notes_visit(io, folder, KINDS[kind], read_intent, &reading, err);
+    return bg_notes_list(io, folder, visit_note, &(struct reading){ io, kind, names, false }, err);
 }
 
-bergy_status bg_intents_check_spared(bergy_io *io, const char *folder,
-                                     const struct bg_keyset *names, bergy_error *err)
+static bergy_status check_spared(bergy_io *io, const char *folder, const struct bg_keyset *names,
+                                 bool *saw_queue, bergy_error *err)
 {
     struct bg_keyset being_deleted = { 0 };
-    bergy_status rc = bg_intents_read(io, folder, BG_INTENT_DELETE, &being_deleted, err);
+    struct reading reading = { io, BG_INTENT_DELETE, &being_deleted, false };
+    bergy_status rc = bg_notes_list(io, folder, visit_note, &reading, err);
 
+    *saw_queue = reading.saw_queue;
     for (size_t i = 0; i < names->count && rc == BERGY_OK; i++) {
         struct bg_str name = bg_keyset_key(names, i);
         if (bg_keyset_has(&being_deleted, name)) {
@@ -115,6 +127,12 @@ bergy_status bg_intents_check_spared(bergy_io *io, const char *folder,
     return rc;
 }
 
+bergy_status bg_intents_check_spared(bergy_io *io, const char *folder,
+                                     const struct bg_keyset *names, bergy_error *err)
+{
+    return check_spared(io, folder, names, &(bool){ false }, err);
+}
+
 bergy_status bg_intent_to_add(struct bg_intent *intent, bergy_io *io, const char *folder,
                               const struct bg_keyset *names, bergy_error *err)
 {
@@ -123,7 +141,7 @@ bergy_status bg_intent_to_add(struct bg_intent *intent, bergy_io *io, const char
     io = bg_io_without_move(io);
     if (names->count > 0) {
         BG_TRY(bg_intent_declare(intent, io, folder, BG_INTENT_ADD, names, err));
-        BG_TRY(bg_intents_check_spared(io, folder, names, err));
+        BG_TRY(check_spared(io, folder, names, &intent->saw_queue, err));
     }
 done:
     /* A server may have granted the table's data and metadata paths, and not its folder. */

@@ -18,6 +18,8 @@ enum bg_intent_kind {
 struct bg_intent {
     bergy_io *io;
     struct bg_buf notes; /* Their locations, each with a NUL after it. */
+    /* bg_intent_to_add saw commits waiting for their turns. It lists the record in any case. */
+    bool saw_queue;
 };
 
 /* `names` are those of files, with no folder. Where we may not write, it does nothing. */

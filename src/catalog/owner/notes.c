@@ -37,9 +37,20 @@ struct search {
     void *context;
 };
 
-static bergy_status list_record(struct search *search, const char *folder, bergy_file_visitor visit,
-                                bergy_error *err)
+static bergy_status visit_if_note(void *context, const bergy_file_info *file, bergy_error *err)
 {
+    const struct search *search = context;
+    struct bg_record_note note = { .location = file->location, .modified_ms = file->modified_ms };
+
+    return bg_str_ends_with(bg_str_c(file->location), bg_str_c(SUFFIX))
+               ? search->visit(search->context, &note, err)
+               : BERGY_OK;
+}
+
+bergy_status bg_notes_list(bergy_io *io, const char *folder, bg_note_visitor visit, void *context,
+                           bergy_error *err)
+{
+    struct search search = { .visit = visit, .context = context };
     struct bg_buf record = { 0 };
     bergy_status rc;
 
@@ -47,56 +58,64 @@ static bergy_status list_record(struct search *search, const char *folder, bergy
     bg_buf_append_text(&record, "/" BG_RECORD_FOLDER);
     const char *location = bg_buf_text(&record);
     BG_TRY(bg_buf_status(&record, err));
-    BG_TRY(bg_io_list(search->io, location, visit, search, err));
+    BG_TRY(bg_io_list(io, location, visit_if_note, &search, err));
 done:
     bg_buf_dispose(&record);
     return rc == BERGY_UNSUPPORTED || rc == BERGY_DENIED ? BERGY_OK : rc;
 }
 
-static bool is_note(const char *location)
+struct bg_str bg_note_id(const struct bg_record_note *note, const char *kind)
 {
-    return bg_str_ends_with(bg_str_c(location), bg_str_c(SUFFIX));
+    struct bg_str name = bg_str_c(bg_location_name(note->location));
+    size_t start = strlen(kind) + 1;
+
+    return bg_str_starts_with(name, bg_str_c(kind)) && name.data[start - 1] == '-'
+               ? bg_str_of(name.data + start, name.len - start - strlen(SUFFIX))
+               : bg_str_c("");
 }
 
-static bergy_status read_note(void *context, const bergy_file_info *file, bergy_error *err)
+bergy_status bg_note_read(bergy_io *io, const struct bg_record_note *note, bg_note_visitor visit,
+                          void *context, bergy_error *err)
 {
-    const struct search *search = context;
-    struct bg_str name = bg_str_c(bg_location_name(file->location));
-    struct bg_str kind = bg_str_c(search->kind);
     struct bg_buf text = { 0 };
-    bergy_status rc;
+    bergy_status rc = bg_io_read_all(io, note->location, MAX_NOTE_BYTES, &text, err);
 
-    if (!is_note(file->location) || !bg_str_starts_with(name, kind) || name.data[kind.len] != '-') {
-        return BERGY_OK;
-    }
-    rc = bg_io_read_all(search->io, file->location, MAX_NOTE_BYTES, &text, err);
     if (rc == BERGY_OK) {
-        struct bg_record_note note = { file->location, bg_buf_view(&text), file->modified_ms };
-        rc = search->visit(search->context, &note, err);
-    } else if (rc == BERGY_NOT_FOUND) { /* It has been removed since the listing. */
+        struct bg_record_note whole = { note->location, bg_buf_view(&text), note->modified_ms };
+        rc = visit(context, &whole, err);
+    } else if (rc == BERGY_NOT_FOUND) {
         rc = BERGY_OK;
     }
     bg_buf_dispose(&text);
     return rc;
 }
 
+static bergy_status read_if_of_kind(void *context, const struct bg_record_note *note,
+                                    bergy_error *err)
+{
+    const struct search *search = context;
+    return bg_note_id(note, search->kind).len > 0
+               ? bg_note_read(search->io, note, search->visit, search->context, err)
+               : BERGY_OK;
+}
+
 bergy_status bg_notes_visit(bergy_io *io, const char *folder, const char *kind,
                             bg_note_visitor visit, void *context, bergy_error *err)
 {
-    return list_record(&(struct search){ io, kind, visit, context }, folder, read_note, err);
+    return bg_notes_list(io, folder, read_if_of_kind, &(struct search){ io, kind, visit, context },
+                         err);
 }
 
-static bergy_status discard_note(void *context, const bergy_file_info *file, bergy_error *err)
+static bergy_status discard_note(void *io, const struct bg_record_note *note, bergy_error *err)
 {
     (void)err;
-    if (is_note(file->location)) {
-        bg_io_discard(((const struct search *)context)->io, file->location);
-    }
+    bg_io_discard(io, note->location);
     return BERGY_OK;
 }
 
 void bg_notes_clear(bergy_io *io, const char *folder)
 {
     bergy_error ignored;
-    list_record(&(struct search){ .io = io }, folder, discard_note, &ignored);
+    bergy_status rc = bg_notes_list(io, folder, discard_note, io, &ignored);
+    (void)rc;
 }

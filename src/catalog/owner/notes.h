@@ -1,7 +1,7 @@
 /*
- * Notes: the short-lived files in a folder's record, each named `KIND-ID`. Heads and intents are
- * notes. Every commit writes some, so they are not synced: losing one in a power cut only leaves
- * less information.
+ * Notes: the short-lived files in a folder's record, each named `KIND-ID`. Heads, intents and turns
+ * are notes. Every commit writes some, so they are not synced: losing one in a power cut only
+ * leaves less information.
  */
 #ifndef BG_OWNER_NOTES_H
 #define BG_OWNER_NOTES_H
@@ -24,7 +24,18 @@ struct bg_record_note {
 typedef bergy_status (*bg_note_visitor)(void *context, const struct bg_record_note *note,
                                         bergy_error *err);
 
-/* Visits the notes of one kind. A record that we may not list counts as having none. */
+/* Visits every note, without its text. A record that we may not list counts as having none. */
+BG_NODISCARD bergy_status bg_notes_list(bergy_io *io, const char *folder, bg_note_visitor visit,
+                                        void *context, bergy_error *err);
+
+/* Empty if the note is of another kind. */
+struct bg_str bg_note_id(const struct bg_record_note *note, const char *kind);
+
+/* Visits a listed note with its text, unless it has been removed since. */
+BG_NODISCARD bergy_status bg_note_read(bergy_io *io, const struct bg_record_note *note,
+                                       bg_note_visitor visit, void *context, bergy_error *err);
+
+/* Visits the notes of one kind, with their texts. */
 BG_NODISCARD bergy_status bg_notes_visit(bergy_io *io, const char *folder, const char *kind,
                                          bg_note_visitor visit, void *context, bergy_error *err);
 

@@ -4,8 +4,8 @@
  * deletes still reach their rows.
  *
  * There is one exception. A snapshot that the same transaction has made gets another number if the
- * commit is replayed. Files that are compacted from it are therefore numbered as new ones, and any
- * delete by another commit is a conflict.
+ * commit is replayed. Files that are compacted from it are therefore numbered as new ones, and an
+ * equality delete by another commit is a conflict.
  */
 #include "base/properties.h"
 #include "maintain/common.h"
@@ -53,6 +53,7 @@ static bergy_status add_change(const bergy_compaction *plan, const struct bg_gro
     edit.change.keeps_sequence_number =
         !bg_transaction_made(transaction, plan->files->snapshot->id);
     edit.change.drops_dead_deletes = true;
+    edit.change.rebase = BG_REBASE_COMPACTION;
     for (size_t i = 0; i < count; i++) {
         BG_TRY(list_files(plan, &results[i], &edit.change, report, err));
     }

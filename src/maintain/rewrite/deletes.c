@@ -285,10 +285,11 @@ static bergy_status rewrite_deletes(bergy_transaction *transaction,
     BG_TRY(drop_the_rest(&merger, report, err));
     /*
      * Converting equality deletes is committed as a "delete". A running compaction relies on later
-     * equality deletes staying, so it must see their replacements as a conflict. The Java library
+     * equality deletes staying, so it must see their replacements. The Java library
      * looks for new position deletes only in snapshots whose operation deletes.
      */
     bool converts = merger.keyed_count > 0 && merger.edit.change.added.len > 0;
+    merger.edit.change.rebase = BG_REBASE_DELETES;
     merger.edit.change.operation = converts ? "delete" : "replace";
     /*
      * Equality deletes that this transaction wrote would also have reached rows that others add

@@ -215,6 +215,7 @@ static bergy_status add_change(struct regrouping *state, bergy_transaction *tran
     change->added_manifests.count = report->files_after;
     change->added_manifests.items = bg_arena_take(&change->arena, &state->made);
     BG_TRY(bg_allocated(change->added_manifests.items, err));
+    change->has_added_manifests = true;
     report->snapshot_id = change->snapshot_id;
     BG_TRY(bg_transaction_add_change(transaction, change, err));
 done:
@@ -229,6 +230,7 @@ static bergy_status rewrite_manifests(bergy_transaction *transaction,
     const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
     struct regrouping state = { .change = { .branch = options->branch,
                                             .operation = "replace",
+                                            .rebase = BG_REBASE_MANIFESTS,
                                             .snapshot_id =
                                                 bg_metadata_new_snapshot_id(metadata) } };
     bergy_status rc;

@@ -1,6 +1,7 @@
 /* Committing transactions: replaying them on the latest tables until the catalog takes them. */
 #include "base/alloc.h"
 #include "base/arguments.h"
+#include "base/clock.h"
 #include "base/invariant.h"
 #include "base/options.h"
 #include "base/properties.h"
@@ -114,6 +115,7 @@ struct batch {
     struct bg_table_change *changes;
     size_t count;
     bool is_accepted;
+    struct bg_turn turn; /* At the first table. */
 };
 
 static bergy_status describe_change(struct bg_commit *commit, bergy_error *err)
@@ -144,17 +146,54 @@ static bool has_landed(const struct batch *batch)
     return landed;
 }
 
+static bergy_status catch_all_up(void *context, bergy_error *err)
+{
+    struct batch *batch = context;
+    int64_t start_ms = bg_now_ms();
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; i < batch->count && rc == BERGY_OK && !has_landed(batch); i++) {
+        const bergy_transaction *transaction = batch->commits[i].transaction;
+        bool is_empty = transaction->steps.len == 0 && transaction->guards.items.len == 0;
+        if (!transaction->creates && (!is_empty || batch->count > 1)) {
+            rc = bg_commit_catch_up(&batch->commits[i], true, err);
+            rc = bg_blame_one_of(batch->count, transaction->origin->name, rc, err);
+        }
+    }
+    batch->turn.work_ms = bg_now_ms() - start_ms;
+    return rc;
+}
+
+/* Where other commits are waiting for their turns, this one goes to the back of the queue. */
+static bergy_status describe_changes(struct batch *batch, bergy_error *err)
+{
+    struct bg_commit *first = batch->commits;
+    bergy_status rc;
+
+    BG_TRY(describe_change(first, err));
+    if (first->intent.saw_queue && !batch->turn.is_taken) {
+        BG_TRY(bg_turn_take(&batch->turn, &first->transaction->runtime, err));
+        BG_TRY(catch_all_up(batch, err));
+        BG_TRY(has_landed(batch) ? BERGY_OK : describe_change(first, err));
+    }
+    for (size_t i = 1; i < batch->count && !has_landed(batch); i++) {
+        BG_TRY(describe_change(&batch->commits[i], err));
+    }
+done:
+    /* A conflict that catching up has found is a real one, which no retry would mend. */
+    first->retry.retries = rc == BERGY_CONFLICT ? 0 : first->retry.retries;
+    return rc;
+}
+
 static bergy_status attempt(void *context, bool *lost_swap, bergy_error *err)
 {
     struct batch *batch = context;
     bergy_transaction *first = batch->commits->transaction;
     bergy_status rc = BERGY_OK;
 
+    BG_TRY(has_landed(batch) || *lost_swap ? BERGY_OK : describe_changes(batch, err));
     if (has_landed(batch)) {
         return BERGY_OK;
-    }
-    for (size_t i = 0; i < batch->count && !*lost_swap; i++) {
-        BG_TRY(describe_change(&batch->commits[i], err));
     }
     rc = bg_tables_send(first->origin->catalog, batch->changes, batch->count, &first->runtime,
                         &first->ledger, lost_swap, err);
@@ -170,22 +209,6 @@ static bergy_status attempt(void *context, bool *lost_swap, bergy_error *err)
             rc == BERGY_COMMIT_UNKNOWN || rc == BERGY_CONFLICT || rc == BERGY_EXISTS;
     }
 done:
-    return rc;
-}
-
-static bergy_status catch_all_up(void *context, bergy_error *err)
-{
-    struct batch *batch = context;
-    bergy_status rc = BERGY_OK;
-
-    for (size_t i = 0; i < batch->count && rc == BERGY_OK && !has_landed(batch); i++) {
-        const bergy_transaction *transaction = batch->commits[i].transaction;
-        bool is_empty = transaction->steps.len == 0 && transaction->guards.items.len == 0;
-        if (!transaction->creates && (!is_empty || batch->count > 1)) {
-            rc = bg_commit_catch_up(&batch->commits[i], true, err);
-            rc = bg_blame_one_of(batch->count, transaction->origin->name, rc, err);
-        }
-    }
     return rc;
 }
 
@@ -215,19 +238,24 @@ static bergy_status look_back(struct batch *batch, bergy_status failure, bergy_e
 static bergy_status run_attempts(struct batch *batch, bergy_error *err)
 {
     struct bg_commit *first = batch->commits;
-    struct bg_retry retry = { attempt, batch, catch_all_up, &first->retry,
-                              &first->transaction->runtime };
+    const struct bg_table_state *origin = &first->transaction->origin->state;
+    struct bg_retry retry = {
+        attempt, batch, catch_all_up, &first->retry, &first->transaction->runtime, &batch->turn
+    };
     bergy_error own;
     bergy_status rc;
 
     err = err != NULL ? err : &own;
+    batch->turn = (struct bg_turn){ .io = origin->io, .folder = origin->metadata->location };
     /* There is nothing to catch up with for a table that is not there yet. */
     if (batch->count == 1 && first->transaction->creates) {
         retry.catch_up = NULL;
+        retry.turn = NULL;
     }
     BG_TRY(catch_all_up(batch, err));
     BG_TRY(bg_retry_commit(&retry, err));
 done:
+    bg_turn_end(&batch->turn);
     rc = look_back(batch, rc, err);
     /*
      * If the commit was only found afterwards, any attempt may be the one that landed, so no file

@@ -10,22 +10,19 @@
 #include "scan/plan/history.h"
 #include "table/snapshot/producer.h"
 
-struct check {
-    const struct bg_change *change;
-    const struct bg_metadata *now;
-};
-
 /* A compaction's files hold no row that was not there before. */
+static bool has_new_rows(const void *now, const struct bg_manifest *manifest,
+                         const struct bg_manifest_entry *entry)
+{
+    return bg_entry_is_new(manifest, entry) &&
+           !bg_snapshot_did(bg_metadata_snapshot(now, entry->snapshot_id), "replace");
+}
+
 static bool is_new_file(const void *context, const struct bg_manifest *manifest,
                         const struct bg_manifest_entry *entry)
 {
-    const struct check *check = context;
-    if (!bg_entry_is_new(manifest, entry)) {
-        return false;
-    }
-    return entry->file.content != BG_CONTENT_DATA ||
-           (check->change->refuses_new_rows &&
-            !bg_snapshot_did(bg_metadata_snapshot(check->now, entry->snapshot_id), "replace"));
+    (void)context;
+    return bg_entry_is_new(manifest, entry);
 }
 
 static bergy_status check_new_rows(const struct bg_change *change, const struct bg_found *first,
@@ -108,15 +105,13 @@ static bergy_status check_deletes(const struct bg_change *change, const struct b
                                   const struct bg_found *first, struct bg_arena *arena,
                                   bergy_error *err)
 {
-    bool needs_rows = change->refuses_new_deletes ||
-                      bg_change_files_data_count(bg_change_files_of(&change->added)) > 0;
+    bool needs_rows = bg_change_needs_rows(change);
     int feared = change->keeps_sequence_number ? BG_SCOPE_PARTITION_KEYS : BG_SCOPE_COUNT;
     int feared_by_vector =
         bg_format_has(now->format_version, BG_DELETION_VECTORS) ? BG_SCOPE_PARTITION_KEYS : 0;
     struct bg_delete_index index = { 0 };
     bergy_status rc;
 
-    BG_TRY(change->moves_rows ? check_partition_keys(now, first, err) : BERGY_OK);
     BG_TRY(bg_delete_index_build(&index, now, first, arena, err));
     BG_TRY(check_new_deletes(&index, bg_change_files_of(&change->removed), needs_rows ? feared : 0,
                              err));
@@ -154,13 +149,11 @@ static bergy_status find_new_commits(const struct bg_change *change, const char 
 {
     const struct bg_snapshot_ref *start = bg_metadata_ref(before, branch);
     const struct bg_snapshot_ref *end = bg_metadata_ref(now, branch);
-    bool is_blind =
-        change->removed.len == 0 && change->targets.len == 0 && !change->refuses_new_rows;
 
     if (start != NULL && end == NULL) {
         return bg_fail(err, BERGY_CONFLICT, "branch '%s' has meanwhile been removed", branch);
     }
-    if (is_blind || end == NULL) {
+    if (bg_change_is_blind(change) || end == NULL) {
         return BERGY_OK;
     }
     if (start == NULL && strcmp(branch, BG_MAIN_BRANCH) != 0) {
@@ -175,31 +168,56 @@ static bergy_status find_new_commits(const struct bg_change *change, const char 
     return bg_error_recast(err, rc, BERGY_INVALID, BERGY_CONFLICT);
 }
 
+static bergy_status find_new_files(const struct bg_change *change, struct bg_walk walk,
+                                   struct bg_manifest_list written,
+                                   enum bg_manifest_content content, struct bg_arena *arena,
+                                   struct bg_findings *out, bergy_error *err)
+{
+    struct bg_manifest *chosen = BG_ARENA_ARRAY(arena, struct bg_manifest, written.count);
+    size_t count = 0;
+
+    if (chosen == NULL) {
+        return bg_no_memory(err);
+    }
+    for (size_t i = 0; i < written.count; i++) {
+        chosen[count] = written.items[i];
+        count += chosen[count].content == content && chosen[count].file_counts[BG_ENTRY_ADDED] != 0;
+    }
+    walk.filter = content == BG_MANIFEST_DATA ? change->scope : bg_change_file_scope(change);
+    walk.wants = content == BG_MANIFEST_DATA ? has_new_rows : is_new_file;
+    return bg_walk_manifests(&walk, (struct bg_manifest_list){ chosen, count }, arena, out, err);
+}
+
 bergy_status bg_check_conflicts(const struct bg_change *change, const char *branch, bergy_io *io,
                                 const struct bg_metadata *before, const struct bg_metadata *now,
-                                const bergy_runtime *runtime, bergy_error *err)
+                                const bergy_runtime *runtime, bool *is_outdated, bergy_error *err)
 {
-    struct check check = { change, now };
     struct bg_walk walk = { .io = io,
                             .metadata = now,
                             .runtime = runtime,
-                            .filter = change->scope,
                             .schema = change->scope_schema,
-                            .wants = is_new_file,
-                            .context = &check,
+                            .context = now,
                             .with_all_deletes = true };
     struct bg_arena arena = { 0 };
     struct bg_history history = { 0 };
-    struct bg_manifest_list manifests;
-    struct bg_findings findings;
+    struct bg_manifest_list written;
+    struct bg_findings found;
     bergy_status rc;
 
     BG_TRY(find_new_commits(change, branch, before, now, &arena, &history, err));
     BG_TRY(check_row_ids(change, now, history, err));
-    BG_TRY(bg_history_manifests(history, io, NULL, &arena, &manifests, err));
-    BG_TRY(bg_walk_manifests(&walk, manifests, &arena, &findings, err));
-    BG_TRY(check_new_rows(change, findings.first, err));
-    BG_TRY(check_deletes(change, now, findings.first, &arena, err));
+    BG_TRY(bg_history_manifests(history, io, NULL, &arena, &written, err));
+    if (change->refuses_new_rows) {
+        BG_TRY(find_new_files(change, walk, written, BG_MANIFEST_DATA, &arena, &found, err));
+        BG_TRY(check_new_rows(change, found.first, err));
+    }
+    BG_TRY(find_new_files(change, walk, written, BG_MANIFEST_DELETES, &arena, &found, err));
+    BG_TRY(change->moves_rows ? check_partition_keys(now, found.first, err) : BERGY_OK);
+    rc = check_deletes(change, now, found.first, &arena, err);
+    if (rc == BERGY_CONFLICT && change->rebase != BG_REBASE_NEVER) {
+        *is_outdated = true;
+        rc = BERGY_OK;
+    }
 done:
     bg_arena_dispose(&arena);
     return rc;
@@ -211,8 +229,11 @@ static bool is_no_rewrite(const struct bg_snapshot *snapshot)
 }
 
 bergy_status bg_check_rows_unchanged(const struct bg_change *change, bergy_io *io,
+                                     const struct bg_metadata *checked,
                                      const struct bg_metadata *now, bergy_error *err)
 {
+    const struct bg_snapshot_ref *start =
+        checked != NULL ? bg_metadata_ref(checked, change->branch) : NULL;
     const struct bg_snapshot *head = NULL;
     struct bg_arena arena = { 0 };
     struct bg_history history;
@@ -223,7 +244,8 @@ bergy_status bg_check_rows_unchanged(const struct bg_change *change, bergy_io *i
         return BERGY_OK;
     }
     BG_TRY(bg_branch_head(now, change->branch, &head, err));
-    rc = bg_history_between(now, change->unchanged_since, head, &arena, &history, err);
+    rc = bg_history_between(now, start != NULL ? start->snapshot_id : change->unchanged_since, head,
+                            &arena, &history, err);
     if (rc == BERGY_INVALID) {
         bg_error_prefix(err, "cannot tell whether branch '%s' is unchanged", change->branch);
     }

@@ -68,6 +68,14 @@ void bg_ledger_drop(struct bg_ledger *ledger, size_t index)
     mark->is_used = false;
 }
 
+void bg_ledger_drop_path(struct bg_ledger *ledger, const char *path)
+{
+    size_t index = bg_keyset_find(&ledger->paths, with_nul(path));
+    if (index != BG_KEY_ABSENT) {
+        bg_ledger_drop(ledger, index);
+    }
+}
+
 static void discard(struct bg_ledger *ledger, bergy_io *io, size_t index)
 {
     struct mark *mark = mark_at(ledger, index);

@@ -36,6 +36,9 @@ const char *bg_ledger_used_metadata(const struct bg_ledger *ledger, size_t index
 /* Notes that the table will not hold the file after all, whatever its kind. */
 void bg_ledger_drop(struct bg_ledger *ledger, size_t index);
 
+/* The same by its path, which need not be in the ledger. */
+void bg_ledger_drop_path(struct bg_ledger *ledger, const char *path);
+
 /* Deletes the files that were added after the ledger held `count`. */
 void bg_ledger_discard_from(struct bg_ledger *ledger, bergy_io *io, size_t count);
 

@@ -8,7 +8,11 @@
 #include "table/commit/conflict.h"
 #include "table/commit/relocate.h"
 #include "table/commit/repeat.h"
+#include "table/rebase/rebase.h"
 #include "table/snapshot/producer.h"
+
+/* How often a replay starts again, when what it builds on expires under it. */
+#define MAX_RELOADS 8
 
 bergy_status bg_commit_collect_guards(struct bg_commit *commit, bergy_error *err)
 {
@@ -42,19 +46,59 @@ static bergy_status check_specs(const struct bg_metadata *first, const struct bg
  * Checks the root branch too, since what others have committed there will become an ancestor of the
  * step's snapshot.
  */
-static bergy_status check_step(const struct bg_commit *commit, const struct bg_step *step,
+static bergy_status check_step(const struct bg_commit *commit, struct bg_step *step,
                                bergy_error *err)
 {
     const bergy_transaction *transaction = commit->transaction;
     const char *branches[] = { step->change->branch, step->change->root_branch };
     size_t count = strcmp(branches[0], branches[1]) == 0 ? 1 : 2;
-    bergy_status rc = BERGY_OK;
+    const struct bg_metadata *before =
+        step->checked != NULL ? step->checked : bg_transaction_base(transaction);
+    bergy_status rc;
 
-    for (size_t i = 0; i < count && rc == BERGY_OK; i++) {
-        rc = bg_check_conflicts(step->change, branches[i], commit->base.io,
-                                bg_transaction_base(transaction), commit->base.metadata,
-                                &transaction->runtime, err);
+    BG_TRY(bg_check_rows_unchanged(step->change, commit->base.io, step->checked,
+                                   commit->base.metadata, err));
+    for (size_t i = 0; i < count; i++) {
+        BG_TRY(bg_check_conflicts(step->change, branches[i], commit->base.io, before,
+                                  commit->base.metadata, &transaction->runtime, &step->is_outdated,
+                                  err));
     }
+    bg_metadata_release(step->checked);
+    step->checked = bg_metadata_retain(commit->base.metadata);
+done:
+    return rc;
+}
+
+/* A rebase changes the files that later steps stand on, so those are outdated in their turn. */
+static bergy_status rebase_step(struct bg_commit *commit, struct bg_step *step,
+                                const struct bg_metadata *working, bergy_error *err)
+{
+    for (struct bg_step *later = step + 1; later < commit->steps + commit->step_count; later++) {
+        later->is_outdated = true;
+    }
+    step->is_outdated = false;
+    return bg_rebase_change(step->change, commit->transaction, commit->base.io, working, err);
+}
+
+/* Only making the snapshot shows that a file which the change needs is gone. */
+static bergy_status produce_step(struct bg_commit *commit, struct bg_step *step,
+                                 const struct bg_metadata *working, struct bg_updates *updates,
+                                 bergy_error *err)
+{
+    bergy_transaction *transaction = commit->transaction;
+    bergy_status rc;
+
+    if (!step->is_outdated) {
+        rc = bg_produce_snapshot(step->change, commit->base.io, working, &transaction->runtime,
+                                 &transaction->ledger, updates, err);
+        if (rc != BERGY_CONFLICT || step->change->rebase == BG_REBASE_NEVER) {
+            return rc;
+        }
+    }
+    BG_TRY(rebase_step(commit, step, working, err));
+    BG_TRY(bg_produce_snapshot(step->change, commit->base.io, working, &transaction->runtime,
+                               &transaction->ledger, updates, err));
+done:
     return rc;
 }
 
@@ -72,7 +116,7 @@ static bergy_status check_not_rewritten(const struct bg_step *step, const struct
                : BERGY_OK;
 }
 
-static bergy_status replay_step(struct bg_commit *commit, const struct bg_step *step,
+static bergy_status replay_step(struct bg_commit *commit, struct bg_step *step,
                                 struct bg_metadata **working, bergy_error *err)
 {
     bergy_transaction *transaction = commit->transaction;
@@ -85,11 +129,9 @@ static bergy_status replay_step(struct bg_commit *commit, const struct bg_step *
     BG_TRY(check_not_rewritten(step, *working, err));
     if (step->change != NULL) {
         BG_TRY(bg_check_key_unchanged(step->change, *working, err));
-        BG_TRY(bg_check_rows_unchanged(step->change, commit->base.io, commit->base.metadata, err));
         BG_TRY(check_step(commit, step, err));
         BG_TRY(bg_check_schema_drift(step->change, step->layout->schema, (*working)->schema, err));
-        BG_TRY(bg_produce_snapshot(step->change, commit->base.io, *working, &transaction->runtime,
-                                   &transaction->ledger, &updates, err));
+        BG_TRY(produce_step(commit, step, *working, &updates, err));
     }
     bg_updates_extend(&updates, &step->updates);
     BG_TRY(bg_updates_apply_more(commit->base.metadata, *working, &updates, &next, err));
@@ -125,6 +167,7 @@ static bergy_status replay(struct bg_commit *commit, bergy_error *err)
 
     bg_updates_truncate(&transaction->updates, 0);
     transaction->ledger.attempt++;
+    transaction->first_own_row_id = working->next_row_id;
     BG_TRY(bg_requirements_check(&commit->guards, working, err));
     if (transaction->refuses_new_branches) {
         BG_TRY(check_no_new_branch(bg_transaction_base(transaction), working, err));
@@ -136,6 +179,7 @@ static bergy_status replay(struct bg_commit *commit, bergy_error *err)
     for (size_t i = 0; i < commit->step_count; i++) {
         BG_TRY(replay_step(commit, &commit->steps[i], &working, err));
     }
+    transaction->has_placeholder = false;
 done:
     bg_metadata_release(working);
     return rc;
@@ -160,7 +204,8 @@ bool bg_commit_is_in(const struct bg_commit *commit, const struct bg_metadata *m
     return found;
 }
 
-bergy_status bg_commit_catch_up(struct bg_commit *commit, bool may_replay, bergy_error *err)
+static bergy_status catch_up_once(struct bg_commit *commit, bool may_replay, bool must_replay,
+                                  bergy_error *err)
 {
     struct bg_table_state latest = { 0 };
     bergy_status rc;
@@ -182,7 +227,17 @@ bergy_status bg_commit_catch_up(struct bg_commit *commit, bool may_replay, bergy
         commit->result->state = bg_table_state_retain(&latest);
         return BERGY_OK;
     }
-    BG_TRY(has_moved && may_replay ? replay(commit, err) : BERGY_OK);
+    BG_TRY((has_moved || must_replay) && may_replay ? replay(commit, err) : BERGY_OK);
 done:
+    return rc;
+}
+
+bergy_status bg_commit_catch_up(struct bg_commit *commit, bool may_replay, bergy_error *err)
+{
+    bergy_status rc = catch_up_once(commit, may_replay, commit->transaction->has_placeholder, err);
+
+    for (int i = 0; rc == BERGY_NOT_FOUND && may_replay && i < MAX_RELOADS; i++) {
+        rc = catch_up_once(commit, true, true, err);
+    }
     return rc;
 }

@@ -40,6 +40,7 @@ bergy_status bergy_transaction_begin(const bergy_table *table,
                                        ? BG_MIN(resolved.default_retries, INT32_MAX)
                                        : DEFAULT_RETRIES;
     transaction->no_retries = resolved.no_retries != 0;
+    transaction->first_own_row_id = table->state.metadata->next_row_id;
     BG_TRY(bg_table_new(NULL, bg_table_shown_name(table), &transaction->view, err));
     transaction->view->state = bg_table_state_retain(&table->state);
     *out = transaction;
@@ -62,6 +63,7 @@ static void drop_steps_from(bergy_transaction *transaction, size_t count)
             bg_change_dispose(step->change);
         }
         bg_updates_dispose(&step->updates);
+        bg_metadata_release(step->checked);
         if (step->before != NULL) {
             bergy_table_release(transaction->view);
             transaction->view = step->before;
@@ -195,6 +197,38 @@ static const char *find_root_branch(const bergy_transaction *transaction,
     return change->branch;
 }
 
+bool bg_transaction_start_has_expired(const bergy_transaction *transaction, const char *branch)
+{
+    const struct bg_snapshot *start = NULL;
+    bergy_table *latest = NULL;
+    bool has_expired =
+        !transaction->creates &&
+        bg_branch_head(bg_transaction_base(transaction), branch, &start, NULL) == BERGY_OK &&
+        start != NULL && bergy_table_refresh(transaction->origin, &latest, NULL) == BERGY_OK &&
+        bg_metadata_snapshot(latest->state.metadata, start->id) == NULL;
+
+    bergy_table_release(latest);
+    return has_expired;
+}
+
+/* An append needs nothing of its parent, so if that is gone it waits for the commit's replay. */
+static bergy_status produce(bergy_transaction *transaction, struct bg_change *change,
+                            struct bg_updates *updates, bergy_error *err)
+{
+    const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
+    bergy_status rc =
+        bg_produce_snapshot(change, transaction->origin->state.io, metadata, &transaction->runtime,
+                            &transaction->ledger, updates, err);
+
+    if (rc == BERGY_NOT_FOUND && change->has_added_manifests && bg_change_is_blind(change) &&
+        change->replaced_manifests.count == 0 && change->first_parent_id != BG_NO_SNAPSHOT &&
+        bg_transaction_start_has_expired(transaction, change->branch)) {
+        transaction->has_placeholder = true;
+        rc = bg_produce_placeholder(change, metadata, updates, err);
+    }
+    return rc;
+}
+
 bergy_status bg_transaction_add_change(bergy_transaction *transaction, struct bg_change *change,
                                        bergy_error *err)
 {
@@ -203,9 +237,7 @@ bergy_status bg_transaction_add_change(bergy_transaction *transaction, struct bg
     bergy_status rc;
 
     BG_TRY(bg_allocated(step.change, err));
-    BG_TRY(bg_produce_snapshot(change, transaction->origin->state.io,
-                               bg_transaction_metadata(transaction), &transaction->runtime,
-                               &transaction->ledger, &updates, err));
+    BG_TRY(produce(transaction, change, &updates, err));
     change->root_branch = find_root_branch(transaction, change);
     BG_TRY(add_step(transaction, step, &updates, err));
     *step.change = *change;

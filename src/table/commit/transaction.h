@@ -25,7 +25,10 @@ struct bg_step {
     const struct bg_metadata *layout;
     /* The table before the step, for undoing it. NULL once the call that made it has returned. */
     bergy_table *before;
-    bool is_keyed; /* It was made by a write that has a `once` key. */
+    /* The table that the change was last checked against, retained; NULL for the origin. */
+    struct bg_metadata *checked;
+    bool is_outdated; /* The files that the change removes or targets may have changed. */
+    bool is_keyed;    /* It was made by a write that has a `once` key. */
 };
 
 struct bergy_transaction {
@@ -38,6 +41,9 @@ struct bergy_transaction {
     bool creates;
     bool found_files; /* The new table's folder held files before the table wrote any. */
     bool is_over, has_committed;
+    bool has_placeholder; /* A step's snapshot is yet to be made, by a replay. */
+    /* Row ids from this one on are given by the steps, and a replay may change them. */
+    int64_t first_own_row_id;
     bool was_repeat; /* The commit found that another writer had used all its keys. */
     /* A step has checked the rows of every branch, so a new one is a conflict. */
     bool refuses_new_branches;
@@ -70,6 +76,9 @@ static inline bool bg_transaction_made(const bergy_transaction *transaction, int
 {
     return bg_metadata_snapshot(transaction->origin->state.metadata, snapshot_id) == NULL;
 }
+
+/* Whether the head that `branch` had when the transaction began has since expired. */
+bool bg_transaction_start_has_expired(const bergy_transaction *transaction, const char *branch);
 
 /* Fails if the transaction is over. */
 BG_NODISCARD bergy_status bg_transaction_check_open(const bergy_transaction *transaction,

@@ -39,9 +39,6 @@ struct bg_diff {
 /* diff_rows.c: sets the members from `schema` to `inserts`. */
 BG_NODISCARD bergy_status bg_diff_find_rows(struct bg_diff *diff, bergy_error *err);
 
-/* diff_scope.c: sets `scope`, and restricts the tasks of both sides to lists of positions. */
-BG_NODISCARD bergy_status bg_diff_find_scope(struct bg_diff *diff, bergy_error *err);
-
 /* diff_conflicts.c: fails if the head differs from the base in a row that the diff is about. */
 BG_NODISCARD bergy_status bg_diff_check_conflicts(struct bg_diff *diff, bergy_error *err);
 

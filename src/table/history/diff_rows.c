@@ -3,33 +3,7 @@
 
 #include "scan/plan/history.h"
 #include "scan/read/columns.h"
-#include "write/spatial.h"
-
-/* All the columns but cells, which a mere rewrite may fill in. */
-static bergy_status choose_values(struct bg_diff *diff, bergy_error *err)
-{
-    const struct bg_type *all = diff->schema->type;
-    bergy_field *fields = BG_ARENA_ARRAY(diff->arena, bergy_field, all->field_count);
-    struct bg_buf cells = { 0 };
-    size_t count = 0;
-    bergy_status rc;
-
-    BG_TRY(bg_allocated(fields, err));
-    BG_TRY(bg_cells_find(diff->edit->metadata->properties, all, &cells, err));
-    for (size_t i = 0; i < all->field_count; i++) {
-        bool is_cell = false;
-        for (size_t c = 0; c < BG_BUF_COUNT(&cells, struct bg_cell); c++) {
-            is_cell |= BG_BUF_ITEMS(&cells, struct bg_cell)[c].field_id == all->fields[i].id;
-        }
-        fields[count] = all->fields[i];
-        count += !is_cell;
-    }
-    diff->values = bg_type_nested(diff->arena, BERGY_KIND_STRUCT, fields, count);
-    BG_TRY(bg_allocated(diff->values, err));
-done:
-    bg_buf_dispose(&cells);
-    return rc;
-}
+#include "table/rows/sameness.h"
 
 static bergy_status choose_types(struct bg_diff *diff, bergy_error *err)
 {
@@ -39,7 +13,7 @@ static bergy_status choose_types(struct bg_diff *diff, bergy_error *err)
     bergy_status rc;
 
     BG_TRY(bg_history_schema(table, schema, diff->arena, &diff->schema, err));
-    BG_TRY(choose_values(diff, err));
+    BG_TRY(bg_compared_columns(table, diff->schema, diff->arena, &diff->values, err));
     if (schema->identifier_count > 0) {
         diff->key = bg_type_select(diff->schema->type, schema->identifier_ids,
                                    schema->identifier_count, diff->arena);

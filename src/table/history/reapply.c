@@ -7,6 +7,7 @@
 #include "scan/plan/history.h"
 #include "scan/read/columns.h"
 #include "table/rows/removal.h"
+#include "table/rows/sameness.h"
 #include "table/snapshot/producer.h"
 
 /* The last two columns are the lineage. A row keeps its id, and gets this commit's sequence number.
@@ -93,11 +94,29 @@ done:
     return rc;
 }
 
+/* Sets the scope, and restricts the tasks of both sides to lists of positions. */
+static bergy_status find_scope(struct bg_diff *diff, bergy_error *err)
+{
+    const bergy_runtime *runtime = diff->edit->runtime;
+    const struct bg_filter *deleted = NULL;
+    const struct bg_filter *inserted = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_filter_for_rows(diff->deletes, diff->values, runtime, diff->arena, &deleted, err));
+    /* A row with the key of an inserted one collides with it, whatever its other values are. */
+    BG_TRY(bg_filter_for_rows(diff->inserts, diff->key != NULL ? diff->key : diff->values, runtime,
+                              diff->arena, &inserted, err));
+    diff->scope = bg_filter_join(BG_OR, deleted, inserted, diff->arena);
+    BG_TRY(bg_allocated(diff->scope, err));
+done:
+    return rc;
+}
+
 static bergy_status apply_rows(struct bg_diff *diff, bergy_error *err)
 {
     bergy_status rc;
 
-    BG_TRY(bg_diff_find_scope(diff, err));
+    BG_TRY(find_scope(diff, err));
     BG_TRY(bg_diff_plan_head(diff, err));
     BG_TRY(bg_diff_find_same_rows(diff, err));
     BG_TRY(bg_diff_check_conflicts(diff, err));
@@ -122,6 +141,8 @@ static bergy_status apply(struct bg_diff *diff, bergy_error *err)
     /* At any isolation level: two reverts at one moment must not both bring a row back. */
     edit->change.refuses_new_rows = inserts;
     edit->change.refuses_new_deletes = true;
+    /* It may mean one of several equal rows, which could not be told apart in another file. */
+    edit->change.rebase = BG_REBASE_NEVER;
     if (!inserts) {
         diff->scope = &bg_filter_true;
         BG_TRY(bg_diff_plan_head(diff, err));

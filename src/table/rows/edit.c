@@ -57,7 +57,7 @@ static bergy_status require_unchanged(struct bg_edit *edit, int64_t since, bergy
         return rc;
     }
     edit->change.unchanged_since = since;
-    return bg_check_rows_unchanged(&edit->change, edit->io, origin, err);
+    return bg_check_rows_unchanged(&edit->change, edit->io, NULL, origin, err);
 }
 
 bergy_status bg_edit_begin(struct bg_edit *edit, bergy_transaction *transaction,
@@ -130,6 +130,12 @@ bergy_status bg_edit_end(struct bg_edit *edit, bergy_status status, bergy_error 
     }
     if (status == BERGY_OK || report->is_repeat) {
         status = add_step(edit, err);
+    }
+    if (status == BERGY_NOT_FOUND && edit->change.branch != NULL &&
+        bg_transaction_start_has_expired(edit->transaction, edit->change.branch)) {
+        status =
+            bg_fail(err, BERGY_CONFLICT,
+                    "the snapshot that the write began from has expired: load the table again");
     }
     if (status == BERGY_OK && edit->options.report != NULL) {
         bg_report_copy(report, edit->options.report);

@@ -41,6 +41,8 @@ bergy_status bg_edit_read_mode(struct bg_edit *edit, const char *kind, bergy_err
     BG_TRY(read_choice(properties, kind, "isolation-level", levels, &is_snapshot, err));
     edit->merges_on_read &= bg_format_has(edit->metadata->format_version, BG_DELETE_FILES);
     edit->change.refuses_new_rows = !is_snapshot;
+    edit->change.rebase = BG_REBASE_ROWS;
+    edit->change.merges_on_read = edit->merges_on_read;
 done:
     return rc;
 }
@@ -61,7 +63,7 @@ bergy_status bg_task_without_new_row_ids(const bergy_transaction *transaction,
     const struct bg_metadata *base = bg_transaction_base(transaction);
     *out = *task;
     /* A new table's commit is never replayed. */
-    if (base == NULL || task->file->first_row_id < base->next_row_id) {
+    if (base == NULL || task->file->first_row_id < transaction->first_own_row_id) {
         return BERGY_OK;
     }
     struct bg_data_file *file = bg_arena_copy(arena, task->file, sizeof *file);

@@ -289,6 +289,7 @@ bergy_status bergy_transaction_swap_files(bergy_transaction *transaction,
     BG_TRY(paths.len > 0 ? import_paths(&edit, &paths, err) : BERGY_OK);
     BG_TRY(check_added(&edit, err));
     BG_TRY(lists.remove_rows != NULL ? remove_rows(&edit, &lists, err) : BERGY_OK);
+    edit.change.rebase = BG_REBASE_NEVER;
 done:
     bg_buf_dispose(&paths);
     return bg_edit_end(&edit, rc, err);

@@ -24,6 +24,23 @@ size_t bg_change_files_data_count(struct bg_change_files list)
     return count;
 }
 
+bool bg_change_needs_rows(const struct bg_change *change)
+{
+    return change->refuses_new_deletes ||
+           bg_change_files_data_count(bg_change_files_of(&change->added)) > 0;
+}
+
+bergy_status bg_change_set_basis(struct bg_change *change, const struct bg_snapshot *snapshot,
+                                 bergy_error *err)
+{
+    if (change->rebase == BG_REBASE_NEVER || snapshot == NULL || snapshot->manifest_list == NULL) {
+        change->rebase = BG_REBASE_NEVER;
+        return BERGY_OK;
+    }
+    change->basis.manifest_list = bg_arena_strdup(&change->arena, snapshot->manifest_list);
+    return bg_allocated(change->basis.manifest_list, err);
+}
+
 void bg_data_file_identity(struct bg_buf *out, const struct bg_data_file *file)
 {
     bg_buf_append_text(out, file->path);

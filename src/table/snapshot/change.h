@@ -9,6 +9,15 @@
 #include "metadata/manifest_list.h"
 #include "metadata/table_metadata.h"
 
+/* What is done when other commits have changed the files that a change removes or targets. */
+enum bg_rebase_kind {
+    BG_REBASE_NEVER,      /* It is about those very files, so that is a conflict. */
+    BG_REBASE_ROWS,       /* It is about rows, which are looked for where they are now. */
+    BG_REBASE_COMPACTION, /* The others' deletes are carried over to its new files. */
+    BG_REBASE_DELETES,    /* It rewrites deletes, and the others' are merged in. */
+    BG_REBASE_MANIFESTS   /* It rewrites manifests, and takes in the others' changes to them. */
+};
+
 /* Start zeroed. What it points to lives in its arena, or in metadata that the transaction keeps. */
 struct bg_change {
     struct bg_arena arena;
@@ -27,13 +36,17 @@ struct bg_change {
 
     /*
      * Selects the rows that were read to decide the change; NULL for all. It covers every file
-     * listed above but the added ones.
+     * listed above but the added ones, unless the change has followed its rows to other files.
      */
     const struct bg_filter *scope;
+    bool has_followed_rows;
     const bergy_schema *scope_schema;
     /* If not empty, narrows the scope to these keys of bg_data_file_partition_key, of this spec. */
     struct bg_keyset partitions;
     int32_t partitions_spec_id;
+
+    enum bg_rebase_kind rebase;
+    bool merges_on_read; /* It deletes rows by position, and not by rewriting their files. */
 
     bool refuses_new_rows; /* Serializable: data that others add within the scope is a conflict. */
     /* Others' deletes in the files that it removes or targets are a conflict, even if it adds none.
@@ -73,6 +86,10 @@ struct bg_change {
      */
     const char *root_branch;
     struct bg_manifest_list added_manifests;
+    bool has_added_manifests; /* Cleared when `added` changes. */
+    /* The snapshot whose files it removes and targets, if it can be rebased. Only its list is set.
+     */
+    struct bg_snapshot basis;
 };
 
 /* A view of one of the lists. */
@@ -86,6 +103,25 @@ BG_INLINE struct bg_change_files bg_change_files_of(const struct bg_buf *list)
     return (struct bg_change_files){ BG_BUF_ITEMS(list, const struct bg_data_file *const),
                                      BG_BUF_COUNT(list, const struct bg_data_file *) };
 }
+
+/* A filter that every file which the change removes or targets passes, or NULL. */
+BG_INLINE const struct bg_filter *bg_change_file_scope(const struct bg_change *change)
+{
+    return change->has_followed_rows ? NULL : change->scope;
+}
+
+/* Whether it only adds files, and would add the same ones whatever the table held. */
+BG_INLINE bool bg_change_is_blind(const struct bg_change *change)
+{
+    return change->removed.len == 0 && change->targets.len == 0 && !change->refuses_new_rows;
+}
+
+/* Whether it depends on the rows that it takes out of their files being still there. */
+bool bg_change_needs_rows(const struct bg_change *change);
+
+/* Notes the snapshot, which may be NULL, as the change's basis. */
+BG_NODISCARD bergy_status bg_change_set_basis(struct bg_change *change,
+                                              const struct bg_snapshot *snapshot, bergy_error *err);
 
 /* Puts a copy of `file` on one of the change's lists. Only added files keep their metrics. */
 BG_NODISCARD bergy_status bg_change_list(struct bg_change *change, struct bg_buf *list,

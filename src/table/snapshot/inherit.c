@@ -189,7 +189,7 @@ static bergy_status find_entries(const struct inheritance *state, struct bg_mani
         .io = attempt->io,
         .metadata = attempt->metadata,
         .runtime = attempt->runtime,
-        .filter = state->added_places.count == 0 ? state->change->scope : NULL,
+        .filter = state->added_places.count == 0 ? bg_change_file_scope(state->change) : NULL,
         .schema = state->change->scope_schema,
         .wants = is_of_interest,
         .context = state,
@@ -211,8 +211,8 @@ static bool has_deletes(struct bg_manifest_list manifests)
 }
 
 /*
- * For added files only equality deletes count, since no position delete can name a file that is
- * only now being added.
+ * For added files only equality deletes count, since no position delete of the parent can
+ * name a file that is only now being added.
  */
 static bergy_status mark_used_deletes(struct inheritance *state, const struct bg_found *first,
                                       bergy_error *err)
@@ -231,8 +231,10 @@ static bergy_status mark_used_deletes(struct inheritance *state, const struct bg
         }
     }
     for (size_t i = 0; state->change->keeps_sequence_number && i < added.count; i++) {
-        BG_TRY(bg_mark_deletes_of(&state->used_deletes, &index, added.items[i],
-                                  BG_SCOPE_PARTITION_KEYS, err));
+        if (added.items[i]->content == BG_CONTENT_DATA) {
+            BG_TRY(bg_mark_deletes_of(&state->used_deletes, &index, added.items[i],
+                                      BG_SCOPE_PARTITION_KEYS, err));
+        }
     }
 done:
     bg_delete_index_dispose(&index);

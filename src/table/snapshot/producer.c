@@ -54,6 +54,7 @@ static bergy_status write_added(struct bg_change *change, struct bg_attempt atte
     change->added_manifests.count = BG_BUF_COUNT(&manifests, struct bg_manifest);
     change->added_manifests.items = bg_arena_take(&change->arena, &manifests);
     BG_TRY(bg_allocated(change->added_manifests.items, err));
+    change->has_added_manifests = true;
 done:
     bg_manifest_run_dispose(&run);
     bg_buf_dispose(&manifests);
@@ -194,6 +195,34 @@ static bergy_status check_versions(const struct bg_change *change,
     return BERGY_OK;
 }
 
+bergy_status bg_change_parent(const struct bg_change *change, const struct bg_metadata *metadata,
+                              const struct bg_snapshot **out, bergy_error *err)
+{
+    if (change->first_parent_id == 0 || change->is_idle ||
+        strcmp(change->branch, BG_MAIN_BRANCH) == 0 ||
+        bg_metadata_ref(metadata, change->branch) != NULL) {
+        return bg_branch_head(metadata, change->branch, out, err);
+    }
+    /* A new branch starts where the change was planned, however main has moved since. */
+    *out = bg_metadata_snapshot(metadata, change->first_parent_id);
+    return *out == NULL && change->first_parent_id != BG_NO_SNAPSHOT
+               ? bg_fail(err, BERGY_CONFLICT,
+                         "the snapshot that branch '%s' starts from has expired", change->branch)
+               : BERGY_OK;
+}
+
+static bergy_status add_updates(const struct bg_change *change, const struct bg_metadata *metadata,
+                                struct bg_snapshot *snapshot, struct bg_updates *updates,
+                                bergy_error *err)
+{
+    bg_updates_add(updates, (struct bg_update){ BG_ADD_SNAPSHOT, .snapshot = snapshot });
+    bg_update_move_branch(updates, metadata, change->branch, snapshot->id);
+    /* A write with no key counts too: it may be the last to see that a key was rolled back. */
+    return bg_once_is_in(change->properties) || bg_once_has_records(metadata)
+               ? bg_once_record(metadata, change->branch, snapshot, updates, err)
+               : BERGY_OK;
+}
+
 bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
                                  const struct bg_metadata *metadata, const bergy_runtime *runtime,
                                  struct bg_ledger *ledger, struct bg_updates *updates,
@@ -205,9 +234,10 @@ bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
     struct bg_snapshot snapshot;
     bergy_status rc;
 
-    BG_TRY(bg_branch_head(metadata, change->branch, &parent, err));
+    BG_TRY(bg_change_parent(change, metadata, &parent, err));
     if (change->first_parent_id == 0) {
         change->first_parent_id = parent != NULL ? parent->id : BG_NO_SNAPSHOT;
+        BG_TRY(bg_change_set_basis(change, parent, err));
     }
     if (change->is_idle) {
         return BERGY_OK;
@@ -220,25 +250,33 @@ bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
     if (change->snapshot_id == 0) {
         BG_TRY(check_versions(change, metadata, err));
         attempt.snapshot_id = change->snapshot_id = bg_metadata_new_snapshot_id(metadata);
-        BG_TRY(write_added(change, attempt, err));
-    } else if (strcmp(change->branch, BG_MAIN_BRANCH) != 0 &&
-               bg_metadata_ref(metadata, change->branch) == NULL) {
-        /* A new branch starts where the change was planned, however main has moved since. */
-        parent = bg_metadata_snapshot(metadata, change->first_parent_id);
-        if (parent == NULL && change->first_parent_id != BG_NO_SNAPSHOT) {
-            BG_TRY(bg_fail(err, BERGY_CONFLICT,
-                           "the snapshot that branch '%s' starts from has expired",
-                           change->branch));
-        }
     }
+    BG_TRY(change->has_added_manifests ? BERGY_OK : write_added(change, attempt, err));
     BG_TRY(change->replaces_column ? BERGY_OK : bg_check_head_fits(metadata, parent, err));
     BG_TRY(write_snapshot(change, &attempt, parent, &snapshot, err));
-    bg_updates_add(updates, (struct bg_update){ BG_ADD_SNAPSHOT, .snapshot = &snapshot });
-    bg_update_move_branch(updates, metadata, change->branch, snapshot.id);
-    /* A write with no key counts too: it may be the last to see that a key was rolled back. */
-    if (bg_once_is_in(change->properties) || bg_once_has_records(metadata)) {
-        BG_TRY(bg_once_record(metadata, change->branch, &snapshot, updates, err));
-    }
+    BG_TRY(add_updates(change, metadata, &snapshot, updates, err));
+done:
+    bg_arena_dispose(&scratch);
+    return rc;
+}
+
+bergy_status bg_produce_placeholder(const struct bg_change *change,
+                                    const struct bg_metadata *metadata, struct bg_updates *updates,
+                                    bergy_error *err)
+{
+    struct bg_summary_facts facts = { .metadata = metadata,
+                                      .added = bg_change_files_of(&change->added),
+                                      .extra = change->properties };
+    struct bg_arena scratch = { 0 };
+    struct bg_snapshot snapshot;
+    bergy_status rc;
+
+    BG_TRY(bg_change_parent(change, metadata, &facts.parent, err));
+    snapshot = start_snapshot(change, metadata, facts.parent);
+    snapshot.added_rows = snapshot.first_row_id != BG_UNSET ? 0 : BG_UNSET;
+    snapshot.manifest_list = facts.parent->manifest_list;
+    BG_TRY(bg_summary_make(&facts, &scratch, &snapshot.summary, err));
+    BG_TRY(add_updates(change, metadata, &snapshot, updates, err));
 done:
     bg_arena_dispose(&scratch);
     return rc;

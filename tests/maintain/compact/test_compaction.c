@@ -55,12 +55,11 @@ static void a_delete_file_stays_while_it_covers_any_data_file(void **state)
     assert_ids("[[2],[9]]");
 }
 
-static void new_positions_or_a_lost_file_are_conflicts(void **state)
+static void losing_all_the_files_is_a_conflict(void **state)
 {
-    static const char *const modes[] = { "", MERGE_ON_READ };
     (void)state;
-    for (int i = 0; i < 4; i++) {
-        create(modes[i % 2], 2 + i / 2);
+    for (int32_t version = 1; version <= 3; version++) {
+        create("", version);
         test_append("[[1],[2]]");
         bergy_compaction *plan = plan_all(NULL, 0);
         test_delete("id = 1");
@@ -71,19 +70,23 @@ static void new_positions_or_a_lost_file_are_conflicts(void **state)
     }
 }
 
-static void a_vector_that_was_replaced_meanwhile_is_only_a_conflict(void **state)
+static void a_vector_that_was_replaced_meanwhile_is_no_conflict(void **state)
 {
     (void)state;
-    create(MERGE_ON_READ, 3);
-    test_append("[[1],[2],[3]]");
-    bergy_compaction *plan = plan_all(NULL, 0);
-    bergy_transaction *everything = test_begin();
-    assert_ok(bergy_transaction_delete(everything, test_filter("true"), NULL, &test_error));
-    test_delete("id = 1");
-    test_delete("id = 2");
-    assert_fails(run(plan), BERGY_CONFLICT, "deleted rows");
-    test_finish(everything);
-    assert_int_equal(total("total-delete-files"), 0);
+    for (int compacts = 0; compacts < 2; compacts++) {
+        create(MERGE_ON_READ, 3);
+        test_append("[[1],[2],[3]]");
+        bergy_transaction *stale = test_begin();
+        bergy_compaction_options all = { sizeof all, .rewrite_all = true };
+        assert_ok(compacts
+                      ? bergy_transaction_compact(stale, &all, NULL, &test_error)
+                      : bergy_transaction_delete(stale, test_filter("true"), NULL, &test_error));
+        test_delete("id = 1");
+        test_delete("id = 2");
+        test_finish(stale);
+        assert_ids(compacts ? "[[3]]" : "[]");
+        assert_int_equal(total("total-delete-files"), compacts);
+    }
 }
 
 static void new_keys_and_rows_are_no_conflict(void **state)
@@ -122,13 +125,14 @@ static void partial_progress_loses_only_what_conflicts(void **state)
     test_create((struct test_definition){ "id int", "truncate(10, id)", NULL, MERGE_ON_READ, 3 });
     test_append("[[1],[2],[11],[12],[21],[22]]");
     test_append("[[3],[13],[23]]");
-    const char *lineage = test_scan("id,_row_id,_last_updated_sequence_number", "id != 11");
+    const char *lineage =
+        test_scan("id,_row_id,_last_updated_sequence_number", "id < 10 or id > 19");
     bergy_compaction *plan = plan_all(NULL, 10);
-    test_delete("id = 11");
+    test_delete("id >= 10 and id <= 19");
     assert_ok(run(plan));
     assert_int_equal(rewritten.commits, 2);
     assert_int_equal(rewritten.groups_failed, 1);
-    assert_int_equal(total("total-data-files"), 4);
+    assert_int_equal(total("total-data-files"), 2);
     assert_int_equal(test_count_files(".parquet"), 8);
     assert_string_equal(test_scan("id,_row_id,_last_updated_sequence_number", NULL), lineage);
 }
@@ -184,7 +188,7 @@ static void deletes_become_one_set_of_positions_for_each_file(void **state)
     }
 }
 
-static void a_compaction_cannot_outlive_the_keys_that_it_counted_on(void **state)
+static void keys_that_become_positions_are_carried_over(void **state)
 {
     (void)state;
     create("", 2);
@@ -192,7 +196,7 @@ static void a_compaction_cannot_outlive_the_keys_that_it_counted_on(void **state
     bergy_compaction *plan = plan_all(NULL, 0);
     delete_keys("[[1]]");
     rewrite_deletes();
-    assert_fails(run(plan), BERGY_CONFLICT, "deleted rows");
+    assert_ok(run(plan));
     assert_ids("[[2]]");
 }
 
@@ -391,14 +395,14 @@ int main(void)
         TABLE_TEST(rows_are_read_through_every_kind_of_delete),
         TABLE_TEST(a_filter_chooses_whole_files),
         TABLE_TEST(a_delete_file_stays_while_it_covers_any_data_file),
-        TABLE_TEST(new_positions_or_a_lost_file_are_conflicts),
-        TABLE_TEST(a_vector_that_was_replaced_meanwhile_is_only_a_conflict),
+        TABLE_TEST(losing_all_the_files_is_a_conflict),
+        TABLE_TEST(a_vector_that_was_replaced_meanwhile_is_no_conflict),
         TABLE_TEST(new_keys_and_rows_are_no_conflict),
         TABLE_TEST(keys_of_a_partition_conflict_with_rows_that_leave_it),
         TABLE_TEST(partial_progress_loses_only_what_conflicts),
         TABLE_TEST(a_result_is_committed_once_and_to_its_own_plan),
         TABLE_TEST(deletes_become_one_set_of_positions_for_each_file),
-        TABLE_TEST(a_compaction_cannot_outlive_the_keys_that_it_counted_on),
+        TABLE_TEST(keys_that_become_positions_are_carried_over),
         TABLE_TEST(a_shared_puffin_file_stays_until_its_last_vector_goes),
         TABLE_TEST(manifests_are_rewritten_around_other_commits),
         TABLE_TEST(curves_weigh_columns_alike_whatever_their_values),

@@ -128,18 +128,19 @@ static void a_rewrite_fails_if_its_file_went_or_gained_a_delete(void **state)
     }
 }
 
-static void a_position_delete_fails_if_its_target_went_or_gained_a_vector(void **state)
+static void a_position_delete_holds_if_its_target_went_or_gained_a_vector(void **state)
 {
     (void)state;
     create(SNAPSHOT_ISOLATION "write.delete.mode=merge-on-read", 3);
-    test_append("[[1],[2],[3]]");
+    test_append("[[1],[2],[3],[4]]");
     bergy_transaction *stale = delete_rows(test_begin(), NULL, "id = 1");
     test_delete("id = 2");
-    assert_conflict(stale, "meanwhile deleted rows");
-    stale = delete_rows(test_begin(), NULL, "id = 1");
+    test_finish(stale);
+    assert_string_equal(test_scan(NULL, NULL), "[[3],[4]]");
+    stale = delete_rows(test_begin(), NULL, "id = 4");
     test_finish(upsert(test_begin(), "[[3]]"));
-    assert_conflict(stale, "removed or rewritten");
-    assert_string_equal(test_scan(NULL, NULL), "[[1],[3]]");
+    test_finish(stale);
+    assert_string_equal(test_scan(NULL, NULL), "[[3]]");
 }
 
 static void new_rows_that_may_match_conflict_only_if_serializable(void **state)
@@ -345,7 +346,7 @@ int main(void)
         TABLE_TEST(with_no_retries_a_lost_race_is_a_conflict),
         TABLE_TEST(an_abandoned_transaction_takes_its_files_with_it),
         TABLE_TEST(a_rewrite_fails_if_its_file_went_or_gained_a_delete),
-        TABLE_TEST(a_position_delete_fails_if_its_target_went_or_gained_a_vector),
+        TABLE_TEST(a_position_delete_holds_if_its_target_went_or_gained_a_vector),
         TABLE_TEST(new_rows_that_may_match_conflict_only_if_serializable),
         TABLE_TEST(a_delete_that_found_nothing_still_guards_its_rows),
         TABLE_TEST(a_new_branch_is_checked_against_what_slips_under_its_start),

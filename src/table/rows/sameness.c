@@ -1,7 +1,8 @@
-/* A filter that a diff's rows pass, so that the rest of the table need not be read. */
-#include "table/history/diff.h"
+/* Choosing the columns to compare, and surveying some rows' values for a filter. */
+#include "table/rows/sameness.h"
 
 #include "table/rows/key.h"
+#include "write/spatial.h"
 
 #define MAX_COLUMNS 8
 #define MIN_SHARE_BYTES (256 * BG_KIB)
@@ -76,38 +77,34 @@ done:
     return rc;
 }
 
-/* Widens the scope to the side's rows, by some of the columns of `within`. */
-static bergy_status survey_side(struct bg_diff *diff, struct bg_delta_side *side,
-                                const struct bg_type *within, bergy_error *err)
+bergy_status bg_filter_for_rows(struct bg_delta_side *side, const struct bg_type *within,
+                                const bergy_runtime *runtime, struct bg_arena *arena,
+                                const struct bg_filter **out, bergy_error *err)
 {
-    const bergy_runtime *runtime = diff->edit->runtime;
     struct survey survey = {
-        .schema = diff->schema,
+        .schema = side->plan->schema,
         .side = side,
         .share_bytes = BG_MAX(runtime->memory_budget_bytes / 16 / MAX_COLUMNS, MIN_SHARE_BYTES),
     };
     const struct bg_filter *filter = &bg_filter_true;
     bergy_status rc;
 
-    choose_columns(&survey, diff->edit->metadata, within);
-    const struct bg_type *type = bg_type_select(within, survey.ids, survey.count, diff->arena);
+    choose_columns(&survey, side->plan->metadata, within);
+    const struct bg_type *type = bg_type_select(within, survey.ids, survey.count, arena);
     BG_TRY(bg_allocated(type, err));
     BG_TRY(bg_delta_visit(side, type, runtime, survey_batch, &survey, err));
     for (size_t i = 0; i < side->plan->task_count; i++) {
         bg_delta_restrict(side, i);
     }
     for (size_t i = 0; i < survey.count; i++) {
-        const bergy_field *field = bergy_schema_find_id(diff->schema, survey.ids[i]);
+        const bergy_field *field = bergy_schema_find_id(side->plan->schema, survey.ids[i]);
         if (!survey.is_given_up[i]) {
             filter = bg_filter_join(BG_AND, filter,
-                                    bg_key_values_filter(&survey.values[i], field, diff->arena),
-                                    diff->arena);
+                                    bg_key_values_filter(&survey.values[i], field, arena), arena);
         }
     }
-    if (bg_delta_has_rows(side)) {
-        diff->scope = bg_filter_join(BG_OR, diff->scope, filter, diff->arena);
-    }
-    BG_TRY(bg_allocated(diff->scope, err));
+    *out = bg_delta_has_rows(side) ? filter : &bg_filter_false;
+    BG_TRY(bg_allocated(*out, err));
 done:
     for (size_t i = 0; i < survey.count; i++) {
         bg_key_values_dispose(&survey.values[i]);
@@ -115,14 +112,29 @@ done:
     return rc;
 }
 
-bergy_status bg_diff_find_scope(struct bg_diff *diff, bergy_error *err)
+bergy_status bg_compared_columns(const struct bg_metadata *table, const bergy_schema *schema,
+                                 struct bg_arena *arena, const struct bg_type **out,
+                                 bergy_error *err)
 {
+    const struct bg_type *all = schema->type;
+    bergy_field *fields = BG_ARENA_ARRAY(arena, bergy_field, all->field_count);
+    struct bg_buf cells = { 0 };
+    size_t count = 0;
     bergy_status rc;
 
-    diff->scope = &bg_filter_false;
-    BG_TRY(survey_side(diff, diff->deletes, diff->values, err));
-    /* A row with the key of an inserted one collides with it, whatever its other values are. */
-    BG_TRY(survey_side(diff, diff->inserts, diff->key != NULL ? diff->key : diff->values, err));
+    BG_TRY(bg_allocated(fields, err));
+    BG_TRY(bg_cells_find(table->properties, all, &cells, err));
+    for (size_t i = 0; i < all->field_count; i++) {
+        bool is_cell = false;
+        for (size_t c = 0; c < BG_BUF_COUNT(&cells, struct bg_cell); c++) {
+            is_cell |= BG_BUF_ITEMS(&cells, struct bg_cell)[c].field_id == all->fields[i].id;
+        }
+        fields[count] = all->fields[i];
+        count += !is_cell;
+    }
+    *out = bg_type_nested(arena, BERGY_KIND_STRUCT, fields, count);
+    BG_TRY(bg_allocated(*out, err));
 done:
+    bg_buf_dispose(&cells);
     return rc;
 }
