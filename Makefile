@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 FUZZ_SECONDS ?= 600
+SOAK_COMMITS ?= 20000
 
 VENV := .venv
 , := ,
@@ -12,7 +13,7 @@ CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error --timeout 600 --te
 C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
-.PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop bench lint format
+.PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop soak bench lint format
 .PHONY: install deb clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
@@ -76,6 +77,10 @@ arm64: packages-arm64
 # Against Spark, PyIceberg and iceberg-go. ARGS go to pytest: make interop ARGS='-k upsert'
 interop: packages-interop all
 	@PYTHON='$(PYTHON)' tests/interop/run $(ARGS)
+
+# The soak test at full length, on disk and on MinIO.
+soak: packages-interop all
+	@PYTHON='$(PYTHON)' BERGY_SOAK_COMMITS=$(SOAK_COMMITS) tests/interop/run servers/test_soak.py -s $(ARGS)
 
 # Beside the peers. ARGS choose workloads: make bench ARGS='scan q6', or ARGS=--help
 bench: packages-interop all
