@@ -12,6 +12,9 @@ static bergy_status restate_files(struct bg_rebase *rebase, bergy_error *err)
     struct bg_change *change = &rebase->edit.change;
     bergy_status rc;
 
+    bg_buf_append(&change->tables, (const void *)&table, sizeof table);
+    BG_TRY(bg_buf_status(&change->tables, err));
+    bg_metadata_retain(table);
     rebase->were_added.count = bg_change_files_of(&change->added).count;
     rebase->were_added.items = bg_arena_copy(&rebase->arena, change->added.data, change->added.len);
     BG_TRY(bg_allocated(rebase->were_added.items, err));

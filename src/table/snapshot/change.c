@@ -59,6 +59,10 @@ void bg_manifest_identity(struct bg_buf *out, const struct bg_manifest *manifest
 
 void bg_change_dispose(struct bg_change *change)
 {
+    for (size_t i = 0; i < BG_BUF_COUNT(&change->tables, struct bg_metadata *); i++) {
+        bg_metadata_release(BG_BUF_ITEMS(&change->tables, struct bg_metadata *)[i]);
+    }
+    bg_buf_dispose(&change->tables);
     bg_keyset_dispose(&change->replaced_manifests);
     bg_buf_dispose(&change->added);
     bg_buf_dispose(&change->imported);

@@ -90,6 +90,8 @@ struct bg_change {
     /* The snapshot whose files it removes and targets, if it can be rebased. Only its list is set.
      */
     struct bg_snapshot basis;
+    /* `struct bg_metadata *`, retained: files that a rebase has listed borrow their types. */
+    struct bg_buf tables;
 };
 
 /* A view of one of the lists. */

@@ -26,10 +26,13 @@ PROGRAMS = [soak.appender, soak.appender, soak.upserter, soak.upserter, soak.mer
 SPARK = len(PROGRAMS)
 PROPERTIES = {
     **{f"write.{kind}.mode": "merge-on-read" for kind in ("delete", "update", "merge")},
-    "history.expire.max-snapshot-age-ms": "15000",
+    "history.expire.max-snapshot-age-ms": "1",
+    "history.expire.min-snapshots-to-keep": "150",
     "bergy.maintain.orphans.min-age-ms": "60000",
     "bergy.maintain.orphans.interval-ms": "20000",
-    # Java takes no turns, so on a table this busy it needs many quick tries.
+}
+# On a table this busy Java needs many quick tries.
+FOR_SPARK = {
     "commit.retry.num-retries": "500",
     "commit.retry.min-wait-ms": "10",
     "commit.retry.max-wait-ms": "100",
@@ -44,9 +47,9 @@ class Lake:
         self.settings |= s3.properties if s3 else {}
         self.catalog = load_catalog(name, **self.settings)
 
-    def create(self, version):
+    def create(self, version, properties):
         self.catalog.create_namespace("db")
-        properties = {**PROPERTIES, "format-version": str(version)}
+        properties = {**PROPERTIES, **properties, "format-version": str(version)}
         table = self.catalog.create_table(
             soak.NAME, soak.SCHEMA, partition_spec="zone", properties=properties
         )
@@ -124,19 +127,22 @@ def assert_level(samples, commits):
 def play(lake, spark, counts):
     """Runs all the programs. Gives the samples, and each writer's outcome."""
     context = multiprocessing.get_context("spawn")
-    run = soak.Run(lake.name, lake.settings, context.Value("i", 0), context.Event())
+    commits, spark_began = context.Value("i", 0), context.Value("i", -1)
+    run = soak.Run(lake.name, lake.settings, commits, context.Event(), spark_began)
     results = context.Queue()
     writers = [
         context.Process(target=soak.write, args=(run, program, number, results), daemon=True)
         for number, program in enumerate(PROGRAMS)
     ]
     of_spark, chance = soak.Outcome(soak.first_rows(SPARK)), random.Random(SPARK)
-    spark_steps = soak.spark_writer(spark, of_spark.model, chance, counts)
-    next(spark_steps)  # Its first statement takes as long as a short run.
+    spark_steps = soak.spark_writer(run, spark, of_spark.model, chance, counts)
+    if spark is not None:
+        next(spark_steps)  # Its first statement takes as long as a short run.
     for writer in writers:
         writer.start()
     with ThreadPoolExecutor() as threads:
-        threads.submit(run.repeat, spark_steps, of_spark, chance, 1)
+        if spark is not None:
+            threads.submit(run.repeat, spark_steps, of_spark, chance, 1.5)
         upkeep = threads.submit(soak.maintain, run, lake.command(), counts)
         try:
             samples = watch(lake, run)
@@ -147,19 +153,25 @@ def play(lake, spark, counts):
     return samples, [*outcomes, of_spark]
 
 
-@pytest.mark.parametrize("store, version", [("disk", 3), ("minio", 2)])
-def test_a_busy_table_stays_right_and_level(store, version, request, spark_session, ns, tmp_path):
+@pytest.mark.parametrize(
+    "store, version, company", [("disk", 3, "spark"), ("minio", 2, "spark"), ("disk", 2, "alone")]
+)
+def test_a_busy_table_stays_right_and_level(
+    store, version, company, request, spark_session, ns, tmp_path
+):
+    """Without Spark, the table keeps the default settings for retries."""
     lake = Lake(tmp_path, request.getfixturevalue("s3") if store == "minio" else None, ns)
-    lake.create(version)
+    lake.create(version, FOR_SPARK if company == "spark" else {})
     spark, counts = lake.spark(spark_session), Counter()
-    samples, outcomes = play(lake, spark, counts)
+    samples, outcomes = play(lake, spark if company == "spark" else None, counts)
     print(*(f"{name}: {number}" for name, number in sorted(counts.items())), sep="\n")
 
-    assert not [outcome.error for outcome in outcomes if outcome.error]
+    for outcome in outcomes:
+        assert outcome.error is None, outcome.error
     model = sorted(row for outcome in outcomes for row in outcome.model.items())
     for rows in lake.scan(), spark.run(f"SELECT id, qty FROM {soak.NAME}").toArrow():
         assert sorted(zip(rows["id"].to_pylist(), rows["qty"].to_pylist(), strict=True)) == model
-    assert counts["compaction done"] > 0
+    assert counts["compaction done"] > 0 and counts["expiry done"] > 0
     assert lake.catalog.load_table(soak.NAME).maintenance.verify().faults == []
     if IS_LONG:
         assert_level(samples, [commit for outcome in outcomes[:-1] for commit in outcome.commits])

@@ -204,7 +204,7 @@ static void each_retry_carries_what_has_come_since_the_last(void **state)
 {
     (void)state;
     for (int kind = 3; kind < KINDS; kind++) {
-        create_kind(kind, NULL, "");
+        create_kind(kind, "truncate(10, k)", "");
         test_append("[[1,0],[2,0],[3,0],[4,0],[5,0]]");
         test_append("[[6,0]]");
         bergy_transaction *stale = compact(test_begin(), &reversed);

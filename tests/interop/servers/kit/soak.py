@@ -17,6 +17,7 @@ SCHEMA = pa.schema({"zone": pa.string(), "id": pa.int64(), "qty": pa.int64(), "n
 SPAN = 10**9  # Of each writer's ids.
 KEYS = 20_000  # How many of those a writer has at the start, and about how many it keeps.
 BATCH = 10
+SPARK_LAG = 40
 PAUSE_SECONDS = 0.12  # Between a writer's commits, on average.
 
 
@@ -104,10 +105,21 @@ class Run:
     settings: dict
     commits: object  # A counter.
     stop: object  # An event.
+    spark_began: object  # What the counter was when Spark's statement began; -1 between them.
+
+    def wait_for_spark(self):
+        """Java takes no turns, and each of its tries checks all the commits since it began.
+
+        At this rate of commits it would never land, so the others pause once it is far behind.
+        """
+        while 0 <= self.spark_began.value < self.commits.value - SPARK_LAG:
+            if self.stop.wait(0.02):
+                return
 
     def repeat(self, steps, outcome, chance, pause_seconds):
         try:
             while not self.stop.wait(chance.uniform(0, 2 * pause_seconds)):
+                self.wait_for_spark()
                 began = time.perf_counter()
                 next(steps)
                 with self.commits.get_lock():
@@ -126,7 +138,7 @@ def write(run, program, number, results):
     results.put(run.repeat(program(table, outcome.model, chance), outcome, chance, PAUSE_SECONDS))
 
 
-def spark_writer(spark, model, chance, counts):
+def spark_writer(run, spark, model, chance, counts):
     """Inserts and merges in a partition of its own.
 
     Java refuses a merge whose files a compaction has replaced, and nothing that bergy does can
@@ -148,6 +160,7 @@ def spark_writer(spark, model, chance, counts):
             WHEN MATCHED THEN UPDATE SET qty = t.qty + s.qty
             WHEN NOT MATCHED THEN INSERT *"""
         )
+        run.spark_began.value = run.commits.value
         try:
             spark.run(statement)
             apply_merge(model, batch)
@@ -157,6 +170,8 @@ def spark_writer(spark, model, chance, counts):
                 raise
             counts["Spark's merges that Java refused"] += 1
             continue
+        finally:
+            run.spark_began.value = -1
         yield
 
 
