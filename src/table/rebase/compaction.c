@@ -74,11 +74,10 @@ static bergy_status list_deleted(struct bg_rebase *rebase, struct bg_delta_side 
     for (size_t i = 0; number != BG_UNSET && i < before->task_count; i++) {
         ignore_later_keys(&before->tasks[i], number);
     }
-    BG_TRY(bg_load_positions(rebase, false, err));
     BG_TRY(bg_side_of_none(deleted, before, err));
     for (size_t i = 0; i < rebase->stale_count; i++) {
         const struct bg_stale_file *file = &rebase->stale[i];
-        bg_side_open(deleted, file->before, file->now != NULL ? &file->positions : NULL);
+        bg_side_open(deleted, file->before, file->now != NULL ? &file->new_positions : NULL);
     }
     BG_TRY(bg_side_list(deleted, rebase->edit.runtime, err));
 done:

@@ -29,25 +29,6 @@ done:
     return rc;
 }
 
-static bergy_status write_vectors_again(struct bg_rebase *rebase, bergy_error *err)
-{
-    struct bg_delta_side deleted = { 0 };
-    bergy_status rc;
-
-    BG_TRY(bg_load_positions(rebase, true, err));
-    BG_TRY(bg_side_of_none(&deleted, rebase->now.plan, err));
-    for (size_t i = 0; i < rebase->stale_count; i++) {
-        const struct bg_stale_file *file = &rebase->stale[i];
-        if (bg_needs_new_vector(rebase, file)) {
-            BG_TRY(bg_roaring_union(bg_side_rows(&deleted, file->now), &file->positions, err));
-        }
-    }
-    BG_TRY(bg_take_rows(rebase, rebase->now.plan, deleted.rows, err));
-done:
-    bg_delta_side_dispose(&deleted);
-    return rc;
-}
-
 bergy_status bg_rebase_deletes(struct bg_rebase *rebase, bergy_error *err)
 {
     struct bg_change *change = &rebase->edit.change;
@@ -56,7 +37,7 @@ bergy_status bg_rebase_deletes(struct bg_rebase *rebase, bergy_error *err)
     change->merges_on_read = true;
     BG_TRY(bg_unlist_stale(rebase, err));
     BG_TRY(keep_keys_of_new_files(rebase, err));
-    BG_TRY(write_vectors_again(rebase, err));
+    BG_TRY(bg_write_vectors_again(rebase, err));
     if (change->removed.len == 0) {
         rc = bg_fail(err, BERGY_CONFLICT, "other commits have meanwhile replaced the delete files");
     }

@@ -1,4 +1,4 @@
-/* Indexing the files of two snapshots, and finding those of the change that differ between them. */
+/* Indexing the files of a snapshot, and those of the change. */
 #include "table/rebase/work.h"
 
 static bergy_status index_findings(struct bg_file_index *index, const struct bg_findings *findings,
@@ -74,7 +74,7 @@ static bergy_status add_own(struct bg_findings *findings, const struct bg_buf *l
     return BERGY_OK;
 }
 
-static bergy_status index_own_files(struct bg_rebase *rebase, bergy_error *err)
+bergy_status bg_index_own_files(struct bg_rebase *rebase, bergy_error *err)
 {
     const struct bg_edit *edit = &rebase->edit;
     struct bg_findings findings = { 0 };
@@ -101,99 +101,4 @@ void bg_index_dispose(struct bg_file_index *index)
 {
     bg_keyset_dispose(&index->files);
     bg_plan_release(index->plan);
-}
-
-/* Many data files may share a group of deletes, so each group is gone through once. */
-struct comparison {
-    struct bg_rebase *rebase;
-    size_t
-        *first_new; /* By group: 0 until it is known, then the index of its first new file + 1. */
-    struct bg_buf key;
-};
-
-static bool has_new_deletes(struct comparison *self, const struct bg_task *task, int scope)
-{
-    const struct bg_delete_group *group = task->deletes[scope];
-
-    if (group == NULL) {
-        return false;
-    }
-    if (self->first_new[group->number] == 0) {
-        size_t i = 0;
-        for (; i < group->count; i++) {
-            self->key.len = 0;
-            bg_data_file_identity(&self->key, group->files[i]);
-            if (!bg_keyset_has(&self->rebase->before.files, bg_buf_view(&self->key))) {
-                break;
-            }
-        }
-        self->first_new[group->number] = i + 1;
-    }
-    return self->first_new[group->number] <=
-           bg_delete_group_reach(group, task->file->data_sequence_number);
-}
-
-static bergy_status compare_file(struct comparison *self, const struct bg_data_file *file,
-                                 bergy_error *err)
-{
-    struct bg_rebase *rebase = self->rebase;
-    struct bg_stale_file stale = { .before = bg_index_task(&rebase->before, file),
-                                   .now = bg_index_task(&rebase->now, file),
-                                   .own = bg_index_task(&rebase->own, file) };
-
-    if (stale.before == NULL) {
-        return bg_fail(err, BERGY_CONFLICT, "another commit has removed or rewritten %s",
-                       file->path);
-    }
-    for (int scope = 0; stale.now != NULL && scope < BG_SCOPE_COUNT; scope++) {
-        *(scope < BG_SCOPE_PARTITION_KEYS ? &stale.has_new_positions : &stale.has_new_keys) |=
-            has_new_deletes(self, stale.now, scope);
-    }
-    if (stale.now == NULL || stale.has_new_positions || stale.has_new_keys) {
-        rebase->stale[rebase->stale_count++] = stale;
-    }
-    return bg_buf_status(&self->key, err);
-}
-
-static bergy_status compare_files(struct bg_rebase *rebase, bergy_error *err)
-{
-    const struct bg_change *change = &rebase->edit.change;
-    struct bg_change_files lists[] = { bg_change_files_of(&change->removed),
-                                       bg_change_files_of(&change->targets) };
-    struct comparison self = {
-        .rebase = rebase,
-        .first_new = BG_ARENA_ARRAY(&rebase->arena, size_t, rebase->now.plan->delete_group_count),
-    };
-    bergy_status rc;
-
-    rebase->stale =
-        BG_ARENA_ARRAY(&rebase->arena, struct bg_stale_file, lists[0].count + lists[1].count);
-    BG_TRY(bg_allocated(self.first_new, err));
-    BG_TRY(bg_allocated(rebase->stale, err));
-    for (const struct bg_change_files *list = lists; list < lists + BG_COUNT(lists); list++) {
-        for (size_t i = 0; i < list->count; i++) {
-            if (list->items[i]->content == BG_CONTENT_DATA) {
-                BG_TRY(compare_file(&self, list->items[i], err));
-            }
-        }
-    }
-done:
-    bg_buf_dispose(&self.key);
-    return rc;
-}
-
-bergy_status bg_find_stale_files(struct bg_rebase *rebase, bergy_error *err)
-{
-    const struct bg_change *change = &rebase->edit.change;
-    const struct bg_filter *scope = bg_change_file_scope(change);
-    bergy_status rc;
-
-    BG_TRY(bg_index_snapshot(rebase, &change->basis, change->scope_schema, scope, &rebase->before,
-                             err));
-    BG_TRY(
-        bg_index_snapshot(rebase, rebase->parent, change->scope_schema, scope, &rebase->now, err));
-    BG_TRY(index_own_files(rebase, err));
-    BG_TRY(compare_files(rebase, err));
-done:
-    return rc;
 }

@@ -43,7 +43,8 @@ static bergy_status rebase_files(struct bg_change *change, bergy_transaction *tr
 
     *change = rebase.edit.change;
     for (size_t i = 0; i < rebase.stale_count; i++) {
-        bg_roaring_dispose(&rebase.stale[i].positions);
+        bg_roaring_dispose(&rebase.stale[i].own_positions);
+        bg_roaring_dispose(&rebase.stale[i].new_positions);
     }
     bg_index_dispose(&rebase.own);
     bg_index_dispose(&rebase.now);

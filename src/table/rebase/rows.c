@@ -1,7 +1,6 @@
 /* Sets of rows: listing them, finding them again in other files, and deleting them there. */
 #include "table/rebase/work.h"
 
-#include "scan/deletes/cache.h"
 #include "scan/read/columns.h"
 #include "table/rows/removal.h"
 #include "table/rows/sameness.h"
@@ -59,37 +58,6 @@ bergy_status bg_side_list(struct bg_delta_side *side, const bergy_runtime *runti
     return rc;
 }
 
-static const struct bg_task *deletes_of(const struct bg_stale_file *file, bool is_own)
-{
-    return is_own ? file->own : (file->has_new_positions ? file->now : NULL);
-}
-
-bergy_status bg_load_positions(struct bg_rebase *rebase, bool is_own, bergy_error *err)
-{
-    struct bg_task *tasks = BG_ARENA_ARRAY(&rebase->arena, struct bg_task, rebase->stale_count);
-    struct bg_stale_file *end = rebase->stale + rebase->stale_count;
-    struct bg_delete_cache *cache = NULL;
-    size_t count = 0;
-    bergy_status rc;
-
-    BG_TRY(bg_allocated(tasks, err));
-    for (const struct bg_stale_file *file = rebase->stale; file < end; file++) {
-        if (deletes_of(file, is_own) != NULL) {
-            tasks[count++] = *deletes_of(file, is_own);
-        }
-    }
-    BG_TRY(bg_delete_cache_new((is_own ? &rebase->own : &rebase->now)->plan, tasks, count, &cache,
-                               err));
-    for (struct bg_stale_file *file = rebase->stale; file < end; file++) {
-        if (deletes_of(file, is_own) != NULL) {
-            BG_TRY(bg_delete_cache_positions(cache, tasks++, &file->positions, err));
-        }
-    }
-done:
-    bg_delete_cache_free(cache);
-    return rc;
-}
-
 bergy_status bg_rebase_filter(struct bg_rebase *rebase, struct bg_delta_side *wanted,
                               const struct bg_filter **out, bergy_error *err)
 {
@@ -100,6 +68,35 @@ bergy_status bg_rebase_filter(struct bg_rebase *rebase, struct bg_delta_side *wa
     BG_TRY(bg_compared_columns(edit->metadata, rebase->schema, &rebase->arena, &values, err));
     BG_TRY(bg_filter_for_rows(wanted, values, edit->runtime, &rebase->arena, out, err));
 done:
+    return rc;
+}
+
+/* Makes the change delete these rows, which it takes over: a set for each task. */
+static bergy_status take_rows(struct bg_rebase *rebase, struct bg_plan *plan,
+                              struct bg_roaring *rows, bergy_error *err)
+{
+    struct bg_edit *edit = &rebase->edit;
+    struct bg_removal removal = { 0 };
+    struct bg_writer *writer = NULL;
+    bergy_status rc;
+
+    edit->merges_on_read = edit->change.merges_on_read;
+    BG_TRY(bg_removal_init(&removal, edit, plan, plan->tasks, plan->task_count, err));
+    for (size_t i = 0; i < plan->task_count; i++) {
+        const struct bg_data_file *file = plan->tasks[i].file;
+        uint64_t count = bg_roaring_cardinality(&rows[i]);
+        if (count > 0 && count == (uint64_t)file->metrics.record_count) {
+            BG_TRY(bg_change_list(&edit->change, &edit->change.removed, file, err));
+        } else {
+            removal.files[i].deleted = rows[i];
+            rows[i] = (struct bg_roaring){ 0 };
+        }
+    }
+    BG_TRY(bg_removal_finish(&removal, NULL, &writer, err));
+    BG_TRY(writer != NULL ? bg_edit_finish_writer(edit, writer, err) : BERGY_OK);
+done:
+    bg_writer_close(writer);
+    bg_removal_dispose(&removal);
     return rc;
 }
 
@@ -135,35 +132,25 @@ bergy_status bg_take_same_rows(struct bg_rebase *rebase, struct bg_delta_side *w
                        "another commit has removed or rewritten %s, and changed rows in it",
                        missing->file->path);
     }
-    BG_TRY(bg_take_rows(rebase, others->plan->origin, others->paired, err));
+    BG_TRY(take_rows(rebase, others->plan->origin, others->paired, err));
 done:
     return rc;
 }
 
-bergy_status bg_take_rows(struct bg_rebase *rebase, struct bg_plan *plan, struct bg_roaring *rows,
-                          bergy_error *err)
+bergy_status bg_write_vectors_again(struct bg_rebase *rebase, bergy_error *err)
 {
-    struct bg_edit *edit = &rebase->edit;
-    struct bg_removal removal = { 0 };
-    struct bg_writer *writer = NULL;
+    struct bg_delta_side deleted = { 0 };
     bergy_status rc;
 
-    edit->merges_on_read = edit->change.merges_on_read;
-    BG_TRY(bg_removal_init(&removal, edit, plan, plan->tasks, plan->task_count, err));
-    for (size_t i = 0; i < plan->task_count; i++) {
-        const struct bg_data_file *file = plan->tasks[i].file;
-        uint64_t count = bg_roaring_cardinality(&rows[i]);
-        if (count > 0 && count == (uint64_t)file->metrics.record_count) {
-            BG_TRY(bg_change_list(&edit->change, &edit->change.removed, file, err));
-        } else {
-            removal.files[i].deleted = rows[i];
-            rows[i] = (struct bg_roaring){ 0 };
+    BG_TRY(bg_side_of_none(&deleted, rebase->now.plan, err));
+    for (size_t i = 0; i < rebase->stale_count; i++) {
+        const struct bg_stale_file *file = &rebase->stale[i];
+        if (bg_needs_new_vector(rebase, file)) {
+            BG_TRY(bg_roaring_union(bg_side_rows(&deleted, file->now), &file->own_positions, err));
         }
     }
-    BG_TRY(bg_removal_finish(&removal, NULL, &writer, err));
-    BG_TRY(writer != NULL ? bg_edit_finish_writer(edit, writer, err) : BERGY_OK);
+    BG_TRY(take_rows(rebase, rebase->now.plan, deleted.rows, err));
 done:
-    bg_writer_close(writer);
-    bg_removal_dispose(&removal);
+    bg_delta_side_dispose(&deleted);
     return rc;
 }

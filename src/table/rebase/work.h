@@ -24,7 +24,8 @@ struct bg_stale_file {
     const struct bg_task *now; /* NULL if it is gone. */
     const struct bg_task *own; /* With the change's own deletes. NULL if the change removes it. */
     bool has_new_positions, has_new_keys; /* The kinds of delete file that it has gained. */
-    struct bg_roaring positions;          /* See bg_load_positions. */
+    /* What our delete files and the new ones name. Either may repeat earlier deletes. */
+    struct bg_roaring own_positions, new_positions;
 };
 
 struct bg_rebase {
@@ -47,7 +48,10 @@ BG_NODISCARD bergy_status bg_index_snapshot(const struct bg_rebase *rebase,
                                             const struct bg_filter *filter,
                                             struct bg_file_index *out, bergy_error *err);
 
-/* index.c: fills the three indices and the stale files. */
+/* index.c: fills `own`. */
+BG_NODISCARD bergy_status bg_index_own_files(struct bg_rebase *rebase, bergy_error *err);
+
+/* stale.c: fills the three indices and the stale files, with their positions. */
 BG_NODISCARD bergy_status bg_find_stale_files(struct bg_rebase *rebase, bergy_error *err);
 
 /* index.c: the task of the data file, or NULL. */
@@ -71,13 +75,6 @@ struct bg_roaring *bg_side_rows(const struct bg_delta_side *side, const struct b
 BG_NODISCARD bergy_status bg_side_list(struct bg_delta_side *side, const bergy_runtime *runtime,
                                        bergy_error *err);
 
-/*
- * rows.c: fills the stale files' `positions`: with those that the change deletes, or else, where a
- * file has gained position deletes, with all that are deleted now.
- */
-BG_NODISCARD bergy_status bg_load_positions(struct bg_rebase *rebase, bool is_own,
-                                            bergy_error *err);
-
 /* rows.c: a filter that the listed rows pass. */
 BG_NODISCARD bergy_status bg_rebase_filter(struct bg_rebase *rebase, struct bg_delta_side *wanted,
                                            const struct bg_filter **out, bergy_error *err);
@@ -86,9 +83,8 @@ BG_NODISCARD bergy_status bg_rebase_filter(struct bg_rebase *rebase, struct bg_d
 BG_NODISCARD bergy_status bg_take_same_rows(struct bg_rebase *rebase, struct bg_delta_side *wanted,
                                             struct bg_delta_side *others, bergy_error *err);
 
-/* rows.c: makes the change delete these rows, which it takes over: a set for each task. */
-BG_NODISCARD bergy_status bg_take_rows(struct bg_rebase *rebase, struct bg_plan *plan,
-                                       struct bg_roaring *rows, bergy_error *err);
+/* rows.c: joins each of the change's vectors with the one that its file has gained. */
+BG_NODISCARD bergy_status bg_write_vectors_again(struct bg_rebase *rebase, bergy_error *err);
 
 /* lists.c: takes files off the change's lists, and with a data file the deletes that name it. */
 BG_NODISCARD bergy_status bg_unlist(struct bg_change *change, const struct bg_keyset *files,

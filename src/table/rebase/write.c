@@ -27,61 +27,84 @@ done:
     return rc;
 }
 
-static bergy_status list_taken(struct bg_rebase *rebase, struct bg_delta_side *taken,
-                               bergy_error *err)
+static const struct bg_roaring *taken_positions(const struct bg_stale_file *file)
 {
+    return file->own != NULL ? &file->own_positions : NULL;
+}
+
+static bergy_status refuse(const struct bg_stale_file *file, bergy_error *err)
+{
+    return bg_fail(err, BERGY_CONFLICT,
+                   "another commit has meanwhile deleted rows of %s that this one rewrites",
+                   file->now->file->path);
+}
+
+/* Leaves in `new_positions` those that the change takes too. */
+static bergy_status intersect(struct bg_stale_file *file, bergy_error *err)
+{
+    struct bg_roaring theirs = file->new_positions;
+    struct bg_roaring only_theirs = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_load_positions(rebase, true, err));
-    BG_TRY(bg_side_of_none(taken, rebase->before.plan, err));
-    for (size_t i = 0; i < rebase->stale_count; i++) {
-        const struct bg_stale_file *file = &rebase->stale[i];
-        BG_TRY(file->now == NULL ? check_scope(&rebase->edit.change, file->before->file->path, err)
-                                 : BERGY_OK);
-        bg_side_open(taken, file->before, file->own != NULL ? &file->positions : NULL);
-    }
-    BG_TRY(bg_side_list(taken, rebase->edit.runtime, err));
+    file->new_positions = (struct bg_roaring){ 0 };
+    BG_TRY(bg_roaring_difference(&theirs, &file->own_positions, &only_theirs, err));
+    BG_TRY(bg_roaring_difference(&theirs, &only_theirs, &file->new_positions, err));
 done:
+    bg_roaring_dispose(&only_theirs);
+    bg_roaring_dispose(&theirs);
     return rc;
 }
 
 /*
- * Deals with the files that are still there, and takes their rows off `taken`. A row that another
- * commit has deleted too is a conflict, unless the change writes no rows.
+ * Fails if a row that the change takes from a file that is still there has been deleted. Only the
+ * rows in doubt are read, before and now: usually there are none.
  */
-static bergy_status take_in_place(struct bg_rebase *rebase, struct bg_delta_side *taken,
-                                  bool needs_rows, bergy_error *err)
+static bergy_status check_in_place(struct bg_rebase *rebase, bergy_error *err)
 {
-    const struct bg_stale_file *end = rebase->stale + rebase->stale_count;
-    struct bg_delta_side live = { 0 };
+    struct bg_stale_file *end = rebase->stale + rebase->stale_count;
+    struct bg_delta_side before = { 0 };
+    struct bg_delta_side now = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_side_of_none(&live, rebase->now.plan, err));
-    for (const struct bg_stale_file *file = rebase->stale; file < end; file++) {
+    BG_TRY(bg_side_of_none(&before, rebase->before.plan, err));
+    BG_TRY(bg_side_of_none(&now, rebase->now.plan, err));
+    for (struct bg_stale_file *file = rebase->stale; file < end; file++) {
+        BG_TRY(file->own != NULL ? intersect(file, err) : BERGY_OK);
         if (file->now != NULL) {
-            bg_side_open(&live, file->now, bg_side_rows(taken, file->before));
+            bg_side_open(&before, file->before,
+                         file->has_new_keys ? taken_positions(file) : &file->new_positions);
+            bg_side_open(&now, file->now, bg_side_rows(&before, file->before));
         }
     }
-    BG_TRY(bg_side_list(&live, rebase->edit.runtime, err));
+    BG_TRY(bg_side_list(&before, rebase->edit.runtime, err));
+    BG_TRY(bg_side_list(&now, rebase->edit.runtime, err));
     for (const struct bg_stale_file *file = rebase->stale; file < end; file++) {
-        if (file->now == NULL) {
-            continue;
-        }
-        struct bg_roaring *wanted = bg_side_rows(taken, file->before);
-        struct bg_roaring *found = bg_side_rows(&live, file->now);
-        if (needs_rows && bg_roaring_cardinality(found) < bg_roaring_cardinality(wanted)) {
-            BG_TRY(bg_fail(err, BERGY_CONFLICT,
-                           "another commit has meanwhile deleted rows of %s that this one rewrites",
-                           file->now->file->path));
-        }
-        bg_roaring_dispose(wanted);
-        if (!bg_needs_new_vector(rebase, file)) {
-            bg_roaring_dispose(found);
+        if (file->now != NULL && bg_roaring_cardinality(bg_side_rows(&now, file->now)) <
+                                     bg_roaring_cardinality(bg_side_rows(&before, file->before))) {
+            BG_TRY(refuse(file, err));
         }
     }
-    BG_TRY(bg_take_rows(rebase, rebase->now.plan, live.rows, err));
 done:
-    bg_delta_side_dispose(&live);
+    bg_delta_side_dispose(&now);
+    bg_delta_side_dispose(&before);
+    return rc;
+}
+
+static bergy_status list_moved(struct bg_rebase *rebase, struct bg_delta_side *moved,
+                               bergy_error *err)
+{
+    bergy_status rc;
+
+    BG_TRY(bg_side_of_none(moved, rebase->before.plan, err));
+    for (size_t i = 0; i < rebase->stale_count; i++) {
+        const struct bg_stale_file *file = &rebase->stale[i];
+        if (file->now == NULL) {
+            BG_TRY(check_scope(&rebase->edit.change, file->before->file->path, err));
+            bg_side_open(moved, file->before, taken_positions(file));
+        }
+    }
+    BG_TRY(bg_side_list(moved, rebase->edit.runtime, err));
+done:
     return rc;
 }
 
@@ -121,9 +144,11 @@ bergy_status bg_rebase_write(struct bg_rebase *rebase, bergy_error *err)
     struct bg_delta_side taken = { 0 };
     bergy_status rc;
 
-    BG_TRY(list_taken(rebase, &taken, err));
+    /* Two commits may delete the same row, as long as neither writes it again. */
+    BG_TRY(bg_change_needs_rows(change) ? check_in_place(rebase, err) : BERGY_OK);
+    BG_TRY(list_moved(rebase, &taken, err));
     BG_TRY(bg_unlist_stale(rebase, err));
-    BG_TRY(take_in_place(rebase, &taken, bg_change_needs_rows(change), err));
+    BG_TRY(bg_write_vectors_again(rebase, err));
     BG_TRY(bg_delta_has_rows(&taken) ? follow_rows(rebase, &taken, err) : BERGY_OK);
     /* Readers take the files that such an overwrite adds to be its input. */
     if (change->partitions.count > 0 &&

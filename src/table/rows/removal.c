@@ -14,6 +14,8 @@
 
 #define USUAL_VALUE_BYTES 12
 #define MIN_BATCH_ROWS 1024
+/* Every later write reads a file's position delete files, so they may not pile up. */
+#define MAX_DELETE_FILES 12
 
 static bergy_status read_choice(bergy_properties properties, const char *kind, const char *suffix,
                                 const char *const words[2], bool *is_second, bergy_error *err)
@@ -307,7 +309,15 @@ done:
     return rc;
 }
 
-/* A file has one vector, which takes the place of all its earlier position deletes. */
+/* A file can have only one vector. */
+static bool absorbs_old_deletes(const struct bg_edit *edit, const struct bg_task *task)
+{
+    return bg_format_has(edit->metadata->format_version, BG_DELETION_VECTORS) ||
+           bg_delete_group_reach(task->deletes[BG_SCOPE_FILE], task->file->data_sequence_number) >=
+               MAX_DELETE_FILES;
+}
+
+/* The new delete file takes the place of all the data file's earlier position deletes. */
 static bergy_status absorb_old_deletes(struct bg_edit *edit, struct bg_delete_cache *cache,
                                        const struct bg_task *task, bergy_error *err)
 {
@@ -337,7 +347,7 @@ static bergy_status write_deletes(struct bg_removal *removal, const struct bg_ta
     BG_TRY(bg_allocated(items, err));
     BG_TRY(bg_delete_cache_new(removal->plan, tasks, count, &cache, err));
     for (const struct bg_task *task = tasks; task < tasks + count; task++) {
-        if (bg_format_has(edit->metadata->format_version, BG_DELETION_VECTORS)) {
+        if (absorbs_old_deletes(edit, task)) {
             BG_TRY(absorb_old_deletes(edit, cache, task, err));
         }
         if (bg_roaring_cardinality(task->excluded) == (uint64_t)task->file->metrics.record_count &&

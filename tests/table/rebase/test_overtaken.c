@@ -191,6 +191,26 @@ static void keys_stay_for_a_compaction_that_overtook_their_conversion(void **sta
     }
 }
 
+static void position_delete_files_do_not_pile_up(void **state)
+{
+    struct bg_buf rows = { 0 };
+    (void)state;
+    create_kind(3, NULL, "");
+    for (int k = 0; k < 42; k++) {
+        bg_buf_printf(&rows, "%s[%d,0]", k > 0 ? "," : "", k);
+    }
+    test_append(bg_arena_printf(test_arena(), "[%s]", test_text(&rows)));
+    for (int k = 0; k < 40; k += 2) {
+        bergy_transaction *stale =
+            upsert(test_begin(), bg_arena_printf(test_arena(), "[[%d,1]]", k));
+        test_delete(bg_arena_printf(test_arena(), "k = %d", k + 1));
+        test_finish(stale);
+        assert_in_range(total("total-delete-files"), 1, 13);
+    }
+    assert_string_equal(test_scan("k", "v = 0"), "[[40],[41]]");
+    assert_whole();
+}
+
 static bergy_status delete_another_row(bergy_error *err)
 {
     int64_t left = 4 - total("total-position-deletes");
@@ -437,6 +457,7 @@ int main(int argc, char **argv)
         TABLE_TEST(a_delete_by_place_does_not_guess_among_equal_rows),
         TABLE_TEST(a_row_that_was_never_copied_is_not_deleted_from_the_copy),
         TABLE_TEST(keys_stay_for_a_compaction_that_overtook_their_conversion),
+        TABLE_TEST(position_delete_files_do_not_pile_up),
         TABLE_TEST(each_retry_carries_what_has_come_since_the_last),
         TABLE_TEST(a_retry_checks_only_the_commits_since_its_last_try),
         TABLE_TEST(manifests_are_rewritten_beside_commits_that_replace_them),
