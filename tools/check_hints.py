@@ -17,8 +17,8 @@ ALLOWED = {
     "src/io/auth/aws.c": "export-credentials --profile",
     "src/io/access.c": "^--table-s3$",
     "src/load/text/inflate.c": "zstd -d --long",
-    "src/maintain/report/report.c": r"var\(--|--\w+:#",
-    "src/maintain/report/survey.c": "^ --strategy ",
+    "src/maintain/report/report.c": r"var\(--|--\w+:#|<code>bergy maintain</code>",
+    "src/maintain/report/survey.c": "^ --(strategy |sort-by |tiered$)",
 }
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'

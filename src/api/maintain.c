@@ -1,4 +1,5 @@
 /* Maintaining a catalog: from names to tables, and a round for each. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "api/catalog_exists.h"
@@ -202,6 +203,18 @@ static bergy_status visit_target(struct tour *tour, struct target target, bergy_
     return rc;
 }
 
+static bergy_status check_names(const bergy_identifier *names, size_t count, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    char label[32];
+
+    for (size_t i = 0; i < count && rc == BERGY_OK; i++) {
+        (void)snprintf(label, sizeof label, "names[%zu]", i);
+        rc = BG_CHECK({ BG_ARGUMENT_NAME, label, (const void *)names[i].parts, names[i].count, 0 });
+    }
+    return rc;
+}
+
 bergy_status bergy_catalog_maintain(bergy_catalog *catalog, const bergy_identifier *names,
                                     size_t name_count, const bergy_maintain_options *options,
                                     bergy_error *err)
@@ -210,9 +223,7 @@ bergy_status bergy_catalog_maintain(bergy_catalog *catalog, const bergy_identifi
     struct tour tour = { .catalog = catalog };
     bergy_status rc;
 
-    for (size_t i = 0; i < name_count; i++) {
-        BG_REQUIRE({ BG_ARGUMENT_NAME, "names", (const void *)names[i].parts, names[i].count, 0 });
-    }
+    BG_TRY(check_names(names, name_count, err));
     BG_TRY(bg_shift_begin(&tour.shift, options, err));
     BG_TRY(bg_check_catalog_exists(catalog, err));
     BG_TRY(gather(&tour, names, name_count, err));

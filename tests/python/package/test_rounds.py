@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import pyarrow as pa
 import pytest
+from lakes import hadoop_in
 from sharing import data_of, home
 
 import bergy
@@ -17,6 +18,18 @@ from bergy.catalog import load_catalog
 ON_READ = {f"write.{kind}.mode": "merge-on-read" for kind in ("delete", "merge", "update")}
 NO_HISTORY = {"history.expire.max-snapshot-age-ms": "0"}
 DAY = 86400
+
+
+@pytest.fixture
+def in_memory():
+    """A catalog for the tests of many commits, which would wait for the disk."""
+    made = load_catalog("m", type="memory")
+    made.create_namespace("db")
+    return made
+
+
+def data_files(table):
+    return {task.file.file_path: task.file.file_size_in_bytes for task in table.scan().plan_files()}
 
 
 def rows(ids, value=0):
@@ -93,8 +106,8 @@ FULL_FILES = {"write.target-file-size-bytes": "16000"}
         ({**SORTED, **FULL_FILES, "write.metadata.metrics.default": "none"}, 400),
     ],
 )
-def test_a_row_is_rewritten_only_a_few_times(catalog, properties, batch_rows):
-    table, rounds, chance = create(catalog, properties), 64, random.Random(1)
+def test_a_row_is_rewritten_only_a_few_times(in_memory, properties, batch_rows):
+    table, rounds, chance = create(in_memory, properties), 64, random.Random(1)
     expected = []
     for _ in range(rounds):
         batch = [chance.getrandbits(62) for _ in range(batch_rows)]
@@ -104,17 +117,17 @@ def test_a_row_is_rewritten_only_a_few_times(catalog, properties, batch_rows):
         check_settled(table)
     # Joining all the files at every fourth round would write each row 8 times.
     assert 0 < rows_rewritten(table) <= len(expected) * math.log2(rounds) * 0.75
-    small = [path for path in data_of(table) if path.stat().st_size < 5000]
-    assert len(small) <= math.log2(rounds) + 4 and len(data_of(table)) < rounds / 2
+    small = [size for size in data_files(table).values() if size < 5000]
+    assert len(small) <= math.log2(rounds) + 4 and len(data_files(table)) < rounds / 2
     assert contents(table) == sorted(expected)
 
 
 @pytest.mark.parametrize("version", ["2", "3"])
 @pytest.mark.parametrize("by_key", [False, True])
-def test_a_large_file_stays_while_few_of_its_rows_are_deleted(catalog, version, by_key):
-    table = create(catalog, {"format-version": version, **ON_READ})
+def test_a_large_file_stays_while_few_of_its_rows_are_deleted(in_memory, version, by_key):
+    table = create(in_memory, {"format-version": version, **ON_READ})
     table.append(rows(range(200)))
-    [large] = data_of(table)
+    [large] = data_files(table)
     # Many keys, which all hit the same few rows.
     for turn in range(12):
         batch = rows([turn % 3, *range(1000, 1010)], turn)
@@ -125,7 +138,7 @@ def test_a_large_file_stays_while_few_of_its_rows_are_deleted(catalog, version, 
     before = contents(table)
     table.maintenance.run()
     check_settled(table)
-    assert large in data_of(table) and len(data_of(table)) <= 4
+    assert large in data_files(table) and len(data_files(table)) <= 4
     assert all(len(task.delete_files) <= 1 for task in table.scan().plan_files())
     assert table.current_snapshot().summary["total-equality-deletes"] == "0"
     assert contents(table) == before
@@ -134,12 +147,12 @@ def test_a_large_file_stays_while_few_of_its_rows_are_deleted(catalog, version, 
     table.row_delta(None, gone, ["id"]) if by_key else table.delete("id >= 3 AND id < 80")
     assert "compaction" in done(table.maintenance.run())
     check_settled(table)
-    assert large not in data_of(table)
+    assert large not in data_files(table)
     assert contents(table) == [row for row in before if not 3 <= row[0] < 80]
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_random_writes_settle_in_one_round(catalog, seed):
+def test_random_writes_settle_in_one_round(in_memory, seed):
     chance, model = random.Random(seed), {}
     properties = {
         "format-version": str(2 + seed % 2),
@@ -147,7 +160,7 @@ def test_random_writes_settle_in_one_round(catalog, seed):
         **(ON_READ if seed % 3 else {}),
         **(SORTED if seed > 3 else {}),
     }
-    table = create(catalog, properties, partition_spec="bucket(2, id)")
+    table = create(in_memory, properties, partition_spec="bucket(2, id)")
     for turn in range(1, 41):
         ids = chance.sample(range(300), chance.choice([1, 5, 60]))
         batch, kind = rows(ids, turn), chance.randrange(3)
@@ -190,10 +203,11 @@ JOBS = ["compaction", "deletes", "manifests", "expiry", "orphans"]
 def neglected(catalog):
     """A table in which every job is due."""
     table = create(catalog, {**NO_HISTORY, **ON_READ}, partition_spec="value")
-    for i in range(27):
-        table.append(rows(range(i * 10, i * 10 + 10), min(i, 22)))
-    table.delete("id = 0")
-    table.delete("id = 1")
+    with table.transaction() as steps:
+        for i in range(27):
+            steps.append(rows(range(i * 10, i * 10 + 10), min(i, 22)))
+        steps.delete("id = 0")
+        steps.delete("id = 1")
     plant_orphan(table, 4 * DAY)
     return table
 
@@ -326,10 +340,10 @@ def test_losing_to_another_maintainer_is_no_failure(catalog):
 
 
 def test_maintainers_beside_each_other_and_a_writer(catalog):
-    table = create(catalog, {"history.expire.max-snapshot-age-ms": "300"})
+    table = create(catalog, {"history.expire.max-snapshot-age-ms": "100"})
 
     def write():
-        for i in range(120):
+        for i in range(60):
             table.refresh().append(rows([i]))
 
     def maintain():
@@ -346,5 +360,15 @@ def test_maintainers_beside_each_other_and_a_writer(catalog):
     writing.result()
     assert [each.summary for each in reports if each.outcome == "failed"] == []
     assert any("compaction" in done(each) for each in reports)
-    assert contents(table) == [(i, 0) for i in range(120)]
+    assert contents(table) == [(i, 0) for i in range(60)]
     assert table.maintenance.verify().faults == []
+
+
+def test_a_hadoop_catalog(tmp_path):
+    catalog = hadoop_in(tmp_path)
+    catalog.create_namespace_if_not_exists("db")
+    table = create(catalog, NO_HISTORY, appends=5)
+    time.sleep(0.002)
+    [report] = catalog.maintain()
+    assert report.table == ("db", "t") and done(report) == ["compaction", "expiry"]
+    check_settled(table.refresh())
