@@ -93,7 +93,8 @@ static bergy_status group_partition(bergy_compaction *plan, struct bg_task *task
 {
     struct bg_file_group group = { { .struct_size = sizeof group.facts }, tasks };
     enum bg_reason most = BG_NO_REASON;
-    struct bg_choice choice = { tasks, count, .reasons = bg_alloc(count, sizeof *choice.reasons) };
+    struct bg_file_choice choice = { tasks, count,
+                                     .reasons = bg_alloc(count, sizeof *choice.reasons) };
     size_t chosen = 0;
     bergy_status rc;
 

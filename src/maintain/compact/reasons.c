@@ -48,7 +48,8 @@ static enum bg_reason tiered_reason(const bergy_compaction *plan, const struct b
                : reason_by_size(plan, task);
 }
 
-bergy_status bg_choose_files(bergy_compaction *plan, struct bg_choice *choice, bergy_error *err)
+bergy_status bg_choose_files(bergy_compaction *plan, struct bg_file_choice *choice,
+                             bergy_error *err)
 {
     const struct bg_task *tasks = choice->tasks;
     bool is_tiered = plan->options.tiered;

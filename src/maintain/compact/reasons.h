@@ -15,7 +15,7 @@ enum bg_reason {
     BG_REASON_OLD_SPEC
 };
 
-struct bg_choice {
+struct bg_file_choice {
     const struct bg_task *tasks; /* The files of one partition. */
     size_t count;
     enum bg_reason *reasons; /* One for each. */
@@ -23,7 +23,7 @@ struct bg_choice {
 };
 
 /* Fills `reasons` and `overlap`. */
-BG_NODISCARD bergy_status bg_choose_files(bergy_compaction *plan, struct bg_choice *choice,
+BG_NODISCARD bergy_status bg_choose_files(bergy_compaction *plan, struct bg_file_choice *choice,
                                           bergy_error *err);
 
 BG_INLINE bool bg_is_of_old_spec(const bergy_compaction *plan, const struct bg_data_file *file)

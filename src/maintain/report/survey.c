@@ -88,7 +88,8 @@ static const char *word_expiry(struct bg_survey *survey, const struct bg_due *du
 }
 
 /* NULL if memory is short. */
-static const char *word_reason(struct bg_survey *survey, enum bg_job job, const struct bg_due *due)
+static const char *word_reason(struct bg_survey *survey, enum bg_job_kind job,
+                               const struct bg_due *due)
 {
     switch (job) {
     case BG_JOB_COMPACTION:
@@ -106,7 +107,7 @@ static const char *word_reason(struct bg_survey *survey, enum bg_job job, const 
     }
 }
 
-static void advise(struct bg_survey *survey, enum bg_job job, const struct bg_due *due)
+static void advise(struct bg_survey *survey, enum bg_job_kind job, const struct bg_due *due)
 {
     static const char *const verbs[] = { "compact run", "rewrite-deletes", "rewrite-manifests",
                                          "statistics", "expire-snapshots" };
@@ -134,9 +135,9 @@ static bergy_status gather_advice(struct bg_survey *survey, bergy_error *err)
     BG_TRY(bg_policy_excuse(survey->assessment.table, &excuse, err));
     for (int job = 0; excuse == NULL && job < BG_JOB_ORPHANS; job++) {
         struct bg_due due;
-        BG_TRY(bg_assess(&survey->assessment, (enum bg_job)job, &due, err));
+        BG_TRY(bg_assess(&survey->assessment, (enum bg_job_kind)job, &due, err));
         if (due.is_due) {
-            advise(survey, (enum bg_job)job, &due);
+            advise(survey, (enum bg_job_kind)job, &due);
         }
     }
     BG_TRY(bg_buf_status(&survey->advice, err));

@@ -248,7 +248,7 @@ done:
     return rc;
 }
 
-bergy_status bg_assess(struct bg_assessment *assessment, enum bg_job job, struct bg_due *out,
+bergy_status bg_assess(struct bg_assessment *assessment, enum bg_job_kind job, struct bg_due *out,
                        bergy_error *err)
 {
     static __typeof__(assess_compaction) *const rules[BG_JOB_COUNT] = {

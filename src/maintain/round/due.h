@@ -29,7 +29,7 @@ struct bg_due {
 };
 
 /* Reads only metadata. The texts last as long as the assessment. */
-BG_NODISCARD bergy_status bg_assess(struct bg_assessment *assessment, enum bg_job job,
+BG_NODISCARD bergy_status bg_assess(struct bg_assessment *assessment, enum bg_job_kind job,
                                     struct bg_due *out, bergy_error *err);
 
 /* These fill `compaction` and `manifests`, unless a job's rule has done so. */

@@ -18,7 +18,7 @@ static bergy_status compact(bergy_compaction *plan, uint64_t bytes, bergy_rewrit
     return rc == BERGY_OK ? bergy_compaction_run(plan, made, NULL, err) : rc;
 }
 
-static bergy_status rewrite(enum bg_job job, struct bg_assessment *assessment,
+static bergy_status rewrite(enum bg_job_kind job, struct bg_assessment *assessment,
                             const struct bg_due *due, bergy_job_report *report, bergy_error *err)
 {
     bergy_rewrite_options options = { sizeof options, .runtime = assessment->runtime };
@@ -79,7 +79,7 @@ done:
     return rc;
 }
 
-static bergy_status clean_up(enum bg_job job, const struct bg_assessment *assessment,
+static bergy_status clean_up(enum bg_job_kind job, const struct bg_assessment *assessment,
                              bergy_job_report *report, bergy_error *err)
 {
     bergy_cleanup_report made = BERGY_INIT(bergy_cleanup_report);
@@ -97,8 +97,8 @@ static bergy_status clean_up(enum bg_job job, const struct bg_assessment *assess
     return rc;
 }
 
-bergy_status bg_job_run(enum bg_job job, struct bg_assessment *assessment, const struct bg_due *due,
-                        bergy_job_report *report, bergy_error *err)
+bergy_status bg_job_run(enum bg_job_kind job, struct bg_assessment *assessment,
+                        const struct bg_due *due, bergy_job_report *report, bergy_error *err)
 {
     if (job == BG_JOB_STATISTICS) {
         return keep_statistics(assessment, due, report, err);

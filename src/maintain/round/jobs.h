@@ -9,7 +9,7 @@
  * Adds to the report's figures, also after a failure. If the assessment is a forecast, it changes
  * nothing and adds what it would do.
  */
-BG_NODISCARD bergy_status bg_job_run(enum bg_job job, struct bg_assessment *assessment,
+BG_NODISCARD bergy_status bg_job_run(enum bg_job_kind job, struct bg_assessment *assessment,
                                      const struct bg_due *due, bergy_job_report *report,
                                      bergy_error *err);
 

@@ -15,7 +15,7 @@
 
 static const char *const strategies[] = { "binpack", "sort", "zorder", "hilbert" };
 
-const char *bg_job_name(enum bg_job job)
+const char *bg_job_name(enum bg_job_kind job)
 {
     static const char *const names[BG_JOB_COUNT] = { "compaction", "deletes", "manifests",
                                                      "statistics", "expiry",  "orphans" };
@@ -41,7 +41,7 @@ bergy_status bg_policy_excuse(const bergy_table *table, const char **out, bergy_
     return rc;
 }
 
-bergy_status bg_policy_allows(const struct bg_metadata *metadata, enum bg_job job, bool *out,
+bergy_status bg_policy_allows(const struct bg_metadata *metadata, enum bg_job_kind job, bool *out,
                               bergy_error *err)
 {
     char key[64];

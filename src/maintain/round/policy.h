@@ -6,7 +6,7 @@
 #include "table/table.h"
 
 /* In the order of running. Each may give the later ones work, or spare them some. */
-enum bg_job {
+enum bg_job_kind {
     BG_JOB_COMPACTION,
     BG_JOB_DELETES,
     BG_JOB_MANIFESTS,
@@ -17,7 +17,7 @@ enum bg_job {
 };
 
 /* As in reports, and in the job's properties. */
-const char *bg_job_name(enum bg_job job);
+const char *bg_job_name(enum bg_job_kind job);
 
 /* The name of a bergy_strategy, as the property and the command spell it. */
 const char *bg_strategy_name(uint64_t strategy);
@@ -28,7 +28,7 @@ const char *bg_strategy_name(uint64_t strategy);
 BG_NODISCARD bergy_status bg_policy_excuse(const bergy_table *table, const char **out,
                                            bergy_error *err);
 
-BG_NODISCARD bergy_status bg_policy_allows(const struct bg_metadata *metadata, enum bg_job job,
+BG_NODISCARD bergy_status bg_policy_allows(const struct bg_metadata *metadata, enum bg_job_kind job,
                                            bool *out, bergy_error *err);
 
 /* Sets the members that the table decides. `sort_by` is borrowed from it. */

@@ -46,7 +46,8 @@ static bergy_status catch_up(struct round *round, bergy_error *err)
     return rc;
 }
 
-static void conclude(struct round *round, enum bg_job job, bergy_outcome outcome, const char *cause)
+static void conclude(struct round *round, enum bg_job_kind job, bergy_outcome outcome,
+                     const char *cause)
 {
     bergy_job_report *report = &round->jobs[job];
 
@@ -73,7 +74,7 @@ static bool was_overtaken(const struct round *round)
     return found;
 }
 
-static void judge_failure(struct round *round, enum bg_job job, const bergy_error *failure)
+static void judge_failure(struct round *round, enum bg_job_kind job, const bergy_error *failure)
 {
     bergy_status status = failure->status;
 
@@ -99,7 +100,7 @@ static bool has_done_anything(const bergy_job_report *report)
            0;
 }
 
-static bergy_status do_if_due(struct round *round, enum bg_job job, bergy_error *err)
+static bergy_status do_if_due(struct round *round, enum bg_job_kind job, bergy_error *err)
 {
     struct bg_due due;
     bergy_status rc;
@@ -122,7 +123,7 @@ done:
 }
 
 /* Returns whether the job has committed. One that has failed or lost is not tried again. */
-static bool take_turn(struct round *round, enum bg_job job)
+static bool take_turn(struct round *round, enum bg_job_kind job)
 {
     bergy_job_report *report = &round->jobs[job];
     uint64_t commits = report->commits;
@@ -131,6 +132,7 @@ static bool take_turn(struct round *round, enum bg_job job)
     if (report->outcome > BERGY_OUTCOME_DONE) {
         return false;
     }
+    round->shift->is_cleaning = job >= BG_JOB_EXPIRY;
     failure.status = do_if_due(round, job, &failure);
     if (failure.status != BERGY_OK) {
         round->is_stale = true;
@@ -147,14 +149,14 @@ static void run_jobs(struct round *round)
 
     for (int job = 0; job < BG_JOB_COUNT; job++) {
         round->jobs[job] = (bergy_job_report){ .struct_size = sizeof(bergy_job_report),
-                                               .job = bg_job_name((enum bg_job)job) };
+                                               .job = bg_job_name((enum bg_job_kind)job) };
     }
     for (int pass = 0; pass < MAX_PASSES && has_committed; pass++) {
         has_committed = take_turn(round, BG_JOB_COMPACTION);
         has_committed |= take_turn(round, BG_JOB_DELETES);
     }
     for (int job = BG_JOB_MANIFESTS; job < BG_JOB_COUNT; job++) {
-        (void)take_turn(round, (enum bg_job)job);
+        (void)take_turn(round, (enum bg_job_kind)job);
     }
 }
 

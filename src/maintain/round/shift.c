@@ -8,11 +8,15 @@
 #include "catalog/identifier.h"
 #include "maintain/round/summary.h"
 
+#define CLEANUP_SHARE 10 /* The last tenth of the time. */
+
 static bool relay_progress(void *context, const bergy_progress *progress)
 {
     struct bg_shift *shift = context;
+    uint64_t kept_ms = shift->is_cleaning ? 0 : shift->options.time_limit_ms / CLEANUP_SHARE;
+
     shift->is_cancelled |= bg_runtime_report(&shift->callers, progress, NULL) != BERGY_OK;
-    return !shift->is_cancelled && !bg_shift_is_over(shift);
+    return !shift->is_cancelled && bg_now_ms() < shift->deadline_ms - (int64_t)kept_ms;
 }
 
 bergy_status bg_shift_begin(struct bg_shift *shift, const bergy_maintain_options *options,

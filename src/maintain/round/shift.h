@@ -14,6 +14,8 @@ struct bg_shift {
     bergy_runtime callers;
     bergy_runtime runtime; /* For the jobs: it also cancels them when time is up. */
     int64_t deadline_ms;
+    /* Other jobs stop a little earlier, so that one which never finishes cannot starve cleanup. */
+    bool is_cleaning;
     bool is_cancelled; /* By the caller. */
     bergy_error first_failure;
 };

@@ -22,7 +22,7 @@ static void put_count(struct bg_buf *out, uint64_t count, const char *noun)
     bg_buf_printf(out, " %s %s%s", bg_count_text(count).text, noun, count == 1 ? "" : "s");
 }
 
-static void put_rewrite(struct bg_buf *out, enum bg_job job, const bergy_job_report *report,
+static void put_rewrite(struct bg_buf *out, enum bg_job_kind job, const bergy_job_report *report,
                         bool is_dry)
 {
     if (job == BG_JOB_COMPACTION) {
@@ -50,7 +50,7 @@ static void put_expiry(struct bg_buf *out, const bergy_job_report *report, bool 
     bg_buf_printf(out, " (%s)", bg_short_bytes_text(report->bytes_deleted).text);
 }
 
-static void put_work(struct bg_buf *out, enum bg_job job, const bergy_job_report *report,
+static void put_work(struct bg_buf *out, enum bg_job_kind job, const bergy_job_report *report,
                      bool is_dry)
 {
     if (job == BG_JOB_STATISTICS && report->files_after > 0) {
@@ -96,7 +96,7 @@ static void put_cause(struct bg_buf *out, const bergy_job_report *jobs, const be
 void bg_summarize_jobs(struct bg_buf *out, const bergy_job_report jobs[BG_JOB_COUNT], bool is_dry)
 {
     for (int job = 0; job < BG_JOB_COUNT; job++) {
-        put_work(out, (enum bg_job)job, &jobs[job], is_dry);
+        put_work(out, (enum bg_job_kind)job, &jobs[job], is_dry);
     }
     for (int job = 0; job < BG_JOB_COUNT; job++) {
         put_cause(out, jobs, &jobs[job]);

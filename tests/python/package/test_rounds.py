@@ -178,6 +178,32 @@ def test_random_writes_settle_in_one_round(in_memory, seed):
     assert contents(table) == sorted(model.items())
 
 
+@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("order", [{}, SORTED])
+@pytest.mark.parametrize("target", [500, 40_000])
+def test_files_that_miss_their_target_size_are_not_rewritten_for_ever(
+    in_memory, version, order, target
+):
+    """No file can be as small as the one target, and these rows compress far below the other."""
+    sizes = {"write.target-file-size-bytes": str(target), "format-version": version}
+    table = create(in_memory, {**sizes, **order})
+    for _ in range(8):
+        table.append(rows([i % 7 for i in range(target // 4)]))
+        table.maintenance.run()
+        check_settled(table)
+    assert rows_rewritten(table) <= table.scan().count() * 4
+
+
+def test_files_are_joined_again_when_the_target_grows(in_memory):
+    table = create(in_memory, FULL_FILES)
+    table.append(rows(range(20_000)))
+    table.maintenance.compact(rewrite_all=True)
+    assert len(data_files(table)) >= 5
+    change(table, {"write.target-file-size-bytes": str(512 << 20)})
+    table.maintenance.run()
+    assert len(data_files(table)) == 1
+
+
 def test_old_partitions_stay_as_they_are(catalog):
     table = create(catalog, appends=6, partition_spec="id")
     with table.update_spec() as update:
