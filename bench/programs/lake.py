@@ -30,7 +30,7 @@ class Peer:
         self.connection = duckdb.connect(config={"autoinstall_known_extensions": False})
         for extension in Path(duckdb.__file__).parents[1].glob("*/*/*/*.duckdb_extension"):
             self.connection.load_extension(str(extension))
-        self.rows: Any = None
+        self.rows = pa.table({})
         self.folder = ""
 
     def attach(self) -> None:
@@ -70,7 +70,7 @@ class Peer:
 
     def save(self, path: str) -> None:
         self.attach()
-        rows = self.connection.execute("FROM lake.t").to_arrow_table()
+        rows: Any = self.connection.execute("FROM lake.t").to_arrow_table()
         with pa.ipc.new_stream(path, rows.schema) as writer:
             writer.write_table(rows)
 

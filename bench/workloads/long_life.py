@@ -71,7 +71,11 @@ def ducklake_case(
 
 
 def ducklake_threads(settings: dict[str, str], bench: Bench) -> Case:
-    work = {"threads": THREADS, "appends": bench.scaled(APPENDS_PER_THREAD), "rows": ROWS}
+    work: dict[str, Any] = {
+        "threads": THREADS,
+        "appends": bench.scaled(APPENDS_PER_THREAD),
+        "rows": ROWS,
+    }
     rows = load_rows(commits.few_rows(bench))
     return ducklake_case(bench, rows, settings, lambda peer: peer.ask("append", **work))
 
@@ -100,7 +104,7 @@ def maintained(bench: Bench) -> Case:
         folder, table = tables[-1]
         for start in range(0, len(rows), ROWS):
             table.append(rows.slice(start, ROWS))
-        argv = [COMMAND, "--local", folder, "maintain", NAME, "--yes"]
+        argv = [COMMAND, "--local", str(folder), "maintain", NAME, "--yes"]
         subprocess.run(argv, check=True, capture_output=True)
 
     def describe(_: object) -> dict[str, Any]:

@@ -236,7 +236,7 @@ bergy_status bergy_pipe_keep_good(bergy_pipe *pipe, const bergy_files_read_optio
         }
     }
     /* The line at fault may be in the middle of its record. */
-    BG_TRY(good.len > 0 ? find_end(portion, &given, good, false, &end, err) : BERGY_OK);
+    BG_TRY(portion->head.len > 0 ? find_end(portion, &given, good, false, &end, err) : BERGY_OK);
 done:
     set_portion(pipe, end);
     return rc;
