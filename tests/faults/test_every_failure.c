@@ -29,6 +29,7 @@ static const bergy_expr *filter;
 static int64_t snapshot_id; /* To revert, or to pick. */
 static bergy_clause *clauses[5];
 static const char *records_path;
+static bergy_table *overtaken; /* The table before its last commit, or NULL. */
 /*
  * For merges and updates, which have thousands of allocations. Their loading and their commit are
  * those of an upsert, so only their own step meets faults, and few of those are persistent.
@@ -229,6 +230,16 @@ static bergy_status maintain(const bergy_table *table, bergy_error *err)
     return change(table, maintenance_steps, err);
 }
 
+static bergy_status manifests_step(bergy_transaction *transaction, bergy_error *err)
+{
+    return bergy_transaction_rewrite_manifests(transaction, NULL, NULL, err);
+}
+
+static bergy_status rewrite_manifests(const bergy_table *table, bergy_error *err)
+{
+    return change(table, manifests_step, err);
+}
+
 static bergy_status scan(const bergy_table *table, bergy_error *err)
 {
     bergy_scan_options options = { sizeof options, .filter = filter, .runtime = &runtime };
@@ -280,12 +291,29 @@ static void add_history(bergy_transaction *transaction, bool is_for_revert)
     assert_ok(bergy_transaction_compact(transaction, &options, NULL, &test_error));
 }
 
+/* An upsert is overtaken by a compaction, and maintenance by the delete. */
+static void overtake(const struct operation *operation)
+{
+    bergy_compaction_options all = { sizeof all, .rewrite_all = 1 };
+    bergy_transaction *transaction = NULL;
+
+    overtaken = load();
+    assert_ok(bergy_transaction_begin(overtaken, NULL, &transaction, &test_error));
+    assert_ok(
+        operation->run == upsert
+            ? bergy_transaction_compact(transaction, &all, NULL, &test_error)
+            : bergy_transaction_delete(transaction, test_filter("id = 0"), NULL, &test_error));
+    assert_ok(bergy_transaction_commit(transaction, NULL, &test_error));
+    bergy_transaction_free(transaction);
+}
+
 /* Three snapshots: a file that has lost a row, and another. */
 static void make_table(const struct operation *operation)
 {
     bergy_table_definition definition =
         test_define((struct test_definition){ COLUMNS, .properties = operation->properties,
                                               .format_version = operation->format_version });
+    bool is_overtaken = strstr(operation->name, "overtaken") != NULL;
     bergy_transaction *transaction = NULL;
 
     catalog = test_fragile_open();
@@ -295,7 +323,9 @@ static void make_table(const struct operation *operation)
         bergy_transaction_create(catalog, name, &definition, NULL, &transaction, &test_error));
     assert_ok(bergy_transaction_append(
         transaction, test_stream(COLUMNS, "[[0,null],[1,\"a\"],[2,\"b\"]]"), NULL, &test_error));
-    assert_ok(bergy_transaction_delete(transaction, test_filter("id = 0"), NULL, &test_error));
+    if (!is_overtaken || operation->run == upsert) {
+        assert_ok(bergy_transaction_delete(transaction, test_filter("id = 0"), NULL, &test_error));
+    }
     assert_ok(bergy_transaction_append(transaction, test_stream(COLUMNS, "[[3,\"c\"]]"), NULL,
                                        &test_error));
     if (operation->run == revert || operation->run == cherry_pick) {
@@ -306,6 +336,9 @@ static void make_table(const struct operation *operation)
     }
     assert_ok(bergy_transaction_commit(transaction, NULL, &test_error));
     bergy_transaction_free(transaction);
+    if (is_overtaken) {
+        overtake(operation);
+    }
     test_fragile_save();
 }
 
@@ -379,7 +412,8 @@ static bool attempt(const struct operation *operation, enum test_fault fault, lo
     test_fragile_arm(fault, count, persists);
     bergy_status status =
         is_long ? BERGY_OK : bergy_catalog_load_table(catalog, name, &table, &err);
-    status = status == BERGY_OK ? operation->run(table, &err) : status;
+    status =
+        status == BERGY_OK ? operation->run(overtaken != NULL ? overtaken : table, &err) : status;
     bergy_table_release(table);
     bool was_met = test_fragile_disarm();
     if (input->release != NULL) {
@@ -409,7 +443,7 @@ static long allocation_stride(const struct operation *operation, bool persists)
 {
     bool is_sampled =
         !is_thorough && (operation->run == merge_spilling || operation->run == merge_file);
-    return is_long && persists ? 16 : is_sampled ? 4 : 1;
+    return (is_long || overtaken != NULL) && persists ? 16 : is_sampled ? 4 : 1;
 }
 
 static void survives(void **state)
@@ -433,6 +467,8 @@ static void survives(void **state)
         }
     }
     print_message("met %ld faults\n", total);
+    bergy_table_release(overtaken);
+    overtaken = NULL;
     bergy_catalog_release(catalog);
 }
 
@@ -491,6 +527,9 @@ int main(int argc, char **argv)
         { "compact", compact, OLD_ROWS, 3, on_read },
         { "expire", expire, OLD_ROWS, 2, NULL },
         { "maintain in steps", maintain, OLD_ROWS, 2, on_read },
+        { "upsert, overtaken", upsert, "[[1,\"a\"],[2,\"x\"],[3,\"c\"],[4,\"y\"]]", 2, NULL },
+        { "compact, overtaken", compact, OLD_ROWS, 3, on_read },
+        { "rewrite manifests, overtaken", rewrite_manifests, OLD_ROWS, 2, NULL },
         { "scan", scan, OLD_ROWS, 2, on_read },
     };
     struct CMUnitTest tests[BG_COUNT(operations)] = { 0 }; /* cmocka passes over zeroed ones. */

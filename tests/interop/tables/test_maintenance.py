@@ -64,13 +64,13 @@ def test_keys_become_positions_that_all_can_read(t):
 
 @versions(2, 3)
 def test_a_compaction_races_with_spark(t):
-    from bergy.exceptions import CommitFailedException
-
     t.start(MERGE)
     plan = t.load().maintenance.plan_compaction(rewrite_all=True)
     t.delete_in_spark(4)
-    with pytest.raises(CommitFailedException):
-        plan.run()
+    t.delete_in_spark(7, 9)
+    assert plan.run().files_after == 3
+    assert t.summary()["added-position-deletes"] == "3"
+    t.check()
     plan = t.load().maintenance.plan_compaction(rewrite_all=True)
     t.insert_in_spark(orders([20]))
     t.load().row_delta(deletes=arrow(orders([5])), join_cols=["id"])
@@ -81,3 +81,19 @@ def test_a_compaction_races_with_spark(t):
     t.spark.run(f"CALL system.rewrite_manifests('{t}')")
     clean_up(t)
     t.check(["bergy", "spark"])
+
+
+@both_modes
+def test_a_write_follows_its_rows_through_sparks_compaction(t, mode):
+    t.start(mode)
+    changed = [{**row, "note": "changed"} for row in orders([4, 13])]
+    with t.load().transaction() as steps:
+        steps.upsert(arrow(changed), ["id"])
+        steps.delete("id = 5")
+        t.spark.run(
+            f"CALL system.rewrite_data_files('{t}', strategy => 'sort', sort_order => 'id DESC',"
+            " options => map('rewrite-all', 'true'))"
+        )
+        assert t.summary()["deleted-data-files"] == "6"
+    t.rows = without(t.rows, [4, 13, 5]) + changed
+    t.exchange()
