@@ -3,7 +3,6 @@
 import datetime as dt
 import json
 
-import pytest
 from model import assert_same, orders, without
 from tables.case import MERGE, arrow, both_modes, modes, versions
 
