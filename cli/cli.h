@@ -3,7 +3,6 @@
 #define CLI_CLI_H
 
 #include "bergy/bergy.h"
-#include "bergy/pipe.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PRINTF(at) __attribute__((format(printf, at, (at) + 1)))

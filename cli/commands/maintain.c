@@ -1,5 +1,4 @@
 /* The command that does whatever maintenance is due. */
-#include "bergy/maintain.h"
 
 #include <inttypes.h>
 #include <stdio.h>

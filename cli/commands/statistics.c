@@ -1,5 +1,4 @@
 /* The command that computes statistics for query planners. */
-#include "bergy/statistics.h"
 
 #include <inttypes.h>
 

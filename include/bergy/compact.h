@@ -110,8 +110,7 @@ typedef struct bergy_rewrite_report {
  * Rewrites every group and commits. Files that are not committed are removed.
  *
  * @param out The table afterwards; owned. May be NULL.
- * @return BERGY_CONFLICT if nothing was committed, because others changed or deleted from the
- * files.
+ * @return BERGY_CONFLICT if nothing was committed, as when others have replaced all the files.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_compaction_run(const bergy_compaction *plan,
                                                             bergy_rewrite_report *report,
@@ -184,8 +183,8 @@ bergy_table_rewrite_manifests(const bergy_table *table, const bergy_rewrite_opti
  * left it, and makes at most one snapshot. The report's `commits` is 0.
  *
  * A step that rewrites what the same transaction has written conflicts more easily with other
- * writers. A compaction then conflicts with a commit that deletes rows. A rewrite of deletes
- * conflicts with one that adds rows, and a rewrite of manifests with any new snapshot.
+ * writers. A compaction then conflicts with a commit that deletes by key, and a rewrite of deletes
+ * with one that adds rows.
  */
 BERGY_API BERGY_NODISCARD bergy_status
 bergy_transaction_compact(bergy_transaction *transaction, const bergy_compaction_options *options,

@@ -1,8 +1,6 @@
 /* Bindings for bergy/maintain.h. */
 #include "native.h"
 
-#include "bergy/maintain.h"
-
 /* It must not move, since the options point to it. */
 struct maintenance {
     bergy_maintain_options options;

@@ -1,8 +1,6 @@
 /* Bindings for bergy/statistics.h. */
 #include "native.h"
 
-#include "bergy/statistics.h"
-
 static PyObject *compute_statistics(struct call *call, PyObject *args)
 {
     bergy_statistics_options options = { sizeof options, .runtime = &call->runtime };

@@ -1,8 +1,6 @@
 /* Bindings for bergy/writer.h. */
 #include "native.h"
 
-#include "bergy/writer.h"
-
 /* The committing thread never needs the GIL, so these may wait for it while they hold that. */
 static void release_writer(void *handle)
 {

@@ -14,11 +14,8 @@
 #include <unistd.h>
 
 #include "bergy/bergy.h"
-#include "bergy/pipe.h"
-#include "bergy/statistics.h"
 #include "bergy/sys/catalog.h"
 #include "bergy/sys/storage.h"
-#include "bergy/writer.h"
 
 #define NAME(...)                                                                                  \
     ((bergy_identifier){ (const char *[]){ __VA_ARGS__ },                                          \

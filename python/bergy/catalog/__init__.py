@@ -17,7 +17,7 @@ from bergy.table import CreateTableTransaction, Table, Transaction
 from bergy.table.cleanup import CleanupOptions, CleanupReport, cleanup_arguments
 from bergy.table.rounds import MaintenanceReport, maintain_arguments
 from bergy.table.sorting import UNSORTED_SORT_ORDER, SortOrder
-from bergy.table.transaction import end_commit
+from bergy.table.transaction import commit_all
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties, as_tuple
 from bergy.view import View, view_definition
 from bergy.view.metadata import ViewVersion
@@ -252,7 +252,8 @@ class Catalog:
     def commit_transactions(self, transactions: Iterable[Transaction]) -> list[Table]:
         """Commits transactions on several tables, all or none. SQL and REST catalogs can."""
         pending = list(transactions)
-        end_commit(pending, _core.transaction_commit_all([each._begin() for each in pending]))
+        handles = [each._begin() for each in pending]
+        commit_all(pending, lambda: _core.transaction_commit_all(handles))
         return [each._table for each in pending]
 
     def create_view(

@@ -1,13 +1,13 @@
 """A compaction's plan, to run here or to share among workers."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from bergy import _core
 from bergy.io import FileIO
 from bergy.table.describe import Described
-from bergy.table.metadata import TableMetadata
+from bergy.table.landing import adopt
 from bergy.typedef import EMPTY_DICT, Properties
 
 __all__ = ["Compaction", "CompactionGroup", "CompactionTask", "RewriteReport"]
@@ -30,10 +30,8 @@ class RewriteReport(NamedTuple):
         return cls(None if report[0] == -1 else report[0], *report[1:])
 
 
-def conclude(table: Described, outcome: "_core._Rewrite") -> RewriteReport:
-    handle, report = outcome
-    table.metadata = TableMetadata(handle)
-    return RewriteReport._from_native(report)
+def conclude(table: Described, work: Callable[[], "_core._Rewrite"]) -> RewriteReport:
+    return RewriteReport._from_native(adopt(table, work))
 
 
 class CompactionGroup(NamedTuple):
@@ -70,7 +68,7 @@ class Compaction:
         self.groups = [CompactionGroup(*group) for group in _core.compaction_groups(handle)]
 
     def run(self) -> RewriteReport:
-        return conclude(self._table, _core.compaction_run(self._handle))
+        return conclude(self._table, lambda: _core.compaction_run(self._handle))
 
     def tasks(self, storage_options: Properties = EMPTY_DICT) -> list[CompactionTask]:
         """One for each group. They carry no credential but those in `storage_options`."""
@@ -80,4 +78,4 @@ class Compaction:
 
     def commit(self, results: Iterable[str]) -> RewriteReport:
         """Commits the results of some or all of the tasks, as one snapshot."""
-        return conclude(self._table, _core.compaction_commit(self._handle, results))
+        return conclude(self._table, lambda: _core.compaction_commit(self._handle, results))

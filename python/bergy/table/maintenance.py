@@ -16,7 +16,7 @@ from bergy.table.cleanup import (
     cutoff_ms,
 )
 from bergy.table.compaction import Compaction, RewriteReport, conclude
-from bergy.table.metadata import TableMetadata
+from bergy.table.landing import adopt
 from bergy.table.rounds import MaintenanceReport, maintain_arguments
 from bergy.typedef import EMPTY_DICT, Location
 
@@ -124,10 +124,8 @@ class MaintenanceTable:
 
         If a job fails, the others still run, and then its failure is raised.
         """
-        handle, [report] = _core.table_maintain(
-            self._handle, maintain_arguments(dry_run, time_limit)
-        )
-        self.tbl.metadata = TableMetadata(handle)
+        options = maintain_arguments(dry_run, time_limit)
+        [report] = adopt(self.tbl, lambda: _core.table_maintain(self._handle, options))
         return MaintenanceReport._from_native(report)
 
     def plan_compaction(self, **options: Unpack[CompactionOptions]) -> Compaction:
@@ -141,12 +139,14 @@ class MaintenanceTable:
         return self.plan_compaction(**options).run()
 
     def rewrite_deletes(self, *, branch: str | None = None) -> RewriteReport:
-        return conclude(self.tbl, _core.rewrite_deletes(self._handle, branch))
+        return conclude(self.tbl, lambda: _core.rewrite_deletes(self._handle, branch))
 
     def rewrite_manifests(
         self, *, branch: str | None = None, target_bytes: int | None = None
     ) -> RewriteReport:
-        return conclude(self.tbl, _core.rewrite_manifests(self._handle, branch, target_bytes))
+        return conclude(
+            self.tbl, lambda: _core.rewrite_manifests(self._handle, branch, target_bytes)
+        )
 
     def expire_snapshots(self) -> ExpireSnapshots:
         return ExpireSnapshots(self.tbl)

@@ -156,10 +156,6 @@ def commit_all(transactions: list[Transaction], commit: Callable[[], None]) -> N
             warnings.warn(message, stacklevel=3)
 
 
-def end_commit(transactions: list[Transaction], committed: None) -> None:
-    commit_all(transactions, lambda: committed)
-
-
 class CreateTableTransaction(Transaction):
     """The table appears, with all that the steps put in it, at the commit."""
 

@@ -24,7 +24,9 @@ static bergy_status find_size(const struct presence_check *check, size_t index, 
 {
     size_t listed =
         bg_keyset_find(&check->listed->places, bg_keyset_key(&check->kept->places, index));
-    if (listed != BG_KEY_ABSENT) {
+    /* A file that seems too small may have been listed while it was still being written. */
+    if (listed != BG_KEY_ABSENT && bg_file_set_at(check->listed, listed)->size_bytes >=
+                                       bg_file_set_at(check->kept, index)->size_bytes) {
         *out = bg_file_set_at(check->listed, listed)->size_bytes;
         return BERGY_OK;
     }

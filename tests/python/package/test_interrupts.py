@@ -41,6 +41,17 @@ def in_a_transaction(table):
         steps.set_properties(a="b")
 
 
+def among_transactions(table):
+    steps = table.transaction()
+    steps.append(ROWS)
+    table.catalog.commit_transactions([steps])
+
+
+def maintain(table):
+    table.set_properties({"history.expire.max-snapshot-age-ms": "1"})
+    table.maintenance.run()
+
+
 def through_a_writer(table):
     with table.writer() as writer:
         writer.append(ROWS)
@@ -57,6 +68,10 @@ CHANGES = {
         t.maintenance.expire_snapshots().older_than(dt.datetime.now(dt.UTC)).commit()
     ),
     "statistics": lambda table: table.compute_statistics(),
+    "compaction": lambda table: table.maintenance.compact(rewrite_all=True),
+    "manifests": lambda table: table.maintenance.rewrite_manifests(),
+    "maintain": maintain,
+    "commit_transactions": among_transactions,
     "writer": through_a_writer,
 }
 
