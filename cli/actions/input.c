@@ -101,6 +101,8 @@ bergy_status open_input(struct cli *cli, struct texts files, const bergy_schema 
     options.schema = schema;
     options.mark_missing = table != NULL && updates_rows && !flag_given(cli, "missing-as-null");
     options.merge = merge;
+    options.replaces_rows =
+        strcmp(cli->command->name, "overwrite") == 0 && !flag_given(cli, "dynamic");
     TRY(flag_columns(cli, "latest-by", &latest_by));
     options.latest_by = latest_by.items;
     options.latest_by_count = latest_by.count;

@@ -113,6 +113,8 @@ typedef struct bergy_files_read_options {
     /** As in bergy_change_options, with a `schema`: the input may have these columns as well. */
     const char *const *latest_by;
     size_t latest_by_count;
+    /** For an overwrite: refuse a blank input, which is most likely from a program that failed. */
+    uint64_t replaces_rows;
 } bergy_files_read_options;
 
 /**

@@ -72,16 +72,18 @@ static int parse_read_options(PyObject *given, bergy_files_read_options *o, stru
                                          "mark_missing",
                                          "merge",
                                          "latest_by",
+                                         "replaces_rows",
                                          NULL };
     struct strings latest_by = { 0 };
     int parsed = parse_options(
-        given, "|O&zzzzzzzzzzzzO&O&O&O&O&O&ppppppO&O&O&:read_files", names, to_schema, &o->schema,
+        given, "|O&zzzzzzzzzzzzO&O&O&O&O&O&ppppppO&O&O&O&:read_files", names, to_schema, &o->schema,
         &o->format, &o->delimiter, &o->quote, &o->escape, &o->encoding, &o->date_order,
         &o->decimal_mark, &o->geometry, &o->crs, &o->sheet, &o->records, &o->rejects, to_strings,
         nulls, to_columns, &o->columns, to_count, &o->skip_rows, to_count, &o->skip_after_header,
         to_count, &o->widen_schema, to_count, &o->escape_unquoted, &o->header, &o->no_header,
         &o->no_title, &o->truncate_timestamps, &o->drop_leading_zeros, &o->no_folder_columns,
-        to_count, &o->mark_missing, to_merge, &o->merge, to_strings, &latest_by);
+        to_count, &o->mark_missing, to_merge, &o->merge, to_strings, &latest_by, to_count,
+        &o->replaces_rows);
     o->latest_by = latest_by.items;
     o->latest_by_count = latest_by.count;
     return parsed;

@@ -9,6 +9,7 @@
 struct bg_load_plan {
     struct bg_keyset settings; /* Each is a name and a value, both ended by a NUL. */
     struct bg_keyset notices;
+    bool has_blank_file; /* One had no text at all: not even a header, or an empty array. */
     bergy_status failure;
 };
 

@@ -33,6 +33,7 @@ struct files_source {
     uint64_t bytes_before; /* The bytes of the files that are finished. */
     struct open_file file;
     bool needs_every_key; /* A row that is left out would change the table's row of its key. */
+    bool replaces_rows;   /* An input of no rows would empty the table, or a part of it. */
     bool has_ended;
     bergy_error failure;
 };
@@ -101,6 +102,12 @@ static bergy_status finish(struct files_source *source, bergy_error *err)
     bergy_status rc;
 
     source->has_ended = true;
+    /* A blank input is more likely from a program that failed than a list of no rows. */
+    if (source->replaces_rows && counts.row_count == 0 && load->plan.has_blank_file) {
+        return bg_fail(err, BERGY_INVALID,
+                       "the input is empty, and would replace the table's rows with none; if that "
+                       "is meant, give [] or a header");
+    }
     BG_TRY(load->text.choice != NULL && counts.row_count > 0
                ? bg_choice_check(load->text.choice, err)
                : BERGY_OK);
@@ -225,9 +232,8 @@ done:
     return rc;
 }
 
-/* An input of no bytes is more likely a program that failed than a list of no rows. */
-static bergy_status check_keys_needed(struct files_source *source, const bergy_merge *given,
-                                      bergy_error *err)
+static bergy_status note_keys_needed(struct files_source *source, const bergy_merge *given,
+                                     bergy_error *err)
 {
     bergy_merge merge;
     bergy_status rc = bg_merge_copy(given, &source->load.arena, &merge, err);
@@ -235,11 +241,7 @@ static bergy_status check_keys_needed(struct files_source *source, const bergy_m
     for (size_t i = 0; rc == BERGY_OK && i < merge.clause_count; i++) {
         source->needs_every_key |= merge.clauses[i]->when == BERGY_WHEN_NOT_MATCHED_BY_SOURCE;
     }
-    return source->needs_every_key && source->load.list.total_bytes == 0
-               ? bg_fail(err, BERGY_INVALID,
-                         "the input is empty, so every row of the table would be not matched by "
-                         "source; if that is meant, give [] or a header")
-               : rc;
+    return rc;
 }
 
 /* Takes over `source`, also on failure. */
@@ -274,7 +276,8 @@ static bergy_status open_files(const char *const *locations, size_t count,
     BG_TRY(portion != NULL ? bg_load_open_portion(load, portion, given, runtime.threads, err)
                            : bg_load_open(load, locations, count, given, runtime.threads, err));
     source->base.progress.total_bytes = load->list.total_bytes;
-    BG_TRY(given->merge != NULL ? check_keys_needed(source, given->merge, err) : BERGY_OK);
+    BG_TRY(given->merge != NULL ? note_keys_needed(source, given->merge, err) : BERGY_OK);
+    source->replaces_rows = given->replaces_rows != 0 || source->needs_every_key;
     BG_TRY(find_type(source, given, &runtime, err));
     BG_TRY(fit_type(source, given, &target, err));
     BG_TRY(open_next_file(source, err));

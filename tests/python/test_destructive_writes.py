@@ -1,6 +1,7 @@
 """A write is refused if it would destroy values that its input does not speak of."""
 
 import datetime as dt
+import gzip
 
 import polars as pl
 import pyarrow as pa
@@ -8,6 +9,7 @@ import pytest
 from lakes import MERGE_ON_READ, catalog_in, ids
 
 from bergy.exceptions import CommitFailedException
+from bergy.files import read_files
 
 NESTED = "id long, name string, at struct<x long, y long>, items list<struct<a long, b long>>"
 WHOLE = {"id": 1, "name": "Bob", "at": {"x": 1, "y": 2}, "items": [{"a": 1, "b": 2}]}
@@ -85,6 +87,27 @@ def test_a_dynamic_overwrite_needs_partitions_that_mean_something(make, spec):
     with pytest.raises(ValueError, match="a dynamic overwrite would"):
         table.dynamic_partition_overwrite(numbers(1))
     assert ids(table.refresh()) == list(range(9))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", b""),
+        ("a.json", b"\xef\xbb\xbf\r\n"),
+        ("a.jsonl.gz", gzip.compress(b"\n")),
+        ("a.csv", b""),
+    ],
+)
+def test_a_blank_file_does_not_empty_a_table(make, tmp_path, name, content):
+    table = make()
+    table.append(numbers(1))
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match="is empty"):
+        table.overwrite(read_files(tmp_path / name))
+    assert ids(table.refresh()) == [1]
+    (tmp_path / "none.json").write_text("[]")
+    table.overwrite(read_files(tmp_path / "none.json"))
+    assert ids(table) == []
 
 
 def test_a_dynamic_overwrite_goes_by_the_current_spec(make):

@@ -75,6 +75,7 @@ def _reading_files(
             widen_schema=options.get("evolve", False),
             mark_missing=step in (_core.transaction_upsert, _core.transaction_merge),
             latest_by=options.get("latest_by", ()),
+            replaces_rows=step is _core.transaction_overwrite,
             **({"merge": rest[0]} if step is _core.transaction_merge else {}),
         )
         return step(transaction, rows, *rest)

@@ -69,10 +69,19 @@ static bergy_status find_records(struct json_parser *parser, struct bg_text_head
     return BERGY_OK;
 }
 
+static struct json_parser *new_parser(const struct bg_text_head *head,
+                                      const struct bg_text_options *options)
+{
+    if (options->plan != NULL && bg_str_trim(head->text).len == 0) {
+        options->plan->has_blank_file = true;
+    }
+    return json_parser_new(find_framing(head->text), options);
+}
+
 bergy_status bg_jsonl_open(struct bg_text_head *head, const struct bg_text_options *options,
                            struct bg_parser **out, bergy_error *err)
 {
-    struct json_parser *parser = json_parser_new(find_framing(head->text), options);
+    struct json_parser *parser = new_parser(head, options);
     *out = (struct bg_parser *)parser;
     return parser != NULL ? find_records(parser, head, err) : bg_no_memory(err);
 }
@@ -94,7 +103,7 @@ done:
 bergy_status bg_geojson_open(struct bg_text_head *head, const struct bg_text_options *options,
                              struct bg_parser **out, bergy_error *err)
 {
-    struct json_parser *parser = json_parser_new(find_framing(head->text), options);
+    struct json_parser *parser = new_parser(head, options);
     size_t offset = bg_records_find(head->text, "features");
     bergy_status rc;
 

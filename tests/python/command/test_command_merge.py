@@ -152,6 +152,7 @@ def test_a_bad_or_empty_input_deletes_no_row_by_source(bergy, stock):
     rows = "id,qty\n1,1\n2,oops\n3,3\n"
     assert "not matched by source" in bergy.fails(*sync, "--rejects", "bad.csv", input=rows)
     assert "is empty" in bergy.fails(*sync, "--input-format", "jsonl", input="")
+    assert "is empty" in bergy.fails("overwrite", "d.t", "-", "--input-format", "jsonl", input="\n")
     assert len(stock()) == 3
     bergy(*sync, input="[]")
     assert stock() == []
