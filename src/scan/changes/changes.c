@@ -3,8 +3,7 @@
 
 #include "base/alloc.h"
 #include "column/build.h"
-#include "scan/changes/delta.h"
-#include "scan/plan/history.h"
+#include "scan/changes/stretch.h"
 #include "scan/read/columns.h"
 
 static const struct {
@@ -26,6 +25,8 @@ struct feed {
     const struct bg_type *compared;
     struct bg_history history;
     size_t next_snapshot;
+    struct bg_stretch *stretch; /* May be NULL. */
+    size_t stretch_end;         /* The snapshots before it need no new look for one. */
     int64_t ordinal;
     struct bg_delta delta;
     enum bg_side side;
@@ -39,6 +40,26 @@ bool bg_is_change_column(const char *name, bool ignore_case)
         found |= (ignore_case ? bg_str_is_fold : bg_str_is)(bg_str_c(name), change_columns[i].name);
     }
     return found;
+}
+
+static bergy_status find_delta(struct feed *feed, size_t index, bergy_error *err)
+{
+    struct bg_history rest = { feed->history.snapshots + index, feed->history.count - index };
+    size_t count = 0;
+    bergy_status rc;
+
+    if (index >= feed->stretch_end) {
+        bg_stretch_free(feed->stretch);
+        BG_TRY(bg_stretch_open(feed->plan, rest, &feed->runtime, &feed->stretch, &count, err));
+        feed->stretch_end = index + count;
+    }
+    if (feed->stretch != NULL) {
+        return bg_stretch_delta(feed->stretch, rest.snapshots[0], &feed->delta, err);
+    }
+    BG_TRY(bg_delta_find_files(&feed->delta, feed->plan, rest.snapshots[0], &feed->runtime, err));
+    BG_TRY(bg_delta_compare_deletes(&feed->delta, &feed->runtime, err));
+done:
+    return rc;
 }
 
 /* Moves on to the next side, or leaves `rows` NULL at the end. */
@@ -60,8 +81,7 @@ static bergy_status open_next_side(struct feed *feed, bergy_error *err)
             snapshot = feed->history.snapshots[feed->next_snapshot++];
         } while (bg_snapshot_did(snapshot, "replace"));
         feed->ordinal++;
-        BG_TRY(bg_delta_find_files(delta, feed->plan, snapshot, &feed->runtime, err));
-        BG_TRY(bg_delta_compare_deletes(delta, &feed->runtime, err));
+        BG_TRY(find_delta(feed, feed->next_snapshot - 1, err));
         BG_TRY(bg_delta_cancel(&delta->sides[BG_BEFORE], &delta->sides[BG_AFTER], feed->compared,
                                &feed->runtime, err));
     }
@@ -125,6 +145,7 @@ static void feed_close(struct bg_source *source)
     struct feed *feed = (struct feed *)source;
     bg_source_close(feed->rows);
     bg_delta_dispose(&feed->delta);
+    bg_stretch_free(feed->stretch);
     bg_arena_dispose(&feed->arena);
     bg_plan_release(feed->plan);
     bg_free(feed);

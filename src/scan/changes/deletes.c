@@ -108,12 +108,14 @@ static bergy_status compare_survivors(struct bg_delta *delta, const struct pairs
     const struct bg_type type = {
         .kind = BERGY_KIND_STRUCT, .rep = BG_REP_STRUCT, .field_count = 1, .fields = &position
     };
-    struct bg_stream_options options = { .type = &type, .runtime = runtime };
+    bergy_runtime half = *runtime;
+    struct bg_stream_options options = { .type = &type, .runtime = &half };
     struct survivors sides[BG_SIDE_COUNT] = { 0 };
     struct survivors *before = &sides[BG_BEFORE];
     struct survivors *after = &sides[BG_AFTER];
     bergy_status rc;
 
+    half.memory_budget_bytes = runtime->memory_budget_bytes / BG_SIDE_COUNT + 1;
     for (int side = 0; side < BG_SIDE_COUNT; side++) {
         BG_TRY(bg_stream_open(
             delta->sides[side].plan, BG_BUF_ITEMS(&pairs->tasks[side], struct bg_task),

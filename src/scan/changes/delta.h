@@ -37,6 +37,23 @@ BG_NODISCARD bergy_status bg_delta_find_files_between(
     struct bg_delta *delta, const struct bg_plan *scan, const struct bg_snapshot *before,
     const struct bg_snapshot *after, const bergy_runtime *runtime, bergy_error *err);
 
+struct bg_additions {
+    /* False if the snapshot also removed a file, or added one that bears on the past. */
+    bool are_all;
+    size_t data_files;
+    uint64_t delete_rows; /* In its delete files, and at least one for each. */
+};
+
+/* Counts the files that the snapshot added. It reads only the manifests that its parent lacks. */
+BG_NODISCARD bergy_status bg_delta_find_additions(const struct bg_plan *scan,
+                                                  const struct bg_snapshot *snapshot,
+                                                  const bergy_runtime *runtime,
+                                                  struct bg_additions *out, bergy_error *err);
+
+/* Makes a plan with no tasks, and with the scan's schema and filter. */
+BG_NODISCARD bergy_status bg_delta_plan_new(const struct bg_plan *scan, struct bg_plan **out,
+                                            bergy_error *err);
+
 /*
  * Restricts each kept file's task to the rows that are live on its own side and not on the other.
  */

@@ -231,15 +231,20 @@ static bergy_status plan_side(struct bg_delta_side *side, const struct bg_plan *
 
     BG_TRY(add_files(&all, kept->findings.first, arena, err));
     BG_TRY(add_files(&all, changed->findings.first, arena, err));
-    BG_TRY(bg_plan_new(scan->io, scan->metadata, &side->plan, err));
-    side->plan->schema = scan->schema;
-    side->plan->filter = scan->filter;
-    side->plan->no_pruning = scan->no_pruning;
+    BG_TRY(bg_delta_plan_new(scan, &side->plan, err));
     BG_TRY(bg_plan_fill_from(side->plan, &all.findings, err));
     side->rows = BG_ARENA_ARRAY(arena, struct bg_roaring, side->plan->task_count);
     BG_TRY(bg_allocated(side->rows, err));
 done:
     return rc;
+}
+
+static void dispose_comparison(struct comparison *self)
+{
+    bg_buf_dispose(&self->own[BG_BEFORE]);
+    bg_buf_dispose(&self->own[BG_AFTER]);
+    bg_buf_dispose(&self->shared[BG_MANIFEST_DATA]);
+    bg_buf_dispose(&self->shared[BG_MANIFEST_DELETES]);
 }
 
 static bergy_status find_files(struct comparison *self, struct bg_delta *delta,
@@ -258,10 +263,7 @@ static bergy_status find_files(struct comparison *self, struct bg_delta *delta,
             plan_side(&delta->sides[side], scan, &kept, &self->changed[side], &delta->arena, err));
     }
 done:
-    bg_buf_dispose(&self->own[BG_BEFORE]);
-    bg_buf_dispose(&self->own[BG_AFTER]);
-    bg_buf_dispose(&self->shared[BG_MANIFEST_DATA]);
-    bg_buf_dispose(&self->shared[BG_MANIFEST_DELETES]);
+    dispose_comparison(self);
     return rc;
 }
 
@@ -275,6 +277,58 @@ bergy_status bg_delta_find_files(struct bg_delta *delta, const struct bg_plan *s
                                .lacks_parent =
                                    parent == NULL && snapshot->parent_id != BG_NO_SNAPSHOT };
     return find_files(&self, delta, scan, parent, snapshot, err);
+}
+
+/* A vector for an older file hides that file's earlier position deletes. */
+static bergy_status count_additions(const struct bg_findings *added, int64_t sequence_number,
+                                    struct bg_additions *out, bergy_error *err)
+{
+    struct bg_keyset paths = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (const struct bg_found *at = added->first; at != NULL; at = at->next) {
+        const struct bg_data_file *file = &at->entry.file;
+        out->are_all &= file->data_sequence_number == sequence_number;
+        if (file->content == BG_CONTENT_DATA) {
+            out->data_files++;
+            BG_TRY(bg_keyset_add(&paths, bg_str_c(file->path), NULL, err));
+        } else {
+            out->delete_rows += (uint64_t)BG_MAX(file->metrics.record_count, 1);
+        }
+    }
+    for (const struct bg_found *at = added->first; at != NULL; at = at->next) {
+        const char *target = at->entry.file.referenced_data_file;
+        out->are_all &= at->entry.file.format != BG_FORMAT_PUFFIN ||
+                        (target != NULL && bg_keyset_has(&paths, bg_str_c(target)));
+    }
+done:
+    bg_keyset_dispose(&paths);
+    return rc;
+}
+
+bergy_status bg_delta_find_additions(const struct bg_plan *scan, const struct bg_snapshot *snapshot,
+                                     const bergy_runtime *runtime, struct bg_additions *out,
+                                     bergy_error *err)
+{
+    const struct bg_snapshot *parent = bg_metadata_parent(scan->metadata, snapshot);
+    struct bg_arena arena = { 0 };
+    struct comparison self = { .walk = bg_plan_walk(scan, runtime), .arena = &arena };
+    bergy_status rc;
+
+    *out = (struct bg_additions){ 0 };
+    if (parent == NULL || parent->sequence_number >= snapshot->sequence_number) {
+        return BERGY_OK;
+    }
+    BG_TRY(sort_manifests(&self, parent, snapshot, err));
+    BG_TRY(compare_own_manifests(&self, err));
+    const struct bg_findings *added = &self.changed[BG_AFTER].findings;
+    out->are_all = self.changed[BG_BEFORE].findings.count == 0 &&
+                   (added->count == 0 || !bg_snapshot_did(snapshot, "replace"));
+    BG_TRY(count_additions(added, snapshot->sequence_number, out, err));
+done:
+    dispose_comparison(&self);
+    bg_arena_dispose(&arena);
+    return rc;
 }
 
 bergy_status bg_delta_find_files_between(struct bg_delta *delta, const struct bg_plan *scan,

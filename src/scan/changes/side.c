@@ -3,6 +3,18 @@
 
 #include "scan/read/columns.h"
 
+bergy_status bg_delta_plan_new(const struct bg_plan *scan, struct bg_plan **out, bergy_error *err)
+{
+    bergy_status rc = bg_plan_new(scan->io, scan->metadata, out, err);
+
+    if (rc == BERGY_OK) {
+        (*out)->schema = scan->schema;
+        (*out)->filter = scan->filter;
+        (*out)->no_pruning = scan->no_pruning;
+    }
+    return rc;
+}
+
 bergy_status bg_delta_side_init(struct bg_delta_side *side, const struct bg_plan *plan,
                                 bergy_error *err)
 {

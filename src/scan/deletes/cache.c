@@ -4,12 +4,25 @@
 #include <pthread.h>
 
 #include "base/alloc.h"
+#include "scan/deletes/matches.h"
 #include "scan/deletes/positions.h"
+
+/* Of the budget: for the keys that are held, and for matching a group whose keys are too many. */
+#define KEYS_DIVISOR 4
+#define MATCHING_DIVISOR 4
+
+/* A task, as a user of one group. */
+struct user {
+    struct user *next;
+    const struct bg_task *task;
+    struct bg_roaring matched; /* The rows that the group deletes, if its keys were too many. */
+};
 
 struct shared_group {
     struct shared_group *next;
     pthread_mutex_t lock;
-    size_t users;
+    size_t users;            /* How many are not done yet. */
+    struct user *first_user; /* Only of equality deletes. */
     int64_t oldest_data; /* Delete files too old to apply to this sequence number are not read. */
     bool is_loaded;
     bergy_error failure; /* A half-loaded group must fail every task, not only the first. */
@@ -30,6 +43,13 @@ struct bg_delete_cache {
     struct shared_group *all;
     struct bg_keyset paths;
     struct bg_buf targets; /* By path. */
+    const struct bg_task *tasks;
+    size_t task_count;
+    struct user *users[BG_SCOPE_COUNT]; /* By task; NULL for a scope with no equality deletes. */
+    _Atomic(int64_t) room_for_keys;
+    size_t matching_bytes;
+    bool checks_rows;
+    pthread_mutex_t matching; /* One group at a time has those bytes. */
 };
 
 static bergy_status add_user(struct bg_delete_cache *cache, const struct bg_task *task, int scope,
@@ -43,11 +63,24 @@ static bergy_status add_user(struct bg_delete_cache *cache, const struct bg_task
         }
         pthread_mutex_init(&(*slot)->lock, NULL);
         (*slot)->oldest_data = INT64_MAX;
+        (*slot)->keys.room = &cache->room_for_keys;
         (*slot)->next = cache->all;
         cache->all = *slot;
     }
     (*slot)->users++;
     (*slot)->oldest_data = BG_MIN((*slot)->oldest_data, task->file->data_sequence_number);
+    if (scope < BG_SCOPE_PARTITION_KEYS) {
+        return BERGY_OK;
+    }
+    if (cache->users[scope] == NULL) {
+        cache->users[scope] = BG_ARENA_ARRAY(&cache->arena, struct user, cache->task_count);
+    }
+    if (cache->users[scope] == NULL) {
+        return bg_no_memory(err);
+    }
+    struct user *user = &cache->users[scope][task - cache->tasks];
+    *user = (struct user){ .next = (*slot)->first_user, .task = task };
+    (*slot)->first_user = user;
     return BERGY_OK;
 }
 
@@ -81,6 +114,10 @@ bergy_status bg_delete_cache_new(const struct bg_plan *plan, const struct bg_tas
     *out = NULL;
     BG_TRY(bg_allocated(cache, err));
     cache->plan = plan;
+    cache->tasks = tasks;
+    cache->task_count = task_count;
+    atomic_init(&cache->room_for_keys, INT64_MAX);
+    pthread_mutex_init(&cache->matching, NULL);
     cache->groups = BG_ARENA_ARRAY(&cache->arena, struct shared_group *, plan->delete_group_count);
     BG_TRY(bg_allocated(cache->groups, err));
     for (const struct bg_task *task = tasks; task < tasks + task_count; task++) {
@@ -96,6 +133,13 @@ bergy_status bg_delete_cache_new(const struct bg_plan *plan, const struct bg_tas
 done:
     bg_delete_cache_free(cache);
     return rc;
+}
+
+void bg_delete_cache_limit(struct bg_delete_cache *cache, uint64_t budget_bytes, bool checks_rows)
+{
+    atomic_store(&cache->room_for_keys, (int64_t)(budget_bytes / KEYS_DIVISOR));
+    cache->matching_bytes = (size_t)(budget_bytes / MATCHING_DIVISOR);
+    cache->checks_rows = checks_rows;
 }
 
 static struct target *find_target(const struct bg_delete_cache *cache, struct bg_str path)
@@ -120,8 +164,49 @@ static struct bg_roaring *target_positions(void *context, struct bg_str path)
     return applies ? &target->positions : NULL;
 }
 
+static bergy_status note_match(void *context, size_t task, uint64_t position,
+                               int64_t sequence_number, bergy_error *err)
+{
+    (void)sequence_number;
+    return bg_roaring_add(&BG_BUF_ITEMS((struct bg_buf *)context, struct user *)[task]->matched,
+                          position, err);
+}
+
+/* Gives up the group's keys, and finds the positions that they delete for all its tasks at once. */
+static bergy_status match_group(struct bg_delete_cache *cache, const struct bg_delete_group *group,
+                                bergy_error *err)
+{
+    struct shared_group *shared = cache->groups[group->number];
+    struct bg_buf users = { 0 };
+    struct bg_buf tasks = { 0 };
+    bergy_status rc;
+
+    bg_key_deletes_dispose(&shared->keys);
+    for (struct user *user = shared->first_user; user != NULL; user = user->next) {
+        bg_buf_append(&users, (const void *)&user, sizeof(struct user *));
+        bg_buf_append(&tasks, user->task, sizeof *user->task);
+    }
+    BG_TRY(bg_buf_status(&users, err));
+    BG_TRY(bg_buf_status(&tasks, err));
+    struct bg_matching matching = { .plan = cache->plan,
+                                    .tasks = BG_BUF_ITEMS(&tasks, struct bg_task),
+                                    .task_count = BG_BUF_COUNT(&tasks, struct bg_task),
+                                    .only = group,
+                                    .budget_bytes = cache->matching_bytes,
+                                    .checks_rows = cache->checks_rows,
+                                    .visit = note_match,
+                                    .context = &users };
+    pthread_mutex_lock(&cache->matching);
+    rc = bg_match_key_deletes(&matching, err);
+    pthread_mutex_unlock(&cache->matching);
+done:
+    bg_buf_dispose(&users);
+    bg_buf_dispose(&tasks);
+    return rc;
+}
+
 /* Called with the group's lock held. */
-static bergy_status load(const struct bg_delete_cache *cache, const struct bg_delete_group *group,
+static bergy_status load(struct bg_delete_cache *cache, const struct bg_delete_group *group,
                          bergy_error *err)
 {
     struct shared_group *shared = cache->groups[group->number];
@@ -133,6 +218,10 @@ static bergy_status load(const struct bg_delete_cache *cache, const struct bg_de
                 ? bg_key_deletes_add(&shared->keys, cache->plan, loading.deletes, &shared->failure)
                 : bg_read_positions(cache->plan->io, loading.deletes, target_positions, &loading,
                                     &shared->failure);
+        if (shared->keys.is_overfull) {
+            shared->failure.status = match_group(cache, group, &shared->failure);
+            break;
+        }
     }
     shared->is_loaded = true;
     return shared->failure.status != BERGY_OK ? bg_error_copy(err, &shared->failure) : BERGY_OK;
@@ -184,15 +273,19 @@ done:
     return rc;
 }
 
-bergy_status bg_delete_cache_keys(struct bg_delete_cache *cache,
-                                  const struct bg_delete_group *group,
-                                  const struct bg_key_deletes **out, bergy_error *err)
+bergy_status bg_delete_cache_keys(struct bg_delete_cache *cache, const struct bg_task *task,
+                                  int scope, const struct bg_key_deletes **out,
+                                  struct bg_roaring *positions, bergy_error *err)
 {
-    struct shared_group *shared = cache->groups[group->number];
+    struct shared_group *shared = cache->groups[task->deletes[scope]->number];
+    struct bg_roaring *matched = &cache->users[scope][task - cache->tasks].matched;
+
     pthread_mutex_lock(&shared->lock);
-    bergy_status rc = load(cache, group, err);
+    bergy_status rc = load(cache, task->deletes[scope], err);
     pthread_mutex_unlock(&shared->lock);
-    *out = &shared->keys;
+    *out = shared->keys.is_overfull ? NULL : &shared->keys;
+    rc = rc == BERGY_OK && *out == NULL ? bg_roaring_union(positions, matched, err) : rc;
+    bg_roaring_dispose(matched);
     return rc;
 }
 
@@ -218,7 +311,11 @@ void bg_delete_cache_free(struct bg_delete_cache *cache)
     for (struct shared_group *shared = cache->all; shared != NULL; shared = shared->next) {
         bg_key_deletes_dispose(&shared->keys);
         pthread_mutex_destroy(&shared->lock);
+        for (struct user *user = shared->first_user; user != NULL; user = user->next) {
+            bg_roaring_dispose(&user->matched);
+        }
     }
+    pthread_mutex_destroy(&cache->matching);
     for (size_t i = 0; i < BG_BUF_COUNT(&cache->targets, struct target); i++) {
         bg_roaring_dispose(&BG_BUF_ITEMS(&cache->targets, struct target)[i].positions);
     }

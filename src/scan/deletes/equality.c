@@ -5,7 +5,10 @@
 #include "scan/read/columns.h"
 #include "scan/read/file_reader.h"
 
+#define BATCH_ROWS 8192
+
 struct bg_key_delete_set {
+    struct bg_key_deletes *owner;
     struct bg_key_delete_set *next;
     const struct bg_type *type;
     struct bg_keys keys;
@@ -29,6 +32,7 @@ static bergy_status find_set(struct bg_key_deletes *deletes, const struct bg_pla
         return bg_no_memory(err);
     }
     *set = (struct bg_key_delete_set){
+        .owner = deletes,
         .next = deletes->sets,
         .type = bg_type_nested(&deletes->arena, BERGY_KIND_STRUCT, NULL, 0),
         .keys = { .field_ids = file->equality_ids, .field_count = count },
@@ -39,22 +43,38 @@ static bergy_status find_set(struct bg_key_deletes *deletes, const struct bg_pla
                                &deletes->arena, &set->type, err);
 }
 
+static int64_t bytes_of(const struct bg_key_delete_set *set)
+{
+    return (int64_t)(bg_keys_memory_bytes(&set->keys) + set->sequence_numbers.len);
+}
+
 static bergy_status add_keys(void *context, const struct bg_column *batch, bergy_error *err)
 {
     struct bg_key_delete_set *set = context;
-    bergy_status rc = bg_keys_add(&set->keys, batch, NULL, err);
+    struct bg_key_deletes *deletes = set->owner;
+    int64_t before = bytes_of(set);
+    bergy_status rc;
+
+    BG_TRY(bg_keys_add(&set->keys, batch, NULL, err));
     for (size_t i = BG_BUF_COUNT(&set->sequence_numbers, int64_t); i < bg_keys_count(&set->keys);
          i++) {
         bg_buf_append(&set->sequence_numbers, &set->oldest, sizeof set->oldest);
     }
-    return rc == BERGY_OK ? bg_buf_status(&set->sequence_numbers, err) : rc;
+    BG_TRY(bg_buf_status(&set->sequence_numbers, err));
+    int64_t grown = bytes_of(set) - before;
+    deletes->bytes += grown;
+    deletes->is_overfull = atomic_fetch_sub(deletes->room, grown) < grown;
+    rc = deletes->is_overfull ? bg_fail(err, BERGY_CANCELLED, "the keys pass the memory budget")
+                              : BERGY_OK;
+done:
+    return rc;
 }
 
 bergy_status bg_key_deletes_add(struct bg_key_deletes *deletes, const struct bg_plan *plan,
                                 const struct bg_data_file *file, bergy_error *err)
 {
     struct bg_key_delete_set *set = NULL;
-    struct bg_read_request request = { 0 };
+    struct bg_read_request request = { .batch_rows = BATCH_ROWS };
     bergy_status rc;
 
     BG_TRY(find_set(deletes, plan, file, &set, err));
@@ -62,7 +82,7 @@ bergy_status bg_key_deletes_add(struct bg_key_deletes *deletes, const struct bg_
     request.projection = request.filter_fields = set->type;
     BG_TRY(bg_file_visit(plan->io, plan->metadata, file, &request, add_keys, set, err));
 done:
-    return rc;
+    return deletes->is_overfull ? BERGY_OK : rc;
 }
 
 static bergy_status mask_set(const struct bg_key_delete_set *set, int64_t data_sequence_number,
@@ -112,4 +132,6 @@ void bg_key_deletes_dispose(struct bg_key_deletes *deletes)
     }
     bg_arena_dispose(&deletes->arena);
     deletes->sets = NULL;
+    atomic_fetch_add(deletes->room, deletes->bytes);
+    deletes->bytes = 0;
 }

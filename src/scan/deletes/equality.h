@@ -7,11 +7,17 @@
 #ifndef BG_SCAN_DELETES_EQUALITY_H
 #define BG_SCAN_DELETES_EQUALITY_H
 
+#include <stdatomic.h>
+
 #include "column/column.h"
 #include "scan/plan/plan.h"
 
-/* Start zeroed. Many threads may apply deletes that none is adding to. */
+/* Set `room` and zero the rest. Many threads may apply deletes that none is adding to. */
 struct bg_key_deletes {
+    /* The bytes that keys may still take, here or elsewhere. Negative once they have taken more. */
+    _Atomic(int64_t) *room;
+    int64_t bytes;
+    bool is_overfull; /* Adding stopped for lack of room, so the deletes cannot be applied. */
     struct bg_arena arena;
     struct bg_key_delete_set *sets;
 };
@@ -26,6 +32,8 @@ BG_NODISCARD bergy_status bg_key_deletes_mask(const struct bg_key_deletes *delet
                                               int64_t data_sequence_number,
                                               const struct bg_column *batch, uint8_t *keep,
                                               bergy_error *err);
+
+/* Gives the room back. */
 void bg_key_deletes_dispose(struct bg_key_deletes *deletes);
 
 #endif

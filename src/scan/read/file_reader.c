@@ -3,6 +3,7 @@
 
 #include "metadata/file_check.h"
 #include "metadata/rewritten.h"
+#include "scan/read/computed.h"
 #include "scan/read/metrics_check.h"
 
 /* With neither ids nor a mapping every column would read as null, and nothing would say so. */
@@ -141,26 +142,23 @@ void bg_file_reader_close(struct bg_file_reader *reader)
     *reader = (struct bg_file_reader){ 0 };
 }
 
-bergy_status bg_file_visit(bergy_io *io, const struct bg_metadata *table,
-                           const struct bg_data_file *file, const struct bg_read_request *request,
-                           bg_batch_visitor visit, void *context, bergy_error *err)
+bergy_status bg_file_reader_visit(const struct bg_file_reader *reader, bool checks_rows,
+                                  bg_batch_visitor visit, void *context, bergy_error *err)
 {
-    struct bg_file_reader reader = { 0 };
     struct bg_source *source = NULL;
     struct bg_column batch = { 0 };
     struct bg_metrics_check metrics_check = { 0 };
     bergy_status rc;
 
-    BG_TRY(bg_file_reader_open(&reader, io, table, file, request, err));
-    BG_TRY(file->content != BG_CONTENT_DATA ? bg_metrics_check_init(&metrics_check, file, err)
-                                            : BERGY_OK);
-    for (size_t part = 0; part < reader.part_count; part++) {
-        BG_TRY(bg_file_reader_part(&reader, part, &source, err));
+    BG_TRY(checks_rows ? bg_metrics_check_init(&metrics_check, reader->file, err) : BERGY_OK);
+    for (size_t part = 0; part < reader->part_count; part++) {
+        BG_TRY(bg_file_reader_part(reader, part, &source, err));
         while (source != NULL) {
-            BG_TRY(bg_file_reader_next(&reader, source, &batch, err));
+            BG_TRY(bg_file_reader_next(reader, source, &batch, err));
             if (batch.length > 0) {
-                BG_TRY(bg_file_blame(
-                    file, bg_metrics_check_add(&metrics_check, &batch, BG_UNSET, err), err));
+                BG_TRY(bg_file_blame(reader->file,
+                                     bg_metrics_check_add(&metrics_check, &batch, BG_UNSET, err),
+                                     err));
                 BG_TRY(visit(context, &batch, err));
             } else {
                 bg_source_close(source);
@@ -172,6 +170,51 @@ done:
     bg_metrics_check_dispose(&metrics_check);
     bg_column_dispose(&batch);
     bg_source_close(source);
+    return rc;
+}
+
+bergy_status bg_file_visit(bergy_io *io, const struct bg_metadata *table,
+                           const struct bg_data_file *file, const struct bg_read_request *request,
+                           bg_batch_visitor visit, void *context, bergy_error *err)
+{
+    struct bg_file_reader reader = { 0 };
+    bergy_status rc;
+
+    BG_TRY(bg_file_reader_open(&reader, io, table, file, request, err));
+    BG_TRY(bg_file_reader_visit(&reader, file->content != BG_CONTENT_DATA, visit, context, err));
+done:
     bg_file_reader_close(&reader);
     return rc;
+}
+
+static size_t list_constants(const struct bg_spec *spec, const struct bg_data_file *file,
+                             struct bg_constant *constants)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < spec->field_count; i++) {
+        if (spec->fields[i].transform.kind == BG_IDENTITY &&
+            file->partition_type->fields[i].type->kind != BERGY_KIND_UNKNOWN) {
+            constants[count++] =
+                (struct bg_constant){ spec->fields[i].source_id, file->partition[i] };
+        }
+    }
+    return count;
+}
+
+bergy_status bg_task_request(const struct bg_plan *plan, const struct bg_task *task,
+                             struct bg_arena *arena, struct bg_read_request *out, bergy_error *err)
+{
+    const struct bg_spec *spec = bg_metadata_spec(plan->metadata, task->file->spec_id);
+    struct bg_constant *constants = BG_ARENA_ARRAY(arena, struct bg_constant, spec->field_count);
+    const struct bg_filter *simple = bg_filter_simple_part(task->residual, arena);
+
+    if (constants == NULL || simple == NULL) {
+        return bg_no_memory(err);
+    }
+    *out = (struct bg_read_request){ .filter = simple->op != BG_TRUE ? simple : NULL,
+                                     .filter_fields = plan->schema->type,
+                                     .constants = constants,
+                                     .constant_count = list_constants(spec, task->file, constants),
+                                     .no_pruning = plan->no_pruning };
+    return BERGY_OK;
 }

@@ -5,8 +5,7 @@
 #define BG_SCAN_READ_FILE_READER_H
 
 #include "format/file_read.h"
-#include "metadata/data_file.h"
-#include "metadata/table_metadata.h"
+#include "scan/plan/plan.h"
 
 /* Start zeroed. It must not move while it is open. */
 struct bg_file_reader {
@@ -46,6 +45,19 @@ void bg_file_reader_close(struct bg_file_reader *reader);
 
 /* Names the file in the failure of a check against its record. Returns `status`. */
 bergy_status bg_file_blame(const struct bg_data_file *file, bergy_status status, bergy_error *err);
+
+/* Hands each batch to `visit`, on the caller's thread, after any check against the metrics. */
+BG_NODISCARD bergy_status bg_file_reader_visit(const struct bg_file_reader *reader,
+                                               bool checks_rows, bg_batch_visitor visit,
+                                               void *context, bergy_error *err);
+
+/*
+ * Starts a request for a task's file, with its partition's constants and the part of its residual
+ * that a file's reader can test. It borrows from `arena`.
+ */
+BG_NODISCARD bergy_status bg_task_request(const struct bg_plan *plan, const struct bg_task *task,
+                                          struct bg_arena *arena, struct bg_read_request *out,
+                                          bergy_error *err);
 
 /*
  * Hands each batch of a file to `visit`, on the caller's thread. A delete file's are first checked

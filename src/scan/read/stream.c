@@ -546,6 +546,8 @@ bergy_status bg_stream_open(const struct bg_plan *plan, const struct bg_task *ta
     BG_TRY(bg_scan_columns_new(plan, tasks, task_count, options->type, &stream->arena,
                                &stream->setup.columns, err));
     BG_TRY(bg_delete_cache_new(plan, stream->tasks, task_count, &stream->setup.deletes, err));
+    bg_delete_cache_limit(stream->setup.deletes, stream->runtime.memory_budget_bytes,
+                          options->checks_rows);
     BG_TRY(choose_resources(stream, options, err));
     *out = &stream->source;
     return BERGY_OK;

@@ -55,20 +55,6 @@ done:
     return rc;
 }
 
-static size_t list_constants(const struct bg_spec *spec, const struct bg_data_file *file,
-                             struct bg_constant *constants)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < spec->field_count; i++) {
-        if (spec->fields[i].transform.kind == BG_IDENTITY &&
-            file->partition_type->fields[i].type->kind != BERGY_KIND_UNKNOWN) {
-            constants[count++] =
-                (struct bg_constant){ spec->fields[i].source_id, file->partition[i] };
-        }
-    }
-    return count;
-}
-
 static bergy_status load_deletes(struct bg_task_reader *reader, bergy_error *err)
 {
     const struct bg_task *task = reader->task;
@@ -76,15 +62,18 @@ static bergy_status load_deletes(struct bg_task_reader *reader, bergy_error *err
     bergy_status rc;
 
     BG_TRY(bg_delete_cache_positions(cache, task, &reader->deleted, err));
+    for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
+        if (task->deletes[scope] != NULL) {
+            BG_TRY(bg_delete_cache_keys(cache, task, scope, &reader->keys[scope], &reader->deleted,
+                                        err));
+        }
+        if (reader->keys[scope] != NULL) {
+            reader->request.mask_keys = mask_keys;
+        }
+    }
     if (bg_roaring_next(&reader->deleted, 0) != BG_ROARING_END || task->excluded != NULL ||
         task->only != NULL) {
         reader->request.mask_deleted = mask_rows;
-    }
-    for (int scope = BG_SCOPE_PARTITION_KEYS; scope < BG_SCOPE_COUNT; scope++) {
-        if (task->deletes[scope] != NULL) {
-            BG_TRY(bg_delete_cache_keys(cache, task->deletes[scope], &reader->keys[scope], err));
-            reader->request.mask_keys = mask_keys;
-        }
     }
 done:
     return rc;
@@ -94,9 +83,7 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
                                  struct bg_task_reader **out, bergy_error *err)
 {
     const struct bg_plan *plan = setup->plan;
-    const struct bg_spec *spec = bg_metadata_spec(plan->metadata, task->file->spec_id);
-    struct bg_task_reader *reader =
-        bg_alloc(1, sizeof *reader + spec->field_count * sizeof(struct bg_constant));
+    struct bg_task_reader *reader = BG_NEW(struct bg_task_reader);
     bergy_status rc;
 
     *out = NULL;
@@ -107,22 +94,16 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
     reader->setup = setup;
     reader->task = task;
     reader->computed = bg_filter_computed_part(task->residual, &reader->arena);
-    const struct bg_filter *simple = bg_filter_simple_part(task->residual, &reader->arena);
-    BG_TRY(bg_allocated(reader->computed != NULL ? simple : NULL, err));
-    reader->request = (struct bg_read_request){
-        .projection = setup->columns.stored,
-        .filter = simple->op != BG_TRUE ? simple : NULL,
-        .filter_fields = plan->schema->type,
-        .constants = reader->constants,
-        .constant_count = list_constants(spec, task->file, reader->constants),
-        .key_fields = setup->columns.keys,
-        .mask_context = reader,
-        .batch_rows = setup->batch_rows,
-        .threads = setup->threads,
-        .no_pruning = plan->no_pruning,
-        .allows_views = setup->allows_views && !task->residual->has_computed,
-        .counts = setup->counts,
-    };
+    BG_TRY(bg_allocated(reader->computed, err));
+    struct bg_read_request *request = &reader->request;
+    BG_TRY(bg_task_request(plan, task, &reader->arena, request, err));
+    request->projection = setup->columns.stored;
+    request->key_fields = setup->columns.keys;
+    request->mask_context = reader;
+    request->batch_rows = setup->batch_rows;
+    request->threads = setup->threads;
+    request->allows_views = setup->allows_views && !task->residual->has_computed;
+    request->counts = setup->counts;
     if (setup->checks_rows) {
         BG_TRY(bg_metrics_check_init(&reader->given, task->file, err));
         BG_TRY(bg_metrics_check_init(&reader->judged, task->file, err));

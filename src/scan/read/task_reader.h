@@ -32,7 +32,6 @@ struct bg_task_reader {
     /* For the rows that it gives, and for the keys that it looks up. */
     struct bg_metrics_check given, judged;
     const struct bg_key_deletes *keys[BG_SCOPE_COUNT];
-    struct bg_constant constants[];
 };
 
 /* Opens the file and loads its deletes. Release the result through its `ref`. */
