@@ -171,3 +171,26 @@ def test_creating_a_table_does_not_read_the_rows_of_the_others(tmp_path):
         )
     catalog = catalog_in(tmp_path)
     assert reads_of(lambda: catalog.create_table("db.new", "id long"))[1] < MIB // 4
+
+
+@needs_proc
+@pytest.mark.parametrize("has_predecessor", [False, True])
+def test_the_search_for_orphans_reads_few_of_the_old_metadata_files(tmp_path, has_predecessor):
+    keeping = {
+        "write.metadata.delete-after-commit.enabled": "false",
+        "write.metadata.previous-versions-max": "20",
+        "padding": "x" * 100_000,
+    }
+
+    def fill(table):
+        for number in range(60):
+            table.transaction().set_properties(number=str(number)).commit_transaction()
+        return table
+
+    table = fill(new_table(tmp_path, properties=keeping))
+    if has_predecessor:
+        table.catalog.drop_table("db.t")
+        table = fill(
+            table.catalog.create_table("db.u", "id long", table.location(), properties=keeping)
+        )
+    assert reads_of(lambda: table.maintenance.remove_orphan_files(dry_run=True))[1] < 12 * 100_000

@@ -35,8 +35,11 @@ static bergy_status count_live_rows(void *table)
 {
     bergy_scan_options options = { .struct_size = sizeof options, .runtime = &tight };
     uint64_t count = 0;
-    bergy_status rc = bergy_table_count(table, &options, &count, &test_error);
+    bergy_plan *plan = NULL;
+    bergy_status rc = bergy_table_plan(table, &options, &plan, &test_error);
 
+    rc = rc == BERGY_OK ? bergy_plan_count(plan, &count, &test_error) : rc;
+    bergy_plan_free(plan);
     assert_true(rc != BERGY_OK || count == 3);
     return rc;
 }

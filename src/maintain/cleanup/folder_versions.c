@@ -4,6 +4,8 @@
  * A folder comes to hold more than its table when another writer reuses the name of one that was
  * renamed or dropped, or registers it twice, or when a catalog is restored from a backup.
  */
+#include <stdlib.h>
+
 #include "base/hint.h"
 #include "base/options.h"
 #include "catalog/owner/names.h"
@@ -291,6 +293,73 @@ done:
     return rc;
 }
 
+struct suspect {
+    int64_t number;
+    size_t index; /* In the listing. */
+};
+
+static int highest_first(const void *left, const void *right)
+{
+    const struct suspect *a = left;
+    const struct suspect *b = right;
+
+    if (a->number != b->number) {
+        return a->number > b->number ? -1 : 1;
+    }
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+/*
+ * A file needs no reading if a log accounts for it: one of our own past, or that of a later file
+ * which has been spared with all that it names.
+ */
+static bergy_status look_unless_known(struct inquiry *inquiry, size_t index, bergy_error *err)
+{
+    const struct bg_folder *folder = inquiry->folder;
+    const struct bg_known_file *file = bg_file_set_at(&folder->listed, index);
+    int64_t number = bg_metadata_file_version(file->location);
+    bool is_known =
+        bg_keyset_has(&folder->foreign.places, bg_keyset_key(&folder->listed.places, index));
+    bergy_status rc = BERGY_OK;
+
+    /* Going back through the logs takes one file in a hundred, which pays where many are in doubt.
+     */
+    if (!is_known && bg_keyset_has(&inquiry->repeated, number_key(&number)) && number >= 0) {
+        BG_TRY(bg_past_versions_find(&inquiry->past, file->location, &is_known, err));
+    }
+    BG_TRY(is_known ? BERGY_OK : look_at(inquiry, file, false, err));
+done:
+    return rc;
+}
+
+static bergy_status look_at_unlogged(struct inquiry *inquiry, bergy_error *err)
+{
+    const struct bg_file_set *listed = &inquiry->folder->listed;
+    struct bg_buf suspects = { 0 };
+    bergy_status rc;
+
+    for (size_t i = 0; i < listed->places.count; i++) {
+        const struct bg_known_file *file = bg_file_set_at(listed, i);
+        if (file->role == BERGY_ROLE_METADATA &&
+            !bg_past_versions_logs(&inquiry->past, file->location) &&
+            !is_plainly_old(inquiry, file->location)) {
+            struct suspect suspect = { bg_metadata_file_version(file->location), i };
+            bg_buf_append(&suspects, &suspect, sizeof suspect);
+        }
+    }
+    BG_TRY(bg_buf_status(&suspects, err));
+    size_t count = BG_BUF_COUNT(&suspects, struct suspect);
+    if (count > 0) {
+        qsort(suspects.data, count, sizeof(struct suspect), highest_first);
+    }
+    for (size_t i = 0; i < count; i++) {
+        BG_TRY(look_unless_known(inquiry, BG_BUF_ITEMS(&suspects, struct suspect)[i].index, err));
+    }
+done:
+    bg_buf_dispose(&suspects);
+    return rc;
+}
+
 bergy_status bg_folder_read_versions(struct bg_folder *folder, const struct bg_reach *reach,
                                      const struct bg_metadata *table,
                                      const struct bg_verdict *verdict, bergy_error *err)
@@ -312,14 +381,7 @@ bergy_status bg_folder_read_versions(struct bg_folder *folder, const struct bg_r
     for (size_t i = 0; i < BG_BUF_COUNT(&folder->heads.items, struct bg_head); i++) {
         BG_TRY(look_at_head(&inquiry, BG_BUF_ITEMS(&folder->heads.items, struct bg_head) + i, err));
     }
-    for (size_t i = 0; i < listed->places.count; i++) {
-        const struct bg_known_file *file = bg_file_set_at(listed, i);
-        if (file->role == BERGY_ROLE_METADATA &&
-            !bg_past_versions_logs(&inquiry.past, file->location) &&
-            !is_plainly_old(&inquiry, file->location)) {
-            BG_TRY(look_at(&inquiry, file, false, err));
-        }
-    }
+    BG_TRY(look_at_unlogged(&inquiry, err));
 done:
     bg_past_versions_dispose(&inquiry.past);
     bg_file_set_dispose(&inquiry.versions);
