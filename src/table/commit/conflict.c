@@ -188,7 +188,19 @@ static bergy_status find_new_files(const struct bg_change *change, struct bg_wal
     return bg_walk_manifests(&walk, (struct bg_manifest_list){ chosen, count }, arena, out, err);
 }
 
-bergy_status bg_check_conflicts(const struct bg_change *change, const char *branch, bergy_io *io,
+/* Such a commit may have updated a row that we delete, which would then live on in another file. */
+static bool may_have_updates(struct bg_history history)
+{
+    bool found = false;
+    for (size_t i = 0; i < history.count; i++) {
+        const struct bg_snapshot *at = history.snapshots[i];
+        found |= !bg_snapshot_did(at, "append") && !bg_snapshot_did(at, "delete") &&
+                 !bg_snapshot_did(at, "replace");
+    }
+    return found;
+}
+
+bergy_status bg_check_conflicts(struct bg_change *change, const char *branch, bergy_io *io,
                                 const struct bg_metadata *before, const struct bg_metadata *now,
                                 const bergy_runtime *runtime, bool *is_outdated, bergy_error *err)
 {
@@ -213,6 +225,7 @@ bergy_status bg_check_conflicts(const struct bg_change *change, const char *bran
     }
     BG_TRY(find_new_files(change, walk, written, BG_MANIFEST_DELETES, &arena, &found, err));
     BG_TRY(change->moves_rows ? check_partition_keys(now, found.first, err) : BERGY_OK);
+    change->refuses_new_deletes |= change->rebase == BG_REBASE_ROWS && may_have_updates(history);
     rc = check_deletes(change, now, found.first, &arena, err);
     if (rc == BERGY_CONFLICT && change->rebase != BG_REBASE_NEVER) {
         *is_outdated = true;

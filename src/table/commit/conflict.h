@@ -12,7 +12,7 @@
  * fit, and `now`. Deletes in its files set `*is_outdated` if it can be rebased, and are otherwise a
  * conflict. That its files are still live is checked when its snapshot is made.
  */
-BG_NODISCARD bergy_status bg_check_conflicts(const struct bg_change *change, const char *branch,
+BG_NODISCARD bergy_status bg_check_conflicts(struct bg_change *change, const char *branch,
                                              bergy_io *io, const struct bg_metadata *before,
                                              const struct bg_metadata *now,
                                              const bergy_runtime *runtime, bool *is_outdated,

@@ -35,7 +35,7 @@ static const struct bg_roaring *taken_positions(const struct bg_stale_file *file
 static bergy_status refuse(const struct bg_stale_file *file, bergy_error *err)
 {
     return bg_fail(err, BERGY_CONFLICT,
-                   "another commit has meanwhile deleted rows of %s that this one rewrites",
+                   "another commit has meanwhile deleted rows of %s that this one changes",
                    file->now->file->path);
 }
 

@@ -199,16 +199,18 @@ def test_rows_are_counted_after_deletes(bergy, version):
 
 def test_rows_that_are_not_counted_are_marked(bergy):
     table = on_read(bergy, "2")
-    table.append(pa.table({"id": range(1000)}))
+    bergy("alter", "db.t", "add-partition", "truncate(190, id)")
+    table.refresh().append(pa.table({"id": range(1900)}))
     with table.transaction() as steps:
         for i in range(100):
-            steps.delete(f"id = {i}")
+            steps.delete(f"id in {tuple(range(i, 1900, 190))}")
     log = bergy.json("log", "db.t")
-    assert [row["rows"] for row in log] == list(range(900, 1001))
+    assert [row["rows"] for row in log] == list(range(900, 1901, 10))
     exact = [row["rows_exact"] for row in log[:-1]]
     assert exact == sorted(exact, reverse=True) and exact[0] and not exact[-1]
 
-    next(bergy.folder.rglob("*-deletes.parquet")).unlink()
+    for path in bergy.folder.rglob("*-deletes.parquet"):
+        path.unlink()
     assert re.search(r"^rows +about 900$", bergy("describe", "db.t").stdout, re.M)
     assert "<b>≈ 900</b>rows" in table.maintenance.report()
     assert "rows: about 900" in repr(table)

@@ -145,6 +145,20 @@ static void a_row_that_both_have_changed_is_still_a_conflict(void **state)
     }
 }
 
+static void a_delete_does_not_miss_a_row_that_was_updated_meanwhile(void **state)
+{
+    (void)state;
+    for (int kind = 0; kind < KINDS; kind++) {
+        create_kind(kind, NULL, "write.delete.isolation-level=snapshot");
+        test_append("[[1,0],[2,0],[3,0]]");
+        bergy_transaction *stale = delete_rows(test_begin(), "k = 1");
+        test_finish(upsert(test_begin(), "[[1,1]]"));
+        assert_fails(bergy_transaction_commit(stale, NULL, &test_error), BERGY_CONFLICT,
+                     "another commit");
+        assert_rows("[[1,1],[2,0],[3,0]]");
+    }
+}
+
 static void a_delete_by_place_does_not_guess_among_equal_rows(void **state)
 {
     (void)state;
@@ -454,6 +468,7 @@ int main(int argc, char **argv)
         TABLE_TEST(a_compaction_takes_in_what_others_have_deleted),
         TABLE_TEST(a_write_follows_its_rows_through_a_compaction),
         TABLE_TEST(a_row_that_both_have_changed_is_still_a_conflict),
+        TABLE_TEST(a_delete_does_not_miss_a_row_that_was_updated_meanwhile),
         TABLE_TEST(a_delete_by_place_does_not_guess_among_equal_rows),
         TABLE_TEST(a_row_that_was_never_copied_is_not_deleted_from_the_copy),
         TABLE_TEST(keys_stay_for_a_compaction_that_overtook_their_conversion),
