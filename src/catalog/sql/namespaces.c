@@ -9,6 +9,23 @@
 #define MARKER "exists"
 #define OF_NAMESPACE " FROM iceberg_namespace_properties WHERE catalog_name = ? AND namespace = ?"
 
+/*
+ * Two ways to find the namespaces below one. SQLite uses its index only for a range, and a server's
+ * collation may put other names in that range or leave some out.
+ */
+static const char *const BY_RANGE[] = {
+    "SELECT DISTINCT namespace FROM iceberg_namespace_properties "
+    "WHERE catalog_name = ? AND namespace > ? AND namespace < ? ORDER BY 1",
+    "SELECT DISTINCT table_namespace FROM iceberg_tables "
+    "WHERE catalog_name = ? AND table_namespace > ? AND table_namespace < ? ORDER BY 1",
+};
+static const char *const BY_PATTERN[] = {
+    "SELECT DISTINCT namespace FROM iceberg_namespace_properties "
+    "WHERE catalog_name = ? AND namespace LIKE ? ESCAPE '!' ORDER BY 1",
+    "SELECT DISTINCT table_namespace FROM iceberg_tables "
+    "WHERE catalog_name = ? AND table_namespace LIKE ? ESCAPE '!' ORDER BY 1",
+};
+
 struct children {
     struct bg_str prefix; /* The parent and a dot, or nothing for the root. */
     struct bg_str after;  /* Only children that sort behind this are wanted. */
@@ -49,25 +66,30 @@ static const char *like_prefix(struct bg_arena *arena, struct bg_str prefix)
     return bg_arena_take(arena, &pattern);
 }
 
+/* The byte after a dot is a slash, and no UTF-8 text starts with the byte 0xff. */
+static const char *range_end(struct bg_arena *arena, const char *key)
+{
+    return key[0] != '\0' ? bg_arena_printf(arena, "%s/", key) : "\xff";
+}
+
 static bergy_status find_children(struct bg_sql_session *session, const char *key,
                                   struct children *children, bergy_error *err)
 {
-    const char *prefix = bg_arena_printf(&session->arena, "%s%s", key, key[0] != '\0' ? "." : "");
-    const char *params[] = { session->catalog->name, NULL, NULL };
+    struct bg_arena *arena = &session->arena;
+    const char *prefix = bg_arena_printf(arena, "%s%s", key, key[0] != '\0' ? "." : "");
+    bool by_range = session->catalog->driver == &bg_sqlite_driver;
     bergy_status rc;
 
     BG_TRY(bg_allocated(prefix, err));
     children->prefix = bg_str_c(prefix);
-    params[1] = like_prefix(&session->arena, children->prefix);
-    BG_TRY(bg_allocated(params[1], err));
-    BG_TRY(bg_sql_query(session,
-                        "SELECT DISTINCT namespace FROM iceberg_namespace_properties "
-                        "WHERE catalog_name = ? AND namespace LIKE ? ESCAPE '!' ORDER BY 1",
-                        params, add_child, children, err));
-    BG_TRY(bg_sql_query(session,
-                        "SELECT DISTINCT table_namespace FROM iceberg_tables "
-                        "WHERE catalog_name = ? AND table_namespace LIKE ? ESCAPE '!' ORDER BY 1",
-                        params, add_child, children, err));
+    const char *bound = by_range ? range_end(arena, key) : like_prefix(arena, children->prefix);
+    const char *params[] = { session->catalog->name, by_range ? prefix : bound,
+                             by_range ? bound : NULL, NULL };
+    BG_TRY(bg_allocated(bound, err));
+    for (size_t i = 0; i < BG_COUNT(BY_RANGE); i++) {
+        BG_TRY(bg_sql_query(session, by_range ? BY_RANGE[i] : BY_PATTERN[i], params, add_child,
+                            children, err));
+    }
 done:
     return rc;
 }
@@ -373,16 +395,9 @@ bergy_status bg_sql_read_namespace_names(struct bg_sql_session *session, const c
                                          const char *after, size_t count, struct bg_buf *out,
                                          bergy_error *err)
 {
-    /* The byte after a dot is a slash, and no UTF-8 text starts with the byte 0xff. */
-    static const char *const queries[] = {
-        "SELECT DISTINCT namespace FROM iceberg_namespace_properties "
-        "WHERE catalog_name = ? AND namespace > ? AND namespace < ? ORDER BY 1",
-        "SELECT DISTINCT table_namespace FROM iceberg_tables "
-        "WHERE catalog_name = ? AND table_namespace > ? AND table_namespace < ? ORDER BY 1",
-    };
     struct bg_arena *arena = &session->arena;
     const char *prefix = key[0] != '\0' ? bg_arena_printf(arena, "%s.", key) : "";
-    const char *end = key[0] != '\0' ? bg_arena_printf(arena, "%s/", key) : "\xff";
+    const char *end = range_end(arena, key);
     const char *start = prefix != NULL ? bg_arena_printf(arena, "%s%s", prefix, after) : NULL;
     struct children children = { .after = bg_str_c(after) };
     const char **names = NULL;
@@ -390,9 +405,9 @@ bergy_status bg_sql_read_namespace_names(struct bg_sql_session *session, const c
 
     BG_TRY(bg_allocated(end != NULL ? start : NULL, err));
     children.prefix = bg_str_c(prefix);
-    for (size_t i = 0; i < BG_COUNT(queries); i++) {
+    for (size_t i = 0; i < BG_COUNT(BY_RANGE); i++) {
         children.wanted = children.names.count + count;
-        BG_TRY(bg_sql_query(session, queries[i], BG_SQL_PARAMS(session->catalog->name, start, end),
+        BG_TRY(bg_sql_query(session, BY_RANGE[i], BG_SQL_PARAMS(session->catalog->name, start, end),
                             add_child, &children, err));
         if (children.names.count == children.wanted) {
             BG_TRY(add_passed_children(session, &children, err));

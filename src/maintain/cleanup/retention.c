@@ -53,9 +53,20 @@ static bool keeps_ref(const struct policy *policy, const struct bg_snapshot_ref 
            head->timestamp_ms >= policy->now_ms - max_age_ms;
 }
 
-/* Marks what a ref keeps, and all that it can reach. */
+/* What the refs that have been followed so far did at one snapshot. */
+struct mark {
+    bool is_reached;
+    bool is_followed;  /* A branch has gone on to its ancestors. */
+    bool keeps_on;     /* One did so while it was still keeping them, */
+    int64_t oldest_ms; /* at least back to this time. */
+};
+
+/*
+ * Marks what a ref keeps, and all that it can reach. It stops where an earlier branch has done all
+ * that is left to do, since many branches share most of their past.
+ */
 static void follow_ref(const struct bg_metadata *metadata, const struct policy *policy,
-                       const struct bg_snapshot_ref *ref, bool *keeps, bool *is_reached)
+                       const struct bg_snapshot_ref *ref, bool *keeps, struct mark *marks)
 {
     int64_t oldest_ms = ref->max_snapshot_age_ms > 0 ? policy->now_ms - ref->max_snapshot_age_ms
                                                      : policy->oldest_snapshot_ms;
@@ -65,10 +76,20 @@ static void follow_ref(const struct bg_metadata *metadata, const struct policy *
 
     for (bool is_keeping = true; at != NULL; owed--) {
         size_t index = (size_t)(at - metadata->snapshots);
+        struct mark *mark = &marks[index];
         is_keeping &= owed > 0 || at->timestamp_ms >= oldest_ms;
         keeps[index] |= is_keeping;
-        is_reached[index] = true;
-        at = ref->is_tag ? NULL : bg_metadata_parent(metadata, at);
+        mark->is_reached = true;
+        bool is_covered = mark->keeps_on && mark->oldest_ms <= oldest_ms;
+        if (ref->is_tag || (is_keeping ? owed <= 1 && is_covered : mark->is_followed)) {
+            return;
+        }
+        mark->is_followed = true;
+        if (is_keeping && !is_covered) {
+            mark->keeps_on = true;
+            mark->oldest_ms = oldest_ms;
+        }
+        at = bg_metadata_parent(metadata, at);
     }
 }
 
@@ -98,13 +119,13 @@ bergy_status bg_retention_decide(const struct bg_metadata *metadata,
 {
     bool by_id_alone =
         options->snapshot_id_count > 0 && options->older_than_ms == 0 && options->retain_last == 0;
-    bool *is_reached = BG_ARENA_ARRAY(arena, bool, metadata->snapshot_count);
+    struct mark *marks = BG_ARENA_ARRAY(arena, struct mark, metadata->snapshot_count);
     struct policy policy;
     bergy_status rc;
 
     out->keeps_ref = BG_ARENA_ARRAY(arena, bool, metadata->ref_count);
     out->keeps_snapshot = BG_ARENA_ARRAY(arena, bool, metadata->snapshot_count);
-    if (is_reached == NULL || out->keeps_ref == NULL || out->keeps_snapshot == NULL) {
+    if (marks == NULL || out->keeps_ref == NULL || out->keeps_snapshot == NULL) {
         return bg_no_memory(err);
     }
     BG_TRY(read_policy(metadata->properties, options, now_ms, &policy, err));
@@ -114,12 +135,12 @@ bergy_status bg_retention_decide(const struct bg_metadata *metadata,
             by_id_alone ||
             keeps_ref(&policy, ref, bg_metadata_snapshot(metadata, ref->snapshot_id));
         if (out->keeps_ref[i]) {
-            follow_ref(metadata, &policy, ref, out->keeps_snapshot, is_reached);
+            follow_ref(metadata, &policy, ref, out->keeps_snapshot, marks);
         }
     }
     for (size_t i = 0; i < metadata->snapshot_count; i++) {
         bool is_young = metadata->snapshots[i].timestamp_ms >= policy.oldest_snapshot_ms;
-        out->keeps_snapshot[i] |= by_id_alone || (is_young && !is_reached[i]);
+        out->keeps_snapshot[i] |= by_id_alone || (is_young && !marks[i].is_reached);
     }
     for (size_t i = 0; i < options->snapshot_id_count; i++) {
         BG_TRY(expire_by_id(metadata, options->snapshot_ids[i], out, err));
