@@ -40,7 +40,7 @@ static bergy_status prune(bergy_catalog *catalog, bergy_identifier name,
         if (is_in_log(table->metadata, old)) {
             break;
         }
-        BG_TRY(i == 0 ? bg_verdict_for_deletion(catalog, name, table, &verdict, err) : BERGY_OK);
+        BG_TRY(i == 0 ? bg_verdict_for_pruning(catalog, name, table, &verdict, err) : BERGY_OK);
         moved.len = 0;
         old = base->move != NULL && bg_move_apply(base->move, old, &moved) ? bg_buf_text(&moved)
                                                                            : old;

@@ -156,8 +156,7 @@ def test_keys_stay_within_the_budget(tmp_path, command):
     assert table.refresh().scan().to_arrow()["id"].to_pylist() == [0, 20]
 
 
-@needs_proc
-def test_creating_a_table_does_not_read_the_rows_of_the_others(tmp_path):
+def crowded_catalog(tmp_path):
     new_table(tmp_path)
     with closing(sqlite3.connect(tmp_path / "iceberg_catalog.db")) as database, database:
         database.executemany(
@@ -169,8 +168,20 @@ def test_creating_a_table_does_not_read_the_rows_of_the_others(tmp_path):
                 for name in ("default", "other")
             ],
         )
-    catalog = catalog_in(tmp_path)
+    return catalog_in(tmp_path)
+
+
+@needs_proc
+def test_creating_a_table_does_not_read_the_rows_of_the_others(tmp_path):
+    catalog = crowded_catalog(tmp_path)
     assert reads_of(lambda: catalog.create_table("db.new", "id long"))[1] < MIB // 4
+
+
+@needs_proc
+def test_nor_does_looking_for_the_children_of_a_namespace(tmp_path):
+    catalog = crowded_catalog(tmp_path)
+    assert reads_of(lambda: catalog.create_namespace("empty"))[1] < MIB // 4
+    assert reads_of(lambda: catalog.list_namespaces("empty"))[1] < MIB // 4
 
 
 @needs_proc

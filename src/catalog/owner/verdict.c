@@ -105,6 +105,9 @@ static bergy_status check_sole(struct bg_parties *parties, bergy_error *err)
 static bergy_status note_loans(struct bg_parties *parties, const char *folder,
                                struct bg_verdict *out, bergy_error *err)
 {
+    if (out->is_for_pruning) {
+        return BERGY_OK;
+    }
     return bg_loans_read(bg_io_without_move(parties->table->io), folder,
                          parties->table->metadata->location, parties->claimed_ms, &out->lent,
                          &out->borrower, err);
@@ -139,14 +142,15 @@ done:
     return rc;
 }
 
-bergy_status bg_verdict_for_deletion(bergy_catalog *catalog, bergy_identifier name,
-                                     const struct bg_table_state *table, struct bg_verdict *out,
-                                     bergy_error *err)
+static bergy_status decide(bergy_catalog *catalog, bergy_identifier name,
+                           const struct bg_table_state *table, bool is_for_pruning,
+                           struct bg_verdict *out, bergy_error *err)
 {
     struct bg_parties parties = { .catalog = catalog, .name = name, .table = table };
     bergy_status rc;
 
     bg_verdict_dispose(out);
+    out->is_for_pruning = is_for_pruning;
     BG_TRY(bg_verdict_check_collects(table->metadata, err));
     BG_TRY(bg_real_place_of(table->io, table->metadata->location, &out->location, err));
     BG_TRY(bg_parties_find(&parties, err));
@@ -159,6 +163,20 @@ bergy_status bg_verdict_for_deletion(bergy_catalog *catalog, bergy_identifier na
 done:
     bg_arena_dispose(&parties.arena);
     return rc;
+}
+
+bergy_status bg_verdict_for_deletion(bergy_catalog *catalog, bergy_identifier name,
+                                     const struct bg_table_state *table, struct bg_verdict *out,
+                                     bergy_error *err)
+{
+    return decide(catalog, name, table, false, out, err);
+}
+
+bergy_status bg_verdict_for_pruning(bergy_catalog *catalog, bergy_identifier name,
+                                    const struct bg_table_state *table, struct bg_verdict *out,
+                                    bergy_error *err)
+{
+    return decide(catalog, name, table, true, out, err);
 }
 
 bool bg_verdict_covers(const struct bg_verdict *verdict, struct bg_str place)

@@ -23,6 +23,7 @@ struct bg_verdict {
     int64_t claimed_ms;
     int64_t recorded_ms;
     bool has_dropped_name; /* A dropped name's commits may still lie in the folder. */
+    bool is_for_pruning;
 };
 
 /*
@@ -32,6 +33,11 @@ struct bg_verdict {
 BG_NODISCARD bergy_status bg_verdict_for_deletion(bergy_catalog *catalog, bergy_identifier name,
                                                   const struct bg_table_state *table,
                                                   struct bg_verdict *out, bergy_error *err);
+
+/* The same without the loans, as nobody borrows a metadata file. Every commit may ask for it. */
+BG_NODISCARD bergy_status bg_verdict_for_pruning(bergy_catalog *catalog, bergy_identifier name,
+                                                 const struct bg_table_state *table,
+                                                 struct bg_verdict *out, bergy_error *err);
 
 /*
  * Refuses a table whose `gc.enabled` is false. This part of the verdict needs no look at the
