@@ -10,6 +10,7 @@
 #include "maintain/cleanup/retention.h"
 #include "maintain/cleanup/stale_versions.h"
 #include "maintain/common.h"
+#include "metadata/old_versions.h"
 #include "table/evolve/evolve.h"
 
 struct expiry {
@@ -74,12 +75,16 @@ static bool is_expired(const void *context, int64_t snapshot_id)
            bg_metadata_snapshot(bg_transaction_metadata(transaction), snapshot_id) == NULL;
 }
 
-/* The version whose log counts. A server keeps the log in its own way, which we cannot foresee. */
+/*
+ * The version whose log counts. What leaves the log in the expiry's own commit is left to that
+ * commit if it prunes, and to a later expiry if a server keeps the log.
+ */
 static const struct bg_metadata *logged_after(const struct expiry *expiry,
                                               const struct bg_metadata *after)
 {
     const bergy_table *table = expiry->sweep.table;
-    return bg_catalog_replaces(table->catalog) ? after : table->state.metadata;
+    return bg_catalog_replaces(table->catalog) && !bg_commits_prune(after) ? after
+                                                                           : table->state.metadata;
 }
 
 /* Finds the files that `after` needs, and those that only the expired snapshots did. */

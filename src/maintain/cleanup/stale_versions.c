@@ -7,6 +7,7 @@
 #include "base/properties.h"
 #include "catalog/handle.h"
 #include "catalog/owner/names.h"
+#include "io/access.h"
 #include "io/location.h"
 #include "metadata/locate.h"
 #include "metadata/old_versions.h"
@@ -89,7 +90,10 @@ bergy_status bg_stale_versions_find(const struct bg_sweep *sweep, const struct b
     struct bg_buf subject = { 0 };
     bergy_status rc;
 
-    if (!bg_may_have_stale_versions(after)) {
+    /* Where files are tagged in place of being deleted, those that commits pruned are still listed.
+     */
+    if (!bg_may_have_stale_versions(after) ||
+        (bg_commits_prune(after) && bg_io_only_tags(sweep->rules.io, after->location))) {
         return BERGY_OK;
     }
     BG_TRY(find_metadata_folder(sweep, &folder, err));
