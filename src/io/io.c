@@ -109,6 +109,11 @@ struct bg_input *bg_input_retain(struct bg_input *input)
     return input;
 }
 
+bool bg_input_is_fetched(const struct bg_input *input)
+{
+    return input->mount == &input->io->cloud_mount && input->size <= HEAD_BYTES;
+}
+
 uint64_t bg_input_size(const struct bg_input *input)
 {
     return input->size;

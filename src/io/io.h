@@ -31,6 +31,9 @@ BG_NODISCARD bergy_status bg_input_from_spill(const char *name, struct bg_spill 
 /* Makes the input last for one more bg_input_close, and returns it. */
 struct bg_input *bg_input_retain(struct bg_input *input);
 
+/* Whether bg_input_open has brought the whole file from an object store into memory. */
+bool bg_input_is_fetched(const struct bg_input *input);
+
 /* The true size, which manifests sometimes record wrongly. */
 uint64_t bg_input_size(const struct bg_input *input);
 const char *bg_input_location(const struct bg_input *input);

@@ -78,7 +78,8 @@ struct bg_manifest_request {
     enum bg_metrics_choice metrics;
     const int32_t *field_ids; /* In any order. */
     size_t field_id_count;
-    bool with_deleted; /* Also give the entries of status BG_ENTRY_DELETED. */
+    bool with_deleted;           /* Also give the entries of status BG_ENTRY_DELETED. */
+    struct bg_kept_inputs *kept; /* For a job that reads its manifests several times; or NULL. */
 };
 
 /*

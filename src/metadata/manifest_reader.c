@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "format/avro/container.h"
 #include "format/avro/value.h"
+#include "io/kept.h"
 #include "metadata/file_check.h"
 #include "metadata/manifest.h"
 #include "metadata/manifest_metrics.h"
@@ -216,7 +217,7 @@ bergy_status bg_manifest_reader_open(struct bg_manifest_reader *reader, bergy_io
     if (manifest->key_metadata.len > 0) {
         BG_TRY(bg_fail(err, BERGY_UNSUPPORTED, "it is encrypted"));
     }
-    BG_TRY(bg_input_open(io, manifest->path, &reader->input, err));
+    BG_TRY(bg_kept_open(request->kept, io, manifest->path, &reader->input, err));
     BG_TRY(bg_avro_file_open(&reader->file, reader->input, err));
     BG_TRY(bg_check_size(reader->input, manifest->size_bytes, manifest->is_measured, err));
     BG_TRY(compile(reader, err));

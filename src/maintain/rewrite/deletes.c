@@ -57,6 +57,7 @@ static bergy_status find_files(struct merger *merger, const struct bg_snapshot *
 
     BG_TRY(bg_plan_new(edit->io, edit->metadata, &merger->plan, err));
     struct bg_plan *plan = merger->plan;
+    plan->kept = &edit->transaction->manifests;
     struct bg_walk walk = bg_plan_walk(plan, edit->runtime);
     plan->snapshot = head;
     BG_TRY(bg_snapshot_manifests(head, edit->io, &plan->arena, &manifests, err));

@@ -64,6 +64,7 @@ static bergy_status read_sorted(const struct regrouping *state, bool with_metric
                                 bergy_error *err)
 {
     struct bg_walk walk = { .io = state->attempt.io,
+                            .kept = state->attempt.kept,
                             .metadata = state->attempt.metadata,
                             .runtime = state->attempt.runtime,
                             .wants = is_in_pass,
@@ -235,9 +236,9 @@ static bergy_status rewrite_manifests(bergy_transaction *transaction,
                                                 bg_metadata_new_snapshot_id(metadata) } };
     bergy_status rc;
 
-    state.attempt = (struct bg_attempt){ transaction->origin->state.io, metadata,
-                                         &transaction->runtime,         &transaction->ledger,
-                                         &state.change.arena,           state.change.snapshot_id };
+    state.attempt = bg_transaction_attempt(transaction, transaction->origin->state.io, metadata);
+    state.attempt.arena = &state.change.arena;
+    state.attempt.snapshot_id = state.change.snapshot_id;
     state.run = (struct bg_manifest_run){ .attempt = &state.attempt, .out = &state.made };
     state.target_bytes = BG_MIN(options->target_bytes, INT64_MAX);
     if (options->target_bytes == 0) {

@@ -84,6 +84,7 @@ done:
 struct bg_walk bg_plan_walk(const struct bg_plan *plan, const bergy_runtime *runtime)
 {
     return (struct bg_walk){ .io = plan->io,
+                             .kept = plan->kept,
                              .metadata = plan->metadata,
                              .runtime = runtime,
                              .filter = plan->no_pruning ? NULL : plan->filter,

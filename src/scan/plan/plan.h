@@ -22,6 +22,7 @@ struct bg_plan {
     struct bg_arena arena;
     struct bg_plan *origin; /* What it was derived from, and borrows from; may be NULL. */
     bergy_io *io;
+    struct bg_kept_inputs *kept; /* Borrowed, for its manifests. May be NULL. */
     struct bg_metadata *metadata;
     const struct bg_snapshot *snapshot; /* May be NULL. */
     const bergy_schema *schema;         /* The table's, as the snapshot is read. */

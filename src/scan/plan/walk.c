@@ -159,6 +159,7 @@ static bergy_status read_manifest(void *context, size_t index, size_t worker_ind
         .field_ids = BG_BUF_ITEMS(&run->field_ids, int32_t),
         .field_id_count = id_count,
         .with_deleted = run->walk->with_deleted,
+        .kept = run->walk->kept,
     };
     const struct bg_manifest_entry *entry = NULL;
     bergy_status rc;

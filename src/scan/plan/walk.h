@@ -8,6 +8,7 @@
 
 struct bg_walk {
     bergy_io *io;
+    struct bg_kept_inputs *kept; /* May be NULL. */
     const struct bg_metadata *metadata;
     const bergy_runtime *runtime; /* Resolved. */
     /* Leaves out files that can neither hold nor delete a matching row. May be NULL. */

@@ -85,19 +85,18 @@ static bergy_status produce_step(struct bg_commit *commit, struct bg_step *step,
                                  const struct bg_metadata *working, struct bg_updates *updates,
                                  bergy_error *err)
 {
-    bergy_transaction *transaction = commit->transaction;
+    struct bg_attempt attempt =
+        bg_transaction_attempt(commit->transaction, commit->base.io, working);
     bergy_status rc;
 
     if (!step->is_outdated) {
-        rc = bg_produce_snapshot(step->change, commit->base.io, working, &transaction->runtime,
-                                 &transaction->ledger, updates, err);
+        rc = bg_produce_snapshot(step->change, attempt, updates, err);
         if (rc != BERGY_CONFLICT || step->change->rebase == BG_REBASE_NEVER) {
             return rc;
         }
     }
     BG_TRY(rebase_step(commit, step, working, err));
-    BG_TRY(bg_produce_snapshot(step->change, commit->base.io, working, &transaction->runtime,
-                               &transaction->ledger, updates, err));
+    BG_TRY(bg_produce_snapshot(step->change, attempt, updates, err));
 done:
     return rc;
 }

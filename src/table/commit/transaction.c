@@ -33,6 +33,7 @@ bergy_status bergy_transaction_begin(const bergy_table *table,
     *out = NULL;
     BG_TRY(bg_allocated(transaction, err));
     transaction->origin = bergy_table_retain(table);
+    transaction->manifests = BG_KEPT_INPUTS_INIT;
     BG_TRY(bg_table_check_writable(table, err));
     BG_TRY(bg_options_copy(options, &resolved, sizeof resolved, err));
     BG_TRY(bg_runtime_resolve(resolved.runtime, &transaction->runtime, err));
@@ -80,6 +81,7 @@ void bergy_transaction_free(bergy_transaction *transaction)
     bg_ledger_discard_from(&transaction->ledger, transaction->origin->state.io, 0);
     bg_ledger_dispose(&transaction->ledger);
     drop_steps_from(transaction, 0);
+    bg_kept_dispose(&transaction->manifests);
     bg_buf_dispose(&transaction->steps);
     bg_updates_dispose(&transaction->updates);
     bg_requirements_dispose(&transaction->guards);
@@ -216,9 +218,9 @@ static bergy_status produce(bergy_transaction *transaction, struct bg_change *ch
                             struct bg_updates *updates, bergy_error *err)
 {
     const struct bg_metadata *metadata = bg_transaction_metadata(transaction);
-    bergy_status rc =
-        bg_produce_snapshot(change, transaction->origin->state.io, metadata, &transaction->runtime,
-                            &transaction->ledger, updates, err);
+    bergy_status rc = bg_produce_snapshot(
+        change, bg_transaction_attempt(transaction, transaction->origin->state.io, metadata),
+        updates, err);
 
     if (rc == BERGY_NOT_FOUND && change->has_added_manifests && bg_change_is_blind(change) &&
         change->replaced_manifests.count == 0 && change->first_parent_id != BG_NO_SNAPSHOT &&

@@ -10,9 +10,11 @@
 #define BG_TABLE_COMMIT_TRANSACTION_H
 
 #include "bergy/transaction.h"
+#include "io/kept.h"
 #include "metadata/update/requirement.h"
 #include "table/commit/ledger.h"
 #include "table/snapshot/change.h"
+#include "table/snapshot/manifests.h"
 #include "table/table.h"
 
 struct bg_step {
@@ -53,6 +55,7 @@ struct bergy_transaction {
     /* Requirements on the origin, besides those that the updates imply. */
     struct bg_requirements guards;
     struct bg_ledger ledger;
+    struct bg_kept_inputs manifests; /* Planning, and each attempt, go through the same ones. */
 };
 
 /*
@@ -75,6 +78,14 @@ static inline const struct bg_metadata *bg_transaction_base(const bergy_transact
 static inline bool bg_transaction_made(const bergy_transaction *transaction, int64_t snapshot_id)
 {
     return bg_metadata_snapshot(transaction->origin->state.metadata, snapshot_id) == NULL;
+}
+
+/* For making a snapshot of the transaction's on `metadata`. It has no arena or snapshot id yet. */
+static inline struct bg_attempt bg_transaction_attempt(bergy_transaction *transaction, bergy_io *io,
+                                                       const struct bg_metadata *metadata)
+{
+    return (struct bg_attempt){ io, metadata, &transaction->runtime, &transaction->ledger,
+                                .kept = &transaction->manifests };
 }
 
 /* Whether the head that `branch` had when the transaction began has since expired. */

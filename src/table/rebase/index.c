@@ -38,6 +38,7 @@ bergy_status bg_index_snapshot(const struct bg_rebase *rebase, const struct bg_s
 
     BG_TRY(bg_plan_new(edit->io, edit->metadata, &out->plan, err));
     struct bg_plan *plan = out->plan;
+    plan->kept = &edit->transaction->manifests;
     plan->snapshot = snapshot;
     plan->schema = rebase->schema;
     plan->with_all_deletes = true;

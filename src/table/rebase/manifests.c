@@ -78,6 +78,7 @@ static bergy_status read_entries(struct job *job, struct bg_manifest_list manife
                                  struct bg_findings *out, bergy_error *err)
 {
     struct bg_walk walk = { .io = job->attempt->io,
+                            .kept = job->attempt->kept,
                             .metadata = job->attempt->metadata,
                             .runtime = job->attempt->runtime };
     return bg_walk_manifests(&walk, manifests, &job->arena, out, err);

@@ -56,9 +56,7 @@ static bergy_status rebase_files(struct bg_change *change, bergy_transaction *tr
 bergy_status bg_rebase_change(struct bg_change *change, bergy_transaction *transaction,
                               bergy_io *io, const struct bg_metadata *table, bergy_error *err)
 {
-    struct bg_attempt attempt = {
-        io, table, &transaction->runtime, &transaction->ledger, &change->arena, change->snapshot_id
-    };
+    struct bg_attempt attempt = bg_transaction_attempt(transaction, io, table);
     const struct bg_snapshot *parent = NULL;
     bergy_status rc;
 
@@ -70,6 +68,8 @@ bergy_status bg_rebase_change(struct bg_change *change, bergy_transaction *trans
         return bg_fail(err, BERGY_CONFLICT,
                        "another commit has removed or rewritten files, or deleted rows from them");
     }
+    attempt.arena = &change->arena;
+    attempt.snapshot_id = change->snapshot_id;
     BG_TRY(bg_change_parent(change, table, &parent, err));
     BG_TRY(change->rebase == BG_REBASE_MANIFESTS
                ? bg_rebase_manifests(change, &attempt, parent, err)

@@ -185,6 +185,7 @@ bergy_status bg_edit_plan(struct bg_edit *edit, const struct bg_filter *filter,
     edit->change.scope = filter;
     edit->change.scope_schema = edit->metadata->schema;
     BG_TRY(bg_plan_new(edit->io, edit->metadata, out, err));
+    (*out)->kept = &edit->transaction->manifests;
     (*out)->filter = filter;
     (*out)->with_all_deletes = true;
     BG_TRY(bg_branch_head(edit->metadata, edit->change.branch, &(*out)->snapshot, err));

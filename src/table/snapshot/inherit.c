@@ -187,6 +187,7 @@ static bergy_status find_entries(const struct inheritance *state, struct bg_mani
     const struct bg_attempt *attempt = state->attempt;
     struct bg_walk walk = {
         .io = attempt->io,
+        .kept = attempt->kept,
         .metadata = attempt->metadata,
         .runtime = attempt->runtime,
         .filter = state->added_places.count == 0 ? bg_change_file_scope(state->change) : NULL,

@@ -134,6 +134,7 @@ bergy_status bg_manifest_run_copy(struct bg_manifest_run *run, const struct bg_m
         .partition_type = bg_metadata_partition_type(run->attempt->metadata, manifest->spec_id),
         .metrics = BG_METRICS_ALL,
         .with_deleted = true,
+        .kept = run->attempt->kept,
     };
     struct bg_manifest_reader *reader = NULL;
     const struct bg_manifest_entry *entry = NULL;

@@ -14,6 +14,7 @@ struct bg_attempt {
     struct bg_ledger *ledger;
     struct bg_arena *arena; /* For the manifests' records. */
     int64_t snapshot_id;
+    struct bg_kept_inputs *kept; /* The manifests that have been read already. May be NULL. */
 };
 
 /* Makes up the location of a new metadata file, `<prefix><uuid><suffix>`, and records it. */

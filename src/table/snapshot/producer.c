@@ -223,17 +223,17 @@ static bergy_status add_updates(const struct bg_change *change, const struct bg_
                : BERGY_OK;
 }
 
-bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
-                                 const struct bg_metadata *metadata, const bergy_runtime *runtime,
-                                 struct bg_ledger *ledger, struct bg_updates *updates,
-                                 bergy_error *err)
+bergy_status bg_produce_snapshot(struct bg_change *change, struct bg_attempt attempt,
+                                 struct bg_updates *updates, bergy_error *err)
 {
     struct bg_arena scratch = { 0 };
-    struct bg_attempt attempt = { io, metadata, runtime, ledger, &scratch, change->snapshot_id };
+    const struct bg_metadata *metadata = attempt.metadata;
     const struct bg_snapshot *parent = NULL;
     struct bg_snapshot snapshot;
     bergy_status rc;
 
+    attempt.arena = &scratch;
+    attempt.snapshot_id = change->snapshot_id;
     BG_TRY(bg_change_parent(change, metadata, &parent, err));
     if (change->first_parent_id == 0) {
         change->first_parent_id = parent != NULL ? parent->id : BG_NO_SNAPSHOT;

@@ -3,8 +3,8 @@
 #define BG_TABLE_SNAPSHOT_PRODUCER_H
 
 #include "metadata/update/update.h"
-#include "table/commit/ledger.h"
 #include "table/snapshot/change.h"
+#include "table/snapshot/manifests.h"
 
 /*
  * The head of a branch, or of main if the branch does not exist yet; NULL for an empty table.
@@ -19,14 +19,11 @@ BG_NODISCARD bergy_status bg_change_parent(const struct bg_change *change,
                                            const struct bg_snapshot **out, bergy_error *err);
 
 /*
- * Writes the change's snapshot on top of its branch in `metadata`, and appends the updates that add
- * it and move the branch. It may be called again with later metadata. `runtime` is resolved.
+ * Writes the change's snapshot on top of its branch in the attempt's table, and appends the updates
+ * that add it and move the branch. It may be called again with later metadata.
  */
-BG_NODISCARD bergy_status bg_produce_snapshot(struct bg_change *change, bergy_io *io,
-                                              const struct bg_metadata *metadata,
-                                              const bergy_runtime *runtime,
-                                              struct bg_ledger *ledger, struct bg_updates *updates,
-                                              bergy_error *err);
+BG_NODISCARD bergy_status bg_produce_snapshot(struct bg_change *change, struct bg_attempt attempt,
+                                              struct bg_updates *updates, bergy_error *err);
 
 /*
  * For a change that bg_produce_snapshot has failed on, because its parent's files have expired.

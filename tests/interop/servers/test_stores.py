@@ -259,6 +259,22 @@ def test_a_scan_makes_few_requests(s3, ns):
     assert 12 * 20_000 * 7 < report.bytes_fetched < 12 * 20_000 * 11
 
 
+def test_a_write_fetches_each_manifest_once(s3, ns):
+    """It plans, makes its snapshot, and after another's commit does both again."""
+    with Proxy(s3.url) as proxy:
+        catalog = catalog_on(s3, ns, proxy.url)
+        table = create(catalog, "db.t", properties={"write.delete.mode": "merge-on-read"})
+        for start in range(0, 12, 3):
+            table.append(arrow(range(start, start + 3)))
+        catalog.load_table("db.t").maintenance.compact(rewrite_all=True, row_filter="id < 6")
+        old = {manifest["path"] for manifest in table.inspect.manifests().to_pylist()}
+        proxy.seen.clear()
+        table.delete("id = 1")
+        fetched = [f"s3:/{request.path}" for request in proxy.seen if request.method == "GET"]
+        assert sorted(path for path in fetched if path in old) == sorted(old)
+        assert_holds(table, [0, *range(2, 12)])
+
+
 def test_an_export_replaces_no_object_of_the_table(s3, ns, tmp_path):
     catalog = load_catalog(local=tmp_path, warehouse=f"{s3.root}/{ns}", **s3.properties)
     catalog.create_namespace("db")
