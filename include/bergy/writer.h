@@ -75,7 +75,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_writer_submit(bergy_writer *writer,
 
 /**
  * Commits now, and waits for all the rows that were given before. So that no failure goes untold,
- * it then reports, once, those of the calls whose tickets were freed without being waited for.
+ * it then reports, once, those that no call has returned or is waiting to return. Their tickets
+ * still give them too.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_writer_flush(bergy_writer *writer,
                                                           const bergy_runtime *runtime,

@@ -129,7 +129,7 @@ static void a_failed_commit_is_told_to_those_in_it(void **state)
         bergy_ticket *misfit = submit(writer, "[[null]]");
         bergy_ticket *second = submit(writer, "[[2]]");
         test_next_swap = faults[i];
-        assert_ok(bergy_writer_flush(writer, NULL, &test_error));
+        assert_fails(bergy_writer_flush(writer, NULL, &test_error), statuses[i], "3 of the writes");
         bergy_ticket *later = submit(writer, "[[3]]");
         assert_int_equal(redeem(first), statuses[i]);
         assert_int_equal(redeem(second), statuses[i]);

@@ -135,7 +135,7 @@ class Table(Analyzed, Changes):
         options = change_options(
             snapshot_properties, branch, truncate_timestamps=truncates(truncate_timestamps)
         )
-        every_ms = milliseconds(commit_every)
+        every_ms = milliseconds("commit_every", commit_every)
         # The library takes 0 for its default, with which a size would make rows wait.
         sizes = (None, None) if every_ms == 0 else (commit_rows, commit_bytes)
         limits = every_ms, *sizes, max_pending_bytes

@@ -6,6 +6,7 @@ import time
 import weakref
 from collections.abc import Callable
 from datetime import timedelta
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from bergy import _arrow, _core
@@ -21,13 +22,21 @@ __all__ = ["SharedWriter", "Ticket"]
 _SLICE_MS = 100
 
 
-def milliseconds(span: float | timedelta | None) -> int | None:
-    """Of a length of time, or a number of seconds."""
+def _seconds(name: str, span: object) -> float:
+    if isinstance(span, timedelta):
+        return span.total_seconds()
+    if isinstance(span, bool) or not isinstance(span, Real):
+        raise TypeError(f"{name} is a number of seconds or a timedelta, not {span!r}")
+    return float(span)
+
+
+def milliseconds(name: str, span: float | timedelta | None) -> int | None:
+    """Of the argument `name`, which is a length of time or a number of seconds."""
     if span is None:
         return None
-    seconds = span.total_seconds() if isinstance(span, timedelta) else span
-    if seconds < 0:
-        raise ValueError(f"a length of time cannot be negative, as {span} is")
+    seconds = _seconds(name, span)
+    if not 0 <= seconds < math.inf:
+        raise ValueError(f"{name} must be finite and not negative, but is {span}")
     return math.ceil(seconds * 1000)
 
 
@@ -47,7 +56,7 @@ class Ticket:
         After a `TimeoutError` or an interrupt the rows stay on their way: ask again.
         """
         if timeout is not None:
-            end = time.monotonic() + timeout
+            end = time.monotonic() + _seconds("timeout", timeout)
             while not self.done():
                 left_ms = math.ceil((end - time.monotonic()) * 1000)
                 if left_ms <= 0:
@@ -85,7 +94,7 @@ class SharedWriter:
     def flush(self) -> None:
         """Commits now, waits, and brings the table object up to date.
 
-        It raises the failures of rows whose tickets were dropped without being asked.
+        It raises, once, the failures that no `append` or `Ticket.result` has raised or waits for.
         """
         self._finish(_core.writer_flush)
 

@@ -229,10 +229,10 @@ static bergy_status enqueue(bergy_ticket *ticket, bergy_error *err)
     return rc;
 }
 
-bergy_status bergy_writer_submit(bergy_writer *writer, struct ArrowArrayStream *rows,
-                                 const bergy_runtime *runtime, bergy_ticket **out, bergy_error *err)
+/* With `will_wait`, the ticket has a waiter from the start, so no flush takes its failure. */
+static bergy_status submit(bergy_writer *writer, struct ArrowArrayStream *rows, bool will_wait,
+                           const bergy_runtime *runtime, bergy_ticket **out, bergy_error *err)
 {
-    BG_REQUIRE(BG_ARG(writer), BG_STREAM(rows), BG_MAYBE_OUT(out));
     uint64_t max_bytes = BG_MIN(writer->options.max_pending_bytes / 8, BG_GIB);
     struct bg_source *source = NULL;
     struct bg_column excess = { 0 };
@@ -246,6 +246,7 @@ bergy_status bergy_writer_submit(bergy_writer *writer, struct ArrowArrayStream *
     BG_TRY(bg_allocated(ticket, err));
     ticket->writer = (bergy_writer *)bg_ref_retain(&writer->ref);
     ticket->is_done = true; /* Until it is queued, nobody else will finish it. */
+    ticket->waiter_count = will_wait;
     BG_TRY(bg_source_from_arrow(rows, writer->runtime.threads, &source, err));
     BG_TRY(bg_parcel_fill(&ticket->parcel, source, max_bytes, &excess, err));
     BG_TRY(excess.length > 0 ? commit_alone(ticket, &excess, source, &waiting, err)
@@ -262,6 +263,13 @@ done:
         *out = ticket;
     }
     return rc;
+}
+
+bergy_status bergy_writer_submit(bergy_writer *writer, struct ArrowArrayStream *rows,
+                                 const bergy_runtime *runtime, bergy_ticket **out, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(writer), BG_STREAM(rows), BG_MAYBE_OUT(out));
+    return submit(writer, rows, false, runtime, out, err);
 }
 
 bool bergy_ticket_is_done(bergy_ticket *ticket, uint64_t wait_ms)
@@ -293,10 +301,14 @@ bergy_status bergy_ticket_wait(bergy_ticket *ticket, const bergy_runtime *runtim
 
     BG_TRY(enter(writer, runtime, &waiting, err));
     pthread_mutex_lock(&writer->mutex);
+    ticket->waiter_count++;
     while (rc == BERGY_OK && !ticket->is_done) {
         rc = wait_for_progress(writer, &waiting, &next_check_ms, err);
     }
-    ticket->was_heard |= rc == BERGY_OK;
+    ticket->waiter_count--;
+    if (rc == BERGY_OK) {
+        bg_ticket_hear(ticket);
+    }
     pthread_mutex_unlock(&writer->mutex);
     if (rc == BERGY_OK && ticket->parcel.outcome.status != BERGY_OK) {
         rc = bg_error_copy(err, &ticket->parcel.outcome);
@@ -326,10 +338,11 @@ bergy_status bergy_writer_append(bergy_writer *writer, struct ArrowArrayStream *
                                  const bergy_runtime *runtime, bergy_change_report *report,
                                  bergy_error *err)
 {
+    BG_REQUIRE(BG_ARG(writer), BG_STREAM(rows));
     bergy_ticket *ticket = NULL;
     bergy_status rc;
 
-    BG_TRY(bergy_writer_submit(writer, rows, runtime, &ticket, err));
+    BG_TRY(submit(writer, rows, true, runtime, &ticket, err));
     rc = bergy_ticket_wait(ticket, runtime, report, err);
     rc = rc == BERGY_CANCELLED ? take_back(ticket, report, err) : rc;
 done:
@@ -364,6 +377,9 @@ static bergy_status flush(bergy_writer *writer, bool closes, const bergy_runtime
     pthread_mutex_lock(&writer->mutex);
     writer->is_closed |= closes;
     rc = drain(writer, &waiting, err);
+    if (rc == BERGY_OK) {
+        bg_writer_gather_untold(writer);
+    }
     if (rc == BERGY_OK && writer->untold_count > 0) {
         rc = bg_error_copy(err, &writer->first_untold);
         bg_error_prefix(err, "%" PRIu64 " of the writes that nobody waited for failed",

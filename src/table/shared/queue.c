@@ -66,15 +66,52 @@ bool bg_queue_withdraw(bergy_writer *writer, bergy_ticket *ticket)
     return true;
 }
 
-void bg_ticket_retire(bergy_ticket *ticket)
+static void add_unheard(bergy_writer *writer, bergy_ticket *ticket)
+{
+    ticket->is_unheard = true;
+    ticket->earlier = writer->last_unheard;
+    *(ticket->earlier != NULL ? &ticket->earlier->later : &writer->first_unheard) = ticket;
+    writer->last_unheard = ticket;
+}
+
+void bg_ticket_hear(bergy_ticket *ticket)
+{
+    bergy_writer *writer = ticket->writer;
+
+    if (ticket->is_unheard) {
+        ticket->is_unheard = false;
+        *(ticket->earlier != NULL ? &ticket->earlier->later : &writer->first_unheard) =
+            ticket->later;
+        *(ticket->later != NULL ? &ticket->later->earlier : &writer->last_unheard) =
+            ticket->earlier;
+    }
+}
+
+static void leave_to_flush(bergy_ticket *ticket)
 {
     bergy_writer *writer = ticket->writer;
     const bergy_error *outcome = &ticket->parcel.outcome;
 
     /* An unknown outcome comes first, since it forbids giving the rows again. */
-    if (outcome->status != BERGY_OK && !ticket->was_heard &&
-        (++writer->untold_count == 1 || outcome->status == BERGY_COMMIT_UNKNOWN)) {
+    if (++writer->untold_count == 1 || outcome->status == BERGY_COMMIT_UNKNOWN) {
         writer->first_untold = *outcome;
+    }
+    bg_ticket_hear(ticket);
+}
+
+void bg_writer_gather_untold(bergy_writer *writer)
+{
+    for (bergy_ticket *ticket = writer->first_unheard; ticket != NULL; ticket = ticket->later) {
+        if (ticket->waiter_count == 0) {
+            leave_to_flush(ticket);
+        }
+    }
+}
+
+void bg_ticket_retire(bergy_ticket *ticket)
+{
+    if (ticket->is_unheard) {
+        leave_to_flush(ticket);
     }
     bg_parcel_empty(&ticket->parcel);
     bg_free(ticket);
@@ -130,6 +167,9 @@ static void finish_tickets(bergy_writer *writer, struct bg_queue group)
         bergy_ticket *ticket = (bergy_ticket *)parcel;
         parcel = parcel->next;
         ticket->is_done = true;
+        if (ticket->parcel.outcome.status != BERGY_OK) {
+            add_unheard(writer, ticket);
+        }
         if (ticket->is_abandoned) {
             bg_ticket_retire(ticket);
             /* Never the last reference: the owner keeps its own until this thread has ended. */

@@ -13,7 +13,10 @@ struct bergy_ticket {
     struct bg_parcel parcel; /* The committing thread's alone, from the queue until `is_done`. */
     bergy_writer *writer;    /* Retained. */
     uint64_t bytes;
-    bool is_done, was_heard, is_abandoned;
+    bool is_done, is_abandoned;
+    bool is_unheard;               /* It has failed, and no caller has been told. */
+    bergy_ticket *earlier, *later; /* Its neighbours among the writer's unheard tickets. */
+    size_t waiter_count;           /* The calls under way that will return its outcome. */
 };
 
 /* The parcels that wait for the next commit. */
@@ -42,7 +45,8 @@ struct bergy_writer {
     uint64_t commits_begun, commits_ended;
     bool is_urgent; /* Someone waits for the queue to be committed. */
     bool is_closed;
-    /* The calls that failed after their tickets were abandoned, since the last flush. */
+    bergy_ticket *first_unheard, *last_unheard;
+    /* The failures that the next flush tells, whose tickets may be gone. */
     uint64_t untold_count;
     bergy_error first_untold;
 };
@@ -62,6 +66,12 @@ void bg_queue_add(bergy_writer *writer, bergy_ticket *ticket);
 
 /* False if the ticket's commit has begun. */
 bool bg_queue_withdraw(bergy_writer *writer, bergy_ticket *ticket);
+
+/* Notes that a caller has been told the ticket's outcome. */
+void bg_ticket_hear(bergy_ticket *ticket);
+
+/* Adds to the untold failures those of the unheard tickets that no call is waiting for. */
+void bg_writer_gather_untold(bergy_writer *writer);
 
 /* Frees a ticket that is done, noting an unheard failure. Its writer is the caller's to release. */
 void bg_ticket_retire(bergy_ticket *ticket);

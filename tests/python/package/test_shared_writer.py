@@ -50,6 +50,8 @@ def test_a_ticket_is_a_future(table):
         with pytest.raises(TimeoutError):
             good.result(timeout=0.01)
         assert not good.done()
+        with pytest.raises(ValidationError, match="other"):
+            writer.flush()
     assert good.done()
     assert good.result(0).snapshot_id == table.current_snapshot().snapshot_id
     assert table.current_snapshot().summary["by"] == "me"
@@ -67,6 +69,35 @@ def test_a_dropped_tickets_failure_is_raised_at_the_end(table):
     assert column(table) == [1]
 
 
+def test_a_held_tickets_failure_is_raised_unless_it_was_asked_for(table):
+    writer = table.writer()
+    tickets = [writer.submit(ids(value)) for value in ("x", 1, "y", "z")]
+    with pytest.raises(ValidationError):
+        tickets[2].result()
+    with pytest.raises(ValidationError, match="2 of the writes"):
+        writer.close()
+    del tickets
+    writer.close()
+    assert column(table) == [1]
+
+
+def test_a_flush_leaves_a_failure_to_the_append_that_waits_for_it(table):
+    with table.writer(commit_every=NEVER) as writer, ThreadPoolExecutor(8) as pool:
+        calls = [pool.submit(writer.append, ids("x")) for _ in range(40)]
+        while not all(call.done() for call in calls):
+            writer.flush()
+    assert {type(call.exception()) for call in calls} == {ValidationError}
+
+
+@pytest.mark.parametrize(
+    ("span", "error"),
+    [("5s", TypeError), (True, TypeError), (-1, ValueError), (float("nan"), ValueError)],
+)
+def test_a_wrong_time_is_named(table, span, error):
+    with pytest.raises(error, match="commit_every"):
+        table.writer(commit_every=span)
+
+
 def test_the_callers_memory_may_change_once_it_is_submitted(table):
     values = np.array([1, 2], np.int32)
     with table.writer(commit_every=NEVER) as writer:
@@ -82,6 +113,8 @@ def test_a_fault_that_shows_only_in_writing_fails_one_caller(catalog):
     times = [0, 1, 2**63 - 1, 3, 4]
     with table.writer(commit_every=NEVER) as writer:
         tickets = [writer.submit(pa.table([[time]], schema=schema)) for time in times]
+        with pytest.raises(BergyError, match="1 of the writes"):
+            writer.flush()
     with pytest.raises(BergyError, match="hour"):
         tickets.pop(2).result()
     assert [ticket.result().rows_inserted for ticket in tickets] == [1] * 4
