@@ -70,6 +70,21 @@ static bool can_create(const struct command *command)
     return false;
 }
 
+static bergy_status find_same_table(struct cli *cli, struct change *change)
+{
+    bergy_status status = load_table(cli, change->table_name, &change->table);
+    if (is_missing(status)) {
+        return fail(cli, status, "%s was dropped or renamed while the command ran",
+                    change->table_name);
+    }
+    TRY(status);
+    const char *uuid = bergy_table_uuid(change->table);
+    return change->table_uuid[0] == '\0' || (uuid != NULL && strcmp(uuid, change->table_uuid) == 0)
+               ? BERGY_OK
+               : fail(cli, BERGY_NO_SUCH_TABLE,
+                      "another table took the name %s while the command ran", change->table_name);
+}
+
 /* Leaves `change->table` NULL if the table is to be made. */
 static bergy_status find_table(struct cli *cli, struct change *change)
 {
@@ -93,7 +108,7 @@ static bergy_status look(struct cli *cli, struct change *change)
 {
     change->input = (struct input){ 0 };
     change->report = (bergy_change_report)BERGY_INIT(bergy_change_report);
-    TRY(find_table(cli, change));
+    TRY(change->table_uuid != NULL ? find_same_table(cli, change) : find_table(cli, change));
     if (change->table == NULL || change->options.once == NULL) {
         return BERGY_OK;
     }
@@ -319,9 +334,11 @@ bergy_status prepare_change(struct cli *cli, enum change_input kind, struct chan
 }
 
 bergy_status make_change(struct cli *cli, enum change_input kind, change_step step,
-                         struct change *change)
+                         const char *table_uuid, struct change *change)
 {
-    TRY(prepare_change(cli, kind, change));
+    TRY(read_change(cli, kind, change));
+    change->table_uuid = table_uuid;
+    TRY(look(cli, change));
     return run_attempts(cli, change, step);
 }
 

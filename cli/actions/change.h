@@ -29,6 +29,8 @@ struct change {
     const bergy_merge *merge; /* What open_rows reads the files for, if they are merged. */
     bergy_change_options options;
     bergy_change_report report;
+    /* If set, no other table will do, and `definition` is not checked. Empty if it has no UUID. */
+    const char *table_uuid;
     const bergy_table *table; /* As this attempt found it; NULL if it makes the table. */
     bergy_transaction *transaction;
     struct input input;
@@ -42,10 +44,13 @@ typedef bergy_status (*change_step)(struct cli *cli, struct change *change);
 /* Reads the flags, makes the step, commits, and says what was done. */
 bergy_status run_change(struct cli *cli, enum change_input kind, change_step step);
 
-/* Its parts. The first reads the flags and finds the table, and the second goes on to commit. */
+/*
+ * Its parts. The first reads the flags and finds the table, and the second goes on to commit.
+ * `table_uuid` may be NULL.
+ */
 bergy_status prepare_change(struct cli *cli, enum change_input kind, struct change *change);
 bergy_status make_change(struct cli *cli, enum change_input kind, change_step step,
-                         struct change *change);
+                         const char *table_uuid, struct change *change);
 void print_change(struct cli *cli, const struct change *change);
 
 /* Opens the files as `change->input.rows`. */

@@ -12,6 +12,8 @@
 #define READ_BYTES ((size_t)1 << 20)
 /* So much text is committed without waiting for the time, which bounds the memory. */
 #define MAX_PORTION_BYTES ((uint64_t)64 << 20)
+/* Whole lines that cannot be committed for this long are worth a warning. */
+#define STALL_MS 1000
 
 struct follower {
     struct cli *cli;
@@ -22,6 +24,10 @@ struct follower {
     FILE *rejects;
     bool has_ended, is_stopped;
     bool has_loaded;
+    bool is_tied; /* The table has been found or made. */
+    char table_uuid[64];
+    int64_t stall_due_ms; /* When to warn of the lines that are held up, or 0. */
+    uint64_t stall_line;  /* The first of them. */
     uint64_t rows, commits;
     uint64_t end_line; /* The lines before it are committed. */
     char notice[256];  /* The last one that was shown. */
@@ -49,6 +55,27 @@ static bergy_status take_bytes(struct follower *self, int64_t wait_ms, size_t *g
     return bergy_pipe_feed(cli->pipe, self->buffer, *got, &cli->err);
 }
 
+/* Starts the clock when a cut leaves whole lines behind, unless the same ones were left before. */
+static void watch_stall(struct follower *self)
+{
+    bergy_portion portion = portion_of(self);
+    uint64_t line = portion.hold_up != NULL ? portion.end_line : 0;
+
+    if (line != self->stall_line) {
+        self->stall_line = line;
+        self->stall_due_ms = line > 0 ? console_now_ms() + STALL_MS : 0;
+    }
+}
+
+static void tell_stall(struct follower *self)
+{
+    if (self->stall_due_ms > 0 && console_now_ms() >= self->stall_due_ms) {
+        report_note("warning: nothing from line %" PRIu64 " on is committed yet: %s",
+                    self->stall_line, portion_of(self).hold_up);
+        self->stall_due_ms = 0;
+    }
+}
+
 /* The time runs from the first new byte, so an input that is quiet costs nothing. */
 static bergy_status gather(struct follower *self)
 {
@@ -60,6 +87,7 @@ static bergy_status gather(struct follower *self)
         if (left_ms <= 0 || notice_signal(self) || self->is_stopped) {
             break;
         }
+        tell_stall(self);
         TRY(take_bytes(self, left_ms, &got));
         since_ms = bytes > 0 ? since_ms : console_now_ms();
     }
@@ -106,15 +134,27 @@ static void tell_commit(struct follower *self, struct change *change)
     }
 }
 
+/* The flags that define a table apply only until then: others may alter it while the pipe runs. */
+static void tie_to(struct follower *self, const bergy_table *table)
+{
+    if (table != NULL) {
+        const char *uuid = bergy_table_uuid(table);
+        snprintf(self->table_uuid, sizeof self->table_uuid, "%s", uuid != NULL ? uuid : "");
+        self->is_tied = true;
+    }
+}
+
 /* All that one commit acquires is released after it, so that the process does not grow. */
 static bergy_status commit_portion(struct follower *self)
 {
     struct cli *cli = self->cli;
     struct cleanup *mark = cli->cleanups;
+    const char *uuid = self->is_tied ? self->table_uuid : NULL;
     struct change change;
 
-    cli->status = make_change(cli, CHANGE_READS_ROWS, self->step, &change);
+    cli->status = make_change(cli, CHANGE_READS_ROWS, self->step, uuid, &change);
     if (cli->status == BERGY_OK) {
+        tie_to(self, bergy_transaction_table(change.transaction));
         self->has_loaded = true;
         self->rows += change.report.rows_inserted;
         self->end_line = portion_of(self).end_line;
@@ -153,7 +193,9 @@ static bergy_status load_all(struct follower *self, const bergy_files_read_optio
         is_last = self->has_ended || self->is_stopped;
         /* Ctrl-C ends the writer of the pipe too, perhaps in the middle of a line. */
         bool is_whole = self->has_ended && !self->is_stopped;
-        TRY(bergy_pipe_cut(cli->pipe, options, is_whole, &cli->err));
+        TRY(self->is_stopped ? bergy_pipe_cut_short(cli->pipe, options, &cli->err)
+                             : bergy_pipe_cut(cli->pipe, options, is_whole, &cli->err));
+        watch_stall(self);
         if (portion_of(self).bytes > 0 || (is_whole && !self->has_loaded)) {
             TRY(commit_up_to_fault(self, options));
         }
@@ -196,7 +238,7 @@ static void tell_end(const struct follower *self)
     report_note("%s: %s", self->is_stopped ? "stopped by a signal" : "the input has ended",
                 describe_progress(self));
     if (left_bytes > 0) {
-        report_note("note: left out the last %s, which made no whole row",
+        report_note("note: left out the last %s, which made no whole line",
                     counted(cli, left_bytes, "byte"));
     }
 }
@@ -262,6 +304,7 @@ bergy_status follow_input(struct cli *cli, change_step step)
 
     TRY(read_flags(&self));
     TRY(prepare_change(cli, CHANGE_READS_ROWS, &first));
+    tie_to(&self, first.table);
     TRY(read_input_flags(cli, &options));
     options.schema =
         first.table != NULL ? bergy_table_schema(first.table) : first.definition.schema;

@@ -28,6 +28,8 @@ typedef struct bergy_portion {
      */
     const char *rejects_header, *rejects;
     uint64_t rejects_bytes;
+    /** If the cut left whole lines behind, says what they wait for. Otherwise NULL. */
+    const char *hold_up;
 } bergy_portion;
 
 /** @param out Owned; see bergy_pipe_free(). */
@@ -38,7 +40,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_pipe_feed(bergy_pipe *pipe, const v
                                                        size_t len, bergy_error *err);
 
 /**
- * Drops the last portion, and makes the next of all the records that are whole.
+ * Drops the last portion, and makes the next of all the records that are whole. The first portion
+ * of CSV is empty until the lines show which of them is the header, or the options say so.
  *
  * @param options Only those count that say how the text is written. Give the same each time.
  * @param is_end  No more will come, so the last record needs no line end.
@@ -47,6 +50,14 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_pipe_feed(bergy_pipe *pipe, const v
 BERGY_API BERGY_NODISCARD bergy_status bergy_pipe_cut(bergy_pipe *pipe,
                                                       const bergy_files_read_options *options,
                                                       bool is_end, bergy_error *err);
+
+/**
+ * Makes the last portion of an input that was broken off. A last line that is half written is left
+ * waiting. All the others are in the portion, so reading it fails if they end within a record.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_pipe_cut_short(bergy_pipe *pipe,
+                                                            const bergy_files_read_options *options,
+                                                            bergy_error *err);
 
 /**
  * Reads the portion, which can be done any number of times. A date order or a decimal mark that one
@@ -61,7 +72,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_pipe_read(bergy_pipe *pipe,
 
 /**
  * After reading has failed at a bad row, ends the portion before that row. What is cut off waits
- * for the next portion. If no row was at fault, or the first was, the portion is left empty.
+ * for the next portion. If no row was at fault, or the first was, or the header is in doubt, the
+ * portion is left empty.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_pipe_keep_good(bergy_pipe *pipe,
                                                             const bergy_files_read_options *options,

@@ -1,10 +1,13 @@
 /* Cutting a text that never ends into portions of whole records. */
 #include "bergy/pipe.h"
 
+#include <stdio.h>
+
 #include "base/alloc.h"
 #include "base/arguments.h"
 #include "base/hint.h"
 #include "base/options.h"
+#include "base/utf8.h"
 #include "load/load.h"
 #include "load/read.h"
 #include "load/spool.h"
@@ -17,6 +20,15 @@ struct bergy_pipe {
     struct bg_buf head; /* Empty until a whole record has come. */
     struct bg_portion portion;
     uint64_t end_line;
+    bool is_header_guessed; /* The input ended before its lines made the header sure. */
+    char hold_up[256];      /* Empty unless the last cut left whole lines behind. */
+};
+
+/* Whether the input goes on after what has been fed. */
+enum sequel {
+    GOES_ON,
+    ENDED,
+    BROKEN_OFF
 };
 
 bergy_status bergy_pipe_new(bergy_pipe **out, bergy_error *err)
@@ -134,9 +146,56 @@ static struct bg_str first_lines(struct bg_str text)
                      len > 0 ? len : BG_MIN(bg_skip_line(text, 0), bg_last_line_end(text)));
 }
 
-/* Keeps the head and drops the header, if a record is whole. Until then nothing is settled. */
+/*
+ * As find_end(), for the start of the input. The head stops short of a line that is not valid text
+ * if the header is sure without it, so that the rows above that line can be loaded.
+ */
+static bergy_status try_head(struct bg_portion *trial, const bergy_files_read_options *options,
+                             struct bg_str text, size_t *end, bergy_error *err)
+{
+    struct bg_str head = trial->head;
+    size_t valid = bg_utf8_valid_prefix(head);
+
+    trial->head.len = valid < head.len ? bg_last_line_end(bg_str_of(head.data, valid)) : 0;
+    if (trial->head.len > 0) {
+        bergy_status rc = find_end(trial, options, text, true, end, err);
+        if (rc != BERGY_INVALID && !trial->is_header_unsure) {
+            return rc;
+        }
+    }
+    trial->head = head;
+    trial->is_header_unsure = false;
+    return find_end(trial, options, text, true, end, err);
+}
+
+static void await_header(bergy_pipe *pipe)
+{
+    snprintf(
+        pipe->hold_up, sizeof pipe->hold_up,
+        "it takes more lines to tell the header from a title or a row; %.40s or %.40s settles it, "
+        "with %.40s if there is a title",
+        bg_hint(BG_HINT_HEADER).text, bg_hint(BG_HINT_NO_HEADER).text,
+        bg_hint(BG_HINT_SKIP_ROWS).text);
+}
+
+static void await_record_end(bergy_pipe *pipe)
+{
+    snprintf(pipe->hold_up, sizeof pipe->hold_up, "a row has not ended: is a %s left open?",
+             pipe->portion.format == BG_FILE_CSV || pipe->portion.format == BG_FILE_TSV ? "quote"
+                                                                                        : "brace");
+}
+
+static bool has_whole_line(struct bg_str text)
+{
+    return !is_blank(bg_str_of(text.data, bg_last_line_end(text)));
+}
+
+/*
+ * Keeps the head and drops the header, once that is sure and a record is whole. Until then nothing
+ * is settled.
+ */
 static bergy_status find_head(bergy_pipe *pipe, const bergy_files_read_options *options,
-                              bergy_error *err)
+                              enum sequel sequel, bergy_error *err)
 {
     struct bg_str text = bg_buf_view(&pipe->text);
     struct bg_portion trial = { .head = first_lines(text), .first_line = 1 };
@@ -149,8 +208,17 @@ static bergy_status find_head(bergy_pipe *pipe, const bergy_files_read_options *
     }
     BG_TRY(find_format(trial.head, options, &trial.format, err));
     bool is_json = trial.format != BG_FILE_CSV && trial.format != BG_FILE_TSV;
-    BG_TRY(find_end(&trial, options, text, true, &end, err));
+    bool is_final = sequel != GOES_ON || text.len >= BG_TEXT_HEAD_BYTES;
+    rc = try_head(&trial, options, text, &end, err);
     size_t start = trial.records_offset;
+    pipe->portion.format = trial.format;
+    if (!is_final && trial.is_header_unsure && (rc == BERGY_OK || rc == BERGY_INVALID)) {
+        bool is_row_open = rc == BERGY_OK && has_whole_line(bg_str_from(text, BG_MAX(start, end)));
+        (is_row_open ? await_record_end : await_header)(pipe);
+        rc = BERGY_OK;
+        goto done;
+    }
+    BG_TRY(rc);
     struct bg_str before = bg_str_of(text.data, start);
     if (is_json && (memchr(before.data, '[', before.len) != NULL ||
                     bg_str_starts_with(bg_str_trim(bg_str_from(text, start)), bg_str_c("[")))) {
@@ -160,8 +228,10 @@ static bergy_status find_head(bergy_pipe *pipe, const bergy_files_read_options *
         bg_buf_append_str(&pipe->head, trial.head);
         BG_TRY(bg_buf_status(&pipe->head, err));
         pipe->portion.head = bg_buf_view(&pipe->head);
-        pipe->portion.format = trial.format;
+        pipe->is_header_guessed = trial.is_header_unsure && sequel != GOES_ON;
         drop_text(pipe, start);
+    } else if (has_whole_line(bg_str_from(text, start))) {
+        await_record_end(pipe);
     }
 done:
     bg_buf_dispose(&trial.rejects);
@@ -180,22 +250,38 @@ static bergy_status decode(bergy_pipe *pipe, const char *encoding, bool is_end, 
     return rc != BERGY_OK || bg_buf_reserve(text, 0) ? rc : bg_buf_status(text, err);
 }
 
-bergy_status bergy_pipe_cut(bergy_pipe *pipe, const bergy_files_read_options *options, bool is_end,
-                            bergy_error *err)
+/* Where a text that was broken off ends: after its last line end, or the record at `end`. */
+static size_t end_of_whole_lines(struct bg_str text, size_t end)
 {
-    BG_REQUIRE(BG_ARG(pipe));
+    size_t len = text.len;
+    while (len > end && !bg_is_line_end(text.data[len - 1])) {
+        len--;
+    }
+    return is_blank(bg_str_of(text.data + end, len - end)) ? end : len;
+}
+
+static bergy_status cut(bergy_pipe *pipe, const bergy_files_read_options *options,
+                        enum sequel sequel, bergy_error *err)
+{
     bergy_files_read_options given;
     size_t end = 0;
     bergy_status rc;
 
     BG_TRY(bg_read_options_copy(options, &given, err));
     drop_text(pipe, pipe->portion.text.len);
-    BG_TRY(decode(pipe, given.encoding, is_end, err));
-    BG_TRY(pipe->head.len == 0 ? find_head(pipe, &given, err) : BERGY_OK);
-    if (pipe->decoder.ended) {
-        end = pipe->text.len;
-    } else if (pipe->head.len > 0) {
-        BG_TRY(find_end(&pipe->portion, &given, bg_buf_view(&pipe->text), false, &end, err));
+    pipe->hold_up[0] = '\0';
+    BG_TRY(decode(pipe, given.encoding, sequel == ENDED, err));
+    sequel = pipe->decoder.ended ? ENDED : sequel;
+    BG_TRY(pipe->head.len == 0 ? find_head(pipe, &given, sequel, err) : BERGY_OK);
+    struct bg_str text = bg_buf_view(&pipe->text);
+    if (sequel != ENDED && pipe->head.len > 0) {
+        BG_TRY(find_end(&pipe->portion, &given, text, false, &end, err));
+    }
+    if (sequel != GOES_ON) {
+        pipe->hold_up[0] = '\0';
+        end = sequel == ENDED ? text.len : end_of_whole_lines(text, end);
+    } else if (pipe->head.len > 0 && has_whole_line(bg_str_from(text, end))) {
+        await_record_end(pipe);
     }
     if (end == 0 && pipe->text.len > BG_TEXT_MAX_RECORD_BYTES) {
         return bg_fail(err, BERGY_LIMIT,
@@ -205,6 +291,20 @@ bergy_status bergy_pipe_cut(bergy_pipe *pipe, const bergy_files_read_options *op
     set_portion(pipe, end);
 done:
     return rc;
+}
+
+bergy_status bergy_pipe_cut(bergy_pipe *pipe, const bergy_files_read_options *options, bool is_end,
+                            bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(pipe));
+    return cut(pipe, options, is_end ? ENDED : GOES_ON, err);
+}
+
+bergy_status bergy_pipe_cut_short(bergy_pipe *pipe, const bergy_files_read_options *options,
+                                  bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(pipe));
+    return cut(pipe, options, BROKEN_OFF, err);
 }
 
 bergy_status bergy_pipe_read(bergy_pipe *pipe, const bergy_files_read_options *options,
@@ -230,7 +330,8 @@ bergy_status bergy_pipe_keep_good(bergy_pipe *pipe, const bergy_files_read_optio
     bergy_status rc;
 
     BG_TRY(bg_read_options_copy(options, &given, err));
-    if (portion->head.len > 0 && portion->bad_line < pipe->end_line) {
+    /* Below a header that is a guess, the fault may be that the lines above it are a title. */
+    if (portion->head.len > 0 && !pipe->is_header_guessed && portion->bad_line < pipe->end_line) {
         for (uint64_t line = portion->first_line; line < portion->bad_line; line++) {
             good.len = bg_skip_line(portion->text, good.len);
         }
@@ -258,6 +359,7 @@ void bergy_pipe_portion(const bergy_pipe *pipe, bergy_portion *report)
         .rejects_header = portion->rejects_header != NULL ? portion->rejects_header : "",
         .rejects = portion->rejects.len > 0 ? (const char *)portion->rejects.data : "",
         .rejects_bytes = portion->rejects.len,
+        .hold_up = pipe->hold_up[0] != '\0' ? pipe->hold_up : NULL,
     };
     bg_report_copy(&facts, report);
 }

@@ -258,7 +258,7 @@ static void make_handles(void)
     must(bergy_output_create(io, "memory:/output", &output, &err));
     must(bergy_expr_parse("id = 1", &expr, &err));
     must(bergy_pipe_new(&text_pipe, &err));
-    must(bergy_pipe_feed(text_pipe, "id\n1\n", 5, &err));
+    must(bergy_pipe_feed(text_pipe, "id\n1\n2\n3\n4\n5\n", 13, &err));
     must(bergy_pipe_cut(text_pipe, NULL, false, &err));
     must(bergy_expr_parse("false", &no_rows, &err));
     must(bergy_expr_bind(expr, schema, false, &filter, &err));

@@ -9,6 +9,7 @@
 #include "load/csv/sample.h"
 #include "load/plan.h"
 #include "load/text/lines.h"
+#include "load/text/portion.h"
 
 #define SHOWN_CHARACTERS 40
 
@@ -315,6 +316,21 @@ static void plan_header(const struct search *search)
     }
 }
 
+/* Whether more lines would leave the header as it is, and as it is judged. */
+static bool is_header_sure(const struct search *search)
+{
+    const struct bg_text_options *options = search->options;
+    const struct csv_sample *sample = &search->best.sample;
+
+    if (sample->count == 0 || options->header || options->no_header) {
+        return sample->count > 0;
+    }
+    const struct csv_sampled *header = &sample->records[search->best.header.lower];
+    bool names_table = options->table_columns != NULL && header->known > 0 &&
+                       header->known >= BG_MIN(header->count, 2);
+    return names_table || csv_sample_is_enough(sample, search->best.header.lower);
+}
+
 static bergy_status settle(struct search *search, struct csv_start *out, bergy_error *err)
 {
     const struct bg_text_options *options = search->options;
@@ -322,6 +338,9 @@ static bergy_status settle(struct search *search, struct csv_start *out, bergy_e
     bergy_status rc = BERGY_OK;
 
     choose_delimiter(search);
+    if (options->portion != NULL) {
+        options->portion->is_header_unsure = !is_header_sure(search);
+    }
     *out = (struct csv_start){ best->sample.dialect, search->start, best->width };
     if (best->sample.count > 0 && !options->no_header) {
         BG_TRY(check_title(search, err));

@@ -5,6 +5,9 @@
 #include "load/text/dates.h"
 #include "load/text/numbers.h"
 
+/* How many rows it takes to tell a table from the lines of a title. */
+#define CONVINCING_ROWS 5
+
 /*
  * What a cell holds. The order matters: the kinds from NULL_MARK on count as values, and those from
  * YEAR on as periods.
@@ -176,6 +179,42 @@ bool csv_sample_has_second_header(const struct csv_sample *sample, size_t header
                     next.periods > 1 && next.periods == next.values;
     return is_pivot || sample->records[header + 1].repeats_above ||
            has_words_over_values(sample, header + 1);
+}
+
+/* Whether the record and the next could be a title's: `Sales,,`, or `Account,Ann` and `Year,2024`.
+ */
+static bool may_begin_title(const struct csv_sample *sample, size_t index)
+{
+    const struct csv_sampled *record = &sample->records[index];
+    return record->filled < record->count || record->count == 1 ||
+           (record->count == 2 && record[1].kinds[0] < NULL_MARK);
+}
+
+/* How many records follow this one before the first of another width. */
+static size_t count_fitting_below(const struct csv_sample *sample, size_t index)
+{
+    size_t end = index + 1;
+    while (end < sample->count && sample->records[end].count == sample->records[index].count) {
+        end++;
+    }
+    return end - index - 1;
+}
+
+bool csv_sample_is_enough(const struct csv_sample *sample, size_t header)
+{
+    if (sample->count == CSV_SAMPLE_RECORDS || header + 1 >= sample->count) {
+        return sample->count == CSV_SAMPLE_RECORDS;
+    }
+    size_t rows = count_fitting_below(sample, header);
+    bool has_plain_start =
+        !may_begin_title(sample, header) && compare_with_below(sample, header + 1).values > 0;
+    size_t needed = has_plain_start ? 1 : CONVINCING_ROWS;
+
+    /* Only numbers and dates tell rows from names. Among words alone, any line may be a header. */
+    return rows >= needed &&
+           (compare_with_below(sample, header).under_words >= needed ||
+            compare_with_below(sample, header + 1).under_words >= CONVINCING_ROWS ||
+            (rows >= CONVINCING_ROWS && csv_sample_is_like_row(sample, header)));
 }
 
 /*

@@ -68,4 +68,10 @@ bool csv_sample_is_like_row(const struct csv_sample *sample, size_t index);
 /* Whether the record below `header` seems to describe the columns too, as `kg,cm` does. */
 bool csv_sample_has_second_header(const struct csv_sample *sample, size_t header);
 
+/*
+ * Whether the records are enough to judge `header` by, in a text of which more is to come. If they
+ * are not, it may yet turn out to be a title, or to stand above a second header.
+ */
+bool csv_sample_is_enough(const struct csv_sample *sample, size_t header);
+
 #endif

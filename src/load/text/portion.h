@@ -16,6 +16,7 @@ struct bg_portion {
 
     /* Set by reading it. */
     size_t records_offset; /* Where in `head` the records begin. */
+    bool is_header_unsure; /* More lines than `head` has might show another header, or none. */
     uint64_t bad_line;     /* The first line at fault, or 0. */
     const char *rejects_header;
     struct bg_buf rejects;

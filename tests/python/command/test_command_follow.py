@@ -1,5 +1,6 @@
 """`append TABLE - --commit-every TIME`, on a pipe that stays open."""
 
+import contextlib
 import csv
 import gzip
 import json
@@ -31,6 +32,15 @@ class Feed:
         line = self.process.stdout.readline()
         assert line, self.process.stderr.read()
         return json.loads(line)
+
+    def trickle(self, text):
+        for line in text.splitlines(keepends=True):
+            with contextlib.suppress(BrokenPipeError):
+                self.send(line)
+            time.sleep(0.03)
+
+    def warning(self):
+        return next(line for line in self.process.stderr if line.startswith(b"warning")).decode()
 
     def end(self, status=0):
         said = self.process.communicate()[1].decode()
@@ -164,6 +174,85 @@ def test_it_goes_on_beside_other_changes(bergy, feed):
     pipe.commit('{"id": 3, "new": "a"}\n')
     pipe.end()
     assert rows(bergy) == [(2, None), (3, "a")]
+
+
+def test_the_flags_that_define_the_table_apply_once(bergy, feed):
+    pipe = feed("--schema", "id long", "--evolve")
+    pipe.commit('{"id": 1}\n')
+    pipe.commit('{"id": 2, "n": "x"}\n')
+    pipe.commit('{"id": 3}\n')
+    pipe.end()
+    assert rows(bergy) == [(1, None), (2, "x"), (3, None)]
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+def test_it_writes_to_no_other_table_of_the_name(bergy, feed, is_replaced):
+    pipe = feed()
+    pipe.commit('{"id": 1}\n')
+    bergy("drop", "table", "db.t", "--purge", "--yes")
+    if is_replaced:
+        bergy("append", "db.t", "-", "--create", input='{"id": 9}\n')
+    pipe.send('{"id": 2}\n')
+    said = pipe.end(status=1)
+    assert ("another table took" if is_replaced else "was dropped") in said
+    assert "up to and including line 1. Nothing after" in said
+    assert rows(bergy) == [(9,)] if is_replaced else bergy.fails("scan", "db.t")
+
+
+@pytest.mark.parametrize("flags", [(), ("--rejects", "bad.csv")])
+def test_an_open_quote_is_told_and_is_no_success(bergy, feed, flags):
+    pipe = feed(*flags)
+    pipe.commit("id,v\n1,a\n")
+    pipe.send('2,"oops\n' + "3,c\n" * 1000)
+    assert "line 3 on is committed yet: a row has not ended: is a quote" in pipe.warning()
+    pipe.process.terminate()
+    assert "up to and including line 2. Nothing after" in pipe.end(status=1)
+    assert rows(bergy) == [(1, "a")]
+
+
+def test_a_wrong_encoding_ends_it_even_with_rejects(bergy):
+    flags = ("--create", "--rejects", "bad.csv")
+    said = bergy.fails(*EVERY, "1s", *flags, input=b"Title\nby Ann\nid,ann\xe9e\n1,2\n")
+    assert "committed nothing" in said
+    assert "not UTF-8" in bergy.fails(*EVERY, "1s", *flags, input=b"id,v\n1,a\n2,\xff\n3,c\n")
+    assert rows(bergy) == [(1, "a")]
+
+
+@pytest.mark.parametrize(
+    ("start", "refusal"),
+    [
+        ("# Exported: 2025-02-27\n# Source: shop\nid,name,total\n", None),
+        ("Report,,\n,,\nid,name,total\n", None),
+        ("Report\n2024\nid,name,total\n", None),
+        ("Account,Ann\nYear,2024\n\nid,name,total\n", "--skip-rows"),
+        ("Account;Ann\nNumber;123\n\n", "--skip-rows"),
+        ("sep=,\nid,name,total\n", None),
+        ("id,name,total\n,,kg\n", "--skip-after-header"),
+        ("Details,,Values\nid,name,total\n", "--skip-rows"),
+    ],
+)
+def test_slow_lines_give_the_header_that_a_file_would(bergy, feed, start, refusal):
+    pipe = feed(every="0s")
+    time.sleep(0.2)
+    pipe.trickle(start + "".join(f"{i},a,{i}.5\n" for i in range(7)))
+    if refusal:
+        said = pipe.end(status=1)
+        assert refusal in said
+        assert "committed nothing" in said
+    else:
+        pipe.end()
+        assert bergy.rows("db.t", "--where", "id = 0") == [{"id": 0, "name": "a", "total": 0.5}]
+        assert bergy.count("db.t") == 7
+
+
+def test_an_unclear_header_is_told_and_a_signal_settles_it(bergy, feed):
+    pipe = feed()
+    pipe.send("name,city\nAnn,Oslo\nBo")
+    assert "--header" in pipe.warning()
+    pipe.process.terminate()
+    assert "committed 1 row" in pipe.end()
+    assert feed().commit("name,city\nCy,Rome\n")["rows_inserted"] == 1
+    assert rows(bergy) == [("Ann", "Oslo"), ("Cy", "Rome")]
 
 
 @pytest.mark.parametrize(
