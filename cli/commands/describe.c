@@ -47,7 +47,13 @@ static bergy_status advise(struct cli *cli, const bergy_table *table, struct cel
         return BERGY_OK;
     }
     if (advice.json[0] == '\0' && status == BERGY_OK && !cli->json) {
-        output_text("\nNo maintenance is due.\n");
+        bergy_error excuse;
+        output_text("\n");
+        if (bergy_table_check_maintained(table, &excuse) == BERGY_OK) {
+            output_line("No maintenance is due.");
+        } else {
+            output_line("Maintenance passes this table over: %s.", excuse.message);
+        }
     }
     return status;
 }

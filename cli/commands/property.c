@@ -2,6 +2,7 @@
 #include "actions/connect.h"
 #include "arguments/flags.h"
 #include "commands/commands.h"
+#include "output/console.h"
 #include "output/results.h"
 
 struct owner {
@@ -64,6 +65,20 @@ static bergy_status run_get(struct cli *cli)
     return BERGY_OK;
 }
 
+static void report_table_properties(struct cli *cli, bergy_properties updates)
+{
+    static const char family[] = "bergy.maint";
+
+    for (size_t i = 0; i < updates.count && !flag_given(cli, "quiet"); i++) {
+        if (strncmp(updates.items[i].key, family, sizeof family - 1) == 0) {
+            report_note(
+                "warning: %s works only on a table, and 'bergy maintain' refuses the tables "
+                "under a namespace that has it",
+                updates.items[i].key);
+        }
+    }
+}
+
 static bergy_status update(struct cli *cli, bergy_properties updates, struct texts removals)
 {
     struct owner owner;
@@ -72,6 +87,7 @@ static bergy_status update(struct cli *cli, bergy_properties updates, struct tex
         TRY(require_key(cli, owner.properties, removals.items[i]));
     }
     if (owner.table == NULL) {
+        report_table_properties(cli, updates);
         TRY(bergy_catalog_update_namespace(cli->catalog, owner.space, updates, removals.items,
                                            removals.count, &cli->err));
     } else {

@@ -98,6 +98,13 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_measure_metadata(const bergy_
                                                                     bergy_metadata_size *out,
                                                                     bergy_error *err);
 
+/**
+ * BERGY_INVALID, with the reason, if the table's kind or properties make bergy_table_maintain()
+ * leave all of it alone. Such a table gets no advice.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_check_maintained(const bergy_table *table,
+                                                                    bergy_error *err);
+
 /** `command` is a line for a shell, and `reason` a sentence. */
 typedef bergy_status (*bergy_advice_visitor)(void *context, const char *command, const char *reason,
                                              bergy_error *err);

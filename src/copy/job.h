@@ -5,6 +5,7 @@
 #include "bergy/copy.h"
 #include "catalog/catalog.h"
 #include "catalog/owner/intent.h"
+#include "table/copy_stamp.h"
 #include "write/repath/repath.h"
 
 /* The source's imported files: those that are not named as Iceberg's writers name files. */
@@ -43,8 +44,6 @@ void bg_copy_remove_note(struct bg_copy_job *job);
  * stamp.c: the stamp is the properties by which a copy knows its source, and can tell that nothing
  * else has changed it.
  */
-
-bool bg_copy_is_stamp(const char *key);
 
 /* Refuses a target that is not this source's copy, or that would lose something. */
 BG_NODISCARD bergy_status bg_copy_check_stamp(const struct bg_copy_job *job, bergy_error *err);

@@ -1,8 +1,4 @@
-/*
- * The stamp that ties a copy to its source. Its digest covers what a commit can change, but no path
- * or time. So it stays the same after a relocation, and on a server that writes the metadata in its
- * own way. The digest is stored: the way to compute it must never change.
- */
+/* Writing the stamp that ties a copy to its source, and checking it before the next copy. */
 #include <inttypes.h>
 
 #include "base/clock.h"
@@ -14,17 +10,10 @@
 #include "io/place.h"
 #include "metadata/locate.h"
 
-#define PREFIX "bergy.copy."
-#define SOURCE PREFIX "source"
-#define SOURCE_TIME PREFIX "source-updated-ms"
-#define SOURCE_LOCATION PREFIX "source-location"
-#define REF PREFIX "ref"
-#define DIGEST PREFIX "digest"
-
-bool bg_copy_is_stamp(const char *key)
-{
-    return bg_str_starts_with(bg_str_c(key), bg_str_c(PREFIX));
-}
+#define SOURCE BG_STAMP_PREFIX "source"
+#define SOURCE_TIME BG_STAMP_PREFIX "source-updated-ms"
+#define SOURCE_LOCATION BG_STAMP_PREFIX "source-location"
+#define REF BG_STAMP_PREFIX "ref"
 
 void bg_copy_derive_uuid(struct bg_buf *out, const char *one, const char *other)
 {
@@ -41,60 +30,6 @@ void bg_copy_derive_uuid(struct bg_buf *out, const char *one, const char *other)
     bg_buf_dispose_into(&seed, out);
 }
 
-/* The hashes of facts are added up, so that their order does not count. */
-static uint64_t take_fact(struct bg_buf *fact)
-{
-    uint64_t hash = bg_xxh64(bg_buf_view(fact));
-    fact->len = 0;
-    return hash;
-}
-
-static uint64_t digest_history(const struct bg_metadata *table, struct bg_buf *fact)
-{
-    uint64_t sum = 0;
-
-    for (size_t i = 0; i < table->snapshot_count; i++) {
-        bg_buf_printf(fact, "snapshot %" PRId64, table->snapshots[i].id);
-        sum += take_fact(fact);
-    }
-    for (size_t i = 0; i < table->ref_count; i++) {
-        const struct bg_snapshot_ref *ref = &table->refs[i];
-        bg_buf_printf(fact, "ref %" PRId64 " %d %" PRId32 " %" PRId64 " %" PRId64 " %s",
-                      ref->snapshot_id, ref->is_tag, ref->min_snapshots_to_keep,
-                      ref->max_snapshot_age_ms, ref->max_ref_age_ms, ref->name);
-        sum += take_fact(fact);
-    }
-    for (size_t i = 0; i < table->statistics_count + table->partition_statistics_count; i++) {
-        const struct bg_statistics_file *file =
-            i < table->statistics_count ? &table->statistics[i]
-                                        : &table->partition_statistics[i - table->statistics_count];
-        bg_buf_printf(fact, "statistics %" PRId64 " %" PRId64, file->snapshot_id, file->size_bytes);
-        sum += take_fact(fact);
-    }
-    return sum;
-}
-
-/* NULL when memory is short. */
-static const char *digest(const struct bg_metadata *table, struct bg_arena *arena)
-{
-    struct bg_buf fact = { 0 };
-    uint64_t sum = digest_history(table, &fact);
-
-    bg_buf_printf(&fact, "table %" PRId32 " %" PRId64 " %" PRId32 " %" PRId32 " %" PRId32,
-                  table->format_version, table->last_sequence_number, table->schema->id,
-                  table->spec->id, table->sort_order->id);
-    sum += take_fact(&fact);
-    for (size_t i = 0; i < table->properties.count; i++) {
-        bergy_property property = table->properties.items[i];
-        if (!bg_copy_is_stamp(property.key)) {
-            bg_buf_printf(&fact, "property %s=%s", property.key, property.value);
-            sum += take_fact(&fact);
-        }
-    }
-    bg_buf_printf(&fact, "%016" PRIx64, sum);
-    return bg_arena_take(arena, &fact);
-}
-
 bergy_status bg_copy_stamp(struct bg_copy_job *job, const struct bg_metadata *copy,
                            bergy_properties *out, bergy_error *err)
 {
@@ -103,7 +38,7 @@ bergy_status bg_copy_stamp(struct bg_copy_job *job, const struct bg_metadata *co
         { SOURCE_LOCATION, job->source->metadata->location },
         { SOURCE_TIME,
           bg_arena_printf(&job->arena, "%" PRId64, job->source->metadata->last_updated_ms) },
-        { DIGEST, digest(copy, &job->arena) },
+        { BG_STAMP_DIGEST, bg_copy_digest(copy, &job->arena) },
         { REF, job->options.ref },
     };
 
@@ -115,8 +50,8 @@ bergy_status bg_copy_stamp(struct bg_copy_job *job, const struct bg_metadata *co
 bool bg_copy_has_stamp(const struct bg_copy_job *job, bergy_properties stamp)
 {
     return job->target.metadata != NULL &&
-           strcmp(bg_property_text(job->target.metadata->properties, DIGEST, ""),
-                  bg_property_text(stamp, DIGEST, "")) == 0;
+           strcmp(bg_property_text(job->target.metadata->properties, BG_STAMP_DIGEST, ""),
+                  bg_property_text(stamp, BG_STAMP_DIGEST, "")) == 0;
 }
 
 /*
@@ -244,12 +179,12 @@ bergy_status bg_copy_check_stamp(const struct bg_copy_job *job, bergy_error *err
     const struct bg_metadata *copy = job->target.metadata;
     struct bg_arena arena = { 0 };
     const char *name = bg_arena_strdup(&arena, bg_identifier_label(job->name).text);
-    const char *found = digest(copy, &arena);
+    const char *found = bg_copy_digest(copy, &arena);
     bergy_status rc;
 
     BG_TRY(bg_allocated(name != NULL ? found : NULL, err));
     BG_TRY(check_same_source(job, name, err));
-    if (strcmp(found, bg_property_text(copy->properties, DIGEST, "")) != 0) {
+    if (strcmp(found, bg_property_text(copy->properties, BG_STAMP_DIGEST, "")) != 0) {
         BG_TRY(
             bg_fail(err, BERGY_INVALID,
                     "'%s' has commits of its own, which copying again would undo: copy to another "

@@ -1,4 +1,9 @@
-/* Noticing a misspelt table property. Any key is allowed, so only a very near one is told of. */
+/*
+ * Noticing a misspelt table property. Any key is allowed, so only a very near one is told of, or
+ * one in a family whose keys we all know.
+ */
+#include "io/property_keys.h"
+
 #include <stdio.h>
 
 #include "base/arguments.h"
@@ -149,6 +154,26 @@ static const char *const known_keys[] = {
     "write.wap.enabled",
 };
 
+static const char *const closed_families[] = { "bergy.", "history.expire." };
+
+/* These begin the keys that we write ourselves. */
+static const char *const own_records[] = { "bergy.cell.", "bergy.copy.",      "bergy.crs.",
+                                           "bergy.lake.", "bergy.once.keys.", "bergy.rewritten." };
+
+bool bg_key_is_in(const char *key, const char *family)
+{
+    return bg_str_is_fold(bg_str_of(key, BG_MIN(strlen(key), strlen(family))), family);
+}
+
+static bool is_in_any(const char *key, const char *const *families, size_t count)
+{
+    bool found = false;
+    for (size_t i = 0; i < count; i++) {
+        found |= bg_key_is_in(key, families[i]);
+    }
+    return found;
+}
+
 /* How much of `key` stands for `known`: all, or as many parts as a prefix has. */
 static size_t compared_length(const char *key, const char *known)
 {
@@ -164,12 +189,42 @@ static size_t compared_length(const char *key, const char *known)
     return len;
 }
 
-bergy_status bergy_property_check_key(const char *key, bergy_error *err)
+static size_t shared_length(const char *a, const char *b)
 {
-    BG_REQUIRE(BG_ARG(key));
-    const char *best = NULL;
+    size_t len = 0;
+    while (a[len] != '\0' && a[len] == b[len]) {
+        len++;
+    }
+    return len;
+}
+
+/* For a key that is more than a slip away: the nearest of those that begin most like it. */
+static const char *likeliest_relative(const char *key)
+{
+    struct bg_nearest nearest = { .name = key };
+    const char *first = NULL;
+    size_t most = strcspn(key, ".") + 2;
+
+    for (size_t i = 0; i < BG_COUNT(known_keys); i++) {
+        size_t len = shared_length(key, known_keys[i]);
+        if (len > most) {
+            nearest = (struct bg_nearest){ .name = key };
+            first = known_keys[i];
+            most = len;
+        }
+        if (len == most) {
+            bg_nearest_offer(&nearest, known_keys[i]);
+        }
+    }
+    return nearest.best != NULL ? nearest.best : first;
+}
+
+/* `*meant` is the known key that was likely meant, or NULL. */
+static bool is_mistaken(const char *key, const char **meant)
+{
     size_t least = SIZE_MAX;
 
+    *meant = NULL;
     for (size_t i = 0; i < BG_COUNT(known_keys); i++) {
         char start[KEY_SIZE];
         struct bg_nearest nearest = { .name = start };
@@ -177,18 +232,51 @@ bergy_status bergy_property_check_key(const char *key, bergy_error *err)
 
         (void)snprintf(start, sizeof start, "%.*s", (int)len, key);
         if (strcmp(start, known_keys[i]) == 0) {
-            return BERGY_OK;
+            return false;
         }
         bg_nearest_offer(&nearest, known_keys[i]);
         if (nearest.best != NULL && nearest.distance < least &&
             nearest.distance <= (len < SHORT_KEY_BYTES ? 1U : 2U)) {
-            best = nearest.best;
+            *meant = nearest.best;
             least = nearest.distance;
         }
     }
-    return best == NULL
-               ? BERGY_OK
-               : bg_fail(err, BERGY_INVALID,
-                         "the table property %s is unknown, and has no effect; did you mean %s%s?",
-                         key, best, key + compared_length(key, best));
+    if (*meant == NULL && is_in_any(key, closed_families, BG_COUNT(closed_families))) {
+        *meant = likeliest_relative(key);
+        return true;
+    }
+    return *meant != NULL;
+}
+
+/* Objects to a mistaken key, if it or the one that was meant is in the family. */
+static bergy_status check_key(const char *key, const char *family, const char *effect,
+                              bergy_error *err)
+{
+    const char *meant = NULL;
+
+    if (is_in_any(key, own_records, BG_COUNT(own_records)) || !is_mistaken(key, &meant) ||
+        !(bg_key_is_in(key, family) || (meant != NULL && bg_key_is_in(meant, family)))) {
+        return BERGY_OK;
+    }
+    bergy_status rc =
+        bg_fail(err, BERGY_INVALID, "the table property %s is unknown%s", key, effect);
+    if (meant != NULL) {
+        bg_error_append(err, "; did you mean %s%s?", meant, key + compared_length(key, meant));
+    }
+    return rc;
+}
+
+bergy_status bergy_property_check_key(const char *key, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(key));
+    return check_key(key, "", ", and has no effect", err);
+}
+
+bergy_status bg_check_key_family(bergy_properties properties, const char *family, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+    for (size_t i = 0; i < properties.count && rc == BERGY_OK; i++) {
+        rc = check_key(properties.items[i].key, family, ", and must be removed first", err);
+    }
+    return rc;
 }

@@ -21,7 +21,6 @@ struct bergy_compaction {
     struct bg_plan *files;
     const double *deleted_shares;
     struct bg_buf groups; /* struct bg_file_group */
-    bool tiers_matter;    /* It is tiered, and passes over files that it would otherwise choose. */
 };
 
 BG_INLINE size_t bg_group_count(const bergy_compaction *plan)

@@ -66,10 +66,6 @@ bergy_status bg_choose_files(bergy_compaction *plan, struct bg_file_choice *choi
     }
     choice->overlap = is_tiered ? 0 : overlap;
     BG_TRY(is_tiered ? bg_apply_tiers(plan, choice, err) : BERGY_OK);
-    for (size_t i = 0; i < choice->count; i++) {
-        plan->tiers_matter |= choice->reasons[i] == BG_NO_REASON &&
-                              usual_reason(plan, &tasks[i], overlap) != BG_NO_REASON;
-    }
 done:
     return rc;
 }

@@ -115,10 +115,20 @@ static void put_advice(struct bg_page *page)
 {
     const struct bg_advice *advice = BG_BUF_ITEMS(&page->survey->advice, struct bg_advice);
     size_t count = BG_BUF_COUNT(&page->survey->advice, struct bg_advice);
+    const char *cause = page->survey->excuse != NULL ? page->survey->excuse : page->survey->mistake;
 
-    BG_PUT(page, "<section class=\"wide advice\"><h2>Worth running</h2>%s<table>\n",
-           count == 0 ? "<p>No maintenance is due.</p>"
-                      : "<p><code>bergy maintain</code> does all of this.</p>");
+    BG_PUT(page, "<section class=\"wide advice\"><h2>Worth running</h2><p>");
+    if (cause != NULL) {
+        BG_PUT(page, "%s: ",
+               page->survey->excuse != NULL ? "Maintenance passes this table over"
+                                            : "Cannot tell what maintenance is due");
+        bg_page_clipped(page, cause, SIZE_MAX);
+    } else {
+        BG_PUT(page, "%s",
+               count == 0 ? "No maintenance is due"
+                          : "<code>bergy maintain</code> does all of this");
+    }
+    BG_PUT(page, ".</p><table>\n");
     for (size_t i = 0; i < count; i++) {
         BG_PUT(page, "<tr><td><code>");
         bg_page_clipped(page, advice[i].command, SIZE_MAX);

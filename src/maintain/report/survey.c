@@ -37,7 +37,7 @@ static void append_compaction_flags(struct bg_buf *line, const bergy_compaction 
         bg_buf_append_text(line, " --sort-by ");
         append_for_shell(line, order->sort_by);
     }
-    bg_buf_append_text(line, plan->tiers_matter ? " --tiered" : "");
+    bg_buf_append_text(line, " --tiered");
 }
 
 static const char *word_compaction(struct bg_survey *survey)
@@ -129,11 +129,10 @@ static void advise(struct bg_survey *survey, enum bg_job_kind job, const struct 
 /* The search for orphans is left out: only the search itself shows whether it was worth it. */
 static bergy_status gather_advice(struct bg_survey *survey, bergy_error *err)
 {
-    const char *excuse = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_policy_excuse(survey->assessment.table, &excuse, err));
-    for (int job = 0; excuse == NULL && job < BG_JOB_ORPHANS; job++) {
+    BG_TRY(bg_policy_excuse(survey->assessment.table, &survey->excuse, err));
+    for (int job = 0; survey->excuse == NULL && job < BG_JOB_ORPHANS; job++) {
         struct bg_due due;
         BG_TRY(bg_assess(&survey->assessment, (enum bg_job_kind)job, &due, err));
         if (due.is_due) {
@@ -215,9 +214,22 @@ static bergy_status begin(struct bg_survey *survey, const bergy_table *table,
         (struct bg_assessment){ .table = table, .runtime = &survey->runtime, .is_forecast = true };
     BG_TRY(bg_runtime_resolve(runtime, &survey->runtime, err));
     BG_TRY(find_name(survey, table, err));
-    BG_TRY(gather_advice(survey, err));
 done:
     return rc;
+}
+
+/* A mistake in the properties of maintenance spoils only the advice. */
+static bergy_status try_for_advice(struct bg_survey *survey, bergy_error *err)
+{
+    bergy_error failure;
+
+    failure.status = gather_advice(survey, &failure);
+    if (failure.status == BERGY_INVALID) {
+        survey->advice.len = 0;
+        survey->mistake = bg_arena_strdup(&survey->arena, failure.message);
+        return bg_allocated(survey->mistake, err);
+    }
+    return failure.status == BERGY_OK ? BERGY_OK : bg_error_copy(err, &failure);
 }
 
 bergy_status bg_survey_table(struct bg_survey *survey, const bergy_table *table,
@@ -226,6 +238,7 @@ bergy_status bg_survey_table(struct bg_survey *survey, const bergy_table *table,
     bergy_status rc;
 
     BG_TRY(begin(survey, table, runtime, err));
+    BG_TRY(try_for_advice(survey, err));
     BG_TRY(bg_assessment_read_files(&survey->assessment, err));
     BG_TRY(bg_assessment_read_manifests(&survey->assessment, err));
     survey->compaction = survey->assessment.compaction;
@@ -252,6 +265,9 @@ bergy_status bergy_table_advise(const bergy_table *table, const bergy_runtime *r
     bergy_error failure = { .message = "a callback failed" };
 
     failure.status = begin(&survey, table, runtime, &failure);
+    if (failure.status == BERGY_OK) {
+        failure.status = gather_advice(&survey, &failure);
+    }
     for (size_t i = 0;
          failure.status == BERGY_OK && i < BG_BUF_COUNT(&survey.advice, struct bg_advice); i++) {
         const struct bg_advice *advice = BG_BUF_ITEMS(&survey.advice, struct bg_advice) + i;
@@ -259,4 +275,13 @@ bergy_status bergy_table_advise(const bergy_table *table, const bergy_runtime *r
     }
     bg_survey_dispose(&survey);
     return failure.status != BERGY_OK ? bg_error_copy(err, &failure) : BERGY_OK;
+}
+
+bergy_status bergy_table_check_maintained(const bergy_table *table, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(table));
+    const char *excuse = NULL;
+    bergy_status rc = bg_policy_excuse(table, &excuse, err);
+
+    return rc == BERGY_OK && excuse != NULL ? bg_fail(err, BERGY_INVALID, "%s", excuse) : rc;
 }

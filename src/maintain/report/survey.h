@@ -23,6 +23,8 @@ struct bg_survey {
     bool is_estimate;             /* Of `deleted_rows`. */
     bergy_metadata_size metadata; /* Zeros if the folder cannot be listed. */
     struct bg_buf advice;         /* struct bg_advice */
+    /* Why there is no advice: the table is passed over, or a property is wrong. Or NULL. */
+    const char *excuse, *mistake;
 };
 
 /* Dispose of the survey also after a failure. */

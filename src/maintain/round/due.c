@@ -50,7 +50,11 @@ static bergy_status assess_compaction(struct bg_assessment *assessment, struct b
     bergy_compaction_free(assessment->compaction);
     assessment->compaction = NULL;
     BG_TRY(bg_policy_compaction(metadata_of(assessment), &options, err));
-    BG_TRY(bg_compaction_outline(assessment->table, &options, &assessment->compaction, err));
+    rc = bg_compaction_outline(assessment->table, &options, &assessment->compaction, err);
+    if (rc == BERGY_INVALID) {
+        bg_policy_name_order(metadata_of(assessment), err);
+    }
+    BG_TRY(rc);
     bergy_compaction_group sum = bg_compaction_totals(assessment->compaction);
     *out = (struct bg_due){ .is_due = sum.files > 0,
                             .files = sum.files,
@@ -59,10 +63,6 @@ static bergy_status assess_compaction(struct bg_assessment *assessment, struct b
                             .expected_bytes = sum.expected_bytes };
     assessment->compacts = out->is_due;
 done:
-    if (rc == BERGY_INVALID && assessment->compaction == NULL && options.sort_by != NULL &&
-        options.sort_by[0] != '\0') {
-        bg_error_append(err, " (bergy.maintain.sort-by is '%s')", options.sort_by);
-    }
     return rc;
 }
 

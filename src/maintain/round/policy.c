@@ -4,9 +4,13 @@
 #include <stdio.h>
 
 #include "base/properties.h"
+#include "catalog/identifier.h"
+#include "io/property_keys.h"
+#include "table/copy_stamp.h"
 #include "write/spatial.h"
 
 #define PREFIX "bergy.maintain."
+#define FAMILY "bergy.maint" /* It takes in bergy.maintenance too. */
 #define DAY_MS (INT64_C(24) * 3600 * 1000)
 
 /* Joining small files is cut into groups of this size, so that an interruption loses little. */
@@ -29,15 +33,54 @@ const char *bg_strategy_name(uint64_t strategy)
 
 bergy_status bg_policy_excuse(const bergy_table *table, const char **out, bergy_error *err)
 {
+    const struct bg_metadata *metadata = table->state.metadata;
     bool is_on = true;
+    bool follows = false;
+    bergy_status rc;
 
+    *out = NULL;
     if (table->alias != NULL) {
         *out = BG_KEPT_ELSEWHERE;
         return BERGY_OK;
     }
-    bergy_status rc =
-        bg_property_bool(table->state.metadata->properties, PREFIX "enabled", &is_on, err);
+    BG_TRY(bg_copy_follows_source(metadata, &follows, err));
+    if (follows) {
+        *out = "it is a copy that follows its source, and a commit would end that";
+        return BERGY_OK;
+    }
+    BG_TRY(bg_property_bool(metadata->properties, PREFIX "enabled", &is_on, err));
     *out = is_on ? NULL : PREFIX "enabled is false";
+    BG_TRY(is_on ? bg_check_key_family(metadata->properties, FAMILY, err) : BERGY_OK);
+done:
+    return rc;
+}
+
+static bergy_status check_namespace(bergy_catalog *catalog, bergy_identifier name, bergy_error *err)
+{
+    bergy_properties *properties = NULL;
+    bergy_status rc = bergy_catalog_namespace_properties(catalog, name, &properties, err);
+
+    for (size_t i = 0; rc == BERGY_OK && i < properties->count; i++) {
+        if (bg_key_is_in(properties->items[i].key, FAMILY)) {
+            rc = bg_fail(err, BERGY_INVALID,
+                         "the namespace %s has the property %s, which works only on a table: move "
+                         "it to the tables",
+                         bg_identifier_label(name).text, properties->items[i].key);
+        }
+    }
+    bergy_free(properties);
+    return rc == BERGY_UNSUPPORTED || rc == BERGY_DENIED || bg_is_missing(rc) ? BERGY_OK : rc;
+}
+
+bergy_status bg_policy_check_namespaces(const bergy_table *table, bergy_error *err)
+{
+    bergy_identifier name = table->name;
+    bergy_status rc = BERGY_OK;
+
+    while (name.count > 1 && rc == BERGY_OK) {
+        name.count--;
+        rc = check_namespace(table->catalog, name, err);
+    }
     return rc;
 }
 
@@ -45,10 +88,19 @@ bergy_status bg_policy_allows(const struct bg_metadata *metadata, enum bg_job_ki
                               bergy_error *err)
 {
     char key[64];
+    bergy_status rc;
 
     (void)snprintf(key, sizeof key, PREFIX "%s.enabled", bg_job_name(job));
     *out = true;
-    return bg_property_bool(metadata->properties, key, out, err);
+    BG_TRY(bg_property_bool(metadata->properties, key, out, err));
+    if (*out && job == BG_JOB_EXPIRY) {
+        BG_TRY(bg_check_key_family(metadata->properties, "history.expire.", err));
+    }
+    if (*out && job >= BG_JOB_EXPIRY) {
+        BG_TRY(bg_check_key_family(metadata->properties, "gc.", err));
+    }
+done:
+    return rc;
 }
 
 /* A table that declares an order for its rows is kept in it. */
@@ -92,6 +144,19 @@ bergy_status bg_policy_compaction(const struct bg_metadata *metadata, bergy_comp
     }
 done:
     return rc;
+}
+
+void bg_policy_name_order(const struct bg_metadata *metadata, bergy_error *err)
+{
+    const char *sort_by = bg_property_text(metadata->properties, PREFIX "sort-by", "");
+    const char *strategy = bg_property_text(metadata->properties, PREFIX "strategy", "");
+
+    if (strategy[0] != '\0') {
+        bg_error_append(err, " (" PREFIX "strategy is '%s', and " PREFIX "sort-by is '%s')",
+                        strategy, sort_by);
+    } else if (sort_by[0] != '\0') {
+        bg_error_append(err, " (" PREFIX "sort-by is '%s')", sort_by);
+    }
 }
 
 bergy_status bg_policy_orphans(const struct bg_metadata *metadata, struct bg_orphan_policy *out,

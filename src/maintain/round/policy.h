@@ -28,12 +28,19 @@ const char *bg_strategy_name(uint64_t strategy);
 BG_NODISCARD bergy_status bg_policy_excuse(const bergy_table *table, const char **out,
                                            bergy_error *err);
 
+/* Refuses a table under a namespace that has a property of ours, since none is inherited. */
+BG_NODISCARD bergy_status bg_policy_check_namespaces(const bergy_table *table, bergy_error *err);
+
+/* This and bg_policy_excuse refuse an unknown key that may have been meant to stop the work. */
 BG_NODISCARD bergy_status bg_policy_allows(const struct bg_metadata *metadata, enum bg_job_kind job,
                                            bool *out, bergy_error *err);
 
 /* Sets the members that the table decides. `sort_by` is borrowed from it. */
 BG_NODISCARD bergy_status bg_policy_compaction(const struct bg_metadata *metadata,
                                                bergy_compaction_options *out, bergy_error *err);
+
+/* Adds, to a refusal of those options, the properties that they came from. */
+void bg_policy_name_order(const struct bg_metadata *metadata, bergy_error *err);
 
 struct bg_orphan_policy {
     int64_t min_age_ms;

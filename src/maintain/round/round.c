@@ -89,7 +89,7 @@ static void judge_failure(struct round *round, enum bg_job_kind job, const bergy
         conclude(round, job, BERGY_OUTCOME_FAILED, failure->message);
         bg_shift_note_failure(round->shift, bergy_table_name(round->table), bg_job_name(job),
                               failure);
-        round->has_met_damage |= status == BERGY_CORRUPT;
+        round->has_met_damage |= status == BERGY_CORRUPT || status == BERGY_NOT_FOUND;
     }
 }
 
@@ -116,7 +116,10 @@ static bergy_status do_if_due(struct round *round, enum bg_job_kind job, bergy_e
         conclude(round, job, BERGY_OUTCOME_PASSED_OVER, "the table is damaged");
     } else if (due.is_due) {
         round->is_stale = !round->assessment.is_forecast;
-        BG_TRY(bg_job_run(job, &round->assessment, &due, &round->jobs[job], err));
+        /* Once an expiry has committed, nothing records which files it has yet to delete. */
+        round->shift->must_finish = job == BG_JOB_EXPIRY;
+        rc = bg_job_run(job, &round->assessment, &due, &round->jobs[job], err);
+        round->shift->must_finish = false;
     }
 done:
     return rc;
@@ -194,6 +197,9 @@ bergy_status bg_round_run(struct bg_shift *shift, const bergy_table *table, berg
     failure.status = bg_policy_excuse(table, &excuse, &failure);
     if (failure.status == BERGY_OK && excuse == NULL) {
         failure.status = bg_table_check_writable(table, &failure);
+    }
+    if (failure.status == BERGY_OK && excuse == NULL) {
+        failure.status = bg_policy_check_namespaces(table, &failure);
     }
     if (failure.status != BERGY_OK) {
         BG_TRY(bg_shift_tell_failure(shift, name, &failure, err));

@@ -16,7 +16,8 @@ static bool relay_progress(void *context, const bergy_progress *progress)
     uint64_t kept_ms = shift->is_cleaning ? 0 : shift->options.time_limit_ms / CLEANUP_SHARE;
 
     shift->is_cancelled |= bg_runtime_report(&shift->callers, progress, NULL) != BERGY_OK;
-    return !shift->is_cancelled && bg_now_ms() < shift->deadline_ms - (int64_t)kept_ms;
+    return !shift->is_cancelled &&
+           (shift->must_finish || bg_now_ms() < shift->deadline_ms - (int64_t)kept_ms);
 }
 
 bergy_status bg_shift_begin(struct bg_shift *shift, const bergy_maintain_options *options,

@@ -16,6 +16,7 @@ struct bg_shift {
     int64_t deadline_ms;
     /* Other jobs stop a little earlier, so that one which never finishes cannot starve cleanup. */
     bool is_cleaning;
+    bool must_finish;  /* The time limit does not stop the job in hand. */
     bool is_cancelled; /* By the caller. */
     bergy_error first_failure;
 };

@@ -5,6 +5,7 @@
 #include "maintain/statistics/job.h"
 #include "maintain/statistics/upkeep.h"
 
+#define KEY_ENABLED "bergy.maintain.statistics.enabled"
 #define KEY_DISTINCT_VALUES "bergy.maintain.statistics.distinct-values"
 #define KEY_COLUMNS "bergy.maintain.statistics.columns"
 #define KEY_PARTITIONS "bergy.maintain.statistics.partitions"
@@ -33,11 +34,13 @@ done:
 static bergy_status read_properties(struct bg_statistics_job *job, bergy_error *err)
 {
     bergy_properties properties = job->metadata->properties;
-    bool partitions = false;
+    bool wants_all = false;
     bergy_status rc;
 
     BG_TRY(split_columns(job, bg_property_text(properties, KEY_COLUMNS, ""), err));
-    bool distinct_values = job->options.column_count > 0;
+    BG_TRY(bg_property_bool(properties, KEY_ENABLED, &wants_all, err));
+    bool distinct_values = wants_all || job->options.column_count > 0;
+    bool partitions = wants_all;
     BG_TRY(bg_property_bool(properties, KEY_DISTINCT_VALUES, &distinct_values, err));
     BG_TRY(bg_property_bool(properties, KEY_PARTITIONS, &partitions, err));
     job->options.distinct_values = distinct_values;
@@ -95,10 +98,16 @@ bergy_status bg_statistics_find_due(const struct bg_metadata *metadata,
                                     struct bg_statistics_due *out, bergy_error *err)
 {
     struct bg_statistics_job job = { .metadata = metadata };
-    bergy_status rc = read_properties(&job, err);
+    bergy_status rc;
 
     *out = (struct bg_statistics_due){ 0 };
-    rc = rc == BERGY_OK ? find_due(&job, out, err) : rc;
+    BG_TRY(read_properties(&job, err));
+    rc = find_due(&job, out, err);
+    if (rc == BERGY_INVALID && job.options.column_count > 0) {
+        bg_error_append(err, " (" KEY_COLUMNS " is '%s')",
+                        bg_property_text(metadata->properties, KEY_COLUMNS, ""));
+    }
+done:
     bg_arena_dispose(&job.arena);
     return rc;
 }

@@ -1,7 +1,10 @@
 /* The public scan calls. */
 #include "table/read/scan.h"
 
+#include <inttypes.h>
+
 #include "base/arguments.h"
+#include "base/hint.h"
 #include "base/options.h"
 #include "column/arrow.h"
 #include "compute/filter_handle.h"
@@ -154,6 +157,28 @@ done:
     return rc;
 }
 
+/*
+ * A file that an expiry has deleted would look like damage. Only a catalog can tell the two apart:
+ * a table that is read from one metadata file never sees a later version.
+ */
+static void explain_missing_file(const bergy_table *table, int64_t snapshot_id, bergy_error *err)
+{
+    bergy_table *latest = NULL;
+
+    if (table->alias != NULL && !table->alias->is_federated) {
+        bg_error_prefix(err, "snapshot %" PRId64 " may have expired in the source (see %s)",
+                        snapshot_id, bg_hint(BG_HINT_LAKE_REFRESH).text);
+    } else if (bergy_table_refresh(table, &latest, NULL) == BERGY_OK &&
+               bg_metadata_snapshot(latest->state.metadata, snapshot_id) == NULL) {
+        bg_error_prefix(err, "snapshot %" PRId64 " has expired, so refresh the table", snapshot_id);
+    } else if (latest != NULL && table->catalog == NULL && table->alias == NULL) {
+        bg_error_prefix(err,
+                        "snapshot %" PRId64 " may have expired, if the table has a later version",
+                        snapshot_id);
+    }
+    bergy_table_release(latest);
+}
+
 bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options *options,
                               bergy_plan **out, bergy_error *err)
 {
@@ -184,6 +209,9 @@ bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options
     *out = handle;
     handle = NULL;
 done:
+    if (rc == BERGY_NOT_FOUND && handle != NULL && handle->plan->snapshot != NULL) {
+        explain_missing_file(table, handle->plan->snapshot->id, err);
+    }
     bergy_plan_free(handle);
     return rc;
 }

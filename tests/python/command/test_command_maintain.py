@@ -93,3 +93,61 @@ def test_tiered_compaction_leaves_a_larger_file(bergy, catalog):
     assert advice["command"] == "bergy compact run a.busy --tiered"
     assert bergy.json("compact", "analyze", "a.busy")[0]["files"] == 6
     assert bergy.json("compact", "run", "a.busy", "--tiered")["files_before"] == 5
+
+
+MISTAKES = {
+    "bergy.maintain.expire-snapshots.enabled": "bergy.maintain.expiry.enabled",
+    "bergy.maintain.expiration.enabled": "bergy.maintain.expiry.enabled",
+    "bergy.maintain.compact.enabled": "bergy.maintain.compaction.enabled",
+    "bergy.maintain.expiry": "bergy.maintain.expiry.enabled",
+    "bergy.maintain": "bergy.maintain.enabled",
+    "bergy.maintenance.enabled": "bergy.maintain.enabled",
+    "bergi.maintain.enabled": "bergy.maintain.enabled",
+    "history.expire.max-snapshot-age": "history.expire.max-snapshot-age-ms",
+    "gc.enable": "gc.enabled",
+}
+NO_HISTORY = "history.expire.max-snapshot-age-ms=0"
+
+
+def test_a_mistyped_key_costs_no_history(bergy, catalog):
+    first = catalog.load_table("a.busy").snapshots()[0].snapshot_id
+    for key, meant in MISTAKES.items():
+        warning = bergy("properties", "set", "a.busy", f"{key}=false", NO_HISTORY).stderr
+        said = bergy("maintain", "a.busy", "--yes", status=1).stdout
+        for text in (warning, said):
+            assert f"{key} is unknown" in text and f"did you mean {meant}?" in text
+        table = catalog.load_table("a.busy")
+        assert table.snapshots()[0].snapshot_id == first
+        table.transaction().remove_properties(key).commit_transaction()
+    assert "bergy.x is unknown" in bergy("properties", "set", "a.busy", "bergy.x=1").stderr
+    assert "expired" in bergy("maintain", "a.busy", "--yes").stdout
+
+
+def test_a_property_of_a_namespace_is_not_ignored(bergy, catalog):
+    warning = bergy("properties", "set", "a", "bergy.maintain.enabled=false").stderr
+    assert "works only on a table" in warning
+    said = lines(bergy("maintain", "--yes", status=1))
+    for name in ("a.busy", "a.sub.busy"):
+        assert said[name].startswith("failed: the namespace a has the property bergy.maintain.en")
+    assert said["b.busy"].startswith("compacted")
+
+
+def test_a_backup_can_still_be_brought_up_to_date(bergy, catalog):
+    bergy("copy", "a.busy", "b.backup")
+    assert "passed over: it is a copy" in bergy("maintain", "b.backup", "--yes").stdout
+    catalog.load_table("a.busy").append(rows(5))
+    bergy("copy", "a.busy", "b.backup")
+    catalog.load_table("b.backup").append(rows(6))
+    assert "compacted 7 data files" in bergy("maintain", "b.backup", "--yes").stdout
+
+
+def test_describe_and_the_report_say_why_they_have_no_advice(bergy, catalog):
+    assert "over: bergy.maintain.enabled is false" in bergy("describe", "a.off").stdout
+    bergy("properties", "set", "a.busy", "bergy.maintain.sort-by=<nope>")
+    page = bergy.folder / "page.html"
+    for name, cause in (
+        ("a.off", "enabled is false"),
+        ("a.busy", "sort-by is &#39;&#60;nope&#62;"),
+    ):
+        bergy("report", name, "--output", str(page))
+        assert cause in page.read_text() and "No maintenance is due" not in page.read_text()

@@ -47,7 +47,7 @@ def table(catalog):
 def test_the_round_of_maintenance(catalog, table, tmp_path):
     upkeep = table.maintenance
     before = values(table)
-    assert [advice.command for advice in upkeep.advice()] == ["bergy compact run db.t"]
+    assert [advice.command for advice in upkeep.advice()] == ["bergy compact run db.t --tiered"]
     assert upkeep.rewrite_manifests().files_before == 5
     assert upkeep.rewrite_deletes().snapshot_id is None
     done = upkeep.compact(strategy="zorder", sort_by="id, value", row_filter="part < 2")

@@ -218,7 +218,10 @@ def test_the_properties_choose_the_order_of_rows(catalog, strategy):
     table.append(rows([1, 9]))
     table.append(rows([2, 8]))
     [advice] = table.maintenance.advice()
-    assert advice.command == f"bergy compact run db.t --strategy {strategy} --sort-by 'id desc'"
+    assert (
+        advice.command
+        == f"bergy compact run db.t --strategy {strategy} --sort-by 'id desc' --tiered"
+    )
     assert done(table.maintenance.run()) == ["compaction"]
     assert table.scan().to_arrow()["id"].to_pylist() == [9, 8, 2, 1]
 
@@ -348,6 +351,63 @@ def test_work_that_runs_out_of_time_is_put_off(catalog):
     ]
     assert [set(home(table).rglob("*")) for table in tables] == files
     assert [each.outcome for each in catalog.maintain(time_limit=600)] == ["done"] * 3
+
+
+def test_an_expiry_that_has_committed_outlasts_the_time_limit(catalog):
+    table = create(catalog, NO_HISTORY, appends=3)
+    stalls = [0.5]
+
+    def stall_the_deletion(progress):
+        if progress.total_bytes > 0 and stalls:
+            time.sleep(stalls.pop())
+
+    with bergy.resources(progress=stall_the_deletion):
+        [report] = catalog.maintain(time_limit=0.5)
+    assert stalls == [] and done(report) == ["expiry"]
+    assert len(list(home(table).glob("metadata/snap-*"))) == 1
+
+
+def test_a_scan_says_that_its_snapshot_has_expired(catalog):
+    old = create(catalog, NO_HISTORY, appends=5)
+    source = {"metadata_location": old.metadata_location}
+    catalog.lake.create("db.seen", kind="external", format_properties=source)
+    table = catalog.load_table("db.t")
+    run(table)
+    with pytest.raises(FileNotFoundError, match="has expired, so refresh"):
+        old.scan().to_arrow()
+    with pytest.raises(FileNotFoundError, match=r"may have expired in the source .*refresh"):
+        catalog.load_table("db.seen").scan().to_arrow()
+    next(home(table).glob("metadata/snap-*")).unlink()
+    with pytest.raises(FileNotFoundError, match=r"^cannot read the manifest list"):
+        table.scan().to_arrow()
+
+
+@pytest.mark.parametrize(("appends", "finder"), [(5, "compaction"), (2, "expiry")])
+def test_only_the_job_that_misses_a_file_fails(catalog, appends, finder):
+    table = create(catalog, NO_HISTORY, appends=appends)
+    data_of(table)[0].unlink()
+    [report] = catalog.maintain()
+    assert [name for name, job in report.jobs.items() if job.outcome == "failed"] == [finder]
+    assert report.jobs["orphans"].outcome == "passed-over"
+    assert len(table.refresh().snapshots()) == appends
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "job"),
+    [("statistics.columns", "nope", "statistics"), ("strategy", "zorder", "compaction")],
+)
+def test_a_wrong_value_is_traced_to_its_property(catalog, key, value, job):
+    create(catalog, {f"bergy.maintain.{key}": value, **NO_HISTORY}, appends=3)
+    [report] = catalog.maintain()
+    assert f"bergy.maintain.{key} is '{value}'" in report.jobs[job].message
+    assert done(report) == ["expiry"]
+
+
+def test_turning_statistics_on_asks_for_both_kinds(catalog):
+    asked = {"bergy.maintain.statistics.enabled": "true"}
+    table = create(catalog, asked, appends=1, partition_spec="value")
+    assert run(table).jobs["statistics"].files_after == 2
+    check_settled(table)
 
 
 def test_losing_to_another_maintainer_is_no_failure(catalog):
