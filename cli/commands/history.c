@@ -1,4 +1,5 @@
 /* The commands about snapshots. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "actions/connect.h"
@@ -13,16 +14,61 @@ static struct cell operation_cell(const bergy_snapshot *snapshot)
     return text_cell(bergy_properties_get(bergy_snapshot_summary(snapshot), "operation"));
 }
 
-static struct cell refs_cell(struct cli *cli, const bergy_table *table, int64_t snapshot_id)
+/* The names of the branches and tags at one snapshot. */
+struct label {
+    int64_t snapshot_id;
+    const char *names;
+};
+
+/* In order of their ids, so that a long history with many tags costs no more than their sum. */
+struct labels {
+    struct label *items;
+    size_t count;
+};
+
+static int compare_ids(const void *left, const void *right)
 {
-    const char *names = NULL;
+    const struct label *a = left;
+    const struct label *b = right;
+    return (a->snapshot_id > b->snapshot_id) - (a->snapshot_id < b->snapshot_id);
+}
+
+static struct label *find_label(struct labels labels, int64_t snapshot_id)
+{
+    return bsearch(&(struct label){ .snapshot_id = snapshot_id }, labels.items, labels.count,
+                   sizeof *labels.items, compare_ids);
+}
+
+static struct labels label_snapshots(struct cli *cli, const bergy_table *table)
+{
     bergy_ref ref = BERGY_INIT(bergy_ref);
+    size_t ref_count = 0;
+
+    while (bergy_table_ref_at(table, ref_count, &ref)) {
+        ref_count++;
+    }
+    struct labels labels = { allocate(cli, ref_count + 1, sizeof *labels.items), 0 };
     for (size_t i = 0; bergy_table_ref_at(table, i, &ref); i++) {
-        if (ref.snapshot_id == snapshot_id) {
-            names = names != NULL ? format_text(cli, "%s, %s", names, ref.name) : ref.name;
+        labels.items[i] = (struct label){ .snapshot_id = ref.snapshot_id };
+    }
+    qsort(labels.items, ref_count, sizeof *labels.items, compare_ids);
+    for (size_t i = 0; i < ref_count; i++) {
+        if (i == 0 || labels.items[i].snapshot_id != labels.items[labels.count - 1].snapshot_id) {
+            labels.items[labels.count++] = labels.items[i];
         }
     }
-    return text_cell(names);
+    for (size_t i = 0; bergy_table_ref_at(table, i, &ref); i++) {
+        struct label *label = find_label(labels, ref.snapshot_id);
+        label->names =
+            label->names != NULL ? format_text(cli, "%s, %s", label->names, ref.name) : ref.name;
+    }
+    return labels;
+}
+
+static struct cell refs_cell(struct labels labels, int64_t snapshot_id)
+{
+    const struct label *label = find_label(labels, snapshot_id);
+    return text_cell(label != NULL ? label->names : NULL);
 }
 
 static bergy_status find_head(struct cli *cli, const bergy_table *table, const bergy_snapshot **out)
@@ -52,6 +98,7 @@ struct log {
     struct cli *cli;
     const bergy_table *table;
     struct listing *listing;
+    struct labels labels;
     bool is_for_people;
 };
 
@@ -66,7 +113,7 @@ static bergy_status list_commit(void *context, const bergy_row_count *count, ber
         summary_cell(snapshot, "added-records"),
         summary_cell(snapshot, "deleted-records"),
         summary_cell(snapshot, "total-records"),
-        refs_cell(log->cli, log->table, count->snapshot_id),
+        refs_cell(log->labels, count->snapshot_id),
         rows_cell(log->cli, count, log->is_for_people),
         bool_cell(count->is_exact),
     };
@@ -91,6 +138,7 @@ static bergy_status run_log(struct cli *cli)
     TRY(flag_count(cli, "limit", &options.limit));
     TRY(open_table(cli, cli->operands[0], &log.table));
     TRY(find_head(cli, log.table, &head));
+    log.labels = label_snapshots(cli, log.table);
     log.listing = listing_new(cli, names, COUNT(names) - log.is_for_people);
     if (head != NULL && options.limit > 0) {
         options.snapshot_id = bergy_snapshot_id(head);
@@ -108,6 +156,7 @@ static bergy_status run_snapshots(struct cli *cli)
     const bergy_table *table;
     const bergy_snapshot *snapshot;
     TRY(open_table(cli, cli->operands[0], &table));
+    struct labels labels = label_snapshots(cli, table);
     /* The summary is too wide for a line. */
     struct listing *listing = listing_new(cli, names, COUNT(names) - !cli->json);
     for (size_t i = 0; (snapshot = bergy_table_snapshot_at(table, i)) != NULL; i++) {
@@ -117,7 +166,7 @@ static bergy_status run_snapshots(struct cli *cli)
             id_cell(bergy_snapshot_sequence_number(snapshot)),
             time_cell(bergy_snapshot_timestamp_ms(snapshot)),
             operation_cell(snapshot),
-            refs_cell(cli, table, bergy_snapshot_id(snapshot)),
+            refs_cell(labels, bergy_snapshot_id(snapshot)),
             properties_cell(bergy_snapshot_summary(snapshot)),
         };
         TRY(listing_row(listing, cells));

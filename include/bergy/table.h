@@ -104,6 +104,16 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_at_version(const bergy_table 
                                                               bergy_table **out, bergy_error *err);
 
 /**
+ * The same for a version whose file may have been pruned since. `json` is what
+ * bergy_table_metadata_json() gave for it, and stands in while `table` still has its snapshot.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_table_at_saved_version(const bergy_table *table,
+                                                                    const char *metadata_location,
+                                                                    const char *json,
+                                                                    bergy_table **out,
+                                                                    bergy_error *err);
+
+/**
  * Commits the REST catalog spec's updates, if its requirements hold, with no retry. That it is
  * still the same table is always required.
  *

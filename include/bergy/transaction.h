@@ -320,7 +320,8 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_set_properties(
 
 /**
  * Looks up the key of a table property that a user gave. BERGY_INVALID if it is not known, but is
- * very near to one that is. The message is then a notice for that user. Such a key stops no call.
+ * very near to one that is, or starts with `bergy.` or `history.expire.`. The message is then a
+ * notice for that user. Such a key stops only the calls of maintain.h.
  */
 BERGY_API BERGY_NODISCARD bergy_status bergy_property_check_key(const char *key, bergy_error *err);
 

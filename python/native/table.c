@@ -114,10 +114,13 @@ static PyObject *table_refresh(struct call *call, PyObject *args)
 static PyObject *table_at_version(struct call *call, PyObject *args)
 {
     bergy_table *table, *version;
-    const char *location;
+    const char *location, *json;
 
-    if (!PyArg_ParseTuple(args, "O&s", to_table, &table, &location) ||
-        !WITHOUT_GIL(call, bergy_table_at_version(table, location, &version, &call->err))) {
+    if (!PyArg_ParseTuple(args, "O&sz", to_table, &table, &location, &json) ||
+        !WITHOUT_GIL(call,
+                     json != NULL
+                         ? bergy_table_at_saved_version(table, location, json, &version, &call->err)
+                         : bergy_table_at_version(table, location, &version, &call->err))) {
         return NULL;
     }
     return from_table(version);

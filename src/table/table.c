@@ -202,10 +202,36 @@ static bool are_strangers(const bergy_table *one, const bergy_table *other)
     return ours != NULL && theirs != NULL && !bg_str_is_fold(bg_str_c(ours), theirs);
 }
 
-bergy_status bergy_table_at_version(const bergy_table *table, const char *metadata_location,
-                                    bergy_table **out, bergy_error *err)
+/* A relocation gives a snapshot another manifest list, and saved text cannot follow the move. */
+static bool has_head_of(const struct bg_metadata *table, const struct bg_metadata *version)
 {
-    BG_REQUIRE(BG_ARG(table), BG_ARG(metadata_location), BG_OUT(out));
+    const struct bg_snapshot *head = version->snapshot;
+    const struct bg_snapshot *kept = head != NULL ? bg_metadata_snapshot(table, head->id) : NULL;
+
+    return head == NULL ||
+           (kept != NULL && kept->manifest_list != NULL && head->manifest_list != NULL &&
+            strcmp(kept->manifest_list, head->manifest_list) == 0);
+}
+
+/* `json` may be NULL. */
+static bergy_status read_version(const bergy_table *table, const char *location, const char *json,
+                                 struct bg_metadata **out, bergy_error *err)
+{
+    bergy_status rc = bg_metadata_read(table->state.io, location, out, err);
+
+    if (rc == BERGY_NOT_FOUND && json != NULL) {
+        BG_TRY(bg_metadata_parse(bg_str_c(json), location, out, err));
+        rc = has_head_of(table->state.metadata, *out)
+                 ? BERGY_OK
+                 : bg_fail(err, BERGY_NOT_FOUND, "%s is gone, and so is its snapshot", location);
+    }
+done:
+    return rc;
+}
+
+static bergy_status at_version(const bergy_table *table, const char *metadata_location,
+                               const char *json, bergy_table **out, bergy_error *err)
+{
     const char *own = table->state.metadata->file_location;
     bergy_table *version = NULL;
     bergy_status rc;
@@ -217,7 +243,7 @@ bergy_status bergy_table_at_version(const bergy_table *table, const char *metada
     }
     BG_TRY(bg_table_new_version(table, &version, err));
     version->state.io = bergy_io_retain(table->state.io);
-    BG_TRY(bg_metadata_read(version->state.io, metadata_location, &version->state.metadata, err));
+    BG_TRY(read_version(table, metadata_location, json, &version->state.metadata, err));
     BG_TRY(bg_state_follow_move(&version->state, bg_catalog_site(table->catalog), err));
     if (are_strangers(table, version)) {
         BG_TRY(bg_fail(err, BERGY_NO_SUCH_TABLE, "%s is another table's", metadata_location));
@@ -226,6 +252,20 @@ bergy_status bergy_table_at_version(const bergy_table *table, const char *metada
 done:
     bergy_table_release(version);
     return rc;
+}
+
+bergy_status bergy_table_at_version(const bergy_table *table, const char *metadata_location,
+                                    bergy_table **out, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(table), BG_ARG(metadata_location), BG_OUT(out));
+    return at_version(table, metadata_location, NULL, out, err);
+}
+
+bergy_status bergy_table_at_saved_version(const bergy_table *table, const char *metadata_location,
+                                          const char *json, bergy_table **out, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(table), BG_ARG(metadata_location), BG_ARG(json), BG_OUT(out));
+    return at_version(table, metadata_location, json, out, err);
 }
 
 bergy_status bergy_table_refresh(const bergy_table *table, bergy_table **out, bergy_error *err)

@@ -1,5 +1,6 @@
 """Old metadata files are freed, and nothing that still reads one breaks."""
 
+import pickle
 import shutil
 import threading
 from datetime import timedelta
@@ -106,6 +107,20 @@ def test_a_copied_folder_prunes_its_own_files(tmp_path):
     copy = write(catalog_in(tmp_path / "two").load_table("db.a"), 25)
     expire_all(copy)
     assert versions(copy) == logged(copy) and versions(original) == before
+
+
+def test_a_pickled_scan_outlives_its_metadata_file_but_not_its_snapshot(tmp_path):
+    table = make(catalog_in(tmp_path), properties=SHORT_LOG)
+    pickled, file = pickle.dumps((table, table.scan())), forge.local(table.metadata_location)
+    write(table, 4)
+    assert not file.exists()
+    old, scan = pickle.loads(pickled)
+    assert scan.to_arrow()["id"].to_pylist() == [1]
+    old.append(rows(6))
+    assert ids(old) == [1, 2, 3, 4, 5, 6]
+    expire_all(table)
+    with pytest.raises(FileNotFoundError, match="and so is its snapshot"):
+        pickle.loads(pickled)
 
 
 def test_a_pinned_table_outlives_its_metadata_file(tmp_path):

@@ -3,6 +3,7 @@
 import os
 import re
 import warnings
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from itertools import count
@@ -274,7 +275,9 @@ class Table(Analyzed, Changes):
             raise TypeError("a transaction's view of a table cannot be pickled: commit it first")
         if self.catalog is None:
             return StaticTable._open, (self.metadata_location, self.io)
-        return _load_version, (self.catalog, self.name(), self.metadata_location)
+        # Commits may prune the metadata file before the pickle is read.
+        saved = zlib.compress(_core.table_metadata_json(self.metadata._handle).encode(), level=1)
+        return _load_version, (self.catalog, self.name(), self.metadata_location, saved)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Table):
@@ -293,9 +296,12 @@ class CopyReport(NamedTuple):
     was_current: bool
 
 
-def _load_version(catalog: "Catalog", name: Identifier, metadata_location: str) -> Table:
+def _load_version(
+    catalog: "Catalog", name: Identifier, metadata_location: str, saved: bytes | None = None
+) -> Table:
+    json = zlib.decompress(saved).decode() if saved else None
     latest = catalog.load_table(name).metadata._handle
-    table = Table(_core.table_at_version(latest, metadata_location), catalog)
+    table = Table(_core.table_at_version(latest, metadata_location, json), catalog)
     # The object that was pickled may have been read from.
     table._was_read = True
     return table

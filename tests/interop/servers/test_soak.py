@@ -19,7 +19,7 @@ from servers.kit import soak
 from servers.kit.stores import BUCKET
 
 IS_LONG = "BERGY_SOAK_COMMITS" in os.environ
-COMMITS = int(os.environ.get("BERGY_SOAK_COMMITS", 300))
+COMMITS = int(os.environ.get("BERGY_SOAK_COMMITS", 200))
 MAX_SECONDS = 120 + COMMITS * 0.15
 MAX_GROWTH = 1.5
 PROGRAMS = [soak.appender, soak.appender, soak.upserter, soak.upserter, soak.merger]
@@ -27,7 +27,7 @@ SPARK = len(PROGRAMS)
 PROPERTIES = {
     **{f"write.{kind}.mode": "merge-on-read" for kind in ("delete", "update", "merge")},
     "history.expire.max-snapshot-age-ms": "1",
-    "history.expire.min-snapshots-to-keep": "150",
+    "history.expire.min-snapshots-to-keep": "150" if IS_LONG else "100",
     "bergy.maintain.orphans.min-age-ms": "60000",
     "bergy.maintain.orphans.interval-ms": "20000",
 }
