@@ -11,6 +11,8 @@
 #define MAX_HINT_BYTES 4096
 #define MAX_VERSION_DIGITS 18
 #define MAX_READ_ATTEMPTS 10
+#define MAX_EMPTY_LISTINGS 3
+#define PAUSE_STEP_MS 10
 
 /* The longer of two that end alike comes first. */
 static const char *const SUFFIXES[] = { ".gz.metadata.json", ".metadata.json",
@@ -316,12 +318,22 @@ bergy_status bg_metadata_read_current(bergy_io *io, const char *location, struct
                                       bergy_error *err)
 {
     struct bg_buf file = { 0 };
+    int empty_listings = 0;
     bergy_status rc = BERGY_NOT_FOUND;
 
     *out = NULL;
-    for (int attempt = 0; attempt < MAX_READ_ATTEMPTS && rc == BERGY_NOT_FOUND; attempt++) {
+    for (int64_t attempt = 0;
+         attempt < MAX_READ_ATTEMPTS && (rc == BERGY_NOT_FOUND || rc == BERGY_CORRUPT); attempt++) {
+        if (rc == BERGY_CORRUPT) {
+            bg_sleep_ms(attempt * PAUSE_STEP_MS);
+        }
         file.len = 0;
-        BG_TRY(bg_metadata_locate(io, location, &file, err));
+        rc = bg_metadata_locate(io, location, &file, err);
+        /* A slow listing misses every file if the old ones go and the new ones come behind it. */
+        if (rc == BERGY_NOT_FOUND && ++empty_listings < MAX_EMPTY_LISTINGS) {
+            continue;
+        }
+        BG_TRY(rc);
         rc = bg_metadata_read(io, bg_buf_text(&file), out, err);
         if (bg_str_is(bg_buf_view(&file), location)) {
             break;

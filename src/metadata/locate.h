@@ -14,7 +14,8 @@
 BG_NODISCARD bergy_status bg_metadata_locate(bergy_io *io, const char *location, struct bg_buf *out,
                                              bergy_error *err);
 
-/* Locates the file and reads it. It looks again if writers have pruned the file meanwhile. */
+/* Locates the file and reads it. It looks again if the file has been pruned meanwhile, or may still
+ * be being written. */
 BG_NODISCARD bergy_status bg_metadata_read_current(bergy_io *io, const char *location,
                                                    struct bg_metadata **out, bergy_error *err);
 
