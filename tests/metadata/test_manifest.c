@@ -381,7 +381,8 @@ static bergy_status read_back(const struct cycle *cycle, struct bg_arena *arena)
         struct bg_manifest_request request = everything(cycle->setup.partition_type);
         manifest.path = cycle->manifest;
         BG_TRY(read_entries(test_io(), &manifest, request, arena, &entries));
-        request = (struct bg_manifest_request){ NULL, BG_METRICS_SOME, (int32_t[]){ 4 }, 1, false };
+        request = (struct bg_manifest_request){ NULL, BG_METRICS_SOME, (int32_t[]){ 4 },
+                                                .field_id_count = 1 };
         BG_TRY(read_entries(test_io(), &manifest, request, arena, &entries));
     }
 done:

@@ -59,7 +59,7 @@ static void fields_are_found_by_id_and_metrics_in_any_order(void **state)
                             "[2: -1 9 0 -1 x -; 3: -1 7 -1 -1 - -; 70000: -1 8 -1 -1 x01 -]"
                             "[2: -1 1 -1 -1 - -]");
         request = (struct bg_manifest_request){ NULL, BG_METRICS_SOME, (int32_t[]){ 70000, 3, 3 },
-                                                3, false };
+                                                .field_id_count = 3 };
         assert_string_equal(metrics_text(&manifest, request),
                             "[3: -1 7 -1 -1 - -; 70000: -1 8 -1 -1 x01 -]"
                             "[3: -1 -1 -1 -1 - -; 70000: -1 -1 -1 -1 - -]");
