@@ -157,8 +157,9 @@ static const char *const known_keys[] = {
 static const char *const closed_families[] = { "bergy.", "history.expire." };
 
 /* These begin the keys that we write ourselves. */
-static const char *const own_records[] = { "bergy.cell.", "bergy.copy.",      "bergy.crs.",
-                                           "bergy.lake.", "bergy.once.keys.", "bergy.rewritten." };
+static const char *const own_records[] = { "bergy.cell.",     "bergy.copy.", "bergy.crs.",
+                                           "bergy.frame",     "bergy.lake.", "bergy.once.keys.",
+                                           "bergy.rewritten." };
 
 bool bg_key_is_in(const char *key, const char *family)
 {

@@ -17,6 +17,8 @@ from bergy._frames import fit, layout, versions
 from bergy.catalog import load_catalog
 from bergy.exceptions import CommitFailedException
 
+pytestmark = pytest.mark.filterwarnings("error:the table property")
+
 NOW = pd.Timestamp("2026-03-29 01:30:00.123456789")
 
 
