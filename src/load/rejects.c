@@ -38,7 +38,7 @@ bergy_status bg_rejects_open(struct bg_rejects *rejects, const char *location, b
 static bergy_status flush(struct bg_rejects *rejects, bergy_error *err)
 {
     bergy_status rc = bg_buf_status(&rejects->pending, err);
-    if (rc == BERGY_OK && rejects->held != NULL) {
+    if (rc == BERGY_OK && rejects->pending.data != NULL && rejects->held != NULL) {
         bg_buf_append_str(rejects->held, bg_buf_view(&rejects->pending));
         rc = bg_buf_status(rejects->held, err);
     } else if (rc == BERGY_OK && rejects->pending.len > 0) {
