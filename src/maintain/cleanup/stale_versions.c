@@ -53,14 +53,19 @@ bool bg_may_have_stale_versions(const struct bg_metadata *table)
     return bg_expiry_prunes(table) && bg_lowest_logged_version(table) > 0;
 }
 
+bool bg_is_stale_version(const char *location, int64_t lowest_logged)
+{
+    int64_t number = bg_metadata_file_version(location);
+
+    return number >= 0 && number < lowest_logged && bg_is_writers_name(bg_str_c(location)) &&
+           !bg_is_version_file(bg_str_c(location));
+}
+
 /* `place` is that of a listed file or, for a checksum of Hadoop's, of the file that it is for. */
 static bool is_stale(struct bg_buf *place, struct bg_str folder, int64_t lowest_logged)
 {
-    int64_t number = bg_metadata_file_version(bg_buf_text(place));
-    struct bg_str file = bg_buf_view(place);
-
-    return number >= 0 && number < lowest_logged && bg_is_writers_name(file) &&
-           !bg_is_version_file(file) && bg_str_equal(bg_place_parent(file), folder);
+    return bg_is_stale_version(bg_buf_text(place), lowest_logged) &&
+           bg_str_equal(bg_place_parent(bg_buf_view(place)), folder);
 }
 
 static bergy_status find_metadata_folder(const struct bg_sweep *sweep, struct bg_buf *out,

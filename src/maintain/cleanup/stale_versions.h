@@ -7,6 +7,9 @@
 /* False if the metadata alone shows that there are none. */
 bool bg_may_have_stale_versions(const struct bg_metadata *table);
 
+/* Whether a file in the metadata folder is stale by its name. A Hadoop table's never are. */
+bool bg_is_stale_version(const char *location, int64_t lowest_logged);
+
 /*
  * Adds to `out` those of the files that bg_sweep_examine listed. `after` is the table as the expiry
  * leaves it. They must still be offered to the sweep.

@@ -6,7 +6,7 @@
 #include "catalog/owner/names.h"
 #include "io/io.h"
 #include "io/location.h"
-#include "metadata/locate.h"
+#include "maintain/cleanup/stale_versions.h"
 #include "metadata/old_versions.h"
 
 #define FILES_PER_REPORT 1024
@@ -26,9 +26,7 @@ static bergy_status count_file(void *context, const bergy_file_info *file, bergy
     bool is_avro = bg_str_ends_with(name, bg_str_c(".avro"));
 
     if (bg_is_metadata_name(name)) {
-        int64_t version = bg_metadata_file_version(file->location);
-        bool is_stale =
-            version >= 0 && version < listing->lowest_logged && bg_is_writers_name(name);
+        bool is_stale = bg_is_stale_version(file->location, listing->lowest_logged);
         size->metadata_files++;
         size->metadata_file_bytes += file->size_bytes;
         listing->census.stale_files += is_stale;

@@ -304,6 +304,18 @@ def test_metadata_files_that_commits_left_are_freed(catalog):
     check_settled(table)
 
 
+def test_the_numbered_files_of_a_former_hadoop_table_make_no_expiry_due(catalog, tmp_path):
+    hadoop = hadoop_in(tmp_path / "hadoop")
+    hadoop.create_namespace_if_not_exists("db")
+    first = create(hadoop, {"write.metadata.previous-versions-max": "1"}, appends=2)
+    table = catalog.register_table("db.t", first.metadata_location)
+    table.maintenance.claim()
+    for value in "ab":
+        change(table, {"k": value})
+    check_settled(table.refresh())
+    assert len(list(home(table).glob("metadata/v*.metadata.json"))) == 3
+
+
 def test_statistics_are_kept_for_a_table_that_asks(catalog):
     asked = {"bergy.maintain.statistics.distinct-values": "true", **NO_HISTORY}
     table = create(catalog, asked, appends=5)
