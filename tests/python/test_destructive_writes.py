@@ -94,7 +94,7 @@ def test_a_dynamic_overwrite_needs_partitions_that_mean_something(make, spec):
     [
         ("a.jsonl", b""),
         ("a.json", b"\xef\xbb\xbf\r\n"),
-        ("a.jsonl.gz", gzip.compress(b"\n")),
+        ("a.jsonl.gz", gzip.compress(b"\n", mtime=0)),
         ("a.csv", b""),
     ],
 )
