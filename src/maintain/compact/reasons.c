@@ -56,7 +56,8 @@ bergy_status bg_choose_files(bergy_compaction *plan, struct bg_file_choice *choi
     double overlap = 0;
     bergy_status rc = BERGY_OK;
 
-    if (plan->options.strategy != BERGY_STRATEGY_BIN_PACK) {
+    /* Tiers measure only the files that they might join. */
+    if (!is_tiered && plan->options.strategy != BERGY_STRATEGY_BIN_PACK) {
         BG_TRY(bg_overlap(&plan->arrangement, plan->files->schema, tasks, choice->count, &overlap,
                           err));
     }
@@ -64,7 +65,7 @@ bergy_status bg_choose_files(bergy_compaction *plan, struct bg_file_choice *choi
         choice->reasons[i] =
             is_tiered ? tiered_reason(plan, &tasks[i]) : usual_reason(plan, &tasks[i], overlap);
     }
-    choice->overlap = is_tiered ? 0 : overlap;
+    choice->overlap = overlap;
     BG_TRY(is_tiered ? bg_apply_tiers(plan, choice, err) : BERGY_OK);
 done:
     return rc;

@@ -137,6 +137,7 @@ static bergy_status copy_without(struct job *job, const struct bg_manifest *mani
     struct bg_manifest_request request = {
         .partition_type = bg_metadata_partition_type(job->attempt->metadata, manifest->spec_id),
         .metrics = BG_METRICS_ALL,
+        .kept = job->attempt->kept,
     };
     struct bg_manifest_run run = { .attempt = job->attempt, .out = &job->made };
     struct bg_manifest_reader *reader = NULL;
