@@ -180,14 +180,10 @@ static bool read_resources(struct call *call)
  */
 static void raise_failure(const struct call *call, const char *function_name)
 {
-    const char *message = call->err.message;
-    PyObject *error =
-        call->raised != NULL && call->err.status != BERGY_COMMIT_UNKNOWN
-            ? Py_NewRef(call->raised)
-            : PyObject_CallFunction(
-                  make_error, "iNs", (int)call->err.status,
-                  PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace"),
-                  function_name);
+    PyObject *error = call->raised != NULL && call->err.status != BERGY_COMMIT_UNKNOWN
+                          ? Py_NewRef(call->raised)
+                          : PyObject_CallFunction(make_error, "iNs", (int)call->err.status,
+                                                  from_message(call->err.message), function_name);
     if (error != NULL) {
         PyErr_SetObject((PyObject *)Py_TYPE(error), error);
         Py_DECREF(error);

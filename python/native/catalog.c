@@ -57,7 +57,7 @@ static PyObject *setting_notice(struct call *call, PyObject *args)
     if ((of_table ? bergy_property_check_key : bergy_setting_check_key)(key, &notice) == BERGY_OK) {
         Py_RETURN_NONE;
     }
-    return PyUnicode_DecodeUTF8(notice.message, (Py_ssize_t)strlen(notice.message), "replace");
+    return from_message(notice.message);
 }
 
 static PyObject *table_io(struct call *call, PyObject *args)

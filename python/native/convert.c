@@ -88,6 +88,12 @@ PyObject *from_text(const char *text)
     return text != NULL ? PyUnicode_FromString(text) : Py_NewRef(Py_None);
 }
 
+PyObject *from_message(const char *text)
+{
+    return text != NULL ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace")
+                        : Py_NewRef(Py_None);
+}
+
 PyObject *from_owned_text(char *text)
 {
     PyObject *result = from_text(text);

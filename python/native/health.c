@@ -1,12 +1,6 @@
 /* Bindings for bergy/health.h. */
 #include "native.h"
 
-/* A message may have been cut in the middle of a character. */
-static PyObject *from_message(const char *text)
-{
-    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
-}
-
 static bergy_status note_fault(void *list, const bergy_fault *fault, bergy_error *err)
 {
     PyGILState_STATE gil = PyGILState_Ensure();

@@ -8,16 +8,9 @@ struct maintenance {
     bool has_failure;
 };
 
-/* A message may have been cut in the middle of a character. */
-static PyObject *from_words(const char *text)
-{
-    return text != NULL ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace")
-                        : Py_NewRef(Py_None);
-}
-
 static PyObject *from_job(const bergy_job_report *job)
 {
-    return Py_BuildValue("(sKN(KKKKKKKKK))", job->job, job->outcome, from_words(job->message),
+    return Py_BuildValue("(sKN(KKKKKKKKK))", job->job, job->outcome, from_message(job->message),
                          job->commits, job->files_before, job->bytes_before, job->files_after,
                          job->bytes_after, job->snapshots_expired, job->refs_expired,
                          job->files_deleted, job->bytes_deleted);
@@ -37,7 +30,7 @@ static bergy_status note_report(void *context, const bergy_maintenance_report *r
     maintenance->has_failure |= report->outcome == BERGY_OUTCOME_FAILED;
     PyObject *item = jobs != NULL
                          ? Py_BuildValue("(NKNN)", from_name(report->name), report->outcome,
-                                         from_words(report->summary), jobs)
+                                         from_message(report->summary), jobs)
                          : NULL;
     return call_back(gil, append_to_kept(maintenance->reports, item));
 }

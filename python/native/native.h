@@ -113,6 +113,8 @@ void *convert_each(PyObject *sequence, int (*convert)(PyObject *, void *), size_
                    size_t *count);
 
 PyObject *from_text(const char *text); /* NULL is None. */
+/* The same for a message, which may have been cut in the middle of a character. */
+PyObject *from_message(const char *text);
 PyObject *from_owned_text(char *text);
 PyObject *from_name(bergy_identifier name);
 PyObject *from_properties(bergy_properties properties);

@@ -33,6 +33,48 @@ uint32_t bg_murmur3(struct bg_str bytes)
     return hash ^ hash >> 16;
 }
 
+#define MURMUR_1 UINT64_C(0x87C37B91114253D5)
+#define MURMUR_2 UINT64_C(0x4CF5AD432745937F)
+
+static uint64_t murmur_avalanche(uint64_t hash)
+{
+    hash = (hash ^ hash >> 33) * UINT64_C(0xFF51AFD7ED558CCD);
+    hash = (hash ^ hash >> 33) * UINT64_C(0xC4CEB9FE1A85EC53);
+    return hash ^ hash >> 33;
+}
+
+static uint64_t load_short(const uint8_t *bytes, size_t len)
+{
+    if (len >= 8) {
+        return bg_load_u64(bytes);
+    }
+    uint64_t word = 0;
+    for (; len > 0; len--) {
+        word = word << 8 | bytes[len - 1];
+    }
+    return word;
+}
+
+uint64_t bg_murmur3_128(struct bg_str bytes, uint32_t seed)
+{
+    const uint8_t *at = bytes.data;
+    size_t left = bytes.len;
+    uint64_t low = seed;
+    uint64_t high = seed;
+
+    for (; left >= 16; left -= 16, at += 16) {
+        low ^= rotate64(bg_load_u64(at) * MURMUR_1, 31) * MURMUR_2;
+        low = (rotate64(low, 27) + high) * 5 + 0x52DCE729;
+        high ^= rotate64(bg_load_u64(at + 8) * MURMUR_2, 33) * MURMUR_1;
+        high = (rotate64(high, 31) + low) * 5 + 0x38495AB5;
+    }
+    low ^= rotate64(load_short(at, left) * MURMUR_1, 31) * MURMUR_2;
+    high ^= left > 8 ? rotate64(load_short(at + 8, left - 8) * MURMUR_2, 33) * MURMUR_1 : 0;
+    high ^= bytes.len;
+    low = (low ^ bytes.len) + high;
+    return murmur_avalanche(low) + murmur_avalanche(high + low);
+}
+
 #define PRIME1 UINT64_C(0x9E3779B185EBCA87)
 #define PRIME2 UINT64_C(0xC2B2AE3D27D4EB4F)
 #define PRIME3 UINT64_C(0x165667B19E3779F9)

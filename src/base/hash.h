@@ -1,4 +1,4 @@
-/* Hashes: the two that file formats prescribe, and a quick one for tables in memory. */
+/* Hashes: those that file formats prescribe, and a quick one for tables in memory. */
 #ifndef BG_HASH_H
 #define BG_HASH_H
 
@@ -7,6 +7,9 @@
 
 /* MurmurHash3, x86 32-bit, seed 0: Iceberg's bucket transform. */
 uint32_t bg_murmur3(struct bg_str bytes);
+
+/* The first half of MurmurHash3, x64 128-bit: theta sketches. */
+uint64_t bg_murmur3_128(struct bg_str bytes, uint32_t seed);
 
 /* XXH64, seed 0: Parquet's bloom filters. */
 uint64_t bg_xxh64(struct bg_str bytes);

@@ -216,15 +216,12 @@ bergy_status bg_load_open_portion(struct bg_load *load, struct bg_portion *porti
                                    .given = BG_STANDARD_INPUT,
                                    .size_bytes = portion->text.len,
                                    .format = portion->format };
-    struct bg_spelling *spelling = &load->text.spelling;
     bergy_status rc;
 
     BG_TRY(read_options(load, options, threads, err));
     load->text.portion = portion;
     load->text.encoding = NULL;
-    spelling->order =
-        spelling->order != BG_ORDER_UNKNOWN ? spelling->order : portion->spelling.order;
-    spelling->mark = spelling->mark != 0 ? spelling->mark : portion->spelling.mark;
+    bg_spelling_fill(&load->text.spelling, portion->spelling);
     BG_TRY(bg_spool_bytes(file.location, portion->text, &file.spooled, err));
     bg_buf_append(&load->list.files, &file, sizeof file);
     BG_TRY(bg_buf_status(&load->list.files, err));

@@ -27,16 +27,11 @@ bergy_status bg_maintain_head(const struct bg_metadata *metadata, const char *br
 bergy_status bg_maintain_explain(const bergy_table *table, const struct bg_snapshot *start,
                                  bergy_status status, bergy_error *err)
 {
-    bergy_table *latest = NULL;
-
-    if (status == BERGY_NOT_FOUND && start != NULL &&
-        bergy_table_refresh(table, &latest, NULL) == BERGY_OK &&
-        bergy_table_find_snapshot(latest, start->id) == NULL) {
+    if (status == BERGY_NOT_FOUND && start != NULL && bg_table_has_expired(table, start->id)) {
         status = bg_fail(err, BERGY_CONFLICT,
                          "snapshot %" PRId64 ", which the work began from, has meanwhile expired",
                          start->id);
     }
-    bergy_table_release(latest);
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/calendar.h"
 #include "base/clock.h"
+#include "base/properties.h"
 #include "io/location.h"
 #include "metadata/metadata_parts.h"
 #include "schema/crs.h"
@@ -104,6 +105,13 @@ const struct bg_snapshot *bg_metadata_snapshot(const struct bg_metadata *metadat
     struct bg_str key = bg_str_of(&snapshot_id, sizeof snapshot_id);
     size_t index = bg_keyset_find(&metadata->snapshot_ids, key);
     return index != BG_KEY_ABSENT ? &metadata->snapshots[index] : NULL;
+}
+
+int64_t bg_summary_count(const struct bg_snapshot *snapshot, const char *key, int64_t if_absent)
+{
+    int64_t count = if_absent;
+    return bg_property_int(snapshot->summary, key, 0, INT64_MAX, &count, NULL) == BERGY_OK ? count
+                                                                                           : -1;
 }
 
 const struct bg_snapshot_ref *bg_metadata_ref(const struct bg_metadata *metadata, const char *name)

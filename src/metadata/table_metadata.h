@@ -191,6 +191,9 @@ const struct bg_snapshot *bg_metadata_snapshot(const struct bg_metadata *metadat
                                                int64_t snapshot_id);
 const struct bg_snapshot_ref *bg_metadata_ref(const struct bg_metadata *metadata, const char *name);
 
+/* A count in the snapshot's summary: `if_absent` without that key, and -1 if it is no count. */
+int64_t bg_summary_count(const struct bg_snapshot *snapshot, const char *key, int64_t if_absent);
+
 /* These explain an absence, as BERGY_NOT_FOUND; a ref gets the nearest name. */
 BG_NODISCARD bergy_status bg_metadata_find_snapshot(const struct bg_metadata *metadata,
                                                     int64_t snapshot_id,

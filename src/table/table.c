@@ -290,3 +290,13 @@ bergy_status bergy_table_refresh(const bergy_table *table, bergy_table **out, be
     }
     return rc;
 }
+
+bool bg_table_has_expired(const bergy_table *table, int64_t snapshot_id)
+{
+    bergy_table *latest = NULL;
+    bool is_gone = bergy_table_refresh(table, &latest, NULL) == BERGY_OK &&
+                   bg_metadata_snapshot(latest->state.metadata, snapshot_id) == NULL;
+
+    bergy_table_release(latest);
+    return is_gone;
+}

@@ -54,6 +54,9 @@ static inline const bergy_schema *bg_table_read_schema(const bergy_table *table)
 BG_NODISCARD bergy_status bg_table_find(bergy_catalog *catalog, bergy_identifier name,
                                         bergy_table **out, bergy_error *err);
 
+/* Loads the latest table, and tells whether it lacks the snapshot. False if it cannot be loaded. */
+bool bg_table_has_expired(const bergy_table *table, int64_t snapshot_id);
+
 /* Refuses a table that has no catalog, or is encrypted. */
 BG_NODISCARD bergy_status bg_table_check_writable(const bergy_table *table, bergy_error *err);
 

@@ -23,7 +23,7 @@ static void assert_due(bool distinct_values, bool partitions)
 static bergy_statistics_report keep(void)
 {
     bergy_statistics_report report = BERGY_INIT(bergy_statistics_report);
-    assert_ok(bg_statistics_keep(test_latest(), NULL, &report, NULL, &test_error));
+    assert_ok(bg_statistics_keep(test_latest(), NULL, &report, &test_error));
     return report;
 }
 

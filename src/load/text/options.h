@@ -19,6 +19,13 @@ struct bg_spelling {
     uint8_t mark; /* The decimal mark: '.' or ','. */
 };
 
+/* Takes from `other` whatever is still unknown. */
+BG_INLINE void bg_spelling_fill(struct bg_spelling *known, struct bg_spelling other)
+{
+    known->order = known->order != BG_ORDER_UNKNOWN ? known->order : other.order;
+    known->mark = known->mark != 0 ? known->mark : other.mark;
+}
+
 /* A coordinate reference system that a file names; empty if it names none. */
 struct bg_crs_name {
     char text[96];

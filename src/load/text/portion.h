@@ -26,9 +26,7 @@ struct bg_portion {
 BG_INLINE void bg_portion_learn(struct bg_portion *portion, struct bg_spelling shown)
 {
     if (portion != NULL) {
-        struct bg_spelling *known = &portion->spelling;
-        known->order = known->order != BG_ORDER_UNKNOWN ? known->order : shown.order;
-        known->mark = known->mark != 0 ? known->mark : shown.mark;
+        bg_spelling_fill(&portion->spelling, shown);
     }
 }
 

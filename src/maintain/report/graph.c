@@ -4,8 +4,6 @@
  */
 #include <inttypes.h>
 
-#include "base/number.h"
-#include "base/properties.h"
 #include "maintain/report/page.h"
 
 #define MAX_ROWS 60
@@ -199,9 +197,8 @@ static void put_change(struct bg_page *page, const struct bg_snapshot *snapshot,
 
     BG_PUT(page, "<td class=\"n\">");
     for (size_t i = 0; i < BG_COUNT(keys); i++) {
-        int64_t count = 0;
-        if (bg_parse_int(bg_str_c(bg_property_text(snapshot->summary, keys[i], "")), &count) &&
-            count > 0) {
+        int64_t count = bg_summary_count(snapshot, keys[i], 0);
+        if (count > 0) {
             BG_PUT(page, " %s%s", i == 0 ? "+" : "−", bg_count_text((uint64_t)count).text);
         }
     }

@@ -1,6 +1,4 @@
 /* The size of the main branch over time, by its snapshots' summaries. */
-#include "base/number.h"
-#include "base/properties.h"
 #include "maintain/report/page.h"
 
 #define LEFT 76
@@ -20,7 +18,8 @@ struct span {
 
 static bool read_total(const struct bg_snapshot *snapshot, const char *key, int64_t *out)
 {
-    return bg_parse_int(bg_str_c(bg_property_text(snapshot->summary, key, "")), out) && *out >= 0;
+    *out = bg_summary_count(snapshot, key, -1);
+    return *out >= 0;
 }
 
 /* Steps from the newest snapshot leftward, with at most one for each pixel. */

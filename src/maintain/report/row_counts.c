@@ -6,11 +6,10 @@
  * has a fixed allowance of work, which goes to the newest snapshots.
  */
 #include "base/arguments.h"
-#include "base/number.h"
 #include "base/options.h"
-#include "base/properties.h"
 #include "bergy/health.h"
 #include "io/io.h"
+#include "scan/plan/history.h"
 #include "scan/read/count.h"
 #include "table/table.h"
 
@@ -29,14 +28,6 @@ struct counter {
     double units_left;
 };
 
-static int64_t figure(const struct bg_snapshot *snapshot, const char *key, const char *if_absent)
-{
-    int64_t number = 0;
-    bool is_known =
-        bg_parse_int(bg_str_c(bg_property_text(snapshot->summary, key, if_absent)), &number);
-    return is_known && number >= 0 ? number : UNKNOWN;
-}
-
 static int64_t minus(int64_t rows, int64_t taken)
 {
     return taken != UNKNOWN && rows >= taken ? rows - taken : UNKNOWN;
@@ -46,30 +37,28 @@ static int64_t rows_if_no_deletes(const struct counter *counter, const struct bg
 {
     bool may_have_deletes =
         bg_format_has(counter->table->state.metadata->format_version, BG_SEQUENCE_NUMBERS) &&
-        figure(snapshot, "total-delete-files", "") != 0;
-    return may_have_deletes ? UNKNOWN : figure(snapshot, "total-records", "");
+        bg_summary_count(snapshot, "total-delete-files", UNKNOWN) != 0;
+    return may_have_deletes ? UNKNOWN : bg_summary_count(snapshot, "total-records", UNKNOWN);
 }
 
 /* No delete reaches the rows that an append has just added, and a `replace` changes no row. */
 static int64_t rows_before(const struct bg_snapshot *child, int64_t rows)
 {
-    const char *operation = child->operation != NULL ? child->operation : "";
-
-    if (strcmp(operation, "append") == 0 && figure(child, "added-delete-files", "0") == 0) {
-        bool adds_nothing = figure(child, "total-records", "") != UNKNOWN &&
-                            figure(child, "added-data-files", "0") == 0;
-        return minus(rows, figure(child, "added-records", adds_nothing ? "0" : ""));
+    if (bg_snapshot_did(child, "append") && bg_summary_count(child, "added-delete-files", 0) == 0) {
+        bool adds_nothing = bg_summary_count(child, "total-records", UNKNOWN) != UNKNOWN &&
+                            bg_summary_count(child, "added-data-files", 0) == 0;
+        return minus(rows, bg_summary_count(child, "added-records", adds_nothing ? 0 : UNKNOWN));
     }
-    return strcmp(operation, "replace") == 0 ? rows : UNKNOWN;
+    return bg_snapshot_did(child, "replace") ? rows : UNKNOWN;
 }
 
 /* How many rows a key deletes cannot even be guessed: streams delete each key before they add it.
  */
 static int64_t estimate(const struct bg_snapshot *snapshot)
 {
-    return figure(snapshot, "total-equality-deletes", "") == 0
-               ? minus(figure(snapshot, "total-records", ""),
-                       figure(snapshot, "total-position-deletes", ""))
+    return bg_summary_count(snapshot, "total-equality-deletes", UNKNOWN) == 0
+               ? minus(bg_summary_count(snapshot, "total-records", UNKNOWN),
+                       bg_summary_count(snapshot, "total-position-deletes", UNKNOWN))
                : UNKNOWN;
 }
 
@@ -131,8 +120,8 @@ static bergy_status count(struct counter *counter, const struct bg_snapshot *sna
                           bergy_error *err)
 {
     const struct bg_table_state *state = &counter->table->state;
-    double entries = (double)BG_MAX(figure(snapshot, "total-data-files", ""), 0) +
-                     (double)BG_MAX(figure(snapshot, "total-delete-files", ""), 0);
+    double entries = (double)BG_MAX(bg_summary_count(snapshot, "total-data-files", UNKNOWN), 0) +
+                     (double)BG_MAX(bg_summary_count(snapshot, "total-delete-files", UNKNOWN), 0);
     struct bg_plan *plan = NULL;
     bergy_status rc = BERGY_OK;
 

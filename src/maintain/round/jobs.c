@@ -55,7 +55,7 @@ static bergy_status keep_statistics(const struct bg_assessment *assessment,
         report->files_after = due->expected_files;
         return BERGY_OK;
     }
-    bergy_status rc = bg_statistics_keep(assessment->table, assessment->runtime, &made, NULL, err);
+    bergy_status rc = bg_statistics_keep(assessment->table, assessment->runtime, &made, err);
     report->files_after = rc == BERGY_OK ? made.files_written : 0;
     report->commits = report->files_after > 0;
     return rc;

@@ -205,11 +205,10 @@ done:
 }
 
 bergy_status bg_statistics_keep(const bergy_table *table, const bergy_runtime *runtime,
-                                bergy_statistics_report *report, bergy_table **out,
-                                bergy_error *err)
+                                bergy_statistics_report *report, bergy_error *err)
 {
     return run_job(table, (bergy_statistics_options){ .runtime = runtime }, read_properties, report,
-                   out, err);
+                   NULL, err);
 }
 
 bergy_status bergy_table_compute_statistics(const bergy_table *table,

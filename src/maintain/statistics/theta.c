@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
+
 #define SLOT_COUNT (2 * BG_THETA_ENTRIES)
 #define MAX_FILLED (SLOT_COUNT * 3 / 4)
 #define MAX_THETA ((uint64_t)INT64_MAX)
@@ -19,54 +21,6 @@ enum {
     FLAG_COMPACT = 8,
     FLAG_ORDERED = 16
 };
-
-#define MURMUR_1 UINT64_C(0x87C37B91114253D5)
-#define MURMUR_2 UINT64_C(0x4CF5AD432745937F)
-
-static uint64_t rotate(uint64_t value, unsigned by)
-{
-    return value << by | value >> (64 - by);
-}
-
-static uint64_t avalanche(uint64_t hash)
-{
-    hash = (hash ^ hash >> 33) * UINT64_C(0xFF51AFD7ED558CCD);
-    hash = (hash ^ hash >> 33) * UINT64_C(0xC4CEB9FE1A85EC53);
-    return hash ^ hash >> 33;
-}
-
-static uint64_t load_short(const uint8_t *bytes, size_t len)
-{
-    if (len >= 8) {
-        return bg_load_u64(bytes);
-    }
-    uint64_t word = 0;
-    for (; len > 0; len--) {
-        word = word << 8 | bytes[len - 1];
-    }
-    return word;
-}
-
-/* The first half of MurmurHash3, x64 128-bit. */
-static uint64_t murmur3_128(struct bg_str bytes)
-{
-    const uint8_t *at = bytes.data;
-    size_t left = bytes.len;
-    uint64_t low = SEED;
-    uint64_t high = SEED;
-
-    for (; left >= 16; left -= 16, at += 16) {
-        low ^= rotate(bg_load_u64(at) * MURMUR_1, 31) * MURMUR_2;
-        low = (rotate(low, 27) + high) * 5 + 0x52DCE729;
-        high ^= rotate(bg_load_u64(at + 8) * MURMUR_2, 33) * MURMUR_1;
-        high = (rotate(high, 31) + low) * 5 + 0x38495AB5;
-    }
-    low ^= rotate(load_short(at, left) * MURMUR_1, 31) * MURMUR_2;
-    high ^= left > 8 ? rotate(load_short(at + 8, left - 8) * MURMUR_2, 33) * MURMUR_1 : 0;
-    high ^= bytes.len;
-    low = (low ^ bytes.len) + high;
-    return avalanche(low) + avalanche(high + low);
-}
 
 void bg_theta_init(struct bg_theta *sketch)
 {
@@ -134,7 +88,7 @@ static void add_hash(struct bg_theta *sketch, uint64_t hash)
 void bg_theta_add(struct bg_theta *sketch, struct bg_str bytes)
 {
     if (bytes.len > 0) {
-        add_hash(sketch, murmur3_128(bytes) >> 1);
+        add_hash(sketch, bg_murmur3_128(bytes, SEED) >> 1);
     }
 }
 

@@ -16,10 +16,9 @@ BG_NODISCARD bergy_status bg_statistics_find_due(const struct bg_metadata *metad
 
 /*
  * Computes what is due, in place of the statistics that it supersedes. Call it after compaction and
- * before expiry, which would take away the sketches to build on. `report` and `out` may be NULL.
+ * before expiry, which would take away the sketches to build on. `report` may be NULL.
  */
 BG_NODISCARD bergy_status bg_statistics_keep(const bergy_table *table, const bergy_runtime *runtime,
-                                             bergy_statistics_report *report, bergy_table **out,
-                                             bergy_error *err);
+                                             bergy_statistics_report *report, bergy_error *err);
 
 #endif

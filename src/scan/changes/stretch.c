@@ -5,7 +5,6 @@
 
 #include "base/alloc.h"
 #include "base/options.h"
-#include "base/properties.h"
 #include "scan/deletes/matches.h"
 #include "scan/deletes/positions.h"
 
@@ -31,14 +30,6 @@ struct bg_stretch {
     const struct bg_data_file *deletes;
 };
 
-static int64_t summary_count(const struct bg_snapshot *snapshot, const char *key, int64_t otherwise)
-{
-    int64_t count = otherwise;
-    return bg_property_int(snapshot->summary, key, 0, INT64_MAX, &count, NULL) == BERGY_OK
-               ? count
-               : otherwise;
-}
-
 /* How far the stretch goes. A summary is only a hint here, of what is worth the work. */
 struct extent {
     size_t snapshots, with_deletes, data_files;
@@ -51,16 +42,17 @@ static bergy_status measure(const struct bg_plan *scan, struct bg_history histor
     bergy_status rc = BERGY_OK;
 
     *out = (struct extent){ 0 };
-    if (history.count < 2 || summary_count(history.snapshots[0], "added-delete-files", 0) == 0) {
+    if (history.count < 2 || bg_summary_count(history.snapshots[0], "added-delete-files", 0) <= 0) {
         return BERGY_OK;
     }
     for (; out->snapshots < history.count; out->snapshots++) {
         const struct bg_snapshot *snapshot = history.snapshots[out->snapshots];
         struct bg_additions added;
         BG_TRY(bg_delta_find_additions(scan, snapshot, runtime, &added, err));
-        uint64_t events = added.data_files +
-                          BG_MIN(added.delete_rows,
-                                 (uint64_t)summary_count(snapshot, "total-data-files", INT64_MAX));
+        int64_t files = bg_summary_count(snapshot, "total-data-files", -1);
+        uint64_t events =
+            added.data_files +
+            (files >= 0 ? BG_MIN(added.delete_rows, (uint64_t)files) : added.delete_rows);
         if (!added.are_all || events > room) {
             break;
         }

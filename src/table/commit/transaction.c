@@ -202,15 +202,9 @@ static const char *find_root_branch(const bergy_transaction *transaction,
 bool bg_transaction_start_has_expired(const bergy_transaction *transaction, const char *branch)
 {
     const struct bg_snapshot *start = NULL;
-    bergy_table *latest = NULL;
-    bool has_expired =
-        !transaction->creates &&
-        bg_branch_head(bg_transaction_base(transaction), branch, &start, NULL) == BERGY_OK &&
-        start != NULL && bergy_table_refresh(transaction->origin, &latest, NULL) == BERGY_OK &&
-        bg_metadata_snapshot(latest->state.metadata, start->id) == NULL;
-
-    bergy_table_release(latest);
-    return has_expired;
+    return !transaction->creates &&
+           bg_branch_head(bg_transaction_base(transaction), branch, &start, NULL) == BERGY_OK &&
+           start != NULL && bg_table_has_expired(transaction->origin, start->id);
 }
 
 /* An append needs nothing of its parent, so if that is gone it waits for the commit's replay. */
