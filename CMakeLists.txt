@@ -21,7 +21,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 set(LINKED libzstd libdeflate snappy liblz4 libbrotlidec libbrotlienc sqlite3 yaml-0.1 expat zlib)
 # These are loaded on first use, so the build needs only their headers.
-set(LATE_LOADED libcurl libcrypto libpq libmariadb odbc geos libzip)
+set(LATE_LOADED libcurl libcrypto libpq libmariadb odbc geos libzip libmicrohttpd)
 pkg_check_modules(LATE REQUIRED ${LATE_LOADED})
 if(BERGY_LINK_OPTIONAL)
   list(APPEND LINKED ${LATE_LOADED})

@@ -64,7 +64,7 @@ coverage: packages-interop all $(VENV)/installed
 	find build-coverage -name '*.gcda' -delete
 	$(CTEST) build-coverage -E fuzz
 	BERGY_COMMAND=build-coverage/bergy $(VENV)/bin/pytest -n $(JOBS) -q \
-	    -o pythonpath='build-coverage/python tests/python tests/python/command'
+	    -o pythonpath='build-coverage/python tests/python tests/python/command tests/python/serve'
 	BERGY_BUILD=$(CURDIR)/build-coverage PYTHON='$(PYTHON)' tests/interop/run servers -q
 	$(VENV)/bin/python tools/coverage.py build-coverage
 

@@ -38,6 +38,8 @@ static const struct topic topics[] = {
     { "Views", view_commands },
     { "Managed, external and federated tables", lake_commands },
     { "Properties", property_commands },
+    { "Serve other engines", serve_commands },
+    { "Clients of the server", client_commands },
     { "For your shell", shell_commands },
     { 0 },
 };

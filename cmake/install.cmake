@@ -39,7 +39,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libssl3, ca-certificates, libgeos-c1v5, libzip4")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libssl3, ca-certificates, libgeos-c1v5, libzip4, libmicrohttpd12")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libpq5, libmariadb3, libodbc2")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "The command, library and headers that read, write and maintain Iceberg tables.")

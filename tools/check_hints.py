@@ -17,8 +17,10 @@ ALLOWED = {
     "src/io/auth/aws.c": "export-credentials --profile",
     "src/io/access.c": "^--table-s3$",
     "src/load/text/inflate.c": "zstd -d --long",
-    "src/maintain/report/report.c": r"var\(--|--\w+:#|<code>bergy maintain</code>",
+    "src/maintain/report/page.c": r"var\(--|--\w+:#",
+    "src/maintain/report/report.c": "<code>bergy maintain</code>",
     "src/maintain/report/survey.c": "^ --(strategy |sort-by |tiered$)",
+    "src/serve/pages/frame.c": r"var\(--",
 }
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'

@@ -22,7 +22,7 @@ from pathlib import Path
 
 LAYERS = (
     "os base encoding geo io schema column expr compute format metadata load catalog scan write "
-    "table maintain lake copy api"
+    "table maintain lake copy api serve"
 ).split()
 FRONTS = ("cli", "examples", "include", "python")
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -36,7 +36,7 @@ PORTABLE_HEADERS = """
 """.split()
 LIBRARY_HEADERS = r"""
     bergy/.* brotli/.* curl/.* openssl/.* Python expat geos_c immintrin libdeflate libpq-fe lz4.*
-    mysql snappy-c sql sqlext sqlite3 yaml zip zlib zstd.*
+    microhttpd mysql snappy-c sql sqlext sqlite3 yaml zip zlib zstd.*
 """.split()
 ALLOWED_HEADER = re.compile(rf"({'|'.join(PORTABLE_HEADERS + LIBRARY_HEADERS)})\.h")
 # What those headers offer only on some systems, or with another meaning on some.

@@ -18,6 +18,7 @@ build libexpat1-dev    pkg-config expat
 build libgeos-dev      pkg-config geos
 build liblz4-dev       pkg-config liblz4
 build libmariadb-dev   pkg-config libmariadb
+build libmicrohttpd-dev pkg-config libmicrohttpd
 build libpq-dev        pkg-config libpq
 build libsnappy-dev    pkg-config snappy
 build libsqlite3-dev   pkg-config sqlite3

@@ -23,6 +23,8 @@ extern const struct command copy_commands[];
 extern const struct command view_commands[];
 extern const struct command lake_commands[];
 extern const struct command property_commands[];
+extern const struct command serve_commands[];
+extern const struct command client_commands[];
 extern const struct command shell_commands[];
 
 #endif

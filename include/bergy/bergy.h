@@ -24,6 +24,7 @@
 #include "bergy/refs.h"
 #include "bergy/scan.h"
 #include "bergy/schema.h"
+#include "bergy/serve.h"
 #include "bergy/spec.h"
 #include "bergy/statistics.h"
 #include "bergy/table.h"

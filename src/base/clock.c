@@ -29,6 +29,13 @@ int64_t bg_now_ms(void)
     return clock != NULL ? clock->now_ms() : real_now_ns() / 1000000;
 }
 
+int64_t bg_steady_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 void bg_sleep_ms(int64_t duration_ms)
 {
     const struct bg_clock *clock = atomic_load(&replacement);

@@ -10,6 +10,9 @@
 int64_t bg_now_ms(void);
 void bg_sleep_ms(int64_t duration_ms);
 
+/* Microseconds on a clock that never goes back, for measuring how long something takes. */
+int64_t bg_steady_us(void);
+
 /* Lets a test own time. NULL restores the real clock. */
 struct bg_clock {
     int64_t (*now_ms)(void);

@@ -39,6 +39,10 @@ BG_NODISCARD bergy_status bg_catalog_find(bergy_catalog *catalog, bergy_identifi
                                           struct bg_table_state *out, bergy_error *err);
 void bg_catalog_suggest_table(bergy_catalog *catalog, bergy_identifier name, bergy_error *err);
 
+/* Appends the location of the table's metadata file, without reading that. */
+BG_NODISCARD bergy_status bg_catalog_find_file(bergy_catalog *catalog, bergy_identifier name,
+                                               struct bg_buf *out, bergy_error *err);
+
 /* As bergy_catalog_open_folder. The state's storage is `io`. */
 BG_NODISCARD bergy_status bg_catalog_find_by_folder(bergy_catalog *catalog, const char *folder,
                                                     bergy_io *io, struct bg_table_state *out,
@@ -58,7 +62,17 @@ BG_NODISCARD bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_iden
                                               const char *metadata_location,
                                               struct bg_table_state *out, bergy_error *err);
 
-/* The same for a file that the caller has just written, so that no other catalog has it. */
+/*
+ * Points the name of `old` at another metadata file, in one step. BERGY_CONFLICT if `old` is no
+ * longer current. BERGY_UNSUPPORTED unless the catalog keeps a pointer for each table.
+ */
+BG_NODISCARD bergy_status bg_catalog_register_over(bergy_catalog *catalog, bergy_identifier name,
+                                                   const struct bg_table_state *old,
+                                                   const char *metadata_location,
+                                                   struct bg_table_state *out, bergy_error *err);
+
+/* As bg_catalog_register, for a file that the caller has just written, so that no other catalog has
+ * it. */
 BG_NODISCARD bergy_status bg_catalog_register_new(bergy_catalog *catalog, bergy_identifier name,
                                                   const char *metadata_location,
                                                   struct bg_table_state *out, bergy_error *err);
@@ -77,6 +91,14 @@ BG_NODISCARD bergy_status bg_catalog_stage_create(bergy_catalog *catalog, bergy_
                                                   const struct bg_table_definition *table,
                                                   struct bg_updates *updates,
                                                   struct bg_table_state *out, bergy_error *err);
+
+/*
+ * Fills the empty `out` with the folder under which new tables go in a namespace that has these
+ * properties. It stays empty if there is none.
+ */
+BG_NODISCARD bergy_status bg_catalog_namespace_home(bergy_catalog *catalog, bergy_identifier space,
+                                                    bergy_properties properties, struct bg_buf *out,
+                                                    bergy_error *err);
 
 /* Makes the table at once. Not every server can stage one. */
 BG_NODISCARD bergy_status bg_catalog_create(bergy_catalog *catalog, bergy_identifier name,

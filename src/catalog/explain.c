@@ -104,8 +104,7 @@ bergy_status bg_catalog_word(const bergy_catalog *catalog, bergy_status status,
 bergy_status bg_catalog_suggest(bergy_catalog *catalog, bergy_status status, bergy_name_kind kind,
                                 bergy_identifier name, bergy_error *err)
 {
-    /* Only the outer catalog knows which names a user can see. */
-    if (err == NULL || catalog->wrapper == NULL || !bg_is_missing(status)) {
+    if (err == NULL || !bg_catalog_suggests(catalog) || !bg_is_missing(status)) {
         return status;
     }
     if (status == BERGY_NO_SUCH_NAMESPACE && kind != BERGY_NAME_NAMESPACE) {
@@ -126,7 +125,7 @@ bergy_status bg_catalog_explain(bergy_catalog *catalog, bergy_status status,
 
 void bg_catalog_suggest_table(bergy_catalog *catalog, bergy_identifier name, bergy_error *err)
 {
-    if (err != NULL && catalog->wrapper != NULL) {
+    if (err != NULL && bg_catalog_suggests(catalog)) {
         suggest(catalog, BERGY_NAME_TABLE, name, err);
     }
 }

@@ -21,7 +21,15 @@ struct bergy_catalog {
      */
     const struct bg_catalog_wrapper *wrapper;
     bergy_catalog *inner;
+    /* NULL unless it is confined (confine.h). It then borrows from this one in the same way. */
+    bergy_catalog *origin;
 };
+
+/* Only the outer catalog knows which names a user can see, and a confined one not even that. */
+static inline bool bg_catalog_suggests(const bergy_catalog *catalog)
+{
+    return catalog->wrapper != NULL && catalog->origin == NULL;
+}
 
 /* Calls a method, with `cause` as its error. The result must go through bg_catalog_explain. */
 #define BG_CALL(catalog, method, cause, ...)                                                       \

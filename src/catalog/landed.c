@@ -69,7 +69,8 @@ void bg_commit_landed(bergy_catalog *catalog, bergy_identifier name, const struc
     bergy_error ignored;
 
     /* A lake definition has no files to share. */
-    if (name.count != 2 || strcmp(name.parts[0], BG_LAKE_NAMESPACE) != 0) {
+    if ((name.count != 2 || strcmp(name.parts[0], BG_LAKE_NAMESPACE) != 0) &&
+        catalog->site.record_keeper == NULL) {
         bg_record_after_commit(catalog, name, base, table);
         /*
          * A client that commits through a server and adds no snapshot may have no access to the

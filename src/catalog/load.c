@@ -1,6 +1,7 @@
 /* From a back end's reply to a table's state. */
 #include "catalog/copies.h"
 #include "catalog/handle.h"
+#include "io/fence.h"
 
 /* How often a load starts again because a commit deleted the file that it was about to read. */
 #define MAX_LOAD_ATTEMPTS 10
@@ -36,14 +37,28 @@ void bg_table_state_dispose(struct bg_table_state *state)
     *state = (struct bg_table_state){ 0 };
 }
 
+/* The storage that a back end gives for one table gets the fence of the catalog's own. */
+static bergy_status choose_io(const bergy_catalog *catalog, const bergy_table_reply *reply,
+                              bergy_io **out, bergy_error *err)
+{
+    struct bg_fence *fence = bg_io_fence(catalog->io);
+
+    if (fence != NULL && reply->io != NULL) {
+        return bg_io_with_fence(reply->io, fence, out, err);
+    }
+    *out = bergy_io_retain(reply->io != NULL ? reply->io : catalog->io);
+    return BERGY_OK;
+}
+
 bergy_status bg_reply_to_state(bergy_catalog *catalog, bergy_table_reply *reply,
                                const struct bg_metadata *known, struct bg_table_state *out,
                                bergy_error *err)
 {
     const char *location = (const char *)reply->location.data;
-    bergy_io *io = reply->io != NULL ? reply->io : catalog->io;
+    bergy_io *io = NULL;
     bergy_status rc;
 
+    BG_TRY(choose_io(catalog, reply, &io, err));
     BG_TRY(bg_buf_status(&reply->location, err));
     BG_TRY(bg_buf_status(&reply->json, err));
     if (reply->json.len > 0) {
@@ -62,6 +77,7 @@ done:
     if (rc != BERGY_OK) {
         bg_table_state_dispose(out);
     }
+    bergy_io_release(io);
     return rc;
 }
 
@@ -151,6 +167,20 @@ bergy_status bg_catalog_load(bergy_catalog *catalog, bergy_identifier name,
                              bergy_error *err)
 {
     return load(catalog, name, known, true, out, err);
+}
+
+bergy_status bg_catalog_find_file(bergy_catalog *catalog, bergy_identifier name, struct bg_buf *out,
+                                  bergy_error *err)
+{
+    bergy_table_reply reply = { 0 };
+    bergy_error cause;
+    bergy_status rc = BG_CALL(catalog, load_table, &cause, name, &reply);
+
+    bg_buf_append_text(out, bg_buf_text(&reply.location));
+    bg_buf_dispose_into(&reply.location, out);
+    bg_reply_dispose(&reply);
+    rc = bg_catalog_word(catalog, rc, &cause, BERGY_NAME_TABLE, name, err);
+    return rc == BERGY_OK ? bg_buf_status(out, err) : rc;
 }
 
 bool bg_catalog_plans_scans(const bergy_io *io)

@@ -232,9 +232,10 @@ done:
 }
 
 bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name,
+                                   const struct bg_metadata *old,
                                    const struct bg_metadata *metadata, bergy_error *err)
 {
-    bergy_status rc = swap(catalog, name, NULL, metadata, err);
+    bergy_status rc = swap(catalog, name, old, metadata, err);
     return rc == BERGY_COMMIT_UNKNOWN && has_landed(catalog, name, metadata, &(bool){ false })
                ? BERGY_OK
                : rc;

@@ -10,8 +10,9 @@ BG_NODISCARD bergy_status bg_metastore_publish(bergy_catalog *catalog,
                                                const struct bg_new_version *versions, size_t count,
                                                bergy_error *err);
 
-/* Points a new name at the metadata's file. */
+/* Points a name at the metadata's file. `old` is what it has now, and is NULL for a new name. */
 BG_NODISCARD bergy_status bg_metastore_register(bergy_catalog *catalog, bergy_identifier name,
+                                                const struct bg_metadata *old,
                                                 const struct bg_metadata *metadata,
                                                 bergy_error *err);
 

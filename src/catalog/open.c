@@ -5,12 +5,14 @@
 #include "base/properties.h"
 #include "catalog/backends.h"
 #include "catalog/config.h"
+#include "catalog/confine.h"
 #include "catalog/handle.h"
 #include "catalog/sql/sql.h"
 #include "catalog/sql/sqlite_uri.h"
 #include "catalog/uri.h"
 #include "io/io.h"
 #include "io/setting_keys.h"
+#include "io/settings.h"
 
 #define TYPES "the types are rest, sql, glue, hive, hadoop and memory"
 
@@ -121,30 +123,79 @@ static void destroy(struct bg_ref *ref)
         catalog->backend.destroy(catalog->backend.context);
     }
     bergy_catalog_release(catalog->inner);
+    bergy_catalog_release(catalog->origin);
     bergy_io_release(catalog->io);
     bg_arena_dispose(&catalog->arena);
     bg_free(catalog);
 }
 
+/* A handle that borrows all but its storage from `lender`, which the caller makes it retain. */
+static bergy_catalog *borrow(const bergy_catalog *lender, bergy_io *io)
+{
+    bergy_catalog *catalog = BG_NEW(bergy_catalog);
+
+    if (catalog != NULL) {
+        *catalog = (bergy_catalog){ .name = lender->name,
+                                    .properties = lender->properties,
+                                    .site = lender->site,
+                                    .config_file = lender->config_file,
+                                    .io = bergy_io_retain(io),
+                                    .backend = lender->backend };
+        bg_ref_init(&catalog->ref, destroy);
+    }
+    return catalog;
+}
+
 static bergy_status wrap(bergy_catalog *inner, const struct bg_catalog_wrapper *wrapper,
                          bergy_catalog **out, bergy_error *err)
 {
-    bergy_catalog *outer = BG_NEW(bergy_catalog);
-
-    if (outer == NULL) {
+    *out = borrow(inner, inner->io);
+    if (*out == NULL) {
         return bg_no_memory(err);
     }
-    *outer = (bergy_catalog){ .name = inner->name,
-                              .properties = inner->properties,
-                              .site = inner->site,
-                              .config_file = inner->config_file,
-                              .io = bergy_io_retain(inner->io),
-                              .backend = inner->backend,
-                              .wrapper = wrapper,
-                              .inner = bergy_catalog_retain(inner) };
-    bg_ref_init(&outer->ref, destroy);
-    *out = outer;
+    (*out)->wrapper = wrapper;
+    (*out)->inner = bergy_catalog_retain(inner);
+    (*out)->origin = bergy_catalog_retain(inner->origin);
     return BERGY_OK;
+}
+
+bergy_status bg_catalog_confine(bergy_catalog *catalog, struct bg_fence *fence, bergy_catalog **out,
+                                bergy_error *err)
+{
+    bergy_catalog *inner = NULL;
+    bergy_io *io = NULL;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_io_with_fence(catalog->io, fence, &io, err));
+    inner = borrow(catalog, io);
+    BG_TRY(bg_allocated(inner, err));
+    inner->origin = bergy_catalog_retain(catalog->origin != NULL ? catalog->origin : catalog);
+    if (catalog->wrapper != NULL) {
+        rc = wrap(inner, catalog->wrapper, out, err);
+    } else {
+        *out = bergy_catalog_retain(inner);
+    }
+done:
+    bergy_catalog_release(inner);
+    bergy_io_release(io);
+    return rc;
+}
+
+void bg_catalog_set_busy(bergy_catalog *catalog, bool is_busy)
+{
+    if (bg_catalog_is_sql(catalog)) {
+        bg_sql_set_busy(catalog->backend.context, is_busy);
+    }
+}
+
+/* `bergy serve` keeps the records of its tables, under the address of the catalog behind it. */
+static void adopt_record_keeper(bergy_catalog *catalog)
+{
+    if (catalog->backend.open == bg_rest_backend.open) {
+        catalog->site.record_keeper =
+            bg_setting(bg_rest_properties(catalog->backend.context), "", BG_RECORD_KEEPER);
+    }
 }
 
 bergy_status bg_catalog_open(const bergy_catalog_options *options,
@@ -177,6 +228,7 @@ bergy_status bg_catalog_open(const bergy_catalog_options *options,
         BG_TRY(bergy_io_new(catalog->properties, &catalog->io, err));
     }
     BG_TRY(open_backend(catalog, err));
+    adopt_record_keeper(catalog);
     if (wrapper != NULL) {
         rc = wrap(catalog, wrapper, out, err);
     } else {

@@ -52,8 +52,8 @@ done:
 }
 
 static bergy_status register_file(bergy_catalog *catalog, bergy_identifier name,
-                                  const char *metadata_location, bool is_new,
-                                  struct bg_table_state *out, bergy_error *err)
+                                  const struct bg_metadata *old, const char *metadata_location,
+                                  bool is_new, struct bg_table_state *out, bergy_error *err)
 {
     struct bg_table_state table = { 0 };
     struct bg_keyset added = { 0 };
@@ -68,7 +68,7 @@ static bergy_status register_file(bergy_catalog *catalog, bergy_identifier name,
         BG_TRY(bg_record_before_register(catalog, name, &table, is_new, &added, err));
     }
     if (catalog->backend.register_table == NULL) {
-        BG_TRY(bg_metastore_register(catalog, name, table.metadata, err));
+        BG_TRY(bg_metastore_register(catalog, name, old, table.metadata, err));
         *out = table;
         table = (struct bg_table_state){ 0 };
     } else {
@@ -93,14 +93,34 @@ bergy_status bg_catalog_register(bergy_catalog *catalog, bergy_identifier name,
                                  const char *metadata_location, struct bg_table_state *out,
                                  bergy_error *err)
 {
-    return register_file(catalog, name, metadata_location, false, out, err);
+    return register_file(catalog, name, NULL, metadata_location, false, out, err);
 }
 
 bergy_status bg_catalog_register_new(bergy_catalog *catalog, bergy_identifier name,
                                      const char *metadata_location, struct bg_table_state *out,
                                      bergy_error *err)
 {
-    return register_file(catalog, name, metadata_location, true, out, err);
+    return register_file(catalog, name, NULL, metadata_location, true, out, err);
+}
+
+bergy_status bg_catalog_register_over(bergy_catalog *catalog, bergy_identifier name,
+                                      const struct bg_table_state *old,
+                                      const char *metadata_location, struct bg_table_state *out,
+                                      bergy_error *err)
+{
+    bergy_status rc;
+
+    *out = (struct bg_table_state){ 0 };
+    if (catalog->backend.register_table != NULL || catalog->backend.swap_table == NULL) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "catalog '%s' cannot register over a table: drop that first", catalog->name);
+    }
+    BG_TRY(register_file(catalog, name, old->metadata, metadata_location, false, out, err));
+    if (strcmp(old->metadata->location, out->metadata->location) != 0) {
+        bg_record_after_drop(catalog, name, old);
+    }
+done:
+    return rc;
 }
 
 static bergy_status unregister(bergy_catalog *catalog, bergy_identifier name, bergy_error *err)

@@ -23,7 +23,17 @@ struct bg_site {
     const char *name;      /* A SQL catalog's name in its rows; otherwise empty. */
     const char *folder;    /* The folder of a SQLite database; otherwise NULL. */
     const char *warehouse; /* As an absolute location; NULL if it is not set. */
+    /* NULL unless a server writes the tables' records. It is then the address that they name. */
+    const char *record_keeper;
 };
+
+/* The setting by which a server says so. */
+#define BG_RECORD_KEEPER "bergy.record-keeper"
+
+static inline const char *bg_site_recorded_address(const struct bg_site *site)
+{
+    return site->record_keeper != NULL ? site->record_keeper : site->address;
+}
 
 /* It lives in `arena`, and borrows `name`. */
 BG_NODISCARD bergy_status bg_site_describe(enum bg_site_kind kind, const char *name,

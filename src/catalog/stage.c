@@ -37,23 +37,34 @@ done:
 }
 
 /* A namespace is one folder, however deep, so that no table's folder lies inside another's. */
+bergy_status bg_catalog_namespace_home(bergy_catalog *catalog, bergy_identifier space,
+                                       bergy_properties properties, struct bg_buf *out,
+                                       bergy_error *err)
+{
+    const char *folder = bg_property_text(properties, "location", "");
+
+    if (folder[0] != '\0') {
+        return bg_namespace_folder(catalog, space, folder, out, &(bool){ false }, err);
+    }
+    if (catalog->site.warehouse != NULL) {
+        bg_buf_append_str(out, bg_location_trim(catalog->site.warehouse));
+        for (size_t i = 0; i < space.count; i++) {
+            bg_buf_append_byte(out, i == 0 ? '/' : '.');
+            bg_location_append_escaped(out, bg_str_c(space.parts[i]));
+        }
+    }
+    return bg_buf_status(out, err);
+}
+
 static bergy_status default_location(bergy_catalog *catalog, bergy_identifier name,
                                      bergy_properties namespace_properties, bool must_be_free,
                                      struct bg_buf *out, bergy_error *err)
 {
-    const char *folder = bergy_properties_get(namespace_properties, "location");
     bergy_status rc;
 
-    if (folder != NULL && folder[0] != '\0') {
-        BG_TRY(bg_namespace_folder(catalog, bg_identifier_parent(name), folder, out,
-                                   &(bool){ false }, err));
-    } else if (catalog->site.warehouse != NULL) {
-        bg_buf_append_str(out, bg_location_trim(catalog->site.warehouse));
-        for (size_t i = 0; i + 1 < name.count; i++) {
-            bg_buf_append_byte(out, i == 0 ? '/' : '.');
-            bg_location_append_escaped(out, bg_str_c(name.parts[i]));
-        }
-    } else {
+    BG_TRY(bg_catalog_namespace_home(catalog, bg_identifier_parent(name), namespace_properties, out,
+                                     err));
+    if (out->len == 0) {
         return bg_fail(err, BERGY_INVALID,
                        "there is nowhere to put '%s': set the catalog's warehouse, or give "
                        "it or its namespace a location",

@@ -1,9 +1,9 @@
-/* The view handle. For this folder alone. */
+/* The view handle. */
 #ifndef BG_CATALOG_VIEW_H
 #define BG_CATALOG_VIEW_H
 
 #include "catalog/handle.h"
-#include "metadata/view_metadata.h"
+#include "metadata/view_change.h"
 
 struct bergy_view {
     struct bg_ref ref;
@@ -24,5 +24,10 @@ BG_NODISCARD bergy_status bg_view_parse(bergy_catalog *catalog, bergy_identifier
 BG_NODISCARD bergy_status bg_view_from_reply(bergy_catalog *catalog, bergy_identifier name,
                                              bergy_table_reply *reply, bergy_view **out,
                                              bergy_error *err);
+
+/* As bergy_catalog_create_view, for a change that adds a version and makes it current. */
+BG_NODISCARD bergy_status bg_view_create(bergy_catalog *catalog, bergy_identifier name,
+                                         struct bg_view_change change, bergy_view **out,
+                                         bergy_error *err);
 
 #endif

@@ -271,22 +271,17 @@ done:
     return rc;
 }
 
-bergy_status bergy_catalog_create_view(bergy_catalog *catalog, bergy_identifier name,
-                                       const bergy_view_definition *definition, bergy_view **out,
-                                       bergy_error *err)
+bergy_status bg_view_create(bergy_catalog *catalog, bergy_identifier name,
+                            struct bg_view_change change, bergy_view **out, bergy_error *err)
 {
-    BG_REQUIRE(BG_ARG(catalog), BG_NAME(name), BG_ARG(definition), BG_MAYBE_OUT(out));
     struct bg_view_draft draft = { 0 };
     struct bg_buf updates = { 0 };
-    struct request request;
     bergy_view *result = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_identifier_check(name, 1, err));
-    BG_TRY(read_definition(definition, name, &request, err));
-    BG_TRY(bg_catalog_layer_properties(catalog, BERGY_NAME_VIEW, &draft.arena,
-                                       &request.change.properties, err));
-    BG_TRY(bg_view_change_to_updates(&updates, &request.change, err));
+    BG_TRY(bg_catalog_layer_properties(catalog, BERGY_NAME_VIEW, &draft.arena, &change.properties,
+                                       err));
+    BG_TRY(bg_view_change_to_updates(&updates, &change, err));
     BG_TRY(bg_view_apply(NULL, (const char *)updates.data, &draft, err));
     if (catalog->backend.create_view != NULL || catalog->backend.swap_view == NULL) {
         BG_TRY(send_create(catalog, name, &draft, &result, err));
@@ -299,6 +294,22 @@ done:
     give(result, out);
     bg_view_draft_dispose(&draft);
     bg_buf_dispose(&updates);
+    return rc;
+}
+
+bergy_status bergy_catalog_create_view(bergy_catalog *catalog, bergy_identifier name,
+                                       const bergy_view_definition *definition, bergy_view **out,
+                                       bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(catalog), BG_NAME(name), BG_ARG(definition), BG_MAYBE_OUT(out));
+    struct request request;
+    bergy_status rc;
+
+    give(NULL, out);
+    BG_TRY(bg_identifier_check(name, 1, err));
+    BG_TRY(read_definition(definition, name, &request, err));
+    BG_TRY(bg_view_create(catalog, name, request.change, out, err));
+done:
     return rc;
 }
 

@@ -23,11 +23,16 @@ static const char *const NAMES[] = {
     [BG_NOT_STARTS_WITH] = "not-starts-with",
 };
 
+const char *bg_predicate_type(enum bg_op op)
+{
+    return (size_t)op < BG_COUNT(NAMES) ? NAMES[op] : NULL;
+}
+
 /* Java tells the two zeros apart and orders UUIDs as signed, and JSON has no infinity. */
 static bool means_the_same(const struct bg_filter *leaf)
 {
     bergy_kind kind = leaf->type->kind;
-    bool same = (size_t)leaf->op < BG_COUNT(NAMES) && NAMES[leaf->op] != NULL &&
+    bool same = bg_predicate_type(leaf->op) != NULL &&
                 (kind != BERGY_KIND_UUID || leaf->count == 0) && leaf->type->field_count == 0;
 
     for (size_t i = 0;

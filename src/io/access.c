@@ -9,7 +9,7 @@
 bergy_status bg_io_access_at(const bergy_io *io, const char *location, struct bg_io_access *out,
                              bergy_error *err)
 {
-    const struct bg_grant *grant = &io->cloud.grant;
+    const struct bg_grant *grant = &bg_io_bare(io)->cloud.grant;
     const struct bg_vended *vended = bg_vended_for(grant->vended, location);
     bool deletes = true;
     bergy_status rc = bg_setting_bool(io->properties, "", BG_DELETE_ENABLED, &deletes, err);

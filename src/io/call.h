@@ -12,11 +12,16 @@ struct bg_io_call {
 };
 
 static inline bergy_status bg_io_call_start(struct bg_io_call *call, const bergy_io *io,
-                                            const char *location)
+                                            const char *location, enum bg_io_use use)
 {
+    struct bg_fence *fence = bg_io_fence(io);
+
     call->actual = (struct bg_buf){ 0 };
     call->error.message[0] = '\0';
-    return bg_io_route(io, location, &call->mount, &call->actual, &call->error);
+    bergy_status rc = bg_io_route(io, location, &call->mount, &call->actual, &call->error);
+    return rc == BERGY_OK && fence != NULL
+               ? bg_fence_check(fence, bg_buf_text(&call->actual), use, &call->error)
+               : rc;
 }
 
 static inline bergy_status bg_io_call_require(bool has_method, struct bg_io_call *call)

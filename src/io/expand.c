@@ -214,7 +214,7 @@ done:
 static bool is_on_disk(bergy_io *io, const char *folder)
 {
     struct bg_io_call call;
-    bergy_status rc = bg_io_call_start(&call, io, folder);
+    bergy_status rc = bg_io_call_start(&call, io, folder, BG_IO_READS);
     bool is_plain = rc == BERGY_OK && call.mount->storage.list == bg_local_storage.list &&
                     bg_location_local_path(folder) != NULL && !bg_io_relocates(io, folder);
     return bg_io_call_end(&call, rc, "list", folder, NULL) == BERGY_OK && is_plain;

@@ -54,7 +54,7 @@ static bergy_status open_input(bergy_io *io, const char *location, uint64_t offs
     bergy_status rc;
 
     *out = NULL;
-    BG_TRY(bg_io_call_start(&call, io, location));
+    BG_TRY(bg_io_call_start(&call, io, location, BG_IO_READS));
     BG_TRY(bg_allocated(input, &call.error));
     BG_TRY(bg_io_call_require(call.mount->storage.open != NULL, &call));
     const bergy_storage *storage = &call.mount->storage;
@@ -149,7 +149,7 @@ bergy_status bg_input_read(struct bg_input *input, uint64_t offset, void *out, s
     }
     if (input->mount !=
         &input->io->cloud_mount) { /* The cloud back end counts its real requests itself. */
-        bg_traffic_add(&bg_io_without_move(input->io)->traffic, 1, len);
+        bg_traffic_add(&bg_io_bare(input->io)->traffic, 1, len);
     }
     cause.message[0] = '\0';
     rc = input->mount->storage.read(input->mount->context, input->file, offset, out, len, &cause);
@@ -199,7 +199,7 @@ bergy_status bg_output_create_among(bergy_io *io, const char *location, struct b
     bergy_status rc;
 
     *out = NULL;
-    BG_TRY(bg_io_call_start(&call, io, location));
+    BG_TRY(bg_io_call_start(&call, io, location, BG_IO_CHANGES));
     BG_TRY(bg_allocated(output, &call.error));
     BG_TRY(bg_io_call_require(call.mount->storage.create != NULL, &call));
     const bergy_storage *storage = &call.mount->storage;
@@ -354,7 +354,7 @@ static bergy_status put(bergy_io *io, const char *location, struct bg_str bytes,
     struct bg_io_call call;
     bergy_status rc;
 
-    BG_TRY(bg_io_call_start(&call, io, location));
+    BG_TRY(bg_io_call_start(&call, io, location, BG_IO_CHANGES));
     BG_TRY(bg_io_call_require(call.mount->storage.put != NULL, &call));
     BG_TRY(call.mount->storage.put(call.mount->context, bg_buf_text(&call.actual), bytes.data,
                                    bytes.len, may_replace, &call.error));
@@ -409,6 +409,6 @@ bool bg_input_is_remote(const struct bg_input *input)
 
 struct bg_io_counts bg_io_read_counts(const bergy_io *io)
 {
-    io = bg_io_without_move((bergy_io *)io);
+    io = bg_io_bare(io);
     return (struct bg_io_counts){ io->traffic.requests, io->traffic.bytes };
 }

@@ -11,7 +11,7 @@ bergy_status bg_io_remove(bergy_io *io, const char *location, bergy_error *err)
     struct bg_io_call call;
     bergy_status rc;
 
-    BG_TRY(bg_io_call_start(&call, io, location));
+    BG_TRY(bg_io_call_start(&call, io, location, BG_IO_CHANGES));
     BG_TRY(bg_io_call_require(call.mount->storage.remove != NULL, &call));
     BG_TRY(call.mount->storage.remove(call.mount->context, bg_buf_text(&call.actual), &call.error));
 done:
@@ -48,7 +48,7 @@ static bergy_status gather(struct removal *removal, bergy_io *io, const char *co
 {
     for (size_t i = 0; i < BG_MIN(count, REMOVAL_BATCH); i++) {
         struct bg_io_call call;
-        bergy_status rc = bg_io_call_start(&call, io, locations[i]);
+        bergy_status rc = bg_io_call_start(&call, io, locations[i], BG_IO_CHANGES);
         rc = rc == BERGY_OK ? bg_io_call_require(call.mount->storage.remove != NULL, &call) : rc;
         removal->actual[i] = bg_arena_take(&removal->arena, &call.actual);
         removal->removed[i] = false;

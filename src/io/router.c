@@ -24,6 +24,7 @@ static void destroy(struct bg_ref *ref)
         }
     }
     bg_cloud_dispose(&io->cloud);
+    bg_ref_release((struct bg_ref *)io->fence);
     bergy_io_release(io->base);
     bg_arena_dispose(&io->arena);
     bg_free(io);
@@ -116,6 +117,41 @@ done:
 bergy_io *bg_io_without_move(bergy_io *io)
 {
     return io->move != NULL ? io->base : io;
+}
+
+bergy_io *bg_io_bare(const bergy_io *io)
+{
+    while (io->move != NULL || io->fence != NULL) {
+        io = io->base;
+    }
+    return (bergy_io *)io;
+}
+
+bergy_status bg_io_with_fence(bergy_io *base, struct bg_fence *fence, bergy_io **out,
+                              bergy_error *err)
+{
+    bergy_io *io = derive(bg_io_bare(base));
+    bergy_status rc = BERGY_OK;
+
+    *out = NULL;
+    if (io == NULL) {
+        return bg_no_memory(err);
+    }
+    io->properties = base->properties;
+    io->cloud_mount = base->cloud_mount;
+    io->fence = (struct bg_fence *)bg_ref_retain(&fence->ref);
+    if (base->move != NULL) {
+        rc = bg_io_with_move(io, base->move, out, err);
+    } else {
+        *out = bergy_io_retain(io);
+    }
+    bergy_io_release(io);
+    return rc;
+}
+
+struct bg_fence *bg_io_fence(const bergy_io *io)
+{
+    return io->move != NULL ? io->base->fence : io->fence;
 }
 
 bergy_properties bergy_io_properties(const bergy_io *io)

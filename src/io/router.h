@@ -6,6 +6,7 @@
 #include "base/ref.h"
 #include "bergy/sys/storage.h"
 #include "io/cloud/cloud.h"
+#include "io/fence.h"
 #include "io/move.h"
 
 struct bg_mount {
@@ -22,15 +23,17 @@ struct bergy_io {
     const struct bg_mount *mounts;
     const struct bg_relocation *relocations;
     const struct bg_move *move; /* May be NULL. Such a handle uses its base's object stores. */
-    /*
-     * For a handle with a grant or a move: the handle whose mounts and relocations it falls back
-     * on.
+    struct bg_fence *fence;     /* Likewise. A move lies on top of a fence, and never under one. */
+    /* For a handle with a grant, a move or a fence: whose mounts and relocations it falls back on.
      */
     bergy_io *base;
     struct bg_cloud cloud; /* The object stores, for schemes that no mount takes. */
     struct bg_mount cloud_mount;
     struct bg_traffic traffic;
 };
+
+/* The handle under any move and fence, which has the object stores and counts the traffic. */
+bergy_io *bg_io_bare(const bergy_io *io);
 
 /* Finds the back end, and appends to `actual` the location to hand it. */
 BG_NODISCARD bergy_status bg_io_route(const bergy_io *io, const char *location,

@@ -7,6 +7,7 @@
 
 #include "base/properties.h"
 #include "catalog/catalog.h"
+#include "catalog/confine.h"
 #include "io/location.h"
 
 #define CONFIGURED "catalog"
@@ -133,13 +134,20 @@ bergy_status bg_remote_open(const bergy_catalog *home, bergy_properties format, 
     bergy_catalog_options options = { .struct_size = sizeof options,
                                       .name = bergy_properties_get(format, CONFIGURED),
                                       .config_file = bg_catalog_config_file(home) };
-    bergy_status rc = check_form(format, err);
+    struct bg_fence *fence = bg_io_fence(bergy_catalog_io(home));
+    bergy_catalog *remote = NULL;
+    bergy_status rc;
 
     *out = NULL;
+    BG_TRY(check_form(format, err));
     if (options.name == NULL) {
         options.name = bergy_properties_get(format, NAME);
         options.properties = format;
         options.ignore_configuration = true;
     }
-    return rc == BERGY_OK ? bergy_catalog_open(&options, out, err) : rc;
+    BG_TRY(bergy_catalog_open(&options, fence != NULL ? &remote : out, err));
+    BG_TRY(fence != NULL ? bg_catalog_confine(remote, fence, out, err) : BERGY_OK);
+done:
+    bergy_catalog_release(remote);
+    return rc;
 }

@@ -111,7 +111,7 @@ static void put_id(struct bg_buf *out, const char *key, const struct bg_snapshot
     bg_json_put(out, key, bg_json_get(snapshot->json, "snapshot-id"));
 }
 
-static void put_snapshots(struct bg_buf *out, const struct bg_metadata *m)
+static void put_refs(struct bg_buf *out, const struct bg_metadata *m)
 {
     if (m->snapshot != NULL) {
         put_id(out, "current-snapshot-id", m->snapshot);
@@ -130,11 +130,26 @@ static void put_snapshots(struct bg_buf *out, const struct bg_metadata *m)
         bg_json_end_object(out);
     }
     bg_json_end_object(out);
+}
+
+static void put_snapshots(struct bg_buf *out, const struct bg_metadata *m, bool only_heads)
+{
+    struct bg_keyset heads = { 0 };
+
+    for (size_t i = 0; only_heads && i < m->ref_count; i++) {
+        struct bg_str id = bg_str_of(&m->refs[i].snapshot_id, sizeof(int64_t));
+        if (bg_keyset_add(&heads, id, NULL, NULL) != BERGY_OK) {
+            out->failure = BERGY_NO_MEMORY;
+        }
+    }
     bg_json_begin_array(out, "snapshots");
     for (size_t i = 0; i < m->snapshot_count; i++) {
-        bg_json_put(out, NULL, m->snapshots[i].json);
+        if (!only_heads || bg_keyset_has(&heads, bg_str_of(&m->snapshots[i].id, sizeof(int64_t)))) {
+            bg_json_put(out, NULL, m->snapshots[i].json);
+        }
     }
     bg_json_end_array(out);
+    bg_keyset_dispose(&heads);
 }
 
 static void put_statistics(struct bg_buf *out, const char *key,
@@ -181,10 +196,8 @@ static void put_metadata_log(struct bg_buf *out, const struct bg_metadata *m)
     bg_json_end_array(out);
 }
 
-void bg_metadata_to_json(struct bg_buf *out, const struct bg_metadata *metadata)
+static void put_metadata(struct bg_buf *out, const struct bg_metadata *m, bool only_heads)
 {
-    const struct bg_metadata *m = metadata;
-
     bg_json_begin_object(out, NULL);
     bg_json_put_int(out, "format-version", m->format_version);
     if (m->uuid != NULL) {
@@ -204,7 +217,8 @@ void bg_metadata_to_json(struct bg_buf *out, const struct bg_metadata *metadata)
     put_specs(out, m);
     put_sort_orders(out, m);
     bg_json_put_properties(out, "properties", m->properties);
-    put_snapshots(out, m);
+    put_refs(out, m);
+    put_snapshots(out, m, only_heads);
     put_statistics(out, "statistics", m->statistics, m->statistics_count);
     put_statistics(out, "partition-statistics", m->partition_statistics,
                    m->partition_statistics_count);
@@ -219,4 +233,14 @@ void bg_metadata_to_json(struct bg_buf *out, const struct bg_metadata *metadata)
     }
     bg_json_put_other_members(out, m->json, TABLE_KEYS);
     bg_json_end_object(out);
+}
+
+void bg_metadata_to_json(struct bg_buf *out, const struct bg_metadata *metadata)
+{
+    put_metadata(out, metadata, false);
+}
+
+void bg_metadata_heads_to_json(struct bg_buf *out, const struct bg_metadata *metadata)
+{
+    put_metadata(out, metadata, true);
 }

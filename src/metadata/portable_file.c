@@ -104,7 +104,7 @@ void bg_data_file_to_json(struct bg_buf *out, const char *key, const struct bg_d
     bg_json_begin_object(out, key);
     bg_json_put_text(out, "content", CONTENTS[file->content]);
     bg_json_put_text(out, "file-path", file->path);
-    bg_json_put_text(out, "file-format", bg_formats[file->format].manifest_name);
+    bg_json_put_text(out, "file-format", bg_formats[file->format].name);
     bg_json_put_int(out, "spec-id", file->spec_id);
     bg_json_put_int(out, "file-size-in-bytes", file->metrics.size_bytes);
     bg_json_put_int(out, "record-count", file->metrics.record_count);

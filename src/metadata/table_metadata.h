@@ -176,6 +176,9 @@ BG_NODISCARD bergy_status bg_metadata_read(bergy_io *io, const char *file_locati
 /* Appends the text of its file. */
 void bg_metadata_to_json(struct bg_buf *out, const struct bg_metadata *metadata);
 
+/* The same with only the snapshots that refs name. */
+void bg_metadata_heads_to_json(struct bg_buf *out, const struct bg_metadata *metadata);
+
 /* Both accept NULL. */
 struct bg_metadata *bg_metadata_retain(const struct bg_metadata *metadata);
 void bg_metadata_release(struct bg_metadata *metadata);

@@ -90,6 +90,7 @@ bergy_status bg_view_change_to_updates(struct bg_buf *out, const struct bg_view_
     bergy_status rc;
 
     bg_json_begin_array(out, NULL);
+    bg_buf_append_text(out, change->first != NULL ? change->first : "");
     BG_TRY(change->version != NULL ? add_version(out, change->version, err) : BERGY_OK);
     if (change->version != NULL || change->version_id != NULL) {
         bg_view_update_begin(out, "set-current-view-version");

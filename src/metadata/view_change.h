@@ -6,6 +6,7 @@
 
 /* Zero in any field leaves that part alone. */
 struct bg_view_change {
+    const char *first; /* ViewUpdates with commas between them, to come before the rest. */
     const bergy_view_version *version; /* To make current. Its ids and its time are ignored. */
     const int32_t *version_id;         /* Or one that the view has. */
     bergy_properties properties;

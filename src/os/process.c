@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
 /* A container often sees every CPU of its host but may use only a few. */
 static size_t quota_cpus(void)
@@ -47,6 +48,12 @@ size_t bg_os_cpu_count(void)
     return count < allowed ? count : allowed;
 }
 
+/* Against POSIX, Linux keeps a nice value for each thread. */
+void bg_os_lower_thread_priority(void)
+{
+    (void)setpriority(PRIO_PROCESS, 0, 15);
+}
+
 bool bg_os_random(uint64_t *out)
 {
     return getrandom(out, sizeof *out, 0) == sizeof *out;
@@ -61,12 +68,18 @@ char **bg_os_environment(void)
 
 #include <crt_externs.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
 /* macOS has neither affinity masks nor quotas. */
 size_t bg_os_cpu_count(void)
 {
     long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 1 ? (size_t)online : 1;
+}
+
+void bg_os_lower_thread_priority(void)
+{
+    (void)setpriority(PRIO_DARWIN_THREAD, 0, PRIO_DARWIN_BG);
 }
 
 bool bg_os_random(uint64_t *out)

@@ -9,6 +9,9 @@
 /* The processors that this process may use, by its affinity and its container's quota. Never 0. */
 size_t bg_os_cpu_count(void);
 
+/* Lets other threads go first, for the rest of this one's life, where the system can. */
+void bg_os_lower_thread_priority(void);
+
 /* Draws from the kernel. Returns false if a sandbox forbids that. */
 bool bg_os_random(uint64_t *out);
 

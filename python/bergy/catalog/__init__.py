@@ -13,6 +13,7 @@ from bergy.exceptions import NamespaceAlreadyExistsError, TableAlreadyExistsErro
 from bergy.lake import Lake
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import schema_json
+from bergy.server import Client, Server, ServerOptions, rights_of
 from bergy.table import CreateTableTransaction, Table, Transaction
 from bergy.table.cleanup import CleanupOptions, CleanupReport, cleanup_arguments
 from bergy.table.rounds import MaintenanceReport, maintain_arguments
@@ -219,6 +220,32 @@ class Catalog:
             self._handle, parts, maintain_arguments(dry_run, time_limit)
         )
         return sorted(map(MaintenanceReport._from_native, reports), key=lambda each: each.table)
+
+    def serve(self, listen: str = "127.0.0.1:0", **options: Unpack[ServerOptions]) -> Server:
+        """Starts a REST catalog server for this catalog, by default on a free port of loopback."""
+        return Server(self._handle, listen, options)
+
+    def add_client(
+        self,
+        name: str,
+        *,
+        read: Name | list[Name] | None = None,
+        write: Name | list[Name] | None = None,
+        admin: Name | list[Name] | None = None,
+    ) -> str:
+        """Makes a client of this catalog's servers, and gives its secret, which is not stored.
+
+        Each right is in a namespace, or in a list of them. `"*"` is the whole catalog.
+        """
+        return _core.add_client(self._handle, name, rights_of(read, write, admin))
+
+    def revoke_client(self, name: str) -> None:
+        """When this returns, no server takes the client's secret or its tokens."""
+        _core.revoke_client(self._handle, name)
+
+    def list_clients(self) -> list[Client]:
+        """The clients of this catalog's servers, in the order of their names."""
+        return [Client._from_native(client) for client in _core.list_clients(self._handle)]
 
     def table_exists(self, identifier: Name) -> bool:
         return _core.table_exists(self._handle, _parts(identifier))

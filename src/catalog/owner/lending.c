@@ -87,8 +87,8 @@ static bergy_status find_above(struct bg_folder_search *search, struct bg_str pl
          *out = bg_place_parent(*out)) {
         struct bg_str name = bg_place_name(*out);
         enum folder_kind kind = PLAIN_FOLDER;
-        bergy_status rc =
-            memchr(name.data, '=', name.len) == NULL ? kind_of(search, *out, &kind, err) : BERGY_OK;
+        bool looks = search->skips_none || memchr(name.data, '=', name.len) == NULL;
+        bergy_status rc = looks ? kind_of(search, *out, &kind, err) : BERGY_OK;
         if (rc != BERGY_OK || kind >= (or_data_path ? DATA_PATH : TABLE_FOLDER)) {
             return rc;
         }

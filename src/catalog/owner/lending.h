@@ -8,12 +8,13 @@
 #include "catalog/owner/parties.h"
 
 /*
- * A search for tables' folders, which remembers each folder that it has seen. Set the first two
+ * A search for tables' folders, which remembers each folder that it has seen. Set the first three
  * members, and zero the rest.
  */
 struct bg_folder_search {
     bergy_io *io;
-    bool must_know; /* Fail if a folder cannot be read, as a deletion depends on the answer. */
+    bool must_know;  /* Fail if a folder cannot be read, as a deletion depends on the answer. */
+    bool skips_none; /* Also look at folders that are named like partitions. */
     struct bg_arena arena;
     struct bg_keyset folders;
     struct bg_buf kinds;

@@ -130,6 +130,7 @@ static bergy_status ask_database(struct bg_parties *parties, struct bg_party *pa
         party->table = found != NULL ? found : party->table;
     }
 done:
+    parties->was_refused |= rc == BERGY_DENIED;
     bergy_catalog_release(other);
     return rc == BERGY_NO_MEMORY ? rc : BERGY_OK;
 }
@@ -169,7 +170,7 @@ static bergy_status is_our_catalog(const struct bg_parties *parties, const struc
 {
     const struct bg_site *site = &parties->catalog->site;
 
-    *out = strcmp(party->catalog, site->address) == 0;
+    *out = strcmp(party->catalog, bg_site_recorded_address(site)) == 0;
     return !*out && site->folder != NULL && bg_location_scheme(party->catalog).len > 0
                ? bg_same_place(parties->catalog->io, party->catalog, site->address, out, err)
                : BERGY_OK;
@@ -218,7 +219,7 @@ static void find_former_name(struct bg_parties *parties)
     for (size_t i = 0; i < parties->record.count; i++) {
         const struct bg_party *party = &parties->record.parties[i];
         if (party->role == BG_PARTY_OWNER && parties->standings[i] == BG_STANDS_UNASKED &&
-            strcmp(party->catalog, parties->catalog->site.address) == 0 &&
+            strcmp(party->catalog, bg_site_recorded_address(&parties->catalog->site)) == 0 &&
             has_our_uuid(parties, party) &&
             bg_parties_first(parties, BG_PARTY_OWNER, BG_STANDS_FOR_US) == NULL) {
             parties->standings[i] = BG_STANDS_FOR_US;
@@ -393,7 +394,7 @@ bergy_status bg_parties_describe_us(struct bg_parties *parties, enum bg_party_ro
 
     *out = (struct bg_party){
         .role = role,
-        .catalog = parties->catalog->site.address,
+        .catalog = bg_site_recorded_address(&parties->catalog->site),
         .catalog_name = parties->catalog->site.name,
         .table = parties->name_text,
         .uuid = metadata->uuid != NULL ? metadata->uuid : "",

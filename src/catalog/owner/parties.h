@@ -30,6 +30,7 @@ struct bg_parties {
     int64_t claimed_ms;
     int64_t recorded_ms; /* When an owner was last recorded, by the store's clock. */
     bool has_dropped_name;
+    bool was_refused; /* We were not allowed to look into a database that may have the table. */
 };
 
 /* Both read the record and find each party's standing. The second also fills `other_table`. */

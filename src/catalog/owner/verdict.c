@@ -71,7 +71,9 @@ static bergy_status check_unrecorded(struct bg_parties *parties, bergy_error *er
     bergy_status rc;
 
     BG_TRY(bg_parties_ask_neighbour(parties, &neighbour, &standing, err));
-    BG_TRY(standing == BG_STANDS_PRESENT ? fail_shared(parties, &neighbour, true, err) : BERGY_OK);
+    if (standing == BG_STANDS_PRESENT || parties->was_refused) {
+        return fail_shared(parties, &neighbour, standing == BG_STANDS_PRESENT, err);
+    }
     BG_TRY(has_stray_metadata(parties->table, &lies_apart, &twin, err));
     if (lies_apart) {
         rc = bg_fail(err, BERGY_INVALID,

@@ -40,6 +40,8 @@ struct bg_sql_driver {
     bergy_status (*open)(const char *uri, bergy_properties properties, void **database,
                          bergy_error *err);
     void (*destroy)(void *database);
+    /* As bg_catalog_set_busy. May be NULL. */
+    void (*set_busy)(void *database, bool is_busy);
 
     /* BERGY_NOT_FOUND if the database is a file that has not been made. */
     bergy_status (*begin)(void *database, enum bg_sql_access access, void **transaction,

@@ -97,6 +97,15 @@ static void destroy(void *context)
     bg_free(catalog);
 }
 
+void bg_sql_set_busy(void *catalog, bool is_busy)
+{
+    const struct bg_sql_catalog *sql = catalog;
+
+    if (sql->driver->set_busy != NULL) {
+        sql->driver->set_busy(sql->database, is_busy);
+    }
+}
+
 #define SQL_METHODS                                                                                \
     .struct_size = sizeof(bergy_catalog_backend), .destroy = destroy,                              \
     .create_namespace = bg_sql_create_namespace, .load_namespace = bg_sql_load_namespace,          \

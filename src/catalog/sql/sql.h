@@ -12,6 +12,9 @@ extern const bergy_catalog_backend bg_sql_backend;
 /* The same, on a database that lasts as long as the catalog's handle. */
 extern const bergy_catalog_backend bg_memory_backend;
 
+/* As bg_catalog_set_busy. */
+void bg_sql_set_busy(void *catalog, bool is_busy);
+
 /* Whether the database can start a listing of that kind at any name. */
 bool bg_sql_lists_by_key(const void *catalog, bergy_name_kind kind);
 

@@ -1,21 +1,23 @@
 /*
  * The SQLite driver.
  *
- * A connection must not cross a fork, so each transaction on a file has its own, and a fork waits
- * until none is open. A database in memory has one connection, which transactions take in turn.
+ * A connection must not cross a fork, so a fork waits until no transaction is open. Each
+ * transaction on a file has a connection of its own, which is closed after it unless the catalog is
+ * busy. A database in memory has one connection, which transactions take in turn.
  */
 #include <errno.h>
-#include <pthread.h>
-#include <sqlite3.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
+#include <stdio.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/properties.h"
 #include "catalog/sql/dialect.h"
+#include "catalog/sql/sqlite_connection.h"
+#include "catalog/sql/sqlite_queue.h"
 #include "catalog/sql/sqlite_uri.h"
 #include "io/backends.h"
+#include "os/file.h"
 
 #define DEFAULT_BUSY_TIMEOUT_MS 60000
 
@@ -23,13 +25,17 @@ struct database {
     char *path; /* Empty for one in memory. */
     bool read_only;
     int64_t busy_timeout_ms;
-    sqlite3 *memory;
-    pthread_mutex_t memory_lock;
+    struct bg_sqlite_connection *memory;
+    atomic_int busy_count;
+    struct bg_connections idle;
+    struct bg_sqlite_queue queue;
 };
 
 struct transaction {
     struct database *database;
-    sqlite3 *connection;
+    struct bg_sqlite_connection *connection;
+    bool is_queued;
+    bool is_exclusive; /* It writes, or has the one connection of a database in memory. */
 };
 
 /* A fork closes the gate before it waits, so that new transactions cannot starve it. */
@@ -68,54 +74,29 @@ static void leave(void)
     open_transactions--;
 }
 
-static bergy_status check(const struct transaction *transaction, int code, bergy_error *err)
-{
-    const char *path = transaction->database->path;
-
-    switch (code & 0xFF) {
-    case SQLITE_OK:
-    case SQLITE_DONE:
-        return BERGY_OK;
-    case SQLITE_NOMEM:
-        return bg_no_memory(err);
-    case SQLITE_BUSY:
-        return bg_fail(err, BERGY_IO,
-                       "%s stayed locked by another program for all of bergy.sql.busy-timeout-ms",
-                       path);
-    default:
-        break;
-    }
-    bergy_status status = BERGY_IO;
-    if (code == SQLITE_CONSTRAINT_PRIMARYKEY || code == SQLITE_CONSTRAINT_UNIQUE) {
-        status = BERGY_EXISTS;
-    } else if ((code & 0xFF) == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
-        status = BERGY_CORRUPT;
-    }
-    status =
-        (code & 0xFF) == SQLITE_READONLY || (code & 0xFF) == SQLITE_PERM ? BERGY_DENIED : status;
-    bg_error_set(err, status, "%s: %s", path[0] != '\0' ? path : "SQLite",
-                 sqlite3_errmsg(transaction->connection));
-    if ((code & 0xFF) == SQLITE_CANTOPEN || (code & 0xFF) == SQLITE_IOERR) {
-        int cause = sqlite3_system_errno(transaction->connection);
-        if (cause != 0) {
-            bg_error_append_errno(err, cause);
-        }
-    }
-    return status;
-}
-
 static void destroy(void *context)
 {
     struct database *database = context;
 
+    enter();
     if (database->memory != NULL) {
-        enter();
-        sqlite3_close(database->memory);
-        leave();
+        database->memory->base.close(&database->memory->base);
     }
-    pthread_mutex_destroy(&database->memory_lock);
+    bg_connections_dispose(&database->idle);
+    leave();
+    bg_sqlite_queue_dispose(&database->queue);
     bg_free(database->path);
     bg_free(database);
+}
+
+static void set_busy(void *context, bool is_busy)
+{
+    struct database *database = context;
+
+    database->busy_count += is_busy ? 1 : -1;
+    enter();
+    bg_connections_dispose(&database->idle);
+    leave();
 }
 
 static bergy_status open_database(const char *uri, bergy_properties properties, void **out,
@@ -128,7 +109,7 @@ static bergy_status open_database(const char *uri, bergy_properties properties, 
     if (database == NULL) {
         return bg_no_memory(err);
     }
-    pthread_mutex_init(&database->memory_lock, NULL);
+    bg_sqlite_queue_init(&database->queue);
     database->busy_timeout_ms = DEFAULT_BUSY_TIMEOUT_MS;
     BG_TRY(bg_property_int(properties, "bergy.sql.busy-timeout-ms", 0, INT32_MAX,
                            &database->busy_timeout_ms, err));
@@ -146,27 +127,41 @@ done:
 static bergy_status connect_to_memory(struct transaction *transaction, bergy_error *err)
 {
     struct database *database = transaction->database;
+    bergy_status rc = database->memory == NULL
+                          ? bg_sqlite_connect("", SQLITE_OPEN_READWRITE, 0, &database->memory, err)
+                          : BERGY_OK;
 
-    pthread_mutex_lock(&database->memory_lock);
-    if (database->memory == NULL && sqlite3_open(":memory:", &database->memory) != SQLITE_OK) {
-        sqlite3_close(database->memory);
-        database->memory = NULL;
-        return bg_no_memory(err);
-    }
     transaction->connection = database->memory;
-    return BERGY_OK;
+    return rc;
+}
+
+/* NULL if there is none to this very file: a backup may have been put in the old one's place. */
+static struct bg_sqlite_connection *take_idle(struct database *database, const struct stat *file)
+{
+    struct bg_sqlite_connection *idle;
+
+    while ((idle = (struct bg_sqlite_connection *)bg_connections_take(&database->idle)) != NULL &&
+           (idle->file.st_dev != file->st_dev || idle->file.st_ino != file->st_ino)) {
+        idle->base.close(&idle->base);
+    }
+    /* SQLite trusts its cached pages by a counter, which a backup copied over the file may share.
+     */
+    if (idle != NULL && bg_os_modified_ms(&idle->file) != bg_os_modified_ms(file)) {
+        sqlite3_db_release_memory(idle->handle);
+    }
+    return idle;
 }
 
 static bergy_status connect_to_file(struct transaction *transaction, enum bg_sql_access access,
                                     bergy_error *err)
 {
-    const struct database *database = transaction->database;
+    struct database *database = transaction->database;
     /* Even a reader asks to write: it may have to roll back what a crashed writer left. */
     int flags = database->read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
-    struct stat info;
-    bergy_status rc;
+    struct stat file = { 0 };
+    bergy_status rc = BERGY_OK;
 
-    if (stat(database->path, &info) != 0 && errno == ENOENT) {
+    if (stat(database->path, &file) != 0 && errno == ENOENT) {
         if (access != BG_SQL_CREATE || database->read_only) {
             return bg_fail(err, BERGY_NOT_FOUND, "the catalog %s does not exist", database->path);
         }
@@ -177,51 +172,84 @@ static bergy_status connect_to_file(struct transaction *transaction, enum bg_sql
         }
         flags |= SQLITE_OPEN_CREATE;
     }
-    int code = sqlite3_open_v2(database->path, &transaction->connection,
-                               flags | SQLITE_OPEN_NOMUTEX, NULL);
-    BG_TRY(check(transaction, code, err));
-    sqlite3_busy_timeout(transaction->connection, (int)database->busy_timeout_ms);
+    transaction->connection = take_idle(database, &file);
+    if (transaction->connection == NULL) {
+        BG_TRY(bg_sqlite_connect(database->path, flags, database->busy_timeout_ms,
+                                 &transaction->connection, err));
+    }
+    transaction->connection->file = file;
 done:
     return rc;
+}
+
+static void release_connection(struct database *database, struct bg_sqlite_connection *connection)
+{
+    if (!sqlite3_get_autocommit(connection->handle)) {
+        sqlite3_exec(connection->handle, "ROLLBACK", NULL, NULL, NULL);
+    }
+    if (connection == database->memory) {
+        return;
+    }
+    if (database->busy_count > 0 && sqlite3_get_autocommit(connection->handle)) {
+        bg_connections_put(&database->idle, &connection->base);
+    } else {
+        connection->base.close(&connection->base);
+    }
 }
 
 static void end(void *context)
 {
     struct transaction *transaction = context;
 
-    if (transaction->connection != NULL && !sqlite3_get_autocommit(transaction->connection)) {
-        sqlite3_exec(transaction->connection, "ROLLBACK", NULL, NULL, NULL);
+    if (transaction->connection != NULL) {
+        release_connection(transaction->database, transaction->connection);
     }
-    if (transaction->database->path[0] == '\0') {
-        pthread_mutex_unlock(&transaction->database->memory_lock);
-    } else {
-        sqlite3_close(transaction->connection);
+    if (transaction->is_queued) {
+        bg_sqlite_queue_leave(&transaction->database->queue, transaction->is_exclusive);
     }
     leave();
     bg_free(transaction);
 }
 
-static bergy_status begin(void *database, enum bg_sql_access access, void **out, bergy_error *err)
+/*
+ * EXTRA also syncs the folder once the journal is gone, without which a commit can be undone. Only
+ * macOS heeds `fullfsync`, and there a commit is not durable without it.
+ */
+static bergy_status begin_writing(struct bg_sqlite_connection *connection, bergy_error *err)
 {
-    /*
-     * EXTRA also syncs the folder once the journal is gone, without which a commit can be undone.
-     * Only macOS heeds `fullfsync`, and there a commit is not durable without it.
-     */
-    const char *sql = access == BG_SQL_READ
-                          ? "BEGIN"
-                          : "PRAGMA synchronous=EXTRA; PRAGMA fullfsync=ON; BEGIN IMMEDIATE";
+    bergy_status rc;
+
+    if (!connection->is_durable) {
+        BG_TRY(bg_sqlite_run(connection, "PRAGMA synchronous=EXTRA", err));
+        BG_TRY(bg_sqlite_run(connection, "PRAGMA fullfsync=ON", err));
+        connection->is_durable = true;
+    }
+    BG_TRY(bg_sqlite_run(connection, "BEGIN IMMEDIATE", err));
+done:
+    return rc;
+}
+
+static bergy_status begin(void *context, enum bg_sql_access access, void **out, bergy_error *err)
+{
+    struct database *database = context;
     struct transaction *transaction = BG_NEW(struct transaction);
+    bool is_in_memory = database->path[0] == '\0';
     bergy_status rc;
 
     if (transaction == NULL) {
         return bg_no_memory(err);
     }
-    transaction->database = database;
+    *transaction =
+        (struct transaction){ database, .is_queued = is_in_memory || database->busy_count > 0,
+                              .is_exclusive = is_in_memory || access != BG_SQL_READ };
     enter();
-    BG_TRY(transaction->database->path[0] == '\0' ? connect_to_memory(transaction, err)
-                                                  : connect_to_file(transaction, access, err));
-    sqlite3_extended_result_codes(transaction->connection, 1);
-    BG_TRY(check(transaction, sqlite3_exec(transaction->connection, sql, NULL, NULL, NULL), err));
+    if (transaction->is_queued) {
+        bg_sqlite_queue_enter(&database->queue, transaction->is_exclusive);
+    }
+    BG_TRY(is_in_memory ? connect_to_memory(transaction, err)
+                        : connect_to_file(transaction, access, err));
+    BG_TRY(access == BG_SQL_READ ? bg_sqlite_run(transaction->connection, "BEGIN", err)
+                                 : begin_writing(transaction->connection, err));
     *out = transaction;
 done:
     if (rc != BERGY_OK) {
@@ -230,83 +258,51 @@ done:
     return rc;
 }
 
-static bergy_status visit_row(sqlite3_stmt *prepared, const struct bg_sql_statement *statement,
-                              bergy_error *err)
-{
-    const char *row[BG_SQL_MAX_COLUMNS] = { 0 };
-
-    for (int i = 0; i < sqlite3_column_count(prepared) && i < BG_SQL_MAX_COLUMNS; i++) {
-        bool is_null = sqlite3_column_type(prepared, i) == SQLITE_NULL;
-        row[i] = (const char *)sqlite3_column_text(prepared, i);
-        if (row[i] == NULL && !is_null) {
-            return bg_no_memory(err);
-        }
-    }
-    return statement->visit(statement->context, row, err);
-}
-
-static bergy_status execute(void *context, const struct bg_sql_statement *statement,
+static bergy_status execute(void *transaction, const struct bg_sql_statement *statement,
                             size_t *row_count, bergy_error *err)
 {
-    struct transaction *transaction = context;
-    sqlite3_stmt *prepared = NULL;
-    int code = sqlite3_prepare_v2(transaction->connection, statement->sql, -1, &prepared, NULL);
-    bergy_status rc;
-
-    *row_count = 0;
-    BG_TRY(check(transaction, code, err));
-    for (int i = 0; statement->params != NULL && statement->params[i] != NULL; i++) {
-        code = sqlite3_bind_text(prepared, i + 1, statement->params[i], -1, SQLITE_STATIC);
-        BG_TRY(check(transaction, code, err));
-    }
-    while ((code = sqlite3_step(prepared)) == SQLITE_ROW) {
-        ++*row_count;
-        if (statement->visit != NULL) {
-            BG_TRY(visit_row(prepared, statement, err));
-        }
-    }
-    BG_TRY(check(transaction, code, err));
-    if (!sqlite3_stmt_readonly(prepared)) {
-        *row_count = (size_t)sqlite3_changes(transaction->connection);
-    }
-done:
-    sqlite3_finalize(prepared);
-    return rc == BERGY_CANCELLED ? BERGY_OK : rc;
+    return bg_sqlite_execute(((struct transaction *)transaction)->connection, statement, row_count,
+                             err);
 }
 
+/* The two names are our own constants. */
 static bergy_status has_column(void *transaction, const char *table, const char *column, bool *out,
                                bergy_error *err)
 {
-    struct bg_sql_statement statement = {
-        .sql = "SELECT 1 FROM pragma_table_info(?) WHERE name = ? COLLATE NOCASE",
-        .params = (const char *[]){ table, column, NULL },
-    };
-    size_t count = 0;
-    bergy_status rc = execute(transaction, &statement, &count, err);
+    struct bg_sqlite_connection *connection = ((struct transaction *)transaction)->connection;
+    bergy_error cause;
+    char sql[128];
 
-    *out = count > 0;
-    return rc;
+    (void)snprintf(sql, sizeof sql, "SELECT %s FROM %s LIMIT 0", column, table);
+    *out = bg_sqlite_run(connection, sql, &cause) == BERGY_OK;
+    return *out || (connection->last_code == SQLITE_ERROR && strstr(cause.message, "no such "))
+               ? BERGY_OK
+               : bg_error_copy(err, &cause);
 }
 
 static bergy_status define(void *transaction, enum bg_sql_definition definition, bergy_error *err)
 {
-    struct bg_sql_statement statement = { .sql = bg_sql_standard_definitions[definition] };
-    size_t count = 0;
-
-    return execute(transaction, &statement, &count, err);
+    return bg_sqlite_run(((struct transaction *)transaction)->connection,
+                         bg_sql_standard_definitions[definition], err);
 }
 
 static bergy_status commit(void *context, bergy_error *err)
 {
     struct transaction *transaction = context;
-    int code = sqlite3_exec(transaction->connection, "COMMIT", NULL, NULL, NULL);
-    bergy_status rc = check(transaction, code, err);
+    bool stops_readers = transaction->is_queued && transaction->is_exclusive;
 
+    if (stops_readers) {
+        bg_sqlite_queue_begin_commit(&transaction->database->queue);
+    }
+    bergy_status rc = bg_sqlite_run(transaction->connection, "COMMIT", err);
+    if (stops_readers) {
+        bg_sqlite_queue_end_commit(&transaction->database->queue);
+    }
     /*
      * SQLITE_BUSY means that nothing changed. Any other failure may have come after the commit took
      * effect.
      */
-    if (rc != BERGY_OK && (code & 0xFF) != SQLITE_BUSY) {
+    if (rc != BERGY_OK && transaction->connection->last_code != SQLITE_BUSY) {
         rc = err->status = BERGY_COMMIT_UNKNOWN;
     }
     return rc;
@@ -316,6 +312,7 @@ const struct bg_sql_driver bg_sqlite_driver = {
     .accepts = bg_sqlite_uri_accepts,
     .open = open_database,
     .destroy = destroy,
+    .set_busy = set_busy,
     .begin = begin,
     .has_column = has_column,
     .define = define,

@@ -96,6 +96,9 @@ bergy_status bg_aws_assume_role(struct bg_http *http, const struct bg_aws_role *
     if (role->duration_seconds != NULL) {
         bg_form_add(&form, "DurationSeconds", role->duration_seconds);
     }
+    if (role->policy != NULL) {
+        bg_form_add(&form, "Policy", role->policy);
+    }
     add_tags(&form, role->tags);
     if (by_token) {
         BG_TRY(bg_fetch_file(role->token_file, arena, &text, err));

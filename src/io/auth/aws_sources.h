@@ -9,6 +9,7 @@ struct bg_aws_role {
     const char *arn;
     const char *session_name, *external_id, *duration_seconds; /* Each may be NULL. */
     bergy_properties tags;                                     /* For the session. */
+    const char *policy; /* JSON that limits the session further. May be NULL. */
     /* What proves the right to it: a file with a web identity token, or else credentials. */
     const char *token_file;
     struct bg_credentials caller;

@@ -169,20 +169,18 @@ static void format_stamp(char out[STAMP_SIZE])
                    now.tm_mon + 1, now.tm_mday, now.tm_hour, now.tm_min, now.tm_sec);
 }
 
-bergy_status bg_sigv4_sign(struct bg_http_message *message,
-                           const struct bg_credentials *credentials, const char *region,
-                           const char *service, bergy_error *err)
+bergy_status bg_sigv4_sign_hashed(struct bg_http_message *message, const char *body_hash,
+                                  const struct bg_credentials *credentials, const char *region,
+                                  const char *service, bergy_error *err)
 {
     struct bg_arena *arena = &message->arena;
     struct bg_buf names = { 0 };
     uint8_t key[BG_SHA256_BYTES];
     char stamp[STAMP_SIZE];
-    char body_hash[HEX_SIZE];
     char hex[HEX_SIZE];
     bergy_status rc;
 
     format_stamp(stamp);
-    BG_TRY(hash_to_hex(message->body, body_hash, err));
     add_headers(message, credentials, stamp, body_hash);
     BG_TRY(hash_request(message, service, body_hash, &names, hex, err));
 
@@ -206,4 +204,16 @@ bergy_status bg_sigv4_sign(struct bg_http_message *message,
 done:
     bg_buf_dispose(&names);
     return rc;
+}
+
+bergy_status bg_sigv4_sign(struct bg_http_message *message,
+                           const struct bg_credentials *credentials, const char *region,
+                           const char *service, bergy_error *err)
+{
+    char body_hash[HEX_SIZE];
+    bergy_status rc = hash_to_hex(message->body, body_hash, err);
+
+    return rc == BERGY_OK
+               ? bg_sigv4_sign_hashed(message, body_hash, credentials, region, service, err)
+               : rc;
 }

@@ -13,4 +13,11 @@ BG_NODISCARD bergy_status bg_sigv4_sign(struct bg_http_message *message,
                                         const struct bg_credentials *credentials,
                                         const char *region, const char *service, bergy_error *err);
 
+/* The same for a body that is not at hand. `body_hash` is in hex, or is "UNSIGNED-PAYLOAD". */
+BG_NODISCARD bergy_status bg_sigv4_sign_hashed(struct bg_http_message *message,
+                                               const char *body_hash,
+                                               const struct bg_credentials *credentials,
+                                               const char *region, const char *service,
+                                               bergy_error *err);
+
 #endif

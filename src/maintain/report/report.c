@@ -5,56 +5,13 @@
 
 #define MAX_PROPERTIES 200
 
-static const char head[] =
-    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
-    "style-src 'unsafe-inline'\">\n<style>\n"
-    ":root{color-scheme:light dark;--page:#f3f6f9;--card:#fff;--ink:#16212c;--dim:#586777;"
-    "--line:#dae2ea;--c0:#1f6fbf;--c1:#b4530a;--c2:#1a7f5a;--c3:#8a4bc2}\n"
-    "@media(prefers-color-scheme:dark){:root{--page:#0e141b;--card:#17202a;--ink:#e3eaf1;"
-    "--dim:#97a6b6;--line:#2b3947;--c0:#62aef5;--c1:#f2a65a;--c2:#58c99b;--c3:#c59bf0}}\n"
-    "*{box-sizing:border-box}\n"
-    "body{margin:0 auto;padding:24px;max-width:1160px;background:var(--page);color:var(--ink);"
-    "font:14px/1.45 system-ui,sans-serif;overflow-wrap:anywhere}\n"
-    "h1{margin:0;font-size:26px}h2{margin:0;font-size:15px}p{margin:2px 0 10px;color:var(--dim)}\n"
-    "code{font:13px ui-monospace,monospace}\n"
-    "main{display:grid;gap:14px;grid-template-columns:1fr 1fr}\n"
-    "@media(max-width:800px){main{grid-template-columns:1fr}}\n"
-    "section,.tiles div{background:var(--card);border:1px solid var(--line);border-radius:8px;"
-    "padding:14px 16px;min-width:0}\n"
-    ".wide,.tiles{grid-column:1/-1}.scroll{overflow-x:auto}\n"
-    ".tiles{display:flex;flex-wrap:wrap;gap:14px;white-space:nowrap}\n"
-    ".tiles div{flex:auto;color:var(--dim)}.tiles "
-    "b{display:block;font-size:21px;color:var(--ink)}\n"
-    "table{border-collapse:collapse;width:100%}\n"
-    "td,th{padding:4px 12px 4px 0;text-align:left;border-top:1px solid var(--line)}\n"
-    "th{color:var(--dim);font-weight:400;border:0}h2+table{margin-top:8px}\n"
-    ".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
-    ".bar{width:30%}.bar i{display:block;height:10px;min-width:1px;background:var(--c0)}\n"
-    ".advice td:first-child{width:40%;color:var(--c0)}\n"
-    "svg{display:block;font-size:12px}.chart{width:100%}text{fill:var(--dim)}\n"
-    ".ink{fill:var(--ink)}.end{text-anchor:end}.mid{text-anchor:middle}\n"
-    ".rule{stroke:var(--line);fill:none}.fill{fill:currentColor}\n"
-    ".line{stroke:currentColor;stroke-width:2;fill:none}.gap{stroke-dasharray:3 3}\n"
-    ".area{fill:currentColor;opacity:.15}\n"
-    ".box{fill:currentColor;fill-opacity:.08;stroke:currentColor;stroke-opacity:.7}\n"
-    ".c0{color:var(--c0)}.c1{color:var(--c1)}.c2{color:var(--c2)}.c3{color:var(--c3)}\n"
-    ".graph td{padding:0 16px 0 0;height:26px;white-space:nowrap;border:0}\n"
-    ".graph th{white-space:nowrap;padding-right:16px}.graph td[rowspan]{vertical-align:top}\n"
-    ".ref{border:1px solid;border-radius:9px;padding:0 7px;margin-right:4px;font-size:12px}\n"
-    ".dim{color:var(--dim)}\n</style>\n";
-
-static void put_title(struct bg_page *page)
+void bg_page_table_title(struct bg_page *page, const char *name)
 {
     const struct bg_metadata *metadata = page->metadata;
     struct bg_buf layout = { 0 };
 
-    bg_buf_append_text(&page->out, head);
-    BG_PUT(page, "<title>");
-    bg_page_text(page, page->survey->name);
-    BG_PUT(page, "</title></head>\n<body><h1>");
-    bg_page_text(page, page->survey->name);
+    BG_PUT(page, "<h1>");
+    bg_page_text(page, name);
     BG_PUT(page, "</h1>\n<p>Format %d · last changed ", metadata->format_version);
     bg_page_time(page, metadata->last_updated_ms);
     BG_PUT(page, " UTC");
@@ -68,7 +25,7 @@ static void put_title(struct bg_page *page)
     }
     bg_page_text(page, bg_buf_text(&layout));
     bg_buf_dispose_into(&layout, &page->out);
-    BG_PUT(page, "</p>\n<main>\n");
+    BG_PUT(page, "</p>\n");
 }
 
 static void put_tiles(struct bg_page *page)
@@ -179,28 +136,41 @@ static void put_properties(struct bg_page *page)
     BG_PUT(page, "</section>\n");
 }
 
+bergy_status bg_page_report(struct bg_page *page, const struct bg_survey *survey, bergy_error *err)
+{
+    bergy_status rc;
+
+    page->survey = survey;
+    page->files = survey->compaction->files;
+    BG_PUT(page, "<main>\n");
+    put_tiles(page);
+    put_advice(page);
+    bg_page_growth(page);
+    bg_page_sizes(page);
+    put_metadata(page);
+    bg_page_partitions(page);
+    BG_TRY(bg_page_maps(page, err));
+    bg_page_graph(page);
+    put_properties(page);
+    BG_PUT(page, "</main>");
+done:
+    return rc;
+}
+
 bergy_status bergy_table_report_html(const bergy_table *table, const bergy_runtime *runtime,
                                      char **out, bergy_error *err)
 {
     BG_REQUIRE(BG_ARG(table), BG_OUT(out));
     struct bg_survey survey = { 0 };
-    struct bg_page page = { .survey = &survey, .metadata = table->state.metadata };
+    struct bg_page page = { .metadata = table->state.metadata };
     bergy_status rc;
 
     *out = NULL;
     BG_TRY(bg_survey_table(&survey, table, runtime, err));
-    page.files = survey.compaction->files;
-    put_title(&page);
-    put_tiles(&page);
-    put_advice(&page);
-    bg_page_growth(&page);
-    bg_page_sizes(&page);
-    put_metadata(&page);
-    bg_page_partitions(&page);
-    BG_TRY(bg_page_maps(&page, err));
-    bg_page_graph(&page);
-    put_properties(&page);
-    BG_PUT(&page, "</main></body></html>\n");
+    bg_page_begin(&page, survey.name, "");
+    bg_page_table_title(&page, survey.name);
+    BG_TRY(bg_page_report(&page, &survey, err));
+    bg_page_end(&page);
     BG_TRY(bg_buf_finish_text(&page.out, out, err));
 done:
     bg_buf_dispose(&page.out);

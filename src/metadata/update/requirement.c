@@ -227,6 +227,17 @@ static bergy_status check_one(const struct requirement *item, const struct bg_me
                          KINDS[item->kind].subject, item->number, actual);
 }
 
+const char *bg_requirements_first_failed(const struct bg_requirements *list,
+                                         const struct bg_metadata *table)
+{
+    for (size_t i = 0; i < count_of(list); i++) {
+        if (check_one(item_at(list, i), table, NULL) == BERGY_CONFLICT) {
+            return KINDS[item_at(list, i)->kind].type;
+        }
+    }
+    return NULL;
+}
+
 bergy_status bg_requirements_check(const struct bg_requirements *list,
                                    const struct bg_metadata *table, bergy_error *err)
 {

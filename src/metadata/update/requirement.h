@@ -37,6 +37,10 @@ bool bg_requirements_create(const struct bg_requirements *list);
 BG_NODISCARD bergy_status bg_requirements_check(const struct bg_requirements *list,
                                                 const struct bg_metadata *table, bergy_error *err);
 
+/* The type of the first that does not hold, such as "assert-create"; NULL if all do. */
+const char *bg_requirements_first_failed(const struct bg_requirements *list,
+                                         const struct bg_metadata *table);
+
 void bg_requirements_to_json(struct bg_buf *out, const char *key,
                              const struct bg_requirements *list);
 void bg_requirements_dispose(struct bg_requirements *list);

@@ -111,9 +111,11 @@ bergy_status bg_admit_updates(const bergy_table *table, const struct bg_updates 
         return bg_error_copy(err, &fault);
     }
     BG_TRY(bg_verdict_for_commit(table->catalog, table->name, &table->state, after, err));
-    expect_manifest_lists(&files, updates);
-    BG_TRY(base != NULL ? declare(&files, base->location, intent, err) : BERGY_OK);
-    BG_TRY(check_all_present(&files, after->location, err));
+    if (intent != NULL) {
+        expect_manifest_lists(&files, updates);
+        BG_TRY(base != NULL ? declare(&files, base->location, intent, err) : BERGY_OK);
+        BG_TRY(check_all_present(&files, after->location, err));
+    }
 done:
     dispose_files(&files);
     bg_metadata_release(next);

@@ -7,7 +7,10 @@
 
 #include "table/commit/replay.h"
 
-/* For updates that the caller wrote. The caller withdraws the intent once they have been sent. */
+/*
+ * For updates that the caller wrote. The caller withdraws the intent once they have been sent. With
+ * no intent, the files that they add are neither declared nor looked for.
+ */
 BG_NODISCARD bergy_status bg_admit_updates(const bergy_table *table,
                                            const struct bg_updates *updates,
                                            struct bg_intent *intent, bergy_error *err);

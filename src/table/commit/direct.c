@@ -76,7 +76,8 @@ static bergy_status prepare(struct bg_direct_commit *commit, struct bg_table_cha
         bg_require_for_updates(&commit->requirements, table->state.metadata,
                                &(struct bg_updates){ 0 });
     }
-    BG_TRY(bg_admit_updates(table, &commit->updates, &commit->intent, err));
+    BG_TRY(bg_admit_updates(table, &commit->updates, commit->trusts_writer ? NULL : &commit->intent,
+                            err));
     BG_TRY(bg_table_new_version(table, &commit->result, err));
     *out = (struct bg_table_change){ table->name, &table->state, &commit->requirements,
                                      &commit->updates, &commit->result->state };

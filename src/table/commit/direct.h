@@ -11,6 +11,7 @@ struct bg_direct_commit {
     bergy_table *table; /* Owned. It has no metadata if the commit is to create it. */
     struct bg_requirements requirements;
     struct bg_updates updates;
+    bool trusts_writer;  /* As a catalog's server does: the new files are not looked for. */
     bergy_table *result; /* Owned. */
     struct bg_intent intent;
     /* If the table was a copy, its latest state, loaded for each attempt. */

@@ -63,7 +63,9 @@ bergy_status bg_tables_load_results(bergy_catalog *catalog, const struct bg_tabl
             bg_error_prefix(err, "the catalog accepted the commit, but its result cannot be read");
             return bg_error_recast(err, rc, rc, BERGY_COMMIT_UNKNOWN);
         }
-        bg_head_advance(NULL, change->result);
+        if (bg_catalog_site(catalog)->record_keeper == NULL) {
+            bg_head_advance(NULL, change->result);
+        }
     }
     return BERGY_OK;
 }

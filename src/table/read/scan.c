@@ -323,6 +323,11 @@ static bergy_status open_rows(const bergy_plan *plan, const struct bg_task *task
     return bg_read_schema_open(plan->read_schema, &opener.base, options, out, err);
 }
 
+bergy_status bg_plan_open_rows(const bergy_plan *plan, struct bg_source **out, bergy_error *err)
+{
+    return open_rows(plan, plan->plan->tasks, plan->plan->task_count, &plan->stream, out, err);
+}
+
 static bergy_status read_and_count(const bergy_plan *plan, const struct bg_stream_options *options,
                                    uint64_t *out, bergy_error *err)
 {

@@ -37,4 +37,8 @@ BG_NODISCARD bergy_status bg_choose_columns(bergy_plan *handle, const char *cons
 BG_NODISCARD bergy_status bg_choose_tasks(const struct bg_plan *plan, const size_t *tasks,
                                           size_t task_count, struct bg_buf *out, bergy_error *err);
 
+/* Starts to read all of the plan's rows. The plan must outlive the source. */
+BG_NODISCARD bergy_status bg_plan_open_rows(const bergy_plan *plan, struct bg_source **out,
+                                            bergy_error *err);
+
 #endif

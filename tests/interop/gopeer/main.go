@@ -1,5 +1,7 @@
 // Command gopeer reads and writes one table through iceberg-go, with rows as Arrow IPC streams.
+// DATABASE is an SQLite file, or the address of a REST catalog, which gets $GOPEER_CREDENTIAL.
 //
+//	gopeer CATALOG DATABASE TABLE create          with the columns of the rows on standard input
 //	gopeer CATALOG DATABASE TABLE scan [REF]      rows to standard output
 //	gopeer CATALOG DATABASE TABLE append          rows from standard input
 //	gopeer CATALOG DATABASE TABLE delete FILTER   the filter is the REST spec's JSON
@@ -13,26 +15,41 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/catalog"
+	"github.com/apache/iceberg-go/catalog/rest"
 	sqlcatalog "github.com/apache/iceberg-go/catalog/sql"
+	_ "github.com/apache/iceberg-go/io/gocloud/s3"
 	"github.com/apache/iceberg-go/table"
 	_ "github.com/mattn/go-sqlite3"
 )
 
-func load(ctx context.Context, catalogName, database, name string) (*table.Table, error) {
+func connect(ctx context.Context, name, database string) (catalog.Catalog, error) {
+	if strings.HasPrefix(database, "http://") {
+		return rest.NewCatalog(ctx, name, database, rest.WithCredential(os.Getenv("GOPEER_CREDENTIAL")))
+	}
 	db, err := sql.Open("sqlite3", database)
 	if err != nil {
 		return nil, err
 	}
-	cat, err := sqlcatalog.NewCatalog(catalogName, db, sqlcatalog.SQLite, iceberg.Properties{})
+	return sqlcatalog.NewCatalog(name, db, sqlcatalog.SQLite, iceberg.Properties{})
+}
+
+func create(ctx context.Context, cat catalog.Catalog, name table.Identifier) error {
+	rows, err := ipc.NewReader(os.Stdin)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return cat.LoadTable(ctx, catalog.ToIdentifier(name))
+	schema, err := table.ArrowSchemaToIcebergWithFreshIDs(rows.Schema(), false)
+	if err != nil {
+		return err
+	}
+	_, err = cat.CreateTable(ctx, name, schema)
+	return err
 }
 
 func scan(ctx context.Context, tbl *table.Table, refs []string) (err error) {
@@ -113,7 +130,15 @@ func run(ctx context.Context, args []string) error {
 	if len(args) < 4 {
 		return fmt.Errorf("usage: gopeer CATALOG DATABASE TABLE ACTION [ARGUMENT]")
 	}
-	tbl, err := load(ctx, args[0], args[1], args[2])
+	cat, err := connect(ctx, args[0], args[1])
+	if err != nil {
+		return err
+	}
+	name := catalog.ToIdentifier(args[2])
+	if args[3] == "create" {
+		return create(ctx, cat, name)
+	}
+	tbl, err := cat.LoadTable(ctx, name)
 	if err != nil {
 		return err
 	}

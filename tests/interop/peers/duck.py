@@ -1,4 +1,4 @@
-"""DuckDB with its Iceberg extension, in the environment that tables/install makes for it."""
+"""DuckDB with its Iceberg extension, in the environment that ../install makes for it."""
 
 import json
 import subprocess

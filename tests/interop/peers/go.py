@@ -1,6 +1,7 @@
 """iceberg-go, through the program in ../gopeer."""
 
 import json
+import os
 import subprocess
 
 import pyarrow as pa
@@ -17,13 +18,19 @@ def stream(rows):
 
 
 class Go:
-    def __init__(self, catalog, database):
+    def __init__(self, catalog, database, credential=""):
         self.command = [CACHE / "gopeer", catalog, database]
+        self.credential = credential
 
     def run(self, *args, stdin=b""):
-        done = subprocess.run([*self.command, *args], input=stdin, capture_output=True, check=False)
+        env = {**os.environ, "GOPEER_CREDENTIAL": self.credential}
+        argv = [*self.command, *args]
+        done = subprocess.run(argv, input=stdin, env=env, capture_output=True, check=False)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout
+
+    def create(self, table, schema):
+        self.run(table, "create", stdin=stream(schema.empty_table()))
 
     def read(self, table, ref=None):
         out = self.run(table, "scan", *([ref] if ref else []))

@@ -80,7 +80,7 @@ def test_catalog_with_spark(name, connect, spark_session, ns):
     assert_holds(at.catalog.load_table(f"{ns}.theirs"), [1, 3])
 
 
-@pytest.mark.parametrize("name", ["rest", "postgres", "hive2"])
+@pytest.mark.parametrize("name", ["rest", "served", "postgres", "hive2"])
 def test_views_with_spark(name, connect, spark_session, ns):
     at = connect(name)
     spark = spark_on(at, spark_session, ns)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from servers.kit import catalogs
+from servers.kit import catalogs, served
 from servers.kit.process import HOST
 
 LOGIN = f"tester:{quote(catalogs.PASSWORD, safe='')}@{HOST}"
@@ -77,6 +77,12 @@ SITES = {
     ),
     "rest": Site(
         catalogs.rest,
+        lambda port: {"uri": f"http://{HOST}:{port}"},
+        lambda port: {"type": "rest", "uri": f"http://{HOST}:{port}"},
+        has_pyiceberg=True,
+    ),
+    "served": Site(
+        served.on_disk,
         lambda port: {"uri": f"http://{HOST}:{port}"},
         lambda port: {"type": "rest", "uri": f"http://{HOST}:{port}"},
         has_pyiceberg=True,
