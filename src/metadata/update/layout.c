@@ -37,12 +37,16 @@ static bergy_status choose(struct bg_draft *draft, const void *found, const char
     return BERGY_OK;
 }
 
+/* DuckDB gives a new table its spec and its order before it makes the schema current. */
 static bergy_status current_schema(const struct bg_draft *draft, const bergy_schema **out,
                                    bergy_error *err)
 {
     *out = bg_metadata_schema(draft->next, draft->next->schema_id);
     if (*out == NULL) {
-        return bg_fail(err, BERGY_INVALID, "the table has no current schema yet");
+        *out = bg_metadata_schema(draft->next, draft->next->commit.added_schema_id);
+    }
+    if (*out == NULL) {
+        return bg_fail(err, BERGY_INVALID, "the table has no schema yet");
     }
     return BERGY_OK;
 }

@@ -1,7 +1,6 @@
 /* Views. */
 #include "serve/rest/views.h"
 
-#include "base/properties.h"
 #include "catalog/view.h"
 #include "io/location.h"
 #include "serve/guard/placement.h"
@@ -172,26 +171,19 @@ bergy_status bg_serve_made_view_again(struct bg_request *request, bergy_error *e
     return rc == BERGY_OK ? bg_serve_load_view(request, err) : rc;
 }
 
-/* Judges the folders that the updates would change. */
-static bergy_status place_updates(struct bg_request *request, const bergy_view *before,
-                                  const char *updates, struct bg_folder_list *folders,
-                                  bergy_error *err)
+/* Judges the folders that one of the spec's ViewUpdates sets. */
+static bergy_status place_update(struct bg_request *request, const struct bg_json *update,
+                                 struct bg_folder_list *folders, bergy_error *err)
 {
-    static const char key[] = "write.metadata.path";
-    struct bg_view_draft draft = { 0 };
+    bergy_properties properties = { 0 };
+    const char *location = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_view_apply(&before->metadata, updates, &draft, err));
-    const char *old[] = { before->metadata.location,
-                          bg_property_text(before->metadata.properties, key, "") };
-    const char *next[] = { draft.location, bg_property_text(draft.properties, key, "") };
-    for (size_t i = 0; i < BG_COUNT(next); i++) {
-        BG_TRY(strcmp(old[i], next[i]) != 0
-                   ? bg_place_folder(request, request->name, next[i], folders, err)
-                   : BERGY_OK);
-    }
+    BG_TRY_ASKED(bg_json_get_text(update, "location", BG_OPTIONAL, &location, err));
+    BG_TRY_ASKED(bg_json_get_properties(update, "updates", &request->arena, &properties, err));
+    BG_TRY(bg_place_folder(request, request->name, location, folders, err));
+    BG_TRY(bg_place_properties(request, request->name, properties, folders, err));
 done:
-    bg_view_draft_dispose(&draft);
     return rc;
 }
 
@@ -210,7 +202,10 @@ bergy_status bg_serve_replace_view(struct bg_request *request, bergy_error *err)
                                   &texts[1], err));
     BG_TRY(load(request, BERGY_RIGHT_WRITE, &before, &folders, err));
     BG_TRY(bg_view_check_requirements(&before->metadata, texts[0], err));
-    BG_TRY(place_updates(request, before, texts[1], &folders, err));
+    const struct bg_json *updates = bg_json_get(request->json, "updates");
+    for (size_t i = 0; i < updates->count; i++) {
+        BG_TRY(place_update(request, &updates->items[i], &folders, err));
+    }
     BG_TRY(bg_request_catalog(request, BERGY_RIGHT_WRITE, &folders, &catalog, err));
     BG_TRY(bergy_catalog_commit_view(catalog, request->name, texts[0], texts[1], &view, err));
     answer(request, view);

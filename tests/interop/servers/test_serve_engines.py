@@ -119,7 +119,9 @@ def test_engines_write_at_once(served, spark_session, ns):
             append_until_it_lands(engines[name], "db.shared", [first, first + 1])
 
     with ThreadPoolExecutor(len(engines)) as pool:
-        list(pool.map(work, range(len(engines)), engines))
+        others = pool.map(work, range(1, len(engines)), list(engines)[1:])
+        work(0, "spark")  # Its session belongs to this thread.
+        list(others)
 
     shared = served.catalog.load_table("db.shared")
     until(

@@ -265,9 +265,9 @@ def data_files(table):
 def test_a_data_file_cannot_be_anothers(lake, name, victim, by):
     """Compaction would copy the other table's rows into this one."""
     (target,) = data_files(lake.tables[victim])
-    table = lake.catalog.create_table(
-        name, ROWS.schema, properties={"bergy.maintain.enabled": "false"}
-    )
+    # With bounds, the client itself would write the word into its manifest.
+    properties = {"bergy.maintain.enabled": "false", "write.metadata.metrics.default": "counts"}
+    table = lake.catalog.create_table(name, ROWS.schema, properties=properties)
     if by == "link":
         link = local_path(table.location()) / "data" / "link.parquet"
         link.parent.mkdir()
@@ -333,9 +333,10 @@ def test_a_metadata_file_that_is_changed_on_the_disk_opens_no_way(lake, name, vi
 
 def test_what_the_catalog_has_outside_is_not_served(lake, name):
     outside = lake.tables["outside"]
-    lake.catalog.lake.create_external(f"{name}e", outside.metadata_location)
+    source = {"metadata_location": outside.metadata_location}
+    lake.catalog.lake.create(f"{name}e", kind="external", format_properties=source)
     database = {"uri": f"sqlite:///{lake.folder}/outside/iceberg_catalog.db"}
-    lake.catalog.lake.create_federated(f"{name}f", database, remote="theirs.t")
+    lake.catalog.lake.create(f"{name}f", kind="federated", format_properties=database, remote="theirs.t")
     lake.catalog.create_table(
         f"{name}p", ROWS.schema, location=f"{lake.folder}/apart", properties={"k": WORD}
     )

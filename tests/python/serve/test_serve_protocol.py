@@ -1,6 +1,7 @@
 """The REST protocol on the wire, for what Apache's compatibility kit does not try."""
 
 import os
+import json
 import shutil
 import time
 import uuid
@@ -234,6 +235,10 @@ def test_a_key_whose_server_died_is_never_run_again(server, tmp_path):
     server.commit("db.t", set_properties(k="second"))
     (answer,) = tmp_path.glob("warehouse/bergy_lake/_server/requests/*+answer")
     answer.unlink()
+    assert server.commit("db.t", set_properties(k="first"), headers=key).status == 503
+    # After some minutes, the first request cannot still be running.
+    (claim,) = answer.parent.iterdir()
+    claim.write_text(json.dumps(json.loads(claim.read_text()) | {"time-ms": 1}))
     again = server.commit("db.t", set_properties(k="first"), headers=key)
     assert again.error["type"] == "CommitStateUnknownException"
     assert server.metadata("db.t")["properties"]["k"] == "second"
@@ -270,7 +275,7 @@ def test_bergy_as_a_client_shares_the_servers_record(server, catalog, bergy):
     table.append(ROWS)
     table.overwrite(ROWS)
     bergy(
-        "expire", "db.t", "--retain-last", "1", "--older-than", "0s", "--yes", "--uri", server.uri
+        "expire-snapshots", "db.t", "--retain-last", "1", "--older-than", "0s", "--yes", "--uri", server.uri
     )
     folder = local_path(table.location())
     assert len(list(folder.glob("data/*"))) == 1
@@ -280,10 +285,10 @@ def test_bergy_as_a_client_shares_the_servers_record(server, catalog, bergy):
 def test_lake_tables_are_served_as_what_they_are(server, catalog, bergy, tmp_path):
     source = catalog.create_table("db.source", ROWS.schema)
     source.append(ROWS)
-    catalog.lake.create_external("db.pinned", source.metadata_location)
-    catalog.lake.create_federated(
-        "db.far", {"uri": f"sqlite:///{tmp_path}/iceberg_catalog.db"}, remote="db.source"
-    )
+    file = {"metadata_location": source.metadata_location}
+    database = {"uri": f"sqlite:///{tmp_path}/iceberg_catalog.db"}
+    catalog.lake.create("db.pinned", kind="external", format_properties=file)
+    catalog.lake.create("db.far", kind="federated", format_properties=database, remote="db.source")
     source.append(ROWS)
     theirs = load_pyiceberg("lake", type="rest", uri=server.uri)
     assert theirs.list_namespaces() == [("db",)]
@@ -350,3 +355,20 @@ def test_python_serves_a_catalog_in_memory(tmp_path):
     assert abs(client.created_ms - time.time() * 1000) < 600_000
     with pytest.raises(ConnectionRefusedError):
         caller("GET", "/health")
+
+
+def test_a_new_table_may_get_its_spec_before_its_schema_is_current(server, tmp_path):
+    """That is DuckDB's order."""
+    field = {"source-id": 1, "field-id": 1000, "name": "id", "transform": "identity"}
+    made = server.commit(
+        "db.t",
+        {"action": "add-schema", "schema": SCHEMA},
+        {"action": "add-spec", "spec": {"spec-id": 0, "fields": [field]}},
+        {"action": "set-default-spec", "spec-id": 0},
+        {"action": "add-sort-order", "sort-order": {"order-id": 0, "fields": []}},
+        {"action": "set-default-sort-order", "sort-order-id": 0},
+        {"action": "set-location", "location": f"file://{tmp_path}/warehouse/db/t"},
+        {"action": "set-current-schema", "schema-id": 0},
+        requirements=[{"type": "assert-create"}],
+    )
+    assert made.json["metadata"]["partition-specs"] == [{"spec-id": 0, "fields": [field]}]
