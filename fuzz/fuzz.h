@@ -33,7 +33,8 @@ struct fuzz_target {
     X(filter)                                                                                      \
     X(type)                                                                                        \
     X(arrow)                                                                                       \
-    X(catalog)
+    X(catalog)                                                                                     \
+    X(requests)
 
 #define FUZZ_DECLARE(name)                                                                         \
     void fuzz_##name(struct bg_str input);                                                         \

@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "base/number.h"
 #include "expr/predicate.h"
 #include "expr/tree.h"
 #include "schema/value.h"
@@ -131,8 +132,11 @@ static bool read_literal(struct reader *reader, const struct bg_type *type,
         return false;
     }
     if (bg_type_is_float(type)) {
+        /* Some engines round the literal to the column's type, and others widen the column. */
+        double exact = 0;
         *out = bergy_literal_double(value.f);
-        return isfinite(value.f) && value.f != 0;
+        return isfinite(value.f) && value.f != 0 &&
+               bg_parse_double(bg_str_of(json->text, json->count), &exact) && exact == value.f;
     }
     if (type->kind == BERGY_KIND_BOOLEAN) {
         *out = bergy_literal_bool(value.i != 0);

@@ -8,7 +8,7 @@
 #define BG_SERVE_MAX_HEAD_BYTES 32768 /* The request's line and its headers. */
 #define BG_SERVE_MAX_BODY_BYTES (16 * BG_MIB)
 #define BG_SERVE_MAX_OPEN_BODY_BYTES 8192            /* From a caller who is not known yet. */
-#define BG_SERVE_MAX_ALL_BODIES_BYTES (128 * BG_MIB) /* Of all requests at one time. */
+#define BG_SERVE_MAX_ALL_BODIES_BYTES (128 * BG_MIB) /* Of all requests at one time, parsed. */
 #define BG_SERVE_MAX_TABLES_IN_COMMIT 100
 #define BG_SERVE_MAX_PAGE_NAMES 10000
 

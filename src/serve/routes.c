@@ -37,6 +37,7 @@ static const struct bg_route ROUTES[] = {
     { "POST", TABLE "/metrics", "reportMetrics", BG_NEEDS_READ, JSON, .handle = bg_serve_report },
     { "GET", TABLE "/credentials", "loadCredentials", BG_NEEDS_READ, 0,
       .handle = bg_serve_credentials },
+    { "GET", TABLE "/bergy-twin", "findTwin", BG_NEEDS_READ, 0, .handle = bg_serve_find_twin },
     { "POST", TABLE "/sign", "signRequest", BG_NEEDS_READ, JSON, .handle = bg_serve_sign },
 
     { "POST", TABLE "/plan", "planTableScan", BG_NEEDS_READ, JSON | HEAVY,

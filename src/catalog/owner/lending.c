@@ -17,13 +17,23 @@ enum folder_kind {
     TABLE_FOLDER
 };
 
+struct metadata_search {
+    size_t folder_len;
+    enum folder_kind *kind;
+};
+
+/* A file further down is that of a table in a namespace, or of a table, that is named `metadata`.
+ */
 static bergy_status stop_at_metadata(void *context, const bergy_file_info *file, bergy_error *err)
 {
+    const struct metadata_search *search = context;
     struct bg_str location = bg_str_c(file->location);
-    if (!bg_is_metadata_name(location) && !bg_is_dropped_file(location)) {
+
+    if (bg_place_parent(location).len > search->folder_len ||
+        (!bg_is_metadata_name(location) && !bg_is_dropped_file(location))) {
         return BERGY_OK;
     }
-    *(enum folder_kind *)context = TABLE_FOLDER;
+    *search->kind = TABLE_FOLDER;
     return bg_fail(err, BERGY_CANCELLED, "the folder is a table's");
 }
 
@@ -48,7 +58,8 @@ static bergy_status classify(struct bg_folder_search *search, const char *folder
         *out = role == BG_PARTY_BORROWER ? *out : BG_MAX(*out, kind);
     }
     if (*out == PLAIN_FOLDER) {
-        rc = bg_io_list(search->io, metadata, stop_at_metadata, out, err);
+        rc = bg_io_list(search->io, metadata, stop_at_metadata,
+                        &(struct metadata_search){ strlen(metadata), out }, err);
     }
 done:
     if (rc == BERGY_IO && !search->must_know && bg_io_is_remote(search->io, folder)) {

@@ -3,7 +3,9 @@
 
 #include "base/hint.h"
 #include "base/properties.h"
+#include "catalog/backends.h"
 #include "catalog/copies.h"
+#include "catalog/handle.h"
 #include "catalog/owner/lending.h"
 #include "catalog/owner/lifecycle.h"
 #include "io/io.h"
@@ -156,6 +158,11 @@ static bergy_status decide(bergy_catalog *catalog, bergy_identifier name,
     BG_TRY(bg_verdict_check_collects(table->metadata, err));
     BG_TRY(bg_real_place_of(table->io, table->metadata->location, &out->location, err));
     BG_TRY(bg_parties_find(&parties, err));
+    /* A server's clients share its record, but cannot search its database themselves. */
+    if (catalog->site.record_keeper != NULL) {
+        BG_TRY(bg_rest_find_twin(catalog->backend.context, name, &parties.arena,
+                                 &parties.other_table, err));
+    }
     BG_TRY(check_sole(&parties, err));
     BG_TRY(find_folders(&parties, out, err));
     out->start = parties.start;

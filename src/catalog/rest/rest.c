@@ -30,6 +30,24 @@ bergy_properties bg_rest_properties(const void *context)
     return ((const struct bg_rest *)context)->properties;
 }
 
+bergy_status bg_rest_find_twin(void *context, bergy_identifier name, struct bg_arena *arena,
+                               const char **out, bergy_error *err)
+{
+    struct bg_rest_call call = { .rest = context, .if_missing = BERGY_NO_SUCH_TABLE };
+    bergy_status rc;
+
+    *out = NULL;
+    bg_rest_aim(&call, "GET" BG_REST_TABLE "/bergy-twin", name);
+    BG_TRY(bg_rest_send(&call, err));
+    const char *twin = bg_json_find_text(call.answer, "twin");
+    if (twin != NULL) {
+        *out = bg_arena_strdup(arena, twin);
+        BG_TRY(bg_allocated(*out, err));
+    }
+done:
+    return bg_rest_end(&call, rc, err);
+}
+
 static bergy_status run(struct bg_rest_call *call, bergy_error *err)
 {
     return bg_rest_end(call, bg_rest_send(call, err), err);

@@ -1,9 +1,10 @@
 /*
  * The SQLite driver.
  *
- * A connection must not cross a fork, so a fork waits until no transaction is open. Each
- * transaction on a file has a connection of its own, which is closed after it unless the catalog is
- * busy. A database in memory has one connection, which transactions take in turn.
+ * A connection must not cross a fork, so a fork waits until no transaction is open, and closes the
+ * idle connections. Each transaction on a file has a connection of its own, which is closed after
+ * it unless the catalog is busy. A database in memory has one connection, which transactions take
+ * in turn.
  */
 #include <errno.h>
 #include <stdatomic.h>
@@ -29,17 +30,20 @@ struct database {
     atomic_int busy_count;
     struct bg_connections idle;
     struct bg_sqlite_queue queue;
+    struct database *next_busy;
 };
 
 struct transaction {
     struct database *database;
     struct bg_sqlite_connection *connection;
+    int64_t deadline_us; /* Its time in the queue counts towards the busy timeout. */
     bool is_queued;
     bool is_exclusive; /* It writes, or has the one connection of a database in memory. */
 };
 
 /* A fork closes the gate before it waits, so that new transactions cannot starve it. */
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+static struct database *first_busy; /* The gate guards this list. */
 static atomic_size_t open_transactions;
 static pthread_once_t fork_handlers = PTHREAD_ONCE_INIT;
 
@@ -48,6 +52,9 @@ static void before_fork(void)
     pthread_mutex_lock(&gate);
     while (open_transactions > 0) {
         bg_sleep_ms(1);
+    }
+    for (struct database *busy = first_busy; busy != NULL; busy = busy->next_busy) {
+        bg_connections_dispose(&busy->idle);
     }
 }
 
@@ -74,29 +81,41 @@ static void leave(void)
     open_transactions--;
 }
 
-static void destroy(void *context)
+static void add_busy(struct database *database, int count)
 {
-    struct database *database = context;
+    struct database **link = &first_busy;
 
-    enter();
-    if (database->memory != NULL) {
-        database->memory->base.close(&database->memory->base);
+    pthread_mutex_lock(&gate);
+    while (*link != NULL && *link != database) {
+        link = &(*link)->next_busy;
+    }
+    *link = *link != NULL ? database->next_busy : NULL;
+    if ((database->busy_count += count) > 0) {
+        database->next_busy = first_busy;
+        first_busy = database;
     }
     bg_connections_dispose(&database->idle);
-    leave();
-    bg_sqlite_queue_dispose(&database->queue);
-    bg_free(database->path);
-    bg_free(database);
+    pthread_mutex_unlock(&gate);
 }
 
 static void set_busy(void *context, bool is_busy)
 {
+    add_busy(context, is_busy ? 1 : -1);
+}
+
+static void destroy(void *context)
+{
     struct database *database = context;
 
-    database->busy_count += is_busy ? 1 : -1;
+    add_busy(database, -database->busy_count);
     enter();
-    bg_connections_dispose(&database->idle);
+    if (database->memory != NULL) {
+        database->memory->base.close(&database->memory->base);
+    }
     leave();
+    bg_sqlite_queue_dispose(&database->queue);
+    bg_free(database->path);
+    bg_free(database);
 }
 
 static bergy_status open_database(const char *uri, bergy_properties properties, void **out,
@@ -128,7 +147,7 @@ static bergy_status connect_to_memory(struct transaction *transaction, bergy_err
 {
     struct database *database = transaction->database;
     bergy_status rc = database->memory == NULL
-                          ? bg_sqlite_connect("", SQLITE_OPEN_READWRITE, 0, &database->memory, err)
+                          ? bg_sqlite_connect("", SQLITE_OPEN_READWRITE, &database->memory, err)
                           : BERGY_OK;
 
     transaction->connection = database->memory;
@@ -144,8 +163,7 @@ static struct bg_sqlite_connection *take_idle(struct database *database, const s
            (idle->file.st_dev != file->st_dev || idle->file.st_ino != file->st_ino)) {
         idle->base.close(&idle->base);
     }
-    /* SQLite trusts its cached pages by a counter, which a backup copied over the file may share.
-     */
+    /* SQLite trusts its cached pages by a counter, which a restored backup may share. */
     if (idle != NULL && bg_os_modified_ms(&idle->file) != bg_os_modified_ms(file)) {
         sqlite3_db_release_memory(idle->handle);
     }
@@ -174,9 +192,10 @@ static bergy_status connect_to_file(struct transaction *transaction, enum bg_sql
     }
     transaction->connection = take_idle(database, &file);
     if (transaction->connection == NULL) {
-        BG_TRY(bg_sqlite_connect(database->path, flags, database->busy_timeout_ms,
-                                 &transaction->connection, err));
+        BG_TRY(bg_sqlite_connect(database->path, flags, &transaction->connection, err));
     }
+    int64_t left_ms = (transaction->deadline_us - bg_steady_us() + 999) / 1000;
+    sqlite3_busy_timeout(transaction->connection->handle, (int)BG_MAX(left_ms, 0));
     transaction->connection->file = file;
 done:
     return rc;
@@ -239,10 +258,12 @@ static bergy_status begin(void *context, enum bg_sql_access access, void **out, 
     if (transaction == NULL) {
         return bg_no_memory(err);
     }
-    *transaction =
-        (struct transaction){ database, .is_queued = is_in_memory || database->busy_count > 0,
-                              .is_exclusive = is_in_memory || access != BG_SQL_READ };
     enter();
+    *transaction =
+        (struct transaction){ database,
+                              .deadline_us = bg_steady_us() + database->busy_timeout_ms * 1000,
+                              .is_queued = is_in_memory || database->busy_count > 0,
+                              .is_exclusive = is_in_memory || access != BG_SQL_READ };
     if (transaction->is_queued) {
         bg_sqlite_queue_enter(&database->queue, transaction->is_exclusive);
     }

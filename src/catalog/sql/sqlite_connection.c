@@ -53,8 +53,8 @@ static void disconnect(struct bg_connection *base)
     bg_free(connection);
 }
 
-bergy_status bg_sqlite_connect(const char *path, int flags, int64_t busy_timeout_ms,
-                               struct bg_sqlite_connection **out, bergy_error *err)
+bergy_status bg_sqlite_connect(const char *path, int flags, struct bg_sqlite_connection **out,
+                               bergy_error *err)
 {
     struct bg_sqlite_connection *connection = BG_NEW(struct bg_sqlite_connection);
 
@@ -70,7 +70,6 @@ bergy_status bg_sqlite_connect(const char *path, int flags, int64_t busy_timeout
         disconnect(&connection->base);
         return rc;
     }
-    sqlite3_busy_timeout(connection->handle, (int)busy_timeout_ms);
     sqlite3_extended_result_codes(connection->handle, 1);
     *out = connection;
     return BERGY_OK;

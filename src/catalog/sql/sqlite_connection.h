@@ -22,7 +22,7 @@ struct bg_sqlite_connection {
 };
 
 /* `flags` are those of sqlite3_open_v2. Close it through `base`. */
-BG_NODISCARD bergy_status bg_sqlite_connect(const char *path, int flags, int64_t busy_timeout_ms,
+BG_NODISCARD bergy_status bg_sqlite_connect(const char *path, int flags,
                                             struct bg_sqlite_connection **out, bergy_error *err);
 
 /* As the driver's `execute`. */

@@ -2,11 +2,21 @@
 #include "serve/guard/folders.h"
 
 #include "base/alloc.h"
-#include "base/properties.h"
 #include "catalog/confine.h"
 #include "catalog/owner/lending.h"
 #include "io/location.h"
 #include "io/place.h"
+
+bool bg_key_names_folder(const char *key)
+{
+    static const char *const keys[] = { BG_FOLDER_PROPERTIES };
+    bool is_found = bg_is_earlier_folder_key(key);
+
+    for (size_t i = 0; i < BG_COUNT(keys); i++) {
+        is_found |= strcmp(key, keys[i]) == 0;
+    }
+    return is_found;
+}
 
 bool bg_folders_cover(const struct bg_folder_list *list, struct bg_str place)
 {
@@ -44,6 +54,8 @@ static bergy_status is_recorded_for(const bergy_table *table, const char *folder
 {
     const struct bg_metadata *metadata = table->state.metadata;
     struct bg_name_label name = bg_identifier_label(table->name);
+    bool holds_file = metadata->file_location != NULL &&
+                      bg_location_under(metadata->file_location, folder) != NULL;
     struct bg_record record;
     bergy_status rc =
         bg_record_read(bg_io_without_move(table->state.io), folder, arena, &record, err);
@@ -58,14 +70,14 @@ static bergy_status is_recorded_for(const bergy_table *table, const char *folder
             *out = false;
             break;
         }
-        *out |= strcmp(party->table, name.text) == 0 ||
+        *out |= strcmp(party->table, name.text) == 0 || holds_file ||
                 (knows_home && strcmp(party->home, metadata->location) == 0);
     }
     return rc;
 }
 
 static bergy_status add_if_own(const struct bg_serve *serve, const bergy_table *table,
-                               const char *location, struct bg_arena *arena,
+                               const char *location, bool knows_home, struct bg_arena *arena,
                                struct bg_folder_list *list, bergy_error *err)
 {
     const struct bg_metadata *metadata = table->state.metadata;
@@ -77,7 +89,7 @@ static bergy_status add_if_own(const struct bg_serve *serve, const bergy_table *
     BG_TRY(bg_roots_check_folder(serve->roots, folder, err));
     if (!is_own && !bg_folders_cover(list, folder.place)) {
         BG_TRY(is_recorded_for(table, folder.location,
-                               holds_metadata_file(metadata, metadata->location), arena, &is_own,
+                               knows_home, arena, &is_own,
                                err));
     }
     if (is_own) {
@@ -91,15 +103,17 @@ bergy_status bg_folders_of_table(const struct bg_serve *serve, const bergy_table
                                  struct bg_arena *arena, struct bg_folder_list *out,
                                  bergy_error *err)
 {
-    static const char *const keys[] = { BG_FOLDER_PROPERTIES };
     const struct bg_metadata *metadata = table->state.metadata;
     struct bg_served_folder file;
     bergy_status rc;
 
-    BG_TRY(add_if_own(serve, table, metadata->location, arena, out, err));
-    for (size_t i = 0; i < BG_COUNT(keys); i++) {
-        const char *folder = bg_property_text(metadata->properties, keys[i], "");
-        BG_TRY(folder[0] != '\0' ? add_if_own(serve, table, folder, arena, out, err) : BERGY_OK);
+    BG_TRY(add_if_own(serve, table, metadata->location, false, arena, out, err));
+    bool knows_home = bg_folder_count(out) > 0;
+    for (size_t i = 0; i < metadata->properties.count; i++) {
+        bergy_property property = metadata->properties.items[i];
+        if (bg_key_names_folder(property.key) && property.value[0] != '\0') {
+            BG_TRY(add_if_own(serve, table, property.value, knows_home, arena, out, err));
+        }
     }
     BG_TRY(bg_buf_status(&out->items, err));
     /* The file may have been replaced by a link to another table's. */

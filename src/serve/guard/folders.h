@@ -8,6 +8,17 @@
 #include "serve/state.h"
 #include "table/table.h"
 
+/* A property whose key starts so names a folder that the table has left, and still has files in. */
+#define BG_EARLIER_FOLDER "bergy.earlier-folder."
+
+static inline bool bg_is_earlier_folder_key(const char *key)
+{
+    return strncmp(key, BG_EARLIER_FOLDER, strlen(BG_EARLIER_FOLDER)) == 0;
+}
+
+/* Whether it is such a key, or one of BG_FOLDER_PROPERTIES. */
+bool bg_key_names_folder(const char *key);
+
 /* A zeroed list is empty. It borrows its texts, and a failure is kept in `items`. */
 struct bg_folder_list {
     struct bg_buf items; /* struct bg_served_folder */
@@ -29,8 +40,8 @@ bool bg_folders_cover(const struct bg_folder_list *list, struct bg_str place);
 void bg_folders_add(struct bg_folder_list *list, struct bg_served_folder folder);
 
 /*
- * Finds those of the table's location, data path and metadata path that are its alone. There are
- * none if its metadata file lies in none of them. The texts live in `arena`.
+ * Finds those of the table's location, data path, metadata path and earlier folders that are its
+ * alone. There are none if its metadata file lies in none of them. The texts live in `arena`.
  */
 BG_NODISCARD bergy_status bg_folders_of_table(const struct bg_serve *serve,
                                               const bergy_table *table, struct bg_arena *arena,

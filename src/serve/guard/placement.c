@@ -1,6 +1,9 @@
 /* Judging the folders that a request names. */
 #include "serve/guard/placement.h"
 
+#include <inttypes.h>
+
+#include "base/hash.h"
 #include "base/properties.h"
 #include "catalog/owner/lending.h"
 #include "catalog/owner/names.h"
@@ -131,19 +134,59 @@ bergy_status bg_place_properties(struct bg_request *request, bergy_identifier na
                                  bergy_properties properties, struct bg_folder_list *folders,
                                  bergy_error *err)
 {
-    static const char *const keys[] = { BG_FOLDER_PROPERTIES };
     bergy_status rc = BERGY_OK;
 
     /* Each of a key's repeats is judged, whichever would count. */
-    for (size_t i = 0; i < properties.count; i++) {
-        for (size_t k = 0; k < BG_COUNT(keys); k++) {
-            BG_TRY(strcmp(properties.items[i].key, keys[k]) == 0
-                       ? bg_place_folder(request, name, properties.items[i].value, folders, err)
-                       : BERGY_OK);
+    for (size_t i = 0; i < properties.count && rc == BERGY_OK; i++) {
+        if (bg_key_names_folder(properties.items[i].key)) {
+            rc = bg_place_folder(request, name, properties.items[i].value, folders, err);
         }
     }
-done:
     return rc;
+}
+
+/* The table's folder that the update replaces or takes away, or NULL. `index` counts its keys. */
+static const char *folder_left(const struct bg_metadata *before, const struct bg_update *update,
+                               size_t index)
+{
+    if (update->action == BG_SET_LOCATION) {
+        return strcmp(update->text, before->location) != 0 ? before->location : NULL;
+    }
+    bool sets = update->action == BG_SET_PROPERTIES;
+    const char *key = sets ? update->properties.items[index].key : update->keys.items[index];
+    const char *old = bg_key_names_folder(key) && !bg_is_earlier_folder_key(key)
+                          ? bg_property_text(before->properties, key, "")
+                          : "";
+    return old[0] != '\0' && (!sets || strcmp(old, update->properties.items[index].value) != 0)
+               ? old
+               : NULL;
+}
+
+bergy_status bg_keep_earlier_folders(struct bg_request *request, const struct bg_metadata *before,
+                                     struct bg_updates *updates, bergy_error *err)
+{
+    size_t count = before->snapshot_count > 0 ? bg_updates_count(updates) : 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct bg_update update = *bg_updates_at(updates, i);
+        size_t keys = update.action == BG_SET_PROPERTIES      ? update.properties.count
+                      : update.action == BG_REMOVE_PROPERTIES ? update.keys.count
+                                                              : update.action == BG_SET_LOCATION;
+        for (size_t k = 0; k < keys; k++) {
+            bergy_property kept = { NULL, folder_left(before, &update, k) };
+            if (kept.value == NULL) {
+                continue;
+            }
+            kept.key = bg_arena_printf(&request->arena, BG_EARLIER_FOLDER "%016" PRIx64,
+                                       bg_xxh64(bg_str_c(kept.value)));
+            if (kept.key == NULL) {
+                return bg_no_memory(err);
+            }
+            bg_updates_add(updates,
+                           (struct bg_update){ BG_SET_PROPERTIES, .properties = { &kept, 1 } });
+        }
+    }
+    return BERGY_OK;
 }
 
 bergy_status bg_place_updates(struct bg_request *request, bergy_identifier name,

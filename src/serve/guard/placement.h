@@ -34,6 +34,11 @@ BG_NODISCARD bergy_status bg_place_updates(struct bg_request *request, bergy_ide
                                            const struct bg_updates *updates,
                                            struct bg_folder_list *folders, bergy_error *err);
 
+/* Adds updates that keep each folder which the others would leave as one of the table's own. */
+BG_NODISCARD bergy_status bg_keep_earlier_folders(struct bg_request *request,
+                                                  const struct bg_metadata *before,
+                                                  struct bg_updates *updates, bergy_error *err);
+
 /* Checks the `location` among properties that a namespace is to get. */
 BG_NODISCARD bergy_status bg_place_namespace(struct bg_request *request, bergy_identifier space,
                                              bergy_properties properties, bergy_error *err);

@@ -18,6 +18,8 @@ enum stage {
 #define MAX_SKIPPED_BYTES (4 * BG_SERVE_MAX_BODY_BYTES)
 #define MAX_SKIPPED_BYTES_OF_STRANGER BG_MIB
 
+#define BYTES_PER_JSON_VALUE 48
+
 struct exchange {
     struct bg_request request;
     struct bg_exchanges *all;
@@ -197,6 +199,17 @@ static enum MHD_Result take_head(struct exchange *exchange, struct MHD_Connectio
     return MHD_YES;
 }
 
+/* Parsed, a small value takes many times the room of its text. Each follows one of these marks. */
+static size_t memory_for(const char *data, size_t len)
+{
+    size_t marks = 0;
+
+    for (size_t i = 0; i < len; i++) {
+        marks += data[i] == ',' || data[i] == '[' || data[i] == '{';
+    }
+    return len + marks * BYTES_PER_JSON_VALUE;
+}
+
 /* Each piece earns the client the time that its size needs, and no more. */
 static enum MHD_Result take_body(struct exchange *exchange, const char *data, size_t len)
 {
@@ -207,11 +220,14 @@ static enum MHD_Result take_body(struct exchange *exchange, const char *data, si
     if (exchange->stage == SKIPS_BODY) {
         return exchange->received_bytes <= max_skipped_bytes(exchange) ? MHD_YES : MHD_NO;
     }
-    exchange->held_bytes += len;
-    bool has_room = (exchange->all->body_bytes += len) <= BG_SERVE_MAX_ALL_BODIES_BYTES;
+    size_t bytes = memory_for(data, len);
+    exchange->held_bytes += bytes;
+    bool has_room = (exchange->all->body_bytes += bytes) <= BG_SERVE_MAX_ALL_BODIES_BYTES;
     bg_buf_append(&request->body, data, len);
     if (request->body.len > bg_request_max_body(request)) {
         refuse_size(exchange);
+    } else if (exchange->held_bytes > BG_SERVE_MAX_ALL_BODIES_BYTES / 2) {
+        bg_request_turn_away(request, 413, "the request's body has too many values");
     } else if (!has_room || request->body.failure != BERGY_OK) {
         bg_request_turn_away(request, 503, "the server holds too many large requests");
     } else {

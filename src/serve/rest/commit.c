@@ -28,7 +28,8 @@ static bergy_status batch_init(struct batch *batch, struct bg_request *request, 
                                bergy_error *err)
 {
     *batch = (struct batch){ request, BG_ARENA_ARRAY(&request->arena, struct change, count),
-                             .commits = BG_ARENA_ARRAY(&request->arena, struct bg_direct_commit, count) };
+                             .commits =
+                                 BG_ARENA_ARRAY(&request->arena, struct bg_direct_commit, count) };
     if (batch->changes == NULL || batch->commits == NULL) {
         return bg_no_memory(err);
     }
@@ -101,6 +102,10 @@ static bergy_status read_change(struct batch *batch, size_t index, bergy_error *
         bg_buf_append_str(&folders.items, bg_buf_view(&change->served->own.items));
     }
     BG_TRY(bg_place_updates(request, change->name, &commit->updates, &folders, err));
+    if (change->served != NULL) {
+        BG_TRY(bg_keep_earlier_folders(request, change->served->table->state.metadata,
+                                       &commit->updates, err));
+    }
     bg_buf_append_str(&batch->folders.items, bg_buf_view(&folders.items));
 done:
     bg_buf_dispose_into(&folders.items, &batch->folders.items);

@@ -30,6 +30,7 @@ bergy_status bg_serve_load_table(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_create_table(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_register_table(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_made_table_again(struct bg_request *request, bergy_error *err);
+bergy_status bg_serve_find_twin(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_drop_table(struct bg_request *request, bergy_error *err);
 
 /* commit.c */

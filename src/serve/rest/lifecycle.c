@@ -1,6 +1,7 @@
 /* Creating, staging, registering, dropping and purging tables. */
 #include "bergy/cleanup.h"
 #include "bergy/commit.h"
+#include "catalog/owner/parties.h"
 #include "io/backends.h"
 #include "io/location.h"
 #include "serve/guard/placement.h"
@@ -192,6 +193,49 @@ done:
     return rc;
 }
 
+/* Our own route. bergy, as a client, asks it before it deletes any of a table's files. */
+bergy_status bg_serve_find_twin(struct bg_request *request, bergy_error *err)
+{
+    struct bg_parties parties = { .catalog = request->serve->catalog, .name = request->name };
+    struct bg_served_table *served = NULL;
+    struct bg_buf *out = &request->answer.own;
+    bergy_status rc;
+
+    BG_TRY(bg_request_load(request, request->name, BERGY_RIGHT_READ, &served, err));
+    parties.table = &served->table->state;
+    BG_TRY(bg_parties_find(&parties, err));
+    bg_json_begin_object(out, NULL);
+    if (parties.other_table != NULL) {
+        bool may_know = bg_may_everywhere(request, BERGY_RIGHT_READ);
+        bg_json_put_text(out, "twin", may_know ? parties.other_table : "(hidden)");
+    }
+    bg_json_end_object(out);
+done:
+    bg_arena_dispose(&parties.arena);
+    bg_served_table_release(served);
+    return rc;
+}
+
+static const char *uuid_of(const bergy_table *table)
+{
+    return table->state.metadata->uuid != NULL ? table->state.metadata->uuid : "";
+}
+
+/* A purge may fail after it has dropped the table, and another may have taken the name since. */
+static bergy_status drop_if_same(struct bg_request *request, const bergy_table *table,
+                                 bergy_error *err)
+{
+    bergy_catalog *catalog = request->serve->catalog;
+    bergy_table *now = NULL;
+    bergy_status rc = bergy_catalog_load_table(catalog, request->name, &now, err);
+
+    if (rc == BERGY_OK && strcmp(uuid_of(now), uuid_of(table)) == 0) {
+        rc = bergy_catalog_drop_table(catalog, request->name, err);
+    }
+    bergy_table_release(now);
+    return rc == BERGY_NO_SUCH_TABLE ? BERGY_OK : rc;
+}
+
 /*
  * Files are deleted only where that is proved safe. Where it is not, the table is dropped all the
  * same, as clients expect, and its files stay.
@@ -202,24 +246,21 @@ static bergy_status purge(struct bg_request *request, bergy_error *err)
     bergy_cleanup_options options = { sizeof options, .report = &report };
     bergy_table *table = NULL;
     bergy_status rc = bg_request_table(request, request->name, BERGY_RIGHT_WRITE, &table, err);
-    bool was_loaded = rc == BERGY_OK;
 
-    rc = was_loaded ? bergy_table_purge(table, &options, err) : rc;
-    bergy_table_release(table);
+    rc = rc == BERGY_OK ? bergy_table_purge(table, &options, err) : rc;
     if (rc == BERGY_OK) {
         bg_buf_printf(&request->remarks, "purged %llu files",
                       (unsigned long long)report.files_deleted);
-        return BERGY_OK;
+    } else if (!bg_is_missing(rc) && rc != BERGY_IO && rc != BERGY_NO_MEMORY &&
+               rc != BERGY_COMMIT_UNKNOWN) {
+        bg_buf_printf(&request->remarks, "its files were kept: %s", err->message);
+        bg_answer_add_header(request, "Warning",
+                             "199 bergy \"the files were kept; see the server's log\"");
+        rc = table != NULL ? drop_if_same(request, table, err)
+                           : bergy_catalog_drop_table(request->serve->catalog, request->name, err);
     }
-    if (bg_is_missing(rc) || rc == BERGY_IO || rc == BERGY_NO_MEMORY ||
-        rc == BERGY_COMMIT_UNKNOWN) {
-        return rc;
-    }
-    bg_buf_printf(&request->remarks, "its files were kept: %s", err->message);
-    bg_answer_add_header(request, "Warning",
-                         "199 bergy \"the files were kept; see the server's log\"");
-    rc = bergy_catalog_drop_table(request->serve->catalog, request->name, err);
-    return was_loaded && rc == BERGY_NO_SUCH_TABLE ? BERGY_OK : rc;
+    bergy_table_release(table);
+    return rc;
 }
 
 bergy_status bg_serve_drop_table(struct bg_request *request, bergy_error *err)

@@ -13,7 +13,7 @@ static bool is_for_views(const struct bg_request *request)
     return (request->route->flags & BG_ROUTE_VIEW) != 0;
 }
 
-/* A client that sends neither parameter cannot turn pages, and gets every name. */
+/* A client that sends no token, not even an empty one, cannot turn pages, and gets every name. */
 static bergy_status read_paging(struct bg_request *request, bergy_list_options *options,
                                 bergy_error *err)
 {
@@ -29,7 +29,8 @@ static bergy_status read_paging(struct bg_request *request, bergy_list_options *
         if (count < 1 || *end != '\0') {
             return bg_fail(err, BERGY_INVALID, "pageSize must be a number, 1 or more");
         }
-        options->page_size = (uint64_t)BG_MIN(count, BG_SERVE_MAX_PAGE_NAMES);
+        options->page_size =
+            options->page_token != NULL ? (uint64_t)BG_MIN(count, BG_SERVE_MAX_PAGE_NAMES) : 0;
     }
 done:
     return rc;

@@ -23,7 +23,8 @@ static void answer(struct bg_request *request, bergy_view *view)
 
 /*
  * Loads the view, and finds the folder that is its own: the one that its file really lies in, or
- * the one above if that is `metadata`. On a disk the file may have been changed, or made a link.
+ * its location if the file lies in `metadata` there. On a disk the file may have been changed, or
+ * made a link.
  */
 static bergy_status load(struct bg_request *request, bergy_right right, bergy_view **out,
                          struct bg_folder_list *own, bergy_error *err)
@@ -37,10 +38,9 @@ static bergy_status load(struct bg_request *request, bergy_right right, bergy_vi
         return BERGY_OK;
     }
     const char *parent = bg_location_parent((*out)->file_location, &request->arena);
-    if (parent != NULL && bg_str_ends_with(bg_str_c(parent), bg_str_c("/metadata"))) {
-        parent = bg_location_parent(parent, &request->arena);
-    }
     BG_TRY(bg_allocated(parent, err));
+    const char *rest = bg_location_under(parent, (*out)->metadata.location);
+    parent = rest != NULL && strcmp(rest, "/metadata") == 0 ? (*out)->metadata.location : parent;
     BG_TRY(bg_served_folder_of(parent, &request->arena, &folder, err));
     BG_TRY(bg_served_folder_of((*out)->file_location, &request->arena, &file, err));
     bg_folders_add(own, folder);

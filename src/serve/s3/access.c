@@ -76,11 +76,9 @@ static void put_settings(struct bg_buf *out, const struct bg_own_s3 *s3)
     bg_json_put_text(out, "client.region", s3->region);
     bg_json_put_text(out, "s3.region", s3->region);
     if (s3->endpoint != NULL) {
-        bool in_host = bg_str_is_fold(
-            bg_str_c(bg_property_text(own, "s3.force-virtual-addressing", "")), "true");
         bg_json_put_text(out, "s3.endpoint", s3->endpoint);
         bg_json_put_text(out, "s3.path-style-access",
-                         bg_property_text(own, "s3.path-style-access", in_host ? "false" : "true"));
+                         bg_own_s3_is_path_style(s3) ? "true" : "false");
     }
     if (bg_has_word("s3 kms dsse-kms", bg_str_c(encryption))) {
         bg_json_put_text(out, "s3.sse.type", encryption);

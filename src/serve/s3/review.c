@@ -111,6 +111,10 @@ static bergy_status split(struct review *review, const struct bg_own_s3 *s3,
     bool is_ours = s3->endpoint != NULL
                        ? split_at(review, url, s3->endpoint)
                        : split_at(review, url, regional) || split_at(review, url, global);
+    /* A store that takes no buckets in its host would find one in the path. */
+    if (is_ours && s3->endpoint != NULL && bg_own_s3_is_path_style(s3)) {
+        is_ours = url.host.len == bg_url_split(s3->endpoint).host.len;
+    }
     return is_ours ? BERGY_OK : deny(err, "it is not for the server's store");
 }
 

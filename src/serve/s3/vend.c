@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/properties.h"
 #include "encoding/json.h"
 #include "io/auth/aws_sources.h"
 #include "io/http/url.h"
@@ -79,6 +80,15 @@ bergy_status bg_own_s3_credentials(struct bg_own_s3 *s3, struct bg_arena *arena,
     bergy_status rc =
         bg_lease_get(&s3->aws.lease, bg_aws_find_credentials, &s3->aws, arena, out, err);
     return rc == BERGY_OK ? rc : bg_error_recast(err, rc, rc, BERGY_IO);
+}
+
+bool bg_own_s3_is_path_style(const struct bg_own_s3 *s3)
+{
+    const char *in_host = bg_property_text(s3->aws.properties, "s3.force-virtual-addressing", "");
+    const char *usual = bg_str_is_fold(bg_str_c(in_host), "true") ? "false" : "true";
+
+    return bg_str_is_fold(
+        bg_str_c(bg_property_text(s3->aws.properties, "s3.path-style-access", usual)), "true");
 }
 
 struct bg_str bg_s3_path_of(struct bg_served_folder folder)

@@ -41,4 +41,7 @@ BG_NODISCARD bergy_status bg_vend(struct bg_serve *serve, struct bg_own_s3 *s3,
                                   const struct bg_s3_scope *scope, struct bg_arena *arena,
                                   struct bg_credentials *out, bergy_error *err);
 
+/* For a store with an endpoint: whether a bucket is named in the path, and not in the host. */
+bool bg_own_s3_is_path_style(const struct bg_own_s3 *s3);
+
 #endif

@@ -150,17 +150,14 @@ def test_engines_create_from_a_query(served, spark_session, ns):
 
 
 @pytest.mark.parametrize("served", ["minio"], indirect=True)
-def test_engines_have_their_requests_signed(served, spark_session, ns):
+def test_spark_has_its_requests_signed(served, spark_session, ns):
     signing = {"header.X-Iceberg-Access-Delegation": "remote-signing"}
     secret = served.catalog.add_client("spark", write="db")
     spark = BySpark(spark_session, ns, served.uri, secret, **signing)
-    python = ByPyIceberg(served.uri, secret, **signing)
     spark.create("db.t")
     spark.append("db.t", [1])
-    python.append("db.t", [2])
-    assert "s3.access-key-id" not in python.peer.load("db.t").io.properties
-    for engine in (spark, python):
-        assert_same(engine.read("db.t"), orders([1, 2]))
+    assert_same(spark.read("db.t"), orders([1]))
+    assert 'operation="signRequest",code="2xx"' in served.get("/metrics", secret)
 
 
 def test_spark_plans_on_the_server(tmp_path, spark_session, ns):

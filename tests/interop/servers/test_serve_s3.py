@@ -106,6 +106,7 @@ def test_nothing_outside_the_table_is_signed(served, s3, ns):
         ("GET", f"{own}%2F..%2Ft2/data/x"),
         ("GET", f"{s3.url}/other/{ns}/db/t/data/x"),
         ("GET", f"http://store.invalid/{BUCKET}/{ns}/db/t/data/x"),
+        ("GET", f"{s3.url.replace('//', f'//{BUCKET}.')}/{ns}/db/t/data/x"),
         ("GET", bucket),
         ("GET", f"{bucket}?list-type=2&prefix={ns}/db/t"),
         ("GET", f"{bucket}?prefix={ns}/db/t/&prefix={ns}/"),

@@ -34,6 +34,7 @@ FOLDER_KEYS = [
     "write.metadata.path",
     "write.object-storage.path",
     "write.folder-storage.path",
+    "bergy.earlier-folder.a",
 ]
 NUMBERS = count()
 
@@ -201,6 +202,39 @@ def test_the_folders_that_are_allowed_can_be_used(lake, name):
     assert lake.mine.commit(f"{name}a", set_properties(k="v")).status == 200
 
 
+def test_a_table_keeps_the_folders_that_it_has_left(lake, name):
+    home = lake.folder / "lake/warehouse/mine"
+    first = lake.mine.create_table(name).json["metadata"]["location"]
+    for count_, update in enumerate(
+        [
+            set_properties(**{"write.data.path": f"{home}/{name}-data"}),
+            {"action": "remove-properties", "removals": ["write.data.path"]},
+            {"action": "set-location", "location": f"{home}/{name}-second"},
+            {"action": "set-location", "location": first},
+            set_properties(**{"write.metadata.path": f"{first}/more"}),
+        ]
+    ):
+        lake_as_pyiceberg(lake).load_table(name).append(PLAIN)
+        assert lake.mine.commit(name, update).status == 200
+        page = lake.mine("GET", f"/table?in=mine&name={name.split('.')[1]}")
+        assert page.text.count(">plain<") == count_ + 1
+    lake.catalog.rename_table(name, f"{name}r")
+    assert len(lake.mine.ok("POST", f"{path_of(name + 'r')}/plan", {})["file-scan-tasks"]) == 5
+
+
+def test_a_table_named_metadata_takes_no_other_folder(lake, name):
+    assert lake.mine.create_table("mine.metadata").status == 200
+    assert lake.mine.create_table(name, **{"stage-create": True}).status == 200
+
+
+def test_a_view_in_a_folder_named_metadata_does_not_own_the_one_above(lake, name):
+    deep = lake.folder / "lake/warehouse/mine/deep"
+    made = lake.mine.create_view(name, properties={"write.metadata.path": f"{deep}/metadata"})
+    assert made.status == 200
+    update = set_properties(**{"write.metadata.path": f"{deep}/renamed/metadata"})
+    assert lake.mine("POST", path_of(name, "views"), {"updates": [update]}).status == 403
+
+
 def test_a_registered_file_must_lie_inside_and_point_inside(lake, name):
     outside = lake.tables["outside"].metadata_location
     inside = lake.folder / "lake/warehouse/mine/planted.metadata.json"
@@ -336,7 +370,9 @@ def test_what_the_catalog_has_outside_is_not_served(lake, name):
     source = {"metadata_location": outside.metadata_location}
     lake.catalog.lake.create(f"{name}e", kind="external", format_properties=source)
     database = {"uri": f"sqlite:///{lake.folder}/outside/iceberg_catalog.db"}
-    lake.catalog.lake.create(f"{name}f", kind="federated", format_properties=database, remote="theirs.t")
+    lake.catalog.lake.create(
+        f"{name}f", kind="federated", format_properties=database, remote="theirs.t"
+    )
     lake.catalog.create_table(
         f"{name}p", ROWS.schema, location=f"{lake.folder}/apart", properties={"k": WORD}
     )

@@ -56,6 +56,12 @@ def test_a_long_head_and_a_deep_body_are_refused(server):
     assert server("POST", "/v1/namespaces", b"[" * 100_000).status == 400
 
 
+def test_a_body_of_very_many_small_values_is_refused(server):
+    body = b'{"namespace":["many"],"more":[%b0]}'
+    assert server("POST", "/v1/namespaces", body % (b"0," * 2_000_000)).status == 413
+    assert server("POST", "/v1/namespaces", body % (b"0," * 1_000_000)).status == 200
+
+
 def test_slow_clients_are_cut_and_others_are_served(server):
     starts = [
         b"",

@@ -105,6 +105,14 @@ def test_a_filter_keeps_each_file_that_any_engine_would_match(planner, predicate
     assert planner.rows_for(filter=predicate) == rows
 
 
+def test_a_literal_that_a_float_cannot_hold_keeps_the_file(server, catalog):
+    """As a double, the stored 0.1 is greater than the literal."""
+    catalog.create_table("db.t", "x float").append(pa.table({"x": pa.array([0.1], pa.float32())}))
+    for value, count in (0.1, 1), (0.5, 0):
+        plan = server.ok("POST", PLAN, {"filter": leaf("gt", "x", value=value)})
+        assert len(plan["file-scan-tasks"]) == count
+
+
 def test_snapshots_names_and_metrics(planner):
     ids = [snapshot.snapshot_id for snapshot in planner.table.snapshots()]
     assert planner.rows_for(**{"snapshot-id": ids[1]}) == [0, 1]

@@ -118,6 +118,7 @@ def test_pages_give_each_name_once(server):
         seen += [item["name"] for item in page["identifiers"]]
         token = page["next-page-token"]
     assert seen == names
+    assert server.ok("GET", f"{space_path('db')}/tables?pageSize=3")["next-page-token"] is None
     assert server("GET", f"{space_path('db')}/tables?pageSize=0").status == 400
 
 
@@ -275,11 +276,31 @@ def test_bergy_as_a_client_shares_the_servers_record(server, catalog, bergy):
     table.append(ROWS)
     table.overwrite(ROWS)
     bergy(
-        "expire-snapshots", "db.t", "--retain-last", "1", "--older-than", "0s", "--yes", "--uri", server.uri
+        "expire-snapshots",
+        "db.t",
+        "--retain-last",
+        "1",
+        "--older-than",
+        "0s",
+        "--yes",
+        "--uri",
+        server.uri,
     )
     folder = local_path(table.location())
     assert len(list(folder.glob("data/*"))) == 1
-    assert catalog.purge_table("db.t").files_deleted > 0
+    assert catalog.purge_table("db.t").deleted_files
+
+
+def test_bergy_as_a_client_spares_the_files_of_a_twin(server, catalog, bergy, tmp_path):
+    """Another program registers the table again in the database, and writes no record."""
+    table = catalog.create_table("db.t", ROWS.schema)
+    table.append(ROWS)
+    theirs = load_pyiceberg("default", uri=f"sqlite:///{tmp_path}/iceberg_catalog.db")
+    twin = theirs.register_table("db.twin", table.metadata_location)
+    table.overwrite(ROWS)
+    flags = "--retain-last", "1", "--older-than", "0s", "--yes", "--uri", server.uri
+    assert "db.twin" in bergy("expire-snapshots", "db.t", *flags, status=1).stderr
+    assert twin.scan().to_arrow().num_rows == 3
 
 
 def test_lake_tables_are_served_as_what_they_are(server, catalog, bergy, tmp_path):

@@ -81,6 +81,7 @@ ROUTES = {
     ),
     "reportMetrics": ("reader", "POST", f"{TABLE}/metrics", {"report-type": "scan-report"}, 204),
     "loadCredentials": ("reader", "GET", f"{TABLE}/credentials", None, 200),
+    "findTwin": ("reader", "GET", f"{TABLE}/bergy-twin", None, 200),
     "signRequest": ("reader", "POST", f"{path_of('db.x.none')}/sign", SIGN, 404),
     "planTableScan": ("reader", "POST", f"{TABLE}/plan", {}, 200),
     "fetchPlanningResult": ("reader", "GET", f"{TABLE}/plan/x", None, 404),
@@ -188,7 +189,7 @@ def test_nothing_tells_of_what_a_caller_may_not_read(guarded):
     deep = guarded.holding(
         guarded.bergy("client", "add", "deep", "--read", "other.deep").stdout.strip()
     )
-    page = deep.ok("GET", "/v1/namespaces?pageSize=1")
+    page = deep.ok("GET", "/v1/namespaces?pageSize=1&pageToken=")
     assert page == {"namespaces": [["other"]], "next-page-token": None}
     assert deep.ok("GET", space_path("other"))["properties"] == {}
     assert deep("GET", f"{space_path('other')}/tables").status == 403

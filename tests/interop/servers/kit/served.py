@@ -22,8 +22,9 @@ class Served:
     def uri(self):
         return f"http://{HOST}:{self.port}"
 
-    def get(self, path):
-        with urllib.request.urlopen(self.uri + path) as answer:
+    def get(self, path, secret=""):
+        request = urllib.request.Request(self.uri + path, headers={"Authorization": f"Bearer {secret}"})
+        with urllib.request.urlopen(request) as answer:
             return answer.read().decode()
 
     def events(self):
