@@ -13,7 +13,7 @@ CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error --timeout 600 --te
 C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
-.PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop soak bench lint format
+.PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop serving soak bench lint format
 .PHONY: install deb clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
@@ -78,12 +78,16 @@ arm64: packages-arm64
 interop: packages-interop all
 	@PYTHON='$(PYTHON)' tests/interop/run $(ARGS)
 
+# The server under Apache's compatibility kit, in Chromium, as a pair, and for a million requests.
+serving: packages-interop packages-serving all
+	@PYTHON='$(PYTHON)' tests/interop/run serving -s $(ARGS)
+
 # The soak test at full length, on disk and on MinIO.
 soak: packages-interop all
 	@PYTHON='$(PYTHON)' BERGY_SOAK_COMMITS=$(SOAK_COMMITS) tests/interop/run servers/test_soak.py -s $(ARGS)
 
 # Beside the peers. ARGS choose workloads: make bench ARGS='scan q6', or ARGS=--help
-bench: packages-interop all
+bench: packages-interop packages-bench all
 	@PYTHON='$(PYTHON)' bench/run $(ARGS)
 
 lint: packages-lint sanitized $(VENV)/installed

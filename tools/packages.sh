@@ -52,6 +52,9 @@ interop npm            command -v npm
 interop odbc-postgresql ls /usr/lib/*/odbc/psqlodbca.so
 interop postgresql     ls /usr/lib/postgresql/*/bin/initdb
 interop maven          command -v mvn
+serving chromium       command -v chromium
+serving chromium-driver command -v chromedriver
+bench wrk              command -v wrk
 test  time             [ -x /usr/bin/time ]
 END
 }

@@ -84,7 +84,7 @@ static char *fill_catalog(enum caller caller)
     char *secret = NULL;
 
     test_create((struct test_definition){ "i int, s string, x float", .partition_by = "i" });
-    test_append("1,a,0.5;2,b,1.5");
+    test_append("[[1,\"a\",0.5],[2,\"b\",1.5]]");
     assert_ok(bergy_catalog_create_namespace(test_catalog(), (bergy_identifier){ hidden, 1 },
                                              secret_table.properties, &test_error));
     assert_ok(bergy_catalog_create_table(test_catalog(), (bergy_identifier){ hidden, 2 },
@@ -124,15 +124,13 @@ static const char *const SEEDS[] = {
     "POST /v1/namespaces/db/tables\n\n{'name':'u','stage-create':false,'schema':" SCHEMA "}" END
     "POST /v1/tables/rename\n\n{'source':{'namespace':['db'],'name':'u'},"
     "'destination':{'namespace':['db'],'name':'v'}}" END "GET /v1/namespaces/db/tables\n\n" END
-    "DELETE " TABLE "?purgeRequested=true\n\n" END
-    "POST "
+    "DELETE " TABLE "?purgeRequested=true\n\n" END "POST "
     "/v1/namespaces/db/register\n\n{'name':'r','metadata-location':'memory:/a','overwrite':true}",
 
     "POST " TABLE
     "\nIdempotency-Key:0190c4e2-6d1b-7c3a-9f10-2b5d8e7a1c44\n{'requirements':[{'type':"
     "'assert-current-schema-id','current-schema-id':0}],'updates':[{'action':'set-properties',"
-    "'updates':{'write.data.path':''}},{'action':'add-schema','schema':" SCHEMA "}]}" END
-    "POST "
+    "'updates':{'write.data.path':''}},{'action':'add-schema','schema':" SCHEMA "}]}" END "POST "
     "/v1/transactions/commit\n\n{'table-changes':[{'identifier':{'namespace':['db'],'name':'t'},"
     "'updates':[{'action':'remove-snapshot-ref','ref-name':'main'}]}]}" END "GET " TABLE
     "?snapshots=refs\nIf-None-Match:*\n" END "GET " TABLE "/bergy-twin\n\n",
@@ -149,8 +147,7 @@ static const char *const SEEDS[] = {
     ",'view-version':{'version-id':1,"
     "'schema-id':0,'timestamp-ms':1,'summary':{},'default-namespace':['db'],'representations':[{'"
     "type':"
-    "'sql','dialect':'spark','sql':'SELECT 1'}]}}" END
-    "POST "
+    "'sql','dialect':'spark','sql':'SELECT 1'}]}}" END "POST "
     "/v1/namespaces/db/views/v\n\n{'updates':[{'action':'set-properties','updates':{'a':'b'}}]}" END
     "GET /view?in=db&name=v\n\n" END "DELETE /v1/namespaces/db/views/v\n\n",
 

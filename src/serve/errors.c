@@ -63,6 +63,17 @@ static void word_taken(const struct bg_request *request, bool wants_view, bergy_
                  is_view == wants_view ? "" : "with same name ", name.text);
 }
 
+static void word_invalid(struct bg_answer *answer, bergy_error *err)
+{
+    char dialect[64];
+
+    if (sscanf(err->message, "there are two queries in the dialect '%63[^']'", dialect) == 1) {
+        answer->error_type = "IllegalArgumentException";
+        bg_error_set(err, BERGY_INVALID,
+                     "Invalid view version: Cannot add multiple queries for dialect %s", dialect);
+    }
+}
+
 void bg_error_classify(struct bg_request *request, bergy_status status, bergy_error *err)
 {
     struct bg_answer *answer = &request->answer;
@@ -85,6 +96,8 @@ void bg_error_classify(struct bg_request *request, bergy_status status, bergy_er
         word_taken(request, is_view, err);
     } else if (status == BERGY_CONFLICT) {
         bg_error_prefix(err, "Cannot commit");
+    } else if (status == BERGY_INVALID) {
+        word_invalid(answer, err);
     }
 }
 

@@ -42,9 +42,13 @@ static bergy_status check_snapshot_fields(const struct bg_metadata *m,
  * snapshot's.
  */
 static bergy_status check_snapshot_order(const struct bg_metadata *m,
-                                         const struct bg_snapshot *snapshot, bergy_error *err)
+                                         const struct bg_update *update, bergy_error *err)
 {
-    if (bg_format_has(m->format_version, BG_SEQUENCE_NUMBERS) &&
+    const struct bg_snapshot *snapshot = update->snapshot;
+    bool may_be_late = update->root_may_be_late && snapshot->parent_id == BG_NO_SNAPSHOT &&
+                       snapshot->sequence_number > 0;
+
+    if (bg_format_has(m->format_version, BG_SEQUENCE_NUMBERS) && !may_be_late &&
         snapshot->sequence_number <= m->last_sequence_number) {
         return bg_fail(err, BERGY_CONFLICT,
                        "the new snapshot has sequence number %" PRId64
@@ -73,11 +77,11 @@ bergy_status bg_apply_add_snapshot(struct bg_draft *draft, const struct bg_updat
      * not refused as invalid.
      */
     if (bg_metadata_snapshot(m, snapshot.id) == NULL) {
-        BG_TRY(check_snapshot_order(m, &snapshot, err));
+        BG_TRY(check_snapshot_order(m, update, err));
     }
     BG_TRY(check_snapshot_fields(m, &snapshot, err));
     if (bg_format_has(m->format_version, BG_SEQUENCE_NUMBERS)) {
-        m->last_sequence_number = snapshot.sequence_number;
+        m->last_sequence_number = BG_MAX(m->last_sequence_number, snapshot.sequence_number);
     }
     if (bg_format_has(m->format_version, BG_ROW_LINEAGE)) {
         m->next_row_id = snapshot.first_row_id + snapshot.added_rows;

@@ -4,6 +4,13 @@
 #include "base/clock.h"
 #include "base/properties.h"
 
+void bg_updates_admit_late_roots(struct bg_updates *list)
+{
+    for (size_t i = 0; i < bg_updates_count(list); i++) {
+        BG_BUF_ITEMS(&list->items, struct bg_update)[i].root_may_be_late = true;
+    }
+}
+
 void bg_updates_extend(struct bg_updates *list, const struct bg_updates *more)
 {
     size_t start = bg_updates_count(list);

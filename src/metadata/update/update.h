@@ -72,6 +72,7 @@ struct bg_update {
     /* The list fills in the rest. */
     int32_t last_column_id;     /* What older clients send with a schema, or 0. */
     const struct bg_json *json; /* What a server is sent, with any keys that we do not know. */
+    bool root_may_be_late;      /* See bg_updates_admit_late_roots. */
     struct bg_ref *owner;       /* Keeps alive all that the update points to. */
 };
 
@@ -99,6 +100,12 @@ BG_NODISCARD bergy_status bg_updates_add_json(struct bg_updates *list, struct bg
 
 void bg_updates_extend(struct bg_updates *list, const struct bg_updates *more);
 bool bg_updates_have(const struct bg_updates *list, enum bg_action action);
+
+/*
+ * Lets a new snapshot with no parent have a sequence number that the table has already reached.
+ * Java's client counts on that when it replaces a table beside another writer, and does not retry.
+ */
+void bg_updates_admit_late_roots(struct bg_updates *list);
 
 /* Keeps the first `count`, and forgets that memory was short. */
 void bg_updates_truncate(struct bg_updates *list, size_t count);

@@ -88,9 +88,7 @@ static bergy_status add_if_own(const struct bg_serve *serve, const bergy_table *
     BG_TRY(bg_served_folder_of(location, arena, &folder, err));
     BG_TRY(bg_roots_check_folder(serve->roots, folder, err));
     if (!is_own && !bg_folders_cover(list, folder.place)) {
-        BG_TRY(is_recorded_for(table, folder.location,
-                               knows_home, arena, &is_own,
-                               err));
+        BG_TRY(is_recorded_for(table, folder.location, knows_home, arena, &is_own, err));
     }
     if (is_own) {
         bg_folders_add(list, folder);
@@ -122,6 +120,41 @@ bergy_status bg_folders_of_table(const struct bg_serve *serve, const bergy_table
         out->items.len = bg_folders_cover(out, file.place) ? out->items.len : 0;
     }
 done:
+    return rc;
+}
+
+static bergy_status rename_in_record(const bergy_table *table, const char *folder, const char *name,
+                                     struct bg_arena *arena, bergy_error *err)
+{
+    bergy_io *io = bg_io_without_move(table->state.io);
+    struct bg_name_label old = bg_identifier_label(table->name);
+    struct bg_record record;
+    bergy_status rc = bg_record_read(io, folder, arena, &record, err);
+
+    for (size_t i = 0; rc == BERGY_OK && i < record.count; i++) {
+        struct bg_party *party = &record.parties[i];
+        if ((party->role == BG_PARTY_OWNER || party->role == BG_PARTY_WRITER) &&
+            strcmp(party->table, old.text) == 0 &&
+            strcmp(party->catalog, bg_site_recorded_address(bg_catalog_site(table->catalog))) ==
+                0) {
+            party->table = name;
+            rc = bg_record_put(io, party, arena, err);
+        }
+    }
+    return rc;
+}
+
+bergy_status bg_folders_rename(const bergy_table *table, const struct bg_folder_list *own,
+                               bergy_identifier to, bergy_error *err)
+{
+    struct bg_name_label name = bg_identifier_label(to);
+    struct bg_arena arena = { 0 };
+    bergy_status rc = BERGY_OK;
+
+    for (size_t i = 0; table->alias == NULL && rc == BERGY_OK && i < bg_folder_count(own); i++) {
+        rc = rename_in_record(table, bg_folder_at(own, i).location, name.text, &arena, err);
+    }
+    bg_arena_dispose(&arena);
     return rc;
 }
 

@@ -47,6 +47,12 @@ BG_NODISCARD bergy_status bg_folders_of_table(const struct bg_serve *serve,
                                               const bergy_table *table, struct bg_arena *arena,
                                               struct bg_folder_list *out, bergy_error *err);
 
+/* Writes the new name of a renamed table into the records of its folders, which prove them its own.
+ */
+BG_NODISCARD bergy_status bg_folders_rename(const bergy_table *table,
+                                            const struct bg_folder_list *own, bergy_identifier to,
+                                            bergy_error *err);
+
 /*
  * A handle on the catalog that reaches these folders, of which it keeps copies. Besides, it can
  * read files that lie in an allowed location and in no table's folder, as imported ones do.

@@ -97,6 +97,7 @@ static bergy_status read_change(struct batch *batch, size_t index, bergy_error *
                                   &texts[1], err));
     BG_TRY_ASKED(bg_direct_commit_read(commit, texts[0], texts[1], err));
     commit->trusts_writer = true;
+    bg_updates_admit_late_roots(&commit->updates);
     BG_TRY(find_table(request, change, bg_requirements_create(&commit->requirements), err));
     if (change->served != NULL) {
         bg_buf_append_str(&folders.items, bg_buf_view(&change->served->own.items));

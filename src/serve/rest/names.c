@@ -5,6 +5,7 @@
 #include "catalog/catalog.h"
 #include "serve/errors.h"
 #include "serve/rest/handlers.h"
+#include "serve/tables.h"
 
 #define DEFAULT_PAGE_NAMES 1000
 
@@ -126,6 +127,23 @@ bergy_status bg_serve_exists(struct bg_request *request, bergy_error *err)
     return rc == BERGY_OK && !exists ? BERGY_NO_SUCH_TABLE : rc;
 }
 
+/* A table that cannot be loaded can still be renamed, and a record that is not rewritten is logged.
+ */
+static bergy_status rename_table(struct bg_serve *serve, bergy_identifier from, bergy_identifier to,
+                                 bergy_error *err)
+{
+    struct bg_served_table *served = NULL;
+    bool is_loaded = bg_served_table_load(serve, from, &served, NULL) == BERGY_OK;
+    bergy_status rc = bergy_catalog_rename_table(serve->catalog, from, to, err);
+
+    if (rc == BERGY_OK && is_loaded &&
+        bg_folders_rename(served->table, &served->own, to, err) != BERGY_OK) {
+        bg_serve_log_own(serve, "record", to, true, err->message);
+    }
+    bg_served_table_release(served);
+    return rc;
+}
+
 bergy_status bg_serve_rename(struct bg_request *request, bergy_error *err)
 {
     bergy_identifier to;
@@ -136,8 +154,9 @@ bergy_status bg_serve_rename(struct bg_request *request, bergy_error *err)
     request->space = bg_identifier_parent(to);
     BG_TRY(bg_request_need(request, BERGY_RIGHT_WRITE, bg_identifier_parent(request->name), err));
     BG_TRY(bg_request_need(request, BERGY_RIGHT_WRITE, request->space, err));
-    rc = (is_for_views(request) ? bergy_catalog_rename_view : bergy_catalog_rename_table)(
-        request->serve->catalog, request->name, to, err);
+    rc = is_for_views(request)
+             ? bergy_catalog_rename_view(request->serve->catalog, request->name, to, err)
+             : rename_table(request->serve, request->name, to, err);
     if (rc == BERGY_EXISTS) {
         return bg_refuse(request, 409, "AlreadyExistsException", err,
                          "Cannot rename %s to %s. %s already exists",

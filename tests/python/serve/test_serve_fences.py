@@ -218,7 +218,7 @@ def test_a_table_keeps_the_folders_that_it_has_left(lake, name):
         assert lake.mine.commit(name, update).status == 200
         page = lake.mine("GET", f"/table?in=mine&name={name.split('.')[1]}")
         assert page.text.count(">plain<") == count_ + 1
-    lake.catalog.rename_table(name, f"{name}r")
+    lake_as_pyiceberg(lake).rename_table(name, f"{name}r")
     assert len(lake.mine.ok("POST", f"{path_of(name + 'r')}/plan", {})["file-scan-tasks"]) == 5
 
 

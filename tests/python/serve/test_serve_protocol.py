@@ -1,7 +1,7 @@
 """The REST protocol on the wire, for what Apache's compatibility kit does not try."""
 
-import os
 import json
+import os
 import shutil
 import time
 import uuid
@@ -393,3 +393,21 @@ def test_a_new_table_may_get_its_spec_before_its_schema_is_current(server, tmp_p
         requirements=[{"type": "assert-create"}],
     )
     assert made.json["metadata"]["partition-specs"] == [{"spec-id": 0, "fields": [field]}]
+
+
+def test_only_a_snapshot_with_no_parent_may_have_an_old_sequence_number(server):
+    """Java's client sends such a one when it replaces a table."""
+    location = server.create_table("db.t").json["metadata"]["location"]
+
+    def add(id, number, **more):
+        snapshot = {
+            "snapshot-id": id,
+            "sequence-number": number,
+            "timestamp-ms": time.time_ns() // 10**6,
+        }
+        snapshot |= {"manifest-list": f"{location}/{id}.avro", "summary": {"operation": "append"}}
+        return server.commit("db.t", {"action": "add-snapshot", "snapshot": snapshot | more}).status
+
+    child = {"parent-snapshot-id": 1}
+    assert [add(1, 1), add(2, 2, **child), add(3, 2, **child), add(4, 1)] == [200, 200, 409, 200]
+    assert server.metadata("db.t")["last-sequence-number"] == 2

@@ -23,7 +23,9 @@ class Served:
         return f"http://{HOST}:{self.port}"
 
     def get(self, path, secret=""):
-        request = urllib.request.Request(self.uri + path, headers={"Authorization": f"Bearer {secret}"})
+        request = urllib.request.Request(
+            self.uri + path, headers={"Authorization": f"Bearer {secret}"}
+        )
         with urllib.request.urlopen(request) as answer:
             return answer.read().decode()
 
