@@ -70,3 +70,16 @@ find_go() {
     conda go go-nocgo
     PATH=$cache/go/bin:$PATH
 }
+
+# Java's reference REST server, less the libraries that PySpark has.
+rest_jars() (
+    iceberg=1.12.0
+    jetty=12.0.25
+    jars rest-jars org.apache.iceberg:iceberg-core:$iceberg:jar:tests \
+        $(printf "org.apache.iceberg:iceberg-%s:$iceberg " api core common bundled-guava) \
+        $(printf "org.eclipse.jetty:jetty-%s:$jetty " server http io util security session) \
+        org.eclipse.jetty.ee10:jetty-ee10-servlet:$jetty jakarta.servlet:jakarta.servlet-api:6.0.0 \
+        org.apache.httpcomponents.core5:httpcore5:5.3.4 \
+        com.github.ben-manes.caffeine:caffeine:2.9.3 \
+        dev.failsafe:failsafe:3.3.2 org.xerial:sqlite-jdbc:3.50.3.0
+)

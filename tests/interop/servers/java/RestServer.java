@@ -42,6 +42,7 @@ public class RestServer {
         Map.of(
             "uri", "jdbc:sqlite:" + args[1] + "/catalog.db",
             "warehouse", "file://" + args[1] + "/warehouse",
+            "io-impl", System.getProperty("io-impl", "org.apache.iceberg.hadoop.HadoopFileIO"),
             "clients", "1",
             "jdbc.schema-version", "V1",
             "jdbc.strict-mode", "true"));
