@@ -38,7 +38,8 @@ struct transaction {
     struct bg_sqlite_connection *connection;
     int64_t deadline_us; /* Its time in the queue counts towards the busy timeout. */
     bool is_queued;
-    bool is_exclusive; /* It writes, or has the one connection of a database in memory. */
+    bool has_savepoint; /* In a transaction that earlier writers began. */
+    bool is_exclusive;  /* It writes, or has the one connection of a database in memory. */
 };
 
 /* A fork closes the gate before it waits, so that new transactions cannot starve it. */
@@ -216,10 +217,32 @@ static void release_connection(struct database *database, struct bg_sqlite_conne
     }
 }
 
+/* The changes of the writers before it must land, though this one has given up. */
+static void finish_for_riders(struct transaction *transaction)
+{
+    struct bg_sqlite_queue *queue = &transaction->database->queue;
+    bergy_error err = { 0 };
+
+    if (transaction->has_savepoint) {
+        err.status = bg_sqlite_run(transaction->connection, "ROLLBACK TO own", &err);
+    }
+    if (err.status == BERGY_OK) {
+        bergy_status told = bg_sqlite_queue_commit(queue, transaction->connection, &err);
+        (void)told;
+    } else {
+        bg_error_prefix(&err, "a change beside this one failed, and both were undone");
+        bg_sqlite_queue_tell(queue, &err);
+    }
+}
+
 static void end(void *context)
 {
     struct transaction *transaction = context;
 
+    if (transaction->is_queued && transaction->is_exclusive &&
+        transaction->database->queue.riders != NULL) {
+        finish_for_riders(transaction);
+    }
     if (transaction->connection != NULL) {
         release_connection(transaction->database, transaction->connection);
     }
@@ -267,10 +290,16 @@ static bergy_status begin(void *context, enum bg_sql_access access, void **out, 
     if (transaction->is_queued) {
         bg_sqlite_queue_enter(&database->queue, transaction->is_exclusive);
     }
-    BG_TRY(is_in_memory ? connect_to_memory(transaction, err)
-                        : connect_to_file(transaction, access, err));
-    BG_TRY(access == BG_SQL_READ ? bg_sqlite_run(transaction->connection, "BEGIN", err)
-                                 : begin_writing(transaction->connection, err));
+    if (transaction->is_queued && transaction->is_exclusive && database->queue.shared != NULL) {
+        transaction->connection = database->queue.shared;
+        BG_TRY(bg_sqlite_run(transaction->connection, "SAVEPOINT own", err));
+        transaction->has_savepoint = true;
+    } else {
+        BG_TRY(is_in_memory ? connect_to_memory(transaction, err)
+                            : connect_to_file(transaction, access, err));
+        BG_TRY(access == BG_SQL_READ ? bg_sqlite_run(transaction->connection, "BEGIN", err)
+                                     : begin_writing(transaction->connection, err));
+    }
     *out = transaction;
 done:
     if (rc != BERGY_OK) {
@@ -310,23 +339,19 @@ static bergy_status define(void *transaction, enum bg_sql_definition definition,
 static bergy_status commit(void *context, bergy_error *err)
 {
     struct transaction *transaction = context;
-    bool stops_readers = transaction->is_queued && transaction->is_exclusive;
+    struct bg_sqlite_connection *connection = transaction->connection;
+    struct bg_sqlite_queue *queue = &transaction->database->queue;
 
-    if (stops_readers) {
-        bg_sqlite_queue_begin_commit(&transaction->database->queue);
+    if (!transaction->is_queued || !transaction->is_exclusive) {
+        return bg_sqlite_commit(connection, err);
     }
-    bergy_status rc = bg_sqlite_run(transaction->connection, "COMMIT", err);
-    if (stops_readers) {
-        bg_sqlite_queue_end_commit(&transaction->database->queue);
+    if (connection == transaction->database->memory || !bg_sqlite_queue_has_next(queue) ||
+        sqlite3_get_autocommit(connection->handle)) {
+        return bg_sqlite_queue_commit(queue, connection, err);
     }
-    /*
-     * SQLITE_BUSY means that nothing changed. Any other failure may have come after the commit took
-     * effect.
-     */
-    if (rc != BERGY_OK && transaction->connection->last_code != SQLITE_BUSY) {
-        rc = err->status = BERGY_COMMIT_UNKNOWN;
-    }
-    return rc;
+    transaction->connection = NULL;
+    transaction->is_queued = false;
+    return bg_sqlite_queue_ride(queue, connection, err);
 }
 
 const struct bg_sql_driver bg_sqlite_driver = {

@@ -148,3 +148,14 @@ bergy_status bg_sqlite_run(struct bg_sqlite_connection *connection, const char *
     return bg_sqlite_execute(connection, &(struct bg_sql_statement){ .sql = sql }, &(size_t){ 0 },
                              err);
 }
+
+bergy_status bg_sqlite_commit(struct bg_sqlite_connection *connection, bergy_error *err)
+{
+    bergy_status rc = bg_sqlite_run(connection, "COMMIT", err);
+
+    /* SQLITE_BUSY means that nothing changed. Any other failure may have come after the commit took
+     * effect. */
+    return rc != BERGY_OK && connection->last_code != SQLITE_BUSY
+               ? bg_error_recast(err, rc, rc, BERGY_COMMIT_UNKNOWN)
+               : rc;
+}

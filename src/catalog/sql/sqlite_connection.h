@@ -34,4 +34,7 @@ BG_NODISCARD bergy_status bg_sqlite_execute(struct bg_sqlite_connection *connect
 BG_NODISCARD bergy_status bg_sqlite_run(struct bg_sqlite_connection *connection, const char *sql,
                                         bergy_error *err);
 
+BG_NODISCARD bergy_status bg_sqlite_commit(struct bg_sqlite_connection *connection,
+                                           bergy_error *err);
+
 #endif

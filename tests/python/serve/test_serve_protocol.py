@@ -411,3 +411,23 @@ def test_only_a_snapshot_with_no_parent_may_have_an_old_sequence_number(server):
     child = {"parent-snapshot-id": 1}
     assert [add(1, 1), add(2, 2, **child), add(3, 2, **child), add(4, 1)] == [200, 200, 409, 200]
     assert server.metadata("db.t")["last-sequence-number"] == 2
+
+
+def test_changes_that_share_a_sync_succeed_and_fail_each_alone(server, catalog):
+    """All threads race for each name, so refusals are undone in the midst of others' changes."""
+    for number in range(8):
+        server.create_table(f"db.t{number}")
+
+    def race(thread):
+        won = []
+        for step in range(20):
+            if server.create_namespace(f"n{step}", by=str(thread)).status == 200:
+                won.append((f"n{step}", str(thread)))
+            assert server.commit(f"db.t{thread}", set_properties(step=str(step))).status == 200
+        return won
+
+    with ThreadPoolExecutor(8) as pool:
+        winners = sorted(pair for won in pool.map(race, range(8)) for pair in won)
+    names = sorted(f"n{step}" for step in range(20))
+    assert winners == [(name, catalog.load_namespace_properties(name)["by"]) for name in names]
+    assert {catalog.load_table(f"db.t{number}").properties["step"] for number in range(8)} == {"19"}
