@@ -81,6 +81,7 @@ static char *fill_catalog(enum caller caller)
     bergy_table_definition secret_table =
         test_define((struct test_definition){ "i int", .properties = WORD "=v" });
     bergy_client_right right = { { own, caller == LIMITED }, BERGY_RIGHT_ADMIN };
+    bergy_table *table = NULL;
     char *secret = NULL;
 
     test_create((struct test_definition){ "i int, s string, x float", .partition_by = "i" });
@@ -88,8 +89,9 @@ static char *fill_catalog(enum caller caller)
     assert_ok(bergy_catalog_create_namespace(test_catalog(), (bergy_identifier){ hidden, 1 },
                                              secret_table.properties, &test_error));
     assert_ok(bergy_catalog_create_table(test_catalog(), (bergy_identifier){ hidden, 2 },
-                                         &secret_table, NULL, &test_error));
+                                         &secret_table, &table, &test_error));
     assert_ok(bergy_catalog_add_client(test_catalog(), "c", &right, 1, &secret, &test_error));
+    bergy_table_release(table);
     return secret;
 }
 

@@ -66,6 +66,7 @@ GIVEN = {
         "changes = pa.table({'id': [1, 9], 'op': ['U', 'I'], 'total': [5.0, 1.0]})\n",
     ),
     "python.md": ("", "import pandas\norders = pandas.read_parquet('orders.parquet')\n"),
+    "serve.md": ("", ""),
     "statistics.md": (ORDERS, CATALOG + "table = catalog.load_table('sales.orders')\n"),
     "streaming.md": (
         ORDERS,
