@@ -19,9 +19,12 @@ static inline bergy_status bg_io_call_start(struct bg_io_call *call, const bergy
     call->actual = (struct bg_buf){ 0 };
     call->error.message[0] = '\0';
     bergy_status rc = bg_io_route(io, location, &call->mount, &call->actual, &call->error);
-    return rc == BERGY_OK && fence != NULL
-               ? bg_fence_check(fence, bg_buf_text(&call->actual), use, &call->error)
-               : rc;
+    if (rc != BERGY_OK || fence == NULL) {
+        return rc;
+    }
+    const char *actual = bg_buf_text(&call->actual);
+    rc = bg_buf_status(&call->actual, &call->error);
+    return rc == BERGY_OK ? bg_fence_check(fence, actual, use, &call->error) : rc;
 }
 
 static inline bergy_status bg_io_call_require(bool has_method, struct bg_io_call *call)

@@ -37,8 +37,9 @@ static bergy_status list(bergy_io *io, const char *folder, bool wants_folders,
     bg_buf_append_str(&listing.location, bg_location_trim(folder));
     bg_buf_append_byte(&listing.location, '/');
     listing.asked_len = listing.location.len;
-    BG_TRY(bg_io_call_start(&call, io, bg_buf_text(&listing.location), BG_IO_READS));
+    bergy_status started = bg_io_call_start(&call, io, bg_buf_text(&listing.location), BG_IO_READS);
     BG_TRY(bg_buf_status(&listing.location, &call.error));
+    BG_TRY(started);
     const bergy_storage *storage = &call.mount->storage;
     __typeof__(storage->list) method = wants_folders ? storage->list_folders : storage->list;
     BG_TRY(bg_io_call_require(method != NULL, &call));
