@@ -17,6 +17,12 @@ static bergy_status read_space(struct cli *cli, const char *text, bergy_identifi
     if (strcmp(text, WHOLE_CATALOG) == 0) {
         return BERGY_OK;
     }
+    if (strpbrk(text, "*,") != NULL && strpbrk(text, "\"`") == NULL) {
+        return misuse(cli,
+                      "a right is in one namespace and all below it, so '%s' is no pattern or "
+                      "list: repeat the flag, or quote the name",
+                      text);
+    }
     TRY(parse_name(cli, text, out));
     /* An unset shell variable must not stand for the whole catalog. */
     return out->count == 0 ? misuse(cli, "a namespace is empty; '*' is the whole catalog")
@@ -121,6 +127,7 @@ const struct command client_commands[] = {
     },
     {
         .name = "client list",
+        .operands = "",
         .summary = "list the clients, with their rights",
         .examples = "bergy client list",
         .run = run_list,

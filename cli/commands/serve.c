@@ -93,6 +93,9 @@ static void print_welcome(struct cli *cli, const bergy_server *server)
     if (flag_given(cli, "quiet")) {
         return;
     }
+    if (warehouse != NULL) {
+        output_line("New tables go into %s", warehouse);
+    }
     output_line(
         "%s",
         authenticates
@@ -152,6 +155,7 @@ static const struct flag serve_flags[] = {
 const struct command serve_commands[] = {
     {
         .name = "serve",
+        .operands = "",
         .summary = "be a REST catalog for DuckDB, Spark, Trino, PyIceberg and others",
         .details =
             "It serves the catalog that the usual flags select, and shows it to a browser. Each\n"

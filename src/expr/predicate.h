@@ -13,12 +13,4 @@ void bg_filter_to_predicate(struct bg_buf *out, const char *key, const struct bg
 /* The spec's type of a test, such as "lt-eq"; NULL if it has none for `op`. */
 const char *bg_predicate_type(enum bg_op op);
 
-/*
- * The other way. The result holds for at least the rows that any engine would take the predicate
- * to hold for, however that treats nulls, NaNs and zeros. BERGY_INVALID if it is malformed.
- */
-BG_NODISCARD bergy_status bg_predicate_to_expr(const struct bg_json *json,
-                                               const bergy_schema *schema, bool ignore_case,
-                                               bergy_expr **out, bergy_error *err);
-
 #endif

@@ -7,6 +7,7 @@
 #include "base/hint.h"
 #include "base/options.h"
 #include "io/auth/fetch.h"
+#include "serve/copies.h"
 #include "serve/http/exchange.h"
 #include "serve/rest/idempotency.h"
 #include "serve/routes.h"
@@ -168,6 +169,7 @@ static bergy_status start(bergy_server *server, bergy_catalog *catalog,
     server->sweep = (struct bg_ticker){ sweep, *serve, .interval_ms = SWEEP_INTERVAL_MS };
     BG_TRY(bg_ticker_start(&server->watch, err));
     BG_TRY(bg_ticker_start(&server->sweep, err));
+    bg_serve_relocate_copies(*serve);
     BG_TRY(begin_listening(server, &listener, err));
     BG_TRY(bg_upkeep_start(&server->upkeep, *serve, err));
 done:

@@ -70,6 +70,15 @@ static bool is_file_unchanged(const struct bg_served_table *served)
                             bg_os_modified_ms(&now) == bg_os_modified_ms(&served->file));
 }
 
+size_t bg_served_table_bytes(const struct bg_served_table *served)
+{
+    const struct bg_metadata *metadata = served->table->state.metadata;
+
+    return served->text.capacity + served->arena.total_bytes + metadata->arena.total_bytes +
+           metadata->history.total_bytes + served->table->arena.total_bytes + sizeof *served +
+           sizeof *metadata;
+}
+
 /* A definition is followed anew each time, as its source's catalog is not kept open. */
 static void remember(struct bg_serve *serve, struct bg_served_table *served)
 {
@@ -80,10 +89,7 @@ static void remember(struct bg_serve *serve, struct bg_served_table *served)
     bg_identifier_format(&key, served->table->name);
     if (served->table->alias == NULL && metadata->move == NULL && key.failure == BERGY_OK &&
         (path == NULL || stat(path, &served->file) == 0)) {
-        size_t bytes = served->text.capacity + served->arena.total_bytes +
-                       metadata->arena.total_bytes + metadata->history.total_bytes +
-                       served->table->arena.total_bytes + sizeof *served + sizeof *metadata;
-        bg_cache_put(&serve->tables, bg_buf_view(&key), &served->ref, bytes,
+        bg_cache_put(&serve->tables, bg_buf_view(&key), &served->ref, bg_served_table_bytes(served),
                      path != NULL ? LOCAL_LIFE_MS : REMOTE_LIFE_MS);
     }
     bg_buf_dispose(&key);

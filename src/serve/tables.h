@@ -31,6 +31,9 @@ static inline void bg_served_table_release(struct bg_served_table *served)
     bg_ref_release((struct bg_ref *)served);
 }
 
+/* The memory that it holds. */
+size_t bg_served_table_bytes(const struct bg_served_table *served);
+
 /* Opens the object of an answer, and writes its "metadata-location" and "metadata". */
 void bg_served_table_put(struct bg_buf *out, const bergy_table *table, bool only_heads);
 

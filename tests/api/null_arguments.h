@@ -241,6 +241,10 @@ static void make_catalog(void)
     append_to("side", &table);
     side_snapshot_id = bergy_snapshot_id(bergy_table_snapshot_at(table, 1));
     must(bergy_catalog_create_namespace(catalog, NAME("empty"), (bergy_properties){ 0 }, &err));
+    char *secret = NULL;
+    must(bergy_catalog_add_client(
+        catalog, "known", &(bergy_client_right){ NAME("db"), BERGY_RIGHT_READ }, 1, &secret, &err));
+    bergy_free(secret);
     must(bergy_lake_create(
         catalog, NAME("db", "external"),
         OPTIONS(bergy_lake_definition, BERGY_LAKE_EXTERNAL, .format_properties = { &source, 1 }),

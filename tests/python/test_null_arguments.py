@@ -20,6 +20,8 @@ HEADERS = "".join(path.read_text() for path in ROOT.glob("include/**/*.h"))
 ALWAYS_OPTIONAL = re.findall(r"`(\w+)`", re.search(r"may always be NULL:[^.]*", HEADERS)[0])
 # The one item of a list that may be NULL: the new name of a column to load.
 OPTIONAL_ITEM = "options.columns.items[0].value"
+# These select the server's default port, which may be in use.
+DEFAULT_PORT = {("bergy_server_start", "options"), ("bergy_server_start", "options.listen")}
 
 
 def name(*parts):
@@ -32,7 +34,7 @@ def schema_edit(action, **members):
 
 HANDLES = """catalog io input output schema table view lake_entry transaction expr filter plan
     compaction data_files table_reply"""
-VISITORS = "name list file lake advice"
+VISITORS = "name list file lake advice client"
 BY_TYPE = {
     **{f"bergy_{kind} *": kind for kind in HANDLES.split()},
     **{f"bergy_{kind}_visitor": "(void *)visit_nothing" for kind in VISITORS.split()},
@@ -45,6 +47,9 @@ BY_TYPE = {
     "bergy_view_version *": "bergy_view_current_version(view)",
     "bergy_pipe *": "text_pipe",
     "bergy_writer *": "own_writer()",
+    "bergy_server *": "(bergy_server *)NULL",
+    "bergy_server_options *": {"listen": '"127.0.0.1:0"', "allowed_locations": ['"memory://more"']},
+    "bergy_client_right": {"space": name("db"), "right": "BERGY_RIGHT_READ"},
     "bergy_ticket *": "new_ticket()",
     "bergy_identifier": name("db", "t"),
     "bergy_properties": {"items": [{"key": '"a"', "value": '"b"'}]},
@@ -70,6 +75,7 @@ DISK_TABLE = "bergy_table_metadata_location(disk_table)"
 DISK_FILE = "bergy_data_file_path(bergy_plan_file(disk_plan, 0))"
 # The first pattern that matches `function.parameter` gives the value.
 BY_NAME = {
+    "catalog_revoke_client.name": '"known"',
     "catalog_create_namespace.name": name("new"),
     "catalog_.*namespace.*.name": name("empty"),
     "(catalog_(create|register|stage)_.*|.*_(create|copy)).name|catalog_.*.to": name("db", "new"),
@@ -264,7 +270,7 @@ def statements(function):
         is_output = parameter in ("out", "report")
         for path, broken in nulls(kind, "" if is_output else valid[parameter], parameter):
             allowed = path == parameter and header_allows_null(function, parameter)
-            if path != OPTIONAL_ITEM:
+            if path != OPTIONAL_ITEM and (function, path) not in DEFAULT_PORT:
                 cases.append((path, {parameter: broken}, allowed))
     for path, changed, allowed in cases:
         label = f'"{function} with NULL for {path}"'

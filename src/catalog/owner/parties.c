@@ -243,8 +243,14 @@ static bergy_status judge(struct bg_parties *parties, struct bg_party *party, en
             parties->recorded_ms = BG_MAX(parties->recorded_ms, BG_MAX(party->modified_ms, 1));
         }
     }
-    BG_TRY(bg_party_follow(party, bg_io_without_move(parties->table->io),
-                           parties->table->metadata->location, &parties->arena, &is_here, err));
+    rc = bg_party_follow(party, bg_io_without_move(parties->table->io),
+                         parties->table->metadata->location, &parties->arena, &is_here, err);
+    /* A server's fence hides its own database, which is there all the same. */
+    if (rc == BERGY_DENIED && strcmp(party->catalog, parties->catalog->site.address) == 0) {
+        is_here = true;
+        rc = BERGY_OK;
+    }
+    BG_TRY(rc);
     if (!is_here) {
         *out = BG_STANDS_ELSEWHERE;
     } else if (party->role == BG_PARTY_OWNER) {

@@ -189,6 +189,21 @@ bergy_status bg_keep_earlier_folders(struct bg_request *request, const struct bg
     return BERGY_OK;
 }
 
+/* Elsewhere it is another table's orphan, as when a client of a copy has gone by the old location.
+ */
+static bergy_status check_manifest_list(struct bg_request *request, const char *location,
+                                        const struct bg_folder_list *folders, bergy_error *err)
+{
+    struct bg_served_folder file;
+    bergy_status rc = read_folder(request, location, &file, err);
+
+    if (rc == BERGY_OK && bg_folder_count(folders) > 0 && !bg_folders_cover(folders, file.place)) {
+        return bg_fail(err, BERGY_DENIED,
+                       "the manifest list %s lies outside the table's own folders", location);
+    }
+    return rc;
+}
+
 bergy_status bg_place_updates(struct bg_request *request, bergy_identifier name,
                               const struct bg_updates *updates, struct bg_folder_list *folders,
                               bergy_error *err)
@@ -201,6 +216,12 @@ bergy_status bg_place_updates(struct bg_request *request, bergy_identifier name,
             rc = bg_place_folder(request, name, update->text, folders, err);
         } else if (update->action == BG_SET_PROPERTIES) {
             rc = bg_place_properties(request, name, update->properties, folders, err);
+        }
+    }
+    for (size_t i = 0; i < bg_updates_count(updates) && rc == BERGY_OK; i++) {
+        const struct bg_update *update = bg_updates_at(updates, i);
+        if (update->action == BG_ADD_SNAPSHOT && update->snapshot->manifest_list != NULL) {
+            rc = check_manifest_list(request, update->snapshot->manifest_list, folders, err);
         }
     }
     return rc;

@@ -29,7 +29,7 @@ BG_NODISCARD bergy_status bg_place_properties(struct bg_request *request, bergy_
                                               bergy_properties properties,
                                               struct bg_folder_list *folders, bergy_error *err);
 
-/* The same for each folder that a table's updates set. */
+/* The same for each folder that a table's updates set. New snapshots must lie in the folders. */
 BG_NODISCARD bergy_status bg_place_updates(struct bg_request *request, bergy_identifier name,
                                            const struct bg_updates *updates,
                                            struct bg_folder_list *folders, bergy_error *err);

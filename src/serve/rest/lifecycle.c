@@ -272,9 +272,8 @@ bergy_status bg_serve_drop_table(struct bg_request *request, bergy_error *err)
     if (!bg_has_word("true false", bg_str_c(purges))) {
         return bg_fail(err, BERGY_INVALID, "purgeRequested must be true or false");
     }
-    rc = bg_str_is_fold(bg_str_c(purges), "true")
-             ? purge(request, err)
-             : bergy_catalog_drop_table(request->serve->catalog, request->name, err);
+    rc = bg_str_is_fold(bg_str_c(purges), "true") ? purge(request, err)
+                                                  : bg_access_drop_table(request, err);
 done:
     return rc;
 }

@@ -45,7 +45,13 @@ bergy_status bg_serve_create_namespace(struct bg_request *request, bergy_error *
 
     BG_TRY(bg_request_read_space(request, request->json, "namespace", &request->space, err));
     request->name = request->space;
-    BG_TRY(bg_request_need(request, BERGY_RIGHT_ADMIN, request->space, err));
+    rc = bg_request_need(request, BERGY_RIGHT_ADMIN, request->space, err);
+    /* Jobs begin by creating their namespace unless it exists, and need no right to learn that. */
+    if (rc != BERGY_OK && bg_caller_sees(&request->caller, request->space) &&
+        put_namespace(request, &(bergy_error){ 0 }) == BERGY_OK) {
+        return BERGY_EXISTS;
+    }
+    BG_TRY(rc);
     BG_TRY_ASKED(
         bg_json_get_properties(request->json, "properties", &request->arena, &properties, err));
     BG_TRY(bg_place_namespace(request, request->space, properties, err));

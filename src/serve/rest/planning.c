@@ -2,9 +2,9 @@
 #include "serve/rest/planning.h"
 
 #include "base/alloc.h"
-#include "expr/predicate.h"
 #include "metadata/metadata_parts.h"
 #include "scan/plan/history.h"
+#include "serve/rest/predicate.h"
 #include "serve/tables.h"
 
 struct scan {

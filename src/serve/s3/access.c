@@ -8,6 +8,7 @@
 #include "serve/guard/placement.h"
 
 #define STAGED_LIFE_MS 60000
+#define DROPPED_LIFE_MS 600000
 
 /* The server's keys are for its own storage. A federated table's, or an upstream grant, are not. */
 static bool is_ours_to_give(const struct bg_serve *serve, const bergy_table *table)
@@ -215,6 +216,38 @@ done:
     return rc;
 }
 
+/* No name starts with that byte, which is not UTF-8. */
+static const char *dropped_key(struct bg_request *request)
+{
+    struct bg_buf key = { 0 };
+
+    bg_buf_printf(&key, "\xFF%s:", bg_caller_name(&request->caller));
+    bg_identifier_format(&key, request->name);
+    return bg_arena_take(&request->arena, &key);
+}
+
+bergy_status bg_access_drop_table(struct bg_request *request, bergy_error *err)
+{
+    struct bg_serve *serve = request->serve;
+    struct bg_served_table *served = NULL;
+    const char *key = dropped_key(request);
+    bool is_on_s3 = false;
+
+    for (size_t i = 0; i < serve->roots->count; i++) {
+        is_on_s3 |= bg_s3_path_of(serve->roots->items[i]).len > 0;
+    }
+    bool is_loaded =
+        is_on_s3 && key != NULL &&
+        bg_request_load(request, request->name, BERGY_RIGHT_WRITE, &served, err) == BERGY_OK;
+    bergy_status rc = bergy_catalog_drop_table(serve->catalog, request->name, err);
+    if (rc == BERGY_OK && is_loaded && served->table->alias == NULL) {
+        bg_cache_put(&serve->tables, bg_str_c(key), &served->ref, bg_served_table_bytes(served),
+                     DROPPED_LIFE_MS);
+    }
+    bg_served_table_release(served);
+    return rc;
+}
+
 bergy_status bg_access_find(struct bg_request *request, struct bg_access *out, bergy_error *err)
 {
     const char *staged = NULL;
@@ -222,6 +255,12 @@ bergy_status bg_access_find(struct bg_request *request, struct bg_access *out, b
 
     BG_TRY(bg_request_parameter(request, request->query, "staged", &staged, err));
     rc = bg_request_load(request, request->name, BERGY_RIGHT_READ, &out->served, err);
+    const char *key = rc == BERGY_NO_SUCH_TABLE && staged == NULL ? dropped_key(request) : NULL;
+    if (key != NULL) {
+        out->served =
+            (struct bg_served_table *)bg_cache_get(&request->serve->tables, bg_str_c(key));
+        rc = out->served != NULL ? BERGY_OK : rc;
+    }
     if (rc == BERGY_OK) {
         return open_access(request, out->served->table, &out->served->own, out, err);
     }

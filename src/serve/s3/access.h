@@ -29,4 +29,10 @@ void bg_access_dispose(struct bg_access *access);
 bergy_status bg_serve_credentials(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_sign(struct bg_request *request, bergy_error *err);
 
+/*
+ * Drops the request's table, and leaves the caller its access for some minutes. Spark purges by
+ * dropping a table and then deleting its files.
+ */
+BG_NODISCARD bergy_status bg_access_drop_table(struct bg_request *request, bergy_error *err);
+
 #endif

@@ -24,7 +24,9 @@ def away(tmp_path):
     return catalog
 
 
-@pytest.mark.parametrize("site", SITES)
+@pytest.mark.parametrize(
+    "site", [name for name, site in SITES.items() if site.takes_lake_definitions]
+)
 def test_the_three_kinds(connect, ns, away, site):
     at = connect(site)
     lake, source = at.catalog.lake, away.load_table("db.t")

@@ -1,5 +1,6 @@
 """Four engines share tables through `bergy serve`, while it maintains them. None has S3 keys."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,7 @@ from peers.go import Go
 from peers.python import PyIceberg
 from peers.spark import Spark, literal, values
 
+from bergy.catalog import load_catalog
 from servers.kit import stores
 from servers.kit.process import until
 from servers.kit.rows import QUICK_RETRIES, arrow
@@ -153,7 +155,7 @@ def test_engines_create_from_a_query(served, spark_session, ns):
 
 
 @pytest.mark.parametrize("served", ["minio"], indirect=True)
-def test_spark_has_its_requests_signed(served, spark_session, ns):
+def test_spark_has_its_requests_signed(served, s3, spark_session, ns):
     signing = {"header.X-Iceberg-Access-Delegation": "remote-signing"}
     secret = served.catalog.add_client("spark", write="db")
     spark = BySpark(spark_session, ns, served.uri, secret, **signing)
@@ -161,6 +163,23 @@ def test_spark_has_its_requests_signed(served, spark_session, ns):
     spark.append("db.t", [1])
     assert_same(spark.read("db.t"), orders([1]))
     assert 'operation="signRequest",code="2xx"' in served.get("/metrics", secret)
+    spark.spark.run(f"DROP TABLE {ns}.db.t PURGE")
+    assert [
+        key for key in s3.keys(f"{ns}/") if "/_bergy/" not in key and "bergy_lake" not in key
+    ] == []
+
+
+def test_duckdb_writes_into_a_copied_folder_and_not_its_original(tmp_path):
+    original = load_catalog(**embedded(tmp_path / "original"))
+    original.create_namespace("db")
+    original.create_table("db.t", ARROW).append(arrow([1]))
+    shutil.copytree(tmp_path / "original", tmp_path / "copy")
+    shutil.rmtree(tmp_path / "original")
+    with serving(tmp_path / "copy", embedded(tmp_path / "copy")) as server:
+        duckdb = ByDuckDB(server.uri, server.catalog.add_client("duckdb", write="db"))
+        duckdb.append("db.t", [2])
+        assert_same(duckdb.read("db.t"), orders([1, 2]))
+    assert not (tmp_path / "original").exists()
 
 
 def test_spark_plans_on_the_server(tmp_path, spark_session, ns):

@@ -84,7 +84,10 @@ def pages(catalog, parent, kind, size):
     return found
 
 
-@pytest.mark.parametrize("site", [name for name in SITES if name != "memory"])
+@pytest.mark.parametrize(
+    "site",
+    [name for name, site in SITES.items() if site.takes_lake_definitions and name != "memory"],
+)
 def test_pages(connect, ns, site):
     at = connect(site)
     for name in "cae":

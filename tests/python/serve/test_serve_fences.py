@@ -279,12 +279,16 @@ def test_a_snapshot_cannot_name_anothers_manifests(lake, name, victim):
     lake.mine.create_table(name)
     snapshot = json.loads(lake.tables[victim].current_snapshot().model_dump_json())
     head = {"ref-name": "main", "type": "branch", "snapshot-id": snapshot["snapshot-id"]}
-    added = lake.mine.commit(
-        name,
+    updates = [
         {"action": "add-snapshot", "snapshot": snapshot},
         {"action": "set-snapshot-ref", **head},
-    )
-    assert added.status == 200
+    ]
+    assert [each.commit(name, *updates).status for each in (lake.mine, lake.owner)] == [403, 403]
+    # A list in the table's own folder can still name the other's manifests.
+    own = local_path(lake.mine.metadata(name)["location"]) / "metadata/list.avro"
+    shutil.copy(local_path(snapshot["manifest-list"]), own)
+    snapshot["manifest-list"] = f"file://{own}"
+    assert lake.mine.commit(name, *updates).status == 200
     file, answers = assert_nothing_shows(lake, name, lake.tables[victim])
     assert answers[2].status == 403
     assert not any(file in answer.text for answer in answers)

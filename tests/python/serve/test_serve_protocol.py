@@ -332,9 +332,13 @@ def test_a_copied_folder_is_served_from_its_own_files(bergy_in, tmp_path):
     with serving(bergy_in(tmp_path / "copy"), "--read-only") as server:
         assert "relocate" in server("GET", path_of("db.t")).error["message"]
     with serving(bergy_in(tmp_path / "copy")) as server:
+        assert [event["operation"] for event in events(server)] == ["relocate"]
         table = load_pyiceberg("lake", type="rest", uri=server.uri).load_table("db.t")
         (task,) = table.scan().plan_files()
         assert local_path(task.file.file_path).is_relative_to(tmp_path / "copy")
+        assert "Warning" not in server("DELETE", f"{path_of('db.t')}?purgeRequested=true").headers
+        assert not local_path(task.file.file_path).exists()
+    assert original.load_table("db.t").scan().to_arrow().num_rows == 3
 
 
 def test_a_hadoop_catalog_is_served_too(bergy, tmp_path):

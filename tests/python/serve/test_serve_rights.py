@@ -355,3 +355,13 @@ def test_tls(bergy, tmp_path):
             assert "endpoints" in json.load(answer)
     swapped = ["--listen", "127.0.0.1:0", "--tls-cert", "key.pem", "--tls-key", "cert.pem"]
     assert "PEM" in bergy.fails("serve", *swapped)
+
+
+def test_a_writer_is_told_that_its_namespace_exists(guarded):
+    assert guarded.of("writer").create_namespace("db").status == 409
+    assert guarded.of("writer").create_namespace("hidden").status == 403
+
+
+def test_a_right_is_no_pattern_and_no_list(bergy):
+    for text in "sales.*", "a,b":
+        assert "repeat the flag" in bergy.fails("client", "add", "c", "--read", text, status=2)

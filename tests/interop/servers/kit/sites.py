@@ -23,6 +23,7 @@ class Site:
     takes_any_name: bool = True
     is_folder: bool = False
     commits_several: bool = True
+    takes_lake_definitions: bool = True
 
 
 def odbc(scheme, port, database, extra=""):
@@ -86,6 +87,7 @@ SITES = {
         lambda port: {"uri": f"http://{HOST}:{port}"},
         lambda port: {"type": "rest", "uri": f"http://{HOST}:{port}"},
         has_pyiceberg=True,
+        takes_lake_definitions=False,
     ),
     "postgres": Site(
         catalogs.postgres,

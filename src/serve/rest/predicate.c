@@ -3,6 +3,8 @@
  * rows. So whatever is in doubt becomes true: a transform, a function, a literal of the wrong type.
  * Negations are moved down to the tests, where that cannot be turned round.
  */
+#include "serve/rest/predicate.h"
+
 #include <math.h>
 
 #include "base/number.h"
