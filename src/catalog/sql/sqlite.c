@@ -91,7 +91,8 @@ static void add_busy(struct database *database, int count)
         link = &(*link)->next_busy;
     }
     *link = *link != NULL ? database->next_busy : NULL;
-    if ((database->busy_count += count) > 0) {
+    database->busy_count += count;
+    if (database->busy_count > 0) {
         database->next_busy = first_busy;
         first_busy = database;
     }

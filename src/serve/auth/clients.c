@@ -115,7 +115,7 @@ static bergy_status read_client(bergy_properties stored, bergy_property head,
     bergy_properties own = starting_with(stored, prefix);
     bergy_client_right *rights = BG_ARENA_ARRAY(arena, bergy_client_right, own.count);
     BG_TRY(bg_allocated(rights, err));
-    for (size_t i = 0; i < own.count; i++) {
+    for (size_t i = 0; own.items != NULL && i < own.count; i++) {
         BG_TRY(read_right(own.items[i], arena, &rights[i], err));
     }
     out->shown = (bergy_client){ sizeof(bergy_client), head.key,

@@ -222,7 +222,8 @@ static enum MHD_Result take_body(struct exchange *exchange, const char *data, si
     }
     size_t bytes = memory_for(data, len);
     exchange->held_bytes += bytes;
-    bool has_room = (exchange->all->body_bytes += bytes) <= BG_SERVE_MAX_ALL_BODIES_BYTES;
+    bool has_room = atomic_fetch_add(&exchange->all->body_bytes, bytes) + bytes <=
+                    BG_SERVE_MAX_ALL_BODIES_BYTES;
     bg_buf_append(&request->body, data, len);
     if (request->body.len > bg_request_max_body(request)) {
         refuse_size(exchange);

@@ -62,7 +62,7 @@ bergy_status bg_listener_resolve(const char *text, struct bg_listener *out, berg
     (void)snprintf(name, sizeof name, "%.*s", (int)strlen(out->host) - 2 * brackets,
                    out->host + brackets);
     int code = getaddrinfo(name, NULL, &hints, &found);
-    if (code != 0) {
+    if (code != 0 || found == NULL) {
         return bg_fail(err, BERGY_INVALID, "cannot listen on %s: %s", text, gai_strerror(code));
     }
     /* Of a name's addresses, more clients try the one of IPv4. */

@@ -68,7 +68,7 @@ static bergy_status read_subject(const struct reader *reader, const struct bg_js
     const struct bg_json *child = bg_json_get(json, "child");
     const struct bg_json *subject =
         term != NULL ? term : (child != NULL ? child : bg_json_get(json, "left"));
-    const char *name = bg_json_is(term, BG_JSON_STRING) ? term->text : NULL;
+    const char *name = bg_json_find_text(json, "term");
     int64_t id = 0;
 
     if (subject == NULL) {
