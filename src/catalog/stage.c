@@ -1,7 +1,10 @@
 /* The folder and the properties of a new table or view. */
 #include "catalog/stage.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/properties.h"
 #include "bergy/view.h"
 #include "catalog/backends.h"
@@ -9,7 +12,10 @@
 #include "catalog/replace.h"
 #include "io/io.h"
 #include "io/location.h"
+#include "io/place.h"
 #include "metadata/old_versions.h"
+
+#define MAX_SEGMENT_BYTES 255
 
 /*
  * Adds a UUID to a folder that holds files. A renamed or dropped table leaves its files behind, and
@@ -36,6 +42,20 @@ done:
     return rc;
 }
 
+/* Escapes make a name up to three times as long. A hash stands for what does not fit in `max`. */
+static void shorten_last_segment(struct bg_buf *location, size_t max)
+{
+    struct bg_str name = bg_place_name(bg_buf_view(location));
+
+    if (location->failure == BERGY_OK && name.len > max) {
+        uint64_t hash = bg_xxh64(name);
+        size_t kept = max - sizeof "-0123456789abcdef";
+        kept -= name.data[kept - 1] == '%' ? 1 : (name.data[kept - 2] == '%' ? 2 : 0);
+        location->len -= name.len - kept;
+        bg_buf_printf(location, "-%016" PRIx64, hash);
+    }
+}
+
 /* A namespace is one folder, however deep, so that no table's folder lies inside another's. */
 bergy_status bg_catalog_namespace_home(bergy_catalog *catalog, bergy_identifier space,
                                        bergy_properties properties, struct bg_buf *out,
@@ -52,6 +72,7 @@ bergy_status bg_catalog_namespace_home(bergy_catalog *catalog, bergy_identifier 
             bg_buf_append_byte(out, i == 0 ? '/' : '.');
             bg_location_append_escaped(out, bg_str_c(space.parts[i]));
         }
+        shorten_last_segment(out, MAX_SEGMENT_BYTES);
     }
     return bg_buf_status(out, err);
 }
@@ -72,6 +93,7 @@ static bergy_status default_location(bergy_catalog *catalog, bergy_identifier na
     }
     bg_buf_append_byte(out, '/');
     bg_location_append_escaped(out, bg_str_c(bg_identifier_last(name)));
+    shorten_last_segment(out, MAX_SEGMENT_BYTES - BG_UUID_TEXT_SIZE);
     BG_TRY(must_be_free ? make_unique(catalog, out, err) : bg_buf_status(out, err));
 done:
     return rc;

@@ -435,3 +435,12 @@ def test_changes_that_share_a_sync_succeed_and_fail_each_alone(server, catalog):
     names = sorted(f"n{step}" for step in range(20))
     assert winners == [(name, catalog.load_namespace_properties(name)["by"]) for name in names]
     assert {catalog.load_table(f"db.t{number}").properties["step"] for number in range(8)} == {"19"}
+
+
+def test_names_too_long_for_a_folder_get_folders_of_their_own(server):
+    long = "продажи" * 9
+    assert server.create_namespace(long).status == 200
+    made = [server.create_table((long, long + end)).json["metadata"]["location"] for end in "ab"]
+    server.ok("DELETE", path_of((long, long + "a")))
+    made.append(server.create_table((long, long + "a")).json["metadata"]["location"])
+    assert len(set(made)) == 3
