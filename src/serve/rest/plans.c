@@ -66,9 +66,9 @@ static void put_plan_task(struct bg_buf *out, const char *id, const struct bg_se
     bg_buf_dispose_into(&text, out);
 }
 
-/* Ends the answer's object, which the caller has opened. */
+/* Ends the answer's object, which the caller has opened. Only a plan with more pages is kept. */
 static bergy_status put_page(struct bg_request *request, const char *id,
-                             const struct bg_served_plan *served, size_t start, bergy_error *err)
+                             struct bg_served_plan *served, size_t start, bergy_error *err)
 {
     struct bg_buf *out = &request->answer.own;
     struct bg_task_page page = { served->plan->plan, bg_json_get(served->asked, "filter"),
@@ -76,6 +76,7 @@ static bergy_status put_page(struct bg_request *request, const char *id,
     bergy_status rc = bg_task_page_put(out, &page, err);
 
     if (rc == BERGY_OK && page.end < page.plan->task_count) {
+        keep(request, id, served);
         put_plan_task(out, id, served, page.end);
     }
     bg_json_end_object(out);
@@ -96,7 +97,6 @@ bergy_status bg_serve_plan(struct bg_request *request, bergy_error *err)
 
     BG_TRY(bg_served_plan_new(request, request->json, 0, &served, err));
     bg_uuid_new(id);
-    keep(request, id, served);
     begin_completed(&request->answer.own);
     bg_json_put_text(&request->answer.own, "plan-id", id);
     BG_TRY(put_page(request, id, served, 0, err));
@@ -185,7 +185,6 @@ bergy_status bg_serve_fetch_tasks(struct bg_request *request, bergy_error *err)
         BG_TRY(
             refuse_plan_task(request, "the table has changed too much: plan the scan again", err));
     }
-    keep(request, task.id, served);
     bg_json_begin_object(&request->answer.own, NULL);
     BG_TRY(put_page(request, task.id, served, (size_t)task.start, err));
 done:

@@ -122,9 +122,6 @@ def test_snapshots_names_and_metrics(planner):
     (task,) = plan["file-scan-tasks"]
     assert task["residual-filter"] == leaf("eq", "n", value=2)
     assert task["data-file"]["lower-bounds"] == {"keys": [3], "values": [b"pear".hex().upper()]}
-    path = f"{PLAN}/{plan['plan-id']}"
-    assert planner.ok("GET", path)["file-scan-tasks"] == [task]
-    assert [planner(method, path).status for method in ("DELETE", "GET")] == [204, 404]
     for wrong in (
         {"filter": leaf("eq", "N", value=2)},
         {"filter": leaf("near", "n")},
@@ -180,6 +177,9 @@ def test_another_server_can_give_a_plans_next_page(server, catalog, bergy):
             (token,) = page["plan-tasks"]
             pages.append(page := other.ok("POST", f"{path_of('db.t')}/tasks", {"plan-task": token}))
     assert len(pages) == 3
+    path = f"{PLAN}/{pages[0]['plan-id']}"
+    assert server.ok("GET", path)["file-scan-tasks"] == pages[0]["file-scan-tasks"]
+    assert [server(method, path).status for method in ("DELETE", "GET")] == [204, 404]
     partitions = [
         task["data-file"]["partition"] for page in pages for task in page["file-scan-tasks"]
     ]

@@ -239,7 +239,7 @@ def test_oauth_tokens_work_on_every_server_until_the_client_is_revoked(guarded):
     assert secret.removeprefix("bergy_") not in token
     with serving(guarded.bergy) as other:
         assert other.holding(token)("GET", "/v1/config").status == 200
-        prolonged = token[:-70] + "f" + token[-69:]
+        prolonged = token[:-78] + "1" + token[-77:]  # The third digit of its expiry was a zero.
         assert other.holding(prolonged)("GET", "/v1/config").status == 401
         guarded.bergy("client", "revoke", "brief")
         assert other.holding(token)("GET", "/v1/config").status == 401
