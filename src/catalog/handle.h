@@ -84,6 +84,9 @@ BG_NODISCARD bergy_status bg_reply_accept(bergy_catalog *catalog, bergy_table_re
                                           struct bg_table_state *out, bergy_error *err);
 void bg_reply_dispose(bergy_table_reply *reply);
 
+/* Appends the reply's location to `out`, and disposes of the reply. */
+void bg_reply_take_location(bergy_table_reply *reply, struct bg_buf *out);
+
 /* The catalog has made the change by now, so an unreadable reply must not look like a refusal. */
 static inline bergy_status bg_fail_unreadable_result(const bergy_error *cause, bergy_error *err)
 {

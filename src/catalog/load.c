@@ -30,6 +30,13 @@ void bg_reply_dispose(bergy_table_reply *reply)
     *reply = (bergy_table_reply){ 0 };
 }
 
+void bg_reply_take_location(bergy_table_reply *reply, struct bg_buf *out)
+{
+    bg_buf_append_text(out, bg_buf_text(&reply->location));
+    bg_buf_dispose_into(&reply->location, out);
+    bg_reply_dispose(reply);
+}
+
 void bg_table_state_dispose(struct bg_table_state *state)
 {
     bg_metadata_release(state->metadata);
@@ -176,9 +183,7 @@ bergy_status bg_catalog_find_file(bergy_catalog *catalog, bergy_identifier name,
     bergy_error cause;
     bergy_status rc = BG_CALL(catalog, load_table, &cause, name, &reply);
 
-    bg_buf_append_text(out, bg_buf_text(&reply.location));
-    bg_buf_dispose_into(&reply.location, out);
-    bg_reply_dispose(&reply);
+    bg_reply_take_location(&reply, out);
     rc = bg_catalog_word(catalog, rc, &cause, BERGY_NAME_TABLE, name, err);
     return rc == BERGY_OK ? bg_buf_status(out, err) : rc;
 }

@@ -155,9 +155,7 @@ static bergy_status ask_for_location(bergy_catalog *catalog, bergy_identifier na
     bergy_error cause;
     bergy_status rc = BG_CALL(catalog, place_table, &cause, name, &reply);
 
-    bg_buf_append_text(out, bg_buf_text(&reply.location));
-    bg_buf_dispose_into(&reply.location, out);
-    bg_reply_dispose(&reply);
+    bg_reply_take_location(&reply, out);
     return bg_catalog_explain(catalog, rc, &cause, BERGY_NAME_TABLE, name, err);
 }
 

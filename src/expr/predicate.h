@@ -1,8 +1,7 @@
-/* Filters to and from the REST catalog spec's Predicate, for a server to prune with. */
+/* A filter as the REST catalog spec's Predicate, for a server to prune with. */
 #ifndef BG_PREDICATE_H
 #define BG_PREDICATE_H
 
-#include "bergy/expr.h"
 #include "expr/filter.h"
 #include "schema/schema.h"
 

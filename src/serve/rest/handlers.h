@@ -16,6 +16,11 @@ bergy_status bg_serve_list(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_exists(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_rename(struct bg_request *request, bergy_error *err);
 
+/* For a new table or view. A taken name is the likelier mistake, so it is tested before the folder.
+ */
+BG_NODISCARD bergy_status bg_request_check_name_is_free(const struct bg_request *request,
+                                                        bergy_error *err);
+
 /* namespaces.c */
 bergy_status bg_serve_create_namespace(struct bg_request *request, bergy_error *err);
 bergy_status bg_serve_load_namespace(struct bg_request *request, bergy_error *err);

@@ -30,16 +30,6 @@ done:
     return rc;
 }
 
-/* A taken name is the likelier mistake, and its folder would otherwise be refused first. */
-static bergy_status check_name_is_free(const struct bg_request *request, bergy_error *err)
-{
-    bool exists = false;
-    bergy_status rc =
-        bergy_catalog_table_exists(request->serve->catalog, request->name, &exists, err);
-
-    return rc == BERGY_OK && exists ? BERGY_EXISTS : rc;
-}
-
 /* DuckDB writes a staged table's files without making their folders. */
 static bergy_status make_folders(struct bg_request *request, const bergy_table *staged,
                                  bergy_error *err)
@@ -102,7 +92,7 @@ bergy_status bg_serve_create_table(struct bg_request *request, bergy_error *err)
     BG_TRY(bg_request_take_name(request, err));
     BG_TRY(read_definition(request, &definition, err));
     BG_TRY_ASKED(bg_json_get_bool(request->json, "stage-create", BG_OPTIONAL, &is_staged, err));
-    BG_TRY(check_name_is_free(request, err));
+    BG_TRY(bg_request_check_name_is_free(request, err));
     BG_TRY(bg_place_folder(request, request->name, definition.location, &folders, err));
     BG_TRY(bg_place_properties(request, request->name, definition.properties, &folders, err));
     if (is_staged) {
@@ -177,7 +167,7 @@ bergy_status bg_serve_register_table(struct bg_request *request, bergy_error *er
     BG_TRY(bg_request_need(request, BERGY_RIGHT_WRITE, (bergy_identifier){ 0 }, err));
     BG_TRY_ASKED(bg_json_get_text(request->json, "metadata-location", BG_REQUIRED, &location, err));
     BG_TRY_ASKED(bg_json_get_bool(request->json, "overwrite", BG_OPTIONAL, &overwrites, err));
-    BG_TRY(overwrites ? BERGY_OK : check_name_is_free(request, err));
+    BG_TRY(overwrites ? BERGY_OK : bg_request_check_name_is_free(request, err));
     BG_TRY(check_registered(request, location, &found, err));
     const char *file = bergy_table_metadata_location(found);
     BG_TRY(overwrites ? register_over(request, file, &table, err) : BERGY_OK);

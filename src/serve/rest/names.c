@@ -117,14 +117,26 @@ done:
     return rc;
 }
 
+static bergy_status name_exists(const struct bg_request *request, bool *out, bergy_error *err)
+{
+    return (is_for_views(request) ? bergy_catalog_view_exists : bergy_catalog_table_exists)(
+        request->serve->catalog, request->name, out, err);
+}
+
 bergy_status bg_serve_exists(struct bg_request *request, bergy_error *err)
 {
     bool exists = false;
-    bergy_status rc =
-        (is_for_views(request) ? bergy_catalog_view_exists : bergy_catalog_table_exists)(
-            request->serve->catalog, request->name, &exists, err);
+    bergy_status rc = name_exists(request, &exists, err);
 
     return rc == BERGY_OK && !exists ? BERGY_NO_SUCH_TABLE : rc;
+}
+
+bergy_status bg_request_check_name_is_free(const struct bg_request *request, bergy_error *err)
+{
+    bool exists = false;
+    bergy_status rc = name_exists(request, &exists, err);
+
+    return rc == BERGY_OK && exists ? BERGY_EXISTS : rc;
 }
 
 /* A table that cannot be loaded can still be renamed, and a record that is not rewritten is logged.

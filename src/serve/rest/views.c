@@ -77,15 +77,6 @@ bergy_status bg_serve_load_view(struct bg_request *request, bergy_error *err)
     return rc;
 }
 
-static bergy_status check_name_is_free(const struct bg_request *request, bergy_error *err)
-{
-    bool exists = false;
-    bergy_status rc =
-        bergy_catalog_view_exists(request->serve->catalog, request->name, &exists, err);
-
-    return rc == BERGY_OK && exists ? BERGY_EXISTS : rc;
-}
-
 /* Spells a CreateViewRequest as updates, so that its version keeps what we do not know of it. */
 static bergy_status read_creation(struct bg_request *request, const char **out, bergy_error *err)
 {
@@ -129,7 +120,7 @@ bergy_status bg_serve_create_view(struct bg_request *request, bergy_error *err)
     BG_TRY_ASKED(bg_json_get_text(request->json, "location", BG_OPTIONAL, &change.location, err));
     BG_TRY_ASKED(bg_json_get_properties(request->json, "properties", &request->arena,
                                         &change.properties, err));
-    BG_TRY(check_name_is_free(request, err));
+    BG_TRY(bg_request_check_name_is_free(request, err));
     BG_TRY(bg_place_folder(request, request->name, change.location, &folders, err));
     BG_TRY(bg_place_properties(request, request->name, change.properties, &folders, err));
     BG_TRY(bg_view_create(request->serve->catalog, request->name, change, &view, err));
