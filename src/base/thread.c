@@ -4,6 +4,7 @@
 #include "base/thread.h"
 
 #include <signal.h>
+#include <time.h>
 
 #define STACK_BYTES (8 * BG_MIB)
 
@@ -27,4 +28,15 @@ bool bg_thread_start(void *(*run)(void *context), void *context, pthread_t *join
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return started;
+}
+
+bool bg_wait_for(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t duration_ms)
+{
+    struct timespec until;
+
+    clock_gettime(CLOCK_REALTIME, &until);
+    int64_t ns = until.tv_nsec + duration_ms % 1000 * 1000000;
+    until.tv_sec += duration_ms / 1000 + ns / 1000000000;
+    until.tv_nsec = ns % 1000000000;
+    return pthread_cond_timedwait(condition, lock, &until) == 0;
 }

@@ -3,10 +3,10 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/thread.h"
 #include "catalog/catalog.h"
 #include "catalog/confine.h"
 #include "io/http/http.h"
-#include "serve/ticker.h"
 
 /* Past this, changed tables wait for the next round over the whole catalog. */
 #define MAX_CHANGED_TABLES 100000

@@ -1,20 +1,7 @@
-/* Ticking, and waiting with a limit. */
+/* Calling a function at intervals, on a thread of its own. */
 #include "serve/ticker.h"
 
-#include <time.h>
-
 #include "base/thread.h"
-
-bool bg_wait_for(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t duration_ms)
-{
-    struct timespec until;
-
-    clock_gettime(CLOCK_REALTIME, &until);
-    int64_t ns = until.tv_nsec + duration_ms % 1000 * 1000000;
-    until.tv_sec += duration_ms / 1000 + ns / 1000000000;
-    until.tv_nsec = ns % 1000000000;
-    return pthread_cond_timedwait(condition, lock, &until) == 0;
-}
 
 static void *run(void *context)
 {

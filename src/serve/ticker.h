@@ -24,7 +24,4 @@ BG_NODISCARD bergy_status bg_ticker_start(struct bg_ticker *ticker, bergy_error 
 /* Waits for the tick that is under way. Accepts a ticker that was never started. */
 void bg_ticker_stop(struct bg_ticker *ticker);
 
-/* As pthread_cond_timedwait, for a length of time. False if that has passed. */
-bool bg_wait_for(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t duration_ms);
-
 #endif

@@ -5,7 +5,6 @@
 #include "catalog/hive/lock.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -142,11 +141,7 @@ static void *beat(void *context)
 
     pthread_mutex_lock(&lock->mutex);
     while (!lock->should_stop) {
-        struct timespec due;
-        clock_gettime(CLOCK_REALTIME, &due);
-        int64_t nanos = due.tv_nsec + lock->interval_ms * 1000000;
-        due = (struct timespec){ due.tv_sec + nanos / 1000000000, nanos % 1000000000 };
-        if (pthread_cond_timedwait(&lock->stop, &lock->mutex, &due) != 0 && !lock->should_stop) {
+        if (!bg_wait_for(&lock->stop, &lock->mutex, lock->interval_ms) && !lock->should_stop) {
             ignored.status = call_with_id(lock, &HEARTBEAT, NULL, &ignored);
         }
     }

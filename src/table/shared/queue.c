@@ -1,7 +1,8 @@
 /* When a shared writer commits. */
 #include "table/shared/queue.h"
 
-#include <time.h>
+#include "base/clock.h"
+#include "base/thread.h"
 
 #include "base/alloc.h"
 
@@ -11,19 +12,12 @@
 
 int64_t bg_writer_now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return bg_steady_us() / 1000;
 }
 
 void bg_writer_sleep(bergy_writer *writer, pthread_cond_t *condition, int64_t wait_ms)
 {
-    struct timespec due;
-
-    clock_gettime(CLOCK_REALTIME, &due);
-    int64_t nanos = due.tv_nsec + BG_MIN(wait_ms, MAX_SLEEP_MS) * 1000000;
-    due = (struct timespec){ due.tv_sec + nanos / 1000000000, nanos % 1000000000 };
-    pthread_cond_timedwait(condition, &writer->mutex, &due);
+    bg_wait_for(condition, &writer->mutex, BG_MIN(wait_ms, MAX_SLEEP_MS));
 }
 
 void bg_queue_add(bergy_writer *writer, bergy_ticket *ticket)
