@@ -92,7 +92,7 @@ def served(request, start, tmp_path, ns):
 
 
 def append_until_it_lands(engine, table, ids):
-    """Only Spark tries again by itself when another writer was first."""
+    """Not every engine tries again by itself when another writer was first."""
     for _ in range(MAX_TRIES):
         try:
             return engine.append(table, ids)
