@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import timedelta
-from typing import Any, ClassVar, NamedTuple, Self, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, Unpack
 
 from bergy import _core
 from bergy._settings import warn_of_unknown
@@ -22,6 +22,9 @@ from bergy.table.transaction import commit_all
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties, as_tuple
 from bergy.view import View, view_definition
 from bergy.view.metadata import ViewVersion
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 __all__ = ["Catalog", "PropertiesUpdateSummary", "load_catalog"]
 
@@ -220,6 +223,25 @@ class Catalog:
             self._handle, parts, maintain_arguments(dry_run, time_limit)
         )
         return sorted(map(MaintenanceReport._from_native, reports), key=lambda each: each.table)
+
+    def sql(
+        self,
+        query: str,
+        params: Sequence[Any] | Mapping[str, Any] | None = None,
+        *,
+        namespace: Name = (),
+        dialects: Iterable[str] = (),
+        connection: "DuckDBPyConnection | None" = None,
+    ) -> "DuckDBPyRelation":
+        """A DuckDB query over tables and views by their names, each as it is at this call.
+
+        `params` fill its `?` or `$name`. A name of one part is in `namespace`. `dialects` are
+        those, besides "duckdb", in which a view may be written. `connection` brings your own
+        settings, extensions and tables. See docs/sql.md.
+        """
+        from bergy._sql.run import run
+
+        return run(self, query, params, _parts(namespace), as_tuple(dialects), connection)
 
     def serve(self, listen: str = "127.0.0.1:0", **options: Unpack[ServerOptions]) -> Server:
         """Starts a REST catalog server for this catalog, by default on a free port of loopback."""
