@@ -21,6 +21,9 @@
 /* How many plans and pages are made at once. Others wait for BG_SERVE_GRACE_MS. */
 #define BG_SERVE_MAX_HEAVY_REQUESTS 4
 
+/* The time for rebasing a commit past maintenance. DuckDB waits 30 s for an answer. */
+#define BG_SERVE_REBASE_MS 10000
+
 #define BG_SERVE_TABLE_CACHE_BYTES (64 * BG_MIB)
 #define BG_SERVE_PLAN_CACHE_BYTES (128 * BG_MIB)
 #define BG_SERVE_ACCESS_CACHE_BYTES (8 * BG_MIB)

@@ -183,6 +183,33 @@ static void run_round(void *context)
     bg_keyset_dispose(&names);
 }
 
+static bergy_runtime runtime_of(const bergy_server_options *options,
+                                bool (*progress)(void *, const bergy_progress *), void *context)
+{
+    uint64_t bytes = options->maintain_memory_bytes;
+    return (bergy_runtime){ sizeof(bergy_runtime), BG_MAX(options->maintain_threads, 1),
+                            bytes > 0 ? bytes : DEFAULT_MEMORY_BYTES, progress, context };
+}
+
+static bool has_time(void *until_us, const bergy_progress *progress)
+{
+    (void)progress;
+    return bg_steady_us() < *(const int64_t *)until_us;
+}
+
+bergy_status bg_upkeep_rebase(struct bg_serve *serve, struct bg_direct_commit *commit,
+                              int64_t until_us, bergy_error *err)
+{
+    bergy_runtime runtime = runtime_of(&serve->options, has_time, &until_us);
+    bergy_status rc = BERGY_CANCELLED;
+
+    if (bg_serve_begin_heavy(serve)) {
+        rc = has_time(&until_us, NULL) ? bg_rebase_overtaken(commit, &runtime, err) : rc;
+        bg_serve_end_heavy(serve);
+    }
+    return rc == BERGY_CANCELLED ? bg_fail(err, rc, "it takes too long") : rc;
+}
+
 static bool goes_on(void *context, const bergy_progress *progress)
 {
     (void)progress;
@@ -197,11 +224,7 @@ bergy_status bg_upkeep_start(struct bg_upkeep *upkeep, struct bg_serve *serve, b
         return BERGY_OK;
     }
     upkeep->serve = serve;
-    upkeep->runtime =
-        (bergy_runtime){ sizeof(bergy_runtime), BG_MAX(options->maintain_threads, 1),
-                         options->maintain_memory_bytes > 0 ? options->maintain_memory_bytes
-                                                            : DEFAULT_MEMORY_BYTES,
-                         goes_on, upkeep };
+    upkeep->runtime = runtime_of(options, goes_on, upkeep);
     upkeep->ticker.tick = run_round;
     upkeep->ticker.context = upkeep;
     upkeep->ticker.interval_ms = options->maintain_interval_ms > 0

@@ -4,6 +4,7 @@
 
 #include "serve/state.h"
 #include "serve/ticker.h"
+#include "table/rebase/overtaken.h"
 
 /* Start zeroed. */
 struct bg_upkeep {
@@ -19,6 +20,13 @@ BG_NODISCARD bergy_status bg_upkeep_start(struct bg_upkeep *upkeep, struct bg_se
 
 /* Cancels the job that is under way, which then changes nothing, and waits for that. */
 void bg_upkeep_stop(struct bg_upkeep *upkeep);
+
+/*
+ * Keeps a compaction from failing a client's commit: rebases one that is overtaken, with the means
+ * of maintenance. It gives up at `until_us` on the steady clock.
+ */
+BG_NODISCARD bergy_status bg_upkeep_rebase(struct bg_serve *serve, struct bg_direct_commit *commit,
+                                           int64_t until_us, bergy_error *err);
 
 /*
  * Appends what servers have lately done to the table, oldest first. Each line has the time in

@@ -248,6 +248,39 @@ bergy_status bg_requirements_check(const struct bg_requirements *list,
     return rc;
 }
 
+static bool is_on_ref(const struct requirement *item, const char *name)
+{
+    return item->kind == REF && strcmp(item->text, name) == 0;
+}
+
+bool bg_requirements_fail_on_ref_alone(const struct bg_requirements *list,
+                                       const struct bg_metadata *table, const char *name,
+                                       int64_t snapshot_id)
+{
+    bool is_required = false;
+
+    for (size_t i = 0; i < count_of(list); i++) {
+        const struct requirement *item = item_at(list, i);
+        if (is_on_ref(item, name) && item->number == snapshot_id) {
+            is_required = true;
+        } else if (check_one(item, table, NULL) != BERGY_OK || is_on_ref(item, name)) {
+            return false;
+        }
+    }
+    return is_required;
+}
+
+void bg_requirements_follow_ref(struct bg_requirements *list, const struct bg_metadata *table,
+                                const char *name)
+{
+    for (size_t i = 0; i < count_of(list); i++) {
+        struct requirement *item = BG_BUF_ITEMS(&list->items, struct requirement) + i;
+        if (is_on_ref(item, name)) {
+            *item = (struct requirement){ REF, ref_snapshot_id(table, name), item->text, NULL };
+        }
+    }
+}
+
 static bergy_status read_one(const struct bg_json *json, struct requirement *out, bergy_error *err)
 {
     int32_t counter = 0;

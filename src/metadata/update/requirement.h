@@ -41,6 +41,15 @@ BG_NODISCARD bergy_status bg_requirements_check(const struct bg_requirements *li
 const char *bg_requirements_first_failed(const struct bg_requirements *list,
                                          const struct bg_metadata *table);
 
+/* Whether the list requires the ref to be at that snapshot, and all else that it requires holds. */
+bool bg_requirements_fail_on_ref_alone(const struct bg_requirements *list,
+                                       const struct bg_metadata *table, const char *name,
+                                       int64_t snapshot_id);
+
+/* From now on the list requires the ref to be where it is in `table`. */
+void bg_requirements_follow_ref(struct bg_requirements *list, const struct bg_metadata *table,
+                                const char *name);
+
 void bg_requirements_to_json(struct bg_buf *out, const char *key,
                              const struct bg_requirements *list);
 void bg_requirements_dispose(struct bg_requirements *list);

@@ -25,6 +25,8 @@ struct bg_delta {
     struct bg_arena arena;
     struct bg_delta_side sides[BG_SIDE_COUNT];
     size_t kept_count; /* The first tasks of each side are the same files, under other deletes. */
+    /* The data and delete files that are on one side alone. */
+    const struct bg_found *changed[BG_SIDE_COUNT];
 };
 
 /* Plans the files that the snapshot removed, added or may have changed the deletes of. */

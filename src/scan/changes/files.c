@@ -259,6 +259,7 @@ static bergy_status find_files(struct comparison *self, struct bg_delta *delta,
     BG_TRY(add_shared_files(self, snapshot, err));
     BG_TRY(choose_kept(self, &kept, &delta->kept_count, err));
     for (int side = 0; side < BG_SIDE_COUNT; side++) {
+        delta->changed[side] = self->changed[side].findings.first;
         BG_TRY(
             plan_side(&delta->sides[side], scan, &kept, &self->changed[side], &delta->arena, err));
     }

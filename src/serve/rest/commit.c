@@ -1,12 +1,13 @@
 /* Committing to one table, or to several at once. */
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "serve/errors.h"
 #include "serve/guard/placement.h"
 #include "serve/rest/handlers.h"
 #include "serve/rest/load.h"
-#include "table/commit/direct.h"
+#include "serve/upkeep.h"
 
 #define MAX_LOGGED_UPDATES 8
 
@@ -22,6 +23,8 @@ struct batch {
     struct bg_direct_commit *commits;
     size_t count;
     struct bg_folder_list folders; /* Of all its tables, before and after. */
+    int64_t rebase_until_us;
+    bergy_error rebase_failure;
 };
 
 static bergy_status batch_init(struct batch *batch, struct bg_request *request, size_t count,
@@ -34,14 +37,18 @@ static bergy_status batch_init(struct batch *batch, struct bg_request *request, 
         return bg_no_memory(err);
     }
     batch->count = count;
+    batch->rebase_until_us = bg_steady_us() + (int64_t)BG_SERVE_REBASE_MS * 1000;
     return BERGY_OK;
 }
 
+/* It can be tried again afterwards. */
 static void batch_dispose(struct batch *batch)
 {
     for (size_t i = 0; i < batch->count; i++) {
         bg_direct_commit_dispose(&batch->commits[i]);
         bg_served_table_release(batch->changes[i].served);
+        batch->commits[i] = (struct bg_direct_commit){ 0 };
+        batch->changes[i].served = NULL;
     }
     bg_buf_dispose(&batch->folders.items);
 }
@@ -198,7 +205,15 @@ static void describe(struct bg_buf *out, const struct change *change, bool with_
     }
 }
 
-static bergy_status run(struct batch *batch, bergy_error *err)
+static bool is_overtaken(const struct batch *batch, size_t index, const struct bg_served_table *now)
+{
+    return batch->request->serve->options.maintain && now != NULL &&
+           batch->rebase_failure.status == BERGY_OK &&
+           bg_is_overtaken(&batch->commits[index], now->table->state.metadata);
+}
+
+/* A commit that cannot be rebased is sent as it is, and fails its requirement. */
+static bergy_status attempt(struct batch *batch, bergy_error *err)
 {
     bergy_status rc;
 
@@ -206,8 +221,48 @@ static bergy_status run(struct batch *batch, bergy_error *err)
         BG_TRY(read_change(batch, i, err));
     }
     BG_TRY(give_handles(batch, err));
-    rc = bg_direct_commit_run(batch->commits, batch->count, err);
-    BG_TRY(rc == BERGY_CONFLICT || rc == BERGY_EXISTS ? explain_conflict(batch, rc, err) : rc);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (is_overtaken(batch, i, batch->changes[i].served)) {
+            batch->rebase_failure.status =
+                bg_upkeep_rebase(batch->request->serve, &batch->commits[i], batch->rebase_until_us,
+                                 &batch->rebase_failure);
+        }
+    }
+    BG_TRY(bg_direct_commit_run(batch->commits, batch->count, err));
+done:
+    return rc;
+}
+
+/* Maintenance takes no lock, so it may have committed during the attempt. */
+static bool was_overtaken_meanwhile(const struct batch *batch)
+{
+    bool was = false;
+
+    for (size_t i = 0; batch->request->serve->options.maintain && i < batch->count && !was; i++) {
+        struct bg_served_table *now = NULL;
+        was = bg_served_table_load(batch->request->serve, batch->changes[i].name, &now, NULL) ==
+                  BERGY_OK &&
+              is_overtaken(batch, i, now);
+        bg_served_table_release(now);
+    }
+    return was;
+}
+
+static bergy_status run(struct batch *batch, bergy_error *err)
+{
+    bergy_status rc = attempt(batch, err);
+
+    while (rc == BERGY_CONFLICT && bg_steady_us() < batch->rebase_until_us &&
+           was_overtaken_meanwhile(batch)) {
+        batch_dispose(batch);
+        rc = attempt(batch, err);
+    }
+    rc = rc == BERGY_CONFLICT || rc == BERGY_EXISTS ? explain_conflict(batch, rc, err) : rc;
+    if (rc != BERGY_OK && batch->rebase_failure.status != BERGY_OK) {
+        bg_error_append(err, "; it could not be rebased past a compaction: %s",
+                        batch->rebase_failure.message);
+    }
+    BG_TRY(rc);
     for (size_t i = 0; i < batch->count; i++) {
         bg_serve_note_change(batch->request->serve, batch->changes[i].name);
         describe(&batch->request->remarks, &batch->changes[i], batch->count > 1);

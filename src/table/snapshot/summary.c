@@ -6,6 +6,9 @@
 #include "base/number.h"
 #include "base/properties.h"
 
+#define PARTITIONS_KEY "partition-summaries-included"
+#define PARTITION_PREFIX "partitions."
+
 enum measure {
     DATA_FILES,
     RECORDS,
@@ -134,7 +137,7 @@ static void put_partition(struct summary *summary, const struct tally *tally)
     if (spec == NULL || spec->field_count == 0) {
         return;
     }
-    bg_buf_append_text(&key, "partitions.");
+    bg_buf_append_text(&key, PARTITION_PREFIX);
     bg_spec_format_path(&key, spec, file->partition_type, file->partition);
     for (int measure = 0; measure < MEASURE_COUNT; measure++) {
         for (int side = ADDED; side <= REMOVED; side++) {
@@ -163,11 +166,24 @@ static void put_all(struct summary *summary, size_t partition_limit)
     put_count(summary, "manifests-kept", facts->manifests_kept);
     put_count(summary, "manifests-replaced", facts->manifests_replaced);
     if (summary->partitions.count > 0 && summary->partitions.count <= partition_limit) {
-        put(summary, "partition-summaries-included", "true");
+        put(summary, PARTITIONS_KEY, "true");
         for (size_t i = 0; i < summary->partitions.count; i++) {
             put_partition(summary, BG_BUF_ITEMS(&summary->tallies, struct tally) + i);
         }
     }
+}
+
+bool bg_summary_is_worked_out(const char *key)
+{
+    bool is_count = strcmp(key, "operation") == 0 || strcmp(key, PARTITIONS_KEY) == 0 ||
+                    bg_str_starts_with(bg_str_c(key), bg_str_c(PARTITION_PREFIX));
+
+    for (int measure = 0; measure < MEASURE_COUNT; measure++) {
+        for (int side = ADDED; side <= TOTAL; side++) {
+            is_count |= keys[measure][side] != NULL && strcmp(key, keys[measure][side]) == 0;
+        }
+    }
+    return is_count;
 }
 
 bergy_status bg_summary_make(const struct bg_summary_facts *facts, struct bg_arena *arena,

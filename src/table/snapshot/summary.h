@@ -16,6 +16,9 @@ BG_NODISCARD bergy_status bg_summary_make(const struct bg_summary_facts *facts,
                                           struct bg_arena *arena, bergy_properties *out,
                                           bergy_error *err);
 
+/* Whether the key's value follows from the snapshot's files, and so holds for no other snapshot. */
+bool bg_summary_is_worked_out(const char *key);
+
 /* What a file adds to a table's size: a vector is only a part of its file. */
 BG_INLINE int64_t bg_data_file_own_bytes(const struct bg_data_file *file)
 {

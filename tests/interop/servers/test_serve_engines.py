@@ -1,5 +1,6 @@
 """Four engines share tables through `bergy serve`, while it maintains them. None has S3 keys."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -142,6 +143,36 @@ def test_engines_write_at_once(served, spark_session, ns):
     events = served.events()
     assert {event["client"] for event in events} == {*engines, None}
     assert [event for event in events if event["status"] >= 500] == []
+
+
+@pytest.mark.parametrize(("served", "version"), [("disk", 2), ("minio", 3)], indirect=["served"])
+def test_no_compaction_fails_duckdb(served, version, spark_session, ns, tmp_path):
+    """DuckDB never tries again. Its transaction waits at a pipe while the table is compacted."""
+    properties = {"format-version": str(version), "bergy.maintain.enabled": "false"}
+    table = served.catalog.create_table("db.t", ARROW, properties=properties)
+    for first in range(0, 12, 3):
+        table.append(arrow(range(first, first + 3)))
+    duckdb = ByDuckDB(served.uri, served.catalog.add_client("duckdb", write="db"))
+    duckdb.run("DELETE FROM lake.db.t WHERE id = 0")
+    os.mkfifo(tmp_path / "pipe")
+    script = f"""BEGIN; UPDATE lake.db.t SET note = 'new' WHERE id IN (1, 5);
+        INSERT INTO lake.db.t VALUES (20, 'eu', 'new'), (21, 'eu', 'new');
+        DELETE FROM lake.db.t WHERE id IN (2, 9);
+        CREATE TEMP TABLE waited AS FROM read_csv('{tmp_path}/pipe'); COMMIT"""
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(duckdb.run, script)
+        # Opening returns once DuckDB reads the pipe. If it fails before that, this does so.
+        running.add_done_callback(lambda _: os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK))
+        with (tmp_path / "pipe").open("w") as pipe:
+            table.refresh().maintenance.compact(rewrite_all=True)
+            pipe.write("a\n1\n")
+        running.result()
+    meant = orders([3, 4, 6, 7, 8, 10, 11]) + [row | {"note": "new"} for row in orders([1, 5])]
+    meant += [{"id": i, "region": "eu", "note": "new"} for i in (20, 21)]
+    spark = BySpark(spark_session, ns, served.uri, served.catalog.add_client("spark", read="db"))
+    assert_same(spark.read("db.t"), meant, "spark")
+    assert_same(duckdb.read("db.t"), meant, "duckdb")
+    assert "bergy.rebased-from-snapshot-id" in table.refresh().current_snapshot().summary
 
 
 def test_engines_create_from_a_query(served, spark_session, ns):
