@@ -12,6 +12,7 @@ from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from frame import COMMAND, ROOT, Bench, Case, Faster, Workload, empty
 from measure import peak_mib
@@ -21,6 +22,8 @@ CLIENTS = 8
 SNAPSHOTS = 100
 LOADS = 10_000
 COMMITS = 1_600
+WRITERS = 4
+APPENDS = 800
 WARM_UP_SECONDS = 40
 TABLES = "/v1/namespaces/db/tables"
 COLUMNS = [{"id": n, "name": f"c{n}", "type": "long", "required": False} for n in range(1, 17)]
@@ -84,12 +87,12 @@ class Client:
 class Server:
     """It has given its first answer when it is made."""
 
-    def __init__(self, name: str, bench: Bench) -> None:
+    def __init__(self, name: str, bench: Bench, *flags: str) -> None:
         with socket.create_server((HOST, 0)) as free:
             self.port = free.getsockname()[1]
         argv = command(name, bench, self.port, empty(bench.scratch / str(self.port)))
         quiet = subprocess.DEVNULL
-        self.process = subprocess.Popen(argv, stdout=quiet, stderr=quiet)
+        self.process = subprocess.Popen([*argv, *flags], stdout=quiet, stderr=quiet)
         atexit.register(self.stop)
         while not self.answers():
             time.sleep(0.0005)
@@ -183,6 +186,43 @@ def commits(name: str, bench: Bench) -> Case:
     return Case(run, describe, process=server.process.pid)
 
 
+def appends(flags: tuple[str, ...], bench: Bench) -> Case:
+    """Each run fills new tables. With a round each second, upkeep works on them all the time."""
+    import pyarrow as pa
+
+    from bergy.catalog import load_catalog
+
+    server = Server("bergy", bench, *flags)
+    catalog = load_catalog("served", type="rest", uri=f"http://{HOST}:{server.port}")
+    catalog.create_namespace("db")
+    rows = pa.table({column["name"]: range(1000) for column in COLUMNS})
+    tables: list[Any] = []
+
+    def renew() -> None:
+        while tables:
+            catalog.drop_table(tables.pop().name())
+        tables.extend(
+            catalog.create_table(f"db.{uuid4().hex}", rows.schema) for _ in range(WRITERS)
+        )
+
+    def fill(table: Any) -> None:
+        for _ in range(bench.scaled(APPENDS // WRITERS)):
+            table.append(rows)
+
+    def run() -> None:
+        with ThreadPoolExecutor(WRITERS) as pool:
+            list(pool.map(fill, tables))
+
+    def describe(_: object) -> dict[str, Any]:
+        files = sum(len(list(table.refresh().scan().plan_files())) for table in tables)
+        if flags and bench.scale >= 1 and files >= APPENDS:
+            raise SystemExit("upkeep compacted nothing")
+        return {"answer": [table.scan().count() for table in tables]}
+
+    renew()
+    return Case(run, describe, renew, process=server.process.pid)
+
+
 def first_answer(name: str, bench: Bench) -> Case:
     started: list[Server] = []
 
@@ -217,6 +257,16 @@ WORKLOADS = [
         commits,
         Faster(1),
         Faster(20, figure="peak_mib"),
+    ),
+    Workload(
+        "serve_upkeep",
+        f"{APPENDS} appends to {WRITERS} tables, through a server that maintains them",
+        lambda _: None,
+        {
+            "bergy": partial(appends, ("--maintain", "--maintain-every", "1s")),
+            "untended": partial(appends, ()),
+        },
+        [Faster(0.95, than="untended")],
     ),
     workload("serve_start", "A new server, until its first answer", first_answer, Faster(50)),
 ]
