@@ -8,16 +8,44 @@
 #include "serve/dispatch.h"
 #include "serve/routes.h"
 #include "support/fragile.h"
+#include "table/commit/transaction.h"
 
 #define SPACE "/v1/namespaces/db"
 #define SCHEMA "{'type':'struct','fields':[{'id':1,'name':'i','type':'int','required':false}]}"
 #define SET_PROPERTY "'updates':[{'action':'set-properties','updates':{'k':'landed'}}]"
 
 struct scenario {
-    const char *name, *method, *target, *body;
+    const char *name, *method, *target;
+    const char *body; /* NULL for that of overtaken_commit. */
     /* A request whose answer holds `sign` just if the change has landed. NULL for a read. */
     const char *probe, *sign;
 };
+
+/* An overwrite, whose file is compacted before it is sent. */
+static struct bg_str overtaken_commit(void)
+{
+    bergy_compaction_options options = { sizeof options, .rewrite_all = 1 };
+    bergy_change_options named = { sizeof named,
+                                   .snapshot_properties = test_properties("k=landed") };
+    struct bg_requirements requirements = { 0 };
+    bergy_compaction *plan = NULL;
+    struct bg_buf body = { 0 };
+
+    test_append("[[2]]");
+    bergy_transaction *write = test_begin();
+    assert_ok(bergy_transaction_overwrite(write, test_stream_for(write, "[[3]]"),
+                                          test_filter("i = 1"), &named, &test_error));
+    bg_require_for_updates(&requirements, bg_transaction_base(write), &write->updates);
+    bg_json_begin_object(&body, NULL);
+    bg_requirements_to_json(&body, "requirements", &requirements);
+    bg_updates_to_json(&body, "updates", &write->updates, bg_transaction_base(write));
+    bg_json_end_object(&body);
+    bg_requirements_dispose(&requirements);
+    assert_ok(bergy_compaction_plan(test_latest(), &options, &plan, &test_error));
+    assert_ok(bergy_compaction_run(plan, NULL, NULL, &test_error));
+    bergy_compaction_free(plan);
+    return bg_str_c(bg_arena_take(test_arena(), &body));
+}
 
 static struct bg_request ask(struct bg_serve *serve, const char *secret, const char *method,
                              const char *target, struct bg_str body, long allocations,
@@ -56,7 +84,8 @@ static bool has_landed(struct bg_serve *serve, const char *secret, const struct 
 /* Returns whether the request met the fault. */
 static bool attempt(const struct scenario *scenario, long allocations)
 {
-    bergy_server_options options = BERGY_INIT(bergy_server_options);
+    bool is_overtaken = scenario->body == NULL;
+    bergy_server_options options = { sizeof options, .maintain = is_overtaken };
     bergy_client_right right = { test_name("db"), BERGY_RIGHT_ADMIN };
     struct bg_serve *serve = NULL;
     char *secret = NULL;
@@ -67,14 +96,18 @@ static bool attempt(const struct scenario *scenario, long allocations)
     assert_ok(bergy_catalog_add_client(test_catalog(), "c", &right, 1, &secret, &test_error));
     assert_ok(bg_serve_new(test_catalog(), &options, true, &serve, &test_error));
     bg_routes_install(serve);
-    struct bg_request request = ask(serve, secret, scenario->method, scenario->target,
-                                    test_json("%s", scenario->body), allocations, &was_met);
+    struct bg_str body = is_overtaken ? overtaken_commit() : test_json("%s", scenario->body);
+    struct bg_request request =
+        ask(serve, secret, scenario->method, scenario->target, body, allocations, &was_met);
     int status = request.answer.status;
-    bool is_true = status < 300 || (was_met && status >= 500);
+    bool is_true = status < 300 || (was_met && (status >= 500 || (status == 409 && is_overtaken)));
     if (is_true && scenario->probe != NULL) {
         bool is_unknown =
             status == 500 && strcmp(request.answer.error_type, "CommitStateUnknownException") == 0;
         is_true = is_unknown || has_landed(serve, secret, scenario) == (status < 300);
+    }
+    if (is_overtaken && status < 300) {
+        assert_string_equal(test_scan("i", NULL), "[[2],[3]]");
     }
     if (!is_true) {
         fail_msg("after %ld allocations: %d %s", allocations, status,
@@ -89,10 +122,12 @@ static bool attempt(const struct scenario *scenario, long allocations)
 
 static void survives(void **state)
 {
+    const struct scenario *scenario = *state;
     long allocations = 0;
 
-    while (attempt(*state, allocations)) {
-        allocations++;
+    while (attempt(scenario, allocations)) {
+        /* A rebase makes thousands, and each try needs a compaction first. */
+        allocations += scenario->body != NULL ? 1 : 11;
     }
     assert_true(allocations >= 10);
 }
@@ -117,6 +152,7 @@ int main(void)
         { "transaction", "POST", "/v1/transactions/commit",
           "{'table-changes':[{'identifier':{'namespace':['db'],'name':'t'}," SET_PROPERTY "}]}",
           SPACE "/tables/t", "landed" },
+        { "overtaken", "POST", SPACE "/tables/t", NULL, SPACE "/tables/t", "landed" },
         { "create", "POST", SPACE "/tables", "{'name':'landed','schema':" SCHEMA "}",
           SPACE "/tables", "landed" },
         { "rename", "POST", "/v1/tables/rename",
