@@ -39,7 +39,7 @@ static void read_groups(const struct bg_parquet_file *file, const struct bg_read
         struct bg_source *source = NULL;
         struct ArrowArrayStream views;
         if (fuzz_ok(bg_parquet_read_group(read, i, &source, &err), &err) && source != NULL) {
-            assert_ok(bg_source_to_arrow(source, BERGY_LAYOUT_VIEWS, &views, &test_error));
+            assert_ok(bg_source_to_arrow(source, request->layout, &views, &test_error));
             fuzz_drain_stream(&views);
         }
     }
@@ -57,7 +57,8 @@ void fuzz_parquet(struct bg_str input)
     bergy_error err = { 0 };
 
     if (fuzz_ok(bg_parquet_open(fuzz_open(input), &file, &err), &err)) {
-        request.allows_views = true;
+        request.layout = input.len % 2 == 0 ? BERGY_LAYOUT_VIEWS
+                                            : BERGY_LAYOUT_DICTIONARIES | BERGY_LAYOUT_DECIMAL64;
         read_groups(file, &request);
         fuzz_ok(bg_parquet_metrics(file, request.projection, NULL, &arena, &metrics, &err), &err);
         if (fuzz_ok(bg_parquet_source(fuzz_open(input), 1, &source, &err), &err)) {

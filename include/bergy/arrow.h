@@ -63,11 +63,23 @@ struct ArrowArrayStream {
 
 #endif
 
-/** How strings, binaries and lists are laid out in the Arrow data that the library returns. */
+/**
+ * How values are laid out in the Arrow data that the library returns: one of the first three, to
+ * which `|` may add one kind of dictionaries and BERGY_LAYOUT_DECIMAL64. Those change only
+ * top-level columns.
+ */
 typedef enum bergy_layout {
     BERGY_LAYOUT_DEFAULT = 0, /**< 32-bit offsets. */
     BERGY_LAYOUT_LARGE = 1,   /**< 64-bit offsets. */
-    BERGY_LAYOUT_VIEWS = 2    /**< Views of strings and binaries; lists and shapes as by default. */
+    BERGY_LAYOUT_VIEWS = 2,   /**< Views of strings and binaries; lists and shapes as by default. */
+    /**
+     * Strings and binaries as 32-bit indices. Each batch has a dictionary of its own, which may
+     * hold values that no row has. A Parquet file's dictionary is passed on as it is.
+     */
+    BERGY_LAYOUT_DICTIONARIES = 4,
+    /** The same, but a dictionary may hold a value twice, which saves hashing any. */
+    BERGY_LAYOUT_LOOSE_DICTIONARIES = 8,
+    BERGY_LAYOUT_DECIMAL64 = 16 /**< Decimals of up to 18 digits in 64 bits. */
 } bergy_layout;
 
 /** Every batch of a stream, in memory. Each may be moved out by Arrow's rules. */

@@ -8,7 +8,8 @@
 /*
  * Takes over `stream`, also on failure. Batches are validated, copied only where their layout is
  * not canonical, and have the Iceberg type that holds each Arrow type without loss. Field ids mean
- * nothing. A stream from bg_source_to_arrow is unwrapped instead, unless it has views.
+ * nothing. A stream from bg_source_to_arrow is unwrapped instead, unless it has views or narrow
+ * columns.
  */
 BG_NODISCARD bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, size_t threads,
                                                struct bg_source **out, bergy_error *err);

@@ -5,12 +5,11 @@
 
 #include "base/alloc.h"
 #include "base/arguments.h"
-#include "base/keyset.h"
 #include "column/arrow_geo.h"
 #include "column/arrow_plan.h"
-#include "column/build.h"
 #include "column/declared.h"
 #include "column/invariants.h"
+#include "column/narrow.h"
 #include "column/views.h"
 #include "schema/schema.h"
 
@@ -42,6 +41,17 @@ static void release_schema(struct ArrowSchema *schema)
     schema->release = NULL;
 }
 
+static bool is_narrow(const struct bg_type *type, bergy_layout layout)
+{
+    return type->export_as == BG_EXPORT_DICTIONARY || bg_type_is_narrowed(type, layout);
+}
+
+/* pyarrow cannot decode a dictionary of views. */
+static bergy_layout words_layout(bergy_layout layout)
+{
+    return bg_layout_base(layout) == BERGY_LAYOUT_LARGE ? BERGY_LAYOUT_LARGE : BERGY_LAYOUT_DEFAULT;
+}
+
 static void write_format(char *out, size_t size, const struct bg_type *type, bergy_layout layout)
 {
     static const char *const formats[][2] = {
@@ -67,20 +77,23 @@ static void write_format(char *out, size_t size, const struct bg_type *type, ber
         [BERGY_KIND_MAP] = { "+m" },
     };
     static const char *const unusual[BG_EXPORT_LARGE + 1] = {
-        [BG_EXPORT_INT8] = "c", [BG_EXPORT_MILLIS] = "tsm:", [BG_EXPORT_DICTIONARY] = "i"
+        [BG_EXPORT_INT8] = "c", [BG_EXPORT_MILLIS] = "tsm:"
     };
     if (unusual[type->export_as] != NULL) {
         snprintf(out, size, "%s", unusual[type->export_as]);
     } else if (bg_type_is_counted_time(type)) {
         snprintf(out, size, "%s", bg_counted_time_format(type));
     } else if (type->kind == BERGY_KIND_DECIMAL) {
-        snprintf(out, size, "d:%d,%d", type->precision, type->scale);
-    } else if (layout == BERGY_LAYOUT_VIEWS && bg_type_takes_views(type)) {
+        snprintf(out, size, "d:%d,%d%s", type->precision, type->scale,
+                 is_narrow(type, layout) ? ",64" : "");
+    } else if (is_narrow(type, layout)) {
+        snprintf(out, size, "i");
+    } else if (bg_layout_base(layout) == BERGY_LAYOUT_VIEWS && bg_type_takes_views(type)) {
         snprintf(out, size, "v%s", formats[type->kind][0]);
     } else if (type->rep == BG_REP_FIXED) {
         snprintf(out, size, "w:%d", type->width);
     } else {
-        bool large = layout == BERGY_LAYOUT_LARGE && formats[type->kind][1] != NULL;
+        bool large = bg_layout_base(layout) == BERGY_LAYOUT_LARGE && formats[type->kind][1] != NULL;
         snprintf(out, size, "%s", formats[type->kind][large]);
     }
 }
@@ -139,7 +152,7 @@ static struct bg_type entries_of(const struct bg_type *map)
 }
 
 /* After a failure `out` is to be released, if it can be. */
-static bergy_status export_field(const bergy_field *field, bergy_layout layout,
+static bergy_status export_field(const bergy_field *field, bergy_layout layout, bool is_root,
                                  struct ArrowSchema *out, bergy_error *err)
 {
     const struct bg_type *type = field->type;
@@ -162,9 +175,10 @@ static bergy_status export_field(const bergy_field *field, bergy_layout layout,
     BG_TRY(bg_allocated(holder->name, err));
     BG_TRY(write_metadata(&holder->metadata, field, err));
     out->metadata = (const char *)holder->metadata.data;
-    if (type->export_as == BG_EXPORT_DICTIONARY) {
+    if (is_narrow(type, layout) && type->kind != BERGY_KIND_DECIMAL) {
         out->dictionary = &holder->dictionary;
-        BG_TRY(bg_type_to_arrow(bg_type_of(type->kind), layout, out->dictionary, err));
+        BG_TRY(
+            bg_type_to_arrow(bg_type_of(type->kind), words_layout(layout), out->dictionary, err));
     }
     if (count > 0) {
         holder->children = bg_alloc(count, sizeof *holder->children);
@@ -175,8 +189,9 @@ static bergy_status export_field(const bergy_field *field, bergy_layout layout,
     }
     for (size_t i = 0; i < count; i++) {
         out->children[i] = &holder->children[i];
-        BG_TRY(export_field(type->kind == BERGY_KIND_MAP ? &entry : &type->fields[i], layout,
-                            out->children[i], err));
+        BG_TRY(export_field(type->kind == BERGY_KIND_MAP ? &entry : &type->fields[i],
+                            is_root ? layout : bg_layout_base(layout), false, out->children[i],
+                            err));
     }
 done:
     return rc;
@@ -184,7 +199,8 @@ done:
 
 bergy_status bg_layout_check(bergy_layout layout, bergy_error *err)
 {
-    if ((unsigned)layout > BERGY_LAYOUT_VIEWS) {
+    if ((unsigned)bg_layout_base(layout) > BERGY_LAYOUT_VIEWS ||
+        (layout & BG_LAYOUT_CODED) == BG_LAYOUT_CODED) {
         return bg_fail(err, BERGY_INVALID, "%d is no Arrow layout", (int)layout);
     }
     return BERGY_OK;
@@ -200,7 +216,7 @@ bergy_status bg_type_to_arrow(const struct bg_type *type, bergy_layout layout,
 
     *out = (struct ArrowSchema){ 0 };
     BG_TRY(bg_layout_check(layout, err));
-    BG_TRY(export_field(&root, layout, out, err));
+    BG_TRY(export_field(&root, layout, true, out, err));
 done:
     if (rc != BERGY_OK && out->release != NULL) {
         out->release(out);
@@ -275,30 +291,28 @@ static bergy_status shrink_values(struct bg_column *column, bergy_error *err)
     return bg_buf_status(&shrunk, err);
 }
 
-/* Replaces strings by their indices in `dictionary`, which it exports. */
-static bergy_status encode_dictionary(struct bg_column *column, bergy_layout layout,
-                                      struct ArrowArray *dictionary, bergy_error *err)
+/*
+ * Makes the column narrow unless its reader has, and exports any dictionary. What is left is a
+ * plain column of integers.
+ */
+static bergy_status export_narrow(struct array_holder *holder, bergy_layout layout,
+                                  struct ArrowArray *out, bergy_error *err)
 {
-    struct bg_keyset seen = { 0 };
-    struct bg_column indices = { 0 };
-    struct bg_column words = { 0 };
+    struct bg_column *column = &holder->column;
+    bool is_decimal = column->type->kind == BERGY_KIND_DECIMAL;
     bergy_status rc;
 
-    BG_TRY(bg_column_init(&indices, bg_type_of(BERGY_KIND_INT), err));
-    BG_TRY(bg_column_init(&words, bg_type_of(column->type->kind), err));
-    for (size_t row = 0; row < column->length; row++) {
-        size_t index = 0;
-        BG_TRY(bg_keyset_add(&seen, bg_column_str(column, row), &index, err));
-        BG_TRY(bg_column_append_rows(&words, column, row, seen.count - words.length, err));
-        BG_TRY(bg_column_append(&indices, &(struct bg_value){ .i = (int64_t)index }, err));
+    BG_TRY(column->narrow != NULL ? BERGY_OK : bg_column_to_narrow(column, err));
+    if (!is_decimal && (layout & BERGY_LAYOUT_LOOSE_DICTIONARIES) == 0) {
+        BG_TRY(bg_narrow_make_distinct(column, err));
     }
-    BG_TRY(bg_column_to_arrow(&words, layout, dictionary, err));
-    bg_column_dispose(column);
-    *column = bg_column_move(&indices);
+    if (!is_decimal) {
+        out->dictionary = &holder->dictionary;
+        BG_TRY(
+            bg_column_to_arrow(&column->narrow->words, words_layout(layout), out->dictionary, err));
+    }
+    column->type = bg_type_of(is_decimal ? BERGY_KIND_LONG : BERGY_KIND_INT);
 done:
-    bg_column_dispose(&words);
-    bg_column_dispose(&indices);
-    bg_keyset_dispose(&seen);
     return rc;
 }
 
@@ -361,7 +375,8 @@ done:
 
 /* Takes the column's buffers, and leaves the rest. After a failure `out` is to be released. */
 static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
-                                  bergy_layout layout, struct ArrowArray *out, bergy_error *err)
+                                  bergy_layout layout, bool is_root, struct ArrowArray *out,
+                                  bergy_error *err)
 {
     const struct bg_type *type = column->type;
     size_t count = type->kind == BERGY_KIND_MAP ? 1 : column->child_count;
@@ -380,15 +395,15 @@ static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
     *column =
         (struct bg_column){ .children = column->children, .child_count = column->child_count };
     layout = type->export_as == BG_EXPORT_LARGE ? BERGY_LAYOUT_LARGE : layout;
-    if (type->export_as == BG_EXPORT_DICTIONARY) {
-        out->dictionary = &holder->dictionary;
-        BG_TRY(encode_dictionary(&holder->column, layout, out->dictionary, err));
+    if (is_narrow(type, layout)) {
+        BG_TRY(export_narrow(holder, layout, out, err));
     } else if (type->export_as == BG_EXPORT_INT8 || type->export_as == BG_EXPORT_MILLIS) {
         BG_TRY(shrink_values(&holder->column, err));
     } else if (bg_type_is_counted_time(type)) {
         BG_TRY(bg_counted_time_export(&holder->column, err));
     }
-    BG_TRY(export_buffers(holder, hidden_nulls, layout, out, err));
+    BG_TRY(export_buffers(holder, hidden_nulls, bg_layout_base(layout), out, err));
+    layout = is_root ? layout : bg_layout_base(layout);
     if (count > 0) {
         holder->children = bg_alloc(count, sizeof *holder->children);
         out->children = holder->pointers = bg_alloc(count, sizeof *holder->pointers);
@@ -402,10 +417,10 @@ static bergy_status export_column(struct bg_column *column, size_t hidden_nulls,
             struct bg_type entries = entries_of(type);
             column->type = &entries;
             column->length = column->children[0].length;
-            BG_TRY(export_column(column, 0, layout, out->children[i], err));
+            BG_TRY(export_column(column, 0, layout, false, out->children[i], err));
         } else {
             BG_TRY(export_column(&column->children[i], type->fields[i].required ? nulls : 0, layout,
-                                 out->children[i], err));
+                                 false, out->children[i], err));
         }
     }
 done:
@@ -417,7 +432,7 @@ bergy_status bg_column_to_arrow(struct bg_column *batch, bergy_layout layout,
 {
     BG_ASSERT_COLUMN(batch);
     *out = (struct ArrowArray){ 0 };
-    bergy_status rc = export_column(batch, 0, layout, out, err);
+    bergy_status rc = export_column(batch, 0, layout, true, out, err);
     if (rc != BERGY_OK && out->release != NULL) {
         out->release(out);
     }

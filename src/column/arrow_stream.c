@@ -384,7 +384,7 @@ bergy_status bg_source_from_arrow(struct ArrowArrayStream *stream, size_t thread
     if (ours != NULL && ours->ended && ours->failure.status == BERGY_OK) {
         rc = bg_fail(err, BERGY_INVALID, "the stream of rows was already read: make it again");
     } else if (ours != NULL && ours->failure.status == BERGY_OK &&
-               ours->layout != BERGY_LAYOUT_VIEWS) {
+               ours->layout <= BERGY_LAYOUT_LARGE) {
         *out = ours->source;
         ours->source = NULL;
     } else {

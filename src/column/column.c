@@ -2,6 +2,7 @@
 #include "column/column.h"
 
 #include "base/alloc.h"
+#include "column/narrow.h"
 #include "column/views.h"
 
 static bergy_status add_children(struct bg_column *column, size_t count, bergy_error *err)
@@ -45,6 +46,10 @@ void bg_column_dispose(struct bg_column *column)
         bg_buf_dispose(&column->views->words);
         bg_free(column->views);
     }
+    if (column->narrow != NULL) {
+        bg_column_dispose(&column->narrow->words);
+        bg_free(column->narrow);
+    }
     *column = (struct bg_column){ 0 };
 }
 
@@ -73,10 +78,13 @@ size_t bg_column_range_bytes(const struct bg_column *column, size_t start, size_
     if (rows == 0 || column->type->rep == BG_REP_NONE) {
         return 0;
     }
-    size_t total = rows * (size_t)column->type->width;
+    size_t total = rows * (column->narrow != NULL ? bg_narrow_width(column->type)
+                                                  : (size_t)column->type->width);
     total += column->null_count > 0 ? bg_bits_bytes(rows) : 0;
     total += column->type->rep == BG_REP_BOOL ? bg_bits_bytes(rows) : 0;
-    if (column->views != NULL) {
+    if (column->narrow != NULL) {
+        total += bg_column_bytes(&column->narrow->words);
+    } else if (column->views != NULL) {
         total += rows * BG_VIEW_BYTES + column->values.len + column->views->words.len;
     } else if (bg_type_has_offsets(column->type)) {
         const int32_t *offsets = bg_column_offsets(column) + start;

@@ -36,8 +36,9 @@ struct bg_column {
     struct bg_buf values;
     struct bg_column *children; /* One for each field of the type. */
     size_t child_count;
-    struct bg_ref *owner;   /* Keeps this column's borrowed buffers alive; may be NULL. */
-    struct bg_views *views; /* NULL except on the way out: see views.h. */
+    struct bg_ref *owner;     /* Keeps this column's borrowed buffers alive; may be NULL. */
+    struct bg_views *views;   /* NULL except on the way out: see views.h. */
+    struct bg_narrow *narrow; /* Likewise: see narrow.h. */
 };
 
 /* Makes a column of no rows, with children. After a failure it is zeroed. */

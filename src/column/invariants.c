@@ -4,6 +4,7 @@
  */
 #include "column/invariants.h"
 
+#include "column/narrow.h"
 #include "column/views.h"
 
 static const char *nulls_fault(const struct bg_column *column)
@@ -75,6 +76,22 @@ static const char *views_fault(const struct bg_column *column)
     return NULL;
 }
 
+static const char *narrow_fault(const struct bg_column *column)
+{
+    const struct bg_column *words = &column->narrow->words;
+
+    if (column->values.len < column->length * bg_narrow_width(column->type)) {
+        return "there is a narrow value for each row";
+    }
+    for (size_t row = 0; words->type != NULL && row < column->length; row++) {
+        if (!bg_column_is_null(column, row) &&
+            BG_BUF_ITEMS(&column->values, const uint32_t)[row] >= words->length) {
+            return "an index stays within its dictionary";
+        }
+    }
+    return words->type != NULL ? offsets_fault(words) : NULL;
+}
+
 static const char *fields_fault(const struct bg_column *column)
 {
     for (size_t i = 0; i < column->child_count; i++) {
@@ -95,6 +112,9 @@ static const char *values_fault(const struct bg_column *column)
 {
     const struct bg_type *type = column->type;
 
+    if (column->narrow != NULL) {
+        return narrow_fault(column);
+    }
     if (column->views != NULL) {
         return views_fault(column);
     }

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "bergy/arrow.h"
 #include "column/source.h"
 #include "expr/filter.h"
 #include "schema/name_mapping.h"
@@ -46,7 +47,8 @@ struct bg_read_request {
     size_t batch_rows; /* The most in a batch; 0 for BG_BATCH_ROWS. Long values shorten batches. */
     size_t threads;    /* How many may decode one batch's columns; 0 is 1. */
     bool no_pruning;   /* Test every row and trust no statistic, to check pruning against. */
-    bool allows_views; /* Strings and binaries may come as views: see column/views.h. */
+    /* Columns may come already in this layout: see column/views.h and column/narrow.h. */
+    bergy_layout layout;
     /* Fail if a column of microseconds would drop digits of an INT96. A scan must allow that. */
     bool keeps_int96_digits;
     struct bg_read_counts *counts; /* May be NULL. */

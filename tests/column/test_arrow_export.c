@@ -76,11 +76,16 @@ static void schemas_keep_ids_comments_and_extensions(void **state)
 
 static void rows_survive_every_layout(void **state)
 {
+    static const bergy_layout layouts[] = { BERGY_LAYOUT_DEFAULT, BERGY_LAYOUT_LARGE,
+                                            BERGY_LAYOUT_VIEWS,
+                                            BERGY_LAYOUT_DICTIONARIES | BERGY_LAYOUT_LARGE,
+                                            BERGY_LAYOUT_LOOSE_DICTIONARIES |
+                                                BERGY_LAYOUT_DECIMAL64 | BERGY_LAYOUT_VIEWS };
     (void)state;
-    for (size_t i = 0; i < 9; i++) {
+    for (size_t i = 0; i < 3 * BG_COUNT(layouts); i++) {
         struct ArrowArrayStream stream;
-        struct bg_source *source = test_source(test_schema(COLUMNS)->type, ROWS, 1 + i / 3);
-        assert_ok(bg_source_to_arrow(source, (bergy_layout)(i % 3), &stream, &test_error));
+        struct bg_source *source = test_source(test_schema(COLUMNS)->type, ROWS, 1 + i % 3);
+        assert_ok(bg_source_to_arrow(source, layouts[i / 3], &stream, &test_error));
         disguise(&stream);
         assert_ok(bg_source_from_arrow(&stream, 1, &source, &test_error));
         assert_null(stream.release);
@@ -190,7 +195,8 @@ static bergy_status there_and_back(void *context)
     BG_TRY(bg_source_to_arrow(context, BERGY_LAYOUT_LARGE, &stream, &test_error));
     disguise(&stream);
     BG_TRY(bg_source_from_arrow(&stream, 1, &source, &test_error));
-    BG_TRY(bg_source_drain(source, BERGY_LAYOUT_DEFAULT, &batches, &test_error));
+    BG_TRY(bg_source_drain(source, BERGY_LAYOUT_DICTIONARIES | BERGY_LAYOUT_DECIMAL64, &batches,
+                           &test_error));
     assert_int_equal(batches.batch_count, 2);
     assert_int_equal(batches.row_count, 4);
 done:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 from bergy import _core
 from bergy._arrow import Capsule
@@ -18,11 +18,26 @@ from bergy.table.snapshots import Snapshot
 from bergy.table.task import FileScanTask
 from bergy.typedef import EMPTY_DICT, Properties, as_tuple
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
 __all__ = ["DataScan", "IncrementalAppendScan", "Layout", "ScanReport"]
 
 NO_SNAPSHOT = -1
-# In the order of bergy_layout.
-Layout = Literal["default", "large", "views"]
+LayoutName = Literal["default", "large", "views", "dictionaries", "loose_dictionaries", "decimal64"]
+Layout = LayoutName | Sequence[LayoutName]
+# As in bergy_layout.
+_LAYOUTS = dict(zip(get_args(LayoutName), (0, 1, 2, 4, 8, 16), strict=True))
+
+
+def _layout_number(layout: Layout) -> int:
+    names = set(as_tuple(layout))
+    if unknown := names - _LAYOUTS.keys():
+        raise ValueError(f"the layout {unknown.pop()!r} is none of {tuple(_LAYOUTS)}")
+    for rivals in ({"large", "views"}, {"dictionaries", "loose_dictionaries"}):
+        if rivals <= names:
+            raise ValueError(f"a layout cannot be both {' and '.join(sorted(rivals))}")
+    return sum(_LAYOUTS[name] for name in names)
 
 
 class ScanReport(NamedTuple):
@@ -64,8 +79,7 @@ class DataScan(RowSource):
             raise TypeError(f"a scan has no '{min(unknown)}'")
         self._table = _table
         vars(self).update(choice)
-        if self.layout not in get_args(Layout):
-            raise ValueError(f"the layout {self.layout!r} is none of {get_args(Layout)}")
+        _layout_number(self.layout)
         if isinstance(self.snapshot_id, str):
             self.snapshot_id = self._id_of(self.snapshot_id)
         self.row_filter = as_expression(self.row_filter)
@@ -196,10 +210,34 @@ class DataScan(RowSource):
         io = self._table.io.without_secrets(storage_options)
         return read_frame(self, self._plan(), io, partition_bytes)
 
-    def _for_duckdb(self) -> Any:
-        from bergy._engines.duckdb import ScanDataset
+    def to_duckdb(
+        self, table_name: str, connection: "DuckDBPyConnection | None" = None
+    ) -> "DuckDBPyConnection":
+        """Makes the rows a view that each query streams anew, and returns the connection."""
+        from bergy._engines.duckdb import register
 
-        return ScanDataset(self)
+        return register(self, table_name, connection)
+
+    def to_duckdb_relation(
+        self, connection: "DuckDBPyConnection | None" = None
+    ) -> "DuckDBPyRelation":
+        """A DuckDB relation, which each query streams anew."""
+        from bergy._engines.duckdb import relation
+
+        return relation(self, connection)
+
+    def _size(self) -> tuple[int, int]:
+        """Its files, and their rows before any is filtered or deleted."""
+        snapshot = self.snapshot()
+        summary = (snapshot and snapshot.summary) or EMPTY_DICT
+        totals = [summary.get(key) or "" for key in ("total-data-files", "total-records")]
+        is_whole = self.row_filter == ALWAYS_TRUE and self.appended_after is None
+        if is_whole and all(total.isdecimal() for total in totals):
+            files, rows = map(int, totals)
+        else:
+            tasks = self.plan_files()
+            files, rows = len(tasks), sum(task.file.record_count for task in tasks)
+        return files, rows if self.limit is None else min(rows, self.limit)
 
     def _read_all(self) -> Capsule:
         return Capsule(_core.plan_read_all(self._plan()))
@@ -250,7 +288,7 @@ class DataScan(RowSource):
             "as_of_ms": 0 if self.as_of is None else max(milliseconds(self.as_of), 1),
             "ref": self.ref,
             "appended_after": self.appended_after or 0,
-            "layout": get_args(Layout).index(self.layout),
+            "layout": _layout_number(self.layout),
             "no_pruning": not self.pruning,
             "batch_rows": self.batch_rows,
         }

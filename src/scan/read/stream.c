@@ -529,9 +529,9 @@ bergy_status bg_stream_open(const struct bg_plan *plan, const struct bg_task *ta
     *stream = (struct stream){
         .source = { .type = options->type, .next = stream_next, .close = stream_close },
         .plan = bg_plan_retain(plan),
-        /* A batch with views cannot be cut short at the limit. */
+        /* A batch in another layout cannot be cut short at the limit. */
         .setup = { .plan = plan,
-                   .allows_views = options->allows_views && !options->has_limit,
+                   .layout = options->has_limit ? BERGY_LAYOUT_DEFAULT : options->layout,
                    .checks_rows = options->checks_rows,
                    .counts = options->counts },
         .runtime = *options->runtime,

@@ -11,10 +11,10 @@ struct bg_stream_options {
     const bergy_runtime *runtime; /* Resolved; copied. */
     bool has_limit;
     uint64_t limit;
-    size_t batch_rows;             /* 0 for BG_BATCH_ROWS. */
-    bool keeps_all;                /* The caller keeps every batch, so reading may run far ahead. */
-    bool allows_views;             /* It exports the batches as views, and does nothing else. */
-    bool checks_rows;              /* Against the files' metrics: see bg_plan_load_metrics. */
+    size_t batch_rows;   /* 0 for BG_BATCH_ROWS. */
+    bool keeps_all;      /* The caller keeps every batch, so reading may run far ahead. */
+    bergy_layout layout; /* Set only if it exports the batches so, and does nothing else. */
+    bool checks_rows;    /* Against the files' metrics: see bg_plan_load_metrics. */
     struct bg_read_counts *counts; /* May be NULL. */
 };
 

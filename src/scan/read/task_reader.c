@@ -102,7 +102,7 @@ bergy_status bg_task_reader_open(const struct bg_read_setup *setup, const struct
     request->mask_context = reader;
     request->batch_rows = setup->batch_rows;
     request->threads = setup->threads;
-    request->allows_views = setup->allows_views && !task->residual->has_computed;
+    request->layout = task->residual->has_computed ? BERGY_LAYOUT_DEFAULT : setup->layout;
     request->counts = setup->counts;
     if (setup->checks_rows) {
         BG_TRY(bg_metrics_check_init(&reader->given, task->file, err));

@@ -14,7 +14,7 @@ struct bg_read_setup {
     struct bg_delete_cache *deletes;
     size_t batch_rows;
     size_t threads;
-    bool allows_views;
+    bergy_layout layout;
     bool checks_rows;
     struct bg_read_counts *counts; /* May be NULL. */
 };

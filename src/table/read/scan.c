@@ -342,7 +342,7 @@ static bergy_status read_and_count(const bergy_plan *plan, const struct bg_strea
 static struct bg_stream_options export_options(const bergy_plan *plan)
 {
     struct bg_stream_options options = plan->stream;
-    options.allows_views = plan->layout == BERGY_LAYOUT_VIEWS && plan->read_schema == NULL;
+    options.layout = plan->read_schema == NULL ? plan->layout : BERGY_LAYOUT_DEFAULT;
     return options;
 }
 

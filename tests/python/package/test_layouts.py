@@ -1,6 +1,9 @@
 """Each Arrow layout gives the same rows, in arrays that pyarrow finds valid."""
 
+import pickle
 import random
+from decimal import Decimal
+from functools import partial
 
 import polars as pl
 import pyarrow as pa
@@ -16,12 +19,22 @@ def word(rng):
     return "".join(rng.choices("abé€", k=rng.choice([0, 1, 3, 4, 5, 6, 11, 12, 13, 14, 90])))
 
 
+def amount(digits, rng):
+    most = 10**digits - 1
+    return Decimal(rng.choice([-most, most, rng.randint(-most, most)])).scaleb(-2)
+
+
 KINDS = [
     Kind("string", pa.string(), word),
     Kind("string", pa.string(), lambda rng: word(rng)[:3]),
     Kind("binary", pa.binary(), lambda rng: word(rng).encode()),
     primitives(2)[1],
+    *(
+        Kind(f"decimal({digits},2)", pa.decimal128(digits, 2), partial(amount, digits))
+        for digits in (3, 18, 19)
+    ),
 ]
+NARROW = [("dictionaries", "decimal64"), ("loose_dictionaries", "views"), ("decimal64", "large")]
 
 
 def valid(rows):
@@ -43,11 +56,32 @@ def test_random_tables(catalog, seed):
     table.row_delta(deletes=pa.table({"id": gone}), join_cols=["id"])
     first, limit = rng.randrange(100), rng.choice([None, None, 5])
     kept = rows.take(sorted(set(range(first, len(rows))) - set(gone))[:limit])
-    for layout in ("default", "large", "views"):
+    for layout in ("default", "large", "views", NARROW[seed % 3]):
         batch_rows = rng.choice([None, 2, 1000])
         scan = table.scan(f"id >= {first}", limit=limit, layout=layout, batch_rows=batch_rows)
         assert_same_rows(valid(scan.to_arrow()), kept, layout, ordered=True)
         assert_same_rows(valid(scan.to_arrow_batch_reader().read_all()), kept, layout, ordered=True)
+
+
+@pytest.mark.parametrize("dictionary_bytes", [16, 2**20])
+def test_narrow_columns(catalog, dictionary_bytes):
+    notes = [None if n % 11 == 0 else f"note {n % 7}" for n in range(3000)]
+    schema = "note string, price decimal(18,2), wide decimal(19,2), inner struct<s: string>"
+    settings = {"write.parquet.dict-size-bytes": dictionary_bytes, "format-version": 3}
+    table = catalog.create_table("db.t", schema, properties=settings)
+    table.append(pa.table({"note": notes, "price": [Decimal("-1.25")] * 3000}))
+    table.update_schema().add_column("added", StringType(), default_value="x").commit()
+    scan = table.scan(layout=("dictionaries", "decimal64"))
+    (task,) = pickle.loads(pickle.dumps(scan.plan_files()))
+    coded, inner = pa.dictionary(pa.int32(), pa.string()), pa.struct({"s": pa.string()})
+    for source in (scan, task, scan.update(limit=2999), scan.filter("length(note) > 0")):
+        rows = valid(source.to_arrow())
+        assert rows.schema.types == [coded, pa.decimal64(18, 2), pa.decimal128(19, 2), inner, coded]
+        for name, count in (("note", 7), ("added", 1)):
+            assert {len(chunk.dictionary) for chunk in rows[name].chunks} == {count}
+    table.overwrite(scan)
+    assert table.scan().to_arrow()["note"].to_pylist() == notes
+    assert scan.to_pandas()["note"].dtype == "category"
 
 
 def test_views_of_what_no_file_stores(catalog):
@@ -76,6 +110,8 @@ def test_an_unknown_layout_is_refused(catalog):
     table = catalog.create_table("db.t", pa.schema({"id": pa.int64()}))
     with pytest.raises(ValueError, match="'wide' is none of"):
         table.scan(layout="wide")
+    with pytest.raises(ValueError, match="both large and views"):
+        table.scan(layout=("views", "large"))
 
 
 def test_the_first_bad_column_is_named_when_threads_check_them(catalog):

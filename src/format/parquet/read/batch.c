@@ -5,6 +5,7 @@
 
 #include "base/pool.h"
 #include "column/build.h"
+#include "column/narrow.h"
 #include "column/views.h"
 
 /* Fewer values than this are decoded before another thread would have woken. */
@@ -79,13 +80,17 @@ static bool is_in_variant(const struct pqr_field *field)
            (field->field->type->kind == BERGY_KIND_VARIANT || is_in_variant(field->parent));
 }
 
-void pqr_batcher_use_views(struct pqr_batcher *batcher)
+void pqr_batcher_use_layout(struct pqr_batcher *batcher, bergy_layout layout)
 {
     for (size_t i = 0; i < batcher->plan->leaf_count; i++) {
         const struct pqr_field *field = batcher->plan->leaves[i];
-        batcher->leaves[i].makes_views = field->kind == PQ_FROM_VALUES &&
-                                         bg_type_takes_views(field->field->type) &&
-                                         !is_in_variant(field);
+        struct pqr_leaf *leaf = &batcher->leaves[i];
+        if (field->kind == PQ_FROM_VALUES && !is_in_variant(field)) {
+            const struct bg_type *type = field->field->type;
+            leaf->is_narrow = leaf->mode == PQ_FLAT && bg_type_is_narrowed(type, layout);
+            leaf->makes_views = !leaf->is_narrow && bg_layout_base(layout) == BERGY_LAYOUT_VIEWS &&
+                                bg_type_takes_views(type);
+        }
     }
 }
 
@@ -119,6 +124,8 @@ bergy_status pqr_batcher_begin(struct pqr_batcher *batcher, struct bg_column *ba
     for (size_t i = 0; i < plan->leaf_count; i++) {
         if (batcher->leaves[i].makes_views) {
             BG_TRY(bg_column_to_views(batcher->columns[plan->leaves[i]->index], err));
+        } else if (batcher->leaves[i].is_narrow) {
+            BG_TRY(bg_column_to_narrow(batcher->columns[plan->leaves[i]->index], err));
         }
     }
 done:

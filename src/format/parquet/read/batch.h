@@ -22,8 +22,8 @@ BG_NODISCARD bergy_status pqr_batcher_init(struct pqr_batcher *batcher, const st
                                            struct bg_arena *arena, bergy_error *err);
 void pqr_batcher_dispose(struct pqr_batcher *batcher);
 
-/* Has stored strings and binaries decoded as views. Only before anything is read. */
-void pqr_batcher_use_views(struct pqr_batcher *batcher);
+/* Has stored columns decoded straight into the layout. Only before anything is read. */
+void pqr_batcher_use_layout(struct pqr_batcher *batcher, bergy_layout layout);
 
 /* Makes the zeroed `batch` the current one. It is the caller's, also after a failure. */
 BG_NODISCARD bergy_status pqr_batcher_begin(struct pqr_batcher *batcher, struct bg_column *batch,

@@ -350,9 +350,7 @@ static bergy_status start(struct group_reader *reader, bergy_error *err)
     BG_TRY(bg_allocated(reader->scratches, err));
     BG_TRY(pqr_batcher_init(&reader->projection, read->projected, read->file, reader->group,
                             &reader->arena, err));
-    if (read->request.allows_views) {
-        pqr_batcher_use_views(&reader->projection);
-    }
+    pqr_batcher_use_layout(&reader->projection, read->request.layout);
     if (filter->op != BG_TRUE) {
         BG_TRY(pqr_row_filter_init(&reader->row_filter, read, reader->group, filter,
                                    &reader->projection, &reader->arena, err));

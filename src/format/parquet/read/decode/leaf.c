@@ -1,6 +1,7 @@
 /* Walking a chunk's pages: skipping them, loading them, and moving within one. */
 #include "format/parquet/read/decode/leaf.h"
 
+#include "column/narrow.h"
 #include "column/views.h"
 #include "format/parquet/read/decode/encodings.h"
 #include "format/parquet/read/decode/levels.h"
@@ -36,6 +37,7 @@ void pqr_leaf_dispose(struct pqr_leaf *leaf)
     bg_buf_dispose(&leaf->definitions);
     bg_column_dispose(&leaf->dictionary.column);
     bg_buf_dispose(&leaf->dictionary.views);
+    bg_buf_dispose(&leaf->dictionary.narrow);
 }
 
 static void start_at(struct pqr_leaf *leaf, struct pqr_location location)
@@ -117,6 +119,10 @@ static bergy_status decode_dictionary(struct pqr_leaf *leaf, struct bg_str bytes
         BG_TRY(bg_buf_resize(&leaf->dictionary.views, count * BG_VIEW_BYTES, err));
         bg_views_write(column->values.data, bg_column_offsets(column), count, BG_VIEW_WORDS,
                        leaf->dictionary.views.data);
+    }
+    if (leaf->is_narrow && leaf->conversion->kind == PQ_AS_DECIMAL && count > 0) {
+        BG_TRY(bg_buf_resize(&leaf->dictionary.narrow, count * sizeof(int64_t), err));
+        bg_narrow_decimals(column->values.data, count, leaf->dictionary.narrow.data);
     }
     leaf->has_dictionary = true;
 done:

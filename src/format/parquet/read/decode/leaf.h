@@ -50,7 +50,7 @@ struct pqr_leaf {
     struct pqr_locations locations; /* May be empty. */
     uint64_t next_offset;
     int64_t entries_passed;
-    bool has_dictionary, makes_views;
+    bool has_dictionary, makes_views, is_narrow;
     struct pqr_dictionary dictionary;
 
     /* The current page. */

@@ -3,6 +3,7 @@
 
 #include "base/cpu.h"
 #include "column/build.h"
+#include "column/narrow.h"
 #include "column/views.h"
 #include "format/parquet/read/decode/spread.h"
 #include "format/parquet/read/decode/strings.h"
@@ -13,6 +14,9 @@
 
 /* A batch is larger than the L2 cache, so its lines are asked for this far ahead of the stores. */
 #define PREFETCH_BYTES 2048
+/* Each batch gets a copy of a dictionary that is no larger than this. */
+#define DICTIONARY_BYTES_PER_ROW 8
+#define SMALL_DICTIONARY_BYTES 4096
 
 static bergy_status too_few(bergy_error *err)
 {
@@ -365,6 +369,67 @@ done:
     return rc;
 }
 
+static bergy_status append_narrow_decimals(struct pqr_values *values, const struct pqr_block *block,
+                                           struct pqr_scratch *scratch, struct bg_column *out,
+                                           bergy_error *err)
+{
+    size_t width = sizeof(int64_t);
+    size_t start = out->values.len;
+    bergy_status rc;
+
+    BG_TRY(extend_slots(&out->values, width, block, err));
+    uint8_t *to = out->values.data + start;
+    if (values->dictionary != NULL) {
+        gather(values->dictionary->narrow.data, scratch->codes, 0, block->taken, width, to);
+    } else {
+        BG_TRY(decode_plain(values, block, scratch, scratch->wide, err));
+        bg_narrow_decimals(scratch->wide, block->taken, to);
+    }
+    spread_slots(to, width, block);
+done:
+    return rc;
+}
+
+/* Starts the batch's words with the file's dictionary, unless that outweighs the batch's rows. */
+static bergy_status offer_dictionary(const struct pqr_dictionary *dictionary,
+                                     const struct pqr_block *block, struct bg_narrow *narrow,
+                                     bergy_error *err)
+{
+    size_t room = BG_MAX(block->expected * DICTIONARY_BYTES_PER_ROW, SMALL_DICTIONARY_BYTES);
+
+    if (narrow->words.length > 0 || bg_column_bytes(&dictionary->column) > room) {
+        return BERGY_OK;
+    }
+    narrow->stored_count = dictionary->column.length;
+    return bg_column_append_rows(&narrow->words, &dictionary->column, 0, narrow->stored_count, err);
+}
+
+static bergy_status append_indices(struct pqr_values *values, const struct pqr_block *block,
+                                   struct pqr_scratch *scratch, struct bg_column *out,
+                                   bergy_error *err)
+{
+    struct bg_narrow *narrow = out->narrow;
+    size_t width = sizeof(int32_t);
+    size_t start = out->values.len;
+    bergy_status rc;
+
+    BG_TRY(extend_slots(&out->values, width, block, err));
+    uint8_t *to = out->values.data + start;
+    if (values->dictionary != NULL) {
+        BG_TRY(offer_dictionary(values->dictionary, block, narrow, err));
+    }
+    if (values->dictionary != NULL && narrow->stored_count > 0) {
+        bg_copy(to, scratch->codes, block->taken * width);
+        spread_slots(to, width, block);
+    } else {
+        bg_narrow_number(narrow->words.length, block->slots, to);
+        BG_TRY(append_bytes(values, block, scratch->codes, &narrow->words, err));
+        BG_TRY(bg_column_append_validity(&narrow->words, NULL, 0, block->slots, err));
+    }
+done:
+    return rc;
+}
+
 bergy_status pqr_values_append(struct pqr_values *values, const struct pqr_block *block,
                                struct pqr_scratch *scratch, struct bg_column *out, bergy_error *err)
 {
@@ -376,7 +441,11 @@ bergy_status pqr_values_append(struct pqr_values *values, const struct pqr_block
     if (values->dictionary != NULL) {
         BG_TRY(pqr_values_codes(values, block, scratch, err));
     }
-    if (out->views != NULL) {
+    if (out->narrow != NULL && values->conversion->kind == PQ_AS_DECIMAL) {
+        BG_TRY(append_narrow_decimals(values, block, scratch, out, err));
+    } else if (out->narrow != NULL) {
+        BG_TRY(append_indices(values, block, scratch, out, err));
+    } else if (out->views != NULL) {
         BG_TRY(append_views(values, block, scratch, out, err));
     } else if (values->conversion->kind == PQ_AS_BYTES) {
         BG_TRY(append_bytes(values, block, scratch->codes, out, err));

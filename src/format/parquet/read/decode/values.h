@@ -18,6 +18,7 @@ struct pqr_scratch {
     uint32_t picks[PQ_BLOCK + 1];
     int32_t offsets[PQ_BLOCK + 1];
     uint8_t picked[(PQ_BLOCK + 1) * PQ_MAX_PICKED_WIDTH];
+    uint8_t wide[PQ_BLOCK * sizeof(bg_i128)]; /* Decimals on their way to 64 bits. */
     uint8_t repetitions[PQ_BLOCK + 16], definitions[PQ_BLOCK + 16];
     uint8_t slot_levels[PQ_BLOCK + 16];
     uint8_t validity[PQ_BLOCK / 8 + 8];
@@ -28,6 +29,7 @@ struct pqr_dictionary {
     struct bg_column column;
     size_t shortest, longest; /* Of byte arrays. */
     struct bg_buf views;      /* Of byte arrays, as BG_VIEW_WORDS, if the batches have views. */
+    struct bg_buf narrow;     /* Of decimals, in 64 bits, if the batches have them so. */
 };
 
 /* A position among a page's values. It can be copied, to read them again. */
