@@ -1,4 +1,4 @@
-"""A scan as DuckDB reads it. DuckDB pushes columns and predicates only into a pyarrow dataset."""
+"""A scan as DuckDB 1 reads it. It pushes columns and predicates only into a pyarrow dataset."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any
 from bergy import _core
 from bergy._engines.pushdown import Logic, Predicate, Scan, Test, narrowed, with_columns
 from bergy._optional import need
+from bergy.types import IcebergType
 
 pa = need("pyarrow")
 ds = need("pyarrow.dataset")
@@ -19,6 +20,8 @@ _COMPARISONS = {
     "greater": ">",
     "greater_equal": ">=",
 }
+# DuckDB leaves its filters to pyarrow, which takes NaN for unordered, and has no test of the rest.
+_UNLIKE = "float double uuid fixed geometry geography timestamp_ns timestamptz_ns unknown".split()
 _LOGIC = {"and_kleene": "and", "or_kleene": "or", "invert": "not"}
 
 
@@ -107,3 +110,22 @@ class ScanDataset(ds.Dataset):  # type: ignore[misc,name-defined]
             needed += _names_in(filter, self._schema)
         reader = pa.RecordBatchReader.from_stream(with_columns(scan, list(dict.fromkeys(needed))))
         return ds.Scanner.from_batches(reader, columns=columns, filter=filter)
+
+
+def _is_unlike(kind: IcebergType) -> bool:
+    return kind.kind in _UNLIKE or any(_is_unlike(each.field_type) for each in kind.children())
+
+
+def dataset_relation(scan: Scan, connection: Any) -> Any:
+    """Columns that pyarrow would filter otherwise than DuckDB stand behind a CASE, which no filter
+    is pushed through."""
+    whole = connection.from_arrow(ScanDataset(scan))
+    hidden = [_is_unlike(field.field_type) for field in scan.projection().fields]
+    if not any(hidden):
+        return whole
+    names = ['"' + name.replace('"', '""') + '"' for name in whole.columns]
+    columns = (
+        f"CASE WHEN {name} IS NOT NULL THEN {name} END AS {name}" if is_hidden else name
+        for name, is_hidden in zip(names, hidden, strict=True)
+    )
+    return whole.project(", ".join(columns))

@@ -1,7 +1,9 @@
 """Running a query: each table and view that it names becomes a temporary view in DuckDB."""
 
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from bergy._optional import need
@@ -18,6 +20,12 @@ if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
 duckdb = need("duckdb")
+
+
+@cache
+def _database(process: int) -> "DuckDBPyConnection":
+    """Opening one takes longer than a small query. A forked child cannot use its parent's."""
+    return duckdb.connect()  # type: ignore[no-any-return]
 
 
 def _temporary_name(identifier: Identifier, state: str) -> str:
@@ -138,7 +146,7 @@ def run(
 ) -> "DuckDBPyRelation":
     """See `Catalog.sql`."""
     if connection is None:
-        connection = duckdb.connect()
+        connection = _database(os.getpid()).cursor()
         # Otherwise an unknown name is looked for among this module's variables.
         connection.execute("SET python_enable_replacements = false")
     text = _Binder(catalog, connection, dialects).bind(query, namespace)

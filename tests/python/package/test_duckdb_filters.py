@@ -1,0 +1,143 @@
+"""Whatever DuckDB pushes down, a scan answers as DuckDB's own table of the same rows does.
+
+The suite `engines` runs this with DuckDB 1 too.
+"""
+
+import random
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+from bergy.catalog import load_catalog
+
+IS_OLD = duckdb.__version__.startswith("1.")
+# Each type's stored values, and more that queries compare them with.
+VALUES = {
+    "BOOLEAN": (["false", "true"], []),
+    "INTEGER": (["-2147483648", "0", "7"], ["2147483647"]),
+    "BIGINT": (["-9007199254740993", "3", "9007199254740993"], ["9007199254740992"]),
+    "FLOAT": (["-0.0", "0.1", "nan", "-inf"], ["0", "2"]),
+    "DOUBLE": (["-0.0", "0", "0.1", "inf", "nan"], ["-1e308", "5e-324"]),
+    "DECIMAL(4,2)": (["-99.99", "0", "1.5"], ["1.49"]),
+    "DECIMAL(18,3)": (["-999999999999999.999", "0.001", "999999999999999.999"], ["0"]),
+    "DECIMAL(38,10)": (["-1e27", "1234567890123456789012345678.0123456789"], ["1e-10"]),
+    "DATE": (["0001-01-01", "1969-12-31", "9999-12-31", "12000-01-01"], ["infinity", "-infinity"]),
+    "TIME": (["00:00:00", "12:00:00.000001", "23:59:59.999999"], ["24:00:00"]),
+    "TIMESTAMP": (["1969-12-31 23:59:59.999999", "2026-03-29 02:30", "12000-01-01"], ["infinity"]),
+    "TIMESTAMPTZ": (
+        ["1969-12-31 23:00:00+00", "2026-10-25 00:30:00+00", "2026-10-25 01:30:00+00"],
+        ["2026-10-25 02:30", "2026-10-25 06:00:00+05:30", "-infinity"],
+    ),
+    "TIMESTAMP_NS": (["2026-01-01 00:00:00.000000001", "2026-01-01"], ["1970-01-01"]),
+    "VARCHAR": (["", "Z", "a", "a ", "é", "it''s longer than any bound is kept"], ["\U0010ffff"]),
+    "BLOB": (["", "a", r"\x00", r"\xFF\xFF"], [r"\xFF"]),
+    "UUID": ([f"{c * 8}-0000-0000-0000-000000000000" for c in "07f"], []),
+}
+if IS_OLD:
+    # It hands constants over as Python's dates and times, which cannot hold these.
+    BEYOND = ("12000-01-01", "infinity", "-infinity", "24:00:00")
+    for kind, lists in VALUES.items():
+        VALUES[kind] = [[value for value in each if value not in BEYOND] for each in lists]
+COLUMNS = {f"c{n}": kind for n, kind in enumerate(VALUES)}
+NESTED = {"s.x": "DOUBLE", "s.n": "INTEGER"}
+
+
+def constant(rng, kind, stored=False):
+    if stored and rng.random() < 0.2:
+        return f"NULL::{kind}"
+    return f"'{rng.choice(VALUES[kind][0] + ([] if stored else VALUES[kind][1]))}'::{kind}"
+
+
+@pytest.fixture(scope="module")
+def connection():
+    """`ours` has a file for each three rows, so that bounds decide often."""
+    rng, made = random.Random(1), duckdb.connect()
+    made.execute("SET TimeZone = 'Europe/Berlin'; SET arrow_lossless_conversion = true")
+
+    def row(n):
+        cells = [constant(rng, kind, True) for kind in (*COLUMNS.values(), *NESTED.values())]
+        nested = f"{{x: {cells[-2]}, n: {cells[-1]}}}" if n % 7 else "NULL"
+        return f"({n}, {', '.join(cells[:-2])}, {nested})"
+
+    rows = ", ".join(map(row, range(45)))
+    made.execute(f"CREATE TABLE own AS FROM (VALUES {rows}) v(id, {', '.join(COLUMNS)}, s)")
+    rows = made.sql("FROM own").to_arrow_table()
+    catalog = load_catalog("m", type="memory")
+    catalog.create_namespace("db")
+    table = catalog.create_table("db.t", rows.schema, properties={"format-version": "3"})
+    for batch in rows.to_batches(3):
+        table.append(batch)
+    return table.scan().to_duckdb("ours", made)
+
+
+def condition(rng, depth=0):
+    name, kind = rng.choice([*COLUMNS.items(), *NESTED.items()])
+    one, other = constant(rng, kind), constant(rng, kind)
+    shapes = [f"{name} {op} {one}" for op in ("=", "!=", "<", "<=", ">", ">=")]
+    shapes += [f"{name} {no}IN ({one}, {other})" for no in ("", "NOT ")]
+    shapes += [f"{name} IS {no}NULL" for no in ("", "NOT ")]
+    shapes += [f"{name} BETWEEN {one} AND {other}", f"{name} IS DISTINCT FROM {one}"]
+    if depth > 1 or rng.random() < 0.6:
+        return rng.choice(shapes)
+    left, right = rng.choice(shapes), condition(rng, depth + 1)
+    return f"{rng.choice(['', 'NOT '])}(({left}) {rng.choice(['AND', 'OR'])} ({right}))"
+
+
+def assert_agree(connection, query):
+    found, expected = (
+        sorted(connection.execute(query.replace("@", name)).fetchall(), key=repr)
+        for name in ("ours", "own")
+    )
+    assert found == expected, query
+
+
+def test_random_conditions(connection):
+    rng = random.Random(2)
+    for _ in range(500):
+        assert_agree(connection, f"SELECT id FROM @ WHERE {condition(rng)}")
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_values_joins_and_groups(connection, name):
+    """A join's filter is made from the other side's values, while the query runs."""
+    assert_agree(connection, f"SELECT {name}::TEXT, id FROM @")
+    assert_agree(connection, f"SELECT sum(id) FROM @ GROUP BY {name}")
+    assert_agree(connection, f"SELECT a.id, b.id FROM @ a JOIN own b USING ({name}) WHERE b.id < 6")
+
+
+def test_columns_of_awkward_names(catalog):
+    names = ["b", "B", "a.b", "_x", 'it\'s "so"']
+    rows = pa.table({name: [n, n + 10] for n, name in enumerate(names)})
+    table = catalog.create_table("db.t", rows.schema)
+    table.append(rows)
+    relation = table.scan().to_duckdb_relation()
+    for n, name in enumerate(relation.columns):
+        name = '"' + name.replace('"', '""') + '"'
+        assert relation.filter(f"{name} = {n}").project(f"{name}, b").fetchall() == [(n, 0)]
+
+
+def test_either_side_of_a_join_is_pruned(catalog):
+    connection = duckdb.connect()
+    for name, count in (("small", 3), ("large", 300)):
+        table = catalog.create_table(f"db.{name}", "id long, part long", partition_spec="part")
+        table.append(pa.table({"id": range(count), "part": [n % 3 for n in range(count)]}))
+        (task,) = table.scan("part = 2").plan_files()
+        Path(task.file.file_path.removeprefix("file://")).unlink()
+        table.scan().to_duckdb(name, connection)
+    query = "SELECT id FROM small JOIN large USING (id) WHERE small.part < 2 AND large.part = 1"
+    assert connection.sql(query).fetchall() == [(1,)]
+    with pytest.raises(Exception, match="No such file|does not exist"):
+        connection.sql("FROM small").fetchall()
+
+
+@pytest.mark.skipif(IS_OLD, reason="DuckDB 1 takes no row count")
+def test_duckdb_knows_the_row_count_but_does_not_rely_on_it(catalog):
+    table = catalog.create_table("db.t", "id long")
+    table.append(pa.table({"id": range(777)}))
+    table.row_delta(deletes=pa.table({"id": [5]}), join_cols=["id"])
+    for scan in (table.scan(), table.scan("id >= 0")):
+        relation = scan.to_duckdb_relation()
+        assert "777 rows" in relation.explain()
+        assert relation.count("*").fetchall() == [(776,)]
