@@ -57,6 +57,7 @@ struct given_flag {
 };
 
 struct cli {
+    const char *program; /* As the user named it. */
     const struct topic *topics;
     const struct command *command; /* NULL until the words name one. */
     const char **operands;

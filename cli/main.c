@@ -22,6 +22,7 @@ static const struct topic topics[] = {
     { "Write rows", write_commands },
     { "Change rows", merge_commands },
     { "Read rows", scan_commands },
+    { "Ask in SQL", sql_commands },
     { "Read changes and metadata", inspect_commands },
     { "Look at a table", describe_commands },
     { "History", history_commands },
@@ -103,7 +104,7 @@ static enum exit_status conclude(struct cli *cli, bergy_status status)
 
 int main(int argc, char **argv)
 {
-    struct cli cli = { .topics = topics };
+    struct cli cli = { .program = argc > 0 ? argv[0] : "bergy", .topics = topics };
     bergy_set_hint_writer(write_hint);
     bergy_status status = parse_arguments(&cli, argc, argv);
     console_start(flag_given(&cli, "quiet"));

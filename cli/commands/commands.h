@@ -6,6 +6,7 @@
 
 extern const struct command write_commands[];
 extern const struct command scan_commands[];
+extern const struct command sql_commands[];
 extern const struct command inspect_commands[];
 extern const struct command describe_commands[];
 extern const struct command history_commands[];

@@ -18,7 +18,7 @@ const struct flag output_flags[] = {
     { 0 },
 };
 
-static const char *output_file(const struct cli *cli)
+const char *output_file(const struct cli *cli)
 {
     const char *file = flag_text(cli, "output");
     return file != NULL && strcmp(file, "-") != 0 ? file : NULL;
@@ -177,7 +177,7 @@ bergy_status write_rows(struct cli *cli, const bergy_table *table, struct ArrowA
     options.runtime = &runtime;
     uint64_t count;
     TRY(open_storage(cli, &options.io));
-    if (file != NULL) {
+    if (file != NULL && table != NULL) {
         TRY(bergy_table_check_output(table, file, options.io, &runtime, &cli->err));
     }
     TRY(bergy_files_write(rows, file != NULL ? file : "-", &options, &count, &cli->err));

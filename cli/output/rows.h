@@ -14,7 +14,13 @@ bergy_status hold_first_rows(struct cli *cli, struct ArrowArrayStream *rows, uin
 /* Finds what is wrong with `output_flags` before any work is done. */
 bergy_status check_output_flags(struct cli *cli);
 
-/* Writes a table's rows as `output_flags` say, but for `--count`. `rows` is from new_stream(). */
+/* NULL for standard output. */
+const char *output_file(const struct cli *cli);
+
+/*
+ * Writes rows as `output_flags` say, but for `--count`. `rows` is from new_stream(). `table` is
+ * theirs, or NULL if the caller has seen to bergy_table_check_output().
+ */
 bergy_status write_rows(struct cli *cli, const bergy_table *table, struct ArrowArrayStream *rows);
 
 #endif

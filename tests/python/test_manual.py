@@ -67,6 +67,7 @@ GIVEN = {
     ),
     "python.md": ("", "import pandas\norders = pandas.read_parquet('orders.parquet')\n"),
     "serve.md": ("", ""),
+    "sql.md": (ORDERS, CATALOG),
     "statistics.md": (ORDERS, CATALOG + "table = catalog.load_table('sales.orders')\n"),
     "streaming.md": (
         ORDERS,
@@ -81,7 +82,7 @@ def blocks(page, language):
 
 
 def run(folder, *args):
-    path = f"{ROOT / 'build'}:{os.environ['PATH']}"
+    path = f"{ROOT / 'build'}:{folder}/.bin:{os.environ['PATH']}"
     built = {"LD_LIBRARY_PATH": str(ROOT / "build"), "PYTHONPATH": str(ROOT / "build/python")}
     env = {**os.environ, **built, "PATH": path}
     done = subprocess.run(args, cwd=folder, env=env, capture_output=True, text=True, timeout=120)
@@ -104,6 +105,11 @@ def compile_c(folder, source):
 def folder(tmp_path):
     for name, text in INPUTS.items():
         (tmp_path / name).write_text(text)
+    # As pip would install it.
+    script = tmp_path / ".bin/bergy-sql"
+    script.parent.mkdir()
+    script.write_text(f"#!{sys.executable}\nfrom bergy._sql_command import main\nmain()\n")
+    script.chmod(0o755)
     pq.write_table(pyarrow.csv.read_csv(tmp_path / "orders.csv"), tmp_path / "orders.parquet")
     return tmp_path
 

@@ -56,7 +56,9 @@ def _view_columns(view: View, given: list[str]) -> str:
     return ", ".join(f"{quoted(source)} AS {quoted(name)}" for source, name in pairs)
 
 
-class _Binder:
+class Binder:
+    """Defines in a connection what one query names. `tables` are those that it reads."""
+
     def __init__(
         self, catalog: "Catalog", connection: "DuckDBPyConnection", dialects: Sequence[str]
     ) -> None:
@@ -64,6 +66,7 @@ class _Binder:
         self._connection = connection
         self._dialects = ("duckdb", *dialects)
         self._names = Names(catalog)
+        self.tables: list[Table] = []
         # A view is None while its own query is being bound.
         self._bound: dict[Identifier, str | None] = {}
 
@@ -104,6 +107,7 @@ class _Binder:
 
     def _define_table(self, table: Table) -> str:
         name = _temporary_name(table.name(), f"{table.metadata_location} {table.schema()}")
+        self.tables.append(table)
         table.scan().to_duckdb(name, self._connection)
         return name
 
@@ -149,5 +153,5 @@ def run(
         connection = _database(os.getpid()).cursor()
         # Otherwise an unknown name is looked for among this module's variables.
         connection.execute("SET python_enable_replacements = false")
-    text = _Binder(catalog, connection, dialects).bind(query, namespace)
+    text = Binder(catalog, connection, dialects).bind(query, namespace)
     return connection.sql(text, params=params)
