@@ -13,6 +13,7 @@
 
 #include "base/alloc.h"
 #include "base/library.h"
+#include "os/certificates.h"
 
 /* The header wraps these two in macros, which a call through a table cannot use. */
 #undef curl_easy_setopt
@@ -47,19 +48,36 @@ struct bg_handles {
     struct handle *_Atomic idle[MAX_IDLE];
 };
 
-static bool has_hashed_certificates;
+/* What is trusted where no setting names a bundle. With neither, libcurl's defaults hold. */
+static struct bg_os_certificates trusted;
+
+static bool is_hashed_folder(const char *folder)
+{
+    char pattern[PATH_MAX];
+    glob_t found = { 0 };
+    (void)snprintf(pattern, sizeof pattern, "%s/????????.0", folder);
+    bool has_any = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return has_any;
+}
 
 static void start_curl(void)
 {
     bg_curl.curl_global_init(CURL_GLOBAL_DEFAULT);
     const curl_version_info_data *version = bg_curl.curl_version_info(CURLVERSION_NOW);
-    if (version->age >= CURLVERSION_SEVENTH && version->capath != NULL &&
-        version->ssl_version != NULL && strncmp(version->ssl_version, "OpenSSL", 7) == 0) {
-        char pattern[PATH_MAX];
-        glob_t found = { 0 };
-        (void)snprintf(pattern, sizeof pattern, "%s/????????.0", version->capath);
-        has_hashed_certificates = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
-        globfree(&found);
+    if (version->age < CURLVERSION_SEVENTH || version->ssl_version == NULL ||
+        strncmp(version->ssl_version, "OpenSSL", 7) != 0) {
+        return;
+    }
+    /* A system's own libcurl knows where the certificates are. The wheel's cannot. */
+    trusted = version->cainfo != NULL || version->capath != NULL
+                  ? (struct bg_os_certificates){ version->cainfo, version->capath }
+                  : bg_os_certificates();
+    /* Each handle would parse all of a bundle, but reads only what it needs from a folder. */
+    if (trusted.folder != NULL && is_hashed_folder(trusted.folder)) {
+        trusted.bundle = NULL;
+    } else {
+        trusted.folder = NULL;
     }
 }
 
@@ -255,6 +273,21 @@ static void set_message(struct exchange *exchange, const struct bg_http_message 
     SET(exchange, CURLOPT_ERRORBUFFER, exchange->cause);
 }
 
+static void set_trust(struct exchange *exchange, const char *bundle)
+{
+    if (bundle != NULL || trusted.bundle != NULL || trusted.folder != NULL) {
+        SET(exchange, CURLOPT_CAINFO, bundle != NULL ? bundle : trusted.bundle);
+    }
+    if (trusted.folder != NULL) {
+        SET(exchange, CURLOPT_CAPATH, trusted.folder);
+    }
+    /* For a proxy that is reached over TLS. */
+    if (trusted.bundle != NULL || trusted.folder != NULL) {
+        SET(exchange, CURLOPT_PROXY_CAINFO, trusted.bundle);
+        SET(exchange, CURLOPT_PROXY_CAPATH, trusted.folder);
+    }
+}
+
 static void set_connection(struct exchange *exchange, const struct bg_transfer_settings *settings)
 {
     SET(exchange, CURLOPT_NOSIGNAL, 1L);
@@ -269,13 +302,7 @@ static void set_connection(struct exchange *exchange, const struct bg_transfer_s
     }
     SET(exchange, CURLOPT_SSL_VERIFYPEER, (long)settings->verifies_tls);
     SET(exchange, CURLOPT_SSL_VERIFYHOST, settings->verifies_tls ? 2L : 0L);
-    /*
-     * With a folder of certificates, libcurl's default bundle is turned off. Each handle would
-     * parse all of the bundle, but reads only what it needs from the folder.
-     */
-    if (settings->ca_file != NULL || has_hashed_certificates) {
-        SET(exchange, CURLOPT_CAINFO, settings->ca_file);
-    }
+    set_trust(exchange, settings->ca_file);
     if (settings->cert_file != NULL) {
         SET(exchange, CURLOPT_SSLCERT, settings->cert_file);
         SET(exchange, CURLOPT_SSLKEY, settings->key_file);
