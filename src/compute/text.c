@@ -8,6 +8,7 @@
 #include "compute/operations.h"
 #include "compute/types.h"
 #include "expr/condition.h"
+#include "os/text.h"
 
 #define NOT_FOUND SIZE_MAX
 #define SHARP_S 0xDF
@@ -23,7 +24,7 @@ static locale_t unicode;
 
 static void open_unicode(void)
 {
-    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    unicode = newlocale(LC_CTYPE_MASK, BG_OS_UNICODE_LOCALE, (locale_t)0);
 }
 
 static bergy_status need_unicode(const struct bg_formula_call *call)
