@@ -6,15 +6,16 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 FUZZ_SECONDS ?= 600
 SOAK_COMMITS ?= 20000
+WHEEL_ARCH ?= $(shell uname -m)
 
 VENV := .venv
 , := ,
 CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
-C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python)
+C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python tools)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
 .PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop serving soak bench lint format
-.PHONY: install deb clean
+.PHONY: install deb wheel wheel-test wheel-sources musl macos clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
 
@@ -111,8 +112,29 @@ install: all
 deb: packages-deb all
 	cd build && cpack
 
+# A manylinux wheel in dist/. For arm64: make wheel WHEEL_ARCH=aarch64
+wheel: packages-wheel
+	JOBS=$(JOBS) tools/wheel/build.sh $(WHEEL_ARCH)
+
+# Installs that wheel in a root that has only glibc 2.28 and Python, and uses each of its libraries.
+wheel-test: wheel packages-clean-root $(VENV)/installed
+	tests/wheel/run $(WHEEL_ARCH) $(ARGS)
+
+# What cibuildwheel's containers build the libraries from.
+wheel-sources: packages-wheel
+	tools/wheel/fetch.sh build-sources
+
+# The unit tests on musl, with the libraries as a wheel carries them.
+musl: packages-wheel packages-musl
+	JOBS=$(JOBS) tools/wheel/musl.sh build-musl
+	$(CTEST) build-musl -E 'scalar|fuzz|faults_.*_failure'
+
+# Compiles every source for macOS. Nothing is linked or run.
+macos: packages-test
+	PYTHON='$(PYTHON)' JOBS=$(JOBS) tools/macos.sh build-macos
+
 clean:
-	rm -rf build build-* $(VENV) .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build build-* dist $(VENV) .mypy_cache .pytest_cache .ruff_cache
 
 packages-build packages-deb:
 	@tools/packages.sh build $(@:packages-%=%)

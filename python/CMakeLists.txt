@@ -16,7 +16,7 @@ target_compile_definitions(bergy_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(bergy_python PRIVATE bergy Python::Module)
 set_target_properties(bergy_python PROPERTIES
   PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${PACKAGE_DIR}
-  BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN")
+  BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "${ORIGIN}")
 
 if(NOT SKBUILD)
   # Links, so that an edit to the Python source needs no build.
@@ -29,10 +29,7 @@ if(NOT SKBUILD)
   return()
 endif()
 
-# A wheel holds no links, so the library goes under one name. The command is linked statically,
-# since no fixed path leads from an environment's scripts to its packages.
+# A wheel holds no links, so the library goes under one name.
 set_property(TARGET bergy PROPERTY VERSION)
 set_property(TARGET bergy PROPERTY SOVERSION)
-set_property(TARGET bergy_cli PROPERTY LINK_LIBRARIES bergy_core)
 install(TARGETS bergy bergy_python LIBRARY DESTINATION bergy COMPONENT python)
-install(TARGETS bergy_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)

@@ -42,6 +42,18 @@ fuzz  libclang-rt-dev  ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*
 arm64 gcc-aarch64-linux-gnu command -v aarch64-linux-gnu-gcc
 arm64 mmdebstrap       command -v mmdebstrap
 arm64 qemu-user        command -v qemu-aarch64
+wheel autoconf         command -v autoreconf
+wheel automake         command -v automake
+wheel bison            command -v bison
+wheel dpkg-dev         command -v dpkg-source
+wheel flex             command -v flex
+wheel libtool          command -v libtoolize
+wheel tcl              command -v tclsh
+clean-root bubblewrap  command -v bwrap
+clean-root openssl     command -v openssl
+clean-root postgresql  ls /usr/lib/postgresql/*/bin/initdb
+clean-root qemu-user   command -v qemu-aarch64
+musl  musl             ls /lib/ld-musl-*.so.1
 lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
 interop default-jdk-headless command -v java

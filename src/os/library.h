@@ -9,7 +9,10 @@
 #define BG_OS_LIBRARY(name, version) "lib" name ".so." version
 #endif
 
-/* The library stays loaded. After NULL, `*reason` says why, until this thread's next call. */
+/*
+ * Opens the copy that this build carries, or else the system's. The library stays loaded. After
+ * NULL, `*reason` says why, until this thread's next call.
+ */
 void *bg_os_library_open(const char *file, const char **reason);
 
 /* Returns NULL if the library has no such symbol. */

@@ -1,6 +1,7 @@
 /* The process on Linux, with glibc or musl, and on macOS. */
 #include "os/process.h"
 
+#include <stdlib.h>
 #include <sys/types.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 
@@ -64,9 +65,17 @@ char **bg_os_environment(void)
     return environ;
 }
 
+/* Unlike /proc/self/exe, this is there in any root. It may be relative to the first folder. */
+char *bg_os_program_path(void)
+{
+    return realpath((const char *)getauxval(AT_EXECFN), NULL); // NOLINT(performance-no-int-to-ptr)
+}
+
 #elif defined(__APPLE__)
 
 #include <crt_externs.h>
+#include <limits.h>
+#include <mach-o/dyld.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 
@@ -91,6 +100,13 @@ bool bg_os_random(uint64_t *out)
 char **bg_os_environment(void)
 {
     return *_NSGetEnviron();
+}
+
+char *bg_os_program_path(void)
+{
+    char path[PATH_MAX];
+    uint32_t size = sizeof path;
+    return _NSGetExecutablePath(path, &size) == 0 ? realpath(path, NULL) : NULL;
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* What the system gives a process: processors, randomness and its environment. */
+/* What the system gives a process: processors, randomness, its environment and its path. */
 #ifndef BG_OS_PROCESS_H
 #define BG_OS_PROCESS_H
 
@@ -17,5 +17,8 @@ bool bg_os_random(uint64_t *out);
 
 /* The "NAME=value" entries, up to a NULL. The list itself is NULL if it was cleared. */
 char **bg_os_environment(void);
+
+/* The running program's real path, for free(), or NULL. Ask before changing the working folder. */
+char *bg_os_program_path(void);
 
 #endif

@@ -1,0 +1,16 @@
+#!/bin/sh
+# Usage: macos.sh FOLDER
+# Compiles the library, the command and the Python module for macOS on arm64, against that system's
+# headers. A call that macOS lacks is an error. Other libraries' headers are this Debian's.
+set -eu
+cd "$(dirname "$0")/.."
+. tools/wheel/toolchain.sh
+use_zig aarch64-macos.11.0
+link_headers "$1/include"
+python=$("${PYTHON:-python3}" -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+find src cli python tools -name '*.c' | xargs -n 1 -P "${JOBS:-$(nproc)}" \
+    "$CC" -c -o /dev/null -std=gnu11 -O0 -Werror -Wformat \
+    -Iinclude -Isrc -Icli -isystem "$1/include" -isystem "$python" \
+    -DPy_LIMITED_API=0x030B0000 '-DCOMMAND_FILE=""'
+echo "Every source compiles for macOS."

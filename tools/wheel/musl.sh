@@ -1,0 +1,18 @@
+#!/bin/sh
+# Usage: musl.sh FOLDER
+# Builds the library, the command and the unit tests for musl, on this machine's processor.
+set -eu
+cd "$(dirname "$0")/../.."
+. tools/wheel/toolchain.sh
+libraries=$wheel_cache/libraries-musl
+
+tools/wheel/fetch.sh "$wheel_cache/sources"
+use_zig "$(uname -m)-linux-musl"
+tools/wheel/libraries.sh "$wheel_cache/sources" "$libraries" cmocka zlib libzstd libdeflate snappy \
+    lz4 brotli sqlite3 libyaml expat bzip2 libzip geos
+# The libraries of the network are not loaded, so their headers are enough.
+link_headers "$1/include"
+cmake -S . -B "$1" -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_CARRY="$libraries" \
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -w -idirafter $PWD/$1/include" \
+    -DCMAKE_EXE_LINKER_FLAGS=-dynamic -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON >/dev/null
+cmake --build "$1" -j "${JOBS:-$(nproc)}"
