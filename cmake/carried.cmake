@@ -35,9 +35,9 @@ endfunction()
 
 # GEOS and libmicrohttpd are under the LGPL. Their files hold no code of ours, and can be replaced.
 carry(zip EXPORTS zip_* WHOLE zip NEEDS bz2 z)
-carry(geos EXPORTS GEOS* WHOLE geos_c NEEDS geos)
-# The unit tests use no network.
+# `make musl` does without the rest, which take long to build.
 if(NOT BERGY_TESTS)
+  carry(geos EXPORTS GEOS* WHOLE geos_c NEEDS geos)
   carry(clients EXPORTS curl_* PQ* BIO_* ERR_* EVP_* HMAC PEM_read_bio_PrivateKey
     WHOLE curl pq crypto NEEDS pgcommon_shlib pgport_shlib ssl)
   carry(microhttpd EXPORTS MHD_* WHOLE microhttpd NEEDS gnutls hogweed nettle gmp)

@@ -9,8 +9,8 @@ libraries=$wheel_cache/libraries-musl
 tools/wheel/fetch.sh "$wheel_cache/sources"
 use_zig "$(uname -m)-linux-musl"
 tools/wheel/libraries.sh "$wheel_cache/sources" "$libraries" cmocka zlib libzstd libdeflate snappy \
-    lz4 brotli sqlite3 libyaml expat bzip2 libzip geos
-# The libraries of the network are not loaded, so their headers are enough.
+    lz4 brotli sqlite3 libyaml expat bzip2 libzip
+# GEOS and the libraries of the network are not loaded, so their headers are enough.
 link_headers "$1/include"
 cmake -S . -B "$1" -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_CARRY="$libraries" \
     -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -w -idirafter $PWD/$1/include" \
