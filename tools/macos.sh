@@ -11,7 +11,7 @@ python=$("${PYTHON:-python3}" -c 'import sysconfig; print(sysconfig.get_path("in
 
 find src cli python/native tools -type d | sed "s|^|$1/|" | xargs mkdir -p
 find src cli python/native tools -name '*.c' | xargs -I {} -P "${JOBS:-$(nproc)}" \
-    "$CC" -c {} -o "$1/{}.o" -std=gnu11 -O0 -Werror -Wformat \
+    "$CC" -c {} -o "$1/{}.o" -std=gnu11 -Werror -Wformat \
     -Iinclude -Isrc -Icli -isystem "$1/include" -isystem "$python" \
     -DPy_LIMITED_API=0x030B0000 '-DCOMMAND_FILE=""'
 echo "Every source compiles for macOS."

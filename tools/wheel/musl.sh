@@ -13,6 +13,6 @@ tools/wheel/libraries.sh "$wheel_cache/sources" "$libraries" cmocka zlib libzstd
 # GEOS and the libraries of the network are not loaded, so their headers are enough.
 link_headers "$1/include"
 cmake -S . -B "$1" -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_CARRY="$libraries" \
-    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -w -idirafter $PWD/$1/include" \
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-w -idirafter $PWD/$1/include" \
     -DCMAKE_EXE_LINKER_FLAGS=-dynamic -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON >/dev/null
 cmake --build "$1" -j "${JOBS:-$(nproc)}"

@@ -23,9 +23,9 @@ use_zig() {
     tool=$wheel_cache/zig/$HOST
     export HOST CC="$tool-cc" CXX="$tool-c++" AR="$tool-ar" RANLIB="$tool-ranlib"
     export ZIG_GLOBAL_CACHE_DIR="$wheel_cache/zig/cache" ZIG_LOCAL_CACHE_DIR="$wheel_cache/zig/cache"
-    # Build systems take a tool as one word. Unoptimised, Zig would add its sanitizer.
-    zig_script "$CC" cc -target "$HOST" -fno-sanitize=undefined -g0
-    zig_script "$CXX" c++ -target "$HOST" -fno-sanitize=undefined -g0
+    # Nothing that it builds is shipped, so the quickest build will do.
+    zig_script "$CC" cc "-target $HOST -O0 -g0 -fno-sanitize=undefined"
+    zig_script "$CXX" c++ "-target $HOST -O0 -g0 -fno-sanitize=undefined"
     zig_script "$AR" ar
     zig_script "$RANLIB" ranlib
 }
@@ -46,10 +46,9 @@ install_zig() {
         --no-compile --upgrade --target "$wheel_cache/zig" "ziglang==$1"
 }
 
+# zig_script FILE TOOL [LAST FLAGS], since build systems take a tool as one word.
 zig_script() {
-    script=$1
-    shift
-    printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$wheel_cache/zig/ziglang/zig" "$*" >"$script.new"
-    chmod +x "$script.new"
-    mv "$script.new" "$script"
+    printf '#!/bin/sh\nexec "%s" %s "$@" %s\n' "$wheel_cache/zig/ziglang/zig" "$2" "${3:-}" >"$1.$$"
+    chmod +x "$1.$$"
+    mv "$1.$$" "$1"
 }
