@@ -92,6 +92,23 @@ typedef struct bergy_column_metrics {
 BERGY_API bool bergy_data_file_metrics(const bergy_data_file *file, const bergy_field *field,
                                        bergy_column_metrics *out);
 
+/** One column's metrics as the manifest stores them. A count that is not recorded is -1. */
+typedef struct bergy_stored_metrics {
+    uint64_t struct_size;
+    int64_t field_id;
+    int64_t size_bytes, value_count, null_count, nan_count;
+    /** In the table spec's binary form, of the type that the column had then; NULL if unknown. */
+    const void *lower, *upper;
+    uint64_t lower_len, upper_len;
+} bergy_stored_metrics;
+
+/**
+ * Goes through the columns that have metrics, dropped ones too, counting from 0. It fills `out`,
+ * which starts from BERGY_INIT, and returns false past the last.
+ */
+BERGY_API bool bergy_data_file_metrics_at(const bergy_data_file *file, size_t index,
+                                          bergy_stored_metrics *out);
+
 /** Where its row groups start, counting from 0; -1 past the last. A writer may record none. */
 BERGY_API int64_t bergy_data_file_split_offset(const bergy_data_file *file, size_t index);
 

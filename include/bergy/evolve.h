@@ -87,6 +87,30 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transaction_update_schema(
     const bergy_evolve_options *options, bergy_error *err);
 
 /**
+ * Tries edits one at a time on a table's schema, and changes nothing. It finds what is wrong with
+ * an edit in itself, such as an unknown column or a type that is no promotion. What a later edit
+ * may mend, or only the rows can show, is left to bergy_transaction_update_schema().
+ *
+ * One thread at a time may use it.
+ */
+typedef struct bergy_schema_checker bergy_schema_checker;
+
+/** It keeps `table` alive. `*out` is owned; see bergy_schema_checker_free(). */
+BERGY_API BERGY_NODISCARD bergy_status bergy_schema_checker_new(const bergy_table *table,
+                                                                bergy_schema_checker **out,
+                                                                bergy_error *err);
+
+/**
+ * Tries `edit` after the earlier ones. Its text and its schema must outlive the checker. After a
+ * failure, the checker refuses every edit.
+ */
+BERGY_API BERGY_NODISCARD bergy_status
+bergy_schema_checker_edit(bergy_schema_checker *checker, const bergy_schema_edit *edit,
+                          const bergy_evolve_options *options, bergy_error *err);
+
+BERGY_API void bergy_schema_checker_free(bergy_schema_checker *checker);
+
+/**
  * Gives a column any other `type`, written as in bergy_schema_edit, by writing the rows of every
  * branch again. `expression` may be NULL, to keep the values; otherwise it is from
  * bergy_expr_parse_value(), and gives them. A value that the type cannot hold exactly is

@@ -92,6 +92,23 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_output_finish(bergy_output *output,
 /** Removes what was written, and frees `output`. */
 BERGY_API void bergy_output_abort(bergy_output *output);
 
+/**
+ * Writes a file in one step, in place of any that is there. A reader sees the old one or the new.
+ *
+ * @param io NULL is the local disk.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_io_replace(bergy_io *io, const char *location,
+                                                        const void *data, size_t len,
+                                                        bergy_error *err);
+
+/**
+ * Removes a file, without asking whether a table needs it. One that is absent is no error.
+ *
+ * @param io NULL is the local disk.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_io_remove(bergy_io *io, const char *location,
+                                                       bergy_error *err);
+
 /** One file of a listing, valid during the callback. */
 typedef struct bergy_file_info {
     const char *location;

@@ -164,6 +164,20 @@ BERGY_API const char *bergy_table_metadata_location(const bergy_table *table);
 BERGY_API BERGY_NODISCARD bergy_status bergy_table_metadata_json(const bergy_table *table,
                                                                  char **out, bergy_error *err);
 
+/**
+ * Gives the location at which a table with these properties would put a new data file, for
+ * bergy_free(). `name` may start with the folders of a partition.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_data_location(const char *table_location,
+                                                           bergy_properties properties,
+                                                           const char *name, char **out,
+                                                           bergy_error *err);
+
+/** The same for the folder of its new metadata files, with a slash at the end. */
+BERGY_API BERGY_NODISCARD bergy_status bergy_metadata_folder(const char *table_location,
+                                                             bergy_properties properties,
+                                                             char **out, bergy_error *err);
+
 /** The current schema, or the one that an external table is read through. */
 BERGY_API const bergy_schema *bergy_table_schema(const bergy_table *table);
 

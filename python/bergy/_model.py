@@ -41,11 +41,12 @@ class Model:
     def __hash__(self) -> int:
         return hash((type(self), self._key()))
 
+    def _arguments(self) -> list[str]:
+        """What `repr` shows."""
+        return [f"{name}={value!r}" for name, value in self._attributes().items() if value is not None]
+
     def __repr__(self) -> str:
-        shown = (
-            f"{name}={value!r}" for name, value in self._attributes().items() if value is not None
-        )
-        return f"{type(self).__name__}({', '.join(shown)})"
+        return f"{type(self).__name__}({', '.join(self._arguments())})"
 
     def model_dump(self) -> Any:
         """The table spec's JSON, as Python values."""
@@ -55,6 +56,7 @@ class Model:
         }
 
     def model_dump_json(self, indent: int | None = None) -> str:
+        """The table spec's JSON."""
         separators = (",", ":") if indent is None else None
         return json.dumps(
             self.model_dump(), indent=indent, separators=separators, ensure_ascii=False
@@ -70,4 +72,35 @@ class Model:
 
     @classmethod
     def model_validate_json(cls, text: str | bytes) -> Self:
+        """Reads the table spec's JSON."""
         return cls.model_validate(json.loads(text))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> dict[str, object]:
+        """Lets a field of a pydantic model have this type."""
+        return {"type": "is-instance", "cls": cls}
+
+
+class _Interning(type):
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        made = super().__call__(*arguments, **keywords)
+        return _INTERNED.setdefault(made, made)
+
+
+class Interned(Model, metaclass=_Interning):
+    """Equal ones are one object, so `is` works as it does in PyIceberg.
+
+    Its attributes are its constructor's arguments, in order.
+    """
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._key()
+
+
+_INTERNED: dict[Interned, Interned] = {}
+
+
+def with_fields_first(model: Any) -> list[str]:
+    """The `_arguments` of a model whose constructor takes its `fields` one by one."""
+    rest = (one for one in Model._arguments(model) if not one.startswith("fields="))
+    return [*map(repr, model.fields), *rest]

@@ -2,6 +2,8 @@
 
 __all__ = [
     "AlreadyExistsError",
+    "AuthorizationExpiredError",
+    "BadRequestError",
     "BergyError",
     "CommitFailedException",
     "CommitStateUnknownException",
@@ -11,20 +13,29 @@ __all__ = [
     "NamespaceAlreadyExistsError",
     "NamespaceNotEmptyError",
     "NoSuchIcebergTableError",
+    "NoSuchIdentifierError",
     "NoSuchNamespaceError",
+    "NoSuchPlanTaskError",
+    "NoSuchPropertyException",
     "NoSuchTableError",
     "NoSuchViewError",
     "NotFoundError",
     "NotInstalledError",
+    "OAuthError",
     "RESTError",
     "ResolveError",
+    "ServerError",
+    "ServiceUnavailableError",
+    "SignError",
     "StorageError",
     "TableAlreadyExistsError",
+    "TooManyRequestsError",
     "UnauthorizedError",
     "UnsupportedError",
     "ValidationError",
     "ValidationException",
     "ViewAlreadyExistsError",
+    "WaitingForLockException",
 ]
 
 
@@ -36,7 +47,7 @@ class ValidationError(BergyError, ValueError):
     """An argument, a filter, a row or a change is wrong."""
 
 
-ResolveError = ValidationError
+BadRequestError = NoSuchIdentifierError = NoSuchPropertyException = ResolveError = ValidationError
 
 
 class LimitError(ValidationError):
@@ -47,14 +58,14 @@ class StorageError(BergyError, OSError):
     """Storage or the catalog's server failed."""
 
 
-RESTError = StorageError
+RESTError = ServerError = ServiceUnavailableError = TooManyRequestsError = StorageError
 
 
 class ForbiddenError(StorageError, PermissionError):
     """A disk, a store or a catalog's server refused the caller."""
 
 
-UnauthorizedError = ForbiddenError
+AuthorizationExpiredError = OAuthError = SignError = UnauthorizedError = ForbiddenError
 
 
 class CorruptError(BergyError, ValueError):
@@ -69,8 +80,15 @@ class NotFoundError(BergyError, FileNotFoundError, ValueError):
     """No such file, snapshot or ref."""
 
 
+NoSuchPlanTaskError = NotFoundError
+
+
 class NoSuchNamespaceError(BergyError):
     pass
+
+
+class MissingNamespaceError(NoSuchNamespaceError, ValidationError):
+    """A name has no namespace at all, where one is needed."""
 
 
 class NoSuchTableError(BergyError):
@@ -108,7 +126,7 @@ class CommitFailedException(BergyError):
     """The commit lost to another, and changed nothing."""
 
 
-ValidationException = CommitFailedException
+ValidationException = WaitingForLockException = CommitFailedException
 
 
 class CommitStateUnknownException(BergyError):

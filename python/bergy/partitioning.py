@@ -1,12 +1,14 @@
 """How a table's rows are divided among its files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import quote_plus
 
-from bergy._model import Model
+from bergy._model import Model, with_fields_first
+from bergy.exceptions import ValidationError
 from bergy.schema import Schema
-from bergy.transforms import Transform, VoidTransform, parse_transform
-from bergy.types import NestedField, StructType
+from bergy.transforms import Transform, UnknownTransform, VoidTransform, parse_transform
+from bergy.types import NestedField, StructType, UnknownType
 
 __all__ = [
     "PARTITION_FIELD_ID_START",
@@ -21,11 +23,11 @@ PARTITION_FIELD_ID_START = 1000
 class PartitionField(Model):
     source_id: int
     field_id: int
-    transform: Transform
+    transform: Transform[Any, Any]
     name: str
 
     def __init__(
-        self, source_id: int, field_id: int, transform: Transform | str, name: str
+        self, source_id: int, field_id: int, transform: Transform[Any, Any] | str, name: str
     ) -> None:
         self._set(
             source_id=source_id, field_id=field_id, transform=parse_transform(transform), name=name
@@ -47,6 +49,24 @@ def with_source_id(data: dict[str, Any]) -> dict[str, Any]:
 def bracketed(fields: Iterable[object]) -> str:
     lines = "".join(f"\n  {field}" for field in fields)
     return f"[{lines}\n]" if lines else "[]"
+
+
+def check_source(transform: Transform[Any, Any], source_id: int, schema: Schema) -> None:
+    if isinstance(transform, VoidTransform):
+        return
+    if source_id not in schema._by_id:
+        raise ValidationError(f"the schema has no field {source_id} for the transform {transform}")
+    name, source = schema._by_id[source_id]
+    if not isinstance(transform, UnknownTransform) and not transform.can_transform(source.field_type):
+        raise ValidationError(f"{transform} does not take '{name}', which is a {source.field_type}")
+
+
+def _result_field(field: PartitionField, schema: Schema) -> NestedField:
+    if field.source_id not in schema._by_id:
+        return NestedField(field.field_id, field.name, UnknownType())
+    source = schema.find_field(field.source_id)
+    kind = field.transform.result_type(source.field_type)
+    return NestedField(field.field_id, field.name, kind, source.required)
 
 
 class PartitionSpec(Model):
@@ -79,21 +99,41 @@ class PartitionSpec(Model):
         return ours == theirs
 
     def partition_type(self, schema: Schema) -> StructType:
-        sources = ((field, schema.find_field(field.source_id)) for field in self.fields)
-        return StructType(
-            fields=(
-                NestedField(
-                    field.field_id,
-                    field.name,
-                    field.transform.result_type(source.field_type),
-                    source.required,
-                )
-                for field, source in sources
-            )
-        )
+        """A field for each of the spec's. One whose column is gone has the type `unknown`."""
+        return StructType(*(_result_field(field, schema) for field in self.fields))
+
+    def partition_to_path(self, data: Iterable[Any], schema: Schema) -> str:
+        """Spells a partition as folders, such as `ts_day=2024-01-31/region=eu`."""
+        folders = []
+        for field, value in zip(self.fields, data, strict=True):
+            if field.source_id in schema._by_id:
+                value = field.transform.to_human_string(schema.find_type(field.source_id), value)
+            text = "null" if value is None else str(value)
+            folders.append(f"{quote_plus(field.name)}={quote_plus(text)}")
+        return "/".join(folders)
+
+    def check_compatible(self, schema: Schema) -> None:
+        """Raises ValidationError unless each field has a column that its transform takes."""
+        for field in self.fields:
+            check_source(field.transform, field.source_id, schema)
+
+    def _arguments(self) -> list[str]:
+        return with_fields_first(self)
 
     def __str__(self) -> str:
         return bracketed(self.fields)
 
 
 UNPARTITIONED_PARTITION_SPEC = PartitionSpec()
+
+
+class _PartitionNameGenerator:
+    """PyIceberg's names for partition fields. It is private there too, but dlt imports it."""
+
+    def __getattr__(self, kind: str) -> Callable[..., str]:
+        suffixes = {"identity": [], "truncate": ["trunc"], "void": ["null"]}
+
+        def name(field_id: int, source_name: str, source_id: int, *parameter: int) -> str:
+            return "_".join([source_name, *suffixes.get(kind, [kind]), *map(str, parameter)])
+
+        return name

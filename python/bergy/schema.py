@@ -1,14 +1,17 @@
 """A table's columns."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import count
 from typing import Any, Self
 
 from bergy import _arrow, _core
-from bergy._model import Model
+from bergy._mapping import NameMapping, mapped
+from bergy._model import Model, with_fields_first
 from bergy._optional import need
-from bergy.types import IcebergType, ListType, MapType, NestedField, StructType
+from bergy.types import IcebergType, NestedField, StructType, nested_type, rebuilt
 
 __all__ = ["Schema"]
 
@@ -92,6 +95,42 @@ class Schema(Model):
     def highest_field_id(self) -> int:
         return max(self._by_id, default=0)
 
+    @property
+    def name_mapping(self) -> NameMapping:
+        """Maps each field's name to its id."""
+        return NameMapping(mapped(self.fields))
+
+    def check_format_version_compatibility(self, format_version: int) -> None:
+        """Raises ValueError if a field's type needs a later format."""
+        for name, field in self._by_id.values():
+            if (needed := field.field_type.minimum_format_version()) > format_version:
+                raise ValueError(f"'{name}' is a {field.field_type}, which needs format {needed}")
+
+    def _repeated_ids(self) -> set[int]:
+        uses = Counter(field.field_id for _, field in _walk(self.fields))
+        return {field_id for field_id, times in uses.items() if times > 1}
+
+    def _with_distinct_ids(self, sources: Iterable[int]) -> "Schema":
+        """For a new table, which numbers its fields anew, so that an id may have been repeated.
+
+        `sources` are the ids that its spec and its order name, which must be of one field each.
+        """
+        if not (repeated := self._repeated_ids()):
+            return self
+        if unclear := repeated & {*sources, *self.identifier_field_ids}:
+            names = [name for name, field in _walk(self.fields) if field.field_id == min(unclear)]
+            raise ValueError(
+                f"the id {min(unclear)} is used as a key, to partition or to sort, "
+                f"but '{names[0]}' and '{names[1]}' both have it"
+            )
+        unused = count(self.highest_field_id + 1)
+
+        def distinct(field: NestedField) -> NestedField:
+            field_id = next(unused) if field.field_id in repeated else field.field_id
+            return rebuilt(field, field_id, list(map(distinct, field.field_type.children())))
+
+        return Schema(*map(distinct, self.fields), identifier_field_ids=self.identifier_field_ids)
+
     def _find_id(self, name: str, case_sensitive: bool) -> int | None:
         if name in self._by_name:
             return self._by_name[name]
@@ -126,6 +165,9 @@ class Schema(Model):
     def _key(self) -> tuple[Any, ...]:
         return (self.fields, frozenset(self.identifier_field_ids))
 
+    def _arguments(self) -> list[str]:
+        return with_fields_first(self)
+
     def __len__(self) -> int:
         return len(self.fields)
 
@@ -140,22 +182,13 @@ def _as_field(field: Any) -> NestedField:
     return field if isinstance(field, NestedField) else NestedField.model_validate(field)
 
 
-def _native_type(kind: str, fields: list[NestedField]) -> IcebergType:
-    if kind == "struct":
-        return StructType(*fields)
-    first, last = fields[0], fields[-1]
-    if kind == "list":
-        return ListType(first.field_id, first.field_type, first.required)
-    return MapType(first.field_id, first.field_type, last.field_id, last.field_type, last.required)
-
-
 def _native_field(parts: "_core._Parts") -> NestedField:
     field_id, name, kind, required, doc, *defaults = parts
     is_nested = isinstance(kind, tuple)
     if is_nested or kind == "variant":
         defaults = [text and json.loads(text) for text in defaults]
     if is_nested:
-        kind = _native_type(kind[0], list(map(_native_field, kind[1])))
+        kind = nested_type(kind[0], list(map(_native_field, kind[1])))
     return NestedField(field_id, name, kind, required, doc, *defaults)
 
 

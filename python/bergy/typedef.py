@@ -3,15 +3,31 @@
 import os
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
-__all__ = ["EMPTY_DICT", "Identifier", "Location", "Properties"]
+__all__ = ["EMPTY_DICT", "Identifier", "Location", "Properties", "Record", "UTF8"]
 
 Identifier: TypeAlias = tuple[str, ...]
 Properties: TypeAlias = Mapping[str, Any]
 Location: TypeAlias = str | os.PathLike[str]
 
 EMPTY_DICT: Properties = MappingProxyType({})
+UTF8 = "utf-8"
+
+
+class Record(tuple[Any, ...]):
+    """Values by position, such as those of a file's partition."""
+
+    __slots__ = ()
+
+    def __new__(cls, *values: Any) -> Self:
+        return super().__new__(cls, values)
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        return f"Record[{', '.join(map(repr, self))}]"
 
 
 def as_properties(properties: Properties) -> dict[str, str]:

@@ -4,13 +4,17 @@ import re
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from bergy._model import Model
+from bergy._model import Interned, Model
 from bergy._values import value_from_json, value_to_json
+from bergy.exceptions import ValidationError
 
 __all__ = [
     "BinaryType",
     "BooleanType",
     "DEFAULT_CRS",
+    "DEFAULT_GEOGRAPHY_ALGORITHM",
+    "DEFAULT_GEOGRAPHY_CRS",
+    "DEFAULT_GEOMETRY_CRS",
     "DateType",
     "DecimalType",
     "DoubleType",
@@ -37,7 +41,8 @@ __all__ = [
     "VariantType",
 ]
 
-DEFAULT_CRS = "OGC:CRS84"
+DEFAULT_CRS = DEFAULT_GEOMETRY_CRS = DEFAULT_GEOGRAPHY_CRS = "OGC:CRS84"
+DEFAULT_GEOGRAPHY_ALGORITHM = "spherical"
 
 
 class IcebergType(Model):
@@ -63,7 +68,7 @@ class IcebergType(Model):
         return as_type(data)
 
 
-class PrimitiveType(IcebergType):
+class PrimitiveType(IcebergType, Interned):
     is_primitive = True
 
 
@@ -154,6 +159,8 @@ class DecimalType(PrimitiveType):
     scale: int
 
     def __init__(self, precision: int, scale: int) -> None:
+        if not 1 <= int(precision) <= 38:
+            raise ValidationError(f"a decimal has from 1 to 38 digits, not {precision}")
         self._set(precision=int(precision), scale=int(scale))
 
     def __str__(self) -> str:
@@ -167,6 +174,9 @@ class GeometryType(PrimitiveType):
     def __init__(self, crs: str = DEFAULT_CRS) -> None:
         self._set(crs=crs)
 
+    def _arguments(self) -> list[str]:
+        return [] if self.crs == DEFAULT_CRS else super()._arguments()
+
     def __str__(self) -> str:
         return self.kind if self == GeometryType() else f"geometry({self.crs})"
 
@@ -176,8 +186,11 @@ class GeographyType(PrimitiveType):
     crs: str
     algorithm: str
 
-    def __init__(self, crs: str = DEFAULT_CRS, algorithm: str = "spherical") -> None:
+    def __init__(self, crs: str = DEFAULT_CRS, algorithm: str = DEFAULT_GEOGRAPHY_ALGORITHM) -> None:
         self._set(crs=crs, algorithm=algorithm)
+
+    def _arguments(self) -> list[str]:
+        return [] if self == GeographyType() else super()._arguments()
 
     def __str__(self) -> str:
         return self.kind if self == GeographyType() else f"geography({self.crs}, {self.algorithm})"
@@ -193,6 +206,7 @@ class NestedField(Model):
     doc: str | None
     initial_default: Any
     write_default: Any
+    is_primitive: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -363,10 +377,13 @@ _BY_KIND[VariantType.kind] = VariantType
 def _from_text(text: str) -> IcebergType:
     match = re.fullmatch(r"(\w+)(?:[(\[](.*)[)\]])?", text, re.DOTALL)
     if match is None or match[1] not in _BY_KIND:
-        raise ValueError(f"there is no primitive type '{text}'")
+        raise ValidationError(f"there is no primitive type '{text}'")
     kind, inside = match.groups()
     arguments = inside.rsplit(",", kind in ("decimal", "geography")) if inside else ()
-    made: IcebergType = _BY_KIND[kind](*(argument.strip(" '") for argument in arguments))
+    try:
+        made: IcebergType = _BY_KIND[kind](*(argument.strip(" '") for argument in arguments))
+    except (TypeError, ValueError) as error:
+        raise ValidationError(f"'{text}' is no type: {error}") from None
     return made
 
 
@@ -386,3 +403,19 @@ def as_type(value: Any) -> IcebergType:
                 *(value[key] for key in ("key-id", "key", "value-id", "value", "value-required"))
             )
     raise TypeError(f"{value!r} is not an Iceberg type")
+
+
+def rebuilt(field: NestedField, field_id: int, children: list[NestedField]) -> NestedField:
+    """The field with another id, and with these in place of the fields within it."""
+    inner = nested_type(field.field_type.kind, children) if children else field.field_type
+    return NestedField(**{**field._attributes(), "field_id": field_id, "field_type": inner})
+
+
+def nested_type(kind: str, fields: list[NestedField]) -> IcebergType:
+    """The struct, list or map that has these children."""
+    if kind == "struct":
+        return StructType(*fields)
+    first, last = fields[0], fields[-1]
+    if kind == "list":
+        return ListType(first.field_id, first.field_type, first.required)
+    return MapType(first.field_id, first.field_type, last.field_id, last.field_type, last.required)

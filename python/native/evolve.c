@@ -51,6 +51,61 @@ static PyObject *update_schema(struct call *call, PyObject *args)
                                                                      &options, &call->err)));
 }
 
+/* The checker borrows from its edits, so it holds them and what was parsed from them. */
+struct held_checker {
+    bergy_schema_checker *checker;
+    PyObject *held;
+};
+
+static void release_checker(void *handle)
+{
+    struct held_checker *self = handle;
+    bergy_schema_checker_free(self->checker);
+    Py_XDECREF(self->held);
+    PyMem_Free(self);
+}
+
+static const struct handle_kind checker_kind = { "bergy.schema_checker", release_checker };
+
+static int to_checker(PyObject *object, void *out)
+{
+    return to_handle(&checker_kind, object, out);
+}
+
+static PyObject *schema_checker_new(struct call *call, PyObject *args)
+{
+    bergy_table *table;
+
+    if (!PyArg_ParseTuple(args, "O&", to_table, &table)) {
+        return NULL;
+    }
+    struct held_checker *self = PyMem_Malloc(sizeof *self);
+    if (self == NULL) {
+        return PyErr_NoMemory();
+    }
+    *self = (struct held_checker){ .held = PyList_New(0) };
+    if (self->held == NULL ||
+        !call_check(call, bergy_schema_checker_new(table, &self->checker, &call->err))) {
+        release_checker(self);
+        return NULL;
+    }
+    return from_handle(&checker_kind, self);
+}
+
+/* It keeps the GIL, so that two threads cannot use the checker at once. */
+static PyObject *schema_checker_edit(struct call *call, PyObject *args)
+{
+    struct held_checker *self;
+    bergy_schema_edit edit = { 0 };
+    bergy_evolve_options options;
+
+    return none_if(
+        PyArg_ParseTuple(args, "O&O&O&", to_checker, &self, to_schema_edit, &edit,
+                         to_evolve_options, &options) &&
+        PyList_Append(self->held, call->kept) == 0 &&
+        call_check(call, bergy_schema_checker_edit(self->checker, &edit, &options, &call->err)));
+}
+
 static PyObject *rewrite_column(struct call *call, PyObject *args)
 {
     bergy_transaction *transaction;
@@ -115,5 +170,5 @@ static PyObject *upgrade(struct call *call, PyObject *args)
                    WITHOUT_GIL(call, bergy_transaction_upgrade(transaction, version, &call->err)));
 }
 
-EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(rewrite_column), FUNCTION(update_spec),
+EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(schema_checker_new), FUNCTION(schema_checker_edit), FUNCTION(rewrite_column), FUNCTION(update_spec),
                  FUNCTION(set_sort_order), FUNCTION(set_cluster_by), FUNCTION(upgrade))

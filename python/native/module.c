@@ -1,7 +1,7 @@
 /* Builds the module from each topic's table of functions. */
 #include "native.h"
 
-#define MAX_FUNCTIONS 256
+#define MAX_FUNCTIONS 512
 
 struct topic *topics;
 

@@ -164,6 +164,7 @@ PyObject *from_table(bergy_table *table);
 
 int to_schema(PyObject *object, void *out);        /* From text. None is NULL. */
 PyObject *from_schema(const bergy_schema *schema); /* Borrows it; see Schema._from_native. */
+PyObject *from_typed_value(bergy_value value);     /* See `_stored.from_native`. */
 int to_expr(PyObject *object, void *out);          /* None is NULL. */
 int to_plan(PyObject *object, void *out);
 PyObject *from_plan(bergy_plan *plan);

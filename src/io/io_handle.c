@@ -82,6 +82,33 @@ void bergy_output_abort(bergy_output *output)
     bg_output_close((struct bg_output *)output);
 }
 
+bergy_status bergy_io_replace(bergy_io *io, const char *location, const void *data, size_t len,
+                              bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(location), BG_ARRAY(data, len));
+    bergy_io *storage = NULL;
+    bergy_status rc;
+
+    BG_TRY(reach(io, location, &storage, err));
+    BG_TRY(bg_io_replace(storage, location, bg_str_of(data, len), err));
+done:
+    bergy_io_release(storage);
+    return rc;
+}
+
+bergy_status bergy_io_remove(bergy_io *io, const char *location, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(location));
+    bergy_io *storage = NULL;
+    bergy_status rc;
+
+    BG_TRY(reach(io, location, &storage, err));
+    BG_TRY(bg_io_remove(storage, location, err));
+done:
+    bergy_io_release(storage);
+    return rc;
+}
+
 bergy_status bergy_io_list(bergy_io *io, const char *folder, bergy_file_visitor visit,
                            void *context, bergy_error *err)
 {

@@ -72,6 +72,19 @@ bool bg_transform_accepts(struct bg_transform transform, const struct bg_type *s
     }
 }
 
+bergy_status bg_transform_check(struct bg_transform transform, const struct bg_type *source,
+                                bergy_error *err)
+{
+    if (transform.kind == BG_UNKNOWN_TRANSFORM) {
+        return bg_fail(err, BERGY_INVALID, "there is no transform '%.200s'", transform.text);
+    }
+    if (!bg_transform_accepts(transform, source)) {
+        return bg_fail(err, BERGY_INVALID, "%s takes no value of type %s", transform.text,
+                       bg_kind_name(source->kind));
+    }
+    return BERGY_OK;
+}
+
 const struct bg_type *bg_transform_result(struct bg_transform transform,
                                           const struct bg_type *source)
 {
@@ -92,7 +105,7 @@ const struct bg_type *bg_transform_result(struct bg_transform transform,
     }
 }
 
-static uint32_t hash(const struct bg_type *type, const struct bg_value *value)
+uint32_t bg_bucket_hash(const struct bg_type *type, const struct bg_value *value)
 {
     uint8_t bytes[16];
     size_t len = 8;
@@ -160,7 +173,7 @@ bool bg_transform_apply(struct bg_transform transform, const struct bg_type *sou
         *out = input;
         return true;
     case BG_BUCKET:
-        out->i = (hash(source, &input) & INT32_MAX) % (uint32_t)transform.parameter;
+        out->i = (bg_bucket_hash(source, &input) & INT32_MAX) % (uint32_t)transform.parameter;
         return true;
     case BG_TRUNCATE:
         return truncate_value(source, transform.parameter, &input, out);

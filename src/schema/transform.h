@@ -36,6 +36,13 @@ struct bg_transform bg_transform_parse(const char *text);
 bool bg_transform_equal(struct bg_transform a, struct bg_transform b);
 bool bg_transform_accepts(struct bg_transform transform, const struct bg_type *source);
 
+/* As bg_transform_accepts, with the reason for a refusal. */
+BG_NODISCARD bergy_status bg_transform_check(struct bg_transform transform,
+                                             const struct bg_type *source, bergy_error *err);
+
+/* The hash of a value that is not null, of a type that buckets accept. */
+uint32_t bg_bucket_hash(const struct bg_type *type, const struct bg_value *value);
+
 /* A day is a date. An unknown transform gives the unknown type. */
 const struct bg_type *bg_transform_result(struct bg_transform transform,
                                           const struct bg_type *source);

@@ -5,7 +5,8 @@
 #include "base/arguments.h"
 #include "base/calendar.h"
 
-#define MAX_SCALE 38
+#define MAX_DIGITS 38
+#define UUID_BYTES 16
 
 bergy_value bg_value_handle(const struct bg_type *type, const struct bg_value *value)
 {
@@ -40,7 +41,7 @@ static bool is_sound(const bergy_value *value)
 {
     switch (value->kind) {
     case BERGY_KIND_DECIMAL:
-        return value->scale >= 0 && value->scale <= MAX_SCALE;
+        return value->scale >= 0 && value->scale <= MAX_DIGITS;
     case BERGY_KIND_DATE:
         return value->integer == (int32_t)value->integer;
     case BERGY_KIND_TIME:
@@ -50,23 +51,49 @@ static bool is_sound(const bergy_value *value)
     }
 }
 
+static void take(const bergy_value *given, struct bg_type *type, struct bg_value *out)
+{
+    *type = *bg_type_of(given->kind);
+    *out = (struct bg_value){ .is_null = given->is_null || type->rep == BG_REP_NONE,
+                              .s = bg_str_of(given->data, given->len) };
+    if (type->rep == BG_REP_I128) {
+        type->precision = MAX_DIGITS;
+        type->scale = given->scale;
+        out->d = given->integer_high * ((bg_i128)1 << 64) + (uint64_t)given->integer;
+    } else if (bg_type_is_float(type)) {
+        out->f = given->real;
+    } else if (type->rep <= BG_REP_I64) {
+        out->i = given->integer;
+    }
+}
+
+bergy_status bg_value_of_handle(const bergy_value *given, struct bg_type *type,
+                                struct bg_value *out, bergy_error *err)
+{
+    *type = *bg_type_of(BERGY_KIND_UNKNOWN);
+    *out = BG_NULL_VALUE;
+    if ((unsigned)given->kind >= BERGY_KIND_VARIANT) {
+        return bg_fail(err, BERGY_INVALID, "the value is not of a primitive type");
+    }
+    if (!is_sound(given) ||
+        (given->kind == BERGY_KIND_INT && given->integer != (int32_t)given->integer) ||
+        (given->kind == BERGY_KIND_UUID && !given->is_null && given->len != UUID_BYTES)) {
+        return bg_fail(err, BERGY_INVALID, "the value is no %s", bg_kind_name(given->kind));
+    }
+    take(given, type, out);
+    return BERGY_OK;
+}
+
 static void format(struct bg_buf *out, const bergy_value *given)
 {
-    struct bg_value value = { .s = bg_str_of(given->data, given->len) };
+    struct bg_type type;
+    struct bg_value value;
 
     if (given->kind >= BERGY_KIND_VARIANT) {
-        bg_buf_append_str(out, value.s);
+        bg_buf_append_str(out, bg_str_of(given->data, given->len));
         return;
     }
-    struct bg_type type = *bg_type_of(given->kind);
-    type.scale = given->scale;
-    if (type.rep == BG_REP_I128) {
-        value.d = given->integer_high * ((bg_i128)1 << 64) + (uint64_t)given->integer;
-    } else if (bg_type_is_float(&type)) {
-        value.f = given->real;
-    } else if (type.rep <= BG_REP_I64) {
-        value.i = given->integer;
-    }
+    take(given, &type, &value);
     bg_value_format(out, &type, &value);
 }
 

@@ -5,8 +5,10 @@
  */
 #include "write/paths.h"
 
+#include "base/arguments.h"
 #include "base/hash.h"
 #include "base/properties.h"
+#include "bergy/table.h"
 #include "io/location.h"
 
 /* File systems allow 255 bytes in a name, and object stores 1,024 in a whole key. */
@@ -129,6 +131,17 @@ static void append_hashed_folders(struct bg_buf *out, const struct bg_paths *pat
     bg_buf_append_byte(out, is_shared || paths->has_partition_folders ? '/' : '-');
 }
 
+static void append_location(struct bg_buf *out, const struct bg_paths *paths, struct bg_str name)
+{
+    bg_buf_append_str(out,
+                      bg_location_trim(paths->root != NULL ? paths->root : paths->table->location));
+    bg_buf_append_text(out, paths->root != NULL ? "/" : "/data/");
+    if (paths->hashed) {
+        append_hashed_folders(out, paths, name);
+    }
+    bg_buf_append_str(out, name);
+}
+
 const char *bg_paths_locate(const struct bg_paths *paths, const struct bg_data_file *file,
                             size_t group, size_t number, struct bg_arena *arena)
 {
@@ -144,13 +157,35 @@ const char *bg_paths_locate(const struct bg_paths *paths, const struct bg_data_f
                   file->content == BG_CONTENT_DATA ? "" : "-deletes",
                   bg_formats[file->format].name);
     out.failure = name.failure;
-    bg_buf_append_str(&out,
-                      bg_location_trim(paths->root != NULL ? paths->root : paths->table->location));
-    bg_buf_append_text(&out, paths->root != NULL ? "/" : "/data/");
-    if (paths->hashed) {
-        append_hashed_folders(&out, paths, bg_buf_view(&name));
-    }
-    bg_buf_append_str(&out, bg_buf_view(&name));
+    append_location(&out, paths, bg_buf_view(&name));
     bg_buf_dispose(&name);
     return bg_arena_take(arena, &out);
+}
+
+bergy_status bergy_data_location(const char *table_location, bergy_properties properties,
+                                 const char *name, char **out, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(table_location), BG_PAIRS(properties), BG_ARG(name), BG_OUT(out));
+    struct bg_metadata table = { .location = table_location, .properties = properties };
+    struct bg_buf location = { 0 };
+    struct bg_paths paths;
+    bergy_status rc;
+
+    *out = NULL;
+    BG_TRY(bg_paths_init(&paths, &table, err));
+    append_location(&location, &paths, bg_str_c(name));
+    rc = bg_buf_finish_text(&location, out, err);
+done:
+    return rc;
+}
+
+bergy_status bergy_metadata_folder(const char *table_location, bergy_properties properties,
+                                   char **out, bergy_error *err)
+{
+    BG_REQUIRE(BG_ARG(table_location), BG_PAIRS(properties), BG_OUT(out));
+    struct bg_metadata table = { .location = table_location, .properties = properties };
+    struct bg_buf folder = { 0 };
+
+    bg_metadata_append_folder(&folder, &table);
+    return bg_buf_finish_text(&folder, out, err);
 }

@@ -1,11 +1,12 @@
 """Filters built from parts. `str()` gives the text of docs/filters.md, which works as well."""
 
 import json
-from collections.abc import Iterable
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self, cast
 
 from bergy import _core
 from bergy._model import Model
+from bergy.exceptions import UnsupportedError
 from bergy.expressions.literals import Literal, literal
 from bergy.schema import Schema
 from bergy.typedef import as_tuple
@@ -69,6 +70,19 @@ class BooleanExpression:
     def __invert__(self) -> "BooleanExpression":
         return Not(self)
 
+    def model_dump(self) -> bool | dict[str, Any]:
+        """The REST catalog spec's JSON, as Python values."""
+        raise UnsupportedError(f"only a filter that is built of plain tests has JSON, not {self}")
+
+    def model_dump_json(self) -> str:
+        """The REST catalog spec's JSON."""
+        return json.dumps(self.model_dump(), separators=(",", ":"), ensure_ascii=False)
+
+    @staticmethod
+    def model_validate_json(text: str | bytes) -> "BooleanExpression":
+        """Reads the REST catalog spec's JSON."""
+        return _from_json(json.loads(text))
+
     def __bool__(self) -> bool:
         """`a and b` would be just `b`, and a delete by it would take too many rows."""
         raise TypeError("a filter is neither true nor false: combine filters with &, | and ~")
@@ -106,12 +120,30 @@ def as_expression(given: Filter) -> BooleanExpression:
     return given
 
 
-class AlwaysTrue(BooleanExpression):
+class _Constant(BooleanExpression):
+    """Each has one object, so `is` works as it does in PyIceberg."""
+
+    _only: ClassVar[Any] = None
+
+    def __new__(cls) -> Self:
+        if cls._only is None:
+            cls._only = super().__new__(cls)
+        return cast(Self, cls._only)
+
+    def model_dump(self) -> bool:
+        return isinstance(self, AlwaysTrue)
+
+
+class AlwaysTrue(_Constant):
+    """Matches every row."""
+
     def __init__(self) -> None:
         super().__init__(_core.expr_and())
 
 
-class AlwaysFalse(BooleanExpression):
+class AlwaysFalse(_Constant):
+    """Matches no row."""
+
     def __init__(self) -> None:
         super().__init__(_core.expr_or())
 
@@ -139,6 +171,20 @@ class _Chain(BooleanExpression):
         rest = self._arguments[1:]
         return type(self)(*rest) if len(rest) > 1 else as_expression(rest[0])
 
+    def __invert__(self) -> BooleanExpression:
+        return (Or if isinstance(self, And) else And)(*(~term for term in self._arguments))
+
+    def model_dump(self) -> dict[str, Any]:
+        return _halves(type(self).__name__.lower(), [term.model_dump() for term in self._arguments])
+
+
+def _halves(kind: str, terms: list[Any]) -> Any:
+    """The JSON joins terms in pairs. Halving keeps a long chain shallow."""
+    if len(terms) == 1:
+        return terms[0]
+    left, right = terms[: len(terms) // 2], terms[len(terms) // 2 :]
+    return {"type": kind, "left": _halves(kind, left), "right": _halves(kind, right)}
+
 
 class And(_Chain):
     pass
@@ -153,6 +199,12 @@ class Not(BooleanExpression):
         self.child = as_expression(child)
         super().__init__(_core.expr_not(self.child._handle), self.child)
 
+    def __invert__(self) -> BooleanExpression:
+        return self.child
+
+    def model_dump(self) -> dict[str, Any]:
+        return {"type": "not", "child": self.child.model_dump()}
+
 
 class Reference(Model):
     """A column, named with dots if it is nested."""
@@ -162,16 +214,37 @@ class Reference(Model):
     def __init__(self, name: str) -> None:
         self._set(name=name)
 
+    def model_dump(self) -> str:
+        return self.name
+
+    @classmethod
+    def model_validate(cls, data: Any) -> Self:
+        return cls(data)
+
 
 class UnboundPredicate(BooleanExpression):
     """A test of one column."""
 
     _op: ClassVar[int]  # A bergy_op.
 
-    def __init__(self, term: Reference | str, literals: Iterable[Literal], *arguments: Any) -> None:
+    def __init__(self, term: Reference | str, literals: Iterable[Literal[Any]], *arguments: Any) -> None:
         self.term = Reference(term) if isinstance(term, str) else term
         handle = _core.expr_predicate(self.term.name, self._op, [one._native for one in literals])
         super().__init__(handle, self.term.name, *arguments)
+
+    def __invert__(self) -> BooleanExpression:
+        opposite = _OPPOSITES.get(type(self))
+        return opposite(*self._arguments) if opposite else Not(self)
+
+    def model_dump(self) -> bool | dict[str, Any]:
+        if type(self) not in _JSON_NAMES:
+            return super().model_dump()
+        dumped: dict[str, Any] = {"term": self.term.name, "type": _JSON_NAMES[type(self)]}
+        if isinstance(self, LiteralPredicate):
+            dumped["value"] = self.literal.model_dump()
+        elif isinstance(self, SetPredicate):
+            dumped["values"] = [literal(value).model_dump() for value in self._arguments[1]]
+        return dumped
 
 
 class UnaryPredicate(UnboundPredicate):
@@ -292,3 +365,50 @@ class STDWithin(SpatialPredicate):
     def __init__(self, term: Reference | str, shape: Any, distance: float) -> None:
         self.distance = float(distance)
         super().__init__(term, shape, self.distance)
+
+
+# `<` and `>=` are no such pair: a NaN fails both, and so passes the negation of either.
+_PAIRS: list[tuple[Any, Any]] = [
+    (IsNull, NotNull),
+    (IsNaN, NotNaN),
+    (EqualTo, NotEqualTo),
+    (In, NotIn),
+    (StartsWith, NotStartsWith),
+]
+_OPPOSITES: dict[type, Callable[..., BooleanExpression]] = {
+    one: other for pair in _PAIRS for one, other in (pair, pair[::-1])
+}
+_JSON_NAMES: dict[Any, str] = {
+    IsNull: "is-null",
+    NotNull: "not-null",
+    IsNaN: "is-nan",
+    NotNaN: "not-nan",
+    LessThan: "lt",
+    LessThanOrEqual: "lt-eq",
+    GreaterThan: "gt",
+    GreaterThanOrEqual: "gt-eq",
+    EqualTo: "eq",
+    NotEqualTo: "not-eq",
+    In: "in",
+    NotIn: "not-in",
+    StartsWith: "starts-with",
+    NotStartsWith: "not-starts-with",
+}
+_TESTS: dict[str, Callable[..., BooleanExpression]] = {v: k for k, v in _JSON_NAMES.items()}
+
+
+def _from_json(data: Any) -> BooleanExpression:
+    match data:
+        case True | {"type": "true"}:
+            return AlwaysTrue()
+        case False | {"type": "false"}:
+            return AlwaysFalse()
+        case {"type": "and" | "or" as kind, "left": left, "right": right}:
+            return (And if kind == "and" else Or)(_from_json(left), _from_json(right))
+        case {"type": "not", "child": child}:
+            return Not(_from_json(child))
+        case {"type": str(kind), "term": str(term), **values} if kind in _TESTS:
+            # A set with no list of values must not pass for the empty set.
+            if ("values" in values) == (kind in ("in", "not-in")):
+                return _TESTS[kind](term, **values)
+    raise ValueError(f"{data!r} is not the JSON of a filter")

@@ -3,11 +3,12 @@
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
-from typing import Any
+from functools import total_ordering
+from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from bergy._model import Model
-from bergy._values import microseconds
+from bergy._values import microseconds, value_to_json
 
 __all__ = ["Literal", "literal"]
 
@@ -17,8 +18,14 @@ _NAIVE_MICROS, _NAIVE_NANOS = 11, 12
 _EPOCH = date(1970, 1, 1)
 
 
-class Literal(Model):
-    value: Any
+L = TypeVar("L")
+
+
+@total_ordering
+class Literal(Model, Generic[L]):
+    """A value of the Python type `L`."""
+
+    value: L
     _native: tuple[int, float | bytes]
 
     def __init__(self, value: Any) -> None:
@@ -28,11 +35,20 @@ class Literal(Model):
     def _key(self) -> tuple[Any, ...]:
         return self._native
 
+    def __lt__(self, other: "Literal[Any]") -> bool:
+        return bool(self.value < other.value)
+
+    def model_dump(self) -> bool | int | float | str:
+        """The table spec's JSON for a single value."""
+        dumped = value_to_json(self.value)
+        return dumped if isinstance(dumped, bool | int | float) else str(dumped)
+
     def __repr__(self) -> str:
         return f"literal({self.value!r})"
 
 
-def literal(value: Any) -> Literal:
+def literal(value: L | Literal[L]) -> Literal[L]:
+    """Marks a value as one, where text would be taken for an expression."""
     return value if isinstance(value, Literal) else Literal(value)
 
 

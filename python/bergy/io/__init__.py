@@ -6,9 +6,23 @@ from typing import Any
 
 from bergy import _core
 from bergy._settings import warn_of_unknown
+from bergy.exceptions import NotFoundError
+from bergy.io.files import InputFile, OutputFile
 from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties
 
-__all__ = ["FileIO", "load_file_io"]
+__all__ = ['AWS_ACCESS_KEY_ID', 'AWS_REGION', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN', 'FileIO', 'InputFile', 'OutputFile', 'S3_ACCESS_KEY_ID', 'S3_ENDPOINT', 'S3_REGION', 'S3_SECRET_ACCESS_KEY', 'S3_SESSION_TOKEN', 'WAREHOUSE', 'load_file_io']
+
+# The keys of the most common settings. docs/storage.md has all.
+WAREHOUSE = "warehouse"
+AWS_REGION = "client.region"
+AWS_ACCESS_KEY_ID = "client.access-key-id"
+AWS_SECRET_ACCESS_KEY = "client.secret-access-key"
+AWS_SESSION_TOKEN = "client.session-token"
+S3_ENDPOINT = "s3.endpoint"
+S3_REGION = "s3.region"
+S3_ACCESS_KEY_ID = "s3.access-key-id"
+S3_SECRET_ACCESS_KEY = "s3.secret-access-key"
+S3_SESSION_TOKEN = "s3.session-token"
 
 _STORAGE_PREFIXES = ("s3.", "client.", "gcs.", "adls.", "aws-profile")
 _SECRET_WORDS = ("secret", "token", "key", "password", "credential", "connection-string", "proxy")
@@ -56,6 +70,21 @@ class FileIO:
         io._handle, io.properties = _core.table_io(table)
         io.relocate = {}
         return io
+
+    def new_input(self, location: Location) -> InputFile:
+        """Names a file to read. Nothing is opened yet."""
+        return InputFile(self._handle, os.fspath(location))
+
+    def new_output(self, location: Location) -> OutputFile:
+        """Names a file to write. Nothing is made yet."""
+        return OutputFile(self._handle, os.fspath(location))
+
+    def delete(self, location: Location | InputFile | OutputFile) -> None:
+        """Removes a file, even one that a table needs. Raises FileNotFoundError if it is absent."""
+        file = location if isinstance(location, InputFile | OutputFile) else self.new_input(location)
+        if not file.exists():
+            raise NotFoundError(f"there is no file {file.location}")
+        _core.io_remove(self._handle, file.location)
 
     def without_secrets(self, added: Properties = EMPTY_DICT) -> "FileIO":
         """A copy for another process, which finds its own credentials unless `added` has them."""

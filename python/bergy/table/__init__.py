@@ -19,6 +19,7 @@ from bergy.table.inspect import InspectTable
 from bergy.table.landing import adopt
 from bergy.table.maintenance import MaintenanceTable
 from bergy.table.metadata import TableMetadata
+from bergy.table.properties import TableProperties
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.scan import DataScan, IncrementalAppendScan, Layout
 from bergy.table.statistics import Analyzed
@@ -42,6 +43,7 @@ __all__ = [
     "SharedWriter",
     "StaticTable",
     "Table",
+    "TableProperties",
     "Ticket",
     "Transaction",
     "UpsertResult",
@@ -61,6 +63,9 @@ class Table(Analyzed, Changes):
     def __init__(self, handle: "_core.Handle", catalog: "Catalog | None") -> None:
         self.metadata = TableMetadata(handle)
         self.catalog = catalog
+
+    def _base(self) -> TableMetadata:
+        return self.metadata
 
     def _storage(self) -> FileIO:
         return self.io

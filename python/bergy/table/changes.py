@@ -21,6 +21,7 @@ from bergy.table.update.schema import Path, UpdateSchema, dotted, type_text
 from bergy.table.update.snapshot import ManageSnapshots, UpdateSnapshot
 from bergy.table.update.sorting import UpdateSortOrder
 from bergy.table.update.spec import UpdateSpec
+from bergy.table.update.statistics import UpdateStatistics
 from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties, as_tuple
 from bergy.types import IcebergType
 
@@ -555,6 +556,10 @@ class Changes(Target):
 
     def update_sort_order(self, case_sensitive: bool = True) -> UpdateSortOrder:
         return UpdateSortOrder(self, case_sensitive)
+
+    def update_statistics(self) -> UpdateStatistics:
+        """Starts a change of the statistics files that the table records."""
+        return UpdateStatistics(self)
 
     def cluster_by(self, column: str | None) -> Self:
         """Orders the rows of new files along a Hilbert curve through a column of shapes."""

@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from bergy import _core
+from bergy._mapping import NameMapping
 from bergy.io import FileIO
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
+from bergy.table.locations import LocationProvider, load_location_provider
 from bergy.table.metadata import TableMetadata
 from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import Snapshot, SnapshotLogEntry
@@ -88,6 +90,14 @@ class Described:
 
     def refs(self) -> dict[str, SnapshotRef]:
         return self.metadata.refs
+
+    def name_mapping(self) -> NameMapping | None:
+        """The mapping for files without field ids, if the table has one."""
+        return self.metadata.name_mapping()
+
+    def location_provider(self) -> LocationProvider:
+        """Tells where new files go."""
+        return load_location_provider(self.location(), self.properties)
 
     def _facts(self) -> dict[str, str]:
         """Read from the metadata alone, so that showing a table touches no storage."""

@@ -3,15 +3,19 @@
 import json
 from functools import cached_property
 from itertools import starmap
-from typing import Any
+from typing import Any, Self
 from uuid import UUID
 
 from bergy import _core
+from bergy._mapping import NameMapping
+from bergy.io import FileIO
 from bergy.partitioning import PartitionField, PartitionSpec
 from bergy.schema import Schema
+from bergy.table.properties import TableProperties
 from bergy.table.refs import SnapshotRef
 from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortField, SortOrder
+from bergy.table.statistics_files import PartitionStatisticsFile, StatisticsFile
 
 __all__ = ["TableMetadata"]
 
@@ -34,6 +38,7 @@ class TableMetadata:
     _name: tuple[str, ...]
     _file: str
     _uuid: str | None
+    _is_unpickled = False
 
     def __init__(self, handle: "_core.Handle") -> None:
         self._handle = handle
@@ -42,6 +47,11 @@ class TableMetadata:
 
     def _list(self, name: str) -> list["_core._Parts"]:
         return _core.table_list(self._handle, name)
+
+    def _snapshot(self, parts: "_core._Parts") -> Snapshot:
+        snapshot = Snapshot(*parts)
+        snapshot._set(_table=None if self._is_unpickled else self._handle)
+        return snapshot
 
     @cached_property
     def table_uuid(self) -> UUID | None:
@@ -68,7 +78,7 @@ class TableMetadata:
     @cached_property
     def snapshots(self) -> list[Snapshot]:
         known = self._snapshots_by_id
-        return [known.setdefault(parts[0], Snapshot(*parts)) for parts in self._list("snapshots")]
+        return [known.setdefault(parts[0], self._snapshot(parts)) for parts in self._list("snapshots")]
 
     @cached_property
     def snapshot_log(self) -> list[SnapshotLogEntry]:
@@ -83,13 +93,20 @@ class TableMetadata:
         return {name: SnapshotRef(*parts) for name, parts in self._list("refs")}
 
     @property
-    def statistics(self) -> list[dict[str, Any]]:
-        """As in the table spec's JSON."""
-        return list(self._json["statistics"])
+    def statistics(self) -> list[StatisticsFile]:
+        """The statistics files of the snapshots that have one."""
+        return list(map(StatisticsFile.model_validate, self._json["statistics"]))
 
     @property
-    def partition_statistics(self) -> list[dict[str, Any]]:
-        return list(self._json["partition-statistics"])
+    def partition_statistics(self) -> list[PartitionStatisticsFile]:
+        """The files of statistics on partitions."""
+        files = self._json["partition-statistics"]
+        return list(map(PartitionStatisticsFile.model_validate, files))
+
+    def name_mapping(self) -> NameMapping | None:
+        """The mapping for files without field ids, if the table has one."""
+        text = self.properties.get(TableProperties.DEFAULT_NAME_MAPPING)
+        return NameMapping.model_validate_json(text) if text else None
 
     @cached_property
     def _json(self) -> dict[str, Any]:
@@ -124,7 +141,7 @@ class TableMetadata:
         known = self._snapshots_by_id
         if snapshot_id is not None and snapshot_id not in known:
             if parts := _core.table_find_snapshot(self._handle, snapshot_id):
-                known[snapshot_id] = Snapshot(*parts)
+                known[snapshot_id] = self._snapshot(parts)
         return known.get(snapshot_id)
 
     def _id_of(self, snapshot: int | str) -> int:
@@ -155,6 +172,22 @@ class TableMetadata:
 
     def model_dump(self) -> dict[str, Any]:
         return dict(json.loads(self.model_dump_json()))
+
+    @classmethod
+    def _load(cls, text: str, described: dict[str, Any]) -> Self:
+        storage, location = FileIO()._handle, "memory://pickled.metadata.json"
+        _core.io_replace(storage, location, bytearray(text.encode()))
+        metadata = cls(_core.table_open(storage, location))
+        vars(metadata).update(described, _is_unpickled=True)
+        return metadata
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The pickle holds no secret, and so no way to the table's files."""
+        described = {name: getattr(self, name) for name in _core.table_describe(self._handle)}
+        return self._load, (self.model_dump_json(), described)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, TableMetadata) and self._json == other._json

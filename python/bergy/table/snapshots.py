@@ -1,21 +1,32 @@
 """Snapshots: the states that a table's rows have been in."""
 
+import json
 from collections.abc import Iterator, Mapping
-from enum import Enum
-from typing import TYPE_CHECKING, Any
+from enum import Enum, StrEnum
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, Self
 
 from bergy._model import Model
+from bergy.io import FileIO
+from bergy.manifest import ManifestFile, manifests_of
 
 if TYPE_CHECKING:
+    from bergy._core import Handle
     from bergy.table.metadata import TableMetadata
 
 __all__ = [
+    "IsolationLevel",
     "MetadataLogEntry",
     "Operation",
     "Snapshot",
     "SnapshotLogEntry",
     "Summary",
+    "ancestors_between",
+    "ancestors_between_ids",
     "ancestors_of",
+    "is_ancestor_of",
+    "is_parent_ancestor_of",
+    "latest_ancestor_before_timestamp",
 ]
 
 
@@ -27,6 +38,13 @@ class Operation(Enum):
 
     def __repr__(self) -> str:
         return str(self)
+
+
+class IsolationLevel(StrEnum):
+    """The values of `write.delete.isolation-level` and its kin."""
+
+    SERIALIZABLE = "serializable"
+    SNAPSHOT = "snapshot"
 
 
 class Summary(Mapping[str, Any]):
@@ -55,10 +73,21 @@ class Summary(Mapping[str, Any]):
         return len(self._items())
 
     def __repr__(self) -> str:
-        return f"Summary({self.operation}, **{self.additional_properties})"
+        more = f", **{self.additional_properties}" if self.additional_properties else ""
+        return f"Summary({self.operation}{more})"
 
     def model_dump(self) -> dict[str, str]:
+        """The table spec's JSON, as Python values."""
         return {"operation": self.operation.value, **self.additional_properties}
+
+    def model_dump_json(self) -> str:
+        """The table spec's JSON."""
+        return json.dumps(self.model_dump(), separators=(",", ":"), ensure_ascii=False)
+
+    @classmethod
+    def model_validate_json(cls, text: str | bytes) -> Self:
+        """Reads the table spec's JSON."""
+        return cls(**json.loads(text))
 
 
 class Snapshot(Model):
@@ -71,6 +100,7 @@ class Snapshot(Model):
     schema_id: int | None
     first_row_id: int | None
     added_rows: int | None
+    _table: "Handle | None" = None
 
     def __init__(
         self,
@@ -95,6 +125,18 @@ class Snapshot(Model):
             first_row_id=first_row_id,
             added_rows=added_rows,
         )
+
+    def manifests(self, io: FileIO | None = None) -> list[ManifestFile]:
+        """Reads its manifest list. It needs no `io`, and uses its table's storage."""
+        if self._table is None:
+            raise ValueError(
+                "this snapshot was built or unpickled, and has no table to read from: "
+                "take it from `table.snapshot_by_id`"
+            )
+        return manifests_of(self._table, self.snapshot_id)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._attributes()
 
     def _note(self, key: str) -> str | None:
         return self.summary.additional_properties.get(key) if self.summary else None
@@ -133,3 +175,53 @@ def ancestors_of(
     while snapshot is not None:
         yield snapshot
         snapshot = table_metadata.snapshot_by_id(snapshot.parent_snapshot_id)
+
+
+def _history(snapshot_id: int, table_metadata: "TableMetadata") -> Iterator[Snapshot]:
+    if (snapshot := table_metadata.snapshot_by_id(snapshot_id)) is None:
+        raise ValueError(f"the table has no snapshot {snapshot_id}")
+    return ancestors_of(snapshot, table_metadata)
+
+
+def ancestors_between(
+    from_snapshot: Snapshot | None, to_snapshot: Snapshot, table_metadata: "TableMetadata"
+) -> Iterator[Snapshot]:
+    """As `ancestors_of(to_snapshot)`, but `from_snapshot` is the last."""
+    for snapshot in ancestors_of(to_snapshot, table_metadata):
+        yield snapshot
+        if snapshot == from_snapshot:
+            return
+
+
+def ancestors_between_ids(
+    from_snapshot_id_exclusive: int | None,
+    to_snapshot_id_inclusive: int,
+    table_metadata: "TableMetadata",
+) -> Iterator[Snapshot]:
+    """The snapshots after the first id, up to the second, newest first."""
+    history = _history(to_snapshot_id_inclusive, table_metadata)
+    return takewhile(lambda one: one.snapshot_id != from_snapshot_id_exclusive, history)
+
+
+def is_ancestor_of(
+    snapshot_id: int, ancestor_snapshot_id: int, table_metadata: "TableMetadata"
+) -> bool:
+    """Whether the second snapshot is the first, or a kept ancestor of it."""
+    return ancestor_snapshot_id in (one.snapshot_id for one in _history(snapshot_id, table_metadata))
+
+
+def is_parent_ancestor_of(
+    snapshot_id: int, ancestor_parent_snapshot_id: int, table_metadata: "TableMetadata"
+) -> bool:
+    """Whether the second snapshot came before the first. It may just have expired."""
+    parents = (one.parent_snapshot_id for one in _history(snapshot_id, table_metadata))
+    return ancestor_parent_snapshot_id in parents
+
+
+def latest_ancestor_before_timestamp(
+    table_metadata: "TableMetadata", timestamp_ms: int
+) -> Snapshot | None:
+    """Of the current snapshot and its ancestors, the last that was made before that time."""
+    history = ancestors_of(table_metadata.current_snapshot(), table_metadata)
+    earlier = (one for one in history if one.timestamp_ms < timestamp_ms)
+    return max(earlier, key=lambda one: one.timestamp_ms, default=None)

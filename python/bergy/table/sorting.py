@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import Any
 
-from bergy._model import Model
-from bergy.partitioning import bracketed, with_source_id
+from bergy._model import Model, with_fields_first
+from bergy.partitioning import bracketed, check_source, with_source_id
+from bergy.schema import Schema
 from bergy.transforms import IdentityTransform, Transform, parse_transform
 
 __all__ = ["NullOrder", "SortDirection", "SortField", "SortOrder", "UNSORTED_SORT_ORDER"]
@@ -31,14 +32,14 @@ class NullOrder(_Keyword):
 
 class SortField(Model):
     source_id: int
-    transform: Transform
+    transform: Transform[Any, Any]
     direction: SortDirection
     null_order: NullOrder
 
     def __init__(
         self,
         source_id: int,
-        transform: Transform | str | None = None,
+        transform: Transform[Any, Any] | str | None = None,
         direction: SortDirection | str | None = None,
         null_order: NullOrder | str | None = None,
     ) -> None:
@@ -71,6 +72,14 @@ class SortOrder(Model):
     @property
     def is_unsorted(self) -> bool:
         return not self.fields
+
+    def check_compatible(self, schema: Schema) -> None:
+        """Raises ValidationError unless each field has a column that its transform takes."""
+        for field in self.fields:
+            check_source(field.transform, field.source_id, schema)
+
+    def _arguments(self) -> list[str]:
+        return with_fields_first(self)
 
     def __str__(self) -> str:
         return bracketed(self.fields)

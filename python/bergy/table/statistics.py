@@ -6,9 +6,10 @@ from typing import NamedTuple
 from bergy import _core
 from bergy.table.describe import Described
 from bergy.table.landing import adopt
+from bergy.table.statistics_files import BlobMetadata, PartitionStatisticsFile, StatisticsFile
 from bergy.typedef import as_tuple
 
-__all__ = ["StatisticsReport"]
+__all__ = ["BlobMetadata", "PartitionStatisticsFile", "StatisticsFile", "StatisticsReport"]
 
 
 class StatisticsReport(NamedTuple):

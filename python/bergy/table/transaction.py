@@ -44,6 +44,9 @@ class Transaction(Changes):
     def _apply(self, step: Callable[..., T], *arguments: Any) -> T:
         return step(self._begin(), *arguments)
 
+    def _base(self) -> TableMetadata:
+        return self.table_metadata
+
     def _storage(self) -> FileIO:
         return self._table.io
 

@@ -135,6 +135,37 @@ bool bergy_data_file_metrics(const bergy_data_file *file, const bergy_field *fie
     return true;
 }
 
+static const void *bound_bytes(bool is_known, struct bg_str bound)
+{
+    if (!is_known) {
+        return NULL;
+    }
+    return bound.len > 0 ? (const void *)bound.data : "";
+}
+
+bool bergy_data_file_metrics_at(const bergy_data_file *file, size_t index,
+                                bergy_stored_metrics *out)
+{
+    const struct bg_data_file *record = bg_data_file_of(file);
+
+    if (file == NULL || out == NULL || index >= record->metrics.column_count) {
+        return false;
+    }
+    const struct bg_column_metrics *column = &record->metrics.columns[index];
+    bergy_stored_metrics filled = { .struct_size = sizeof filled,
+                                    .field_id = column->field_id,
+                                    .size_bytes = column->size_bytes,
+                                    .value_count = column->value_count,
+                                    .null_count = column->null_count,
+                                    .nan_count = column->nan_count,
+                                    .lower = bound_bytes(column->has_lower, column->lower),
+                                    .upper = bound_bytes(column->has_upper, column->upper),
+                                    .lower_len = column->has_lower ? column->lower.len : 0,
+                                    .upper_len = column->has_upper ? column->upper.len : 0 };
+    bg_report_copy(&filled, out);
+    return true;
+}
+
 int64_t bergy_data_file_split_offset(const bergy_data_file *file, size_t index)
 {
     const struct bg_data_file *record = bg_data_file_of(file);

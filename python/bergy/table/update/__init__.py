@@ -21,6 +21,10 @@ class Target(ABC):
     def _apply(self, step: Callable[..., T], *arguments: Any) -> T:
         """Calls `step` with the native transaction and `arguments`."""
 
+    @abstractmethod
+    def _base(self) -> TableMetadata:
+        """The table that a step would start from now."""
+
 
 def metadata_of(transaction: "_core.Handle") -> TableMetadata:
     """The table after the transaction's steps so far."""

@@ -4,8 +4,9 @@ from typing import Any, Self
 
 from bergy import _core
 from bergy._values import value_to_text
+from bergy.exceptions import ValidationError
 from bergy.schema import schema_json
-from bergy.table.update import PendingUpdate, Target, metadata_of
+from bergy.table.update import PendingUpdate, Target
 from bergy.types import IcebergType
 
 __all__ = ["UpdateSchema"]
@@ -29,8 +30,17 @@ def type_text(given: IcebergType | str) -> str:
     )
 
 
+def _edit(action: int, path: Path = (), **members: Any) -> dict[str, Any]:
+    return {"action": action, "column": dotted(path) or None, **members}
+
+
 class UpdateSchema(PendingUpdate):
-    """A type may also be text, such as "list<string>"."""
+    """Gathers changes of columns. A type may also be text, such as "list<string>".
+
+    A call that is wrong in itself raises at once, and leaves the others as they were. `commit()`
+    raises for what a later call might have mended, such as two columns of one name, and for what
+    only the rows can show.
+    """
 
     def __init__(
         self, target: Target, allow_incompatible_changes: bool = False, case_sensitive: bool = True
@@ -40,17 +50,33 @@ class UpdateSchema(PendingUpdate):
             "allow_incompatible": allow_incompatible_changes,
             "ignore_case": not case_sensitive,
         }
+        self._checker: _core.Handle | None = None
 
     def _edit(self, action: int, path: Path = (), **members: Any) -> Self:
-        return self._add({"action": action, "column": dotted(path) or None, **members})
+        return self._take([_edit(action, path, **members)])
+
+    def _take(self, edits: list[dict[str, Any]]) -> Self:
+        """Adds all of the edits, or none."""
+        checker, self._checker = self._checker, None
+        try:
+            self._checker = self._check(edits, checker)
+        except ValidationError:
+            # The table may have changed since the checker was made.
+            self._checker = self._check(edits, None)
+        self._pending += edits
+        return self
+
+    def _check(self, edits: list[dict[str, Any]], checker: "_core.Handle | None") -> "_core.Handle":
+        if checker is None:
+            checker = _core.schema_checker_new(self._target._base()._handle)
+            edits = self._pending + edits
+        for edit in edits:
+            _core.schema_checker_edit(checker, edit, self._options)
+        return checker
 
     def _step(self, transaction: "_core.Handle") -> None:
-        version = metadata_of(transaction).format_version
-        edits = (
-            {**edit, "schema": schema_json(edit["schema"], version)} if "schema" in edit else edit
-            for edit in self._pending
-        )
-        _core.update_schema(transaction, list(edits), self._options)
+        self._checker = None
+        _core.update_schema(transaction, self._pending, self._options)
 
     def case_sensitive(self, case_sensitive: bool) -> Self:
         self._options["ignore_case"] = not case_sensitive
@@ -71,7 +97,7 @@ class UpdateSchema(PendingUpdate):
         is an error, unless `keep_mismatched`.
         """
         self._options.update(keep_required=keep_required, keep_mismatched=keep_mismatched)
-        return self._edit(_UNION, schema=new_schema)
+        return self._edit(_UNION, schema=schema_json(new_schema, self._target._base().format_version))
 
     def add_column(
         self,
@@ -114,19 +140,18 @@ class UpdateSchema(PendingUpdate):
         doc: str | None = None,
     ) -> Self:
         """Making a column required reads it, to prove that it has no null."""
+        edits = []
         if field_type is not None:
-            self._edit(_SET_TYPE, path, type=type_text(field_type))
+            edits.append(_edit(_SET_TYPE, path, type=type_text(field_type)))
         if required is not None:
-            self._edit(_SET_REQUIRED if required else _SET_OPTIONAL, path)
+            edits.append(_edit(_SET_REQUIRED if required else _SET_OPTIONAL, path))
         if doc is not None:
-            self._edit(_SET_DOC, path, doc=doc or None)
-        return self
+            edits.append(_edit(_SET_DOC, path, doc=doc or None))
+        return self._take(edits)
 
     def set_identifier_fields(self, *fields: str) -> Self:
-        self._edit(_CLEAR_IDENTIFIER)
-        for field in fields:
-            self._edit(_ADD_IDENTIFIER, field)
-        return self
+        added = (_edit(_ADD_IDENTIFIER, field) for field in fields)
+        return self._take([_edit(_CLEAR_IDENTIFIER), *added])
 
     def move_first(self, path: Path) -> Self:
         return self._edit(_MOVE_FIRST, path)

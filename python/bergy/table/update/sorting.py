@@ -1,6 +1,6 @@
 """Changing how the files written from now on are sorted."""
 
-from typing import Self
+from typing import Any, Self
 
 from bergy import _core
 from bergy.table.sorting import NullOrder
@@ -31,7 +31,7 @@ class UpdateSortOrder(PendingUpdate):
     def asc(
         self,
         source_column_name: str,
-        transform: Transform | str = "identity",
+        transform: Transform[Any, Any] | str = "identity",
         null_order: NullOrder = NullOrder.NULLS_LAST,
     ) -> Self:
         return self._add((source_column_name, transform, f"asc {null_order}"))
@@ -39,7 +39,7 @@ class UpdateSortOrder(PendingUpdate):
     def desc(
         self,
         source_column_name: str,
-        transform: Transform | str = "identity",
+        transform: Transform[Any, Any] | str = "identity",
         null_order: NullOrder = NullOrder.NULLS_LAST,
     ) -> Self:
         return self._add((source_column_name, transform, f"desc {null_order}"))

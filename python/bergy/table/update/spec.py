@@ -1,7 +1,7 @@
 """Changing how the files written from now on are partitioned."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 from bergy import _core
 from bergy.table.update import PendingUpdate, Target
@@ -24,7 +24,7 @@ class UpdateSpec(PendingUpdate):
     def add_field(
         self,
         source_column_name: str,
-        transform: Transform | str,
+        transform: Transform[Any, Any] | str,
         partition_field_name: str | None = None,
     ) -> Self:
         return self._add((_ADD, term(transform, source_column_name), partition_field_name))
