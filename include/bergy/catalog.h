@@ -78,6 +78,9 @@ BERGY_API bergy_catalog *bergy_catalog_retain(bergy_catalog *catalog);
 /** Drops one reference. */
 BERGY_API void bergy_catalog_release(bergy_catalog *catalog);
 
+/** Whether its back end answers to this `type`, such as `rest`, also if the `uri` chose it. */
+BERGY_API bool bergy_catalog_has_type(const bergy_catalog *catalog, const char *type);
+
 /** These three lend from the catalog. The properties are those of all sources, secrets included. */
 BERGY_API const char *bergy_catalog_name(const bergy_catalog *catalog);
 BERGY_API bergy_properties bergy_catalog_properties(const bergy_catalog *catalog);

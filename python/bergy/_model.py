@@ -75,11 +75,6 @@ class Model:
         """Reads the table spec's JSON."""
         return cls.model_validate(json.loads(text))
 
-    @classmethod
-    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> dict[str, object]:
-        """Lets a field of a pydantic model have this type."""
-        return {"type": "is-instance", "cls": cls}
-
 
 class _Interning(type):
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:

@@ -76,6 +76,10 @@ class UnsupportedError(BergyError, NotImplementedError):
     """Valid, but beyond this library or this back end."""
 
 
+class UnsupportedSettingError(UnsupportedError, ValueError):
+    """A catalog's settings ask for what this library lacks."""
+
+
 class NotFoundError(BergyError, FileNotFoundError, ValueError):
     """No such file, snapshot or ref."""
 
@@ -129,6 +133,14 @@ class CommitFailedException(BergyError):
 ValidationException = WaitingForLockException = CommitFailedException
 
 
+class CreationLostError(TableAlreadyExistsError, CommitFailedException):
+    """Another writer created the table before this transaction could."""
+
+
+class FileGoneError(NotFoundError, CommitFailedException):
+    """A file that a snapshot was to remove is not in the table."""
+
+
 class CommitStateUnknownException(BergyError):
     """The commit may have landed: look before repeating it."""
 
@@ -159,7 +171,9 @@ _CLASSES: dict[int, type[Exception]] = {
 _REFINED: tuple[tuple[type[Exception], tuple[str, ...], type[Exception]], ...] = (
     (AlreadyExistsError, ("namespace",), NamespaceAlreadyExistsError),
     (AlreadyExistsError, ("view",), ViewAlreadyExistsError),
-    (AlreadyExistsError, ("table", "create", "commit"), TableAlreadyExistsError),
+    (AlreadyExistsError, ("commit",), CreationLostError),
+    (AlreadyExistsError, ("table", "create"), TableAlreadyExistsError),
+    (UnsupportedError, ("catalog_open",), UnsupportedSettingError),
     (NoSuchTableError, ("view",), NoSuchViewError),
 )
 

@@ -11,9 +11,12 @@ from bergy import _arrow, _core
 from bergy._mapping import NameMapping, mapped
 from bergy._model import Model, with_fields_first
 from bergy._optional import need
+from bergy.exceptions import ValidationError
 from bergy.types import IcebergType, NestedField, StructType, nested_type, rebuilt
 
-__all__ = ["Schema"]
+__all__ = ["INITIAL_SCHEMA_ID", "Schema"]
+
+INITIAL_SCHEMA_ID = 0
 
 
 def _walk(fields: Iterable[NestedField], prefix: str = "") -> Iterator[tuple[str, NestedField]]:
@@ -36,6 +39,18 @@ class Schema(Model):
     ) -> None:
         self._set(fields=tuple(map(_as_field, (*columns, *fields))), schema_id=schema_id)
         self._set(identifier_field_ids=list(identifier_field_ids))
+        for name, times in Counter(name for name, _ in _walk(self.fields)).most_common(1):
+            if times > 1:
+                raise ValidationError(f"two columns have the full name '{name}'")
+        if self.identifier_field_ids and not self._repeated_ids():
+            _core.schema_parse(self._json)  # It refuses a field that cannot identify a row.
+
+    @classmethod
+    def _unchecked(cls, fields: Iterable[NestedField], schema_id: int, keys: list[int]) -> Self:
+        """For a stored schema, which another writer may have given ambiguous names."""
+        schema = object.__new__(cls)
+        schema._set(fields=tuple(fields), schema_id=schema_id, identifier_field_ids=keys)
+        return schema
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -55,7 +70,7 @@ class Schema(Model):
         if isinstance(parts, str):
             return cls.model_validate_json(parts)
         schema_id, (_, columns), keys = parts
-        return cls(*map(_native_field, columns), schema_id=schema_id, identifier_field_ids=keys)
+        return cls._unchecked(map(_native_field, columns), schema_id, keys)
 
     def __arrow_c_schema__(self) -> object:
         return _core.schema_to_arrow(self._json)
@@ -156,11 +171,15 @@ class Schema(Model):
     def select(self, *names: str, case_sensitive: bool = True) -> "Schema":
         """Keeps these fields, in the schema's order, and the structs on the way to them."""
         kept = {self.find_field(name, case_sensitive).field_id for name in names}
-        return Schema(
-            *_prune(self.fields, kept),
-            schema_id=self.schema_id,
-            identifier_field_ids=[key for key in self.identifier_field_ids if key in kept],
-        )
+        keys = [key for key in self.identifier_field_ids if key in kept]
+        return Schema._unchecked(_prune(self.fields, kept), self.schema_id, keys)
+
+    @classmethod
+    def model_validate(cls, data: Any) -> Self:
+        given = {key.replace("-", "_"): value for key, value in data.items()}
+        keys = list(given.get("identifier_field_ids", ()))
+        fields = map(_as_field, given.get("fields", ()))
+        return cls._unchecked(fields, given.get("schema_id", 0), keys)
 
     def _key(self) -> tuple[Any, ...]:
         return (self.fields, frozenset(self.identifier_field_ids))

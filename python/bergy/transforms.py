@@ -7,7 +7,7 @@ Python's dates and times are taken too.
 import re
 from base64 import b64encode
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
 
 from bergy import _core
 from bergy._arrow import Capsule
@@ -75,8 +75,8 @@ class Transform(Interned, Generic[S, T]):
     def _apply_to_array(self, source: IcebergType, values: Any) -> Any:
         pa = need("pyarrow")
         if isinstance(source, DecimalType):
-            # The result depends on the scale, which must be the column's.
-            values = values.cast(pa.decimal128(source.precision, source.scale))
+            # The result depends on the scale, which must be the column's. Truncating may add a digit.
+            values = values.cast(pa.decimal128(38, source.scale))
         rows = pa.table({"value": values}).__arrow_c_stream__()
         stream = Capsule(_core.transform_apply_rows(str(self), rows))
         results = pa.RecordBatchReader.from_stream(stream).read_all().column(0)
@@ -219,21 +219,28 @@ class HourTransform(TimeTransform[Any]):
     kind = "hour"
 
 
+class _UnknownText(str):
+    """In an UnknownTransform, `transform` is its text, where the others have a method."""
+
+    def __call__(self, source: IcebergType) -> NoReturn:
+        raise ValidationError(f"the transform {self} is unknown, and cannot be applied")
+
+
 class UnknownTransform(Transform[Any, Any]):
     """One that this release does not know. Tables that have it can still be read."""
 
     kind = "unknown"
     preserves_order = False
-    transform: str  # type: ignore[assignment]  # Its text. It has no function to give.
+    transform: _UnknownText
 
     def __init__(self, transform: str) -> None:
-        self._set(transform=transform)
+        self._set(transform=_UnknownText(transform))
 
     def result_type(self, source: IcebergType) -> IcebergType:
         return StringType()
 
     def __str__(self) -> str:
-        return self.transform
+        return str(self.transform)
 
 
 def parse_transform(v: Transform[Any, Any] | str) -> Transform[Any, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from bergy._model import Interned, Model
 from bergy._values import value_from_json, value_to_json
@@ -190,7 +190,8 @@ class GeographyType(PrimitiveType):
         self._set(crs=crs, algorithm=algorithm)
 
     def _arguments(self) -> list[str]:
-        return [] if self == GeographyType() else super()._arguments()
+        usual = Model._arguments(GeographyType())
+        return [one for one in super()._arguments() if one not in usual]
 
     def __str__(self) -> str:
         return self.kind if self == GeographyType() else f"geography({self.crs}, {self.algorithm})"
@@ -302,6 +303,7 @@ class ListType(IcebergType):
         element_required: bool = True,
         *,
         element_type: IcebergType | str | None = None,
+        type: Literal["list"] = "list",
     ) -> None:
         given = as_type(element_type if element is None else element)
         self._set(element_id=element_id, element_type=given, element_required=element_required)
@@ -312,6 +314,9 @@ class ListType(IcebergType):
 
     def children(self) -> tuple[NestedField, ...]:
         return (self.element_field,)
+
+    def _arguments(self) -> list[str]:
+        return ["type='list'", *super()._arguments()]
 
     def __str__(self) -> str:
         return f"list<{self.element_type}>"
@@ -340,6 +345,8 @@ class MapType(IcebergType):
         value_id: int,
         value_type: IcebergType | str,
         value_required: bool = True,
+        *,
+        type: Literal["map"] = "map",
     ) -> None:
         self._set(key_id=key_id, key_type=as_type(key_type))
         self._set(value_id=value_id, value_type=as_type(value_type), value_required=value_required)
@@ -354,6 +361,9 @@ class MapType(IcebergType):
 
     def children(self) -> tuple[NestedField, ...]:
         return (self.key_field, self.value_field)
+
+    def _arguments(self) -> list[str]:
+        return ["type='map'", *super()._arguments()]
 
     def __str__(self) -> str:
         return f"map<{self.key_type}, {self.value_type}>"

@@ -113,6 +113,17 @@ static PyObject *catalog_describe(struct call *call, PyObject *args)
                          from_properties(bergy_catalog_properties(catalog)));
 }
 
+static PyObject *catalog_has_type(struct call *call, PyObject *args)
+{
+    bergy_catalog *catalog;
+    const char *type;
+
+    (void)call;
+    return PyArg_ParseTuple(args, "O&s", to_catalog, &catalog, &type)
+               ? PyBool_FromLong(bergy_catalog_has_type(catalog, type))
+               : NULL;
+}
+
 bool parse_target(PyObject *args, bergy_catalog **catalog, bergy_identifier *name)
 {
     return PyArg_ParseTuple(args, "O&O&", to_catalog, catalog, to_name, name);
@@ -256,7 +267,7 @@ static PyObject *drop_table(struct call *call, PyObject *args)
 
 EXPORT_FUNCTIONS(FUNCTION(io_new), FUNCTION(setting_notice), FUNCTION(table_io),
                  FUNCTION(identifier_parse), FUNCTION(catalog_open), FUNCTION(catalog_describe),
-                 FUNCTION(create_namespace), FUNCTION(drop_namespace), FUNCTION(namespace_exists),
+                 FUNCTION(catalog_has_type), FUNCTION(create_namespace), FUNCTION(drop_namespace), FUNCTION(namespace_exists),
                  FUNCTION(namespace_properties), FUNCTION(update_namespace),
                  FUNCTION(list_namespaces), FUNCTION(list_tables), FUNCTION(table_exists),
                  FUNCTION(rename_table), FUNCTION(drop_table))

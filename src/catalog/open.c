@@ -276,6 +276,17 @@ void bergy_catalog_release(bergy_catalog *catalog)
     bg_ref_release((struct bg_ref *)catalog);
 }
 
+bool bergy_catalog_has_type(const bergy_catalog *catalog, const char *type)
+{
+    if (catalog == NULL || type == NULL) {
+        return false;
+    }
+    while (catalog->inner != NULL) {
+        catalog = catalog->inner;
+    }
+    return catalog->backend.types != NULL && bg_has_word(catalog->backend.types, bg_str_c(type));
+}
+
 const char *bergy_catalog_name(const bergy_catalog *catalog)
 {
     return catalog != NULL ? catalog->name : NULL;

@@ -185,6 +185,10 @@ static bergy_status add_column(struct bg_schema_draft *draft, const bergy_schema
         field.initial_default = field.write_default;
     }
     BG_TRY(append_field(draft, above, field, err));
+    if (field.type->kind == BERGY_KIND_STRUCT && field.type->field_count == 0) {
+        bg_buf_append(&draft->empty_ids, &draft->last_id, sizeof draft->last_id);
+        rc = bg_buf_status(&draft->empty_ids, err);
+    }
 done:
     return rc;
 }
@@ -510,10 +514,25 @@ done:
     return rc;
 }
 
-/* No Parquet file can hold a struct without fields. */
-static bergy_status check_nothing_emptied(const bergy_schema *base, const bergy_schema *schema,
-                                          bergy_error *err)
+static bool was_added_empty(const struct bg_schema_draft *draft, int32_t id)
 {
+    for (size_t i = 0; i < BG_BUF_COUNT(&draft->empty_ids, int32_t); i++) {
+        if (BG_BUF_ITEMS(&draft->empty_ids, const int32_t)[i] == id) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/*
+ * No Parquet file can hold a struct without fields, so neither a drop nor a union may leave one.
+ * One that is asked for is allowed, as in a new table: a later change gives it its fields.
+ */
+static bergy_status check_nothing_emptied(const struct bg_schema_draft *draft,
+                                          const bergy_schema *schema, bergy_error *err)
+{
+    const bergy_schema *base = draft->base;
+
     if (schema->type->field_count == 0 && base->type->field_count > 0) {
         return bg_fail(err, BERGY_INVALID, "cannot drop the table's last column");
     }
@@ -521,7 +540,7 @@ static bergy_status check_nothing_emptied(const bergy_schema *base, const bergy_
         const bergy_field *field = schema->entries[i].field;
         const struct bg_schema_entry *old = bg_schema_entry(base, field->id);
         if (field->type->kind == BERGY_KIND_STRUCT && field->type->field_count == 0 &&
-            (old == NULL || old->field->type->field_count > 0)) {
+            (old != NULL ? old->field->type->field_count > 0 : !was_added_empty(draft, field->id))) {
             return bg_fail(err, BERGY_INVALID, "the struct '%s' would be left with no field",
                            field->name);
         }
@@ -546,7 +565,7 @@ bergy_status bg_schema_draft_finish(struct bg_schema_draft *draft, const bergy_s
         }
     }
     BG_TRY(bg_schema_new(draft->base->id, draft->root, ids, count, draft->arena, out, err));
-    BG_TRY(check_nothing_emptied(draft->base, *out, err));
+    BG_TRY(check_nothing_emptied(draft, *out, err));
 done:
     return rc;
 }
@@ -554,4 +573,5 @@ done:
 void bg_schema_draft_dispose(struct bg_schema_draft *draft)
 {
     bg_buf_dispose(&draft->identifier_ids);
+    bg_buf_dispose(&draft->empty_ids);
 }

@@ -16,6 +16,7 @@ struct bg_schema_draft {
     struct bg_arena *arena;
     struct bg_type *root;         /* A deep copy, changed in place. */
     struct bg_buf identifier_ids; /* int32_t */
+    struct bg_buf empty_ids;      /* int32_t: the structs that were added with no fields. */
 };
 
 BG_NODISCARD bergy_status bg_schema_draft_start(struct bg_schema_draft *draft, bergy_error *err);

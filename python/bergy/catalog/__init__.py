@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, Unpack
 
 from bergy import _core
 from bergy._settings import warn_of_unknown
-from bergy.exceptions import NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
+from bergy.exceptions import MissingNamespaceError, NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
 from bergy.lake import Lake
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
-from bergy.schema import schema_json
+from bergy.schema import Schema, schema_json
 from bergy.server import Client, Server, ServerOptions, rights_of
 from bergy.table import CreateTableTransaction, Table, Transaction
 from bergy.table.cleanup import CleanupOptions, CleanupReport, cleanup_arguments
@@ -61,11 +61,23 @@ def _definition(
         given if isinstance(given, str) else given.model_dump_json()
         for given in (partition_spec, sort_order)
     )
+    if isinstance(schema, Schema) and not keep_ids:
+        layout = (*getattr(partition_spec, "fields", ()), *getattr(sort_order, "fields", ()))
+        schema = schema._with_distinct_ids(field.source_id for field in layout)
     columns = schema_json(schema, version)
     return columns, spec, order, _path(location), settings, version, cluster_by, keep_ids
 
 
-class Catalog:
+class _ByType(type):
+    """`load_catalog` gives a plain Catalog, which yet counts as a RestCatalog if it is one."""
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        if type(instance) is Catalog and (kind := vars(cls).get("_type")):
+            return _core.catalog_has_type(instance._handle, kind)
+        return super().__instancecheck__(instance)
+
+
+class Catalog(metaclass=_ByType):
     """Threads may share a catalog, and a forked child may go on using it.
 
     Unlike `load_catalog`, the constructor reads neither the environment nor any file.
@@ -106,8 +118,33 @@ class Catalog:
     def namespace_from(identifier: Name) -> Identifier:
         return _parts(identifier)[:-1]
 
+    @staticmethod
+    def namespace_to_string(identifier: Name) -> str:
+        """Joins the parts with dots."""
+        return ".".join(_namespace(identifier))
+
+    def create_tables(self) -> None:
+        """Has nothing to do: a SQL catalog makes its own tables when it needs them."""
+
+    def destroy_tables(self) -> None:
+        """Drops every table, view and namespace of a SQL or in-memory catalog, and no file."""
+        if not any(_core.catalog_has_type(self._handle, kind) for kind in ("sql", "memory")):
+            raise UnsupportedError("only a SQL or in-memory catalog can be emptied in one call")
+        self._empty(())
+
+    def _empty(self, parent: Identifier) -> None:
+        for namespace in self.list_namespaces(parent):
+            for table in self.list_tables(namespace):
+                self.drop_table(table)
+            for view in self.list_views(namespace):
+                self.drop_view(view)
+            self._empty(namespace)
+            # A namespace that only stood for those within it has gone with them.
+            if self.namespace_exists(namespace):
+                self.drop_namespace(namespace)
+
     def create_namespace(self, namespace: Name, properties: Properties = EMPTY_DICT) -> None:
-        _core.create_namespace(self._handle, _parts(namespace), as_properties(properties))
+        _core.create_namespace(self._handle, _namespace(namespace), as_properties(properties))
 
     def create_namespace_if_not_exists(
         self, namespace: Name, properties: Properties = EMPTY_DICT
@@ -162,7 +199,7 @@ class Catalog:
         definition = _definition(
             schema, location, partition_spec, sort_order, properties, cluster_by, keep_field_ids
         )
-        return Table(_core.create_table(self._handle, _parts(identifier), definition), self)
+        return Table(_core.create_table(self._handle, _new_name(identifier), definition), self)
 
     def create_table_transaction(
         self,
@@ -179,7 +216,7 @@ class Catalog:
         definition = _definition(
             schema, location, partition_spec, sort_order, properties, cluster_by, keep_field_ids
         )
-        handle = _core.transaction_create(self._handle, _parts(identifier), definition)
+        handle = _core.transaction_create(self._handle, _new_name(identifier), definition)
         return CreateTableTransaction(Table(_core.transaction_table(handle), self), handle)
 
     def create_table_if_not_exists(
@@ -314,13 +351,13 @@ class Catalog:
         properties: Properties = EMPTY_DICT,
     ) -> View:
         definition = view_definition(schema, view_version, location, properties)
-        return View(_core.create_view(self._handle, _parts(identifier), definition))
+        return View._of(_core.create_view(self._handle, _parts(identifier), definition))
 
     def load_view(self, identifier: Name) -> View:
-        return View(_core.load_view(self._handle, _parts(identifier)))
+        return View._of(_core.load_view(self._handle, _parts(identifier)))
 
     def register_view(self, identifier: Name, metadata_location: Location) -> View:
-        return View(
+        return View._of(
             _core.register_view(self._handle, _parts(identifier), os.fspath(metadata_location))
         )
 
@@ -360,6 +397,18 @@ class Catalog:
 
 
 _parts = Catalog.identifier_to_tuple
+
+
+def _namespace(name: Name) -> Identifier:
+    if not "".join(name).strip():
+        raise MissingNamespaceError("the name is empty")
+    return _parts(name)
+
+
+def _new_name(identifier: Name) -> Identifier:
+    if len(parts := _parts(identifier)) == 1:
+        raise MissingNamespaceError(f"a table needs a namespace, as in 'default.{parts[0]}'")
+    return parts
 
 
 def _reconnect(kind: type[Catalog], name: str, properties: dict[str, str]) -> Catalog:

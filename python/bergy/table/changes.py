@@ -59,6 +59,13 @@ def truncates(asked: bool) -> bool:
     return asked or os.environ.get(_DOWNCAST_VARIABLE, "").lower() in ("true", "1", "yes")
 
 
+def _warn_if_unmatched(report: ChangeReport, row_filter: Filter) -> ChangeReport:
+    """A filter that removes nothing may be mistyped."""
+    if report.rows_deleted == 0 and not report.is_repeat and as_expression(row_filter) != ALWAYS_TRUE:
+        warnings.warn("no row matched the filter, so none was deleted", stacklevel=3)
+    return report
+
+
 def _rows(df: Any, replaces: bool = False) -> object:
     """Files are opened later, by `_reading_files`."""
     return df if isinstance(df, FileRows) else _arrow.rows(df, replaces)
@@ -226,7 +233,7 @@ class Changes(Target):
         matching = (
             None if overwrite_filter is ALWAYS_TRUE else as_expression(overwrite_filter)._handle
         )
-        return self._write(
+        report = self._write(
             _core.transaction_overwrite,
             lambda: [_rows(df, replaces=True), matching],
             snapshot_properties,
@@ -236,6 +243,7 @@ class Changes(Target):
             once=once,
             if_unchanged_since=if_unchanged_since,
         )
+        return _warn_if_unmatched(report, overwrite_filter)
 
     def dynamic_partition_overwrite(
         self,
@@ -268,8 +276,8 @@ class Changes(Target):
         once: str | None = None,
         if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
-        """Removes exactly the rows that a scan with this filter returns."""
-        return self._write(
+        """Removes exactly the rows that a scan with this filter returns. Warns if there are none."""
+        report = self._write(
             _core.transaction_delete,
             lambda: [as_expression(delete_filter)._handle],
             snapshot_properties,
@@ -279,6 +287,7 @@ class Changes(Target):
             if_unchanged_since=if_unchanged_since,
             may_restart=True,
         )
+        return _warn_if_unmatched(report, delete_filter)
 
     def upsert(
         self,

@@ -17,7 +17,9 @@ from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
 from bergy.table.sorting import SortField, SortOrder
 from bergy.table.statistics_files import PartitionStatisticsFile, StatisticsFile
 
-__all__ = ["TableMetadata"]
+__all__ = ["INITIAL_SPEC_ID", "TableMetadata"]
+
+INITIAL_SPEC_ID = 0
 
 
 class TableMetadata:

@@ -1,7 +1,10 @@
 """Name mappings, which give field ids to the columns of files that have none."""
 
-from bergy._mapping import MappedField, NameMapping, with_mapped_ids
+from collections.abc import Mapping
+
+from bergy._mapping import MappedField, NameMapping, mapped, with_mapped_ids
 from bergy.schema import Schema
+from bergy.types import NestedField
 
 __all__ = [
     "MappedField",
@@ -9,6 +12,7 @@ __all__ = [
     "apply_name_mapping",
     "create_mapping_from_schema",
     "parse_mapping_from_json",
+    "update_mapping",
 ]
 
 
@@ -25,3 +29,28 @@ def create_mapping_from_schema(schema: Schema) -> NameMapping:
 def apply_name_mapping(schema_without_ids: Schema, name_mapping: NameMapping) -> Schema:
     """Gives each field the id that its name maps to. Raises ValueError for one that has none."""
     return Schema(*with_mapped_ids(schema_without_ids.fields, name_mapping.root))
+
+
+def update_mapping(
+    mapping: NameMapping, updates: Mapping[int, NestedField], adds: Mapping[int, list[NestedField]]
+) -> NameMapping:
+    """Adds the names of renamed fields, by id, and of new ones, by their parent's id or -1.
+
+    A name goes to the field that has it now. A table's own mapping needs no such call: it follows
+    the schema, and leaves a name with the field that old files mean by it.
+    """
+
+    def updated(fields: list[MappedField], parent_id: int | None) -> list[MappedField]:
+        added = mapped(adds.get(parent_id or 0, ()))
+        renamed = {one.field_id: updates[one.field_id].name for one in fields if one.field_id in updates}
+        taken = {*renamed.values(), *(one.names[0] for one in added)}
+        result = []
+        for field in fields:
+            own = [renamed[field.field_id]] if field.field_id in renamed else []
+            kept = [name for name in field.names if name not in taken or name in own]
+            if names := list(dict.fromkeys(kept + own)):
+                inner = updated(field.fields, field.field_id)
+                result.append(MappedField(field.field_id, names, inner))
+        return result + added
+
+    return NameMapping(updated(mapping.root, -1))

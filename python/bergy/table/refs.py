@@ -14,6 +14,9 @@ class SnapshotRefType(StrEnum):
     BRANCH = "branch"
     TAG = "tag"
 
+    def __repr__(self) -> str:
+        return f"SnapshotRefType.{self.name}"
+
 
 class SnapshotRef(Model):
     snapshot_id: int
@@ -39,6 +42,9 @@ class SnapshotRef(Model):
             max_snapshot_age_ms=max_snapshot_age_ms,
             max_ref_age_ms=max_ref_age_ms,
         )
+
+    def _arguments(self) -> list[str]:
+        return [f"{name}={value!r}" for name, value in self._attributes().items()]
 
     def model_dump(self) -> Any:
         members = super().model_dump()

@@ -1,6 +1,7 @@
 """Snapshots: the states that a table's rows have been in."""
 
 import json
+import warnings
 from collections.abc import Iterator, Mapping
 from enum import Enum, StrEnum
 from itertools import takewhile
@@ -125,6 +126,12 @@ class Snapshot(Model):
             first_row_id=first_row_id,
             added_rows=added_rows,
         )
+
+    @classmethod
+    def model_validate(cls, data: Any) -> Self:
+        if data.get("summary") is not None and "operation" not in data["summary"]:
+            warnings.warn("a snapshot's summary has no operation: taking `overwrite`", stacklevel=2)
+        return super().model_validate(data)
 
     def manifests(self, io: FileIO | None = None) -> list[ManifestFile]:
         """Reads its manifest list. It needs no `io`, and uses its table's storage."""

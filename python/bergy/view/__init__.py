@@ -7,7 +7,7 @@ from typing import Any, Self
 from uuid import UUID
 
 from bergy import _core
-from bergy.exceptions import BergyError
+from bergy.exceptions import BergyError, UnsupportedError
 from bergy.io import FileIO
 from bergy.schema import Schema, schema_json
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties, as_properties
@@ -33,11 +33,24 @@ def view_definition(
 class View:
     """Shows the view as it was loaded, or as its own last change or `refresh()` left it."""
 
-    def __init__(self, handle: "_core.Handle") -> None:
-        self._show(handle)
+    def __init__(self, identifier: Identifier, metadata: ViewMetadata) -> None:
+        """Makes a view that is in no catalog and no file, and so can only be looked at."""
+        self._stored: _core.Handle | None = None
+        self._identifier, self.metadata = tuple(identifier), metadata
+        self.metadata_location: str | None = None
+
+    @classmethod
+    def _of(cls, handle: "_core.Handle") -> Self:
+        return object.__new__(cls)._show(handle)
+
+    @property
+    def _handle(self) -> "_core.Handle":
+        if self._stored is None:
+            raise UnsupportedError("this view is in no catalog: take it from `load_view`")
+        return self._stored
 
     def _show(self, handle: "_core.Handle") -> Self:
-        self._handle = handle
+        self._stored = handle
         self._identifier, self.metadata_location, text = _core.view_describe(handle)
         self.metadata = ViewMetadata.model_validate_json(text)
         return self
@@ -58,7 +71,7 @@ class View:
         cls, metadata_location: Location, properties: Properties = EMPTY_DICT
     ) -> Self:
         """Opens a read-only view without a catalog."""
-        return cls(_core.view_open(FileIO(properties)._handle, os.fspath(metadata_location)))
+        return cls._of(_core.view_open(FileIO(properties)._handle, os.fspath(metadata_location)))
 
     def name(self) -> Identifier:
         return self._identifier

@@ -65,6 +65,10 @@ static bergy_status open_as(enum bg_site_kind kind, void **context, const char *
     const char *version =
         bg_setting(properties, "", "jdbc.schema-version schema_version schema-version");
     catalog->may_add_type = version != NULL && bg_str_is_fold(bg_str_c(version), "V1");
+    if (version != NULL && !catalog->may_add_type && !bg_str_is_fold(bg_str_c(version), "V0")) {
+        BG_TRY(bg_fail(err, BERGY_INVALID, "the schema version is '%.100s', but must be V0 or V1",
+                       version));
+    }
     BG_TRY(find_driver(uri, &catalog->driver, err));
     BG_TRY(check_dialect(catalog->driver, properties, err));
     BG_TRY(bg_site_describe(kind, name, properties, &catalog->arena, &catalog->site, err));

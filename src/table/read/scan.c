@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "column/arrow.h"
 #include "compute/filter_handle.h"
+#include "expr/tree.h"
 #include "metadata/rewritten.h"
 #include "scan/plan/history.h"
 #include "scan/plan/server_plan.h"
@@ -42,6 +43,17 @@ done:
     return rc;
 }
 
+/* A part of the identifier fields identifies no row. */
+static bool keeps_key(const bergy_schema *whole, const struct bg_type *chosen)
+{
+    for (size_t i = 0; i < whole->identifier_count; i++) {
+        if (bg_type_find(chosen, whole->identifier_ids[i], NULL) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bergy_status bg_choose_columns(bergy_plan *handle, const char *const *columns, size_t count,
                                bool ignore_case, bergy_error *err)
 {
@@ -54,8 +66,9 @@ bergy_status bg_choose_columns(bergy_plan *handle, const char *const *columns, s
     BG_TRY(bg_select_columns(plan->metadata, whole, columns, count, ignore_case, &plan->arena,
                              &handle->stream.type, err));
     if (handle->stream.type != whole->type) {
-        BG_TRY(bg_schema_new(whole->id, handle->stream.type, NULL, 0, &plan->arena, &handle->schema,
-                             err));
+        size_t keys = keeps_key(whole, handle->stream.type) ? whole->identifier_count : 0;
+        BG_TRY(bg_schema_new(whole->id, handle->stream.type, whole->identifier_ids, keys,
+                             &plan->arena, &handle->schema, err));
     }
 done:
     return rc;
@@ -179,6 +192,28 @@ static void explain_missing_file(const bergy_table *table, int64_t snapshot_id, 
     bergy_table_release(latest);
 }
 
+static bergy_status fill(bergy_plan *handle, const bergy_table *table,
+                         const bergy_scan_options *options, bergy_error *err)
+{
+    /* This is how a caller asks for the columns alone, which needs no file. */
+    if (options->filter != NULL && bg_expr_is(options->filter, BG_FALSE)) {
+        return bg_plan_fill_from(handle->plan, &(struct bg_findings){ 0 }, err);
+    }
+    /*
+     * A server cannot plan a transaction's own view, whose snapshots it lacks, nor a range that has
+     * no start.
+     */
+    if (table->catalog != NULL && options->appended_after != BG_NO_SNAPSHOT &&
+        bg_catalog_plans_scans(table->state.io)) {
+        return bg_plan_fill_served(handle->plan, table->catalog, table->name,
+                                   options->appended_after, &handle->runtime, err);
+    }
+    if (options->appended_after != 0) {
+        return bg_plan_fill_appended(handle->plan, options->appended_after, &handle->runtime, err);
+    }
+    return bg_plan_fill(handle->plan, &handle->runtime, err);
+}
+
 bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options *options,
                               bergy_plan **out, bergy_error *err)
 {
@@ -191,19 +226,7 @@ bergy_status bergy_table_plan(const bergy_table *table, const bergy_scan_options
     BG_TRY(bg_scan_prepare(table, options, false, &resolved, &handle, err));
     handle->plan->with_metrics = resolved.with_metrics != 0;
     struct bg_io_counts before = bg_io_read_counts(table->state.io);
-    /*
-     * A server cannot plan a transaction's own view, whose snapshots it lacks, nor a range that has
-     * no start.
-     */
-    if (table->catalog != NULL && resolved.appended_after != BG_NO_SNAPSHOT &&
-        bg_catalog_plans_scans(table->state.io)) {
-        BG_TRY(bg_plan_fill_served(handle->plan, table->catalog, table->name,
-                                   resolved.appended_after, &handle->runtime, err));
-    } else if (resolved.appended_after != 0) {
-        BG_TRY(bg_plan_fill_appended(handle->plan, resolved.appended_after, &handle->runtime, err));
-    } else {
-        BG_TRY(bg_plan_fill(handle->plan, &handle->runtime, err));
-    }
+    BG_TRY(fill(handle, table, &resolved, err));
     BG_TRY(show_moves(handle->plan, err));
     handle->planning = traffic_since(table->state.io, before);
     *out = handle;

@@ -47,6 +47,7 @@ def pytest_collection_modifyitems(items):
         item
         for item in items
         if not rule.OTHER_CASES.search(item.name.partition("[")[2])
+        and item.nodeid.removeprefix("tests/").partition("[")[0] not in rule.UNFIT
         and not any(mark.name in ("skip", "xfail") for mark in item.iter_markers())
     ]
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from . import rule
 
-# Where the release's tests expect the REST catalog of their Docker setup.
+# Where the release's tests expect the REST catalog and the bucket of their Docker setup.
 THEIR_SERVER = "http://localhost:8181"
+THEIR_WAREHOUSE = "s3://warehouse"
 
 
 class WordingAside(ast.NodeTransformer):
@@ -31,7 +32,16 @@ class WordingAside(ast.NodeTransformer):
             re.search(rf"\b((str|repr)\({name}\b|{name}\.(value\.args|match|exconly))", text)
             for name in self._caught
         )
-        return ast.Pass() if reads_message else node
+        return ast.Pass() if reads_message or "caplog.text" in text else node
+
+
+def without_idle_spark(tree: ast.Module) -> ast.Module:
+    """Many tests ask for Spark, and never use it."""
+    for node in tree.body:
+        used = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test_") and "spark" not in used:
+            node.args.args = [each for each in node.args.args if each.arg != "spark"]
+    return tree
 
 
 def each_alone(node: ast.Import | ast.ImportFrom, file: rule.File) -> list[ast.stmt]:
@@ -61,16 +71,17 @@ def kept_of(body: list[ast.stmt], file: rule.File) -> list[ast.stmt]:
     return kept
 
 
-def prepare(release: Path, folder: Path, server: str) -> None:
+def prepare(release: Path, folder: Path, server: str, warehouse: str) -> None:
     tests = release / "tests"
     provision = (release / "dev/provision.py").read_text()
-    spark_tables = set(re.findall(r"(?<=default\.)\w+", provision))
+    spark_tables = set(re.findall(r"(?<=default\.)\w+|test_\w+", provision))
     shared = rule.File(ast.parse((tests / "conftest.py").read_text()), None, spark_tables)
     for path in tests.rglob("*.py"):
         name = path.relative_to(tests).as_posix()
         if rule.OTHER_FILES.match(name):
             continue
-        tree = ast.parse(path.read_text().replace(THEIR_SERVER, server))
+        text = path.read_text().replace(THEIR_SERVER, server).replace(THEIR_WAREHOUSE, warehouse)
+        tree = without_idle_spark(ast.parse(text))
         file = rule.File(tree, shared, spark_tables)
         kept = "\n".join(ast.unparse(node) for node in kept_of(tree.body, file))
         copy = folder / "tests" / name

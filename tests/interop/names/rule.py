@@ -3,7 +3,8 @@
 The rule reads only PyIceberg's source, so what bergy can do has no bearing on it. A test counts
 unless it, or a helper, fixture or constant that it uses, does one of these:
 
-- it names one of PyIceberg's internals;
+- it names one of PyIceberg's internals, or a class of pydantic, SQLAlchemy or pyparsing, which
+  PyIceberg is built on;
 - it mocks something, which means that it looks at how PyIceberg works inside;
 - it needs Spark or a table that Spark made, another engine, Hive or an object store.
 """
@@ -22,7 +23,7 @@ OTHER_FILES = re.compile(
 # Pure functions with which tests compute what they expect. They come from the release itself.
 HELPERS = ("pyiceberg.utils.datetime",)
 INTERNALS = re.compile(
-    r"""pyiceberg\.(
+    r"""(pydantic|pydantic_core|sqlalchemy|pyparsing)\b.* | pyiceberg\.(
         .*\b_\w+
         # Encodings, and the files that a table is made of.
       | (avro|conversions|serializers|utils|io\.fsspec)(\..*)?
@@ -50,9 +51,14 @@ SERVICES = re.compile(
     r"|hive_metastore\..*|pyarrow\.fs\.S3FileSystem|(boto3|azure|datafusion|fastavro)\b.*"
     r"|pyiceberg\.catalog\.(hive|glue|dynamodb|bigquery_metastore)\..*"
 )
-SERVICE_TEXTS = re.compile(r"s3://warehouse|thrift://|postgres|mysql|(?i:install iceberg)")
+SERVICE_TEXTS = re.compile(r"thrift://|postgres|mysql|(?i:install iceberg)")
 # The cases of a test that counts which need a server, or SQLAlchemy.
 OTHER_CASES = re.compile(r"hive|rest_test_catalog|sql_without_rowcount|^orc")
+# PyIceberg itself fails these here, where the server, the storage and the example table differ.
+UNFIT = {"table/test_init.py::test_repr"} | {
+    f"integration/test_writes/test_writes.py::test_{name}"
+    for name in ("object_storage_data_files", "merge_manifests_file_content")
+}
 # Fixtures that put a table together from internals. Here it is opened from the same metadata.
 EXAMPLE_TABLES = {
     "table_v1": "example_table_metadata_v1",
@@ -137,6 +143,8 @@ class File:
     def _allows(self, part: ast.AST, within: ast.AST) -> bool:
         match part:
             case ast.Attribute(attr=name):
+                return not INTERNAL_ATTRIBUTES.fullmatch(name)
+            case ast.Call(func=ast.Name(id="hasattr"), args=[_, ast.Constant(value=name)]):
                 return not INTERNAL_ATTRIBUTES.fullmatch(name)
             case ast.Constant(value=str(text)):
                 text = text.removeprefix("default.")

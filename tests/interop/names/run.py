@@ -60,7 +60,7 @@ def run(folder: Path, parts=PARTS) -> dict[str, str | None]:
         # Bound, so that nobody else has the port, but not listening.
         closed = stack.enter_context(socket.socket())
         closed.bind(("127.0.0.1", 0))
-        prepare(RELEASE, folder, server.uri)
+        prepare(RELEASE, folder, server.uri, catalog.properties["warehouse"])
         env = environment(folder, closed.getsockname()[1])
         runs = [stack.enter_context(start(folder, *part, env)) for part in enumerate(parts)]
         results = {}

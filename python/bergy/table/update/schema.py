@@ -50,7 +50,7 @@ class UpdateSchema(PendingUpdate):
             "allow_incompatible": allow_incompatible_changes,
             "ignore_case": not case_sensitive,
         }
-        self._checker: _core.Handle | None = None
+        self._checker: _core.Handle | None = self._check([], None)
 
     def _edit(self, action: int, path: Path = (), **members: Any) -> Self:
         return self._take([_edit(action, path, **members)])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from bergy import _core
 from bergy._values import zoned_milliseconds
+from bergy.exceptions import FileGoneError, NotFoundError
 from bergy.manifest import DataFile
 from bergy.table.refs import MAIN_BRANCH
 from bergy.table.update import PendingUpdate, Target, change_options, metadata_of
@@ -148,7 +149,12 @@ class SwapFiles(PendingUpdate):
     def _step(self, transaction: "_core.Handle") -> None:
         removed = [item for item in self._pending if isinstance(item, str)]
         added = [item._handle for item in self._pending if isinstance(item, DataFile)]
-        _core.transaction_swap_files(transaction, removed, None, (), added, self._options)
+        try:
+            _core.transaction_swap_files(transaction, removed, None, (), added, self._options)
+        except NotFoundError as error:
+            if not removed:
+                raise
+            raise FileGoneError(*error.args) from None
 
     def append_data_file(self, data_file: DataFile) -> Self:
         """Takes a record from `Table.write_data_files`."""
