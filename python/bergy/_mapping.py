@@ -32,7 +32,9 @@ class MappedField(Model):
 
 
 def _fields(given: Iterable[Any]) -> list[MappedField]:
-    return [one if isinstance(one, MappedField) else MappedField.model_validate(one) for one in given]
+    return [
+        one if isinstance(one, MappedField) else MappedField.model_validate(one) for one in given
+    ]
 
 
 class NameMapping(Model):

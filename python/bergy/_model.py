@@ -43,7 +43,9 @@ class Model:
 
     def _arguments(self) -> list[str]:
         """What `repr` shows."""
-        return [f"{name}={value!r}" for name, value in self._attributes().items() if value is not None]
+        return [
+            f"{name}={value!r}" for name, value in self._attributes().items() if value is not None
+        ]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(self._arguments())})"

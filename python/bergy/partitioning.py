@@ -57,7 +57,9 @@ def check_source(transform: Transform[Any, Any], source_id: int, schema: Schema)
     if source_id not in schema._by_id:
         raise ValidationError(f"the schema has no field {source_id} for the transform {transform}")
     name, source = schema._by_id[source_id]
-    if not isinstance(transform, UnknownTransform) and not transform.can_transform(source.field_type):
+    if not isinstance(transform, UnknownTransform) and not transform.can_transform(
+        source.field_type
+    ):
         raise ValidationError(f"{transform} does not take '{name}', which is a {source.field_type}")
 
 

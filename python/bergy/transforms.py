@@ -75,7 +75,7 @@ class Transform(Interned, Generic[S, T]):
     def _apply_to_array(self, source: IcebergType, values: Any) -> Any:
         pa = need("pyarrow")
         if isinstance(source, DecimalType):
-            # The result depends on the scale, which must be the column's. Truncating may add a digit.
+            # The result depends on the column's scale, and truncating may add a digit.
             values = values.cast(pa.decimal128(38, source.scale))
         rows = pa.table({"value": values}).__arrow_c_stream__()
         stream = Capsule(_core.transform_apply_rows(str(self), rows))

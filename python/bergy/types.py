@@ -186,7 +186,9 @@ class GeographyType(PrimitiveType):
     crs: str
     algorithm: str
 
-    def __init__(self, crs: str = DEFAULT_CRS, algorithm: str = DEFAULT_GEOGRAPHY_ALGORITHM) -> None:
+    def __init__(
+        self, crs: str = DEFAULT_CRS, algorithm: str = DEFAULT_GEOGRAPHY_ALGORITHM
+    ) -> None:
         self._set(crs=crs, algorithm=algorithm)
 
     def _arguments(self) -> list[str]:

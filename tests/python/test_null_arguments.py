@@ -33,7 +33,7 @@ def schema_edit(action, **members):
 
 
 HANDLES = """catalog io input output schema table view lake_entry transaction expr filter plan
-    compaction data_files table_reply"""
+    compaction data_files table_reply manifests manifest_entries schema_checker"""
 VISITORS = "name list file lake advice client"
 BY_TYPE = {
     **{f"bergy_{kind} *": kind for kind in HANDLES.split()},
@@ -63,6 +63,7 @@ BY_TYPE = {
     },
     "bergy_table_change": {"name": name("db", "t")},
     "bergy_spec_edit": {"action": "BERGY_SPEC_ADD_FIELD", "field": '"id"'},
+    "bergy_schema_edit *": schema_edit("ADD_COLUMN", name="extra", type="int"),
     "bergy_ref *": {"name": '"new"'},
     "bergy_catalog_backend *": "OPTIONS(bergy_catalog_backend)",
     "bergy_op": "BERGY_OP_EQ",
@@ -85,7 +86,10 @@ BY_NAME = {
     "(.*register_view|view_open).metadata_location": "bergy_view_metadata_location(disk_view)",
     ".*.metadata_location": "bergy_table_metadata_location(table)",
     "catalog_open_folder.folder": "bergy_table_location(table)",
-    "(output_create|files_write|table_check_output).location": "new_file()",
+    "table_manifests.snapshot_id": "bergy_snapshot_id(bergy_table_current_snapshot(table))",
+    "transform_.*.transform": '"identity"',
+    "transform_apply_rows.rows": "one_column()",
+    "(output_create|io_replace|io_remove|files_write|table_check_output).location": "new_file()",
     ".*.location": DISK_TABLE,
     ".*.(locations|paths)": [DISK_FILE],
     "(.*_commit|.*_commit_view|transaction_update).(requirements|updates)": '"[]"',
@@ -298,6 +302,7 @@ def test_a_null_is_refused_unless_the_header_allows_it(bergy):
         lines += [f"static void call_{function}(void) {{", *statements(function), "}"]
     lines += ["static void make_calls(void) {", *(f"call_{each}();" for each in FUNCTIONS), "}"]
     (bergy.folder / "calls.c").write_text("\n".join(lines) + "\n")
+    (bergy.folder / "column.csv").write_text("id\n1\n")
     (bergy.folder / "rows.csv").write_text("id,name\n1,a\n")
 
     build = bergy.program.parent

@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, Unpack
 
 from bergy import _core
 from bergy._settings import warn_of_unknown
-from bergy.exceptions import MissingNamespaceError, NamespaceAlreadyExistsError, TableAlreadyExistsError, UnsupportedError
+from bergy.exceptions import (
+    MissingNamespaceError,
+    NamespaceAlreadyExistsError,
+    TableAlreadyExistsError,
+    UnsupportedError,
+)
 from bergy.lake import Lake
 from bergy.partitioning import UNPARTITIONED_PARTITION_SPEC, PartitionSpec
 from bergy.schema import Schema, schema_json

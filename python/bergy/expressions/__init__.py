@@ -175,7 +175,8 @@ class _Chain(BooleanExpression):
         return (Or if isinstance(self, And) else And)(*(~term for term in self._arguments))
 
     def model_dump(self) -> dict[str, Any]:
-        return _halves(type(self).__name__.lower(), [term.model_dump() for term in self._arguments])
+        terms = [term.model_dump() for term in self._arguments]
+        return dict(_halves(type(self).__name__.lower(), terms))
 
 
 def _halves(kind: str, terms: list[Any]) -> Any:
@@ -227,7 +228,9 @@ class UnboundPredicate(BooleanExpression):
 
     _op: ClassVar[int]  # A bergy_op.
 
-    def __init__(self, term: Reference | str, literals: Iterable[Literal[Any]], *arguments: Any) -> None:
+    def __init__(
+        self, term: Reference | str, literals: Iterable[Literal[Any]], *arguments: Any
+    ) -> None:
         self.term = Reference(term) if isinstance(term, str) else term
         handle = _core.expr_predicate(self.term.name, self._op, [one._native for one in literals])
         super().__init__(handle, self.term.name, *arguments)
@@ -407,8 +410,9 @@ def _from_json(data: Any) -> BooleanExpression:
             return (And if kind == "and" else Or)(_from_json(left), _from_json(right))
         case {"type": "not", "child": child}:
             return Not(_from_json(child))
-        case {"type": str(kind), "term": str(term), **values} if kind in _TESTS:
+        case {"type": str(kind), "term": str(term)} if kind in _TESTS:
+            operands = {key: data[key] for key in ("value", "values") if key in data}
             # A set with no list of values must not pass for the empty set.
-            if ("values" in values) == (kind in ("in", "not-in")):
-                return _TESTS[kind](term, **values)
+            if ("values" in operands) == (kind in ("in", "not-in")):
+                return _TESTS[kind](term, **operands)
     raise ValueError(f"{data!r} is not the JSON of a filter")

@@ -10,7 +10,22 @@ from bergy.exceptions import NotFoundError
 from bergy.io.files import InputFile, OutputFile
 from bergy.typedef import EMPTY_DICT, Location, Properties, as_properties
 
-__all__ = ['AWS_ACCESS_KEY_ID', 'AWS_REGION', 'AWS_SECRET_ACCESS_KEY', 'AWS_SESSION_TOKEN', 'FileIO', 'InputFile', 'OutputFile', 'S3_ACCESS_KEY_ID', 'S3_ENDPOINT', 'S3_REGION', 'S3_SECRET_ACCESS_KEY', 'S3_SESSION_TOKEN', 'WAREHOUSE', 'load_file_io']
+__all__ = [
+    "AWS_ACCESS_KEY_ID",
+    "AWS_REGION",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "FileIO",
+    "InputFile",
+    "OutputFile",
+    "S3_ACCESS_KEY_ID",
+    "S3_ENDPOINT",
+    "S3_REGION",
+    "S3_SECRET_ACCESS_KEY",
+    "S3_SESSION_TOKEN",
+    "WAREHOUSE",
+    "load_file_io",
+]
 
 # The keys of the most common settings. docs/storage.md has all.
 WAREHOUSE = "warehouse"
@@ -81,7 +96,9 @@ class FileIO:
 
     def delete(self, location: Location | InputFile | OutputFile) -> None:
         """Removes a file, even one that a table needs. Raises FileNotFoundError if it is absent."""
-        file = location if isinstance(location, InputFile | OutputFile) else self.new_input(location)
+        file = (
+            location if isinstance(location, InputFile | OutputFile) else self.new_input(location)
+        )
         if not file.exists():
             raise NotFoundError(f"there is no file {file.location}")
         _core.io_remove(self._handle, file.location)

@@ -61,7 +61,11 @@ def truncates(asked: bool) -> bool:
 
 def _warn_if_unmatched(report: ChangeReport, row_filter: Filter) -> ChangeReport:
     """A filter that removes nothing may be mistyped."""
-    if report.rows_deleted == 0 and not report.is_repeat and as_expression(row_filter) != ALWAYS_TRUE:
+    if (
+        report.rows_deleted == 0
+        and not report.is_repeat
+        and as_expression(row_filter) != ALWAYS_TRUE
+    ):
         warnings.warn("no row matched the filter, so none was deleted", stacklevel=3)
     return report
 
@@ -276,7 +280,7 @@ class Changes(Target):
         once: str | None = None,
         if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
-        """Removes exactly the rows that a scan with this filter returns. Warns if there are none."""
+        """Removes exactly the rows that a scan with this filter returns, and warns if none."""
         report = self._write(
             _core.transaction_delete,
             lambda: [as_expression(delete_filter)._handle],

@@ -21,7 +21,9 @@ class LocationProvider:
 
     def new_metadata_location(self, metadata_file_name: str) -> str:
         """The location for a manifest or another metadata file of this name."""
-        return _core.metadata_folder(self.table_location, self.table_properties) + metadata_file_name
+        return (
+            _core.metadata_folder(self.table_location, self.table_properties) + metadata_file_name
+        )
 
 
 def load_location_provider(table_location: str, table_properties: Properties) -> LocationProvider:

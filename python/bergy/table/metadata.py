@@ -80,7 +80,9 @@ class TableMetadata:
     @cached_property
     def snapshots(self) -> list[Snapshot]:
         known = self._snapshots_by_id
-        return [known.setdefault(parts[0], self._snapshot(parts)) for parts in self._list("snapshots")]
+        return [
+            known.setdefault(parts[0], self._snapshot(parts)) for parts in self._list("snapshots")
+        ]
 
     @cached_property
     def snapshot_log(self) -> list[SnapshotLogEntry]:

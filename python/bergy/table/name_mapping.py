@@ -42,11 +42,12 @@ def update_mapping(
 
     def updated(fields: list[MappedField], parent_id: int | None) -> list[MappedField]:
         added = mapped(adds.get(parent_id or 0, ()))
-        renamed = {one.field_id: updates[one.field_id].name for one in fields if one.field_id in updates}
+        ids = (one.field_id for one in fields)
+        renamed = {key: updates[key].name for key in ids if key is not None and key in updates}
         taken = {*renamed.values(), *(one.names[0] for one in added)}
         result = []
         for field in fields:
-            own = [renamed[field.field_id]] if field.field_id in renamed else []
+            own = [renamed[field.field_id or 0]] if field.field_id in renamed else []
             kept = [name for name in field.names if name not in taken or name in own]
             if names := list(dict.fromkeys(kept + own)):
                 inner = updated(field.fields, field.field_id)

@@ -214,7 +214,9 @@ def is_ancestor_of(
     snapshot_id: int, ancestor_snapshot_id: int, table_metadata: "TableMetadata"
 ) -> bool:
     """Whether the second snapshot is the first, or a kept ancestor of it."""
-    return ancestor_snapshot_id in (one.snapshot_id for one in _history(snapshot_id, table_metadata))
+    return ancestor_snapshot_id in (
+        one.snapshot_id for one in _history(snapshot_id, table_metadata)
+    )
 
 
 def is_parent_ancestor_of(

@@ -9,7 +9,14 @@ from bergy.partitioning import bracketed, check_source, with_source_id
 from bergy.schema import Schema
 from bergy.transforms import IdentityTransform, Transform, parse_transform
 
-__all__ = ["INITIAL_SORT_ORDER_ID", "NullOrder", "SortDirection", "SortField", "SortOrder", "UNSORTED_SORT_ORDER"]
+__all__ = [
+    "INITIAL_SORT_ORDER_ID",
+    "NullOrder",
+    "SortDirection",
+    "SortField",
+    "SortOrder",
+    "UNSORTED_SORT_ORDER",
+]
 
 INITIAL_SORT_ORDER_ID = 1
 

@@ -39,7 +39,11 @@ def without_idle_spark(tree: ast.Module) -> ast.Module:
     """Many tests ask for Spark, and never use it."""
     for node in tree.body:
         used = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
-        if isinstance(node, ast.FunctionDef) and node.name.startswith("test_") and "spark" not in used:
+        if (
+            isinstance(node, ast.FunctionDef)
+            and node.name.startswith("test_")
+            and "spark" not in used
+        ):
             node.args.args = [each for each in node.args.args if each.arg != "spark"]
     return tree
 

@@ -97,7 +97,9 @@ class UpdateSchema(PendingUpdate):
         is an error, unless `keep_mismatched`.
         """
         self._options.update(keep_required=keep_required, keep_mismatched=keep_mismatched)
-        return self._edit(_UNION, schema=schema_json(new_schema, self._target._base().format_version))
+        return self._edit(
+            _UNION, schema=schema_json(new_schema, self._target._base().format_version)
+        )
 
     def add_column(
         self,
