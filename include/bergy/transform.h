@@ -33,7 +33,11 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_transform_apply_rows(const char *tr
                                                                   struct ArrowArrayStream *out,
                                                                   bergy_error *err);
 
-/** Spells a transform's result for people, such as `2026-01` for a month; see bergy_free(). */
+/**
+ * Spells a result for people, such as `2026-01` for a month, for bergy_free().
+ *
+ * @param len Gets the length, as in bergy_value_to_text(). May be NULL.
+ */
 BERGY_API BERGY_NODISCARD bergy_status bergy_transform_result_text(const char *transform,
                                                                    const bergy_value *result,
                                                                    char **out, size_t *len,

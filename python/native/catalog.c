@@ -267,7 +267,7 @@ static PyObject *drop_table(struct call *call, PyObject *args)
 
 EXPORT_FUNCTIONS(FUNCTION(io_new), FUNCTION(setting_notice), FUNCTION(table_io),
                  FUNCTION(identifier_parse), FUNCTION(catalog_open), FUNCTION(catalog_describe),
-                 FUNCTION(catalog_has_type), FUNCTION(create_namespace), FUNCTION(drop_namespace), FUNCTION(namespace_exists),
-                 FUNCTION(namespace_properties), FUNCTION(update_namespace),
-                 FUNCTION(list_namespaces), FUNCTION(list_tables), FUNCTION(table_exists),
-                 FUNCTION(rename_table), FUNCTION(drop_table))
+                 FUNCTION(catalog_has_type), FUNCTION(create_namespace), FUNCTION(drop_namespace),
+                 FUNCTION(namespace_exists), FUNCTION(namespace_properties),
+                 FUNCTION(update_namespace), FUNCTION(list_namespaces), FUNCTION(list_tables),
+                 FUNCTION(table_exists), FUNCTION(rename_table), FUNCTION(drop_table))

@@ -164,4 +164,5 @@ static PyObject *data_files_list(struct call *call, PyObject *args)
 }
 
 EXPORT_FUNCTIONS(FUNCTION(data_file_describe), FUNCTION(data_file_partition_text),
-                 FUNCTION(data_file_partition), FUNCTION(data_file_metrics), FUNCTION(data_file_details), FUNCTION(data_files_write), FUNCTION(data_files_list))
+                 FUNCTION(data_file_partition), FUNCTION(data_file_metrics),
+                 FUNCTION(data_file_details), FUNCTION(data_files_write), FUNCTION(data_files_list))

@@ -170,5 +170,6 @@ static PyObject *upgrade(struct call *call, PyObject *args)
                    WITHOUT_GIL(call, bergy_transaction_upgrade(transaction, version, &call->err)));
 }
 
-EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(schema_checker_new), FUNCTION(schema_checker_edit), FUNCTION(rewrite_column), FUNCTION(update_spec),
+EXPORT_FUNCTIONS(FUNCTION(update_schema), FUNCTION(schema_checker_new),
+                 FUNCTION(schema_checker_edit), FUNCTION(rewrite_column), FUNCTION(update_spec),
                  FUNCTION(set_sort_order), FUNCTION(set_cluster_by), FUNCTION(upgrade))

@@ -176,6 +176,6 @@ static PyObject *metadata_folder(struct call *call, PyObject *args)
     return from_owned_text(text);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(data_location), FUNCTION(metadata_folder), FUNCTION(input_open), FUNCTION(input_read), FUNCTION(output_create),
-                 FUNCTION(output_write), FUNCTION(output_finish), FUNCTION(io_replace),
-                 FUNCTION(io_remove))
+EXPORT_FUNCTIONS(FUNCTION(data_location), FUNCTION(metadata_folder), FUNCTION(input_open),
+                 FUNCTION(input_read), FUNCTION(output_create), FUNCTION(output_write),
+                 FUNCTION(output_finish), FUNCTION(io_replace), FUNCTION(io_remove))

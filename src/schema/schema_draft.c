@@ -540,7 +540,8 @@ static bergy_status check_nothing_emptied(const struct bg_schema_draft *draft,
         const bergy_field *field = schema->entries[i].field;
         const struct bg_schema_entry *old = bg_schema_entry(base, field->id);
         if (field->type->kind == BERGY_KIND_STRUCT && field->type->field_count == 0 &&
-            (old != NULL ? old->field->type->field_count > 0 : !was_added_empty(draft, field->id))) {
+            (old != NULL ? old->field->type->field_count > 0
+                         : !was_added_empty(draft, field->id))) {
             return bg_fail(err, BERGY_INVALID, "the struct '%s' would be left with no field",
                            field->name);
         }

@@ -45,7 +45,6 @@ static bergy_data_files *data_files;
 static bergy_table_reply *table_reply;
 static bergy_manifests *manifests;
 static bergy_manifest_entries *manifest_entries;
-static bergy_schema_checker *schema_checker;
 
 static bergy_pipe *text_pipe;
 static bergy_expr *no_rows;
@@ -110,6 +109,14 @@ static struct ArrowArrayStream *one_column(void)
     struct ArrowArrayStream *stream = &given.streams[given.stream_count++];
     must(bergy_files_read((const char *[]){ "column.csv" }, 1, NULL, stream, &err));
     return stream;
+}
+
+/* A checker that has refused an edit takes no more. */
+static bergy_schema_checker *new_checker(void)
+{
+    bergy_schema_checker *checker = NULL;
+    must(bergy_schema_checker_new(table, &checker, &err));
+    return checker;
 }
 
 /* A writer cannot be used after a fork, so each process opens its own. */
@@ -277,9 +284,9 @@ static void make_handles(void)
     must(bergy_expr_parse("false", &no_rows, &err));
     must(bergy_expr_bind(expr, schema, false, &filter, &err));
     must(bergy_table_plan(table, OPTIONS(bergy_scan_options, .with_metrics = 1), &plan, &err));
-    must(bergy_table_manifests(table, bergy_snapshot_id(bergy_plan_snapshot(plan)), &manifests, &err));
+    must(bergy_table_manifests(table, bergy_snapshot_id(bergy_plan_snapshot(plan)), &manifests,
+                               &err));
     must(bergy_manifests_read(manifests, 0, &manifest_entries, &err));
-    must(bergy_schema_checker_new(table, &schema_checker, &err));
     must(bergy_data_files_write(table, new_stream(), NULL, NULL, &data_files, &err));
     must(bergy_data_files_export(data_files, &exported_files, &err));
     compaction = plan_compaction(table, &group);

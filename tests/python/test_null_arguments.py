@@ -33,7 +33,7 @@ def schema_edit(action, **members):
 
 
 HANDLES = """catalog io input output schema table view lake_entry transaction expr filter plan
-    compaction data_files table_reply manifests manifest_entries schema_checker"""
+    compaction data_files table_reply manifests manifest_entries"""
 VISITORS = "name list file lake advice client"
 BY_TYPE = {
     **{f"bergy_{kind} *": kind for kind in HANDLES.split()},
@@ -50,6 +50,7 @@ BY_TYPE = {
     "bergy_server *": "(bergy_server *)NULL",
     "bergy_server_options *": {"listen": '"127.0.0.1:0"', "allowed_locations": ['"memory://more"']},
     "bergy_client_right": {"space": name("db"), "right": "BERGY_RIGHT_READ"},
+    "bergy_schema_checker *": "new_checker()",
     "bergy_ticket *": "new_ticket()",
     "bergy_identifier": name("db", "t"),
     "bergy_properties": {"items": [{"key": '"a"', "value": '"b"'}]},
