@@ -23,7 +23,7 @@ class MappedField(Model):
         self._set(names=list(names), field_id=field_id, fields=_fields(fields or ()))
 
     def model_dump(self) -> dict[str, Any]:
-        return {key: item for key, item in super().model_dump().items() if key != "fields" or item}
+        return {key: item for key, item in self._members().items() if key != "fields" or item}
 
     def __str__(self) -> str:
         inner = " " + ", ".join(map(str, self.fields)) if self.fields else ""

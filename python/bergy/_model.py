@@ -3,7 +3,9 @@
 import json
 from collections.abc import Mapping
 from enum import Enum
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
+
+Json: TypeAlias = dict[str, Any] | list[Any] | str | float | bool
 
 
 def to_json(value: Any) -> Any:
@@ -50,8 +52,11 @@ class Model:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(self._arguments())})"
 
-    def model_dump(self) -> Any:
+    def model_dump(self) -> Json:
         """The table spec's JSON, as Python values."""
+        return self._members()
+
+    def _members(self) -> dict[str, Any]:
         attributes = self._attributes().items()
         return {
             name.replace("_", "-"): to_json(item) for name, item in attributes if item is not None

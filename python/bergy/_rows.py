@@ -2,11 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bergy import _core
 from bergy._arrow import Capsule
 from bergy._optional import need
+
+if TYPE_CHECKING:
+    import duckdb
+    import geopandas
+    import pandas
+    import polars
+    import pyarrow
 
 
 class _SchemaCapsule:
@@ -58,7 +65,9 @@ class RowSource(ABC):
         """Each has `__arrow_c_array__`, to be called once."""
         return _pull(self._stream())
 
-    def to_arrow_batch_reader(self, dictionary_columns: Iterable[str] = ()) -> Any:
+    def to_arrow_batch_reader(
+        self, dictionary_columns: Iterable[str] = ()
+    ) -> "pyarrow.RecordBatchReader":
         """A `pyarrow.RecordBatchReader`, which holds only a few batches in memory."""
         pyarrow = need("pyarrow")
         stream = self._stream()
@@ -69,11 +78,11 @@ class RowSource(ABC):
             batches = (_encode(batch, schema) for batch in batches)
         return pyarrow.RecordBatchReader.from_batches(schema, batches)
 
-    def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> Any:
+    def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> "pyarrow.Table":
         """A `pyarrow.Table`."""
         return self.to_arrow_batch_reader(dictionary_columns).read_all()
 
-    def to_pandas(self, **kwargs: Any) -> Any:
+    def to_pandas(self, **kwargs: Any) -> "pandas.DataFrame":
         """A `pandas.DataFrame`. The arguments go to `pyarrow.Table.to_pandas`.
 
         An integer column that has nulls gets a nullable dtype, since floats would change values.
@@ -83,7 +92,7 @@ class RowSource(ABC):
 
         return to_frame(self.to_arrow(), **kwargs)
 
-    def to_geopandas(self, geometry: str | None = None, **kwargs: Any) -> Any:
+    def to_geopandas(self, geometry: str | None = None, **kwargs: Any) -> "geopandas.GeoDataFrame":
         """A `geopandas.GeoDataFrame`, as `to_pandas` but for the columns of shapes.
 
         The active one is `geometry`; by default the one of that name, or else the first.
@@ -93,17 +102,22 @@ class RowSource(ABC):
 
         return to_geo_frame(self.to_arrow(), geometry, **kwargs)
 
-    def to_polars(self) -> Any:
+    def to_polars(self) -> "polars.DataFrame":
         """A `polars.DataFrame`."""
-        return need("polars").DataFrame(Capsule(self._stream()))
+        frame: polars.DataFrame = need("polars").DataFrame(Capsule(self._stream()))
+        return frame
 
-    def to_duckdb(self, table_name: str, connection: Any = None) -> Any:
+    def to_duckdb(
+        self, table_name: str, connection: "duckdb.DuckDBPyConnection | None" = None
+    ) -> "duckdb.DuckDBPyConnection":
         """Makes the rows a view that each query streams anew, and returns the connection."""
         connection = connection or need("duckdb").connect()
         connection.register(table_name, self._for_duckdb())
         return connection
 
-    def to_duckdb_relation(self, connection: Any = None) -> Any:
+    def to_duckdb_relation(
+        self, connection: "duckdb.DuckDBPyConnection | None" = None
+    ) -> "duckdb.DuckDBPyRelation":
         """A DuckDB relation, which each query streams anew."""
         return (connection or need("duckdb").connect()).from_arrow(self._for_duckdb())
 

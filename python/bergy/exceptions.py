@@ -88,7 +88,7 @@ NoSuchPlanTaskError = NotFoundError
 
 
 class NoSuchNamespaceError(BergyError):
-    pass
+    """The catalog has no namespace of that name."""
 
 
 class MissingNamespaceError(NoSuchNamespaceError, ValidationError):
@@ -96,14 +96,14 @@ class MissingNamespaceError(NoSuchNamespaceError, ValidationError):
 
 
 class NoSuchTableError(BergyError):
-    pass
+    """The catalog has no table of that name."""
 
 
 NoSuchIcebergTableError = NoSuchTableError
 
 
 class NoSuchViewError(BergyError):
-    pass
+    """The catalog has no view of that name."""
 
 
 class AlreadyExistsError(BergyError, ValueError):
@@ -111,19 +111,19 @@ class AlreadyExistsError(BergyError, ValueError):
 
 
 class NamespaceAlreadyExistsError(AlreadyExistsError):
-    pass
+    """The catalog has a namespace of that name."""
 
 
 class TableAlreadyExistsError(AlreadyExistsError):
-    pass
+    """The name for a table is taken."""
 
 
 class ViewAlreadyExistsError(AlreadyExistsError):
-    pass
+    """The name for a view is taken."""
 
 
 class NamespaceNotEmptyError(BergyError):
-    pass
+    """A namespace cannot be dropped while anything is in it."""
 
 
 class CommitFailedException(BergyError):

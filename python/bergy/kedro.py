@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kedro.io.core import AbstractVersionedDataset, DatasetError, Version, VersionNotFoundError
 
@@ -20,6 +20,11 @@ from bergy.exceptions import (
 from bergy.table import DataScan, Table, Transaction
 from bergy.table.inspect import InspectTable
 from bergy.table.metadata import TableMetadata
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+    import pyarrow
 
 __all__ = ["IcebergDataset"]
 
@@ -137,6 +142,7 @@ class IcebergDataset(AbstractVersionedDataset[Any, Any]):
         return self.catalog.load_table(self._identifier)
 
     def inspect(self) -> InspectTable:
+        """The table's metadata tables."""
         return self.table.inspect
 
     def _describe(self) -> dict[str, Any]:
@@ -180,7 +186,8 @@ class IcebergDataset(AbstractVersionedDataset[Any, Any]):
         table = self._find_table()
         return table is not None and self._scan(table).snapshot() is not None
 
-    def load(self) -> Any:
+    def load(self) -> "pandas.DataFrame | polars.DataFrame | pyarrow.Table":
+        """The rows, as the kind of frame that `table_type` names."""
         return versions.load(self._scan(self.table), self._table_type)
 
     def _begin(self, columns: Sequence[layout.Column]) -> Transaction:

@@ -21,6 +21,8 @@ _KINDS: tuple[Kind, ...] = ("managed", "external", "federated")
 
 
 class LakeDescription(NamedTuple):
+    """A table's definition. `remote` is the table that a federated one stands for."""
+
     kind: Kind
     columns: dict[str, str]
     """Each column's SQL type."""
@@ -75,11 +77,13 @@ class Lake:
         return Table(handle, self._catalog)
 
     def describe(self, identifier: str | Identifier) -> LakeDescription:
+        """The table's kind and definition, with its columns' SQL types."""
         kind, format_properties, remote = _core.lake_describe(*self._target(identifier))
         columns = _core.table_sql_types(_core.load_table(*self._target(identifier)))
         return LakeDescription(_KINDS[kind - 1], dict(columns), format_properties, remote or None)
 
     def list(self, namespace: str | Identifier) -> dict[Identifier, Kind]:
+        """The kind of each such table in the namespace."""
         return {name: _KINDS[kind - 1] for name, kind in _core.lake_list(*self._target(namespace))}
 
     def refresh(

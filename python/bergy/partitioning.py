@@ -1,7 +1,7 @@
 """How a table's rows are divided among its files."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote_plus
 
 from bergy._model import Model, with_fields_first
@@ -21,6 +21,8 @@ PARTITION_FIELD_ID_START = 1000
 
 
 class PartitionField(Model):
+    """A transform of the column `source_id`, by whose results files are divided."""
+
     source_id: int
     field_id: int
     transform: Transform[Any, Any]
@@ -34,7 +36,7 @@ class PartitionField(Model):
         )
 
     @classmethod
-    def model_validate(cls, data: Any) -> Any:
+    def model_validate(cls, data: Any) -> Self:
         return data if isinstance(data, cls) else super().model_validate(with_source_id(data))
 
     def __str__(self) -> str:
@@ -72,6 +74,8 @@ def _result_field(field: PartitionField, schema: Schema) -> NestedField:
 
 
 class PartitionSpec(Model):
+    """The fields that a table is partitioned by. It has none if the table is not."""
+
     spec_id: int
     fields: tuple[PartitionField, ...]
 
@@ -83,13 +87,16 @@ class PartitionSpec(Model):
         )
 
     def is_unpartitioned(self) -> bool:
+        """Whether it has no fields but void ones."""
         return all(field.transform == VoidTransform() for field in self.fields)
 
     @property
     def last_assigned_field_id(self) -> int:
+        """The highest of its fields' ids, or 999 if it has none."""
         return max((field.field_id for field in self.fields), default=PARTITION_FIELD_ID_START - 1)
 
     def fields_by_source_id(self, field_id: int) -> list[PartitionField]:
+        """The fields that are made from this column."""
         return [field for field in self.fields if field.source_id == field_id]
 
     def compatible_with(self, other: "PartitionSpec") -> bool:

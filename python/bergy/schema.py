@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import count
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from bergy import _arrow, _core
 from bergy._mapping import NameMapping, mapped
 from bergy._model import Model, with_fields_first
+from bergy._notebook import html_table
 from bergy._optional import need
 from bergy.exceptions import ValidationError
 from bergy.types import IcebergType, NestedField, StructType, nested_type, rebuilt
+
+if TYPE_CHECKING:
+    import pyarrow
 
 __all__ = ["INITIAL_SCHEMA_ID", "Schema"]
 
@@ -26,6 +30,8 @@ def _walk(fields: Iterable[NestedField], prefix: str = "") -> Iterator[tuple[str
 
 
 class Schema(Model):
+    """Columns, each with an id. The identifier fields together identify a row."""
+
     fields: tuple[NestedField, ...]
     schema_id: int
     identifier_field_ids: list[int]
@@ -75,10 +81,12 @@ class Schema(Model):
     def __arrow_c_schema__(self) -> object:
         return _core.schema_to_arrow(self._json)
 
-    def as_arrow(self) -> Any:
+    def as_arrow(self) -> "pyarrow.Schema":
+        """The schema as pyarrow's, with the ids in `PARQUET:field_id`."""
         return need("pyarrow").schema(self)
 
     def as_struct(self) -> StructType:
+        """The columns as the fields of a struct."""
         return StructType(*self.fields)
 
     @cached_property
@@ -95,6 +103,7 @@ class Schema(Model):
 
     @property
     def columns(self) -> tuple[NestedField, ...]:
+        """The fields at the top."""
         return self.fields
 
     @property
@@ -104,10 +113,12 @@ class Schema(Model):
 
     @property
     def field_ids(self) -> set[int]:
+        """The ids of the fields at every depth."""
         return set(self._by_id)
 
     @property
     def highest_field_id(self) -> int:
+        """The highest id at any depth, or 0 if there is no field."""
         return max(self._by_id, default=0)
 
     @property
@@ -152,6 +163,7 @@ class Schema(Model):
         return _core.schema_find(self._json, name, not case_sensitive)
 
     def find_field(self, name_or_id: str | int, case_sensitive: bool = True) -> NestedField:
+        """Finds a field by its dotted name or its id. Raises ValueError if there is none."""
         found = (
             self._find_id(name_or_id, case_sensitive) if isinstance(name_or_id, str) else name_or_id
         )
@@ -160,12 +172,15 @@ class Schema(Model):
         return self._by_id[found][1]
 
     def find_type(self, name_or_id: str | int, case_sensitive: bool = True) -> IcebergType:
+        """The type of the field that `find_field` gives."""
         return self.find_field(name_or_id, case_sensitive).field_type
 
     def find_column_name(self, column_id: int) -> str | None:
+        """The dotted name of the field with this id, if there is one."""
         return self._by_id[column_id][0] if column_id in self._by_id else None
 
     def identifier_field_names(self) -> set[str]:
+        """The dotted names of the fields that together identify a row."""
         return {self._by_id[field_id][0] for field_id in self.identifier_field_ids}
 
     def select(self, *names: str, case_sensitive: bool = True) -> "Schema":
@@ -187,14 +202,26 @@ class Schema(Model):
     def _arguments(self) -> list[str]:
         return with_fields_first(self)
 
+    def _html_rows(self, fields: Iterable[NestedField], prefix: str) -> Iterator[tuple[str, ...]]:
+        for field in fields:
+            inner, name = field.field_type.children(), prefix + field.name
+            is_key = field.field_id in self.identifier_field_ids
+            role = "identifier" if is_key else "required" if field.required else ""
+            kind = field.field_type.kind if inner else str(field.field_type)
+            yield str(field.field_id), name, kind, role, field.doc or ""
+            yield from self._html_rows(inner, f"{name}.")
+
+    def _repr_html_(self) -> str:
+        return html_table(self._html_rows(self.fields, ""), ("id", "column", "type", "", "comment"))
+
     def __len__(self) -> int:
         return len(self.fields)
 
     def __str__(self) -> str:
         return "table {\n" + "".join(f"  {field}\n" for field in self.fields) + "}"
 
-    def model_dump(self) -> Any:
-        return {"type": "struct", **super().model_dump()}
+    def model_dump(self) -> dict[str, Any]:
+        return {"type": "struct", **self._members()}
 
 
 def _as_field(field: Any) -> NestedField:

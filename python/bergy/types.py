@@ -46,6 +46,8 @@ DEFAULT_GEOGRAPHY_ALGORITHM = "spherical"
 
 
 class IcebergType(Model):
+    """The type of a column. `str()` spells it as the table spec does."""
+
     kind: ClassVar[str]
     is_primitive: ClassVar[bool] = False
     is_struct: ClassVar[bool] = False
@@ -55,91 +57,128 @@ class IcebergType(Model):
         return ()
 
     def minimum_format_version(self) -> int:
+        """The first table format that has this type."""
         return 3 if self.kind in _FROM_FORMAT_3 else 1
 
     def __str__(self) -> str:
         return self.kind
 
-    def model_dump(self) -> Any:
+    def model_dump(self) -> str | dict[str, Any]:
         return str(self)
 
     @classmethod
-    def model_validate(cls, data: Any) -> Any:
+    def model_validate(cls, data: Any) -> "IcebergType":
         return as_type(data)
 
 
 class PrimitiveType(IcebergType, Interned):
+    """A type whose values have no parts."""
+
     is_primitive = True
 
 
 class BooleanType(PrimitiveType):
+    """True or false."""
+
     kind = "boolean"
 
 
 class IntegerType(PrimitiveType):
+    """A signed 32-bit integer."""
+
     kind = "int"
     min, max = -(2**31), 2**31 - 1
 
 
 class LongType(PrimitiveType):
+    """A signed 64-bit integer."""
+
     kind = "long"
     min, max = -(2**63), 2**63 - 1
 
 
 class FloatType(PrimitiveType):
+    """A 32-bit floating-point number."""
+
     kind = "float"
     min, max = -3.4028235e38, 3.4028235e38
 
 
 class DoubleType(PrimitiveType):
+    """A 64-bit floating-point number."""
+
     kind = "double"
 
 
 class DateType(PrimitiveType):
+    """A day, with no time or zone."""
+
     kind = "date"
 
 
 class TimeType(PrimitiveType):
+    """A time of day in microseconds, with no zone."""
+
     kind = "time"
 
 
 class TimestampType(PrimitiveType):
+    """A date and a time in microseconds, with no zone."""
+
     kind = "timestamp"
 
 
 class TimestamptzType(PrimitiveType):
+    """A moment in microseconds, stored in UTC."""
+
     kind = "timestamptz"
 
 
 class TimestampNanoType(PrimitiveType):
+    """A date and a time in nanoseconds, with no zone."""
+
     kind = "timestamp_ns"
 
 
 class TimestamptzNanoType(PrimitiveType):
+    """A moment in nanoseconds, stored in UTC."""
+
     kind = "timestamptz_ns"
 
 
 class StringType(PrimitiveType):
+    """Text, in UTF-8."""
+
     kind = "string"
 
 
 class UUIDType(PrimitiveType):
+    """A UUID, of 16 bytes."""
+
     kind = "uuid"
 
 
 class BinaryType(PrimitiveType):
+    """Bytes, of any length."""
+
     kind = "binary"
 
 
 class UnknownType(PrimitiveType):
+    """Always null, until the column is given a type."""
+
     kind = "unknown"
 
 
 class VariantType(IcebergType):
+    """Values of any structure, as in JSON."""
+
     kind = "variant"
 
 
 class FixedType(PrimitiveType):
+    """Exactly `length` bytes."""
+
     kind = "fixed"
     length: int
 
@@ -154,6 +193,8 @@ class FixedType(PrimitiveType):
 
 
 class DecimalType(PrimitiveType):
+    """A number of up to `precision` digits, of which `scale` are after the point."""
+
     kind = "decimal"
     precision: int
     scale: int
@@ -168,6 +209,8 @@ class DecimalType(PrimitiveType):
 
 
 class GeometryType(PrimitiveType):
+    """A shape in a plane, whose edges are straight."""
+
     kind = "geometry"
     crs: str
 
@@ -182,6 +225,8 @@ class GeometryType(PrimitiveType):
 
 
 class GeographyType(PrimitiveType):
+    """A shape on the earth, whose edges follow `algorithm`."""
+
     kind = "geography"
     crs: str
     algorithm: str
@@ -241,6 +286,7 @@ class NestedField(Model):
 
     @property
     def optional(self) -> bool:
+        """Whether it may be null."""
         return not self.required
 
     def __hash__(self) -> int:
@@ -251,7 +297,7 @@ class NestedField(Model):
         doc = f" ({self.doc})" if self.doc else ""
         return f"{self.field_id}: {self.name}: {need} {self.field_type}{doc}"
 
-    def model_dump(self) -> Any:
+    def model_dump(self) -> dict[str, Any]:
         members = {
             "id": self.field_id,
             "name": self.name,
@@ -265,6 +311,8 @@ class NestedField(Model):
 
 
 class StructType(IcebergType):
+    """Named fields, each of its own type."""
+
     kind = "struct"
     is_struct = True
     fields: tuple[NestedField, ...]
@@ -276,9 +324,11 @@ class StructType(IcebergType):
         return self.fields
 
     def field(self, field_id: int) -> NestedField | None:
+        """The field with this id, directly within the struct."""
         return next((field for field in self.fields if field.field_id == field_id), None)
 
     def field_by_name(self, name: str, case_sensitive: bool = True) -> NestedField | None:
+        """The field with this name, directly within the struct."""
         fold = str if case_sensitive else str.lower
         return next((field for field in self.fields if fold(field.name) == fold(name)), None)
 
@@ -288,11 +338,13 @@ class StructType(IcebergType):
     def __str__(self) -> str:
         return f"struct<{', '.join(map(str, self.fields))}>"
 
-    def model_dump(self) -> Any:
+    def model_dump(self) -> dict[str, Any]:
         return {"type": self.kind, "fields": [field.model_dump() for field in self.fields]}
 
 
 class ListType(IcebergType):
+    """Any number of elements of one type."""
+
     kind = "list"
     element_id: int
     element_type: IcebergType
@@ -312,6 +364,7 @@ class ListType(IcebergType):
 
     @property
     def element_field(self) -> NestedField:
+        """The element, as a field named `element`."""
         return NestedField(self.element_id, "element", self.element_type, self.element_required)
 
     def children(self) -> tuple[NestedField, ...]:
@@ -323,7 +376,7 @@ class ListType(IcebergType):
     def __str__(self) -> str:
         return f"list<{self.element_type}>"
 
-    def model_dump(self) -> Any:
+    def model_dump(self) -> dict[str, Any]:
         return {
             "type": self.kind,
             "element-id": self.element_id,
@@ -333,6 +386,8 @@ class ListType(IcebergType):
 
 
 class MapType(IcebergType):
+    """Keys of one type, each with a value of another."""
+
     kind = "map"
     key_id: int
     key_type: IcebergType
@@ -355,10 +410,12 @@ class MapType(IcebergType):
 
     @property
     def key_field(self) -> NestedField:
+        """The key, as a required field named `key`."""
         return NestedField(self.key_id, "key", self.key_type, True)
 
     @property
     def value_field(self) -> NestedField:
+        """The value, as a field named `value`."""
         return NestedField(self.value_id, "value", self.value_type, self.value_required)
 
     def children(self) -> tuple[NestedField, ...]:
@@ -370,7 +427,7 @@ class MapType(IcebergType):
     def __str__(self) -> str:
         return f"map<{self.key_type}, {self.value_type}>"
 
-    def model_dump(self) -> Any:
+    def model_dump(self) -> dict[str, Any]:
         return {
             "type": self.kind,
             "key-id": self.key_id,

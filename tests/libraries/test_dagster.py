@@ -28,7 +28,10 @@ def run(settings):
 
 @pytest.mark.parametrize(
     "manager, kind, make",
-    [(PyArrowIcebergIOManager, pa.Table, pa.table), (PandasIcebergIOManager, pd.DataFrame, pd.DataFrame)],
+    [
+        (PyArrowIcebergIOManager, pa.Table, pa.table),
+        (PandasIcebergIOManager, pd.DataFrame, pd.DataFrame),
+    ],
 )
 def test_one_asset_reads_another(run, read, manager, kind, make):
     @asset
@@ -65,7 +68,10 @@ def test_a_daily_partition_replaces_only_its_own_rows(run, read):
 
 
 def test_static_partitions(run, read):
-    @asset(partitions_def=StaticPartitionsDefinition(["eu", "us"]), metadata={"partition_expr": "region"})
+    @asset(
+        partitions_def=StaticPartitionsDefinition(["eu", "us"]),
+        metadata={"partition_expr": "region"},
+    )
     def sales(context) -> pa.Table:
         return pa.table({"region": [context.partition_key]})
 

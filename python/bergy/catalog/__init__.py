@@ -117,10 +117,12 @@ class Catalog(metaclass=_ByType):
 
     @staticmethod
     def table_name_from(identifier: Name) -> str:
+        """The last part of a name."""
         return _parts(identifier)[-1]
 
     @staticmethod
     def namespace_from(identifier: Name) -> Identifier:
+        """All parts of a name but the last."""
         return _parts(identifier)[:-1]
 
     @staticmethod
@@ -149,24 +151,30 @@ class Catalog(metaclass=_ByType):
                 self.drop_namespace(namespace)
 
     def create_namespace(self, namespace: Name, properties: Properties = EMPTY_DICT) -> None:
+        """Raises `NamespaceAlreadyExistsError` if there is one of that name."""
         _core.create_namespace(self._handle, _namespace(namespace), as_properties(properties))
 
     def create_namespace_if_not_exists(
         self, namespace: Name, properties: Properties = EMPTY_DICT
     ) -> None:
+        """Leaves a namespace that is there as it is, with its own properties."""
         with suppress(NamespaceAlreadyExistsError):
             self.create_namespace(namespace, properties)
 
     def drop_namespace(self, namespace: Name) -> None:
+        """Raises `NamespaceNotEmptyError` if anything is in it."""
         _core.drop_namespace(self._handle, _parts(namespace))
 
     def namespace_exists(self, namespace: Name) -> bool:
+        """Whether the catalog has this namespace."""
         return _core.namespace_exists(self._handle, _parts(namespace))
 
     def list_namespaces(self, namespace: Name = ()) -> list[Identifier]:
+        """The namespaces directly within `namespace`, by default those at the top."""
         return _core.list_namespaces(self._handle, _parts(namespace))
 
     def load_namespace_properties(self, namespace: Name) -> dict[str, str]:
+        """Raises `NoSuchNamespaceError` if there is no such namespace."""
         return _core.namespace_properties(self._handle, _parts(namespace))
 
     def update_namespace_properties(
@@ -175,6 +183,7 @@ class Catalog(metaclass=_ByType):
         removals: Iterable[str] | None = None,
         updates: Properties = EMPTY_DICT,
     ) -> PropertiesUpdateSummary:
+        """Sets and removes properties, and tells which of the removals were not there."""
         before = self.load_namespace_properties(namespace)
         keys, values = as_tuple(removals or ()), as_properties(updates)
         _core.update_namespace(self._handle, _parts(namespace), values, keys)
@@ -218,6 +227,7 @@ class Catalog(metaclass=_ByType):
         cluster_by: str | None = None,
         keep_field_ids: bool = False,
     ) -> CreateTableTransaction:
+        """As `create_table`, but the table appears only at the commit, with the steps' rows."""
         definition = _definition(
             schema, location, partition_spec, sort_order, properties, cluster_by, keep_field_ids
         )
@@ -234,6 +244,7 @@ class Catalog(metaclass=_ByType):
             return self.load_table(identifier)
 
     def load_table(self, identifier: Name) -> Table:
+        """The table as it is now. Raises `NoSuchTableError` if there is none."""
         return Table(_core.load_table(self._handle, _parts(identifier)), self)
 
     def register_table(
@@ -312,12 +323,15 @@ class Catalog(metaclass=_ByType):
         return [Client._from_native(client) for client in _core.list_clients(self._handle)]
 
     def table_exists(self, identifier: Name) -> bool:
+        """Whether the catalog has a table of this name."""
         return _core.table_exists(self._handle, _parts(identifier))
 
     def list_tables(self, namespace: Name) -> list[Identifier]:
+        """The full names of the tables directly within the namespace."""
         return _core.list_tables(self._handle, _parts(namespace))
 
     def rename_table(self, from_identifier: Name, to_identifier: Name) -> Table:
+        """Gives the table under its new name. No file is moved."""
         _core.rename_table(self._handle, _parts(from_identifier), _parts(to_identifier))
         return self.load_table(to_identifier)
 
@@ -355,28 +369,35 @@ class Catalog(metaclass=_ByType):
         location: Location | None = None,
         properties: Properties = EMPTY_DICT,
     ) -> View:
+        """Makes a view whose first version is `view_version`. `schema` is as for a table."""
         definition = view_definition(schema, view_version, location, properties)
         return View._of(_core.create_view(self._handle, _parts(identifier), definition))
 
     def load_view(self, identifier: Name) -> View:
+        """The view as it is now. Raises `NoSuchViewError` if there is none."""
         return View._of(_core.load_view(self._handle, _parts(identifier)))
 
     def register_view(self, identifier: Name, metadata_location: Location) -> View:
+        """Names an existing metadata file of a view."""
         return View._of(
             _core.register_view(self._handle, _parts(identifier), os.fspath(metadata_location))
         )
 
     def view_exists(self, identifier: Name) -> bool:
+        """Whether the catalog has a view of this name."""
         return _core.view_exists(self._handle, _parts(identifier))
 
     def list_views(self, namespace: Name) -> list[Identifier]:
+        """The full names of the views directly within the namespace."""
         return _core.list_views(self._handle, _parts(namespace))
 
     def rename_view(self, from_identifier: Name, to_identifier: Name) -> View:
+        """Gives the view under its new name."""
         _core.rename_view(self._handle, _parts(from_identifier), _parts(to_identifier))
         return self.load_view(to_identifier)
 
     def drop_view(self, identifier: Name) -> None:
+        """Removes the view's name from the catalog."""
         _core.drop_view(self._handle, _parts(identifier))
 
     def __reduce__(self) -> tuple[Any, ...]:

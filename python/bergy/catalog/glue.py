@@ -6,4 +6,6 @@ __all__ = ["GlueCatalog"]
 
 
 class GlueCatalog(Catalog):
+    """A catalog whose `type` is `glue`."""
+
     _type = "glue"

@@ -6,4 +6,6 @@ __all__ = ["HadoopCatalog"]
 
 
 class HadoopCatalog(Catalog):
+    """A catalog whose `type` is `hadoop`."""
+
     _type = "hadoop"

@@ -6,4 +6,6 @@ __all__ = ["HiveCatalog"]
 
 
 class HiveCatalog(Catalog):
+    """A catalog whose `type` is `hive`."""
+
     _type = "hive"

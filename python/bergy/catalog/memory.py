@@ -6,4 +6,6 @@ __all__ = ["InMemoryCatalog"]
 
 
 class InMemoryCatalog(Catalog):
+    """A catalog whose `type` is `memory`. Its tables' files go to its `warehouse`."""
+
     _type = "memory"

@@ -6,4 +6,6 @@ __all__ = ["RestCatalog"]
 
 
 class RestCatalog(Catalog):
+    """A catalog whose `type` is `rest`."""
+
     _type = "rest"

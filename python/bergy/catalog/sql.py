@@ -6,4 +6,6 @@ __all__ = ["SqlCatalog"]
 
 
 class SqlCatalog(Catalog):
+    """A catalog whose `type` is `sql`. Its `uri` names the database."""
+
     _type = "sql"

@@ -164,10 +164,12 @@ class _Chain(BooleanExpression):
 
     @property
     def left(self) -> BooleanExpression:
+        """The first term."""
         return as_expression(self._arguments[0])
 
     @property
     def right(self) -> BooleanExpression:
+        """The other terms, joined in the same way."""
         rest = self._arguments[1:]
         return type(self)(*rest) if len(rest) > 1 else as_expression(rest[0])
 
@@ -188,14 +190,16 @@ def _halves(kind: str, terms: list[Any]) -> Any:
 
 
 class And(_Chain):
-    pass
+    """Matches where all terms do."""
 
 
 class Or(_Chain):
-    pass
+    """Matches where any term does."""
 
 
 class Not(BooleanExpression):
+    """Matches where `child` is false, and not where a null makes it unknown."""
+
     def __init__(self, child: Filter) -> None:
         self.child = as_expression(child)
         super().__init__(_core.expr_not(self.child._handle), self.child)
@@ -251,17 +255,23 @@ class UnboundPredicate(BooleanExpression):
 
 
 class UnaryPredicate(UnboundPredicate):
+    """A test of a column that takes no value."""
+
     def __init__(self, term: Reference | str) -> None:
         super().__init__(term, ())
 
 
 class LiteralPredicate(UnboundPredicate):
+    """A comparison of a column with one value."""
+
     def __init__(self, term: Reference | str, literal: Any = None, *, value: Any = None) -> None:
         self.literal = _literal(value if literal is None else literal)
         super().__init__(term, (self.literal,), self.literal.value)
 
 
 class SetPredicate(UnboundPredicate):
+    """A comparison of a column with a set of values."""
+
     def __init__(
         self,
         term: Reference | str,
@@ -275,58 +285,86 @@ class SetPredicate(UnboundPredicate):
 
 
 class IsNull(UnaryPredicate):
+    """The value is null."""
+
     _op = 1
 
 
 class NotNull(UnaryPredicate):
+    """The value is not null."""
+
     _op = 2
 
 
 class IsNaN(UnaryPredicate):
+    """A float or a double is NaN."""
+
     _op = 3
 
 
 class NotNaN(UnaryPredicate):
+    """A float or a double is neither NaN nor null."""
+
     _op = 4
 
 
 class LessThan(LiteralPredicate):
+    """`term < literal`."""
+
     _op = 5
 
 
 class LessThanOrEqual(LiteralPredicate):
+    """`term <= literal`."""
+
     _op = 6
 
 
 class GreaterThan(LiteralPredicate):
+    """`term > literal`."""
+
     _op = 7
 
 
 class GreaterThanOrEqual(LiteralPredicate):
+    """`term >= literal`."""
+
     _op = 8
 
 
 class EqualTo(LiteralPredicate):
+    """`term = literal`."""
+
     _op = 9
 
 
 class NotEqualTo(LiteralPredicate):
+    """`term != literal`, which a null does not match."""
+
     _op = 10
 
 
 class In(SetPredicate):
+    """The value is one of the literals."""
+
     _op = 11
 
 
 class NotIn(SetPredicate):
+    """The value is none of the literals, and is not null."""
+
     _op = 12
 
 
 class StartsWith(LiteralPredicate):
+    """A string starts with the literal, in which no character is special."""
+
     _op = 13
 
 
 class NotStartsWith(LiteralPredicate):
+    """A string does not start with the literal, and is not null."""
+
     _op = 14
 
 
@@ -351,18 +389,26 @@ class SpatialPredicate(UnboundPredicate):
 
 
 class STIntersects(SpatialPredicate):
+    """The row's shape and `shape` have a point in common."""
+
     _op = 16
 
 
 class STWithin(SpatialPredicate):
+    """The row's shape lies within `shape`."""
+
     _op = 17
 
 
 class STContains(SpatialPredicate):
+    """The row's shape contains `shape`."""
+
     _op = 18
 
 
 class STDWithin(SpatialPredicate):
+    """The row's shape is at most `distance` from `shape`. See docs/geospatial.md."""
+
     _op = 19
 
     def __init__(self, term: Reference | str, shape: Any, distance: float) -> None:

@@ -123,4 +123,5 @@ class FileIO:
 
 
 def load_file_io(properties: Properties = EMPTY_DICT, location: str | None = None) -> FileIO:
+    """A `FileIO`, which reaches every kind of storage, so `location` is not needed."""
     return FileIO(properties)

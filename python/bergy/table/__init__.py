@@ -10,6 +10,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from bergy import _arrow, _core
+from bergy._notebook import shown_as_table
 from bergy.exceptions import BergyError, CommitFailedException, NoSuchTableError
 from bergy.expressions import ALWAYS_TRUE, Filter
 from bergy.io import FileIO
@@ -30,6 +31,8 @@ from bergy.table.writer import SharedWriter, Ticket, milliseconds
 from bergy.typedef import EMPTY_DICT, Identifier, Location, Properties
 
 if TYPE_CHECKING:
+    import polars
+
     from bergy.catalog import Catalog
 
 __all__ = [
@@ -87,6 +90,7 @@ class Table(Analyzed, Changes):
         return TableMetadata(_core.table_refresh(self.metadata._handle))
 
     def refresh(self) -> Self:
+        """Moves this object to the table as it is now."""
         self.metadata, self._was_read = self._latest(), False
         return self
 
@@ -205,10 +209,12 @@ class Table(Analyzed, Changes):
 
     @property
     def inspect(self) -> InspectTable:
+        """The metadata tables, such as `inspect.files()`."""
         return InspectTable(self)
 
     @property
     def maintenance(self) -> MaintenanceTable:
+        """Compaction, expiry, the removal of orphans, and checks."""
         return MaintenanceTable(self)
 
     def scan(
@@ -262,9 +268,10 @@ class Table(Analyzed, Changes):
             from_snapshot_id_exclusive
         )
 
-    def to_polars(self) -> Any:
+    def to_polars(self) -> "polars.LazyFrame":
         """A `polars.LazyFrame`."""
-        return self.scan().to_lazy_polars()
+        frame: polars.LazyFrame = self.scan().to_lazy_polars()
+        return frame
 
     def write_data_files(self, df: Any, *, truncate_timestamps: bool = False) -> list[DataFile]:
         """Writes the table's files and commits nothing; see `update_snapshot`."""
@@ -290,6 +297,7 @@ class Table(Analyzed, Changes):
         return (self.name(), self.metadata_location) == (other.name(), other.metadata_location)
 
 
+@shown_as_table
 class CopyReport(NamedTuple):
     """As `bergy_copy_report`. After a dry run there is no `table`."""
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 from bergy import _arrow, _core
+from bergy._notebook import shown_as_table
 from bergy._optional import is_instance
 from bergy._settings import warn_of_unknown
 from bergy.expressions import ALWAYS_TRUE, BooleanExpression, Filter, as_expression
@@ -35,6 +36,7 @@ class _UpsertCounts(NamedTuple):
     rows_inserted: int = 0
 
 
+@shown_as_table
 class UpsertResult(_UpsertCounts):
     """`snapshot_id` and `is_repeat` are as in a `ChangeReport`, and are no items of the tuple."""
 
@@ -171,6 +173,7 @@ class Changes(Target):
         once: str | None = None,
         if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
+        """Adds the rows of `df`, in one snapshot."""
         if _arrow.is_dask(df):
             return self._write_by_dask(
                 df,
@@ -522,14 +525,17 @@ class Changes(Target):
     def update_snapshot(
         self, snapshot_properties: Properties = EMPTY_DICT, branch: str | None = MAIN_BRANCH
     ) -> UpdateSnapshot:
+        """Starts a snapshot that adds or removes whole data files."""
         return UpdateSnapshot(self, change_options(snapshot_properties, branch))
 
     def manage_snapshots(self) -> ManageSnapshots:
+        """Starts a change of branches and tags."""
         return ManageSnapshots(self)
 
     def update_schema(
         self, allow_incompatible_changes: bool = False, case_sensitive: bool = True
     ) -> UpdateSchema:
+        """Starts a change of columns."""
         return UpdateSchema(self, allow_incompatible_changes, case_sensitive)
 
     def rewrite_column(
@@ -565,9 +571,11 @@ class Changes(Target):
         )
 
     def update_spec(self, case_sensitive: bool = True) -> UpdateSpec:
+        """Starts a change of the partition spec, for the files written from now on."""
         return UpdateSpec(self, case_sensitive)
 
     def update_sort_order(self, case_sensitive: bool = True) -> UpdateSortOrder:
+        """Starts a new sort order, for the files written from now on."""
         return UpdateSortOrder(self, case_sensitive)
 
     def update_statistics(self) -> UpdateStatistics:
@@ -580,16 +588,19 @@ class Changes(Target):
         return self
 
     def upgrade_table_version(self, format_version: int) -> Self:
+        """Moves the table to a later format version. There is no way back."""
         self._apply(_core.upgrade, format_version)
         return self
 
     def set_properties(self, properties: Properties = EMPTY_DICT, **kwargs: Any) -> Self:
+        """Sets table properties, from a mapping or from keywords."""
         updates = as_properties({**properties, **kwargs})
         warn_of_unknown(updates, stacklevel=2, of_table=True)
         self._apply(_core.transaction_set_properties, updates, ())
         return self
 
     def remove_properties(self, *removals: str) -> Self:
+        """Removes these table properties."""
         self._apply(_core.transaction_set_properties, {}, removals)
         return self
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple, Self, TypedDict, Unpack
 
 from bergy import _core
+from bergy._notebook import shown_as_table
 from bergy._values import zoned_milliseconds
 from bergy.table.describe import Described
 from bergy.table.landing import adopt
@@ -15,6 +16,8 @@ __all__ = ["CleanupOptions", "CleanupReport", "ExpireSnapshots"]
 
 
 class CleanupOptions(TypedDict, total=False):
+    """The options of each call that deletes files. A dry run only reports."""
+
     dry_run: bool
     outside_locations: bool
     """Also delete outside the table's own folders, where imported originals lie."""
@@ -24,6 +27,7 @@ class CleanupOptions(TypedDict, total=False):
     """Deletes a file, in place of the table's storage."""
 
 
+@shown_as_table
 class CleanupReport(NamedTuple):
     """What was done, or in a dry run would be."""
 
@@ -69,9 +73,11 @@ class ExpireSnapshots:
         self._keeps_files = False
 
     def by_id(self, snapshot_id: int | str) -> Self:
+        """Expires this snapshot."""
         return self.by_ids([snapshot_id])
 
     def by_ids(self, snapshot_ids: Iterable[int | str]) -> Self:
+        """Expires these snapshots."""
         resolve = self._table.metadata._id_of
         ids = (resolve(one) if isinstance(one, str) else one for one in as_tuple(snapshot_ids))
         self._ids = [*(self._ids or ()), *ids]
@@ -83,6 +89,7 @@ class ExpireSnapshots:
         return self
 
     def retain_last(self, count: int) -> Self:
+        """Keeps at least this many of a branch's latest snapshots, however old."""
         if count < 1:
             raise ValueError("at least 1 snapshot must be retained")
         self._retain_last = count

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from bergy import _core
+from bergy._notebook import shown_as_table
 from bergy.io import FileIO
 from bergy.table.describe import Described
 from bergy.table.landing import adopt
@@ -13,6 +14,7 @@ from bergy.typedef import EMPTY_DICT, Properties
 __all__ = ["Compaction", "CompactionGroup", "CompactionTask", "RewriteReport"]
 
 
+@shown_as_table
 class RewriteReport(NamedTuple):
     """Of the data files, delete files or manifests that were replaced, and their successors."""
 
@@ -62,12 +64,15 @@ class CompactionTask:
 
 
 class Compaction:
+    """A plan. Each of its `groups` is a set of files that is rewritten together."""
+
     def __init__(self, table: Described, handle: "_core.Handle") -> None:
         self._table = table
         self._handle = handle
         self.groups = [CompactionGroup(*group) for group in _core.compaction_groups(handle)]
 
     def run(self) -> RewriteReport:
+        """Rewrites the groups in this process, and commits."""
         return conclude(self._table, lambda: _core.compaction_run(self._handle))
 
     def tasks(self, storage_options: Properties = EMPTY_DICT) -> list[CompactionTask]:

@@ -1,10 +1,10 @@
 """What a table's metadata says, as methods of the table and as text for people."""
 
-from datetime import UTC, datetime
 from functools import cached_property
 
 from bergy import _core
 from bergy._mapping import NameMapping
+from bergy._notebook import html_table
 from bergy.io import FileIO
 from bergy.partitioning import PartitionSpec
 from bergy.schema import Schema
@@ -23,72 +23,93 @@ class Described:
 
     @cached_property
     def io(self) -> FileIO:
+        """The table's storage, with whatever its catalog granted for it."""
         return FileIO._of_table(self.metadata._handle)
 
     def name(self) -> Identifier:
+        """The parts of its name in the catalog."""
         return self.metadata._name or ("static-table", self.metadata_location)
 
     @property
     def metadata_location(self) -> str:
+        """The metadata file of this version."""
         return self.metadata._file
 
     @property
     def format_version(self) -> int:
+        """The table's format: 1, 2 or 3."""
         return self.metadata.format_version
 
     @property
     def properties(self) -> dict[str, str]:
+        """The table's properties. Change them with `set_properties`."""
         return self.metadata.properties
 
     @property
     def last_sequence_number(self) -> int:
+        """The highest sequence number that a snapshot has had."""
         return self.metadata.last_sequence_number
 
     def location(self) -> str:
+        """The table's folder."""
         return self.metadata.location
 
     def last_partition_id(self) -> int:
+        """The highest id that a partition field has had."""
         return self.metadata.last_partition_id
 
     def schema(self) -> Schema:
+        """The current schema."""
         return self.metadata.schema()
 
     def schemas(self) -> dict[int, Schema]:
+        """Every schema that the table keeps, by id."""
         return {schema.schema_id: schema for schema in self.metadata.schemas}
 
     def spec(self) -> PartitionSpec:
+        """The partition spec of new files."""
         return self.metadata.spec()
 
     def specs(self) -> dict[int, PartitionSpec]:
+        """Every partition spec that the table keeps, by id."""
         return self.metadata.specs()
 
     def sort_order(self) -> SortOrder:
+        """The order that new files are sorted by."""
         return self.metadata.sort_order()
 
     def sort_orders(self) -> dict[int, SortOrder]:
+        """Every sort order that the table keeps, by id."""
         return {order.order_id: order for order in self.metadata.sort_orders}
 
     def current_snapshot(self) -> Snapshot | None:
+        """The head of `main`, or None if the table has never had rows."""
         return self.metadata.current_snapshot()
 
     def snapshots(self) -> list[Snapshot]:
+        """Every snapshot that is kept, oldest first."""
         return self.metadata.snapshots
 
     def snapshot_by_id(self, snapshot_id: int) -> Snapshot | None:
+        """The snapshot with this id, if it is kept."""
         return self.metadata.snapshot_by_id(snapshot_id)
 
     def snapshot_by_name(self, name: str) -> Snapshot | None:
+        """The snapshot that a branch or tag is at, if there is one of that name."""
         return self.metadata.snapshot_by_name(name)
 
     def snapshot_as_of_timestamp(
         self, timestamp_ms: int, inclusive: bool = True
     ) -> Snapshot | None:
+        """The snapshot that was current then, if it is kept."""
         return self.metadata.snapshot_as_of_timestamp(timestamp_ms, inclusive)
 
     def history(self) -> list[SnapshotLogEntry]:
+        """The snapshots that have been current, oldest first."""
         return self.metadata.snapshot_log
 
     def refs(self) -> dict[str, SnapshotRef]:
+        """The branches and tags, by name."""
         return self.metadata.refs
 
     def name_mapping(self) -> NameMapping | None:
@@ -110,8 +131,7 @@ class Described:
             "snapshot": "none",
         }
         if snapshot is not None:
-            made = datetime.fromtimestamp(snapshot.timestamp_ms // 1000, UTC)
-            facts["snapshot"] = f"{snapshot.snapshot_id}, of {made:%Y-%m-%d %H:%M:%S} UTC"
+            facts["snapshot"] = f"{snapshot.snapshot_id}, of {snapshot._time_text()}"
             facts["rows"] = _rows_after_deletes(snapshot)
             for label, key in (
                 ("records", "total-records"),
@@ -130,22 +150,8 @@ class Described:
         return f"{self._title()}(\n{columns}\n){facts}"
 
     def _repr_html_(self) -> str:
-        columns = (
-            (
-                str(field.field_id),
-                field.name,
-                str(field.field_type),
-                "required" * field.required,
-                field.doc or "",
-            )
-            for field in self.schema().fields
-        )
-        return (
-            f"<strong>{_escape(self._title())}</strong>"
-            f"<table>{''.join(_html_row('td', fact) for fact in self._facts().items())}</table>"
-            f"<table>{_html_row('th', ('id', 'column', 'type', '', 'comment'))}"
-            f"{''.join(_html_row('td', column) for column in columns)}</table>"
-        )
+        facts = html_table(self._facts().items(), title=self._title())
+        return facts + self.schema()._repr_html_()
 
 
 def _rows_after_deletes(snapshot: Snapshot) -> str:
@@ -159,14 +165,3 @@ def _rows_after_deletes(snapshot: Snapshot) -> str:
     if keys == "0" and positions.isdecimal() and int(positions) <= int(records):
         return f"about {int(records) - int(positions)}; scan().count() is exact"
     return f"at most {records}; scan().count() is exact"
-
-
-def _escape(text: str) -> str:
-    from html import escape
-
-    return escape(text)
-
-
-def _html_row(tag: str, cells: tuple[str, ...]) -> str:
-    inner = "".join(f'<{tag} style="text-align: left">{_escape(cell)}</{tag}>' for cell in cells)
-    return f"<tr>{inner}</tr>"

@@ -10,6 +10,8 @@ from bergy.expressions import ALWAYS_TRUE, Filter, as_expression
 from bergy.typedef import as_tuple
 
 if TYPE_CHECKING:
+    import pyarrow
+
     from bergy.table import Table
 
 __all__ = ["InspectTable"]
@@ -44,7 +46,7 @@ class InspectTable:
             scan._origin(),
         )
 
-    def schema(self) -> Any:
+    def schema(self) -> "pyarrow.Table":
         """The table's current columns, nested ones included, a row for each."""
         schema = self.tbl.schema()
         fields = sorted((field_id, *found) for field_id, found in schema._by_id.items())
@@ -64,7 +66,8 @@ class InspectTable:
         snapshot_id: int | str | None = None,
         row_filter: Filter = ALWAYS_TRUE,
         case_sensitive: bool = True,
-    ) -> Any:
+    ) -> "pyarrow.Table":
+        """A row for each partition, with the counts of its rows and files."""
         return self.scan(
             "partitions",
             row_filter=row_filter,
@@ -72,47 +75,62 @@ class InspectTable:
             case_sensitive=case_sensitive,
         ).to_arrow()
 
-    def entries(self, snapshot_id: int | str | None = None) -> Any:
+    def entries(self, snapshot_id: int | str | None = None) -> "pyarrow.Table":
+        """A row for each entry of the snapshot's manifests."""
         return self.scan("entries", snapshot_id=snapshot_id).to_arrow()
 
-    def files(self, snapshot_id: int | str | None = None) -> Any:
+    def files(self, snapshot_id: int | str | None = None) -> "pyarrow.Table":
+        """A row for each data file and delete file of the snapshot."""
         return self.scan("files", snapshot_id=snapshot_id).to_arrow()
 
-    def data_files(self, snapshot_id: int | str | None = None) -> Any:
+    def data_files(self, snapshot_id: int | str | None = None) -> "pyarrow.Table":
+        """A row for each data file of the snapshot, with its metrics."""
         return self.scan("data_files", snapshot_id=snapshot_id).to_arrow()
 
-    def delete_files(self, snapshot_id: int | str | None = None) -> Any:
+    def delete_files(self, snapshot_id: int | str | None = None) -> "pyarrow.Table":
+        """A row for each delete file of the snapshot."""
         return self.scan("delete_files", snapshot_id=snapshot_id).to_arrow()
 
-    def position_deletes(self, snapshot_id: int | str | None = None) -> Any:
+    def position_deletes(self, snapshot_id: int | str | None = None) -> "pyarrow.Table":
+        """A row for each position that the snapshot's delete files name."""
         return self.scan("position_deletes", snapshot_id=snapshot_id).to_arrow()
 
-    def manifests(self, snapshot_id: int | str | None = None) -> Any:
+    def manifests(self, snapshot_id: int | str | None = None) -> "pyarrow.Table":
+        """A row for each manifest of the snapshot."""
         return self.scan("manifests", snapshot_id=snapshot_id).to_arrow()
 
-    def snapshots(self) -> Any:
+    def snapshots(self) -> "pyarrow.Table":
+        """A row for each snapshot that is kept."""
         return self.scan("snapshots").to_arrow()
 
-    def history(self) -> Any:
+    def history(self) -> "pyarrow.Table":
+        """A row for each time that a snapshot became current."""
         return self.scan("history").to_arrow()
 
-    def refs(self) -> Any:
+    def refs(self) -> "pyarrow.Table":
+        """A row for each branch and tag."""
         return self.scan("refs").to_arrow()
 
-    def metadata_log_entries(self) -> Any:
+    def metadata_log_entries(self) -> "pyarrow.Table":
+        """A row for each metadata file in the table's log."""
         return self.scan("metadata_log_entries").to_arrow()
 
-    def all_manifests(self) -> Any:
+    def all_manifests(self) -> "pyarrow.Table":
+        """As `manifests`, of every snapshot."""
         return self.scan("all_manifests").to_arrow()
 
-    def all_entries(self) -> Any:
+    def all_entries(self) -> "pyarrow.Table":
+        """As `entries`, of every snapshot."""
         return self.scan("all_entries").to_arrow()
 
-    def all_files(self) -> Any:
+    def all_files(self) -> "pyarrow.Table":
+        """As `files`, of every snapshot."""
         return self.scan("all_files").to_arrow()
 
-    def all_data_files(self) -> Any:
+    def all_data_files(self) -> "pyarrow.Table":
+        """As `data_files`, of every snapshot."""
         return self.scan("all_data_files").to_arrow()
 
-    def all_delete_files(self) -> Any:
+    def all_delete_files(self) -> "pyarrow.Table":
+        """As `delete_files`, of every snapshot."""
         return self.scan("all_delete_files").to_arrow()

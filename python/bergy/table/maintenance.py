@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, Unpack
 
 from bergy import _core
+from bergy._notebook import shown_as_table
 from bergy.expressions import Filter, as_expression
 from bergy.table.cleanup import (
     CleanupOptions,
@@ -58,12 +59,17 @@ class CompactionOptions(TypedDict, total=False):
 
 
 class Fault(NamedTuple):
+    """What is wrong with a file, and a snapshot that needs it."""
+
     snapshot_id: int
     location: str
     message: str
 
 
+@shown_as_table
 class Verification(NamedTuple):
+    """The faults that were found, and how much was checked."""
+
     faults: list[Fault]
     newest_sound_snapshot_id: int | None
     snapshots: int
@@ -74,6 +80,8 @@ class Verification(NamedTuple):
 
 
 class Advice(NamedTuple):
+    """A command that would help the table, and why."""
+
     command: str
     reason: str
 
@@ -86,7 +94,10 @@ class RowCount(NamedTuple):
     exact: bool
 
 
+@shown_as_table
 class MetadataSize(NamedTuple):
+    """The number and the bytes of each kind of file in a table's metadata folder."""
+
     metadata_files: int
     metadata_file_bytes: int
     manifest_lists: int
@@ -110,6 +121,8 @@ def compaction_arguments(options: CompactionOptions) -> dict[str, Any]:
 
 
 class MaintenanceTable:
+    """What `table.maintenance` gives. A call that commits brings the table up to date."""
+
     def __init__(self, tbl: "Table") -> None:
         self.tbl = tbl
 
@@ -139,16 +152,19 @@ class MaintenanceTable:
         return self.plan_compaction(**options).run()
 
     def rewrite_deletes(self, *, branch: str | None = None) -> RewriteReport:
+        """Merges delete files, and drops the deletes that no longer apply."""
         return conclude(self.tbl, lambda: _core.rewrite_deletes(self._handle, branch))
 
     def rewrite_manifests(
         self, *, branch: str | None = None, target_bytes: int | None = None
     ) -> RewriteReport:
+        """Regroups the branch's files in manifests of about `target_bytes`."""
         return conclude(
             self.tbl, lambda: _core.rewrite_manifests(self._handle, branch, target_bytes)
         )
 
     def expire_snapshots(self) -> ExpireSnapshots:
+        """Starts an expiry, whose `commit()` also deletes files."""
         return ExpireSnapshots(self.tbl)
 
     def remove_orphan_files(
@@ -203,6 +219,7 @@ class MaintenanceTable:
         return MetadataSize(*_core.table_measure_metadata(self._handle))
 
     def advice(self) -> list[Advice]:
+        """What would make the table smaller or quicker. It changes nothing."""
         return [Advice(*item) for item in _core.table_advise(self._handle)]
 
     def report(self, path: Location | None = None) -> str:

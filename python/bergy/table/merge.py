@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from bergy import _core
+from bergy._notebook import shown_as_table
 from bergy.expressions import Filter, as_expression
 from bergy.expressions.literals import literal
 from bergy.table.update import ChangeReport
@@ -54,6 +55,7 @@ class Clause(NamedTuple):
     except_columns: tuple[str, ...]
 
 
+@shown_as_table
 class MergeResult(NamedTuple):
     """What a merge did. The first three counts take in the clauses by source.
 

@@ -13,7 +13,7 @@ from bergy.partitioning import PartitionField, PartitionSpec
 from bergy.schema import Schema
 from bergy.table.properties import TableProperties
 from bergy.table.refs import SnapshotRef
-from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry
+from bergy.table.snapshots import MetadataLogEntry, Snapshot, SnapshotLogEntry, Snapshots
 from bergy.table.sorting import SortField, SortOrder
 from bergy.table.statistics_files import PartitionStatisticsFile, StatisticsFile
 
@@ -57,14 +57,17 @@ class TableMetadata:
 
     @cached_property
     def table_uuid(self) -> UUID | None:
+        """None for a format 1 table that has none."""
         return UUID(self._uuid) if self._uuid else None
 
     @cached_property
     def schemas(self) -> list[Schema]:
+        """Every schema that is kept."""
         return list(map(Schema._from_native, self._list("schemas")))
 
     @cached_property
     def partition_specs(self) -> list[PartitionSpec]:
+        """Every partition spec that is kept."""
         return [
             PartitionSpec(*starmap(PartitionField, fields), spec_id=spec_id)
             for spec_id, fields in self._list("partition-specs")
@@ -72,6 +75,7 @@ class TableMetadata:
 
     @cached_property
     def sort_orders(self) -> list[SortOrder]:
+        """Every sort order that is kept."""
         return [
             SortOrder(*starmap(SortField, fields), order_id=order_id)
             for order_id, fields in self._list("sort-orders")
@@ -79,21 +83,24 @@ class TableMetadata:
 
     @cached_property
     def snapshots(self) -> list[Snapshot]:
+        """Every snapshot that is kept, oldest first."""
         known = self._snapshots_by_id
-        return [
-            known.setdefault(parts[0], self._snapshot(parts)) for parts in self._list("snapshots")
-        ]
+        listed = self._list("snapshots")
+        return Snapshots(known.setdefault(parts[0], self._snapshot(parts)) for parts in listed)
 
     @cached_property
     def snapshot_log(self) -> list[SnapshotLogEntry]:
+        """The snapshots that have been current, oldest first."""
         return list(starmap(SnapshotLogEntry, self._list("snapshot-log")))
 
     @cached_property
     def metadata_log(self) -> list[MetadataLogEntry]:
+        """The earlier metadata files, oldest first."""
         return list(starmap(MetadataLogEntry, self._list("metadata-log")))
 
     @cached_property
     def refs(self) -> dict[str, SnapshotRef]:
+        """The branches and tags, by name."""
         return {name: SnapshotRef(*parts) for name, parts in self._list("refs")}
 
     @property
@@ -121,27 +128,35 @@ class TableMetadata:
         return Schema._from_native(_core.table_schema(self._handle))
 
     def schema(self) -> Schema:
+        """The current schema."""
         return self._schema
 
     def schema_by_id(self, schema_id: int | None) -> Schema | None:
+        """The schema with this id, if it is kept."""
         return next((schema for schema in self.schemas if schema.schema_id == schema_id), None)
 
     def spec(self) -> PartitionSpec:
+        """The partition spec of new files."""
         return self.specs()[self.default_spec_id]
 
     def specs(self) -> dict[int, PartitionSpec]:
+        """Every partition spec that is kept, by id."""
         return {spec.spec_id: spec for spec in self.partition_specs}
 
     def sort_order(self) -> SortOrder:
+        """The order that new files are sorted by."""
         return self.sort_order_by_id(self.default_sort_order_id) or SortOrder(order_id=0)
 
     def sort_order_by_id(self, sort_order_id: int) -> SortOrder | None:
+        """The sort order with this id, if it is kept."""
         return next((order for order in self.sort_orders if order.order_id == sort_order_id), None)
 
     def current_snapshot(self) -> Snapshot | None:
+        """The head of `main`, or None if the table has never had rows."""
         return self.snapshot_by_id(self.current_snapshot_id)
 
     def snapshot_by_id(self, snapshot_id: int | None) -> Snapshot | None:
+        """The snapshot with this id, if it is kept."""
         known = self._snapshots_by_id
         if snapshot_id is not None and snapshot_id not in known:
             if parts := _core.table_find_snapshot(self._handle, snapshot_id):
@@ -158,6 +173,7 @@ class TableMetadata:
         return snapshot
 
     def snapshot_by_name(self, name: str) -> Snapshot | None:
+        """The snapshot that a branch or tag is at, if there is one of that name."""
         return self.snapshot_by_id(self.refs[name].snapshot_id) if name in self.refs else None
 
     def snapshot_as_of_timestamp(
@@ -175,6 +191,7 @@ class TableMetadata:
         return text if indent is None else json.dumps(json.loads(text), indent=indent)
 
     def model_dump(self) -> dict[str, Any]:
+        """The table spec's JSON, as Python values."""
         return dict(json.loads(self.model_dump_json()))
 
     @classmethod

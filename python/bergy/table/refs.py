@@ -11,6 +11,8 @@ MAIN_BRANCH = "main"
 
 
 class SnapshotRefType(StrEnum):
+    """A branch moves with each write to it, and a tag stays."""
+
     BRANCH = "branch"
     TAG = "tag"
 
@@ -19,6 +21,8 @@ class SnapshotRefType(StrEnum):
 
 
 class SnapshotRef(Model):
+    """A branch or a tag, with its retention. A setting that is None is the table's."""
+
     snapshot_id: int
     snapshot_ref_type: SnapshotRefType
     min_snapshots_to_keep: int | None
@@ -46,7 +50,7 @@ class SnapshotRef(Model):
     def _arguments(self) -> list[str]:
         return [f"{name}={value!r}" for name, value in self._attributes().items()]
 
-    def model_dump(self) -> Any:
-        members = super().model_dump()
+    def model_dump(self) -> dict[str, Any]:
+        members = self._members()
         members["type"] = members.pop("snapshot-ref-type")
         return members

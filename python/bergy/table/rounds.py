@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Literal, NamedTuple, Self, get_args
 
 from bergy import _core
+from bergy._notebook import shown_as_table
 from bergy.typedef import Identifier
 
 __all__ = ["JobReport", "MaintenanceReport", "Outcome"]
@@ -29,6 +30,7 @@ class JobReport(NamedTuple):
     bytes_deleted: int
 
 
+@shown_as_table
 class MaintenanceReport(NamedTuple):
     """`jobs` goes by the jobs' names, and is empty if the table was not looked into."""
 

@@ -3,11 +3,13 @@
 import json
 import warnings
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from enum import Enum, StrEnum
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bergy._model import Model
+from bergy._notebook import html_table
 from bergy.io import FileIO
 from bergy.manifest import ManifestFile, manifests_of
 
@@ -30,8 +32,12 @@ __all__ = [
     "latest_ancestor_before_timestamp",
 ]
 
+T = TypeVar("T")
+
 
 class Operation(Enum):
+    """What a snapshot did. `REPLACE` changed files, but no row."""
+
     APPEND = "append"
     REPLACE = "replace"
     OVERWRITE = "overwrite"
@@ -55,13 +61,14 @@ class Summary(Mapping[str, Any]):
         self.operation = Operation(operation or "overwrite")
         self.additional_properties = data
 
-    def _items(self) -> dict[str, Any]:
+    def _items(self) -> dict[str, Operation | str]:
         return {"operation": self.operation, **self.additional_properties}
 
     def __getitem__(self, key: str) -> Any:
         return self.get(key)
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str, default: T | None = None) -> Operation | str | T | None:
+        """The value of a key. Only that of `operation` is not text."""
         return self._items().get(key, default)
 
     def __contains__(self, key: object) -> bool:
@@ -92,6 +99,8 @@ class Summary(Mapping[str, Any]):
 
 
 class Snapshot(Model):
+    """The table's rows after one commit."""
+
     snapshot_id: int
     parent_snapshot_id: int | None
     sequence_number: int
@@ -148,6 +157,20 @@ class Snapshot(Model):
     def _note(self, key: str) -> str | None:
         return self.summary.additional_properties.get(key) if self.summary else None
 
+    def _time_text(self) -> str:
+        return f"{datetime.fromtimestamp(self.timestamp_ms // 1000, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "committed": self._time_text(),
+            "parent": self.parent_snapshot_id,
+            "sequence number": self.sequence_number,
+            "schema": self.schema_id,
+        }
+        known = [(label, str(fact)) for label, fact in facts.items() if fact is not None]
+        summary = self.summary.model_dump().items() if self.summary else ()
+        return html_table([*known, *summary], title=f"Snapshot {self.snapshot_id}")
+
     def __hash__(self) -> int:
         return hash(self.snapshot_id)
 
@@ -158,7 +181,31 @@ class Snapshot(Model):
         return f"{operation}id={self.snapshot_id}{parent}{schema}"
 
 
+class Snapshots(list[Snapshot]):
+    """A list that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        shown = self[-20:]
+        rows = (
+            (
+                str(one.snapshot_id),
+                one._time_text(),
+                one.summary.operation.value if one.summary else "",
+                one._note("added-records") or "",
+                one._note("deleted-records") or "",
+            )
+            for one in shown
+        )
+        header = "snapshot", "committed", "operation", "records added", "records deleted"
+        title = (
+            f"The last {len(shown)} of {len(self):,} snapshots" if len(shown) < len(self) else ""
+        )
+        return html_table(rows, header, title)
+
+
 class SnapshotLogEntry(Model):
+    """When a snapshot became the current one."""
+
     snapshot_id: int
     timestamp_ms: int
 
@@ -167,6 +214,8 @@ class SnapshotLogEntry(Model):
 
 
 class MetadataLogEntry(Model):
+    """An earlier metadata file, and when it was written."""
+
     metadata_file: str
     timestamp_ms: int
 

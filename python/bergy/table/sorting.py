@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import Any
+from typing import Any, Self
 
 from bergy._model import Model, with_fields_first
 from bergy.partitioning import bracketed, check_source, with_source_id
@@ -30,16 +30,22 @@ class _Keyword(Enum):
 
 
 class SortDirection(_Keyword):
+    """Ascending or descending."""
+
     ASC = "asc"
     DESC = "desc"
 
 
 class NullOrder(_Keyword):
+    """Where nulls are sorted to."""
+
     NULLS_FIRST = "nulls-first"
     NULLS_LAST = "nulls-last"
 
 
 class SortField(Model):
+    """A transform of the column `source_id`. By default, nulls count as the least values."""
+
     source_id: int
     transform: Transform[Any, Any]
     direction: SortDirection
@@ -58,7 +64,7 @@ class SortField(Model):
         self._set(direction=direction, null_order=NullOrder(null_order or usual))
 
     @classmethod
-    def model_validate(cls, data: Any) -> Any:
+    def model_validate(cls, data: Any) -> Self:
         return data if isinstance(data, cls) else super().model_validate(with_source_id(data))
 
     def __str__(self) -> str:
@@ -68,6 +74,8 @@ class SortField(Model):
 
 
 class SortOrder(Model):
+    """The fields that a file's rows are sorted by, the weightiest first."""
+
     order_id: int
     fields: tuple[SortField, ...]
 
@@ -80,6 +88,7 @@ class SortOrder(Model):
 
     @property
     def is_unsorted(self) -> bool:
+        """Whether it has no fields."""
         return not self.fields
 
     def check_compatible(self, schema: Schema) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from bergy import _core
+from bergy._notebook import shown_as_table
 from bergy.table.describe import Described
 from bergy.table.landing import adopt
 from bergy.table.statistics_files import BlobMetadata, PartitionStatisticsFile, StatisticsFile
@@ -12,6 +13,7 @@ from bergy.typedef import as_tuple
 __all__ = ["BlobMetadata", "PartitionStatisticsFile", "StatisticsFile", "StatisticsReport"]
 
 
+@shown_as_table
 class StatisticsReport(NamedTuple):
     """As `bergy_statistics_report`. `snapshot_id` is None for a table that has no snapshot."""
 

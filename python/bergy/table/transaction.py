@@ -65,11 +65,13 @@ class Transaction(Changes):
         return RewriteReport._from_native(report)
 
     def rewrite_deletes(self, *, branch: str | None = None) -> RewriteReport:
+        """As `table.maintenance.rewrite_deletes`, of the files after the steps so far."""
         return RewriteReport._from_native(self._apply(_core.transaction_rewrite_deletes, branch))
 
     def rewrite_manifests(
         self, *, branch: str | None = None, target_bytes: int | None = None
     ) -> RewriteReport:
+        """As `table.maintenance.rewrite_manifests`, after the steps so far."""
         report = self._apply(_core.transaction_rewrite_manifests, branch, target_bytes)
         return RewriteReport._from_native(report)
 

@@ -74,44 +74,56 @@ class View:
         return cls._of(_core.view_open(FileIO(properties)._handle, os.fspath(metadata_location)))
 
     def name(self) -> Identifier:
+        """The parts of its name in the catalog."""
         return self._identifier
 
     def uuid(self) -> UUID:
+        """The view's UUID, which a rename keeps."""
         return UUID(self.metadata.view_uuid)
 
     def location(self) -> str:
+        """The folder of the view's metadata."""
         return self.metadata.location
 
     @property
     def properties(self) -> dict[str, str]:
+        """The view's properties. Change them with `set_properties`."""
         return self.metadata.properties
 
     def schema(self) -> Schema:
+        """The columns of the current version."""
         return self.schemas()[self.current_version().schema_id]
 
     def schemas(self) -> dict[int, Schema]:
+        """Every schema that the view keeps, by id."""
         return {schema.schema_id: schema for schema in self.metadata.schemas}
 
     @property
     def versions(self) -> list[ViewVersion]:
+        """Every version that is kept."""
         return self.metadata.versions
 
     def version(self, version_id: int) -> ViewVersion | None:
+        """The version with this id, if it is kept."""
         return next((one for one in self.versions if one.version_id == version_id), None)
 
     def current_version(self) -> ViewVersion:
+        """The version that queries use."""
         return next(
             one for one in self.versions if one.version_id == self.metadata.current_version_id
         )
 
     def history(self) -> list[ViewHistoryEntry]:
+        """The versions that have been current, oldest first."""
         return self.metadata.version_log
 
     def sql_for(self, dialect: str) -> SQLViewRepresentation | None:
+        """The current version's query in this dialect, if it has one."""
         queries = self.current_version().representations
         return next((one for one in queries if one.dialect.lower() == dialect.lower()), None)
 
     def refresh(self) -> Self:
+        """Moves this object to the view as it is now."""
         return self._show(_core.view_refresh(self._handle))
 
     def replace(
@@ -126,13 +138,16 @@ class View:
         return self._commit(_core.view_replace, definition)
 
     def set_current_version(self, version_id: int) -> Self:
+        """Commits a return to a version that is kept."""
         return self._commit(_core.view_set_version, version_id)
 
     def set_properties(self, properties: Properties = EMPTY_DICT, **kwargs: Any) -> Self:
+        """Commits properties, from a mapping or from keywords."""
         updates = as_properties({**properties, **kwargs})
         return self._commit(_core.view_update_properties, updates, ())
 
     def remove_properties(self, *removals: str) -> Self:
+        """Commits the removal of these properties."""
         return self._commit(_core.view_update_properties, {}, removals)
 
     def __eq__(self, other: object) -> bool:

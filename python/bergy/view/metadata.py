@@ -11,6 +11,8 @@ __all__ = ["SQLViewRepresentation", "ViewHistoryEntry", "ViewMetadata", "ViewVer
 
 
 class SQLViewRepresentation(Model):
+    """A view's query in one engine's dialect."""
+
     type: str
     sql: str
     dialect: str
@@ -54,6 +56,8 @@ class ViewVersion(Model):
 
 
 class ViewHistoryEntry(Model):
+    """When a version became the current one."""
+
     timestamp_ms: int
     version_id: int
 
@@ -62,6 +66,8 @@ class ViewHistoryEntry(Model):
 
 
 class ViewMetadata(Model):
+    """A view at one moment."""
+
     view_uuid: str
     format_version: int
     location: str

@@ -321,6 +321,7 @@ def test_an_inverted_filter_matches_what_its_negation_does(table):
 def test_a_filter_that_deletes_nothing_warns(table, recwarn):
     table.delete("id = 1", once="key")
     table.delete("id = 1", once="key")
+    table.overwrite(ROWS, "id = 2")
     table.delete()
     table.overwrite(ROWS)
     assert not recwarn.list

@@ -11,7 +11,7 @@ static void a_manifests_entries_outlive_its_list(void **state)
 
     (void)state;
     test_create((struct test_definition){ .columns = "id long", .partition_by = "bucket(1, id)" });
-    int64_t id = test_append("7\n9");
+    int64_t id = test_append("[[7],[9]]");
     assert_int_equal(bergy_table_manifests(test_latest(), 5, &manifests, NULL), BERGY_NOT_FOUND);
     assert_ok(bergy_table_manifests(test_latest(), id, &manifests, &test_error));
     assert_true(bergy_manifests_at(manifests, 0, &manifest));
@@ -55,18 +55,18 @@ static void values_are_transformed(void **state)
 
 static void rows_are_transformed(void **state)
 {
-    static const char *const cases[][2] = { { "identity", "-1\n34" },
-                                            { "truncate[10]", "-10\n30" },
-                                            { "void", "null\nnull" } };
+    static const char *const cases[][2] = { { "identity", "[[-1],[34]]" },
+                                            { "truncate[10]", "[[-10],[30]]" },
+                                            { "void", "[[null],[null]]" } };
     struct ArrowArrayStream out;
 
     (void)state;
     for (size_t i = 0; i < BG_COUNT(cases); i++) {
-        assert_ok(bergy_transform_apply_rows(cases[i][0], test_stream("n long", "-1\n34"), &out,
-                                             &test_error));
-        assert_string_equal(test_drain(&out), cases[i][1]);
+        assert_ok(bergy_transform_apply_rows(cases[i][0], test_stream("n long", "[[-1],[34]]"),
+                                             &out, &test_error));
+        assert_string_equal(test_sorted_rows(&out), cases[i][1]);
     }
-    assert_int_equal(bergy_transform_apply_rows("day", test_stream("n long", "1"), &out, NULL),
+    assert_int_equal(bergy_transform_apply_rows("day", test_stream("n long", "[[1]]"), &out, NULL),
                      BERGY_INVALID);
 }
 

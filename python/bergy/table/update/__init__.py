@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeVar
 
 from bergy import _core
+from bergy._notebook import shown_as_table
 from bergy.exceptions import UnsupportedError
 from bergy.table.metadata import TableMetadata
 from bergy.typedef import Properties, as_properties
@@ -42,6 +43,7 @@ class _ChangeCounts(NamedTuple):
     files_with_unmarked_shapes: int
 
 
+@shown_as_table
 class ChangeReport(_ChangeCounts):
     """What a write did. `snapshot_id` is None if it made no snapshot.
 
@@ -95,6 +97,7 @@ class PendingUpdate(ABC):
         """Makes `_pending` part of the transaction."""
 
     def commit(self) -> None:
+        """Applies the changes: on a table as one commit, and in a transaction as one step."""
         if self._pending:
             self._target._apply(self._step)
             self._pending = []

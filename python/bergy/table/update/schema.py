@@ -79,6 +79,7 @@ class UpdateSchema(PendingUpdate):
         _core.update_schema(transaction, self._pending, self._options)
 
     def case_sensitive(self, case_sensitive: bool) -> Self:
+        """Sets whether names must match in case."""
         self._options["ignore_case"] = not case_sensitive
         return self
 
@@ -109,6 +110,7 @@ class UpdateSchema(PendingUpdate):
         required: bool = False,
         default_value: Any = None,
     ) -> Self:
+        """Adds a column at the end. A tuple names a field of a struct."""
         if isinstance(path, str) and "." in path:
             raise ValueError(f"'{path}' is ambiguous: give a nested or dotted name as a tuple")
         *parent, name = (path,) if isinstance(path, str) else path
@@ -123,15 +125,19 @@ class UpdateSchema(PendingUpdate):
         )
 
     def delete_column(self, path: Path) -> Self:
+        """Drops a column. Earlier snapshots keep it."""
         return self._edit(_DROP, path)
 
     def rename_column(self, path_from: Path, new_name: str) -> Self:
+        """Renames a column within its struct. No file is rewritten."""
         return self._edit(_RENAME, path_from, name=new_name)
 
     def set_default_value(self, path: Path, default_value: Any) -> Self:
+        """Sets what new rows get if they leave the column out. None removes it."""
         return self._edit(_SET_DEFAULT, path, value=value_to_text(default_value))
 
     def make_column_optional(self, path: Path) -> Self:
+        """Lets a column hold nulls."""
         return self._edit(_SET_OPTIONAL, path)
 
     def update_column(
@@ -152,14 +158,18 @@ class UpdateSchema(PendingUpdate):
         return self._take(edits)
 
     def set_identifier_fields(self, *fields: str) -> Self:
+        """Replaces the fields that together identify a row."""
         added = (_edit(_ADD_IDENTIFIER, field) for field in fields)
         return self._take([_edit(_CLEAR_IDENTIFIER), *added])
 
     def move_first(self, path: Path) -> Self:
+        """Moves a column to the start of its struct."""
         return self._edit(_MOVE_FIRST, path)
 
     def move_before(self, path: Path, before_path: Path) -> Self:
+        """Moves a column to just before another of the same struct."""
         return self._edit(_MOVE_BEFORE, path, name=dotted(before_path))
 
     def move_after(self, path: Path, after_name: Path) -> Self:
+        """Moves a column to just after another of the same struct."""
         return self._edit(_MOVE_AFTER, path, name=dotted(after_name))

@@ -80,6 +80,7 @@ class ManageSnapshots(PendingUpdate):
         *,
         replace: bool = True,
     ) -> Self:
+        """Names the snapshot, which is then kept for as long as the tag is."""
         return self._set(tag_name, snapshot_id, True, replace, max_ref_age_ms, 0, 0)
 
     def create_branch(
@@ -92,13 +93,16 @@ class ManageSnapshots(PendingUpdate):
         *,
         replace: bool = True,
     ) -> Self:
+        """Starts a branch at the snapshot, with its own retention if any is given."""
         retention = (max_ref_age_ms, max_snapshot_age_ms, min_snapshots_to_keep)
         return self._set(branch_name, snapshot_id, False, replace, *retention)
 
     def remove_tag(self, tag_name: str) -> Self:
+        """Removes a tag. Its snapshot stays until it expires."""
         return self._add((_core.remove_ref, tag_name, True))
 
     def remove_branch(self, branch_name: str) -> Self:
+        """Removes a branch. Its snapshots stay until they expire."""
         return self._add((_core.remove_ref, branch_name, False))
 
     def set_current_snapshot(
@@ -110,6 +114,7 @@ class ManageSnapshots(PendingUpdate):
         return self._add((_set_current, _id_or_name(snapshot_id), ref_name))
 
     def rollback_to_snapshot(self, snapshot_id: int | str, branch: str = MAIN_BRANCH) -> Self:
+        """Moves a branch back to one of its ancestors."""
         return self._add((_core.rollback, branch, _id_or_name(snapshot_id)))
 
     def rollback_to_timestamp(
@@ -163,6 +168,7 @@ class SwapFiles(PendingUpdate):
         return self._add(data_file)
 
     def delete_data_file(self, data_file: DataFile | str) -> Self:
+        """Takes a file out of the table, by its record or its path. It stays in storage."""
         return self._add(data_file if isinstance(data_file, str) else data_file.file_path)
 
 
@@ -174,6 +180,7 @@ class UpdateSnapshot:
         self._options = options
 
     def overwrite(self) -> SwapFiles:
+        """Starts to gather the files that join and leave."""
         return SwapFiles(self._target, self._options)
 
     fast_append = merge_append = overwrite

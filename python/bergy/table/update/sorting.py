@@ -34,6 +34,7 @@ class UpdateSortOrder(PendingUpdate):
         transform: Transform[Any, Any] | str = "identity",
         null_order: NullOrder = NullOrder.NULLS_LAST,
     ) -> Self:
+        """Adds a field to sort by, from the least value."""
         return self._add((source_column_name, transform, f"asc {null_order}"))
 
     def desc(
@@ -42,4 +43,5 @@ class UpdateSortOrder(PendingUpdate):
         transform: Transform[Any, Any] | str = "identity",
         null_order: NullOrder = NullOrder.NULLS_LAST,
     ) -> Self:
+        """Adds a field to sort by, from the greatest value."""
         return self._add((source_column_name, transform, f"desc {null_order}"))

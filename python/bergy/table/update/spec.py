@@ -14,6 +14,8 @@ _ADD, _DROP, _RENAME = range(1, 4)
 
 
 class UpdateSpec(PendingUpdate):
+    """Gathers changes of the partition spec. Files that are there keep their partitions."""
+
     def __init__(self, target: Target, case_sensitive: bool = True) -> None:
         super().__init__(target)
         self._options = {"ignore_case": not case_sensitive}
@@ -27,9 +29,11 @@ class UpdateSpec(PendingUpdate):
         transform: Transform[Any, Any] | str,
         partition_field_name: str | None = None,
     ) -> Self:
+        """Partitions by a transform of a column. The default name is such as `ts_day`."""
         return self._add((_ADD, term(transform, source_column_name), partition_field_name))
 
     def add_identity(self, source_column_name: str) -> Self:
+        """Partitions by a column's own values."""
         return self.add_field(source_column_name, "identity")
 
     def add_cell(self, source_column_name: str, level: int, extent: Iterable[float] = ()) -> Self:
@@ -38,7 +42,9 @@ class UpdateSpec(PendingUpdate):
         return self._add((_ADD, f"cell({', '.join(arguments)})", None))
 
     def remove_field(self, name: str) -> Self:
+        """Stops partitioning by a field."""
         return self._add((_DROP, name, None))
 
     def rename_field(self, name: str, new_name: str) -> Self:
+        """Gives a partition field another name."""
         return self._add((_RENAME, name, new_name))
