@@ -29,7 +29,8 @@ def html_table(
     """Every cell is plain text. The classes keep Jupyter from taking `$` for the start of math."""
     from html import escape
 
-    caption = f'<caption style="text-align: left"><b>{escape(title)}</b></caption>' if title else ""
+    name = f'<caption style="text-align: left"><strong>{escape(title)}</strong></caption>'
+    caption = name if title else ""
     head = "" if header is None else _row("th", header)
     body = "".join(_row("td", cells) for cells in rows)
     return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{head}{body}</table>'

@@ -45,7 +45,7 @@ INTERNALS = re.compile(
     re.VERBOSE,
 )
 INTERNAL_ATTRIBUTES = re.compile(r"_[a-z]\w*|bind|to|engine")
-MOCKS = re.compile(r"unittest\.mock\b.*|mocker|requests_mock|moto\b.*")
+MOCKS = re.compile(r"unittest\.mock\b.*|pytest_mock\b.*|mocker|requests_mock|moto\b.*")
 SERVICES = re.compile(
     r"spark|session_catalog_hive|pyspark\b.*|ray\b.*|ray_session|daft\b.*|bodo\b.*|s3fs\b.*"
     r"|hive_metastore\..*|pyarrow\.fs\.S3FileSystem|(boto3|azure|datafusion|fastavro)\b.*"

@@ -18,7 +18,7 @@ class Page(HTMLParser):
         super().__init__()
         self.rows, self.tags, self.title = [], set(), ""
         self.feed(value._repr_html_())
-        assert self.tags <= {"table", "caption", "b", "tr", "th", "td"}
+        assert self.tags <= {"table", "caption", "strong", "tr", "th", "td"}
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
@@ -30,7 +30,7 @@ class Page(HTMLParser):
             self.rows[-1].append("")
 
     def handle_data(self, data):
-        if self.lasttag == "b":
+        if self.lasttag == "strong":
             self.title += data
         else:
             self.rows[-1][-1] += data
