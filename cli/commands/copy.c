@@ -80,7 +80,7 @@ static bergy_status run_copy(struct cli *cli)
 {
     bergy_copy_options options = { sizeof options, flag_text(cli, "location"),
                                    flag_text(cli, "ref"), flag_given(cli, "dry-run"),
-                                   &cli->runtime };
+                                   .runtime = &cli->runtime };
     bergy_copy_report report = BERGY_INIT(bergy_copy_report);
     const bergy_table *table = NULL;
     bergy_table *copy;

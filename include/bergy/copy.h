@@ -13,6 +13,13 @@ typedef struct bergy_copy_options {
     const char *ref;      /**< Copy only the state of this branch or tag, as `main`. */
     uint64_t dry_run;     /**< Only count what would be sent. */
     const bergy_runtime *runtime;
+    /**
+     * To share a copy among processes. With a count, the call sends only the files of one share,
+     * counted from 0, commits nothing, and gives no table. First call it with `share` equal to the
+     * count, which only claims the folder; then for all shares at once; and last without a count.
+     * A new table in a catalog whose server chooses folders needs `location`.
+     */
+    uint64_t share, share_count;
 } bergy_copy_options;
 
 /**
@@ -23,7 +30,7 @@ typedef struct bergy_copy_report {
     uint64_t struct_size;
     uint64_t snapshots; /**< How many the copy has. */
     uint64_t files_sent, bytes_sent;
-    uint64_t files_present; /**< An earlier run had sent them. */
+    uint64_t files_present; /**< An earlier run had sent them, or they are another share's. */
     uint64_t was_current;   /**< Not zero if the copy existed, and lacked nothing. */
 } bergy_copy_report;
 

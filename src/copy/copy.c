@@ -208,6 +208,11 @@ done:
     return rc;
 }
 
+static bool commits(const struct bg_copy_job *job)
+{
+    return !job->options.dry_run && job->options.share_count == 0;
+}
+
 static bergy_status run(struct bg_copy_job *job, struct bg_table_state *out, bergy_error *err)
 {
     struct bg_metadata *state = NULL;
@@ -230,7 +235,7 @@ static bergy_status run(struct bg_copy_job *job, struct bg_table_state *out, ber
     job->report.snapshots = state->snapshot_count;
     bool is_current = bg_copy_has_stamp(job, stamp);
     BG_TRY(bg_copy_files(job, state, repath, is_current, err));
-    if (!job->options.dry_run) {
+    if (commits(job)) {
         BG_TRY(publish(job, repath, stamp, out, err));
         bg_copy_remove_note(job);
         is_current = out->metadata == NULL;
@@ -265,7 +270,7 @@ bergy_status bergy_table_copy(const bergy_table *table, bergy_catalog *catalog,
         result->state = job.target;
         job.target = (struct bg_table_state){ 0 };
     }
-    bg_table_give(&result, job.options.dry_run ? NULL : out);
+    bg_table_give(&result, commits(&job) ? out : NULL);
 done:
     if (rc != BERGY_OK && rc != BERGY_COMMIT_UNKNOWN && job.report.files_sent > 0) {
         bg_error_append(err, "; what was sent stays in %s, and copying again goes on from there",

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/options.h"
 #include "base/pool.h"
 #include "catalog/owner/names.h"
@@ -156,6 +157,13 @@ static bergy_status add_statistics(struct sending *sending, const struct bg_stat
     return rc;
 }
 
+/* A file's share follows from its destination alone, so that all processes agree on it. */
+static bool is_ours(const struct bg_copy_job *job, struct bg_str to)
+{
+    uint64_t count = job->options.share_count;
+    return count == 0 || bg_murmur3(bg_place_name(to)) % count == job->options.share;
+}
+
 static bergy_status note_present(void *context, const bergy_file_info *found, bergy_error *err)
 {
     struct sending *sending = context;
@@ -164,7 +172,9 @@ static bergy_status note_present(void *context, const bergy_file_info *found, be
     (void)err;
     if (index != BG_KEY_ABSENT) {
         BG_BUF_ITEMS(&sending->files, struct file)[index].found_bytes = (int64_t)found->size_bytes;
-    } else if (bg_is_undelivered(found->location) && !sending->job->options.dry_run) {
+    } else if (bg_is_undelivered(found->location) && !sending->job->options.dry_run &&
+               sending->job->options.share_count == 0) {
+        /* Beside a share, it may be one that another is still sending. */
         bg_io_discard(sending->job->target.io, found->location);
     }
     return BERGY_OK;
@@ -185,10 +195,11 @@ static bergy_status keep_missing(struct sending *sending, bergy_error *err)
     size_t kept = 0;
 
     for (size_t i = 0; i < sending->destinations.count; i++) {
-        if (files[i].found_bytes != ABSENT && files[i].found_bytes == files[i].size_bytes) {
+        struct bg_str to = bg_keyset_key(&sending->destinations, i);
+        if ((files[i].found_bytes != ABSENT && files[i].found_bytes == files[i].size_bytes) ||
+            !is_ours(sending->job, to)) {
             continue;
         }
-        struct bg_str to = bg_keyset_key(&sending->destinations, i);
         files[kept] = files[i];
         files[kept].to = bg_arena_copy(&sending->arena, to.data, to.len);
         if (files[kept].to == NULL) {
@@ -384,7 +395,8 @@ bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg_metadata *st
     } else {
         BG_TRY(job->target.metadata == NULL ? bg_copy_leave_note(job, err) : BERGY_OK);
         rc = send_missing(&sending, bg_repath_threads(repath), err);
-        if (rc == BERGY_OK && job->target.metadata != NULL && !is_current) {
+        if (rc == BERGY_OK && job->target.metadata != NULL && !is_current &&
+            job->options.share_count == 0) {
             rc = hold_files(&sending, err);
         }
     }
