@@ -43,4 +43,7 @@ struct bg_grant {
 BG_NODISCARD bergy_status bg_io_with_grant(bergy_io *base, const struct bg_grant *grant,
                                            bergy_io **out, bergy_error *err);
 
+/* The handle's grant, which is zeroed if it has none. */
+const struct bg_grant *bg_io_grant(const bergy_io *io);
+
 #endif

@@ -96,6 +96,11 @@ done:
     return rc;
 }
 
+const struct bg_grant *bg_io_grant(const bergy_io *io)
+{
+    return &bg_io_bare(io)->cloud.grant;
+}
+
 bergy_status bg_io_with_move(bergy_io *base, const struct bg_move *move, bergy_io **out,
                              bergy_error *err)
 {

@@ -34,6 +34,7 @@ CATALOG = "from bergy.catalog import load_catalog\ncatalog = load_catalog()\n"
 # What a page takes for granted, as a shell script and as Python.
 GIVEN = {
     "README.md": ("", ""),
+    "clusters.md": (ORDERS, CATALOG + "table = catalog.load_table('sales.orders')\n"),
     "copying.md": (
         ORDERS,
         CATALOG + "table = catalog.load_table('sales.orders')\n"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, cast, get_args
 
 from bergy import _core
 from bergy._arrow import Capsule
@@ -10,6 +10,7 @@ from bergy._optional import need
 from bergy._rows import Rows, RowSource
 from bergy._values import milliseconds
 from bergy.expressions import ALWAYS_TRUE, And, BooleanExpression, Filter, as_expression
+from bergy.io import FileIO
 from bergy.schema import Schema
 from bergy.table.describe import Described
 from bergy.table.metadata import TableMetadata
@@ -19,11 +20,17 @@ from bergy.table.task import FileScanTask
 from bergy.typedef import EMPTY_DICT, Properties, as_tuple
 
 if TYPE_CHECKING:
+    import daft  # type: ignore[import-not-found,unused-ignore]
+    import dask.dataframe
+    import polars
+    import pyarrow
+    import ray.data  # type: ignore[import-not-found,unused-ignore]
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 __all__ = ["DataScan", "IncrementalAppendScan", "Layout", "ScanReport"]
 
 NO_SNAPSHOT = -1
+_PARTITION_BYTES = 64 << 20
 LayoutName = Literal["default", "large", "views", "dictionaries", "loose_dictionaries", "decimal64"]
 Layout = LayoutName | Sequence[LayoutName]
 # As in bergy_layout.
@@ -95,12 +102,14 @@ class DataScan(RowSource):
 
     @property
     def table_metadata(self) -> TableMetadata:
+        """The table as it was when the scan was made."""
         return self._table.metadata
 
     def _id_of(self, snapshot: int | str | None) -> int:
         return 0 if snapshot is None else self.table_metadata._id_of(snapshot)
 
     def update(self, **overrides: Any) -> Self:
+        """Another scan, with these of its attributes replaced."""
         return type(self)(**vars(self) | overrides)
 
     def select(self, *field_names: str) -> Self:
@@ -110,12 +119,15 @@ class DataScan(RowSource):
         return self.update(selected_fields=field_names)
 
     def filter(self, expr: Filter) -> Self:
+        """Narrows the rows to those that also match."""
         return self.update(row_filter=And(self.row_filter, expr))
 
     def with_case_sensitive(self, case_sensitive: bool = True) -> Self:
+        """Sets whether the names of columns must have their exact case."""
         return self.update(case_sensitive=case_sensitive)
 
     def use_ref(self, name: str) -> Self:
+        """Reads this branch or tag."""
         if name not in self.table_metadata.refs:
             raise ValueError(f"the table has no branch or tag '{name}'")
         if self.snapshot_id is not None or self.as_of is not None:
@@ -123,6 +135,7 @@ class DataScan(RowSource):
         return self.update(ref=name)
 
     def snapshot(self) -> Snapshot | None:
+        """The snapshot that is read, or None if the table has none."""
         metadata = self.table_metadata
         if self.snapshot_id is not None:
             return metadata.snapshot_by_id(self.snapshot_id)
@@ -181,34 +194,66 @@ class DataScan(RowSource):
             handle,
         )
 
-    def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> Any:
+    def to_arrow(self, dictionary_columns: Iterable[str] = ()) -> "pyarrow.Table":
+        """All rows, in memory. `dictionary_columns` come dictionary-encoded."""
         if dictionary_columns:
             return super().to_arrow(dictionary_columns)
         # pyarrow.table would import pandas, to see whether this is one of its frames.
         return need("pyarrow").RecordBatchReader.from_stream(self._read_all()).read_all()
 
-    def to_polars(self) -> Any:
-        return need("polars").DataFrame(self.update(layout="views")._read_all())
+    def to_polars(self) -> "polars.DataFrame":
+        """All rows, in memory."""
+        rows = self.update(layout="views")._read_all()
+        return cast("polars.DataFrame", need("polars").DataFrame(rows))
 
-    def to_lazy_polars(self) -> Any:
+    def to_lazy_polars(self) -> "polars.LazyFrame":
         """A `polars.LazyFrame`, whose columns, filter and limit are pushed down to the scan."""
         from bergy._engines.polars import lazy_frame
 
-        return lazy_frame(self)
+        return cast("polars.LazyFrame", lazy_frame(self))
 
     def to_dask(
-        self, partition_bytes: int = 64 << 20, storage_options: Properties = EMPTY_DICT
-    ) -> Any:
+        self, partition_bytes: int = _PARTITION_BYTES, storage_options: Properties = EMPTY_DICT
+    ) -> "dask.dataframe.DataFrame":
         """A Dask frame, in partitions of about `partition_bytes` of stored data.
 
-        Workers get no credentials but those in `storage_options`, and otherwise find their own.
+        Workers use the credentials in `storage_options`. Without any they ask the catalog, if that
+        grants access to the table, and otherwise find their own.
         """
         from bergy._engines.dask import read_frame
 
+        io = self._for_workers(partition_bytes, storage_options)
+        return cast("dask.dataframe.DataFrame", read_frame(self, self._plan(), io, partition_bytes))
+
+    def to_ray(
+        self, partition_bytes: int = _PARTITION_BYTES, storage_options: Properties = EMPTY_DICT
+    ) -> "ray.data.Dataset":
+        """A Ray dataset, which is read when it is used. The arguments are as for `to_dask`."""
+        from bergy._engines.parts import parts_of
+        from bergy._engines.ray import read_dataset
+
+        io = self._for_workers(partition_bytes, storage_options)
+        parts = parts_of(self._plan(), partition_bytes, self.limit is not None)
+        return read_dataset(parts, need("pyarrow").schema(self), io)
+
+    def to_daft(
+        self, partition_bytes: int = _PARTITION_BYTES, storage_options: Properties = EMPTY_DICT
+    ) -> "daft.DataFrame":
+        """A Daft frame, whose columns and filter are pushed down to the scan.
+
+        The arguments are as for `to_dask`.
+        """
+        from bergy._engines.daft import IcebergSource
+
+        io = self._for_workers(partition_bytes, storage_options)
+        return IcebergSource(self, io, partition_bytes).read()
+
+    def _for_workers(self, partition_bytes: int, storage_options: Properties) -> FileIO:
+        from bergy._engines.storage import for_workers
+
         if partition_bytes <= 0:
             raise ValueError("partition_bytes must be above 0")
-        io = self._table.io.without_secrets(storage_options)
-        return read_frame(self, self._plan(), io, partition_bytes)
+        return for_workers(self._table.io, storage_options)
 
     def to_duckdb(
         self, table_name: str, connection: "DuckDBPyConnection | None" = None
@@ -298,13 +343,16 @@ class IncrementalAppendScan(DataScan):
     """The rows that appends added between two snapshots."""
 
     def from_snapshot_id_exclusive(self, from_snapshot_id: int | str | None) -> Self:
+        """Starts after this snapshot, or with None at the table's start."""
         return self.update(appended_after=self._id_of(from_snapshot_id) or NO_SNAPSHOT)
 
     def from_snapshot_id_inclusive(self, from_snapshot_id: int | str) -> Self:
+        """Starts with this snapshot."""
         first = self.table_metadata.snapshot_by_id(self._id_of(from_snapshot_id))
         if first is None:
             raise ValueError(f"the table has no snapshot {from_snapshot_id}")
         return self.from_snapshot_id_exclusive(first.parent_snapshot_id)
 
     def to_snapshot_id_inclusive(self, to_snapshot_id: int | str) -> Self:
+        """Ends with this snapshot."""
         return self.update(snapshot_id=to_snapshot_id)

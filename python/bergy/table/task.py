@@ -27,10 +27,12 @@ class FileScanTask(RowSource):
 
     @property
     def file(self) -> DataFile:
+        """The data file."""
         return DataFile(self._handles()[0], self, 0)
 
     @property
     def delete_files(self) -> set[DataFile]:
+        """The delete files that may apply to the file's rows."""
         return set(files_of(self)[1:])
 
     @property

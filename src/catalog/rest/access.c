@@ -246,3 +246,17 @@ done:
     destroy(access);
     return rc;
 }
+
+bool bergy_io_grantor(const bergy_io *io, bergy_properties *catalog, bergy_identifier *table)
+{
+    const struct bg_grant *grant = io != NULL ? bg_io_grant(io) : NULL;
+
+    if (grant == NULL || catalog == NULL || table == NULL ||
+        (grant->refresh != refresh && grant->sign != sign)) {
+        return false;
+    }
+    const struct access *access = grant->context;
+    *catalog = bergy_io_properties(access->rest->io);
+    *table = access->table;
+    return true;
+}

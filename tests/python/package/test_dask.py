@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
-from bergy._engines.dask import even_groups
+from bergy._engines.parts import even_groups
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ class DieAfterWriting(WorkerPlugin):
         self.marker = marker
 
     def transition(self, key, start, finish, **_):
-        if "write_partition" in str(key) and finish == "memory":
+        if "write_part" in str(key) and finish == "memory":
             try:
                 os.close(os.open(self.marker, os.O_CREAT | os.O_EXCL))
             except FileExistsError:
