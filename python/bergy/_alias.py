@@ -3,16 +3,22 @@
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+# Importing it takes longer than the rest of `import bergy`, and a loader need not derive from it.
+if TYPE_CHECKING:
+    from importlib.abc import Loader
+else:
+    Loader = object
 
 _THEIRS = "pyiceberg"
 # The release whose names bergy has. Libraries choose their calls by it.
 _THEIR_VERSION = "0.12.0"
 
 
-class _Alias(MetaPathFinder, Loader):
+class _Alias(Loader):
     """Gives bergy's own modules, so that a class is the same under both names."""
 
     def find_spec(
@@ -32,6 +38,9 @@ class _Alias(MetaPathFinder, Loader):
                 f"bergy stands in for PyIceberg here, and has no '{fullname}'", name=fullname
             ) from None
         return ModuleSpec(fullname, self, loader_state=module)
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
 
     def exec_module(self, module: ModuleType) -> None:
         if module.__spec__ is not None and module.__spec__.loader_state is not None:

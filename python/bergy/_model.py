@@ -86,7 +86,8 @@ class Model:
 class _Interning(type):
     def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
         made = super().__call__(*arguments, **keywords)
-        return _INTERNED.setdefault(made, made)
+        # By its text, since 16.0 equals 16.
+        return _INTERNED.setdefault((cls, repr(made._key())), made)
 
 
 class Interned(Model, metaclass=_Interning):
@@ -99,7 +100,7 @@ class Interned(Model, metaclass=_Interning):
         return type(self), self._key()
 
 
-_INTERNED: dict[Interned, Interned] = {}
+_INTERNED: dict[tuple[type, str], Interned] = {}
 
 
 def with_fields_first(model: Any) -> list[str]:
