@@ -1,6 +1,6 @@
 """A scan as a DuckDB relation or view, by the most direct way that DuckDB's version has."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from bergy._engines.pushdown import Scan
 from bergy._optional import need
@@ -20,24 +20,24 @@ def _source(scan: Scan) -> Any:
     return ScanSource(scan)
 
 
-def _by_dataset(scan: Scan, connection: "DuckDBPyConnection") -> "DuckDBPyRelation":
-    from bergy._engines.duckdb_dataset import dataset_relation
-
-    return dataset_relation(scan, connection)  # type: ignore[no-any-return]
-
-
 def relation(scan: Scan, connection: "DuckDBPyConnection | None") -> "DuckDBPyRelation":
     connection = connection or duckdb.connect()
-    source = _source(scan)
-    return _by_dataset(scan, connection) if source is None else connection.from_arrow(source)
+    if (source := _source(scan)) is not None:
+        return connection.from_arrow(source)
+    from bergy._engines.duckdb_dataset import dataset_relation
+
+    return cast("DuckDBPyRelation", dataset_relation(scan, connection))
 
 
 def register(
     scan: Scan, name: str, connection: "DuckDBPyConnection | None"
 ) -> "DuckDBPyConnection":
     connection = connection or duckdb.connect()
-    if (source := _source(scan)) is None:
-        return connection.register(name, _by_dataset(scan, connection))
-    connection.register(name, source)
-    source.forget_query()
+    if (source := _source(scan)) is not None:
+        connection.register(name, source)
+        source.forget_query()
+        return connection
+    from bergy._engines.duckdb_dataset import register_dataset
+
+    register_dataset(scan, name, connection)
     return connection

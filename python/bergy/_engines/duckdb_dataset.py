@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from bergy import _core
+from bergy._engines.duckdb_schema import declared, holds
 from bergy._engines.pushdown import Logic, Predicate, Scan, Test, narrowed, with_columns
 from bergy._optional import need
-from bergy.types import IcebergType
 
 pa = need("pyarrow")
 ds = need("pyarrow.dataset")
@@ -95,8 +95,8 @@ class ScanDataset(ds.Dataset):  # type: ignore[misc,name-defined]
     """Only `schema` and `scanner` work, and they are all that DuckDB calls."""
 
     def __init__(self, scan: Scan) -> None:
-        self._scan = scan
-        self._schema = pa.schema(scan)
+        self._scan = scan.update(layout="default")
+        self._schema = pa.schema(declared(self._scan))
 
     @property
     def schema(self) -> Any:
@@ -112,20 +112,32 @@ class ScanDataset(ds.Dataset):  # type: ignore[misc,name-defined]
         return ds.Scanner.from_batches(reader, columns=columns, filter=filter)
 
 
-def _is_unlike(kind: IcebergType) -> bool:
-    return kind.kind in _UNLIKE or any(_is_unlike(each.field_type) for each in kind.children())
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _shown(scan: Scan, whole: Any) -> str | None:
+    """The columns of `whole`, with those that pyarrow would filter otherwise than DuckDB behind a
+    CASE, which no filter is pushed through. None if there are no such columns."""
+    hidden = [holds(field.field_type, _UNLIKE) for field in scan.projection().fields]
+    columns = (
+        f"CASE WHEN {name} IS NOT NULL THEN {name} END AS {name}" if is_hidden else name
+        for name, is_hidden in zip(map(_quoted, whole.columns), hidden, strict=True)
+    )
+    return ", ".join(columns) if any(hidden) else None
 
 
 def dataset_relation(scan: Scan, connection: Any) -> Any:
-    """Columns that pyarrow would filter otherwise than DuckDB stand behind a CASE, which no filter
-    is pushed through."""
     whole = connection.from_arrow(ScanDataset(scan))
-    hidden = [_is_unlike(field.field_type) for field in scan.projection().fields]
-    if not any(hidden):
-        return whole
-    names = ['"' + name.replace('"', '""') + '"' for name in whole.columns]
-    columns = (
-        f"CASE WHEN {name} IS NOT NULL THEN {name} END AS {name}" if is_hidden else name
-        for name, is_hidden in zip(names, hidden, strict=True)
-    )
-    return whole.project(", ".join(columns))
+    columns = _shown(scan, whole)
+    return whole if columns is None else whole.project(columns)
+
+
+def register_dataset(scan: Scan, name: str, connection: Any) -> None:
+    """A registered relation and its connection would keep each other alive, so this uses none."""
+    dataset = ScanDataset(scan)
+    columns = _shown(scan, connection.from_arrow(dataset))
+    connection.register(name if columns is None else f"{name} rows", dataset)
+    if columns is not None:
+        view, rows = _quoted(name), _quoted(f"{name} rows")
+        connection.execute(f"CREATE OR REPLACE TEMP VIEW {view} AS SELECT {columns} FROM {rows}")

@@ -8,6 +8,7 @@ from duckdb._sources.nodes import Node
 
 from bergy import _core
 from bergy._engines.duckdb_filter import exact_filter
+from bergy._engines.duckdb_schema import declared, declared_stream
 from bergy._engines.pushdown import Scan, can_select
 from bergy.exceptions import UnsupportedError
 from bergy.expressions import BooleanExpression
@@ -31,7 +32,7 @@ class ScanSource(ArrowScanSource):
         super().__init__(self._scan)
 
     def __arrow_c_schema__(self) -> object:
-        return self._scan.__arrow_c_schema__()
+        return declared(self._scan).__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """DuckDB's public calls take only an object that has this."""
@@ -80,7 +81,9 @@ class ScanSource(ArrowScanSource):
                     f"DuckDB left {predicate.fragment()} to a scan that declined"
                 )
             scan = scan.filter(made)
-        names = [self._schema.fields[index].name for index in columns or ()]
+        fields = [self._schema.fields[index] for index in columns or ()]
+        names = [field.name for field in fields]
         if not names or "*" in names or len(set(names)) < len(names) or not can_select(scan, names):
-            return scan._stream(), False
-        return _core.plan_read(_core.plan_select(scan._plan(), names), None), True
+            return declared_stream(scan._stream(), self._schema.fields), False
+        plan = _core.plan_select(scan._plan(), names)
+        return declared_stream(_core.plan_read(plan, None), fields), True

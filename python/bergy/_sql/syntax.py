@@ -119,6 +119,8 @@ class Query:
                 raise UnsupportedError("AT is not supported: use scan(snapshot_id=…).to_duckdb")
             if len(parts) > 1 or folded(parts[0]) not in scope:
                 self._tables.append(_Mention(parts, position, "alias" in node))
+        elif kind == "SHOW_REF" and "query" not in node:
+            raise UnsupportedError("SHOW knows nothing of the catalog: list its tables with bergy")
         elif kind == "COLUMN_REF" and len(node["column_names"]) > 2:
             self._columns.append(_Mention(tuple(node["column_names"]), position))
         elif kind == "FUNCTION":

@@ -118,6 +118,14 @@ def test_columns_of_awkward_names(catalog):
         assert relation.filter(f"{name} = {n}").project(f"{name}, b").fetchall() == [(n, 0)]
 
 
+def test_a_name_can_be_given_again(catalog):
+    connection = duckdb.connect()
+    for n, kind in enumerate(["long", "double", "double", "long"]):
+        table = catalog.create_table(f"db.t{n}", f"x {kind}")
+        table.append(pa.table({"x": [n]}))
+        assert table.scan().to_duckdb("t", connection).sql("FROM t").fetchall() == [(n,)]
+
+
 def test_either_side_of_a_join_is_pruned(catalog):
     connection = duckdb.connect()
     for name, count in (("small", 3), ("large", 300)):

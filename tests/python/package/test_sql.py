@@ -104,6 +104,7 @@ def test_names(named, connection, query, expected):
         ("WITH x AS (DELETE FROM db.t RETURNING *) FROM x", Exception, "queries only|a SELECT"),
         ("PIVOT db.t ON id", UnsupportedError, "list its values"),
         ("FROM db.t AT (VERSION => 1)", UnsupportedError, "snapshot_id"),
+        ("SHOW TABLES", UnsupportedError, "list its tables"),
         ("SELEC 1", duckdb.ParserException, "SELEC|syntax"),
     ],
 )
@@ -147,6 +148,17 @@ def test_files_are_pruned_through_views_and_joins(catalog):
     assert catalog.sql(query).fetchall() == [(1, 2)]
     with pytest.raises(Exception, match="No such file|does not exist"):
         catalog.sql("FROM db.v").fetchall()
+
+
+def test_a_geography_is_its_bytes(catalog):
+    point = bytes.fromhex("0101000000000000000000f03f0000000000000040")
+    schema = "id long, g geography, s struct<n int, l list<geography>>, m map<string, geography>"
+    table = catalog.create_table("db.t", schema, properties={"format-version": 3})
+    nested = {"s": [{"n": 1, "l": [point]}] * 2}
+    nested["m"] = pa.array([[("k", point)]] * 2, pa.map_(pa.string(), pa.binary()))
+    table.append(pa.table({"id": [1, 2], "g": [point, None], **nested}))
+    found = catalog.sql("SELECT g, s.l[1], m['k'], typeof(g) FROM db.t WHERE id = 1").fetchall()
+    assert found == [(point, point, point, "BLOB")]
 
 
 def test_views(catalog):
