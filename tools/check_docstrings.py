@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-UNCHECKED = ("bergy.table.scan.", "bergy.table.task.")
 
 
 def function_of(member: Any) -> Any:
@@ -60,7 +59,7 @@ def faults() -> Iterator[str]:
 
 def main() -> int:
     sys.path.insert(0, str(ROOT / "build" / "python"))
-    found = sorted({fault for fault in faults() if not fault.startswith(UNCHECKED)})
+    found = sorted(set(faults()))
     print("\n".join(found) or "No docstring or return type is missing.")
     return 1 if found else 0
 
