@@ -96,7 +96,7 @@ class ScanDataset(ds.Dataset):  # type: ignore[misc,name-defined]
 
     def __init__(self, scan: Scan) -> None:
         self._scan = scan.update(layout="default")
-        self._schema = pa.schema(declared(self._scan))
+        self._schema = pa.schema(declared(self._scan, scan.projection().fields))
 
     @property
     def schema(self) -> Any:

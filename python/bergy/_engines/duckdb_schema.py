@@ -39,9 +39,8 @@ def _have_geography(fields: Sequence[NestedField]) -> bool:
     return any(holds(field.field_type, ["geography"]) for field in fields)
 
 
-def declared(scan: Scan) -> Any:
-    """An object with `__arrow_c_schema__`."""
-    fields = scan.projection().fields
+def declared(scan: Scan, fields: Sequence[NestedField]) -> Any:
+    """An object with `__arrow_c_schema__`. `fields` are the scan's columns."""
     return _schema(need("pyarrow").schema(scan), fields) if _have_geography(fields) else scan
 
 

@@ -32,7 +32,7 @@ class ScanSource(ArrowScanSource):
         super().__init__(self._scan)
 
     def __arrow_c_schema__(self) -> object:
-        return declared(self._scan).__arrow_c_schema__()
+        return declared(self._scan, self._schema.fields).__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """DuckDB's public calls take only an object that has this."""

@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from random_tables import Kind, primitives, random_kind, random_rows
 from values import assert_same_rows
@@ -82,6 +83,18 @@ def test_narrow_columns(catalog, dictionary_bytes):
     table.overwrite(scan)
     assert table.scan().to_arrow()["note"].to_pylist() == notes
     assert scan.to_pandas()["note"].dtype == "category"
+
+
+@pytest.mark.parametrize("stored", [10**15, -(10**15), 2**63 - 1, -(2**63)])
+def test_a_stored_decimal_that_does_not_fit_is_refused(catalog, tmp_path, stored):
+    """pyarrow writes what an array holds, without a look at its precision."""
+    prices = pa.array([10**15 - 1, stored, 1 - 10**15]).view(pa.decimal64(15, 2))
+    plain = {"store_decimal_as_integer": True, "use_dictionary": False, "write_statistics": False}
+    pq.write_table(pa.table({"price": prices}), tmp_path / "a.parquet", **plain)
+    table = catalog.create_table("db.t", "price decimal(15,2)")
+    table.add_files([str(tmp_path / "a.parquet")], check_rows=False)
+    with pytest.raises(ValueError, match="does not fit"):
+        table.scan(layout="decimal64").to_arrow()
 
 
 def test_views_of_what_no_file_stores(catalog):
