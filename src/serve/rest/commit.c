@@ -8,6 +8,7 @@
 #include "serve/rest/handlers.h"
 #include "serve/rest/load.h"
 #include "serve/upkeep.h"
+#include "table/commit/foreign_deletes.h"
 
 #define MAX_LOGGED_UPDATES 8
 
@@ -222,6 +223,7 @@ static bergy_status attempt(struct batch *batch, bergy_error *err)
     }
     BG_TRY(give_handles(batch, err));
     for (size_t i = 0; i < batch->count; i++) {
+        BG_TRY(bg_check_deletes_apply(&batch->commits[i], err));
         if (is_overtaken(batch, i, batch->changes[i].served)) {
             batch->rebase_failure.status =
                 bg_upkeep_rebase(batch->request->serve, &batch->commits[i], batch->rebase_until_us,

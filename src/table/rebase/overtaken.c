@@ -7,6 +7,7 @@
 #include "scan/changes/delta.h"
 #include "scan/plan/history.h"
 #include "scan/read/columns.h"
+#include "table/commit/foreign_deletes.h"
 #include "table/rebase/rebase.h"
 #include "table/snapshot/summary.h"
 
@@ -18,13 +19,22 @@ struct line {
     const struct bg_snapshot *first, *last;
 };
 
+/* Deletes that were written before an upgrade may be of a kind that is no longer allowed. */
+static bool has_tables_format(const struct bg_snapshot *snapshot, const struct bg_metadata *table)
+{
+    return (snapshot->sequence_number > 0) ==
+               bg_format_has(table->format_version, BG_SEQUENCE_NUMBERS) &&
+           (snapshot->first_row_id != BG_UNSET) ==
+               bg_format_has(table->format_version, BG_ROW_LINEAGE);
+}
+
 /* A rewrite of files means those very files, and so does the list of a partition's overwrite. */
 static bool is_about_rows(const struct bg_snapshot *snapshot, const struct bg_metadata *table)
 {
     return snapshot->operation != NULL && !bg_snapshot_did(snapshot, "replace") &&
            bergy_properties_get(snapshot->summary, "replace-partitions") == NULL &&
            (snapshot->schema_id == table->schema_id || snapshot->schema_id == BG_UNSET) &&
-           bg_metadata_snapshot(table, snapshot->id) == NULL;
+           has_tables_format(snapshot, table) && bg_metadata_snapshot(table, snapshot->id) == NULL;
 }
 
 static bool find_line(const struct bg_updates *updates, const struct bg_metadata *table,
@@ -100,6 +110,12 @@ static bergy_status list_added(struct replay *self, bergy_error *err)
             return bg_fail(err, BERGY_CONFLICT, "%s has a sequence number of its own", file.path);
         }
         file.data_sequence_number = file.file_sequence_number = file.first_row_id = BG_UNSET;
+        /* With its target known, a delete file is left out if that has been compacted. */
+        struct bg_str target = bg_new_delete_target(&file);
+        if (target.len > 0) {
+            file.referenced_data_file = bg_arena_copy(&self->delta.arena, target.data, target.len);
+            BG_TRY(bg_allocated(file.referenced_data_file, err));
+        }
         change->merges_on_read |= file.content != BG_CONTENT_DATA;
         BG_TRY(bg_change_list(change, &change->added, &file, err));
     }
@@ -132,7 +148,8 @@ static bergy_status check_ids(void *context, const struct bg_column *batch, size
         struct bg_value id = bg_column_value(&batch->children[0], row);
         if (!id.is_null && id.i >= self->line->first->first_row_id &&
             id.i < self->snapshot->first_row_id) {
-            return bg_fail(err, BERGY_CONFLICT, "it changes rows that it has itself inserted");
+            return bg_fail(err, BERGY_CONFLICT,
+                           "it updates rows to which it has itself given their ids");
         }
     }
     return BERGY_OK;

@@ -173,6 +173,27 @@ def test_no_compaction_fails_duckdb(served, version, spark_session, ns, tmp_path
     assert_same(spark.read("db.t"), meant, "spark")
     assert_same(duckdb.read("db.t"), meant, "duckdb")
     assert "bergy.rebased-from-snapshot-id" in table.refresh().current_snapshot().summary
+    assert [f for f in table.maintenance.verify().faults if "no such data file" in f.message] == []
+
+
+@pytest.mark.parametrize("served", ["disk"], indirect=True)
+@pytest.mark.parametrize("version", [2, 3])
+def test_duckdb_loses_no_delete_after_the_partitions_change(served, version):
+    """It lists each delete under today's spec, whatever the spec of the row's file."""
+    duckdb = ByDuckDB(served.uri, served.catalog.add_client("duckdb", write="db"))
+    properties = {"format-version": str(version), "bergy.maintain.enabled": "false"}
+    for name, (before, after) in {"a": ("id", "bucket(4, id)"), "b": ("region", "note")}.items():
+        table = served.catalog.create_table(
+            f"db.{name}", ARROW, partition_spec=before, properties=properties
+        )
+        table.append(arrow(range(6)))
+        duckdb.run(f"ALTER TABLE lake.db.{name} SET PARTITIONED BY ({after})")
+        with pytest.raises(AssertionError, match="bergy compact run"):
+            duckdb.run(f"DELETE FROM lake.db.{name} WHERE id = 1")
+        assert_same(rows_of(table.refresh().scan().to_arrow()), orders(range(6)))
+        table.maintenance.compact()
+        duckdb.run(f"DELETE FROM lake.db.{name} WHERE id = 1")
+        assert_same(rows_of(table.refresh().scan().to_arrow()), orders([0, 2, 3, 4, 5]))
 
 
 def test_engines_create_from_a_query(served, spark_session, ns):

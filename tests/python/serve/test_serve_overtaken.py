@@ -159,6 +159,15 @@ def test_other_writes_and_other_requirements_still_conflict(server, catalog):
     refused(server, table, change)
 
 
+def test_an_upgrade_in_between_conflicts(server, catalog):
+    table = create(catalog, "db.t")
+    change, _ = prepare(server, table, lambda table: table.delete("id = 1"))
+    compact(table)
+    table.transaction().upgrade_table_version(3).commit_transaction()
+    assert send(server, change).status in (400, 409)
+    assert table.refresh().current_snapshot().summary.operation.value == "replace"
+
+
 def test_a_clients_own_compaction_conflicts(server, catalog):
     table = create(catalog, "db.t")
     change, _ = prepare(server, table, compact)
