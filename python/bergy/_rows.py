@@ -111,18 +111,17 @@ class RowSource(ABC):
         self, table_name: str, connection: "duckdb.DuckDBPyConnection | None" = None
     ) -> "duckdb.DuckDBPyConnection":
         """Makes the rows a view that each query streams anew, and returns the connection."""
-        connection = connection or need("duckdb").connect()
-        connection.register(table_name, self._for_duckdb())
-        return connection
+        from bergy._engines.duckdb import register
+
+        return register(self, table_name, connection)
 
     def to_duckdb_relation(
         self, connection: "duckdb.DuckDBPyConnection | None" = None
     ) -> "duckdb.DuckDBPyRelation":
         """A DuckDB relation, which each query streams anew."""
-        return (connection or need("duckdb").connect()).from_arrow(self._for_duckdb())
+        from bergy._engines.duckdb import relation
 
-    def _for_duckdb(self) -> Any:
-        return self
+        return relation(self, connection)
 
     def as_text(self) -> "Rows":
         """The same rows with every column a string, as the command shows them."""

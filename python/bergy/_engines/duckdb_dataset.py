@@ -112,32 +112,6 @@ class ScanDataset(ds.Dataset):  # type: ignore[misc,name-defined]
         return ds.Scanner.from_batches(reader, columns=columns, filter=filter)
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _shown(scan: Scan, whole: Any) -> str | None:
-    """The columns of `whole`, with those that pyarrow would filter otherwise than DuckDB behind a
-    CASE, which no filter is pushed through. None if there are no such columns."""
-    hidden = [holds(field.field_type, _UNLIKE) for field in scan.projection().fields]
-    columns = (
-        f"CASE WHEN {name} IS NOT NULL THEN {name} END AS {name}" if is_hidden else name
-        for name, is_hidden in zip(map(_quoted, whole.columns), hidden, strict=True)
-    )
-    return ", ".join(columns) if any(hidden) else None
-
-
-def dataset_relation(scan: Scan, connection: Any) -> Any:
-    whole = connection.from_arrow(ScanDataset(scan))
-    columns = _shown(scan, whole)
-    return whole if columns is None else whole.project(columns)
-
-
-def register_dataset(scan: Scan, name: str, connection: Any) -> None:
-    """A registered relation and its connection would keep each other alive, so this uses none."""
-    dataset = ScanDataset(scan)
-    columns = _shown(scan, connection.from_arrow(dataset))
-    connection.register(name if columns is None else f"{name} rows", dataset)
-    if columns is not None:
-        view, rows = _quoted(name), _quoted(f"{name} rows")
-        connection.execute(f"CREATE OR REPLACE TEMP VIEW {view} AS SELECT {columns} FROM {rows}")
+def unlike_columns(scan: Scan) -> list[bool]:
+    """For each column, whether pyarrow would filter it otherwise than DuckDB."""
+    return [holds(field.field_type, _UNLIKE) for field in scan.projection().fields]

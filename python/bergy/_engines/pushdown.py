@@ -6,7 +6,7 @@ applies the whole predicate, so what is not understood here only costs time.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
 
 from bergy import _core
 from bergy import expressions as e
@@ -14,6 +14,7 @@ from bergy.exceptions import ValidationError
 from bergy.schema import Schema
 
 
+@runtime_checkable
 class Scan(Protocol):
     """What the engines use of a `DataScan`, which imports them."""
 

@@ -1,5 +1,6 @@
 """What a table's metadata says, as methods of the table and as text for people."""
 
+import sys
 from functools import cached_property
 
 from bergy import _core
@@ -143,6 +144,12 @@ class Described:
 
     def _title(self) -> str:
         return ".".join(self.metadata._name) or self.location().rstrip("/").rpartition("/")[2]
+
+    def __str__(self) -> str:
+        # Polars takes the text of whatever is not PyIceberg's own table for a path.
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("polars.io.iceberg"):
+            raise TypeError("Polars reads only PyIceberg's own tables: call table.to_polars()")
+        return repr(self)
 
     def __repr__(self) -> str:
         columns = ",\n".join(f"  {field}" for field in self.schema().fields)

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     import polars
     import pyarrow
     import ray.data  # type: ignore[import-not-found,unused-ignore]
-    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 __all__ = ["DataScan", "IncrementalAppendScan", "Layout", "ScanReport"]
 
@@ -254,22 +253,6 @@ class DataScan(RowSource):
         if partition_bytes <= 0:
             raise ValueError("partition_bytes must be above 0")
         return for_workers(self._table.io, storage_options)
-
-    def to_duckdb(
-        self, table_name: str, connection: "DuckDBPyConnection | None" = None
-    ) -> "DuckDBPyConnection":
-        """Makes the rows a view that each query streams anew, and returns the connection."""
-        from bergy._engines.duckdb import register
-
-        return register(self, table_name, connection)
-
-    def to_duckdb_relation(
-        self, connection: "DuckDBPyConnection | None" = None
-    ) -> "DuckDBPyRelation":
-        """A DuckDB relation, which each query streams anew."""
-        from bergy._engines.duckdb import relation
-
-        return relation(self, connection)
 
     def _size(self) -> tuple[int, int]:
         """Its files, and their rows before any is filtered or deleted."""

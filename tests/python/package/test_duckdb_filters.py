@@ -126,6 +126,14 @@ def test_a_name_can_be_given_again(catalog):
         assert table.scan().to_duckdb("t", connection).sql("FROM t").fetchall() == [(n,)]
 
 
+def test_rows_that_are_no_scan(catalog):
+    table = catalog.create_table("db.t", "id long, x double")
+    table.append(pa.table({"id": [1, 2], "x": [float("nan"), 1.0]}))
+    for rows in (table.scan().plan_files()[0], table.scan().changes()):
+        assert rows.to_duckdb("t").sql("SELECT id FROM t WHERE x > 5").fetchall() == [(1,)]
+        assert rows.to_duckdb_relation().filter("x > 5").project("id").fetchall() == [(1,)]
+
+
 def test_either_side_of_a_join_is_pruned(catalog):
     connection = duckdb.connect()
     for name, count in (("small", 3), ("large", 300)):

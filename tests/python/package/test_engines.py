@@ -157,6 +157,12 @@ def test_polars_pushes_its_predicate(holed):
         holed.to_polars().collect()
 
 
+def test_scan_iceberg_says_what_to_call(holed):
+    with pytest.raises(TypeError, match=r"call table.to_polars\(\)"):
+        pl.scan_iceberg(holed)
+    assert str(holed) == repr(holed)
+
+
 def test_duckdb_pushes_its_predicate(holed):
     connection = holed.scan().to_duckdb("t", duckdb.connect())
     for condition in ("id < 5", "s = '0'", "\"at\" < DATE '2026-01-02' AND id % 7 < 2"):
