@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
-from conftest import run
+from conftest import EMULATOR, run
 from servers.kit.process import HOST, free_port, running
 
 ORDERS = "id,day,total\n1,2026-01-30,120\n2,2026-01-31,80\n3,2026-02-01,42\n"
@@ -130,6 +130,12 @@ def test_an_exact_spatial_filter(root):
     root.bergy("append", "db.t", "in.csv", "--create")
     inside = "st_within(g, 'POLYGON ((0 0, 10 0, 0 10, 0 0))')"
     assert root.bergy("scan", "db.t", "--select", "id", "--where", inside) == "id\n1\n"
+
+
+def test_sql_is_handed_over_and_asks_for_duckdb(root):
+    assert (root.top / "opt/python/bin/bergy-sql").exists()
+    if not EMULATOR:  # Under qemu, no program can start another.
+        assert "pip install duckdb" in root.fails("sql", "select 1")
 
 
 def test_a_postgresql_catalog_over_tls(root, postgres, keys):

@@ -28,7 +28,7 @@ _PYTHON_HOST_PLATFORM=linux-$arch CMAKE_BUILD_PARALLEL_LEVEL=${JOBS:-$(nproc)} \
     -Ccmake.define.CMAKE_SYSTEM_NAME=Linux -Ccmake.define.CMAKE_SYSTEM_PROCESSOR="$arch" \
     -Ccmake.define.CMAKE_STRIP="${CC%gcc}strip"
 PATH=$wheel_cache/python/bin:$PATH "$python" -m auditwheel repair --only-plat \
-    --plat "manylinux_2_28_$arch" --wheel-dir dist "$build"/unchecked/*.whl
+    --plat auto --wheel-dir dist "$build"/unchecked/*.whl
 
 tar -cf dist/lgpl-sources.tar tools/wheel cmake/carried.cmake \
     -C "$sources/archives" geos gmp gnutls28 libmicrohttpd nettle
