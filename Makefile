@@ -127,7 +127,7 @@ wheel-sources: packages-wheel
 # The unit tests on musl, with the libraries as a wheel carries them.
 musl: packages-wheel packages-musl
 	JOBS=$(JOBS) tools/wheel/musl.sh build-musl
-	$(CTEST) build-musl -E 'scalar|fuzz|faults_.*_failure|geo_'
+	$(CTEST) build-musl -E 'scalar|faults_.*_failure|geo_'
 
 # Compiles every source for macOS. Nothing is linked or run.
 macos: packages-test

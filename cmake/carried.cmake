@@ -14,7 +14,7 @@ function(export_only target)
   list(JOIN ARGN "; " patterns)
   file(CONFIGURE OUTPUT ${target}.map CONTENT "{ global: ${patterns}; local: *; };\n")
   target_link_options(${target} PRIVATE ${SELF_CONTAINED}
-    LINKER:-Bsymbolic,--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+    -Wl,-Bsymbolic,--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
 endfunction()
 export_only(bergy bergy_*)
 

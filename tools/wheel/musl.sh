@@ -12,7 +12,13 @@ tools/wheel/libraries.sh "$wheel_cache/sources" "$libraries" cmocka zlib libzstd
     lz4 brotli sqlite3 libyaml expat bzip2 libzip
 # GEOS and the libraries of the network are not loaded, so their headers are enough.
 link_headers "$1/include"
+# The test of loading a library takes zlib for its example.
+"$CC" -shared -o "$1/libz.so.1" -Wl,--whole-archive "$libraries/lib/libz.a" -Wl,--no-whole-archive
+# Zig's runtime lacks what __builtin_cpu_supports reads. GCC's has it, and needs no C library.
+runtime=$(cc -print-libgcc-file-name)
 cmake -S . -B "$1" -G Ninja --log-level=WARNING -DBERGY_TESTS=ON -DBERGY_CARRY="$libraries" \
     -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-w -idirafter $PWD/$1/include" \
-    -DCMAKE_EXE_LINKER_FLAGS=-dynamic -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON >/dev/null
+    -DCMAKE_C_STANDARD_LIBRARIES="$runtime" -DCMAKE_CXX_STANDARD_LIBRARIES="$runtime" \
+    -DCMAKE_BUILD_RPATH="$PWD/$1" -DCMAKE_EXE_LINKER_FLAGS=-dynamic \
+    -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON >/dev/null
 cmake --build "$1" -j "${JOBS:-$(nproc)}"
