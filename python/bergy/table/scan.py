@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, cast, get_args
 
 from bergy import _core
 from bergy._arrow import Capsule
+from bergy._notebook import shown_as_table
 from bergy._optional import need
 from bergy._rows import Rows, RowSource
 from bergy._values import milliseconds
@@ -46,6 +47,7 @@ def _layout_number(layout: Layout) -> int:
     return sum(_LAYOUTS[name] for name in names)
 
 
+@shown_as_table
 class ScanReport(NamedTuple):
     """What a scan read, against what it could skip."""
 
