@@ -15,7 +15,7 @@ C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python tools)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
 .PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop serving soak bench lint format
-.PHONY: install deb wheel wheel-test wheel-sources musl macos clean
+.PHONY: quick-lint tidy libraries engines install deb wheel wheel-test wheel-sources musl macos clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
 
@@ -83,6 +83,14 @@ interop: packages-interop all
 serving: packages-interop packages-serving all
 	@PYTHON='$(PYTHON)' tests/interop/run serving -s $(ARGS)
 
+# pandas, dlt and dagster-iceberg with bergy in PyIceberg's place.
+libraries: all
+	@PYTHON='$(PYTHON)' tests/libraries/run $(ARGS)
+
+# Ray, Daft, clusters without keys, and DuckDB 1.
+engines: all
+	@PYTHON='$(PYTHON)' tests/engines/run $(ARGS)
+
 # The soak test at full length, on disk and on MinIO.
 soak: packages-interop all
 	@PYTHON='$(PYTHON)' BERGY_SOAK_COMMITS=$(SOAK_COMMITS) tests/interop/run servers/test_soak.py -s $(ARGS)
@@ -91,7 +99,9 @@ soak: packages-interop all
 bench: packages-interop packages-bench all
 	@PYTHON='$(PYTHON)' bench/run $(ARGS)
 
-lint: packages-lint sanitized $(VENV)/installed
+lint: quick-lint tidy
+
+quick-lint: packages-lint sanitized $(VENV)/installed
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
@@ -99,6 +109,8 @@ lint: packages-lint sanitized $(VENV)/installed
 	$(VENV)/bin/python tools/check_layers.py build-test
 	$(VENV)/bin/python tools/check_imports.py python/bergy
 	$(VENV)/bin/python tools/check_hints.py
+
+tidy: packages-lint sanitized
 	run-clang-tidy -p build-test -j $(JOBS) -quiet >build-test/clang-tidy.log 2>&1 || \
 	    { grep -v -e '^clang-tidy' -e 'warnings\? generated' build-test/clang-tidy.log; exit 1; }
 
@@ -125,7 +137,7 @@ wheel-sources: packages-wheel
 	tools/wheel/fetch.sh build-sources
 
 # The unit tests on musl, with the libraries as a wheel carries them.
-musl: packages-wheel packages-musl
+musl: packages-wheel
 	JOBS=$(JOBS) tools/wheel/musl.sh build-musl
 	$(CTEST) build-musl -E 'scalar|faults_.*_failure|geo_'
 

@@ -53,7 +53,6 @@ clean-root bubblewrap  command -v bwrap
 clean-root openssl     command -v openssl
 clean-root postgresql  ls /usr/lib/postgresql/*/bin/initdb
 clean-root qemu-user   command -v qemu-aarch64
-musl  musl             ls /lib/ld-musl-*.so.1
 lint  clang-format     command -v clang-format
 lint  clang-tidy       command -v run-clang-tidy
 interop default-jdk-headless command -v java

@@ -110,9 +110,10 @@ static bergy_status explain_silence(struct query *query, bergy_error *err)
         return set_failure(err, BERGY_CANCELLED, "interrupted");
     }
     if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_RUN_STATUS) {
-        return set_failure(err, BERGY_UNSUPPORTED,
-                           "SQL needs the program " PROGRAM
-                           ", which comes with the Python package: pip install 'bergy[duckdb]'");
+        return set_failure(
+            err, BERGY_UNSUPPORTED,
+            "SQL needs the program " PROGRAM
+            ", which comes with the Python package: pip install bergy's wheel, duckdb and pyarrow");
     }
     return set_failure(err, BERGY_IO, PROGRAM " ended before the query did");
 }

@@ -119,7 +119,7 @@ const struct command sql_commands[] = {
         .min_operands = 1,
         .max_operands = 1,
         .summary = "run a query over tables and views, in DuckDB",
-        .details = "It needs the program bergy-sql: pip install 'bergy[duckdb]'.\n"
+        .details = "It needs bergy's Python package, duckdb and pyarrow.\n"
                    "The QUERY - is read from standard input. Rows are written as by scan.\n"
                    "--memory is DuckDB's limit, and by default most of the machine's.",
         .examples = "bergy sql 'SELECT region, sum(total) FROM sales.orders GROUP BY 1'\n"

@@ -118,7 +118,7 @@ def _run_command(arguments: list[str]) -> NoReturn:
     for program in (str(beside), "bergy"):
         with suppress(OSError):
             os.execvp(program, [program, "sql", *arguments])
-    sys.exit("bergy-sql: the command bergy is not installed: pip install bergy")
+    sys.exit("bergy-sql: the command bergy is not installed: install bergy's wheel again")
 
 
 def main() -> None:

@@ -42,7 +42,8 @@ link_headers() {
 }
 
 install_zig() {
-    "${PYTHON:-python3}" -m pip install -q --disable-pip-version-check --root-user-action=ignore \
+    "${PYTHON:-python3}" -m venv "$wheel_cache/zig-venv"
+    "$wheel_cache/zig-venv/bin/pip" install -q --disable-pip-version-check \
         --no-compile --upgrade --target "$wheel_cache/zig" "ziglang==$1"
 }
 
