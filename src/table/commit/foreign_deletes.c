@@ -7,8 +7,8 @@
 #include "scan/plan/walk.h"
 
 #define CURE                                                                                       \
-    "The writer mishandles files of an earlier partition spec. Rewrite those with `bergy compact " \
-    "run`, and try again"
+    "The writer mishandles files of an earlier partition spec. Compact the table, which rewrites " \
+    "those, and try again"
 
 struct check {
     struct bg_walk walk;

@@ -188,7 +188,7 @@ def test_duckdb_loses_no_delete_after_the_partitions_change(served, version):
         )
         table.append(arrow(range(6)))
         duckdb.run(f"ALTER TABLE lake.db.{name} SET PARTITIONED BY ({after})")
-        with pytest.raises(AssertionError, match="bergy compact run"):
+        with pytest.raises(AssertionError, match="Compact the table"):
             duckdb.run(f"DELETE FROM lake.db.{name} WHERE id = 1")
         assert_same(rows_of(table.refresh().scan().to_arrow()), orders(range(6)))
         table.maintenance.compact()
