@@ -111,10 +111,12 @@ static struct ArrowArrayStream *one_column(void)
     return stream;
 }
 
-/* A checker that has refused an edit takes no more. */
+/* A checker that has refused an edit takes no more. Each lasts until the next is made. */
 static bergy_schema_checker *new_checker(void)
 {
-    bergy_schema_checker *checker = NULL;
+    static bergy_schema_checker *checker;
+
+    bergy_schema_checker_free(checker);
     must(bergy_schema_checker_new(table, &checker, &err));
     return checker;
 }

@@ -105,6 +105,7 @@ BY_NAME = {
     "transaction_rewrite_column.type": '"string"',
     "clause_parse.text": '"matched then delete"',
     "clause_parse_assignments.text": '"id = 1"',
+    "schema_checker_free.checker": "(bergy_schema_checker *)NULL",
     "clause_free.clause": "(bergy_clause *)NULL",
     "parse_time.text": '"2026-01-31"',
     "plan_import.text": "exported_plan",
