@@ -25,25 +25,6 @@ static const struct flag range_flags[] = {
     { 0 },
 };
 
-static bergy_status write_or_count(struct cli *cli, const bergy_table *table,
-                                   struct ArrowArrayStream *rows)
-{
-    uint64_t count = 0;
-    if (!flag_given(cli, "count")) {
-        return write_rows(cli, table, rows);
-    }
-    for (;;) {
-        struct ArrowArray batch;
-        TRY(bergy_stream_next(rows, &batch, &cli->err));
-        if (batch.release == NULL) {
-            print_cell(cli, count_cell(count));
-            return BERGY_OK;
-        }
-        count += (uint64_t)batch.length;
-        batch.release(&batch);
-    }
-}
-
 static bergy_status check_kind(struct cli *cli, const char *kind)
 {
     const char *kinds[MAX_KINDS];

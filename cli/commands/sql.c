@@ -79,24 +79,10 @@ static bergy_properties make_request(struct cli *cli, const char *query)
     return (bergy_properties){ request.items, request.count };
 }
 
-static bergy_status print_count(struct cli *cli, struct ArrowArrayStream *rows)
-{
-    for (uint64_t count = 0;;) {
-        struct ArrowArray batch;
-        TRY(bergy_stream_next(rows, &batch, &cli->err));
-        if (batch.release == NULL) {
-            print_cell(cli, count_cell(count));
-            return BERGY_OK;
-        }
-        count += (uint64_t)batch.length;
-        batch.release(&batch);
-    }
-}
-
 /* bergy-sql has checked the output file against the query's tables. */
 static bergy_status print_rows(struct cli *cli, struct ArrowArrayStream *rows)
 {
-    return write_rows(cli, NULL, rows);
+    return write_or_count(cli, NULL, rows);
 }
 
 static bergy_status run_sql(struct cli *cli)
@@ -108,8 +94,7 @@ static bergy_status run_sql(struct cli *cli)
     }
     TRY(read_query(cli, &query));
     TRY(open_catalog(cli));
-    return run_query(cli, make_request(cli, query),
-                     flag_given(cli, "count") ? print_count : print_rows);
+    return run_query(cli, make_request(cli, query), print_rows);
 }
 
 const struct command sql_commands[] = {

@@ -189,3 +189,22 @@ bergy_status write_rows(struct cli *cli, const bergy_table *table, struct ArrowA
     }
     return BERGY_OK;
 }
+
+bergy_status write_or_count(struct cli *cli, const bergy_table *table,
+                            struct ArrowArrayStream *rows)
+{
+    uint64_t count = 0;
+    if (!flag_given(cli, "count")) {
+        return write_rows(cli, table, rows);
+    }
+    for (;;) {
+        struct ArrowArray batch;
+        TRY(bergy_stream_next(rows, &batch, &cli->err));
+        if (batch.release == NULL) {
+            print_cell(cli, count_cell(count));
+            return BERGY_OK;
+        }
+        count += (uint64_t)batch.length;
+        batch.release(&batch);
+    }
+}

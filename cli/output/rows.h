@@ -23,4 +23,8 @@ const char *output_file(const struct cli *cli);
  */
 bergy_status write_rows(struct cli *cli, const bergy_table *table, struct ArrowArrayStream *rows);
 
+/* The same, or with `--count` it reads the rows and prints how many they are. */
+bergy_status write_or_count(struct cli *cli, const bergy_table *table,
+                            struct ArrowArrayStream *rows);
+
 #endif

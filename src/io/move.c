@@ -44,6 +44,21 @@ bool bg_move_apply(const struct bg_move *move, const char *location, struct bg_b
     return rest != NULL && append_if_present(move->outer_to, rest, out);
 }
 
+bergy_status bg_move_find(const struct bg_move *move, const char *location, struct bg_arena *arena,
+                          const char **out, bergy_error *err)
+{
+    struct bg_buf moved = { 0 };
+
+    *out = NULL;
+    if (move == NULL || !bg_move_apply(move, location, &moved)) {
+        bergy_status rc = bg_buf_status(&moved, err);
+        bg_buf_dispose(&moved);
+        return rc;
+    }
+    *out = bg_arena_take(arena, &moved);
+    return bg_allocated(*out, err);
+}
+
 const struct bg_move *bg_move_copy(const struct bg_move *move, struct bg_arena *arena)
 {
     struct bg_move *copy = bg_arena_copy(arena, move, sizeof *move);

@@ -21,6 +21,10 @@ struct bg_move {
 /* Appends where `location` now is, and returns true; or appends nothing, if it has not moved. */
 bool bg_move_apply(const struct bg_move *move, const char *location, struct bg_buf *out);
 
+/* The same as a text in the arena, or NULL if it has not moved. `move` may be NULL. */
+BG_NODISCARD bergy_status bg_move_find(const struct bg_move *move, const char *location,
+                                       struct bg_arena *arena, const char **out, bergy_error *err);
+
 /* NULL if memory is short. */
 const struct bg_move *bg_move_copy(const struct bg_move *move, struct bg_arena *arena);
 

@@ -4,12 +4,13 @@ DuckDB does not test again what a source has accepted, so whatever is in doubt i
 """
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from duckdb._sources.nodes import Binary, Col, In, Lit, Node, Postfix, Unary, exact_value
 
 from bergy import expressions as e
+from bergy._engines.pushdown import COMPARISONS
 from bergy.exceptions import ValidationError
 from bergy.schema import Schema
 
@@ -17,14 +18,6 @@ _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 # Ids from here on are those of metadata columns, which no filter can test.
 _RESERVED_IDS = 2**31 - 201
 
-_COMPARISONS: dict[str, Callable[[str, Any], e.BooleanExpression]] = {
-    "=": e.EqualTo,
-    "!=": e.NotEqualTo,
-    "<": e.LessThan,
-    "<=": e.LessThanOrEqual,
-    ">": e.GreaterThan,
-    ">=": e.GreaterThanOrEqual,
-}
 # What DuckDB calls each kind whose values Python holds exactly.
 _TYPES = {
     "boolean": ("BOOLEAN",),
@@ -68,7 +61,7 @@ def _value(constant: Node, kind: str) -> Any:
 
 def _comparison(column: Col, op: str, constant: Node, schema: Schema) -> e.BooleanExpression:
     name, kind = _column(column, schema)
-    made = _COMPARISONS[op](name, _value(constant, kind))
+    made = COMPARISONS[op](name, _value(constant, kind))
     # To DuckDB, NaN is the greatest number.
     return made | e.IsNaN(name) if op[0] == ">" and kind in ("float", "double") else made
 
@@ -87,7 +80,7 @@ def _filter(node: Node, schema: Schema) -> e.BooleanExpression:
             return _filter(node.left, schema) | _filter(node.right, schema)
         case Unary(op="NOT"):
             return ~_filter(node.operand, schema)
-        case Binary(left=Col() as column) if node.op in _COMPARISONS:
+        case Binary(left=Col() as column) if node.op in COMPARISONS:
             return _comparison(column, node.op, node.right, schema)
         case In(operand=Col() as column):
             return _membership(column, node.values, schema)

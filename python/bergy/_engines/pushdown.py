@@ -54,13 +54,16 @@ Predicate: TypeAlias = Test | Logic | None
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 _Maker: TypeAlias = Callable[..., e.BooleanExpression]
-_TESTS: dict[str, _Maker] = {
+COMPARISONS: dict[str, _Maker] = {
     "=": e.EqualTo,
     "!=": e.NotEqualTo,
     "<": e.LessThan,
     "<=": e.LessThanOrEqual,
     ">": e.GreaterThan,
     ">=": e.GreaterThanOrEqual,
+}
+_TESTS: dict[str, _Maker] = {
+    **COMPARISONS,
     "starts with": e.StartsWith,
     "is null": e.IsNull,
     "is not null": e.NotNull,

@@ -22,23 +22,6 @@ struct bergy_manifest_entries {
     struct bg_buf items; /* struct bg_manifest_entry */
 };
 
-/* A caller who opens or deletes a copy's file must not reach the original's. */
-static bergy_status find_moved(const bergy_table *table, const char *path, struct bg_arena *arena,
-                               const char **out, bergy_error *err)
-{
-    const struct bg_move *move = table->state.metadata->move;
-    struct bg_buf moved = { 0 };
-
-    *out = NULL;
-    if (move == NULL || !bg_move_apply(move, path, &moved)) {
-        bergy_status rc = bg_buf_status(&moved, err);
-        bg_buf_dispose(&moved);
-        return rc;
-    }
-    *out = bg_arena_take(arena, &moved);
-    return bg_allocated(*out, err);
-}
-
 bergy_status bergy_table_manifests(const bergy_table *table, int64_t snapshot_id,
                                    bergy_manifests **out, bergy_error *err)
 {
@@ -58,8 +41,8 @@ bergy_status bergy_table_manifests(const bergy_table *table, int64_t snapshot_id
     self->moved_paths = BG_ARENA_ARRAY(&self->arena, const char *, self->list.count);
     BG_TRY(bg_allocated(self->moved_paths, err));
     for (size_t i = 0; i < self->list.count; i++) {
-        BG_TRY(
-            find_moved(table, self->list.items[i].path, &self->arena, &self->moved_paths[i], err));
+        BG_TRY(bg_move_find(table->state.metadata->move, self->list.items[i].path, &self->arena,
+                            &self->moved_paths[i], err));
     }
     *out = self;
     self = NULL;
@@ -111,7 +94,8 @@ static bergy_status keep_entry(bergy_manifest_entries *self, const struct bg_man
     bergy_status rc;
 
     BG_TRY(bg_data_file_copy(&entry->file, true, &self->arena, &kept.file, err));
-    BG_TRY(find_moved(self->table, kept.file.path, &self->arena, &kept.file.moved_path, err));
+    BG_TRY(bg_move_find(self->table->state.metadata->move, kept.file.path, &self->arena,
+                        &kept.file.moved_path, err));
     bg_buf_append(&self->items, &kept, sizeof kept);
     rc = bg_buf_status(&self->items, err);
 done:

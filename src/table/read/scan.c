@@ -140,15 +140,9 @@ static struct bg_io_counts traffic_since(const bergy_io *io, struct bg_io_counts
 static bergy_status show_moved(struct bg_plan *plan, const struct bg_data_file *file,
                                bergy_error *err)
 {
-    struct bg_buf moved = { 0 };
-
-    if (file->moved_path != NULL || !bg_move_apply(plan->metadata->move, file->path, &moved)) {
-        bergy_status rc = bg_buf_status(&moved, err);
-        bg_buf_dispose(&moved);
-        return rc;
-    }
-    ((struct bg_data_file *)file)->moved_path = bg_arena_take(&plan->arena, &moved);
-    return bg_allocated(file->moved_path, err);
+    return file->moved_path != NULL ? BERGY_OK
+                                    : bg_move_find(plan->metadata->move, file->path, &plan->arena,
+                                                   &((struct bg_data_file *)file)->moved_path, err);
 }
 
 /*
