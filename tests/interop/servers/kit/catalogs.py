@@ -138,6 +138,12 @@ def for_h2(data):
     return data
 
 
+def sets_mode_of_h2(data):
+    """The mode is the whole database's. A login sets PostgreSQL's, and fails if that changes."""
+    is_login = data.startswith(b"p") and PASSWORD.encode() in data
+    return is_login or b"SET MODE" in data
+
+
 @contextmanager
 def h2(folder):
     """It speaks PostgreSQL's protocol, so that driver carries our statements to it unchanged."""
@@ -146,6 +152,7 @@ def h2(folder):
     command += ["org.h2.tools.Server", "-pg", "-pgPort", port, "-ifNotExists", "-baseDir", folder]
     with running(command, port, folder), Relay(port) as relay:
         relay.edit = for_h2
+        relay.takes_turns = sets_mode_of_h2
         yield relay.port
 
 

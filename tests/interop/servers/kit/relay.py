@@ -11,12 +11,17 @@ PASS, LOSE_REQUEST, LOSE_ANSWER, STALL = range(4)
 
 
 class Relay:
-    """`judge(data)` sees what a client sends, and gives one of the four verdicts."""
+    """`judge(data)` sees what a client sends, and gives one of the four verdicts.
+
+    Requests for which `takes_turns(data)` holds reach the server one at a time.
+    """
 
     def __init__(self, upstream_port):
         self.upstream = (HOST, upstream_port)
         self.judge = lambda data: PASS
         self.edit = lambda data: data
+        self.takes_turns = lambda data: False
+        self.turn = threading.Lock()
         self.listener = socket.create_server((HOST, 0))
         self.port = self.listener.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
@@ -41,7 +46,11 @@ class Relay:
                     verdict = self.judge(data)
                 if not data or verdict == (LOSE_REQUEST if source is client else LOSE_ANSWER):
                     return
-                if verdict != STALL:
+                if source is client and self.takes_turns(data):
+                    with self.turn:
+                        server.sendall(self.edit(data))
+                        select.select([server], [], [])
+                elif verdict != STALL:
                     (server if source is client else client).sendall(self.edit(data))
 
     def __enter__(self):
