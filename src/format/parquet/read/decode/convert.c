@@ -2,6 +2,7 @@
 #include "format/parquet/read/decode/convert.h"
 
 #include "base/calendar.h"
+#include "base/cpu.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "schema/type_text.h"
@@ -223,6 +224,43 @@ static bergy_status convert_decimals(const struct pqr_conversion *conversion, co
     rc = surely_fit ? BERGY_OK : check_decimals(conversion, out, count, err);
 done:
     return rc;
+}
+
+bool pqr_stores_narrow_decimals(const struct pqr_conversion *conversion)
+{
+    const struct pqr_node *leaf = conversion->leaf;
+    return leaf->element->physical == PQ_INT64 && !leaf->element->is_unsigned &&
+           leaf->tick_nanos == 0;
+}
+
+/* Has the sign bit set if a value's magnitude passes `most`. It takes no branch, and vectorises. */
+BG_INLINE uint64_t excess(const uint8_t *values, size_t count, uint64_t most)
+{
+    uint64_t signs = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t value = bg_load_u64(values + 8 * i);
+        signs |= (most + value) | (most - value);
+    }
+    return signs;
+}
+
+BG_AVX2 static uint64_t excess_avx2(const uint8_t *values, size_t count, uint64_t most)
+{
+    return excess(values, count, most);
+}
+
+bergy_status pqr_check_narrow_decimals(const struct pqr_conversion *conversion,
+                                       const uint8_t *values, size_t count, bergy_error *err)
+{
+    uint64_t most = (uint64_t)bg_power_of_ten(conversion->target->precision) - 1;
+    uint64_t signs = bg_cpu_avx2() ? excess_avx2(values, count, most) : excess(values, count, most);
+
+    for (size_t i = 0; signs >> 63 && i < count; i++) {
+        if (excess(values + 8 * i, 1, most) >> 63) {
+            return misfit(conversion, bg_load_i64(values + 8 * i), err);
+        }
+    }
+    return BERGY_OK;
 }
 
 static void convert_floats(const struct pqr_conversion *conversion, const uint8_t *in, size_t count,

@@ -39,6 +39,12 @@ BG_NODISCARD bergy_status pqr_convert(const struct pqr_conversion *conversion, c
 BG_NODISCARD bergy_status pqr_convert_decimal(const struct pqr_conversion *conversion,
                                               struct bg_str bytes, uint8_t *out, bergy_error *err);
 
+/* Whether the plain values are already decimals of 64 bits, which need only be checked. */
+bool pqr_stores_narrow_decimals(const struct pqr_conversion *conversion);
+BG_NODISCARD bergy_status pqr_check_narrow_decimals(const struct pqr_conversion *conversion,
+                                                    const uint8_t *values, size_t count,
+                                                    bergy_error *err);
+
 /* Converts a bound, which the result may borrow. False if it is malformed or does not fit. */
 bool pqr_convert_bound(const struct pqr_conversion *conversion, struct bg_str bytes,
                        struct bg_value *out);

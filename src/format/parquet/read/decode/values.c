@@ -263,6 +263,18 @@ done:
     return rc;
 }
 
+static void take_as_stored(struct pqr_values *values, const struct pqr_block *block, uint8_t *out)
+{
+    size_t width = values->conversion->stored_width;
+    const uint8_t *in = bg_cursor_take(&values->plain, block->stored * width).data;
+
+    if (block->picks == NULL) {
+        bg_copy(out, in, block->taken * width);
+    } else {
+        gather(in, block->picks, block->base, block->taken, width, out);
+    }
+}
+
 static bergy_status decode_plain(struct pqr_values *values, const struct pqr_block *block,
                                  struct pqr_scratch *scratch, uint8_t *out, bergy_error *err)
 {
@@ -272,13 +284,13 @@ static bergy_status decode_plain(struct pqr_values *values, const struct pqr_blo
     if (conversion->kind == PQ_AS_DECIMAL && (width == 0 || width > PQ_MAX_PICKED_WIDTH)) {
         return decode_singly(values, block, out, err);
     }
+    if (conversion->kind == PQ_AS_STORED) {
+        take_as_stored(values, block, out);
+        return BERGY_OK;
+    }
     const uint8_t *in = bg_cursor_take(&values->plain, block->stored * width).data;
     if (block->picks == NULL) {
         return pqr_convert(conversion, in, block->taken, out, err);
-    }
-    if (conversion->kind == PQ_AS_STORED) {
-        gather(in, block->picks, block->base, block->taken, width, out);
-        return BERGY_OK;
     }
     for (size_t i = 0; i < block->taken; i++) {
         memcpy(scratch->picked + i * width, in + (block->picks[i] - block->base) * width,
@@ -381,6 +393,9 @@ static bergy_status append_narrow_decimals(struct pqr_values *values, const stru
     uint8_t *to = out->values.data + start;
     if (values->dictionary != NULL) {
         gather(values->dictionary->narrow.data, scratch->codes, 0, block->taken, width, to);
+    } else if (pqr_stores_narrow_decimals(values->conversion)) {
+        take_as_stored(values, block, to);
+        BG_TRY(pqr_check_narrow_decimals(values->conversion, to, block->taken, err));
     } else {
         BG_TRY(decode_plain(values, block, scratch, scratch->wide, err));
         bg_narrow_decimals(scratch->wide, block->taken, to);
