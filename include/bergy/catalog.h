@@ -84,14 +84,6 @@ BERGY_API bool bergy_catalog_has_type(const bergy_catalog *catalog, const char *
 /** These three lend from the catalog. The properties are those of all sources, secrets included. */
 BERGY_API const char *bergy_catalog_name(const bergy_catalog *catalog);
 BERGY_API bergy_properties bergy_catalog_properties(const bergy_catalog *catalog);
-
-/**
- * Whether a REST catalog vends this storage's credentials or signs its requests. If so, it lends
- * that catalog's properties, secrets included, and the table's name there. With those another
- * process can load the table, and gets its own access from bergy_table_io().
- */
-BERGY_API bool bergy_io_grantor(const bergy_io *io, bergy_properties *catalog,
-                                bergy_identifier *table);
 BERGY_API bergy_io *bergy_catalog_io(const bergy_catalog *catalog);
 
 /** Creates a namespace. BERGY_EXISTS if it is already there. */

@@ -14,12 +14,15 @@ typedef struct bergy_copy_options {
     uint64_t dry_run;     /**< Only count what would be sent. */
     const bergy_runtime *runtime;
     /**
-     * To share a copy among processes. With a count, the call sends only the files of one share,
-     * counted from 0, commits nothing, and gives no table. First call it with `share` equal to the
-     * count, which only claims the folder; then for all shares at once; and last without a count.
-     * A new table in a catalog whose server chooses folders needs `location`.
+     * To have other processes send the files. If any are missing, this is called once, on the
+     * caller's thread, with at most `max_tasks` texts for bergy_copy_task_run(), and with the
+     * storage of the copy's folder. It returns BERGY_OK once all have ended, and any other status
+     * ends the call. What the tasks have left unsent, the call sends itself.
      */
-    uint64_t share, share_count;
+    bergy_status (*run_tasks)(void *context, const char *const *tasks, size_t task_count,
+                              bergy_io *target, bergy_error *err);
+    void *context;
+    uint64_t max_tasks; /**< Default: 16. */
 } bergy_copy_options;
 
 /**
@@ -30,7 +33,7 @@ typedef struct bergy_copy_report {
     uint64_t struct_size;
     uint64_t snapshots; /**< How many the copy has. */
     uint64_t files_sent, bytes_sent;
-    uint64_t files_present; /**< An earlier run had sent them, or they are another share's. */
+    uint64_t files_present; /**< An earlier run had sent them. */
     uint64_t was_current;   /**< Not zero if the copy existed, and lacked nothing. */
 } bergy_copy_report;
 
@@ -50,6 +53,15 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_table_copy(const bergy_table *table
                                                         const bergy_copy_options *options,
                                                         bergy_copy_report *report,
                                                         bergy_table **out, bergy_error *err);
+
+/**
+ * Sends the files of one task of bergy_copy_options.run_tasks. It needs no catalog, and may be
+ * repeated. `source` and `target` reach the two tables' files, and NULL is the local disk.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_copy_task_run(const char *task, bergy_io *source,
+                                                           bergy_io *target,
+                                                           const bergy_runtime *runtime,
+                                                           bergy_error *err);
 
 /** What became of one table. Its texts last for the call that it is passed to. */
 typedef struct bergy_relocation {

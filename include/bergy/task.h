@@ -88,6 +88,26 @@ BERGY_API BERGY_NODISCARD bergy_status bergy_data_files_import(const char *text,
                                                                bergy_data_files **out,
                                                                bergy_error *err);
 
+/**
+ * Exports what a REST catalog grants for a table's storage, or gives NULL if it grants nothing.
+ * Unlike the other texts this one is secret, and it expires. It holds newly vended credentials, and
+ * an access token for renewing them or for signing; docs/clusters.md has the whole list.
+ *
+ * @return BERGY_UNSUPPORTED if signing would need the catalog's own login, and the catalog's
+ *         `bergy.share-login` is not true.
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_io_export_grant(const bergy_io *io, char **out,
+                                                             bergy_error *err);
+
+/**
+ * Gives storage that is `base` with that grant on top. It sends no request.
+ *
+ * @param base Retained. May be NULL, for no settings.
+ * @param out  Owned; see bergy_io_release().
+ */
+BERGY_API BERGY_NODISCARD bergy_status bergy_io_import_grant(const char *text, bergy_io *base,
+                                                             bergy_io **out, bergy_error *err);
+
 BERGY_END_DECLS
 
 #endif

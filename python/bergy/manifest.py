@@ -104,11 +104,10 @@ class DataFile:
     @cached_property
     def _whole(self) -> "_core.Handle":
         """The record with its metrics."""
-        plan = getattr(self._owner, "_plan", None)
-        if plan is None:
+        snapshot = getattr(self._owner, "_snapshot", None)
+        if snapshot is None:
             return self._handle
-        files = _live_files(self._owner._table, _core.plan_snapshot_id(plan))
-        return files.get(self.file_path, self._handle)
+        return _live_files(*snapshot()).get(self.file_path, self._handle)
 
     def _metric(self, which: int) -> dict[int, Any] | None:
         columns = _core.data_file_metrics(self._whole)
@@ -295,7 +294,7 @@ def manifests_of(table: "_core.Handle", snapshot_id: int) -> list[ManifestFile]:
 # A loop over a plan's files asks for the same snapshot each time.
 @lru_cache(maxsize=1)
 def _live_files(table: "_core.Handle", snapshot_id: int) -> dict[str, "_core.Handle"]:
-    """Empty for the table of a task that was pickled, which has no snapshots."""
+    """Empty for a pickled task of a transaction's view, which has no metadata file."""
     if _core.table_find_snapshot(table, snapshot_id) is None:
         return {}
     return {

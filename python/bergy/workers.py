@@ -12,6 +12,7 @@ from bergy._engines.storage import for_workers
 from bergy._optional import need
 from bergy.catalog import Catalog
 from bergy.expressions import Filter, as_expression
+from bergy.io import FileIO
 from bergy.table import CopyReport, Table
 from bergy.table.changes import truncates
 from bergy.table.compaction import RewriteReport
@@ -59,14 +60,8 @@ def compact(
     return plan.commit(run([replace(task, io=io).rewrite for task in plan.tasks()]))
 
 
-def _send_share(
-    table: Table,
-    catalog: Catalog,
-    where: tuple[Identifier, str | None, str | None],
-    share: int,
-    count: int,
-) -> tuple[int, int]:
-    return _core.table_copy_share(table.metadata._handle, catalog._handle, *where, share, count)
+def _send(task: str, source: FileIO, target: FileIO) -> None:
+    _core.copy_task_run(task, source._handle, target._handle)
 
 
 def copy(
@@ -78,29 +73,28 @@ def copy(
     tasks: int = 16,
     location: Location | None = None,
     ref: str | None = None,
+    storage_options: Properties = EMPTY_DICT,
+    target_storage_options: Properties | None = None,
 ) -> CopyReport:
-    """As `table.copy_to`, with the files shared among so many tasks.
+    """As `table.copy_to`, with the files shared among at most so many tasks.
 
-    The workers get the settings of both catalogs, secrets included.
+    `storage_options` serve both tables' files, unless the copy's have `target_storage_options`.
     """
     if tasks < 1:
         raise ValueError("tasks must be above 0")
-    run: Callable[[Sequence[Callable[[], tuple[int, int]]]], list[tuple[int, int]]] = _runner(
-        engine
-    )
+    run: Callable[[Sequence[Callable[[], None]]], list[None]] = _runner(engine)
+    for_target = storage_options if target_storage_options is None else target_storage_options
+
+    def run_tasks(texts: list[str], handle: "_core.Handle", properties: dict[str, str]) -> None:
+        storage = object.__new__(FileIO)
+        storage._handle, storage.properties, storage.relocate = handle, properties, {}
+        ends = for_workers(table.io, storage_options), for_workers(storage, for_target)
+        run([partial(_send, text, *ends) for text in texts])
+
     folder = None if location is None else os.fspath(location)
-    where = catalog.identifier_to_tuple(identifier), folder, ref
-    send = partial(_send_share, table, catalog, where, count=tasks)
-    # This share has no files. It claims the folder, for which the tasks would otherwise race.
-    send(tasks)
-    files, size = map(sum, zip(*run([partial(send, n) for n in range(tasks)]), strict=True))
-    last = table.copy_to(catalog, identifier, location=location, ref=ref)
-    return last._replace(
-        files_sent=last.files_sent + files,
-        bytes_sent=last.bytes_sent + size,
-        files_present=max(last.files_present - files, 0),
-        was_current=last.was_current and files == 0,
-    )
+    where = catalog._handle, catalog.identifier_to_tuple(identifier), folder, ref
+    made, counts = _core.table_copy(table.metadata._handle, *where, False, run_tasks, tasks)
+    return CopyReport(None if made is None else Table(made, catalog), *counts)
 
 
 def ray_sink(
@@ -113,7 +107,7 @@ def ray_sink(
     once: str | None = None,
     if_unchanged_since: int | str | None = None,
     storage_options: Properties = EMPTY_DICT,
-) -> "Datasink[str | None]":
+) -> "Datasink[list[str]]":
     """For `Dataset.write_datasink`: Ray's workers write the files, and this process commits once.
 
     It appends, or with `overwrite_filter` replaces the rows that match, as `table.overwrite` does.

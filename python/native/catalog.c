@@ -19,6 +19,11 @@ int to_catalog(PyObject *object, void *out)
     return to_handle(&catalog_kind, object, out);
 }
 
+PyObject *from_io(bergy_io *io)
+{
+    return from_handle(&io_kind, io);
+}
+
 int to_io(PyObject *object, void *out)
 {
     *(bergy_io **)out = NULL;
@@ -41,7 +46,7 @@ static PyObject *io_new(struct call *call, PyObject *args)
             return NULL;
         }
     }
-    return from_handle(&io_kind, io);
+    return from_io(io);
 }
 
 static PyObject *setting_notice(struct call *call, PyObject *args)
@@ -69,7 +74,7 @@ static PyObject *table_io(struct call *call, PyObject *args)
         return NULL;
     }
     bergy_io *io = bergy_table_io(table);
-    return Py_BuildValue("NN", from_handle(&io_kind, bergy_io_retain(io)),
+    return Py_BuildValue("NN", from_io(bergy_io_retain(io)),
                          from_properties(bergy_io_properties(io)));
 }
 

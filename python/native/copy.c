@@ -1,6 +1,26 @@
 /* Bindings for bergy/copy.h. */
 #include "native.h"
 
+static bergy_status run_tasks(void *function, const char *const *tasks, size_t count,
+                              bergy_io *target, bergy_error *err)
+{
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *texts = PyList_New(0);
+
+    (void)err;
+    for (size_t i = 0; i < count && texts != NULL; i++) {
+        append_item(&texts, from_text(tasks[i]));
+    }
+    PyObject *result =
+        texts != NULL
+            ? PyObject_CallFunction(function, "NNN", texts, from_io(bergy_io_retain(target)),
+                                    from_properties(bergy_io_properties(target)))
+            : NULL;
+    bool succeeded = result != NULL;
+    Py_XDECREF(result);
+    return call_back(gil, succeeded);
+}
+
 static PyObject *table_copy(struct call *call, PyObject *args)
 {
     bergy_copy_options options = { sizeof options, .runtime = &call->runtime };
@@ -9,10 +29,16 @@ static PyObject *table_copy(struct call *call, PyObject *args)
     bergy_catalog *catalog;
     bergy_identifier name;
     bergy_table *copy;
+    PyObject *function = NULL;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&zzO&", to_table, &table, to_catalog, &catalog, to_name,
-                          &name, &options.location, &options.ref, to_count, &options.dry_run) ||
-        !WITHOUT_GIL(
+    if (!PyArg_ParseTuple(args, "O&O&O&zzO&|OO&", to_table, &table, to_catalog, &catalog, to_name,
+                          &name, &options.location, &options.ref, to_count, &options.dry_run,
+                          &function, to_count, &options.max_tasks)) {
+        return NULL;
+    }
+    options.run_tasks = function != NULL ? run_tasks : NULL;
+    options.context = function;
+    if (!WITHOUT_GIL(
             call, bergy_table_copy(table, catalog, name, &options, &report, &copy, &call->err))) {
         return NULL;
     }

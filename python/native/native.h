@@ -157,6 +157,7 @@ PyObject *move_name(struct call *call, PyObject *args, name_mover move);
 PyObject *drop_name(struct call *call, PyObject *args, name_dropper drop);
 
 int to_io(PyObject *object, void *out); /* None is NULL. */
+PyObject *from_io(bergy_io *io);
 
 int to_table(PyObject *object, void *out);
 int to_definition(PyObject *object, void *out);

@@ -1,39 +1,38 @@
 /* Bindings for the calls by which other processes take a part of a job. */
 #include "native.h"
 
-/* The catalog's properties and the table's name, or None. */
-static PyObject *io_grantor(struct call *call, PyObject *args)
+static PyObject *io_export_grant(struct call *call, PyObject *args)
 {
     bergy_io *io;
-    bergy_properties catalog;
-    bergy_identifier table;
+    char *text;
 
-    (void)call;
-    if (!PyArg_ParseTuple(args, "O&", to_io, &io)) {
+    if (!PyArg_ParseTuple(args, "O&", to_io, &io) ||
+        !WITHOUT_GIL(call, bergy_io_export_grant(io, &text, &call->err))) {
         return NULL;
     }
-    return bergy_io_grantor(io, &catalog, &table)
-               ? Py_BuildValue("NN", from_properties(catalog), from_name(table))
-               : Py_NewRef(Py_None);
+    return from_owned_text(text);
 }
 
-/* The files and the bytes that it sent. */
-static PyObject *table_copy_share(struct call *call, PyObject *args)
+static PyObject *io_import_grant(struct call *call, PyObject *args)
 {
-    bergy_copy_options options = { sizeof options, .runtime = &call->runtime };
-    bergy_copy_report report = BERGY_INIT(bergy_copy_report);
-    bergy_table *table;
-    bergy_catalog *catalog;
-    bergy_identifier name;
+    const char *text;
+    bergy_io *base, *io;
 
-    if (!PyArg_ParseTuple(args, "O&O&O&zzO&O&", to_table, &table, to_catalog, &catalog, to_name,
-                          &name, &options.location, &options.ref, to_count, &options.share,
-                          to_count, &options.share_count) ||
-        !WITHOUT_GIL(call,
-                     bergy_table_copy(table, catalog, name, &options, &report, NULL, &call->err))) {
+    if (!PyArg_ParseTuple(args, "sO&", &text, to_io, &base) ||
+        !WITHOUT_GIL(call, bergy_io_import_grant(text, base, &io, &call->err))) {
         return NULL;
     }
-    return Py_BuildValue("KK", report.files_sent, report.bytes_sent);
+    return from_io(io);
 }
 
-EXPORT_FUNCTIONS(FUNCTION(io_grantor), FUNCTION(table_copy_share))
+static PyObject *copy_task_run(struct call *call, PyObject *args)
+{
+    const char *text;
+    bergy_io *source, *target;
+
+    return none_if(
+        PyArg_ParseTuple(args, "sO&O&", &text, to_io, &source, to_io, &target) &&
+        WITHOUT_GIL(call, bergy_copy_task_run(text, source, target, &call->runtime, &call->err)));
+}
+
+EXPORT_FUNCTIONS(FUNCTION(io_export_grant), FUNCTION(io_import_grant), FUNCTION(copy_task_run))

@@ -198,7 +198,7 @@ static bergy_status publish(struct bg_copy_job *job, struct bg_repath *repath,
 
     BG_TRY(bg_repath_run(repath, &wanted, err));
     if (job->target.metadata == NULL) {
-        rc = bg_catalog_replace(job->catalog, job->name, &job->target, wanted, out, err);
+        rc = bg_copy_create(job, wanted, out, err);
     } else if (!bg_copy_has_stamp(job, stamp) || bg_repath_files_written(repath) > 0) {
         rc = bg_catalog_replaces(job->catalog) ? replace_target(job, wanted, out, err)
                                                : update_target(job, wanted, out, err);
@@ -206,11 +206,6 @@ static bergy_status publish(struct bg_copy_job *job, struct bg_repath *repath,
 done:
     bg_metadata_release(wanted);
     return rc;
-}
-
-static bool commits(const struct bg_copy_job *job)
-{
-    return !job->options.dry_run && job->options.share_count == 0;
 }
 
 static bergy_status run(struct bg_copy_job *job, struct bg_table_state *out, bergy_error *err)
@@ -224,6 +219,7 @@ static bergy_status run(struct bg_copy_job *job, struct bg_table_state *out, ber
     BG_TRY(bg_copy_choose_state(job, &state, err));
     BG_TRY(find_target(job, err));
     BG_TRY(describe_copy(job, state, &copy, &stamp, err));
+    BG_TRY(job->target.metadata == NULL ? bg_copy_check_creation(job, &copy, err) : BERGY_OK);
     const struct bg_repath_request request = { .table = &copy,
                                                .from = job->source->io,
                                                .to = job->target.io,
@@ -235,7 +231,7 @@ static bergy_status run(struct bg_copy_job *job, struct bg_table_state *out, ber
     job->report.snapshots = state->snapshot_count;
     bool is_current = bg_copy_has_stamp(job, stamp);
     BG_TRY(bg_copy_files(job, state, repath, is_current, err));
-    if (commits(job)) {
+    if (!job->options.dry_run) {
         BG_TRY(publish(job, repath, stamp, out, err));
         bg_copy_remove_note(job);
         is_current = out->metadata == NULL;
@@ -270,7 +266,7 @@ bergy_status bergy_table_copy(const bergy_table *table, bergy_catalog *catalog,
         result->state = job.target;
         job.target = (struct bg_table_state){ 0 };
     }
-    bg_table_give(&result, commits(&job) ? out : NULL);
+    bg_table_give(&result, job.options.dry_run ? NULL : out);
 done:
     if (rc != BERGY_OK && rc != BERGY_COMMIT_UNKNOWN && job.report.files_sent > 0) {
         bg_error_append(err, "; what was sent stays in %s, and copying again goes on from there",

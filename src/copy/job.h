@@ -86,12 +86,24 @@ BG_NODISCARD bergy_status bg_copy_files(struct bg_copy_job *job, const struct bg
                                         struct bg_repath *repath, bool is_current,
                                         bergy_error *err);
 
+/* create.c: a new copy's first version. */
+
+/* Refuses, before any file is sent, a table that its catalog is known not to be able to take. */
+BG_NODISCARD bergy_status bg_copy_check_creation(struct bg_copy_job *job,
+                                                 const struct bg_metadata *copy, bergy_error *err);
+
+BG_NODISCARD bergy_status bg_copy_create(struct bg_copy_job *job, const struct bg_metadata *wanted,
+                                         struct bg_table_state *out, bergy_error *err);
+
 /* updates.c: for a catalog that takes only updates. */
 
 /* Appends the updates that make `now` like `wanted`, but for the stamp. */
 BG_NODISCARD bergy_status bg_copy_updates(const struct bg_metadata *now,
                                           const struct bg_metadata *wanted, struct bg_updates *out,
                                           bergy_error *err);
+
+/* The format version that the snapshot was made in. */
+int32_t bg_copy_version_of(const struct bg_snapshot *snapshot);
 
 /* Whether `made`, which those led to, numbers schemas, specs and orders as `wanted` does. */
 bool bg_copy_numbers_alike(const struct bg_metadata *made, const struct bg_metadata *wanted);

@@ -190,10 +190,6 @@ bergy_status bg_copy_choose_location(struct bg_copy_job *job, bergy_error *err)
     enum use use = FREE;
     bergy_status rc;
 
-    if (job->options.share_count > 0 && !is_given && bg_catalog_creates_tables(job->catalog)) {
-        return bg_fail(err, BERGY_INVALID,
-                       "give the copy a location: its catalog might choose another for each share");
-    }
     job->target.io = bergy_io_retain(bergy_catalog_io(job->catalog));
     bg_uuid_new(uuid);
     job->uuid = bg_arena_strdup(&job->arena, uuid);

@@ -17,6 +17,13 @@ static int by_age(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+int32_t bg_copy_version_of(const struct bg_snapshot *snapshot)
+{
+    return snapshot->first_row_id >= 0     ? BG_ROW_LINEAGE
+           : snapshot->sequence_number > 0 ? BG_SEQUENCE_NUMBERS
+                                           : BG_MIN_FORMAT_VERSION;
+}
+
 static void upgrade(struct bg_updates *out, int32_t *version, int32_t wanted)
 {
     if (*version < wanted) {
@@ -52,10 +59,7 @@ static bergy_status add_snapshots(const struct bg_metadata *now, const struct bg
         qsort((void *)added, count, sizeof(const struct bg_snapshot *), by_age);
     }
     for (size_t i = 0; i < count; i++) {
-        upgrade(out, &version,
-                added[i]->first_row_id >= 0     ? BG_ROW_LINEAGE
-                : added[i]->sequence_number > 0 ? BG_SEQUENCE_NUMBERS
-                                                : BG_MIN_FORMAT_VERSION);
+        upgrade(out, &version, bg_copy_version_of(added[i]));
         bg_updates_add(out, (struct bg_update){ BG_ADD_SNAPSHOT, .snapshot = added[i] });
     }
     upgrade(out, &version, wanted->format_version);

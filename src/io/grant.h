@@ -37,7 +37,7 @@ struct bg_grant {
 
 /*
  * A handle with the back ends, relocations and connections of `base`, which it retains, and with
- * `grant`, whose `vended` must last as long as its context. It owns `grant->context` even if the
+ * `grant`, whose settings must last as long as its context. It owns `grant->context` even if the
  * call fails.
  */
 BG_NODISCARD bergy_status bg_io_with_grant(bergy_io *base, const struct bg_grant *grant,

@@ -55,7 +55,7 @@ const struct bg_key_group bg_key_groups[] = {
                  "rest.sigv4-region rest.sigv4-service s3.remote-signing-enabled s3.signer "
                  "s3.signer.uri s3.signer.endpoint signer.uri signer.endpoint "
                  "client.refresh-credentials-endpoint gcs.oauth2.refresh-credentials-endpoint "
-                 "adls.refresh-credentials-endpoint bergy.record-keeper"),
+                 "adls.refresh-credentials-endpoint bergy.record-keeper bergy.share-login"),
     READ("sql", "jdbc. init_catalog_tables init-catalog-tables schema_version schema-version "
                 "sql.dialect sql-dialect bergy.sql.timeout-ms bergy.sql.busy-timeout-ms"),
     READ("glue", "glue.id glue.endpoint glue.skip-archive"),

@@ -57,6 +57,9 @@ static bergy_table *disk_table;
 static bergy_view *disk_view;
 static bergy_plan *disk_plan;
 static char *exported_plan, *exported_table, *exported_group;
+static const char exported_grant[] = "{\"bergy\":\"grant\",\"version\":1,\"has-login\":false,"
+                                     "\"catalog\":{\"uri\":\"http://127.0.0.1:1\"}}";
+static const char exported_copy_task[] = "{\"bergy\":\"copy\",\"version\":1,\"files\":[]}";
 
 /* What the present call has been given, to look at afterwards. */
 static struct given {

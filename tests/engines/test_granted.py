@@ -2,6 +2,7 @@
 
 import pickle
 
+import daft
 import dask.dataframe as dd
 import pandas
 import pytest
@@ -9,7 +10,9 @@ import ray.data
 from servers.kit.served import embedded, serving
 from servers.kit.stores import S3_SECRET
 
-from bergy import workers
+from bergy import _core, workers
+from bergy._engines.daft import IcebergSource
+from bergy._engines.storage import for_workers
 from bergy.catalog import load_catalog
 
 
@@ -41,12 +44,52 @@ def test_every_job(request, lake, engine, write_and_sum, catalog):
     report = workers.compact(table, engine, rewrite_all=True)
     assert (report.files_before, report.files_after) == (4, 1)
 
-    with pytest.raises(ValueError, match="give the copy a location"):
-        workers.copy(table, lake, "db.copy", engine)
-    copied = workers.copy(table, catalog, "db.copy", engine, tasks=3)
-    assert (copied.files_sent, copied.files_present) == (5, 0)
-    for each in (table, copied.table):
+    to_disk = workers.copy(table, catalog, "db.copy", engine, tasks=3)
+    back = workers.copy(to_disk.table, lake, "db.copy", engine, tasks=2)
+    for copied in (to_disk, back):
+        assert (copied.files_sent, copied.files_present) == (5, 0)
+    for each in (table, to_disk.table, back.table):
         assert sorted(each.scan().to_daft().to_pydict()["id"]) == list(range(100))
+
+
+def test_a_copy_within_the_catalog(lake, monkeypatch):
+    """Each job runs twice, from its pickle, and has sent its files when it ends."""
+
+    def run(jobs):
+        for job in jobs * 2:
+            sent = pickle.dumps(job)
+            assert lake.properties["credential"][2:].encode() not in sent
+            assert S3_SECRET.encode() not in sent
+            pickle.loads(sent)()
+        counts.append(len(jobs))
+
+    counts = []
+    monkeypatch.setattr(workers, "_runner", lambda _: run)
+    table = lake.create_table("db.t", "id long")
+    for n in range(2):
+        table.append(pandas.DataFrame({"id": [n]}))
+        copied = workers.copy(table, lake, "db.copy", "ray")
+        assert (copied.files_sent, copied.table.scan().count()) == (1, n + 1)
+    assert counts == [1, 1]
+
+
+def test_a_table_that_no_commit_can_make_is_refused_before_a_file_is_sent(lake, catalog, s3, ns):
+    table = catalog.create_table("db.t", "id long")
+    table.update_schema().add_column("more", "int").commit()
+    table.append(pandas.DataFrame({"id": [1]}))
+    _core.table_commit(table.metadata._handle, "[]", '{"action":"remove-schemas","schema-ids":[0]}')
+    before = s3.keys(ns + "/")
+    with pytest.raises(NotImplementedError, match="copy to the catalog behind the server"):
+        workers.copy(table.refresh(), lake, "db.copy", "dask")
+    assert s3.keys(ns + "/") == before
+
+
+def test_a_daft_source_leaves_its_catalog_behind(lake):
+    table = lake.create_table("db.t", "id long")
+    table.append(pandas.DataFrame({"id": [1, 2, 3]}))
+    sent = pickle.dumps(IcebergSource(table.scan("id > 1"), for_workers(table.io), 1 << 20))
+    assert lake.properties["credential"][2:].encode() not in sent
+    assert pickle.loads(sent).read().where(daft.col("id") < 3).to_pydict() == {"id": [2]}
 
 
 def test_a_plain_task_still_has_no_secret(lake):

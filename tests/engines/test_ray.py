@@ -1,5 +1,7 @@
 """Reading and writing through Ray Data."""
 
+from types import SimpleNamespace
+
 import pyarrow as pa
 import pytest
 import ray.data
@@ -44,3 +46,13 @@ def test_a_failed_write_commits_nothing(catalog):
     with pytest.raises(Exception, match="1099511627776"):
         rows.write_datasink(workers.ray_sink(table))
     assert table.refresh().snapshots() == []
+
+
+def test_the_blocks_of_a_task_may_differ_in_their_types(catalog):
+    """Ray infers each block's types, and a column of nulls has none."""
+    table = catalog.create_table("db.t", "id long, note string")
+    sink = workers.ray_sink(table)
+    blocks = [pa.table({"id": [1], "note": [None]}), pa.table({"note": ["b"], "id": [2]})]
+    sink.on_write_complete(SimpleNamespace(write_returns=[sink.write(blocks, None)]))
+    rows = table.scan().to_arrow().sort_by("id").to_pydict()
+    assert rows == {"id": [1, 2], "note": [None, "b"]}

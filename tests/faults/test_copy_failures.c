@@ -13,6 +13,7 @@
 
 enum task {
     COPY,
+    COPY_BY_TASKS,
     UPDATE,
     RELOCATE
 };
@@ -72,9 +73,22 @@ static bergy_status carry_file(void *context, const bergy_file_info *file, bergy
     return BERGY_OK;
 }
 
+static bergy_status run_tasks(void *context, const char *const *tasks, size_t count,
+                              bergy_io *target, bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    (void)context;
+    for (size_t i = 0; i < count && rc == BERGY_OK; i++) {
+        rc = bergy_copy_task_run(tasks[i], bergy_table_io(source), target, &runtime, err);
+    }
+    return rc;
+}
+
 static bergy_status run(enum task task, bergy_error *err)
 {
-    bergy_copy_options copying = { sizeof copying, .runtime = &runtime };
+    bergy_copy_options copying = { sizeof copying, .runtime = &runtime,
+                                   .run_tasks = task == COPY_BY_TASKS ? run_tasks : NULL };
     bergy_relocate_options relocating = { sizeof relocating, .runtime = &runtime };
     bergy_table *table = NULL;
 
@@ -179,7 +193,7 @@ static void survives(void **state)
 int main(void)
 {
     struct scenario scenarios[] = {
-        { "copy", COPY, 3 },
+        { "copy", COPY_BY_TASKS, 3 },
         { "update", UPDATE, 2 },
         { "relocate", RELOCATE, 2 },
     };

@@ -108,6 +108,8 @@ BY_NAME = {
     "schema_checker_free.checker": "(bergy_schema_checker *)NULL",
     "clause_free.clause": "(bergy_clause *)NULL",
     "parse_time.text": '"2026-01-31"',
+    "io_import_grant.text": "exported_grant",
+    "copy_task_run.task": "exported_copy_task",
     "plan_import.text": "exported_plan",
     "table_import.text": "exported_table",
     "data_files_import.text": "exported_files",

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 
-from bergy._engines.parts import parts_of, read_part
+from bergy._engines.parts import Part, parts_of, read_part
 from bergy._engines.pushdown import MIRRORED, Logic, Predicate, Scan, Test, narrowed, with_columns
 from bergy._optional import need
 from bergy.io import FileIO
@@ -100,10 +100,11 @@ class _Task(source.DataSourceTask):  # type: ignore[misc,name-defined]
             yield recordbatch.RecordBatch.from_arrow_table(table)
 
 
-class IcebergSource(source.DataSource):  # type: ignore[misc,name-defined]
-    def __init__(self, scan: Scan, io: FileIO, partition_bytes: int) -> None:
-        self._scan, self._io, self._partition_bytes = scan, io, partition_bytes
-        self._schema = _schema_of(scan)
+class _Planned(source.DataSource):  # type: ignore[misc,name-defined]
+    """Parts that are already chosen, so that later steps narrow nothing."""
+
+    def __init__(self, parts: list[Part], schema: Any, io: FileIO) -> None:
+        self._parts, self._schema, self._io = parts, schema, io
 
     @property
     def name(self) -> str:
@@ -114,6 +115,19 @@ class IcebergSource(source.DataSource):  # type: ignore[misc,name-defined]
         return self._schema
 
     async def get_tasks(self, pushdowns: Any) -> AsyncIterator[_Task]:
+        for part in self._parts:
+            yield _Task(part.text, self._schema, self._io)
+
+
+class IcebergSource(_Planned):
+    def __init__(self, scan: Scan, io: FileIO, partition_bytes: int) -> None:
+        super().__init__([], _schema_of(scan), io)
+        self._scan, self._partition_bytes = scan, partition_bytes
+
+    def _parts_of(self, scan: Scan) -> list[Part]:
+        return parts_of(scan._plan(), self._partition_bytes, scan.limit is not None)
+
+    async def get_tasks(self, pushdowns: Any) -> AsyncIterator[_Task]:
         scan = self._scan
         if pushdowns.filters is not None:
             scan = narrowed(scan, partial(_read, pushdowns.filters, scan.projection()))
@@ -122,5 +136,10 @@ class IcebergSource(source.DataSource):  # type: ignore[misc,name-defined]
                 scan, [*pushdowns.columns, *pushdowns.filter_required_column_names()]
             )
         schema = _schema_of(scan)
-        for part in parts_of(scan._plan(), self._partition_bytes, scan.limit is not None):
+        for part in self._parts_of(scan):
             yield _Task(part.text, schema, self._io)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The scan holds its catalog's settings, so it stays in this process."""
+        self._parts = self._parts or self._parts_of(self._scan)
+        return _Planned, (self._parts, self._schema, self._io)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 from bergy._engines.parts import Part, read_part, write_part
@@ -58,12 +58,13 @@ class IcebergSink(data.Datasink):  # type: ignore[misc,name-defined]
         """Workers commit nothing, so they get neither the table nor its catalog."""
         return {"_shared": self._shared}
 
-    def write(self, blocks: Iterable[Any], ctx: Any) -> str | None:
+    def write(self, blocks: Iterable[Any], ctx: Any) -> list[str]:
         tables = (block.BlockAccessor.for_block(each).to_arrow() for each in blocks)
         # An empty block may have no columns either.
         filled = (table for table in tables if len(table) > 0)
-        first = next(filled, None)
-        return None if first is None else write_part(chain([first], filled), *self._shared)
+        # Ray infers the types of each block by itself.
+        runs = groupby(filled, lambda table: table.schema)
+        return [write_part(run, *self._shared) for _, run in runs]
 
     def on_write_complete(self, write_result: Any) -> None:
-        self._commit([text for text in write_result.write_returns if text is not None])
+        self._commit(list(chain.from_iterable(write_result.write_returns)))

@@ -1,50 +1,66 @@
 """A table's storage, as another process is to reach it."""
 
+import time
+import uuid
 import warnings
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from bergy import _core
-from bergy.exceptions import BergyError
+from bergy.exceptions import UnsupportedError
 from bergy.io import FileIO
-from bergy.typedef import EMPTY_DICT, Identifier, Properties
+from bergy.typedef import EMPTY_DICT, Properties
 
-_TABLES_KEPT = 16
+_GRANTS_KEPT = 16
+# The tasks of one job share a grant, and a frame that is computed later gets a new one.
+_REUSE_SECONDS = 60
 
-
-@lru_cache(_TABLES_KEPT)
-def _granted(settings: tuple[tuple[str, str], ...], name: Identifier) -> "_core.Handle":
-    """A process asks once for all its tasks. The handle renews its own credentials."""
-    catalog = _core.catalog_open("worker", dict(settings), None, None, True)
-    return _core.table_io(_core.load_table(catalog, name))[0]
+_Items = tuple[tuple[str, str], ...]
 
 
-class GrantedIO(FileIO):
-    """Asks the catalog for the table's credentials or signing, where it is first used.
+class _Received(FileIO):
+    """On a worker. A scheduler may pickle it again, to pass it on."""
 
-    That is not where it is unpickled, which a scheduler does too.
-    """
-
-    def __init__(self, own: FileIO, settings: dict[str, str], name: Identifier) -> None:
-        self.properties, self.relocate = own.properties, own.relocate
-        self._own, self._settings, self._name = own, settings, name
-
-    @cached_property
-    def _handle(self) -> "_core.Handle":  # type: ignore[override]
-        try:
-            return _granted(tuple(sorted(self._settings.items())), self._name)
-        except BergyError as error:
-            # The table may be only staged, or the catalog out of this machine's reach.
-            warnings.warn(f"a worker goes on with its own credentials: {error}", stacklevel=2)
-            return self._own._handle
+    def __init__(self, grant: str, properties: _Items, relocate: _Items) -> None:
+        self._open(dict(properties), dict(relocate))
+        self._handle = _core.io_import_grant(grant, self._handle)
+        self._arguments = grant, properties, relocate
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return GrantedIO, (self._own, self._settings, self._name)
+        return _receive, self._arguments
+
+
+@lru_cache(_GRANTS_KEPT)
+def _receive(grant: str, properties: _Items, relocate: _Items) -> FileIO:
+    """A process's tasks share connections, and the credentials that one of them has renewed."""
+    return _Received(grant, properties, relocate)
+
+
+class _Granted(FileIO):
+    """In this process, the table's own storage. Its pickle holds only what the catalog grants."""
+
+    def __init__(self, io: FileIO, plain: FileIO, grant: str) -> None:
+        self._handle, self.properties, self.relocate = io._handle, plain.properties, plain.relocate
+        self._grant, self._granted_at = grant, time.time()
+        self._name = uuid.uuid4().hex
+
+    def __dask_tokenize__(self) -> str:
+        """Dask would otherwise name its tasks by the pickle, which changes."""
+        return self._name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if time.time() - self._granted_at >= _REUSE_SECONDS:
+            self._grant = _core.io_export_grant(self._handle) or self._grant
+            self._granted_at = time.time()
+        return _receive, (self._grant, tuple(self.properties.items()), tuple(self.relocate.items()))
 
 
 def for_workers(io: FileIO, storage_options: Properties = EMPTY_DICT) -> FileIO:
-    """It has no secret but those of `storage_options`, unless there are none and a catalog grants
-    the access. Then it has that catalog's settings, by which a worker asks for its own."""
-    own = io.without_secrets(storage_options)
-    grantor = None if storage_options else _core.io_grantor(io._handle)
-    return own if grantor is None else GrantedIO(own, *grantor)
+    """Its only secrets are those of `storage_options`, or else of a catalog's grant."""
+    plain = io.without_secrets(storage_options)
+    try:
+        grant = None if storage_options else _core.io_export_grant(io._handle)
+    except UnsupportedError as error:
+        warnings.warn(f"workers need credentials of their own, since {error}", stacklevel=4)
+        return plain
+    return plain if grant is None else _Granted(io, plain, grant)

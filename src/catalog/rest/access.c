@@ -7,7 +7,6 @@
 #include "base/alloc.h"
 #include "base/properties.h"
 #include "catalog/identifier.h"
-#include "io/grant.h"
 #include "io/http/url.h"
 #include "io/setting_keys.h"
 #include "io/settings.h"
@@ -17,25 +16,16 @@
     "client.refresh-credentials-endpoint gcs.oauth2.refresh-credentials-endpoint "                 \
     "adls.refresh-credentials-endpoint"
 
-struct access {
-    struct bg_rest *rest;
-    struct bg_arena arena;
-    bergy_identifier table;
-    const char *plan_id;
-    bergy_properties properties;   /* The table's on top of the catalog's. */
-    const struct bg_json *signing; /* May be NULL. */
-};
-
 static void destroy(void *context)
 {
-    struct access *access = context;
+    struct bg_rest_access *access = context;
 
     bg_ref_release(&access->rest->ref);
     bg_arena_dispose(&access->arena);
     bg_free(access);
 }
 
-static struct bg_rest_call start_call(const struct access *access)
+static struct bg_rest_call start_call(const struct bg_rest_access *access)
 {
     return (struct bg_rest_call){ .rest = access->rest,
                                   .ticket = { .table_token = bg_rest_table_token(
@@ -69,24 +59,30 @@ done:
 }
 
 /* A server with no route for credentials gives new ones with each load of the table. */
+void bg_rest_aim_at_renewal(struct bg_rest_call *call, const struct bg_rest_access *access)
+{
+    const char *address = bg_setting(access->properties, "", REFRESH_ADDRESSES);
+
+    if (address != NULL) {
+        bg_rest_aim_at(call, "GET", NULL, address);
+    } else if (bg_rest_offers(access->rest, CREDENTIALS_ROUTE)) {
+        bg_rest_aim(call, CREDENTIALS_ROUTE, access->table);
+    } else {
+        bg_rest_aim(call, "GET" BG_REST_TABLE, access->table);
+    }
+    if (access->plan_id != NULL) {
+        bg_url_add_parameter(&call->url, "planId", access->plan_id);
+    }
+}
+
 static bergy_status refresh(void *context, struct bg_arena *arena, struct bg_vended_list *out,
                             bergy_error *err)
 {
-    const struct access *access = context;
-    const char *address = bg_setting(access->properties, "", REFRESH_ADDRESSES);
+    const struct bg_rest_access *access = context;
     struct bg_rest_call call = start_call(access);
     bergy_status rc;
 
-    if (address != NULL) {
-        bg_rest_aim_at(&call, "GET", NULL, address);
-    } else if (bg_rest_offers(access->rest, CREDENTIALS_ROUTE)) {
-        bg_rest_aim(&call, CREDENTIALS_ROUTE, access->table);
-    } else {
-        bg_rest_aim(&call, "GET" BG_REST_TABLE, access->table);
-    }
-    if (access->plan_id != NULL) {
-        bg_url_add_parameter(&call.url, "planId", access->plan_id);
-    }
+    bg_rest_aim_at_renewal(&call, access);
     BG_TRY(bg_rest_send(&call, err));
     bg_arena_adopt(arena, &call.arena);
     BG_TRY(read_vended(call.answer, true, arena, out, err));
@@ -114,8 +110,8 @@ static void set_headers(struct bg_http_message *message, const struct bg_json *m
     }
 }
 
-static void put_sign_request(struct bg_buf *out, const struct access *access, const char *region,
-                             const struct bg_http_message *message)
+static void put_sign_request(struct bg_buf *out, const struct bg_rest_access *access,
+                             const char *region, const struct bg_http_message *message)
 {
     const struct bg_json *properties = bg_json_get(access->signing, "properties");
     bergy_properties headers = bg_http_headers(message);
@@ -141,7 +137,7 @@ static void put_sign_request(struct bg_buf *out, const struct access *access, co
     bg_json_end_object(out);
 }
 
-static void aim_at_signer(struct bg_rest_call *call, const struct access *access)
+void bg_rest_aim_at_signer(struct bg_rest_call *call, const struct bg_rest_access *access)
 {
     const char *base = bg_setting(access->properties, "", "signer.uri s3.signer.uri");
     const char *path = bg_setting(access->properties, "", "signer.endpoint s3.signer.endpoint");
@@ -157,13 +153,13 @@ static void aim_at_signer(struct bg_rest_call *call, const struct access *access
 static bergy_status sign(void *context, const char *region, struct bg_http_message *message,
                          bergy_error *err)
 {
-    const struct access *access = context;
+    const struct bg_rest_access *access = context;
     struct bg_rest_call call = start_call(access);
     struct bg_http_message to_signer = { 0 };
     const char *url = NULL;
     bergy_status rc;
 
-    aim_at_signer(&call, access);
+    bg_rest_aim_at_signer(&call, access);
     put_sign_request(&call.body, access, region, message);
     set_headers(&to_signer, bg_json_get(access->signing, "headers"));
     BG_TRY(bg_buf_status(&to_signer.headers, err));
@@ -193,14 +189,17 @@ static bool holds_credentials(bergy_properties config)
 }
 
 /* Leaves the grant's `config` and `vended` empty, and `sign` unset, if nothing is granted. */
-static bergy_status read_grant(struct access *access, bergy_io *base, const struct bg_json *answer,
-                               struct bg_grant *grant, bergy_error *err)
+static bergy_status read_grant(struct bg_rest_access *access, bergy_io *base,
+                               const struct bg_json *answer, struct bg_grant *grant,
+                               bergy_error *err)
 {
     const struct bg_json *signing = bg_json_get(answer, "remote-signing-config");
     const char *signer = NULL;
     bergy_status rc;
 
     BG_TRY(bg_json_get_properties(answer, "config", &access->arena, &grant->config, err));
+    BG_TRY(bg_properties_merge(grant->config, (bergy_properties){ 0 }, &access->arena,
+                               &grant->config, err));
     BG_TRY(bg_properties_merge(bergy_io_properties(base), grant->config, &access->arena,
                                &access->properties, err));
     BG_TRY(bg_settings_admit(grant->config, "rest", err));
@@ -222,7 +221,7 @@ bergy_status bg_rest_access(struct bg_rest *rest, bergy_io *base, bergy_identifi
                             const char *plan_id, const struct bg_json *answer, bergy_io **out,
                             bergy_error *err)
 {
-    struct access *access = BG_NEW(struct access);
+    struct bg_rest_access *access = BG_NEW(struct bg_rest_access);
     struct bg_grant grant = { .destroy = destroy, .context = access };
     bergy_status rc;
 
@@ -247,16 +246,7 @@ done:
     return rc;
 }
 
-bool bergy_io_grantor(const bergy_io *io, bergy_properties *catalog, bergy_identifier *table)
+const struct bg_rest_access *bg_rest_access_of(const struct bg_grant *grant)
 {
-    const struct bg_grant *grant = io != NULL ? bg_io_grant(io) : NULL;
-
-    if (grant == NULL || catalog == NULL || table == NULL ||
-        (grant->refresh != refresh && grant->sign != sign)) {
-        return false;
-    }
-    const struct access *access = grant->context;
-    *catalog = bergy_io_properties(access->rest->io);
-    *table = access->table;
-    return true;
+    return grant->refresh == refresh || grant->sign == sign ? grant->context : NULL;
 }

@@ -122,11 +122,10 @@ done:
 }
 
 /* A credential is `id:secret`, or a secret alone. */
-static void fill_form(const struct bg_rest_auth *auth, struct bg_arena *arena, struct bg_buf *form)
+static void add_credential(const struct bg_rest_auth *auth, struct bg_arena *arena,
+                           struct bg_buf *form)
 {
-    static const char *const optional[] = { "audience", "resource" };
     const char *id = setting(auth, "auth.oauth2.client_id");
-    const char *scope = setting(auth, "scope auth.oauth2.scope");
     const char *secret = auth->credential;
     const char *colon = strchr(secret, ':');
 
@@ -140,6 +139,20 @@ static void fill_form(const struct bg_rest_auth *auth, struct bg_arena *arena, s
         bg_form_add(form, "client_id", id);
     }
     bg_form_add(form, "client_secret", secret);
+}
+
+static void fill_form(const struct bg_rest_auth *auth, struct bg_arena *arena, struct bg_buf *form)
+{
+    static const char *const optional[] = { "audience", "resource" };
+    const char *scope = setting(auth, "scope auth.oauth2.scope");
+
+    if (auth->credential != NULL) {
+        add_credential(auth, arena, form);
+    } else {
+        bg_form_add(form, "grant_type", "urn:ietf:params:oauth:grant-type:token-exchange");
+        bg_form_add(form, "subject_token", auth->token);
+        bg_form_add(form, "subject_token_type", "urn:ietf:params:oauth:token-type:access_token");
+    }
     bg_form_add(form, "scope", scope != NULL ? scope : "catalog");
     for (size_t i = 0; i < BG_COUNT(optional); i++) {
         const char *value = setting(auth, optional[i]);
@@ -149,26 +162,26 @@ static void fill_form(const struct bg_rest_auth *auth, struct bg_arena *arena, s
     }
 }
 
-/* A token from the settings is used first. A new one is fetched only once the server refuses it. */
-static bergy_status fetch_token(void *context, struct bg_arena *arena, struct bg_credentials *out,
-                                bergy_error *err)
+bergy_status bg_rest_auth_new_token(const struct bg_rest_auth *auth, struct bg_arena *arena,
+                                    struct bg_credentials *out, bergy_error *err)
 {
-    struct bg_rest_auth *auth = context;
     struct bg_buf form = { 0 };
     bergy_properties headers;
     bergy_status rc;
 
-    if (auth->credential == NULL || (auth->token != NULL && !auth->has_tried_token)) {
-        auth->has_tried_token = true;
-        out->token = auth->token;
-        return BERGY_OK;
-    }
     fill_form(auth, arena, &form);
     BG_TRY(bg_buf_status(&form, err));
     struct bg_http_request request = bg_form_request(auth->token_url, &form);
     /* Some catalogs find the realm in a header, at their own token endpoint too. */
     BG_TRY(bg_properties_under(auth->properties, "header.", arena, &headers, err));
     BG_TRY(bg_properties_merge(headers, request.headers, arena, &request.headers, err));
+    if (auth->credential == NULL) {
+        bergy_property bearer = { "Authorization",
+                                  bg_arena_printf(arena, "Bearer %s", auth->token) };
+        BG_TRY(bg_allocated(bearer.value, err));
+        BG_TRY(bg_properties_merge(request.headers, (bergy_properties){ &bearer, 1 }, arena,
+                                   &request.headers, err));
+    }
     BG_TRY(bg_fetch_token(auth->http, &request, arena, out, err));
 done:
     if (rc != BERGY_OK) {
@@ -176,6 +189,20 @@ done:
     }
     bg_buf_dispose(&form);
     return rc;
+}
+
+/* A token from the settings is used first. A new one is fetched only once the server refuses it. */
+static bergy_status fetch_token(void *context, struct bg_arena *arena, struct bg_credentials *out,
+                                bergy_error *err)
+{
+    struct bg_rest_auth *auth = context;
+
+    if (auth->credential == NULL || (auth->token != NULL && !auth->has_tried_token)) {
+        auth->has_tried_token = true;
+        out->token = auth->token;
+        return BERGY_OK;
+    }
+    return bg_rest_auth_new_token(auth, arena, out, err);
 }
 
 bergy_status bg_rest_auth_sign(struct bg_rest_auth *auth, struct bg_rest_ticket *ticket,

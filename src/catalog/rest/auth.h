@@ -23,6 +23,14 @@ BG_NODISCARD bergy_status bg_rest_auth_set_up(struct bg_rest_auth *auth,
                                               struct bg_http *http, struct bg_arena *arena,
                                               bergy_error *err);
 
+/*
+ * Fetches an access token that the client itself does not use: by its credential, or else in
+ * exchange for its token (RFC 8693). It must have one of them.
+ */
+BG_NODISCARD bergy_status bg_rest_auth_new_token(const struct bg_rest_auth *auth,
+                                                 struct bg_arena *arena, struct bg_credentials *out,
+                                                 bergy_error *err);
+
 /* What one request was sent with. */
 struct bg_rest_ticket {
     const char *table_token; /* Set by the caller, if the table has a token of its own. */

@@ -172,7 +172,10 @@ static bergy_status read_failure(struct bg_rest_call *call, const struct bg_http
     bergy_status status = status_of(call, code, type != NULL ? type : "");
 
     bg_http_describe(response, status, err);
-    if (status == BERGY_DENIED) {
+    if (status == BERGY_DENIED && code != 403 && call->rest->lacks_login) {
+        bg_error_prefix(err, "this worker's grant has run out, and it has no login: run the job "
+                             "again, or for a long one set " BG_SHARE_LOGIN "=true in the catalog");
+    } else if (status == BERGY_DENIED) {
         bg_error_prefix(err, code == 403 ? "access is denied" : "authentication failed");
     }
     return status;
@@ -293,8 +296,7 @@ done:
     return bg_rest_end(&call, rc, err);
 }
 
-bergy_status bg_rest_open(bergy_properties properties, bergy_io *io, struct bg_rest **out,
-                          bergy_error *err)
+bergy_status bg_rest_new(bergy_properties properties, struct bg_rest **out, bergy_error *err)
 {
     struct bg_rest *rest = BG_NEW(struct bg_rest);
     bergy_status rc;
@@ -306,12 +308,25 @@ bergy_status bg_rest_open(bergy_properties properties, bergy_io *io, struct bg_r
     BG_TRY(bg_properties_merge(properties, (bergy_properties){ 0 }, &rest->arena, &rest->properties,
                                err));
     BG_TRY(apply_properties(rest, err));
+    *out = (struct bg_rest *)bg_ref_retain(&rest->ref);
+done:
+    bg_ref_release(&rest->ref);
+    return rc;
+}
+
+bergy_status bg_rest_open(bergy_properties properties, bergy_io *io, struct bg_rest **out,
+                          bergy_error *err)
+{
+    struct bg_rest *rest = NULL;
+    bergy_status rc;
+
+    BG_TRY(bg_rest_new(properties, &rest, err));
     BG_TRY(fetch_config(rest, err));
     BG_TRY(bg_settings_admit(rest->properties, "rest", err));
     BG_TRY(apply_properties(rest, err));
     BG_TRY(bg_io_with_grant(io, &(struct bg_grant){ .config = rest->properties }, &rest->io, err));
     *out = (struct bg_rest *)bg_ref_retain(&rest->ref);
 done:
-    bg_ref_release(&rest->ref);
+    bg_ref_release((struct bg_ref *)rest);
     return rc;
 }

@@ -12,6 +12,9 @@
 #define BG_REST_TABLE BG_REST_NAMESPACE "/tables/{table}"
 #define BG_REST_VIEW BG_REST_NAMESPACE "/views/{view}"
 
+/* The setting that lets workers have the catalog's login. */
+#define BG_SHARE_LOGIN "bergy.share-login"
+
 /* Never changes once it is open. A table's storage may keep it alive after its catalog has gone. */
 struct bg_rest {
     struct bg_ref ref;
@@ -22,11 +25,16 @@ struct bg_rest {
     const struct bg_json *endpoints; /* NULL if the server names none. */
     struct bg_http *http;
     struct bg_rest_auth auth;
-    bergy_io *io; /* The catalog's, with those properties. */
+    bergy_io *io;     /* The catalog's, with those properties. */
+    bool lacks_login; /* A worker's, whose token cannot be replaced once it has expired. */
 };
 
 BG_NODISCARD bergy_status bg_rest_open(bergy_properties properties, bergy_io *io,
                                        struct bg_rest **out, bergy_error *err);
+
+/* For a worker, which is given whole addresses. It asks the server nothing, and has no `io`. */
+BG_NODISCARD bergy_status bg_rest_new(bergy_properties properties, struct bg_rest **out,
+                                      bergy_error *err);
 
 /* Whether the server has a route, such as "GET /v1/{prefix}/namespaces". */
 bool bg_rest_offers(const struct bg_rest *rest, const char *route);

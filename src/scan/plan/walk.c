@@ -87,18 +87,26 @@ bool bg_walk_keeps(const struct bg_walk *walk, const struct bg_projection *proje
            bg_filter_match(walk->filter, judge_file, &evidence) != BG_MATCH_NONE;
 }
 
+struct bg_str bg_delete_bounded_target(const struct bg_data_file *file, int32_t path_id)
+{
+    const struct bg_column_metrics *path =
+        file->content == BG_CONTENT_POSITION_DELETES ? bg_data_file_column(file, path_id) : NULL;
+
+    return path != NULL && path->has_lower && path->has_upper &&
+                   bg_str_equal(path->lower, path->upper)
+               ? path->lower
+               : bg_str_c("");
+}
+
 static bergy_status infer_target(const struct bg_data_file *read, struct bg_arena *arena,
                                  struct bg_data_file *kept, bergy_error *err)
 {
-    if (read->content != BG_CONTENT_POSITION_DELETES || read->referenced_data_file != NULL) {
+    struct bg_str target = bg_delete_bounded_target(read, BG_ID_DELETE_FILE_PATH);
+
+    if (target.len == 0 || read->referenced_data_file != NULL) {
         return BERGY_OK;
     }
-    const struct bg_column_metrics *path = bg_data_file_column(read, BG_ID_DELETE_FILE_PATH);
-    if (path == NULL || !path->has_lower || !path->has_upper ||
-        !bg_str_equal(path->lower, path->upper)) {
-        return BERGY_OK;
-    }
-    kept->referenced_data_file = bg_arena_copy(arena, path->lower.data, path->lower.len);
+    kept->referenced_data_file = bg_arena_copy(arena, target.data, target.len);
     return bg_allocated(kept->referenced_data_file, err);
 }
 

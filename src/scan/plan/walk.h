@@ -61,4 +61,7 @@ bool bg_walk_opens(const struct bg_projection *projection, const struct bg_manif
 bool bg_walk_keeps(const struct bg_walk *walk, const struct bg_projection *projection,
                    const struct bg_data_file *file);
 
+/* The one path that the bounds of that column allow a position delete file, or an empty text. */
+struct bg_str bg_delete_bounded_target(const struct bg_data_file *file, int32_t path_id);
+
 #endif

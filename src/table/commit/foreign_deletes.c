@@ -1,5 +1,4 @@
-/* Only a table that has had several partition specs is looked into, so most commits read nothing.
- */
+/* Only a table with several partition specs is looked into, so most commits read nothing. */
 #include "table/commit/foreign_deletes.h"
 
 #include "base/options.h"
@@ -19,15 +18,8 @@ struct check {
 
 struct bg_str bg_new_delete_target(const struct bg_data_file *file)
 {
-    const struct bg_column_metrics *path = bg_data_file_column(file, BG_ID_FILE);
-
-    if (file->referenced_data_file != NULL) {
-        return bg_str_c(file->referenced_data_file);
-    }
-    return file->content == BG_CONTENT_POSITION_DELETES && path != NULL && path->has_lower &&
-                   path->has_upper && bg_str_equal(path->lower, path->upper)
-               ? path->lower
-               : bg_str_c("");
+    return file->referenced_data_file != NULL ? bg_str_c(file->referenced_data_file)
+                                              : bg_delete_bounded_target(file, BG_ID_FILE);
 }
 
 static bool is_new(const void *context, const struct bg_manifest *manifest,
@@ -69,32 +61,15 @@ static bergy_status find(struct check *self, const struct bg_snapshot *snapshot,
                              err);
 }
 
-static bergy_status index_deletes(struct check *self, const struct bg_found *first,
-                                  bergy_error *err)
+/* Compares `file` with the first delete file of `target`. */
+static bergy_status check_partition(const struct check *self, struct bg_str target,
+                                    const struct bg_data_file *file, bergy_error *err)
 {
-    bergy_status rc;
-
-    for (const struct bg_found *at = first; at != NULL; at = at->next) {
-        const struct bg_data_file *file = &at->entry.file;
-        struct bg_str target = bg_new_delete_target(file);
-        if (target.len > 0 && !bg_keyset_has(&self->targets, target)) {
-            BG_TRY(bg_keyset_add(&self->targets, target, NULL, err));
-            bg_buf_append(&self->deletes, (const void *)&file, sizeof file);
-        }
-    }
-    BG_TRY(bg_buf_status(&self->deletes, err));
-done:
-    return rc;
-}
-
-static bergy_status check_partition(const struct check *self, const struct bg_data_file *data,
-                                    bergy_error *err)
-{
-    size_t number = bg_keyset_find(&self->targets, bg_str_c(data->path));
+    size_t number = bg_keyset_find(&self->targets, target);
     struct bg_buf keys[2] = { 0 };
     bergy_status rc;
 
-    bg_data_file_partition_key(&keys[0], data);
+    bg_data_file_partition_key(&keys[0], file);
     bg_data_file_partition_key(&keys[1],
                                BG_BUF_ITEMS(&self->deletes, const struct bg_data_file *)[number]);
     BG_TRY(bg_buf_status(&keys[0], err));
@@ -107,6 +82,26 @@ static bergy_status check_partition(const struct check *self, const struct bg_da
 done:
     bg_buf_dispose(&keys[0]);
     bg_buf_dispose(&keys[1]);
+    return rc;
+}
+
+static bergy_status index_deletes(struct check *self, const struct bg_found *first,
+                                  bergy_error *err)
+{
+    bergy_status rc = BERGY_OK;
+
+    for (const struct bg_found *at = first; at != NULL; at = at->next) {
+        const struct bg_data_file *file = &at->entry.file;
+        struct bg_str target = bg_new_delete_target(file);
+        if (bg_keyset_has(&self->targets, target)) {
+            BG_TRY(check_partition(self, target, file, err));
+        } else if (target.len > 0) {
+            BG_TRY(bg_keyset_add(&self->targets, target, NULL, err));
+            bg_buf_append(&self->deletes, (const void *)&file, sizeof file);
+            BG_TRY(bg_buf_status(&self->deletes, err));
+        }
+    }
+done:
     return rc;
 }
 
@@ -132,7 +127,7 @@ static bergy_status check_snapshot(const struct bg_walk *walk, const struct bg_s
     if (self.targets.count > 0) {
         BG_TRY(find(&self, snapshot, manifests, BG_MANIFEST_DATA, &found, err));
         for (const struct bg_found *at = found.first; at != NULL; at = at->next) {
-            BG_TRY(check_partition(&self, &at->entry.file, err));
+            BG_TRY(check_partition(&self, bg_str_c(at->entry.file.path), &at->entry.file, err));
         }
     }
 done:

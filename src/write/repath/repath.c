@@ -11,17 +11,22 @@
 #define STORE_THREADS 16
 #define BYTES_PER_THREAD (64 * BG_MIB)
 
-static size_t count_threads(const struct bg_repath_request *request)
+size_t bg_transfer_threads(const bergy_runtime *runtime, bool is_remote)
 {
-    const bergy_runtime *runtime = request->runtime;
-    const struct bg_snapshot *head = request->table->snapshot;
-    bool is_remote = bg_io_is_remote(request->to, request->table->location) ||
-                     (head != NULL && head->manifest_list != NULL &&
-                      bg_io_is_remote(request->from, head->manifest_list));
     uint64_t waiting = is_remote ? STORE_THREADS : runtime->threads > 1 ? DISK_THREADS : 1;
 
     return (size_t)BG_MIN(BG_MAX(runtime->threads, waiting),
                           runtime->memory_budget_bytes / BYTES_PER_THREAD + 1);
+}
+
+static size_t count_threads(const struct bg_repath_request *request)
+{
+    const struct bg_snapshot *head = request->table->snapshot;
+    bool is_remote = bg_io_is_remote(request->to, request->table->location) ||
+                     (head != NULL && head->manifest_list != NULL &&
+                      bg_io_is_remote(request->from, head->manifest_list));
+
+    return bg_transfer_threads(request->runtime, is_remote);
 }
 
 static bergy_status note_manifests(struct bg_repath *repath, struct bg_manifest_list list,
@@ -170,11 +175,6 @@ bergy_status bg_repath_run(struct bg_repath *repath, struct bg_metadata **out, b
     BG_TRY(bg_repath_write_snapshots(repath, out, err));
 done:
     return rc;
-}
-
-size_t bg_repath_threads(const struct bg_repath *repath)
-{
-    return repath->threads;
 }
 
 uint64_t bg_repath_files_written(const struct bg_repath *repath)

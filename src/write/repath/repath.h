@@ -38,8 +38,8 @@ struct bg_repath;
 BG_NODISCARD bergy_status bg_repath_new(const struct bg_repath_request *request,
                                         struct bg_repath **out, bergy_error *err);
 
-/* How many threads it uses to go between the two storages. */
-size_t bg_repath_threads(const struct bg_repath *repath);
+/* How many threads move files between two storages, of which one may be remote. */
+size_t bg_transfer_threads(const bergy_runtime *runtime, bool is_remote);
 
 typedef bergy_status (*bg_repath_visitor)(void *context, const struct bg_manifest_entry *entry,
                                           bergy_error *err);

@@ -3,8 +3,10 @@
 import random
 from collections import Counter
 
+import fastavro
 import pyarrow as pa
 import pytest
+from forge import edit_avro, local, read_avro
 from pyiceberg.catalog import load_catalog as load_pyiceberg
 from serving import Caller, identifier, serving
 
@@ -166,6 +168,28 @@ def test_an_upgrade_in_between_conflicts(server, catalog):
     table.transaction().upgrade_table_version(3).commit_transaction()
     assert send(server, change).status in (400, 409)
     assert table.refresh().current_snapshot().summary.operation.value == "replace"
+
+
+@pytest.mark.parametrize("parts", [[1], [0], [1, 0], [0, 1]])
+def test_each_delete_must_be_listed_under_the_partition_of_its_rows(server, catalog, parts):
+    table = create(catalog, "db.t", partition_spec="part")
+    table.update_spec().add_identity("note").commit()
+    change, meant = prepare(server, table, lambda table: table.delete("id = 1"))
+    snapshot = change["updates"][0]["snapshot"]
+    snapshot["sequence-number"] += 1
+    listing = local(snapshot["manifest-list"])
+    (path,) = (local(m["manifest_path"]) for m in read_avro(listing)[2] if m["content"] == 1)
+    header, schema, (entry,) = read_avro(path)
+    files = [{**entry["data_file"], "partition": {"part": part}} for part in parts]
+    with path.open("wb") as out:
+        fastavro.writer(out, schema, [{**entry, "data_file": f} for f in files], metadata=header)
+    facts = {"manifest_length": path.stat().st_size, "added_files_count": len(parts)}
+    edit_avro(listing, lambda manifest: manifest.update(facts if manifest["content"] else {}))
+    answer = send(server, change)
+    if parts == [1]:
+        assert content(table.refresh().scan().to_arrow()) == meant
+    else:
+        assert answer.status == 400 and "under another partition" in answer.text
 
 
 def test_a_clients_own_compaction_conflicts(server, catalog):
