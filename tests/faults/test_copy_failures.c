@@ -174,9 +174,11 @@ static bool attempt(enum task task, enum test_fault fault, long count, bool pers
 static void survives(void **state)
 {
     const struct scenario *scenario = *state;
+    /* Tasks call the storage just as the copy itself does. */
+    enum test_fault last = scenario->task == COPY_BY_TASKS ? TEST_NO_MEMORY : TEST_REPLY_LOST;
 
     prepare(scenario);
-    for (enum test_fault fault = TEST_NO_MEMORY; fault <= TEST_REPLY_LOST; fault++) {
+    for (enum test_fault fault = TEST_NO_MEMORY; fault <= last; fault++) {
         for (int persists = 0; persists <= (fault == TEST_REPLY_LOST); persists++) {
             long count = 0;
             while (attempt(scenario->task, fault, count, persists)) {
@@ -193,7 +195,8 @@ static void survives(void **state)
 int main(void)
 {
     struct scenario scenarios[] = {
-        { "copy", COPY_BY_TASKS, 3 },
+        { "copy", COPY, 3 },
+        { "tasks", COPY_BY_TASKS, 1 },
         { "update", UPDATE, 2 },
         { "relocate", RELOCATE, 2 },
     };
