@@ -35,11 +35,8 @@ VALUES = {
     "BLOB": (["", "a", r"\x00", r"\xFF\xFF"], [r"\xFF"]),
     "UUID": ([f"{c * 8}-0000-0000-0000-000000000000" for c in "07f"], []),
 }
-if IS_OLD:
-    # It hands constants over as Python's dates and times, which cannot hold these.
-    BEYOND = ("12000-01-01", "infinity", "-infinity", "24:00:00")
-    for kind, lists in VALUES.items():
-        VALUES[kind] = [[value for value in each if value not in BEYOND] for each in lists]
+# DuckDB 1 itself raises an error for these in an IN list, or as a join's keys.
+UNLISTED = ("12000-01-01", "24:00:00") if IS_OLD else ()
 COLUMNS = {f"c{n}": kind for n, kind in enumerate(VALUES)}
 NESTED = {"s.x": "DOUBLE", "s.n": "INTEGER"}
 
@@ -72,11 +69,16 @@ def connection():
     return table.scan().to_duckdb("ours", made)
 
 
+def is_listable(text):
+    return not any(value in text for value in UNLISTED)
+
+
 def condition(rng, depth=0):
     name, kind = rng.choice([*COLUMNS.items(), *NESTED.items()])
     one, other = constant(rng, kind), constant(rng, kind)
     shapes = [f"{name} {op} {one}" for op in ("=", "!=", "<", "<=", ">", ">=")]
-    shapes += [f"{name} {no}IN ({one}, {other})" for no in ("", "NOT ")]
+    if is_listable(one + other):
+        shapes += [f"{name} {no}IN ({one}, {other})" for no in ("", "NOT ")]
     shapes += [f"{name} IS {no}NULL" for no in ("", "NOT ")]
     shapes += [f"{name} BETWEEN {one} AND {other}", f"{name} IS DISTINCT FROM {one}"]
     if depth > 1 or rng.random() < 0.6:
@@ -104,7 +106,52 @@ def test_values_joins_and_groups(connection, name):
     """A join's filter is made from the other side's values, while the query runs."""
     assert_agree(connection, f"SELECT {name}::TEXT, id FROM @")
     assert_agree(connection, f"SELECT sum(id) FROM @ GROUP BY {name}")
-    assert_agree(connection, f"SELECT a.id, b.id FROM @ a JOIN own b USING ({name}) WHERE b.id < 6")
+    listable = "".join(f" AND {name}::TEXT NOT LIKE '{value}%'" for value in UNLISTED)
+    keys = f"FROM own WHERE id < 6{listable}"
+    assert_agree(connection, f"SELECT a.id, b.id FROM @ a JOIN ({keys}) b USING ({name})")
+
+
+@pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "TIMESTAMPTZ"])
+def test_the_ends_of_time(catalog, kind):
+    ends = ["0001-01-01 00:00:00+00", "9999-12-31 23:59:59.999999+00", "infinity", "-infinity"]
+    values = ["1970-01-01", *ends, "12000-01-01", "0044-03-15 (BC)"]
+    made = duckdb.connect()
+    made.execute("SET TimeZone = 'America/New_York'")
+    cells = f"SELECT unnest(range(14)) AS id, unnest({values * 2}::{kind}[]) AS d"
+    made.execute(f"CREATE TABLE own AS SELECT *, {{d: d}} AS s FROM ({cells})")
+    rows = made.sql("FROM own").to_arrow_table()
+    table = catalog.create_table("db.t", rows.schema)
+    for batch in rows.to_batches(2):
+        table.append(batch)
+    table.scan().to_duckdb("ours", made)
+    lists = [(one, other) for one in ends for other in values[:5] if one != other]
+    lists += [("1970-01-01", "infinity"), tuple(values[5:])]
+    tests = [f"IN {each}" for each in lists]
+    tests += [f"{op} '{value}'" for value in values for op in ("=", "<", ">=")]
+    for test in tests:
+        assert_agree(made, f"SELECT id FROM @ WHERE d {test} AND id > 1")
+        assert_agree(made, f"SELECT id FROM @ WHERE s.d {test} AND s.d IS NOT NULL")
+    keys = "SELECT d FROM own WHERE id IN (0, 3, 4)"
+    assert_agree(made, f"SELECT id FROM @ JOIN ({keys}) USING (d)")
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "d IN ('2026-01-01', '2026-01-05')",
+        "m IN (1.5, 7.5)",
+        "d < '2026-01-02' AND e IN ('infinity', '2026-01-01') AND e < '12000-01-01'",
+    ],
+)
+def test_lists_skip_files(catalog, test):
+    table = catalog.create_table("db.t", "d date, e date, m decimal(19,2)")
+    for n in (1, 3):
+        day = f"DATE '2026-01-0{n}'"
+        table.append(duckdb.sql(f"SELECT {day} AS d, {day} AS e, {n}.5 AS m"))
+    (task,) = table.scan("m > 3").plan_files()
+    Path(task.file.file_path.removeprefix("file://")).unlink()
+    found = table.scan().to_duckdb("t").sql(f"SELECT m FROM t WHERE {test}")
+    assert found.fetchall() == [(1.5,)]
 
 
 def test_columns_of_awkward_names(catalog):
@@ -115,7 +162,8 @@ def test_columns_of_awkward_names(catalog):
     relation = table.scan().to_duckdb_relation()
     for n, name in enumerate(relation.columns):
         name = '"' + name.replace('"', '""') + '"'
-        assert relation.filter(f"{name} = {n}").project(f"{name}, b").fetchall() == [(n, 0)]
+        for test in (f"{name} = {n}", f"{name} < 9 AND {name} IN ({n}, 7, {n + 10})"):
+            assert relation.filter(test).project(f"{name}, b").fetchall() == [(n, 0)]
 
 
 def test_a_name_can_be_given_again(catalog):
