@@ -18,14 +18,14 @@ from typing import Any, NoReturn
 
 from bergy import _core, resources
 from bergy._optional import need
-from bergy._sql.syntax import folded, quoted
+from bergy._sql.tokens import folded, quoted
 from bergy.catalog import Catalog
-from bergy.exceptions import UnsupportedError
+from bergy.exceptions import UnsupportedError, ValidationError
 
 _PROTOCOL = "1"
 _CHANNEL = "--channel="
 # DuckDB's types that Iceberg lacks, or that change on their way to Arrow. They are sent as text.
-_AS_TEXT = ("interval", "uhugeint", "time with time zone", "bit", "bignum", "varint", "union")
+_AS_TEXT = ("time with time zone", *"interval uhugeint time_ns bit bignum varint union".split())
 
 Request = list[tuple[str, str]]
 
@@ -49,6 +49,11 @@ def _connect(threads: int, memory: int, spill: str) -> Any:
 
 def _is_misfit(kind: Any) -> bool:
     inner = kind.children if kind.id in ("list", "array", "struct", "map") else ()
+    # DuckDB 1 gives Arrow no variant, and no names for the fields of a row such as `(1, 2)`.
+    if need("duckdb").__version__.startswith("1.") and (
+        kind.id == "variant" or any(not name for name, _ in inner)
+    ):
+        return True
     # An array's size is among its children.
     return kind.id in _AS_TEXT or any(_is_misfit(it) for _, it in inner if hasattr(it, "id"))
 
@@ -72,15 +77,22 @@ def _answer(request: Request, spill: str) -> Iterator[bytes]:
     given = dict(request)
     if given.get("protocol") != _PROTOCOL:
         raise UnsupportedError("bergy and bergy-sql are of different releases: upgrade the older")
+    if any("\udc80" <= character <= "\udcff" for character in given["query"]):
+        raise ValidationError("the query is not UTF-8: save it in that encoding")
     settings = {key[4:]: value for key, value in request if key.startswith("set.")}
     catalog = Catalog(given["catalog"], **settings)
     connection = _connect(int(given["threads"]), int(given["memory"]), spill)
     binder = Binder(catalog, connection, [value for key, value in request if key == "dialect"])
     namespace = catalog.identifier_to_tuple(given.get("namespace", ()))
-    relation = connection.sql(binder.bind(given["query"], namespace))
+    relation = binder.relation(given["query"], namespace, None)
     for table in binder.tables if "output" in given else ():
         _core.table_check_output(table.metadata._handle, given["output"], table.io._handle)
+    if binder.is_explained:
+        # A row for each line, since a cell's line breaks are shown as escapes.
+        relation = relation.project("unnest(split(rtrim(#2, chr(10)), chr(10))) AS plan")
     relation = relation.project("true AS counted") if "count" in given else _writable(relation)
+    # DuckDB 1 describes a geometry only in a transaction, and its own ends before the last rows.
+    connection.begin()
     stream = relation.__arrow_c_stream__()
     yield _core.parquet_bytes((_core.stream_schema(stream), []))
     while (array := _core.stream_next(stream)) is not None:

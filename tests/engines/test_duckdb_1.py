@@ -13,8 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 JOIN = "SELECT z.id, p.id FROM {} p JOIN {} z ON ST_Contains(z.shape, p.shape) ORDER BY ALL"
 
 
-def test_names_views_and_filters():
+def test_names_views_filters_and_the_command():
     files = [f"tests/python/package/test_{name}.py" for name in ("sql", "duckdb_filters")]
+    files.append("tests/python/command/test_command_sql.py")
     subprocess.run([sys.executable, "-m", "pytest", "-q", *files], cwd=ROOT, check=True)
 
 

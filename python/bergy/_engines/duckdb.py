@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from bergy._engines.pushdown import Scan
 from bergy._optional import need
-from bergy._sql.syntax import quoted
+from bergy._sql.tokens import quoted
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

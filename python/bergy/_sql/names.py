@@ -1,10 +1,10 @@
 """Which of a catalog's tables or views a name in a query means."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from bergy._sql.syntax import folded
+from bergy._sql.tokens import folded
 from bergy.exceptions import (
     ForbiddenError,
     NoSuchNamespaceError,
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _ABSENT = (NoSuchTableError, NoSuchViewError, NoSuchNamespaceError)
 
+_Lister = Callable[[Identifier], list[Identifier]]
+
 
 def _readings(parts: Identifier, namespace: Identifier, catalog: str) -> Iterator[Identifier]:
     """The identifiers that the name may stand for, the likeliest first."""
@@ -36,9 +38,7 @@ def _readings(parts: Identifier, namespace: Identifier, catalog: str) -> Iterato
         yield from _readings(parts[1:], (), "")
 
 
-def _listed(
-    lister: Callable[[Identifier], list[Identifier]], parent: Identifier
-) -> set[Identifier]:
+def _listed(lister: _Lister, parent: Identifier) -> set[Identifier]:
     """A catalog may have no views or no nested namespaces, or let a client list only some."""
     with suppress(*_ABSENT, UnsupportedError, ForbiddenError, ValidationError):
         return set(lister(parent))
@@ -77,13 +77,14 @@ class Names:
         return None
 
     def _load_in_any_case(self, identifier: Identifier) -> Table | View | None:
-        catalog = self._catalog
+        found = self._in_any_case(identifier, self._catalog.list_tables, self._catalog.list_views)
+        return self._load(found) if found else None
+
+    def _in_any_case(self, identifier: Identifier, *last: _Lister) -> Identifier | None:
+        """`last` list what the identifier's last part may name."""
         found: list[Identifier] = [()]
         for depth, part in enumerate(identifier, 1):
-            is_last = depth == len(identifier)
-            listers = (
-                (catalog.list_tables, catalog.list_views) if is_last else (catalog.list_namespaces,)
-            )
+            listers = last if depth == len(identifier) else (self._catalog.list_namespaces,)
             children = {
                 name for above in found for each in listers for name in _listed(each, above)
             }
@@ -91,4 +92,33 @@ class Names:
         if len(found) > 1:
             choices = " or ".join(".".join(name) for name in found)
             raise ValidationError(f"{'.'.join(identifier)} may be {choices}: use its exact case")
-        return self._load(found[0]) if found else None
+        return found[0] if found else None
+
+    def namespace(self, parts: Identifier) -> Identifier:
+        """The namespace in which a table of that qualifier would be looked for."""
+        readings = [each[:-1] for each in _readings((*parts, ""), (), self._catalog.name)]
+        for reading in readings:
+            with suppress(ValidationError):
+                if self._catalog.namespace_exists(reading):
+                    return reading
+        for reading in readings:
+            if found := self._in_any_case(reading, self._catalog.list_namespaces):
+                return found
+        raise NoSuchNamespaceError(f"there is no namespace {'.'.join(parts)}")
+
+    def below(self, above: Identifier) -> list[Identifier]:
+        """The namespaces at any depth, in order."""
+        lister = self._catalog.list_namespaces
+        children = _listed(lister, above) if above else lister(above)
+        # A catalog with no nested namespaces may ignore the parent.
+        deeper = sorted(child for child in children if len(child) > len(above))
+        return [each for child in deeper for each in (child, *self.below(child))]
+
+    def within(self, namespaces: Iterable[Identifier]) -> list[Identifier]:
+        """Their tables and views that the client may list, in order."""
+        listers = (self._catalog.list_tables, self._catalog.list_views)
+        return [
+            name
+            for namespace in namespaces
+            for name in sorted({name for each in listers for name in _listed(each, namespace)})
+        ]

@@ -3,12 +3,22 @@
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from bergy._optional import need
 from bergy._sql.names import Names
-from bergy._sql.syntax import Query, folded, quoted
+from bergy._sql.statement import (
+    numbered,
+    parameters,
+    with_listings,
+    with_pivot_values,
+    without_pivot_values,
+)
+from bergy._sql.states import scan_at
+from bergy._sql.syntax import At, Query
+from bergy._sql.tokens import folded, literal, quoted
+from bergy._sql.views import check_reach, columns_of, text_of, title
 from bergy.exceptions import NoSuchTableError, UnsupportedError, ValidationError
 from bergy.table import Table
 from bergy.typedef import Identifier
@@ -20,6 +30,8 @@ if TYPE_CHECKING:
     from bergy.catalog import Catalog
 
 duckdb = need("duckdb")
+
+Params = Sequence[Any] | Mapping[str, Any] | None
 
 
 @cache
@@ -42,18 +54,18 @@ def _load_spatial(connection: "DuckDBPyConnection", functions: set[str]) -> None
             connection.load_extension("spatial")
 
 
-def _view_columns(view: View, given: list[str]) -> str:
-    """The view's own columns, which a `*` in its query may since have outgrown or reordered."""
-    names = [field.name for field in view.schema().fields]
-    if set(map(folded, names)) <= set(map(folded, given)):
-        given = names
-    if len(given) != len(names):
-        raise ValidationError(
-            f"the view {'.'.join(view.name())} has the columns {', '.join(names)}, "
-            f"but its query gives {', '.join(given)}"
-        )
-    pairs = zip(given, names, strict=True)
-    return ", ".join(f"{quoted(source)} AS {quoted(name)}" for source, name in pairs)
+def _by_name(params: Params) -> dict[str, Any]:
+    if params is None:
+        return {}
+    pairs = params.items() if isinstance(params, Mapping) else enumerate(params, 1)
+    return {folded(str(name)).decode(): value for name, value in pairs}
+
+
+def _values(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A query that gives these rows of text."""
+    lists = (f"[{', '.join(literal(row[n]) for row in rows)}]" for n in range(len(columns)))
+    pairs = zip(lists, map(quoted, columns), strict=True)
+    return "SELECT " + ", ".join(f"unnest({each}::VARCHAR[]) AS {name}" for each, name in pairs)
 
 
 class Binder:
@@ -67,22 +79,61 @@ class Binder:
         self._dialects = ("duckdb", *dialects)
         self._names = Names(catalog)
         self.tables: list[Table] = []
+        self.is_explained = False
+        # Each temporary view, and what it stands for.
+        self._defined: dict[str, Identifier] = {}
         # A view is None while its own query is being bound.
-        self._bound: dict[Identifier, str | None] = {}
+        self._views: dict[Identifier, str | None] = {}
 
-    def bind(self, text: str, namespace: Identifier, *, is_stored: bool = False) -> str:
-        """The query as DuckDB can run it. A stored one may name only the catalog's tables."""
+    def relation(self, text: str, namespace: Identifier, params: Params) -> "DuckDBPyRelation":
+        """Runs the user's own query, which may also name files and the connection's tables."""
+        values = _by_name(params)
+        text = numbered(text.removeprefix("\ufeff"))
+        text = with_listings(text, partial(self._listing, namespace))
+        query = Query(self._connection, with_pivot_values(self._connection, text))
+        self.is_explained = bool(query.explain)
+        bound = without_pivot_values(self._bind(query, namespace, values))
+        if spent := parameters(text) - parameters(bound):
+            params = {name: value for name, value in values.items() if name not in spent} or None
+        return self._with_plain_names(self._connection.sql(bound, params=params))
 
-        def stand_in(parts: Identifier) -> str | None:
-            if (found := self._names.find(parts, namespace)) is not None:
-                return quoted(self._define(found))
-            if is_stored or not self._is_duckdbs(parts):
+    def _with_plain_names(self, relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
+        """A subquery with no alias is named by its text, which would change with each commit."""
+        names = relation.columns
+        for name, parts in self._defined.items():
+            plain = ".".join(parts)
+            names = [
+                each.replace(f"{quoted(name)} AS {parts[-1]}", plain).replace(quoted(name), plain)
+                for each in names
+            ]
+        columns = (f"#{position} AS {quoted(name)}" for position, name in enumerate(names, 1))
+        return relation if names == relation.columns else relation.project(", ".join(columns))
+
+    def _listing(self, default: Identifier, asked: str, named: Identifier) -> str:
+        above = named or (default if asked == "tables" else ())
+        above = self._names.namespace(above) if above else ()
+        if asked == "namespaces":
+            return _values(["namespace"], [[".".join(each)] for each in self._names.below(above)])
+        found = self._names.within([above] if above else self._names.below(()))
+        return _values(["namespace", "name"], [[".".join(each[:-1]), each[-1]] for each in found])
+
+    def _bind(self, query: Query, namespace: Identifier, values: dict[str, Any] | None) -> str:
+        """The text as DuckDB can run it. A view's has no `values`, and only the catalog's names."""
+
+        def stand_in(parts: Identifier, at: At | None) -> str | None:
+            found = self._names.find(parts, namespace)
+            if isinstance(found, Table):
+                return quoted(self._define_table(found, at, values or {}))
+            if found is not None:
+                if at is not None:
+                    raise UnsupportedError(f"{title(found)} is a view: only a table takes AT")
+                return quoted(self._view(found))
+            if values is None or not self._is_duckdbs(parts):
                 whole = ".".join((*namespace, *parts) if len(parts) == 1 else parts)
                 hint = "" if "." in whole else ": give its namespace too"
                 raise NoSuchTableError(f"there is no table or view {whole}{hint}")
             return None
 
-        query = Query(self._connection, text)
         _load_spatial(self._connection, query.functions)
         return query.rewritten(stand_in)
 
@@ -94,56 +145,58 @@ class Binder:
             return False
         return True
 
-    def _define(self, found: Table | View) -> str:
-        identifier = found.name()
-        if identifier not in self._bound:
-            self._bound[identifier] = None
-            self._bound[identifier] = (
-                self._define_view(found) if isinstance(found, View) else self._define_table(found)
-            )
-        if (name := self._bound[identifier]) is None:
-            raise ValidationError(f"the view {'.'.join(identifier)} is defined by way of itself")
+    def _evaluate(self, values: dict[str, Any], expression: str) -> Any:
+        text = f"SELECT ({expression})"
+        if Query(self._connection, text).tables:
+            raise UnsupportedError("AT cannot read a table: give it a constant or a parameter")
+        used = {name: values[name] for name in parameters(text) & values.keys()}
+        return self._connection.sql(text, params=used or None).fetchall()[0][0]
+
+    def _define_table(self, table: Table, at: At | None, values: dict[str, Any]) -> str:
+        scan = table.scan() if at is None else scan_at(table, at, partial(self._evaluate, values))
+        state = (table.metadata_location, str(table.schema()), scan.snapshot_id, scan.ref)
+        name = _temporary_name(table.name(), repr(state))
+        if name not in self._defined:
+            self._defined[name] = table.name()
+            self.tables.append(table)
+            scan.to_duckdb(name, self._connection)
         return name
 
-    def _define_table(self, table: Table) -> str:
-        name = _temporary_name(table.name(), f"{table.metadata_location} {table.schema()}")
-        self.tables.append(table)
-        table.scan().to_duckdb(name, self._connection)
+    def _view(self, view: View) -> str:
+        if view.name() not in self._views:
+            self._views[view.name()] = None
+            self._views[view.name()] = self._define_view(view)
+        if (name := self._views[view.name()]) is None:
+            raise ValidationError(f"the view {title(view)} is defined by way of itself")
         return name
 
     def _define_view(self, view: View) -> str:
-        version = view.current_version()
-        text = self.bind(self._text_of(view), version.default_namespace, is_stored=True)
-        columns = _view_columns(view, self._connection.sql(text).columns)
+        stored = text_of(view, self._catalog.name, self._dialects).removeprefix("\ufeff")
+        try:
+            query = Query(self._connection, stored)
+            check_reach(view, query)
+            text = self._bind(query, view.current_version().default_namespace, None)
+            # A name that the edit had missed could be a file's.
+            for table in Query(self._connection, text).tables:
+                if len(table.parts) > 1 or table.parts[0] not in self._defined:
+                    raise UnsupportedError(f"the view {title(view)} names {table.parts[-1]} oddly")
+            columns = columns_of(view, self._connection.sql(text).columns, query.has_star)
+        except duckdb.Error as error:
+            raise ValidationError(f"the view {title(view)} cannot run: {error}") from error
         name = _temporary_name(view.name(), f"{columns} {text}")
-        query = quoted(f"{name} query")
-        self._connection.execute(f"CREATE OR REPLACE TEMP VIEW {query} AS {text}")
+        inner = quoted(f"{name} query")
+        self._connection.execute(f"CREATE OR REPLACE TEMP VIEW {inner} AS {text}")
         self._connection.execute(
-            f"CREATE OR REPLACE TEMP VIEW {quoted(name)} AS SELECT {columns} FROM {query}"
+            f"CREATE OR REPLACE TEMP VIEW {quoted(name)} AS SELECT {columns} FROM {inner}"
         )
+        self._defined[name] = view.name()
         return name
-
-    def _text_of(self, view: View) -> str:
-        version, title = view.current_version(), ".".join(view.name())
-        if version.default_catalog not in (None, self._catalog.name):
-            raise UnsupportedError(
-                f"the view {title} reads the catalog '{version.default_catalog}', and this one "
-                f"is loaded as '{self._catalog.name}'"
-            )
-        for dialect in self._dialects:
-            if (found := view.sql_for(dialect)) is not None:
-                return found.sql
-        others = ", ".join(each.dialect for each in version.representations)
-        raise UnsupportedError(
-            f"the view {title} is written for {others}, and the same text may mean something else "
-            "in DuckDB: give it a query of the dialect duckdb, or allow its dialect"
-        )
 
 
 def run(
     catalog: "Catalog",
     query: str,
-    params: Sequence[Any] | Mapping[str, Any] | None,
+    params: Params,
     namespace: Identifier,
     dialects: Sequence[str],
     connection: "DuckDBPyConnection | None",
@@ -153,5 +206,4 @@ def run(
         connection = _database(os.getpid()).cursor()
         # Otherwise an unknown name is looked for among this module's variables.
         connection.execute("SET python_enable_replacements = false")
-    text = Binder(catalog, connection, dialects).bind(query, namespace)
-    return connection.sql(text, params=params)
+    return Binder(catalog, connection, dialects).relation(query, namespace, params)

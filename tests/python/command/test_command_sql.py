@@ -1,5 +1,6 @@
 """`bergy sql`, with a `bergy-sql` as pip would install it."""
 
+import csv
 import os
 import signal
 import subprocess
@@ -64,10 +65,25 @@ def test_the_text_is_that_of_scan(bergy, env, typed, flags):
 
 def test_what_only_a_query_gives(bergy, env, typed):
     query = "\ufeffSELECT a.id, b.id, INTERVAL 2 DAY AS i, sum(a.id) FROM t a, t b\r\n"
-    query += "WHERE a.id > b.id GROUP BY ALL;"
+    query += "WHERE a.id > b.id GROUP BY ALL;\r\n-- The end"
     found = bergy("sql", "-", "--namespace", "db", input=query, env=env).stdout
     assert found == "id,id_1,i,sum(a.id)\n2,1,2 days,2\n"
     assert bergy("sql", "SELECT id FROM db.t LIMIT 0", env=env).stdout == "id\n"
+
+
+def test_types_that_no_file_holds(bergy, env):
+    query = "SELECT '01:02:03.123456789'::TIME_NS AS t, (1, 'a') AS r, 7::VARIANT AS v"
+    (row,) = csv.DictReader(bergy("sql", query, env=env).stdout.splitlines())
+    assert (row["t"], row["v"]) == ("01:02:03.123456789", "7") and "a" in row["r"]
+
+
+def test_a_query_in_another_encoding(bergy, env):
+    assert "not UTF-8" in bergy.fails("sql", os.fsdecode("SELECT 'é'".encode("latin-1")), env=env)
+
+
+def test_a_plan_is_shown_line_by_line(bergy, env):
+    shown = bergy("sql", "EXPLAIN FROM range(3)", "--format", "table", env=env).stdout
+    assert "range" in shown.lower() and "\\n" not in shown and len(shown.splitlines()) > 4
 
 
 def test_many_rows_keep_their_order(bergy, env, tmp_path):
