@@ -60,6 +60,7 @@ def test_a_copy_within_the_catalog(lake, monkeypatch):
             sent = pickle.dumps(job)
             assert lake.properties["credential"][2:].encode() not in sent
             assert S3_SECRET.encode() not in sent
+            assert sent.count(b"bergy_access_") == sent.count(b"_final") > 0
             pickle.loads(sent)()
         counts.append(len(jobs))
 

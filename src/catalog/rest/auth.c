@@ -162,14 +162,18 @@ static void fill_form(const struct bg_rest_auth *auth, struct bg_arena *arena, s
     }
 }
 
-bergy_status bg_rest_auth_new_token(const struct bg_rest_auth *auth, struct bg_arena *arena,
-                                    struct bg_credentials *out, bergy_error *err)
+bergy_status bg_rest_auth_new_token(const struct bg_rest_auth *auth, bool is_final,
+                                    struct bg_arena *arena, struct bg_credentials *out,
+                                    bergy_error *err)
 {
     struct bg_buf form = { 0 };
     bergy_properties headers;
     bergy_status rc;
 
     fill_form(auth, arena, &form);
+    if (is_final) {
+        bg_form_add(&form, "bergy_final", "true");
+    }
     BG_TRY(bg_buf_status(&form, err));
     struct bg_http_request request = bg_form_request(auth->token_url, &form);
     /* Some catalogs find the realm in a header, at their own token endpoint too. */
@@ -202,7 +206,7 @@ static bergy_status fetch_token(void *context, struct bg_arena *arena, struct bg
         out->token = auth->token;
         return BERGY_OK;
     }
-    return bg_rest_auth_new_token(auth, arena, out, err);
+    return bg_rest_auth_new_token(auth, false, arena, out, err);
 }
 
 bergy_status bg_rest_auth_sign(struct bg_rest_auth *auth, struct bg_rest_ticket *ticket,

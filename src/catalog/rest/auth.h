@@ -24,10 +24,10 @@ BG_NODISCARD bergy_status bg_rest_auth_set_up(struct bg_rest_auth *auth,
                                               bergy_error *err);
 
 /*
- * Fetches an access token that the client itself does not use: by its credential, or else in
- * exchange for its token (RFC 8693). It must have one of them.
+ * Fetches an access token by the client's credential, or else in exchange for its token (RFC 8693).
+ * It must have one of them. `is_final` asks our own server for one that cannot be exchanged.
  */
-BG_NODISCARD bergy_status bg_rest_auth_new_token(const struct bg_rest_auth *auth,
+BG_NODISCARD bergy_status bg_rest_auth_new_token(const struct bg_rest_auth *auth, bool is_final,
                                                  struct bg_arena *arena, struct bg_credentials *out,
                                                  bergy_error *err);
 

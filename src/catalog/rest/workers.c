@@ -7,6 +7,7 @@
 #include "base/properties.h"
 #include "bergy/task.h"
 #include "catalog/rest/access.h"
+#include "catalog/site.h"
 #include "io/cloud/bucket.h"
 #include "io/http/url.h"
 #include "io/io.h"
@@ -181,12 +182,13 @@ done:
 static bergy_status find_token(struct exporting *self, const char **out, bergy_error *err)
 {
     const struct bg_rest_auth *auth = &self->access->rest->auth;
+    bool is_our_server = bg_setting(auth->properties, "", BG_RECORD_KEEPER) != NULL;
     bool is_needed = self->grant->sign != NULL;
     struct bg_credentials fetched = { 0 };
     bergy_status rc = BERGY_OK;
 
     if (auth->credential != NULL || (auth->token != NULL && is_needed)) {
-        rc = bg_rest_auth_new_token(auth, &self->arena, &fetched, err);
+        rc = bg_rest_auth_new_token(auth, is_our_server, &self->arena, &fetched, err);
     }
     if (rc == BERGY_OK && fetched.expires_ms > 0 &&
         (auth->token == NULL || strcmp(auth->token, fetched.token) != 0)) {

@@ -10,6 +10,7 @@
 /* The prefixes let a scanner for leaked secrets know them. */
 #define SECRET_PREFIX "bergy_"
 #define TOKEN_PREFIX "bergy_access_"
+#define FINAL_MARK "_final"
 #define DIGEST_LEN (sizeof(struct bg_digest) - 1)
 #define EXPIRY_LEN 16
 
@@ -64,9 +65,11 @@ static bool read_access_token(const char *text, struct bg_presented *out)
         return false;
     }
     text += strlen(TOKEN_PREFIX);
-    if (strspn(text, "0123456789abcdef") != len || text[len] != '\0') {
+    if (strspn(text, "0123456789abcdef") != len ||
+        (text[len] != '\0' && strcmp(text + len, FINAL_MARK) != 0)) {
         return false;
     }
+    out->is_final = text[len] != '\0';
     memcpy(out->proof.text, text, DIGEST_LEN);
     memcpy(expiry, text + DIGEST_LEN, EXPIRY_LEN);
     memcpy(out->mac.text, text + DIGEST_LEN + EXPIRY_LEN, DIGEST_LEN);
@@ -87,25 +90,27 @@ done:
 }
 
 static bergy_status mac_of(const struct bg_digest *proof, const char *salt, int64_t expires_ms,
-                           struct bg_digest *out, bergy_error *err)
+                           bool is_final, struct bg_digest *out, bergy_error *err)
 {
-    char text[DIGEST_LEN + EXPIRY_LEN + 1];
+    char text[DIGEST_LEN + EXPIRY_LEN + sizeof FINAL_MARK];
     uint8_t mac[BG_SHA256_BYTES] = { 0 };
 
-    (void)snprintf(text, sizeof text, "%s%016" PRIx64, proof->text, (uint64_t)expires_ms);
+    (void)snprintf(text, sizeof text, "%s%016" PRIx64 "%s", proof->text, (uint64_t)expires_ms,
+                   is_final ? FINAL_MARK : "");
     bergy_status rc = bg_hmac_sha256(bg_str_c(salt), bg_str_c(text), mac, err);
     to_hex(mac, out);
     return rc;
 }
 
 bergy_status bg_access_token_new(const struct bg_digest *proof, const char *salt,
-                                 int64_t expires_ms, struct bg_buf *out, bergy_error *err)
+                                 int64_t expires_ms, bool is_final, struct bg_buf *out,
+                                 bergy_error *err)
 {
     struct bg_digest mac;
-    bergy_status rc = mac_of(proof, salt, expires_ms, &mac, err);
+    bergy_status rc = mac_of(proof, salt, expires_ms, is_final, &mac, err);
 
-    bg_buf_printf(out, TOKEN_PREFIX "%s%016" PRIx64 "%s", proof->text, (uint64_t)expires_ms,
-                  mac.text);
+    bg_buf_printf(out, TOKEN_PREFIX "%s%016" PRIx64 "%s%s", proof->text, (uint64_t)expires_ms,
+                  mac.text, is_final ? FINAL_MARK : "");
     return rc == BERGY_OK ? bg_buf_status(out, err) : rc;
 }
 
@@ -113,7 +118,8 @@ bergy_status bg_access_token_is_genuine(const struct bg_presented *token, const 
                                         bool *out, bergy_error *err)
 {
     struct bg_digest expected;
-    bergy_status rc = mac_of(&token->proof, salt, token->expires_ms, &expected, err);
+    bergy_status rc =
+        mac_of(&token->proof, salt, token->expires_ms, token->is_final, &expected, err);
     int difference = 0;
 
     /* It takes as long wherever the two differ, so the time tells a forger nothing. */

@@ -5,6 +5,7 @@
  * stored is the proof's SHA-256. An access token holds the proof, an expiry, and a MAC of both
  * under the client's stored salt. So every server can check one and none has to keep it. Who reads
  * the catalog's database lacks the proof, and who steals a token lacks the salt to prolong it.
+ * A *final* token, which a client asks for to hand to workers, cannot be exchanged for the next.
  */
 #ifndef BG_SERVE_SECRET_H
 #define BG_SERVE_SECRET_H
@@ -23,7 +24,7 @@ BG_NODISCARD bergy_status bg_digest_random(struct bg_digest *out, bergy_error *e
 /* What a secret or an access token shows. */
 struct bg_presented {
     struct bg_digest proof, hash;
-    bool is_access_token;
+    bool is_access_token, is_final;
     int64_t expires_ms;
     struct bg_digest mac;
 };
@@ -37,7 +38,7 @@ BG_NODISCARD bergy_status bg_secret_read(const char *text, struct bg_presented *
 
 /* Appends an access token. */
 BG_NODISCARD bergy_status bg_access_token_new(const struct bg_digest *proof, const char *salt,
-                                              int64_t expires_ms, struct bg_buf *out,
+                                              int64_t expires_ms, bool is_final, struct bg_buf *out,
                                               bergy_error *err);
 
 /* Whether we made it for the client with this salt. It may have expired. */

@@ -154,9 +154,10 @@ done:
 bergy_status bg_serve_token(struct bg_request *request, bergy_error *err)
 {
     struct login login = { 0 };
-    struct bg_presented presented;
+    struct bg_presented presented = { 0 };
     struct bg_buf token = { 0 };
     const char *grant = "";
+    const char *wants_final = "";
     const char *problem = NULL;
     bergy_status rc;
 
@@ -178,8 +179,15 @@ bergy_status bg_serve_token(struct bg_request *request, bergy_error *err)
         put_oauth_error(request, 401, "invalid_client", problem);
         return BERGY_OK;
     }
+    if (presented.is_final) {
+        put_oauth_error(request, 400, "invalid_grant", "the token is final, and gives no other");
+        return BERGY_OK;
+    }
+    BG_TRY(bg_request_parameter(request, bg_buf_view(&request->body), "bergy_final", &wants_final,
+                                err));
     BG_TRY(bg_access_token_new(&presented.proof, request->caller.client->salt,
-                               bg_now_ms() + (int64_t)TOKEN_LIFE_SECONDS * 1000, &token, err));
+                               bg_now_ms() + (int64_t)TOKEN_LIFE_SECONDS * 1000,
+                               strcmp(wants_final, "true") == 0, &token, err));
     put_token(&request->answer.own, bg_buf_view(&token));
 done:
     bg_buf_dispose(&token);

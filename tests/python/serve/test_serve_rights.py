@@ -221,6 +221,17 @@ def basic(name, secret):
     return {"Authorization": "Basic " + base64.b64encode(f"{name}:{secret}".encode()).decode()}
 
 
+def test_a_final_token_gives_no_other(guarded):
+    secret = guarded.bergy("client", "add", "driver", "--read", "db").stdout.strip()
+    asked = {"grant_type": "client_credentials", "client_secret": secret, "bergy_final": "true"}
+    token = token_for(guarded, **asked).json["access_token"]
+    assert guarded.holding(token)("GET", "/v1/config").status == 200
+    exchange = "urn:ietf:params:oauth:grant-type:token-exchange"
+    assert token_for(guarded, grant_type=exchange, subject_token=token).status == 400
+    assert token_for(guarded, grant_type="client_credentials", client_secret=token).status == 400
+    assert guarded.holding(token.removesuffix("_final"))("GET", "/v1/config").status == 401
+
+
 def test_oauth_tokens_work_on_every_server_until_the_client_is_revoked(guarded):
     secret = guarded.bergy("client", "add", "brief", "--read", "db").stdout.strip()
     theirs = load_pyiceberg(
