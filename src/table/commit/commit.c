@@ -13,13 +13,15 @@
 #include "table/commit/replay.h"
 #include "table/commit/send.h"
 
+/* A negative setting counts as 0, as it does in PyIceberg, which lets a table have one. */
 static bergy_status read_backoff(bergy_properties properties, const char *const keys[4],
                                  struct bg_backoff *out, bergy_error *err)
 {
     int64_t *values[] = { &out->retries, &out->wait_ms, &out->max_wait_ms, &out->total_ms };
     bergy_status rc = BERGY_OK;
     for (size_t i = 0; i < BG_COUNT(values) && rc == BERGY_OK; i++) {
-        rc = bg_property_int(properties, keys[i], 0, INT64_MAX / 4, values[i], err);
+        rc = bg_property_int(properties, keys[i], INT32_MIN, INT64_MAX / 4, values[i], err);
+        *values[i] = BG_MAX(*values[i], 0);
     }
     return rc;
 }
