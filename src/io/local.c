@@ -212,9 +212,20 @@ static bergy_status local_finish(void *context, void *handle, bergy_error *err)
     return BERGY_OK;
 }
 
+/* Whether a finished file has been renamed over this one since it was created. */
+static bool was_replaced(const struct local_file *file)
+{
+    struct stat status;
+    return file->descriptor >= 0 && fstat(file->descriptor, &status) == 0 && status.st_nlink == 0;
+}
+
 static void local_abort(void *context, void *handle)
 {
-    unlink(((struct local_file *)handle)->path);
+    const struct local_file *file = handle;
+
+    if (!was_replaced(file)) {
+        unlink(file->path);
+    }
     local_close(context, handle);
 }
 
@@ -227,14 +238,20 @@ static int publish(const char *temporary, const char *path, bool may_replace)
     return bg_os_claim_name(temporary, path);
 }
 
-static bergy_status write_temporary(const char *path, const void *data, size_t len,
+/* It gets the mode of the file `old`, if there is one, so that a private file stays private. */
+static bergy_status write_temporary(const char *path, const char *old, const void *data, size_t len,
                                     bergy_error *err)
 {
+    struct stat status;
     void *file = NULL;
     bergy_status rc;
 
     BG_TRY(local_create(NULL, path, &file, err));
     BG_TRY(bg_allocated(file, err));
+    if (old != NULL && stat(old, &status) == 0) {
+        /* A file system without modes refuses this, which does no harm. */
+        (void)chmod(path, status.st_mode & 0777);
+    }
     BG_TRY(local_write(NULL, file, data, len, err));
     BG_TRY(local_finish(NULL, file, err));
     file = NULL;
@@ -258,7 +275,7 @@ static bergy_status local_put(void *context, const char *location, const void *d
     bg_buf_printf(&temporary, "%.*s.%s.tmp", (int)(bg_location_name(path) - path), path, name);
     char *temporary_path = (char *)bg_buf_text(&temporary);
     BG_TRY(bg_buf_status(&temporary, err));
-    BG_TRY(write_temporary(temporary_path, data, len, err));
+    BG_TRY(write_temporary(temporary_path, may_replace ? path : NULL, data, len, err));
     int code = publish(temporary_path, path, may_replace);
     unlink(temporary_path);
     BG_TRY(code == 0 ? BERGY_OK : bg_posix_fail(code, err));
