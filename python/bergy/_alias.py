@@ -35,7 +35,9 @@ class _Alias(Loader):
             if error.name != ours:
                 raise
             raise ModuleNotFoundError(
-                f"bergy stands in for PyIceberg here, and has no '{fullname}'", name=fullname
+                f"bergy stands in for PyIceberg here, and has no '{fullname}'. If Polars, Daft or "
+                "Ray wants it, call to_lazy_polars(), to_daft() or to_ray() of table.scan()",
+                name=fullname,
             ) from None
         return ModuleSpec(fullname, self, loader_state=module)
 

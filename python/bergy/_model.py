@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any, Self, TypeAlias
 
+from bergy._optional import need
+
 Json: TypeAlias = dict[str, Any] | list[Any] | str | float | bool
 
 
@@ -81,6 +83,15 @@ class Model:
     def model_validate_json(cls, text: str | bytes) -> Self:
         """Reads the table spec's JSON."""
         return cls.model_validate(json.loads(text))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        """Lets it be a field of a program's own pydantic model, as PyIceberg's classes can."""
+        schemas = need("pydantic_core").core_schema
+        return schemas.no_info_plain_validator_function(
+            lambda given: given if isinstance(given, cls) else cls.model_validate(given),
+            serialization=schemas.plain_serializer_function_ser_schema(to_json),
+        )
 
 
 class _Interning(type):

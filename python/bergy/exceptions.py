@@ -122,6 +122,10 @@ class ViewAlreadyExistsError(AlreadyExistsError):
     """The name for a view is taken."""
 
 
+class FileTakenError(AlreadyExistsError, FileExistsError):
+    """The name for a file is taken."""
+
+
 class NamespaceNotEmptyError(BergyError):
     """A namespace cannot be dropped while anything is in it."""
 
@@ -169,6 +173,7 @@ _CLASSES: dict[int, type[Exception]] = {
 
 # Where one status covers several of PyIceberg's classes, the native function's name decides.
 _REFINED: tuple[tuple[type[Exception], tuple[str, ...], type[Exception]], ...] = (
+    (AlreadyExistsError, ("output_",), FileTakenError),
     (AlreadyExistsError, ("namespace",), NamespaceAlreadyExistsError),
     (AlreadyExistsError, ("view",), ViewAlreadyExistsError),
     (AlreadyExistsError, ("commit",), CreationLostError),

@@ -2,6 +2,7 @@
 
 from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
+from threading import Lock
 from typing import Any, NamedTuple, Protocol, Self
 
 from bergy import _core
@@ -20,6 +21,7 @@ __all__ = [
 ]
 
 _SIZES, _VALUES, _NULLS, _NANS, _LOWER, _UPPER = range(1, 7)
+_PARENT = 2  # Among the parts of a snapshot.
 
 
 class DataFileContent(IntEnum):
@@ -107,7 +109,7 @@ class DataFile:
         snapshot = getattr(self._owner, "_snapshot", None)
         if snapshot is None:
             return self._handle
-        return _live_files(*snapshot()).get(self.file_path, self._handle)
+        return _records_of(*snapshot()).find(self.file_path) or self._handle
 
     def _metric(self, which: int) -> dict[int, Any] | None:
         columns = _core.data_file_metrics(self._whole)
@@ -291,14 +293,40 @@ def manifests_of(table: "_core.Handle", snapshot_id: int) -> list[ManifestFile]:
     return [ManifestFile(handle, table, index, parts) for index, parts in enumerate(manifests)]
 
 
-# A loop over a plan's files asks for the same snapshot each time.
-@lru_cache(maxsize=1)
-def _live_files(table: "_core.Handle", snapshot_id: int) -> dict[str, "_core.Handle"]:
-    """Empty for a pickled task of a transaction's view, which has no metadata file."""
-    if _core.table_find_snapshot(table, snapshot_id) is None:
-        return {}
-    return {
-        entry.data_file.file_path: entry.data_file._handle
-        for manifest in manifests_of(table, snapshot_id)
-        for entry in manifest.fetch_manifest_entry()
-    }
+class _Records:
+    """A snapshot's files with their metrics, read only as far as they are asked for.
+
+    Its ancestors' follow, since an incremental scan has files that were removed later.
+    """
+
+    def __init__(self, table: "_core.Handle", snapshot_id: int) -> None:
+        self._table = table
+        self._next_snapshot_id: int | None = snapshot_id
+        self._unread: list[ManifestFile] = []
+        self._listed: set[ManifestFile] = set()
+        self._files: dict[str, _core.Handle] = {}
+        self._lock = Lock()
+
+    def find(self, path: str) -> "_core.Handle | None":
+        with self._lock:
+            while path not in self._files and (self._unread or self._list_more()):
+                for entry in self._unread[-1].fetch_manifest_entry():
+                    self._files.setdefault(entry.data_file.file_path, entry.data_file._handle)
+                self._unread.pop()
+            return self._files.get(path)
+
+    def _list_more(self) -> bool:
+        """A pickled task of a transaction's view has no snapshots to read."""
+        while not self._unread and self._next_snapshot_id is not None:
+            snapshot = _core.table_find_snapshot(self._table, self._next_snapshot_id)
+            if snapshot is None:
+                return False
+            listed = manifests_of(self._table, self._next_snapshot_id)
+            self._unread = [one for one in reversed(listed) if one not in self._listed]
+            self._listed.update(listed)
+            self._next_snapshot_id = snapshot[_PARENT]
+        return bool(self._unread)
+
+
+# A loop over the files of a plan, or of a few, asks for the same snapshots each time.
+_records_of = lru_cache(maxsize=4)(_Records)

@@ -207,7 +207,7 @@ class Schema(Model):
             inner, name = field.field_type.children(), prefix + field.name
             is_key = field.field_id in self.identifier_field_ids
             role = "identifier" if is_key else "required" if field.required else ""
-            kind = field.field_type.kind if inner else str(field.field_type)
+            kind = field.field_type.kind if inner else field.field_type._text()
             yield str(field.field_id), name, kind, role, field.doc or ""
             yield from self._html_rows(inner, f"{name}.")
 

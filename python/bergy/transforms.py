@@ -15,7 +15,16 @@ from bergy._model import Interned
 from bergy._optional import need
 from bergy._stored import KINDS, from_native, to_native
 from bergy.exceptions import ValidationError
-from bergy.types import DateType, DecimalType, IcebergType, IntegerType, LongType, StringType
+from bergy.schema import Schema
+from bergy.types import (
+    DateType,
+    DecimalType,
+    IcebergType,
+    IntegerType,
+    LongType,
+    NestedField,
+    StringType,
+)
 
 if TYPE_CHECKING:
     from pyarrow import Array, ChunkedArray
@@ -74,10 +83,7 @@ class Transform(Interned, Generic[S, T]):
 
     def _apply_to_array(self, source: IcebergType, values: Any) -> Any:
         pa = need("pyarrow")
-        if isinstance(source, DecimalType):
-            # The result depends on the column's scale, and truncating may add a digit.
-            values = values.cast(pa.decimal128(38, source.scale))
-        rows = pa.table({"value": values}).__arrow_c_stream__()
+        rows = pa.table({"value": _as_source(source, values)}).__arrow_c_stream__()
         stream = Capsule(_core.transform_apply_rows(str(self), rows))
         results = pa.RecordBatchReader.from_stream(stream).read_all().column(0)
         if pa.types.is_date32(results.type):
@@ -109,6 +115,23 @@ class Transform(Interned, Generic[S, T]):
 
     def model_dump(self) -> str:
         return str(self)
+
+    @classmethod
+    def model_validate(cls, data: Any) -> "Transform[Any, Any]":
+        return parse_transform(data)
+
+
+def _as_source(source: IcebergType, values: Any) -> Any:
+    """The result depends on the type: a uint64 would be hashed as a decimal, for one."""
+    pa = need("pyarrow")
+    if isinstance(source, DecimalType):
+        return values.cast(pa.decimal128(38, source.scale))  # Truncating may add a digit.
+    if source.kind == "int" and values.type == pa.int64():
+        return values  # Ints and longs give the same results.
+    wide = {"string": pa.large_string(), "binary": pa.large_binary(), "fixed": pa.large_binary()}
+    if source.kind in wide:
+        return values.cast(wide[source.kind])
+    return values.cast(Schema(NestedField(1, "value", source)).as_arrow().field(0).type)
 
 
 class _KeepsType(Transform[Any, Any]):
@@ -219,11 +242,15 @@ class HourTransform(TimeTransform[Any]):
     kind = "hour"
 
 
+class _CannotApplyError(ValidationError, AttributeError):
+    """PyIceberg raises the second."""
+
+
 class _UnknownText(str):
     """In an UnknownTransform, `transform` is its text, where the others have a method."""
 
     def __call__(self, source: IcebergType) -> NoReturn:
-        raise ValidationError(f"the transform {self} is unknown, and cannot be applied")
+        raise _CannotApplyError(f"the transform {self} is unknown, and cannot be applied")
 
 
 class UnknownTransform(Transform[Any, Any]):
@@ -238,6 +265,9 @@ class UnknownTransform(Transform[Any, Any]):
 
     def result_type(self, source: IcebergType) -> IcebergType:
         return StringType()
+
+    def to_human_string(self, source: IcebergType, value: Any) -> str:
+        return "null" if value is None else str(value)
 
     def __str__(self) -> str:
         return str(self.transform)

@@ -46,7 +46,7 @@ DEFAULT_GEOGRAPHY_ALGORITHM = "spherical"
 
 
 class IcebergType(Model):
-    """The type of a column. `str()` spells it as the table spec does."""
+    """The type of a column. `model_dump()` spells it as the table spec does."""
 
     kind: ClassVar[str]
     is_primitive: ClassVar[bool] = False
@@ -63,8 +63,12 @@ class IcebergType(Model):
     def __str__(self) -> str:
         return self.kind
 
-    def model_dump(self) -> str | dict[str, Any]:
+    def _text(self) -> str:
+        """As the command prints it. Only the types of shapes have another `str()`."""
         return str(self)
+
+    def model_dump(self) -> str | dict[str, Any]:
+        return self._text()
 
     @classmethod
     def model_validate(cls, data: Any) -> "IcebergType":
@@ -220,8 +224,11 @@ class GeometryType(PrimitiveType):
     def _arguments(self) -> list[str]:
         return [] if self.crs == DEFAULT_CRS else super()._arguments()
 
-    def __str__(self) -> str:
+    def _text(self) -> str:
         return self.kind if self == GeometryType() else f"geometry({self.crs})"
+
+    def __str__(self) -> str:
+        return self.kind if self == GeometryType() else f"geometry('{self.crs}')"
 
 
 class GeographyType(PrimitiveType):
@@ -240,8 +247,13 @@ class GeographyType(PrimitiveType):
         usual = Model._arguments(GeographyType())
         return [one for one in super()._arguments() if one not in usual]
 
-    def __str__(self) -> str:
+    def _text(self) -> str:
         return self.kind if self == GeographyType() else f"geography({self.crs}, {self.algorithm})"
+
+    def __str__(self) -> str:
+        if self.algorithm != DEFAULT_GEOGRAPHY_ALGORITHM or "," in self.crs:
+            return f"geography('{self.crs}', '{self.algorithm}')"
+        return self.kind if self == GeographyType() else f"geography('{self.crs}')"
 
 
 class NestedField(Model):
@@ -292,10 +304,14 @@ class NestedField(Model):
     def __hash__(self) -> int:
         return hash((self.field_id, self.name, self.field_type))
 
+    def _arguments(self) -> list[str]:
+        """As in PyIceberg, only `str()` shows the comment."""
+        return [one for one in super()._arguments() if not one.startswith("doc=")]
+
     def __str__(self) -> str:
         need = "required" if self.required else "optional"
         doc = f" ({self.doc})" if self.doc else ""
-        return f"{self.field_id}: {self.name}: {need} {self.field_type}{doc}"
+        return f"{self.field_id}: {self.name}: {need} {self.field_type._text()}{doc}"
 
     def model_dump(self) -> dict[str, Any]:
         members = {
@@ -334,6 +350,9 @@ class StructType(IcebergType):
 
     def __len__(self) -> int:
         return len(self.fields)
+
+    def _arguments(self) -> list[str]:
+        return [f"fields=({', '.join(map(repr, self.fields))}{',' if self.fields else ''})"]
 
     def __str__(self) -> str:
         return f"struct<{', '.join(map(str, self.fields))}>"
@@ -374,7 +393,7 @@ class ListType(IcebergType):
         return ["type='list'", *super()._arguments()]
 
     def __str__(self) -> str:
-        return f"list<{self.element_type}>"
+        return f"list<{self.element_type._text()}>"
 
     def model_dump(self) -> dict[str, Any]:
         return {
@@ -425,7 +444,7 @@ class MapType(IcebergType):
         return ["type='map'", *super()._arguments()]
 
     def __str__(self) -> str:
-        return f"map<{self.key_type}, {self.value_type}>"
+        return f"map<{self.key_type._text()}, {self.value_type._text()}>"
 
     def model_dump(self) -> dict[str, Any]:
         return {

@@ -135,9 +135,12 @@ class Catalog(metaclass=_ByType):
 
     def destroy_tables(self) -> None:
         """Drops every table, view and namespace of a SQL or in-memory catalog, and no file."""
-        if not any(_core.catalog_has_type(self._handle, kind) for kind in ("sql", "memory")):
+        if not self._is_sql():
             raise UnsupportedError("only a SQL or in-memory catalog can be emptied in one call")
         self._empty(())
+
+    def _is_sql(self) -> bool:
+        return any(_core.catalog_has_type(self._handle, kind) for kind in ("sql", "memory"))
 
     def _empty(self, parent: Identifier) -> None:
         for namespace in self.list_namespaces(parent):
@@ -174,8 +177,12 @@ class Catalog(metaclass=_ByType):
         return _core.list_namespaces(self._handle, _parts(namespace))
 
     def load_namespace_properties(self, namespace: Name) -> dict[str, str]:
-        """Raises `NoSuchNamespaceError` if there is no such namespace."""
-        return _core.namespace_properties(self._handle, _parts(namespace))
+        """Raises `NoSuchNamespaceError` if there is no such namespace.
+
+        A SQL catalog stores `exists=true` for one that has no other. PyIceberg and Java show that.
+        """
+        found = _core.namespace_properties(self._handle, _parts(namespace))
+        return {"exists": "true"} if not found and self._is_sql() else found
 
     def update_namespace_properties(
         self,
@@ -184,7 +191,7 @@ class Catalog(metaclass=_ByType):
         updates: Properties = EMPTY_DICT,
     ) -> PropertiesUpdateSummary:
         """Sets and removes properties, and tells which of the removals were not there."""
-        before = self.load_namespace_properties(namespace)
+        before = _core.namespace_properties(self._handle, _parts(namespace))
         keys, values = as_tuple(removals or ()), as_properties(updates)
         _core.update_namespace(self._handle, _parts(namespace), values, keys)
         removed = [key for key in keys if key in before]

@@ -268,6 +268,12 @@ class LiteralPredicate(UnboundPredicate):
         self.literal = _literal(value if literal is None else literal)
         super().__init__(term, (self.literal,), self.literal.value)
 
+    def __invert__(self) -> BooleanExpression:
+        opposite = _OPPOSITES_BUT_FOR_NAN.get(type(self))
+        if opposite and not self.literal._may_be_number():
+            return opposite(*self._arguments)
+        return super().__invert__()
+
 
 class SetPredicate(UnboundPredicate):
     """A comparison of a column with a set of values."""
@@ -416,17 +422,19 @@ class STDWithin(SpatialPredicate):
         super().__init__(term, shape, self.distance)
 
 
-# `<` and `>=` are no such pair: a NaN fails both, and so passes the negation of either.
-_PAIRS: list[tuple[Any, Any]] = [
+def _both_ways(*pairs: tuple[Any, Any]) -> dict[type, Callable[..., BooleanExpression]]:
+    return {one: other for pair in pairs for one, other in (pair, pair[::-1])}
+
+
+_OPPOSITES = _both_ways(
     (IsNull, NotNull),
     (IsNaN, NotNaN),
     (EqualTo, NotEqualTo),
     (In, NotIn),
     (StartsWith, NotStartsWith),
-]
-_OPPOSITES: dict[type, Callable[..., BooleanExpression]] = {
-    one: other for pair in _PAIRS for one, other in (pair, pair[::-1])
-}
+)
+# A NaN fails both tests of a pair, and so passes the negation of either.
+_OPPOSITES_BUT_FOR_NAN = _both_ways((LessThan, GreaterThanOrEqual), (GreaterThan, LessThanOrEqual))
 _JSON_NAMES: dict[Any, str] = {
     IsNull: "is-null",
     NotNull: "not-null",

@@ -1,5 +1,8 @@
 """The values that filters compare with. Each takes its column's type when the filter is used."""
 
+import json
+import math
+import re
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
@@ -9,6 +12,7 @@ from uuid import UUID
 
 from bergy._model import Model
 from bergy._values import microseconds, value_to_json
+from bergy.exceptions import ValidationError
 
 __all__ = ["Literal", "literal"]
 
@@ -16,6 +20,7 @@ __all__ = ["Literal", "literal"]
 _BOOL, _INTEGER, _DOUBLE, _DECIMAL, _STRING, _BYTES, _DATE, _TIME, _MICROS, _NANOS = range(1, 11)
 _NAIVE_MICROS, _NAIVE_NANOS = 11, 12
 _EPOCH = date(1970, 1, 1)
+_NUMBER = r"(?i)[\s+-]*([\d.]+(e[+-]?\d+)?|inf(inity)?|nan)\s*"
 
 
 L = TypeVar("L")
@@ -38,9 +43,18 @@ class Literal(Model, Generic[L]):
     def __lt__(self, other: "Literal[Any]") -> bool:
         return bool(self.value < other.value)
 
+    def _may_be_number(self) -> bool:
+        """Whether a column of floats might be compared with it."""
+        kind = self._native[0]
+        if kind == _STRING:
+            return re.fullmatch(_NUMBER, str(self.value)) is not None
+        return kind in (_INTEGER, _DOUBLE, _DECIMAL)
+
     def model_dump(self) -> bool | int | float | str:
         """The table spec's JSON for a single value."""
         dumped = value_to_json(self.value)
+        if dumped in (math.inf, -math.inf):
+            return json.dumps(dumped)  # As text, since JSON has no such number.
         return dumped if isinstance(dumped, bool | int | float) else str(dumped)
 
     def __repr__(self) -> str:
@@ -49,7 +63,10 @@ class Literal(Model, Generic[L]):
 
 def literal(value: L | Literal[L]) -> Literal[L]:
     """Marks a value as one, where text would be taken for an expression."""
-    return value if isinstance(value, Literal) else Literal(value)
+    made = value if isinstance(value, Literal) else Literal(value)
+    if isinstance(made.value, float) and made.value != made.value:
+        raise ValidationError("a filter cannot compare with NaN: use IsNaN")
+    return made
 
 
 def _unwrap(value: Any) -> Any:

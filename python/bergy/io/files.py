@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from typing import TYPE_CHECKING, Any
 
 from bergy import _core
@@ -54,12 +55,15 @@ class _Reader(io.RawIOBase):
 class _Writer(io.BufferedIOBase):
     """The file is there once it is closed. One that is dropped, or ends in an error, is not."""
 
-    def __init__(self, storage: "_core.Handle", location: str, replaces: bool) -> None:
+    def __init__(
+        self, storage: "_core.Handle", location: str, output: "_core.Handle | None"
+    ) -> None:
         self._target = storage, location
+        self._process = os.getpid()
         self._pending = bytearray()
         self._size = 0
-        # The old file must last until the new one is whole, so that waits in memory.
-        self._output = None if replaces else _core.output_create(storage, location)
+        # None if there is an old file. That must last until the new one is whole in memory.
+        self._output = output
 
     def writable(self) -> bool:
         return True
@@ -104,7 +108,16 @@ class _Writer(io.BufferedIOBase):
             self._discard()
 
     def __del__(self) -> None:
+        was_dropped = not self.closed and self._process == os.getpid()
         self._discard()
+        # Python's own files are written out here, so a program may count on that.
+        if was_dropped:
+            warnings.warn(
+                f"{self._target[1]} was not written, since its stream was never closed: "
+                "use `with output.create() as stream`",
+                RuntimeWarning,
+                stacklevel=2,
+            )
 
 
 class _File:
@@ -152,7 +165,8 @@ class OutputFile(_File):
         is_there = self.exists()
         if is_there and not overwrite:
             raise FileExistsError(f"there is a file {self.location} already")
-        return _Writer(self._storage, self.location, replaces=is_there)
+        output = None if is_there else _core.output_create(self._storage, self.location)
+        return _Writer(self._storage, self.location, output)
 
     def to_input_file(self) -> InputFile:
         """The same file, to read."""

@@ -55,7 +55,7 @@ class InspectTable:
             {
                 "id": pa.array([field_id for field_id, _, _ in fields], pa.int32()),
                 "name": [name for _, name, _ in fields],
-                "type": [str(field.field_type) for *_, field in fields],
+                "type": [field.field_type._text() for *_, field in fields],
                 "required": [field.required for *_, field in fields],
                 "doc": pa.array([field.doc for *_, field in fields], pa.string()),
             }

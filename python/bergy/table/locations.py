@@ -1,11 +1,12 @@
 """Where a table's new files go."""
 
 from bergy import _core
+from bergy.table.properties import TableProperties
 from bergy.typedef import Properties, as_properties
 
 __all__ = ["LocationProvider", "load_location_provider"]
 
-_OWN_CLASS = "write.py-location-provider.impl"
+_OWN_CLASS = TableProperties.WRITE_PY_LOCATION_PROVIDER_IMPL
 
 
 class LocationProvider:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from bergy import _core
 from bergy._notebook import shown_as_table
 from bergy.expressions import Filter, as_expression
-from bergy.expressions.literals import literal
+from bergy.expressions.literals import Literal
 from bergy.table.update import ChangeReport
 from bergy.typedef import as_tuple
 
@@ -35,7 +35,7 @@ def _value(value: Any) -> "_core.Handle":
         return _core.expr_parse_value(value)
     if isinstance(value, list | tuple | Mapping):
         raise TypeError("a list, map or struct has no literal: merge a frame that holds the value")
-    return _core.expr_value(literal(value)._native)
+    return _core.expr_value((value if isinstance(value, Literal) else Literal(value))._native)
 
 
 def key_of(on: str | Iterable[str] | None) -> tuple[Assignments, "_core.Handle | None"]:

@@ -36,6 +36,7 @@ class TableProperties:
 
     WRITE_DATA_PATH = "write.data.path"
     WRITE_METADATA_PATH = "write.metadata.path"
+    WRITE_PY_LOCATION_PROVIDER_IMPL = "write.py-location-provider.impl"
     OBJECT_STORE_ENABLED = "write.object-storage.enabled"
     OBJECT_STORE_ENABLED_DEFAULT = False
     WRITE_OBJECT_STORE_PARTITIONED_PATHS = "write.object-storage.partitioned-paths"

@@ -16,7 +16,7 @@ from bergy.schema import Schema
 from bergy.table.describe import Described
 from bergy.table.metadata import TableMetadata
 from bergy.table.refs import SnapshotRefType
-from bergy.table.snapshots import Snapshot
+from bergy.table.snapshots import Snapshot, ancestors_of
 from bergy.table.task import FileScanTask
 from bergy.typedef import EMPTY_DICT, Properties, as_tuple
 
@@ -72,7 +72,6 @@ class DataScan(RowSource):
     row_filter: BooleanExpression = ALWAYS_TRUE
     selected_fields: Sequence[str] = ("*",)
     case_sensitive: bool = True
-    snapshot_id: int | None = None
     options: Properties = EMPTY_DICT
     limit: int | None = None
     ref: str | None = None
@@ -81,23 +80,28 @@ class DataScan(RowSource):
     batch_rows: int | None = None
     layout: Layout = "default"
     pruning: bool = True
+    # The snapshot that was chosen by its id, and not by way of `ref` or `as_of`.
+    _snapshot_id: int | None = None
 
     def __init__(self, _table: Described, **choice: Any) -> None:
-        if unknown := choice.keys() - DataScan.__annotations__.keys():
+        if "snapshot_id" in choice:
+            choice["_snapshot_id"] = choice.pop("snapshot_id")
+        if unknown := choice.keys() - {*DataScan.__annotations__, *type(self).__annotations__}:
             raise TypeError(f"a scan has no '{min(unknown)}'")
         self._table = _table
         vars(self).update(choice)
         _layout_number(self.layout)
-        if isinstance(self.snapshot_id, str):
-            self.snapshot_id = self._id_of(self.snapshot_id)
+        if isinstance(self._snapshot_id, str):
+            self._snapshot_id = self._id_of(self._snapshot_id)
         self.row_filter = as_expression(self.row_filter)
         self.selected_fields = as_tuple(self.selected_fields)
 
     def __repr__(self) -> str:
+        # PyIceberg's programs pass storage keys in `options`.
         chosen = (
-            f"{name}={value!r}"
+            f"{name.lstrip('_')}={value!r}"
             for name, value in vars(self).items()
-            if name != "_table" and value != getattr(DataScan, name)
+            if name not in ("_table", "options") and value != getattr(type(self), name)
         )
         return f"{type(self).__name__}({', '.join((self._table._title(), *chosen))})"
 
@@ -105,6 +109,12 @@ class DataScan(RowSource):
     def table_metadata(self) -> TableMetadata:
         """The table as it was when the scan was made."""
         return self._table.metadata
+
+    @property
+    def snapshot_id(self) -> int | None:
+        """The snapshot that was chosen by its id, or by a branch or tag."""
+        ref = None if self.ref is None else self.table_metadata.refs.get(self.ref)
+        return self._snapshot_id if ref is None else ref.snapshot_id
 
     def _id_of(self, snapshot: int | str | None) -> int:
         return 0 if snapshot is None else self.table_metadata._id_of(snapshot)
@@ -131,7 +141,7 @@ class DataScan(RowSource):
         """Reads this branch or tag."""
         if name not in self.table_metadata.refs:
             raise ValueError(f"the table has no branch or tag '{name}'")
-        if self.snapshot_id is not None or self.as_of is not None:
+        if self._snapshot_id is not None or self.as_of is not None:
             raise ValueError(f"cannot read '{name}': the scan already has a snapshot")
         return self.update(ref=name)
 
@@ -142,9 +152,7 @@ class DataScan(RowSource):
             return metadata.snapshot_by_id(self.snapshot_id)
         if self.as_of is not None:
             return metadata.snapshot_as_of_timestamp(milliseconds(self.as_of))
-        return (
-            metadata.current_snapshot() if self.ref is None else metadata.snapshot_by_name(self.ref)
-        )
+        return metadata.current_snapshot() if self.ref is None else None
 
     def projection(self) -> Schema:
         """The schema of the rows."""
@@ -155,13 +163,17 @@ class DataScan(RowSource):
 
     def plan_files(self, *, split_bytes: int | None = None) -> list[FileScanTask]:
         """One task for each file; with `split_bytes`, larger files are cut between row groups."""
-        plan = self._plan()
+        plan = self._with_a_column()._plan()
         if split_bytes is not None:
             plan = _core.plan_split(plan, split_bytes)
         table, io = self.table_metadata._handle, self._table.io
         return [
             FileScanTask(plan, index, table, io) for index in range(_core.plan_task_count(plan))
         ]
+
+    def _with_a_column(self) -> Self:
+        """Files and counts need none, and Polars selects none to count rows."""
+        return self if self.selected_fields else self.update(selected_fields="_pos")
 
     def _origin(self) -> "_core.Handle":
         return self.table_metadata._handle
@@ -178,7 +190,7 @@ class DataScan(RowSource):
 
     def count(self) -> int:
         """Counts from metadata alone where that proves the answer."""
-        return _core.plan_count(self._plan())
+        return _core.plan_count(self._with_a_column()._plan())
 
     def explain(self) -> ScanReport:
         """Runs the scan, drops its rows, and reports."""
@@ -283,7 +295,7 @@ class DataScan(RowSource):
         metadata = self.table_metadata
         ref = metadata.refs.get(self.ref) if self.ref is not None else None
         is_tag = ref is not None and ref.snapshot_ref_type is SnapshotRefType.TAG
-        is_past = is_tag or self.snapshot_id is not None or self.as_of is not None
+        is_past = is_tag or self._snapshot_id is not None or self.as_of is not None
         snapshot = self.snapshot() if is_past else None
         return (snapshot and metadata.schema_by_id(snapshot.schema_id)) or metadata.schema()
 
@@ -313,7 +325,7 @@ class DataScan(RowSource):
             "filter": self.row_filter._handle,
             "limit": self.limit,
             "ignore_case": not self.case_sensitive,
-            "snapshot_id": self._id_of(self.snapshot_id),
+            "snapshot_id": self._id_of(self._snapshot_id),
             # To the library 0 is no time at all, and 1 is as early.
             "as_of_ms": 0 if self.as_of is None else max(milliseconds(self.as_of), 1),
             "ref": self.ref,
@@ -327,16 +339,51 @@ class DataScan(RowSource):
 class IncrementalAppendScan(DataScan):
     """The rows that appends added between two snapshots."""
 
+    from_snapshot_id: int | None = None
+    from_snapshot_inclusive: bool = False
+
+    @property
+    def to_snapshot_id(self) -> int | None:
+        """The last snapshot that is read. None stands for the current one."""
+        return self.snapshot_id
+
+    def update(self, **overrides: Any) -> Self:
+        """Another scan, with these of its attributes replaced."""
+        if "to_snapshot_id" in overrides:
+            overrides["snapshot_id"] = overrides.pop("to_snapshot_id")
+        if "appended_after" in overrides:
+            start = overrides["appended_after"]
+            overrides["from_snapshot_id"] = None if start == NO_SNAPSHOT else start
+            overrides["from_snapshot_inclusive"] = False
+        moved = super().update(**overrides)
+        if overrides.keys() & {"from_snapshot_id", "from_snapshot_inclusive"}:
+            moved._resolve_start()
+        return moved
+
+    def _resolve_start(self) -> None:
+        """Sets `appended_after`, which is how the library takes the start."""
+        after = self.from_snapshot_id = self._id_of(self.from_snapshot_id) or None
+        if self.from_snapshot_inclusive and (first := self.table_metadata.snapshot_by_id(after)):
+            after = first.parent_snapshot_id
+        self.appended_after = after or NO_SNAPSHOT
+
+    def _options(self) -> dict[str, Any]:
+        # The library sees only the start's parent, which a rolled-back snapshot shares with others.
+        if self.from_snapshot_inclusive and self.from_snapshot_id is not None:
+            history = ancestors_of(self.snapshot(), self.table_metadata)
+            if self.from_snapshot_id not in (one.snapshot_id for one in history):
+                raise ValueError(
+                    f"the snapshot {self.from_snapshot_id} is not in the history of the scan's last"
+                )
+        return super()._options()
+
     def from_snapshot_id_exclusive(self, from_snapshot_id: int | str | None) -> Self:
         """Starts after this snapshot, or with None at the table's start."""
-        return self.update(appended_after=self._id_of(from_snapshot_id) or NO_SNAPSHOT)
+        return self.update(from_snapshot_id=from_snapshot_id, from_snapshot_inclusive=False)
 
     def from_snapshot_id_inclusive(self, from_snapshot_id: int | str) -> Self:
         """Starts with this snapshot."""
-        first = self.table_metadata.snapshot_by_id(self._id_of(from_snapshot_id))
-        if first is None:
-            raise ValueError(f"the table has no snapshot {from_snapshot_id}")
-        return self.from_snapshot_id_exclusive(first.parent_snapshot_id)
+        return self.update(from_snapshot_id=from_snapshot_id, from_snapshot_inclusive=True)
 
     def to_snapshot_id_inclusive(self, to_snapshot_id: int | str) -> Self:
         """Ends with this snapshot."""

@@ -154,6 +154,9 @@ class Snapshot(Model):
     def __getstate__(self) -> dict[str, Any]:
         return self._attributes()
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
     def _note(self, key: str) -> str | None:
         return self.summary.additional_properties.get(key) if self.summary else None
 

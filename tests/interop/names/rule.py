@@ -1,7 +1,7 @@
 """Which of PyIceberg's tests are about what users call.
 
-The rule reads only PyIceberg's source, so what bergy can do has no bearing on it. A test counts
-unless it, or a helper, fixture or constant that it uses, does one of these:
+The rule reads only PyIceberg's source. A test counts unless it, or a helper, fixture or constant
+that it uses, does one of these:
 
 - it names one of PyIceberg's internals, or a class of pydantic, SQLAlchemy or pyparsing, which
   PyIceberg is built on;

@@ -75,7 +75,7 @@ def test_we_read_sparks(t, spark, kind):
     t.create_in_spark(columns=f"id bigint, g {kind.partition('(')[0]}({SRIDS[kind]})")
     for row in *WEST, EAST[0]:
         spark.run(f"INSERT INTO {t} SELECT {row['id']}, {spark_shape(kind, row['g'])}")
-    assert str(t.load().schema().find_field("g").field_type) == kind
+    assert t.load().schema().find_type("g").model_dump() == kind
     assert_same(ours(t), [*WEST, EAST[0]])
     assert ours(t, NEAR_EAST) == EAST[:1]
     # Spark gives boxes only to the row groups of a geometry.

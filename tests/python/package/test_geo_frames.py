@@ -39,7 +39,7 @@ def test_a_frame_keeps_its_system(catalog, tmp_path, crs, spelt):
     given = frame(crs)
     catalog.create_table("db.t", given).append(given)
     table = catalog.load_table("db.t")
-    stored = str(table.schema().find_field("geometry").field_type)
+    stored = table.schema().find_type("geometry").model_dump()
     assert stored.startswith(spelt) and "{" not in stored and table.format_version == 3
     assert len([key for key in table.properties if key.startswith("bergy.crs.")]) == (crs != 4326)
     assert_geodataframe_equal(table.scan().to_geopandas(), given)

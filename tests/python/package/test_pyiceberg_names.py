@@ -1,5 +1,6 @@
 """The names that programs know from PyIceberg, checked against PyIceberg where it has an answer."""
 
+import copy
 import gc
 import pickle
 import random
@@ -12,6 +13,8 @@ from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pydantic
+import pyiceberg.catalog
 import pyiceberg.table
 import pyiceberg.transforms
 import pyiceberg.types
@@ -28,9 +31,12 @@ from bergy.expressions import (
     In,
     IsNaN,
     IsNull,
+    LessThan,
+    LessThanOrEqual,
     Not,
     StartsWith,
 )
+from bergy.expressions.literals import literal
 from bergy.io import FileIO
 from bergy.manifest import ManifestEntryStatus
 from bergy.partitioning import PartitionField, PartitionSpec
@@ -38,8 +44,15 @@ from bergy.schema import Schema
 from bergy.table import StaticTable, TableProperties
 from bergy.table.sorting import SortField, SortOrder
 from bergy.table.statistics import BlobMetadata, StatisticsFile
-from bergy.transforms import parse_transform
-from bergy.types import DecimalType, IcebergType, NestedField, StructType
+from bergy.transforms import Transform, parse_transform
+from bergy.types import (
+    DecimalType,
+    GeographyType,
+    GeometryType,
+    IcebergType,
+    NestedField,
+    StructType,
+)
 
 ROWS = pa.table(
     {
@@ -83,6 +96,80 @@ def test_a_scans_files_have_their_partitions_and_metrics(table):
     [task] = table.scan("id = 1").plan_files()
     assert task.file.lower_bounds[2] == b"ann"
     assert pickle.loads(pickle.dumps(task)).file.partition == (672, Decimal("-1.30"), "ann")
+
+
+def test_an_incremental_scan_has_the_metrics_of_files_that_are_gone(table):
+    wanted = {task.file.file_path: facts(task.file) for task in theirs(table).scan().plan_files()}
+    table.delete("id < 3")
+    table.delete()
+    tasks = table.incremental_append_scan().plan_files()
+    assert {task.file.file_path: facts(task.file) for task in tasks} == wanted
+
+
+def test_a_scan_tells_its_snapshots(table):
+    first = table.current_snapshot().snapshot_id
+    table.manage_snapshots().create_branch(first, "side").commit()
+    table.update_schema().add_column("later", "int").commit()
+    second = table.append(ROWS.slice(0, 1)).snapshot_id
+    side = table.scan().use_ref("side")
+    assert side.snapshot_id == first and side.update(ref="main").snapshot_id == second
+    assert side.to_arrow().shape == (3, 6)
+    scan = table.incremental_append_scan(from_snapshot_id_exclusive="side")
+    assert (scan.from_snapshot_id, scan.to_snapshot_id, scan.count()) == (first, None, 1)
+    assert scan.update(from_snapshot_inclusive=True).count() == 4
+    assert scan.update(from_snapshot_id=None, to_snapshot_id=first).count() == 3
+    assert scan.update(appended_after=second).from_snapshot_id == second
+
+
+def test_an_incremental_scan_does_not_start_with_a_snapshot_that_was_rolled_back(table):
+    first = table.current_snapshot().snapshot_id
+    undone = table.append(ROWS).snapshot_id
+    table.manage_snapshots().rollback_to_snapshot(first).commit()
+    table.append(ROWS)
+    for start in (undone, 456):
+        with pytest.raises(ValueError, match="is not in the history"):
+            table.incremental_append_scan().from_snapshot_id_inclusive(start).to_arrow()
+
+
+def test_a_scan_does_not_show_its_options(table):
+    assert "hush" not in repr(table.scan(options={"s3.secret-access-key": "hush"}))
+
+
+def test_a_copy_of_a_snapshot_has_its_manifests(table):
+    snapshot = table.current_snapshot()
+    assert copy.deepcopy(snapshot).manifests() == snapshot.manifests()
+
+
+def test_schemas_and_transforms_can_be_fields_of_a_pydantic_model(table):
+    class Settings(pydantic.BaseModel):
+        columns: Schema
+        by: Transform
+
+    settings = Settings(columns=table.schema(), by="bucket[4]")
+    assert settings.by is parse_transform("bucket[4]")
+    assert Settings.model_validate_json(settings.model_dump_json()) == settings
+
+
+def test_shapes_print_as_in_pyiceberg_and_are_stored_as_in_the_spec(catalog):
+    plane, sphere = GeometryType("EPSG:2056"), GeographyType("EPSG:4269")
+    assert str(plane) == str(pyiceberg.types.GeometryType("EPSG:2056"))
+    assert str(sphere) == str(pyiceberg.types.GeographyType("EPSG:4269"))
+    table = catalog.create_table("db.t", f"a {plane}", properties={"format-version": 3})
+    table.update_schema().add_column("b", sphere).add_column("c", str(sphere)).commit()
+    stored = ["geometry(EPSG:2056)", *["geography(EPSG:4269, spherical)"] * 2]
+    assert [field["type"] for field in table.schema().model_dump()["fields"]] == stored
+    assert table.inspect.schema()["type"].to_pylist() == stored
+
+
+def test_a_catalog_and_a_table_that_pyiceberg_has_made(tmp_path):
+    settings = {"uri": f"sqlite:///{tmp_path}/all.db", "warehouse": f"file://{tmp_path}"}
+    maker = pyiceberg.catalog.load_catalog("c", **settings)
+    maker.create_namespace("db")
+    retries = {"commit.retry.num-retries": "-1", "commit.retry.min-wait-ms": "-100"}
+    maker.create_table("db.t", pa.schema({"id": pa.int64()}), properties=retries)
+    catalog = load_catalog("c", **settings)
+    assert catalog.load_namespace_properties("db") == maker.load_namespace_properties("db")
+    assert catalog.load_table("db.t").append(ROWS.select(["id"])).rows_inserted == 3
 
 
 def test_manifests_and_their_entries(table):
@@ -194,6 +281,31 @@ def test_transforms_take_pythons_values_and_refuse_what_does_not_fit():
             apply(*arguments)
 
 
+@pytest.mark.parametrize(
+    ("kind", "value", "array"),
+    [
+        ("long", 1, pa.array([1], pa.uint64())),
+        ("string", "1", pa.array([1])),
+        ("string", "1", pa.array(["1"], pa.string_view())),
+        ("string", None, pa.array([None])),
+        ("date", date(2026, 1, 31), pa.array(["2026-01-31"])),
+        ("date", date(2026, 1, 31), pa.array([datetime(2026, 1, 31)])),
+        ("timestamp", datetime(2026, 1, 31), pa.array([date(2026, 1, 31)])),
+    ],
+)
+def test_an_array_is_transformed_as_the_type_that_was_named(kind, value, array):
+    bucket = parse_transform("bucket[1000]")
+    wanted = pyiceberg.transforms.BucketTransform(1000).transform(
+        pyiceberg.types.NestedField(1, "x", kind).field_type
+    )
+    found = bucket.pyarrow_transform(IcebergType.model_validate(kind))(array)
+    assert found.to_pylist() == [wanted(value)]
+
+
+def test_an_unknown_transform_spells_its_values():
+    assert parse_transform("zorder").to_human_string(DecimalType(9, 2), 5) == "5"
+
+
 def test_files_are_written_and_read_through_a_file_io(tmp_path):
     output = FileIO().new_output(tmp_path / "new/rows.parquet")
     rows = pa.table({"noise": [random.Random(1).randbytes(3 << 20)]})
@@ -220,12 +332,34 @@ def test_a_write_that_fails_leaves_what_was_there(tmp_path):
         with pytest.raises(KeyError), output.create(overwrite=True) as stream:
             stream.write(bytes(2 << 20))
             raise KeyError
-        output.create(overwrite=True).write(b"never closed")
-        gc.collect()
+        with pytest.warns(RuntimeWarning, match="was not written, since its stream was never"):
+            output.create(overwrite=True).write(b"never closed")
+            gc.collect()
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"old": b"old"}
     with old.create(overwrite=True) as stream:
         stream.write(b"whole")
     assert (tmp_path / "old").read_bytes() == b"whole"
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
+    (tmp_path / "keys").touch(0o600)
+    with FileIO().new_output(tmp_path / "keys").create(overwrite=True) as stream:
+        stream.write(b"hush")
+    assert (tmp_path / "keys").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_failed_write_spares_the_file_that_has_replaced_it(tmp_path):
+    output = FileIO().new_output(tmp_path / "file")
+    with pytest.raises(KeyError), output.create():
+        with output.create(overwrite=True) as retry:
+            retry.write(b"whole")
+        raise KeyError
+    assert (tmp_path / "file").read_bytes() == b"whole"
+
+
+def test_a_folder_in_a_files_place_is_a_file_exists_error(tmp_path):
+    with pytest.raises(FileExistsError):
+        FileIO().new_output(tmp_path).create()
 
 
 @pytest.mark.parametrize("hashed", [False, True])
@@ -307,6 +441,8 @@ def test_a_struct_may_be_added_empty_but_not_left_so(table):
 
 def test_an_inverted_filter_matches_what_its_negation_does(table):
     tests = [IsNull("name"), IsNaN("score"), EqualTo("score", 1.5), GreaterThan("score", 1)]
+    tests += [GreaterThan("score", " 1e0"), LessThan("score", "inf"), LessThan("name", "a")]
+    tests += [LessThan("score", float("inf")), GreaterThan("day", date(2026, 1, 1))]
     tests += [In("id", [1, 3]), In("id", []), StartsWith("name", "a")]
     joined = [one & other for one in tests for other in tests]
     for each in [*tests, *joined, *(Not(one) | tests[2] for one in joined)]:
@@ -316,6 +452,22 @@ def test_an_inverted_filter_matches_what_its_negation_does(table):
             for one in (Not(each), ~each, ~again)
         ]
         assert found[0] == found[1] == found[2], each
+
+
+def test_a_comparison_is_turned_around_unless_it_could_meet_a_nan():
+    assert type(~GreaterThan("day", "2026-01-31")) is LessThanOrEqual
+    assert type(~GreaterThan("score", "-1.5")) is type(~GreaterThan("score", 1)) is Not
+
+
+def test_nan_is_no_literal_but_an_update_takes_it(table):
+    with pytest.raises(ValueError, match="use IsNaN"):
+        literal(float("nan"))
+    table.update({"score": float("nan")}, "id = 1")
+    assert table.scan(IsNaN("score")).count() == 2
+
+
+def test_an_infinite_literal_has_valid_json():
+    assert LessThan("x", float("-inf")).model_dump_json().endswith('"value":"-Infinity"}')
 
 
 def test_a_filter_that_deletes_nothing_warns(table, recwarn):
@@ -384,7 +536,24 @@ assert expressions is bergy.expressions and expressions.__spec__.name == "bergy.
 assert __version__ == "0.12.0" != bergy.__version__
 import pyiceberg.avro"""
     )
-    assert done.stderr.endswith("bergy stands in for PyIceberg here, and has no 'pyiceberg.avro'\n")
+    assert "bergy stands in for PyIceberg here, and has no 'pyiceberg.avro'" in done.stderr
+
+
+def test_polars_reads_through_the_alias_or_says_what_to_call(table, tmp_path):
+    table.set_properties({"write.delete.mode": "merge-on-read"})
+    table.append(pa.concat_tables([ROWS.slice(0, 1), ROWS.slice(0, 1).set_column(0, "id", [[4]])]))
+    done = python(
+        f"""import bergy
+bergy.install_as_pyiceberg()
+import polars as pl
+from pyiceberg.catalog import load_catalog
+table = load_catalog(local={str(tmp_path)!r}).load_table("db.t")
+print(pl.scan_iceberg(table).select(pl.len()).collect().item())
+table.transaction().upgrade_table_version(3).commit_transaction()
+table.delete("id = 4")
+pl.scan_iceberg(table).collect()"""
+    )
+    assert done.stdout == "5\n" and "call to_lazy_polars()" in done.stderr
 
 
 def test_the_alias_is_refused_once_pyiceberg_is_in_use():

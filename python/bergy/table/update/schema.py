@@ -23,11 +23,9 @@ def dotted(path: Path) -> str:
 
 
 def type_text(given: IcebergType | str) -> str:
-    return (
-        given.model_dump_json()
-        if isinstance(given, IcebergType) and given.children()
-        else str(given)
-    )
+    if not isinstance(given, IcebergType):
+        return str(given)
+    return given.model_dump_json() if given.children() else given._text()
 
 
 def _edit(action: int, path: Path = (), **members: Any) -> dict[str, Any]:
