@@ -1,4 +1,4 @@
-/* Whole-buffer compression, over every codec that Parquet, Avro and Puffin use. */
+/* Whole-buffer compression, over every codec that Parquet, ORC, Avro and Puffin use. */
 #ifndef BG_COMPRESS_H
 #define BG_COMPRESS_H
 
@@ -38,7 +38,10 @@ BG_NODISCARD bergy_status bg_decompress_exact(struct bg_codecs *codecs, enum bg_
                                               struct bg_str input, uint8_t *out, size_t len,
                                               bergy_error *err);
 
-/* Appends the result, whose size is not known, to `out`. Not for brotli and LZ4 blocks. */
+/*
+ * Appends the result, whose size is not known, to `out`. For brotli and LZ4 blocks, `out` must
+ * already have room for `max_bytes`.
+ */
 BG_NODISCARD bergy_status bg_decompress(struct bg_codecs *codecs, enum bg_codec codec,
                                         struct bg_str input, size_t max_bytes, struct bg_buf *out,
                                         bergy_error *err);

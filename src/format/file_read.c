@@ -14,20 +14,10 @@ static const struct bg_read_methods *methods_of(const struct bg_table_file *file
 static bergy_status check_readable(enum bg_file_format format, const char *location,
                                    bergy_error *err)
 {
-    const char *separator = "";
-
-    if (bg_formats[format].read != NULL) {
-        return BERGY_OK;
-    }
-    bg_error_set(err, BERGY_UNSUPPORTED, "%s is %s, and bergy reads rows from ", location,
-                 bg_formats[format].title);
-    for (size_t i = 0; i < BG_FORMAT_COUNT; i++) {
-        if (bg_formats[i].read != NULL) {
-            bg_error_append(err, "%s%s", separator, bg_formats[i].title);
-            separator = " and ";
-        }
-    }
-    return BERGY_UNSUPPORTED;
+    return bg_formats[format].read != NULL
+               ? BERGY_OK
+               : bg_fail(err, BERGY_UNSUPPORTED, "%s is %s, which holds no rows", location,
+                         bg_formats[format].title);
 }
 
 /* Takes over `input`. */
@@ -65,10 +55,16 @@ bergy_status bg_table_file_open_import(struct bg_table_file *file, bergy_io *io,
                                        const char *location, bergy_error *err)
 {
     struct bg_input *input = NULL;
-    bergy_status rc = bg_input_open(io, location, &input, err);
+    char head[3] = { 0 };
+    bergy_status rc;
 
-    /* Only one format can be imported. With a second, the file's first bytes would choose here. */
-    return rc == BERGY_OK ? start(file, BG_FORMAT_PARQUET, input, err) : rc;
+    BG_TRY(bg_input_open(io, location, &input, err));
+    BG_TRY(bg_input_read(input, 0, head, BG_MIN(bg_input_size(input), sizeof head), err));
+    bool is_orc = bg_str_is(bg_str_of(head, sizeof head), "ORC");
+    return start(file, is_orc ? BG_FORMAT_ORC : BG_FORMAT_PARQUET, input, err);
+done:
+    bg_input_close(input);
+    return rc;
 }
 
 bergy_status bg_table_file_prepare(struct bg_table_file *file,

@@ -1,7 +1,7 @@
 /*
  * Reading a table's file of any format: open it, prepare one request, and then read its parts.
- * A part is a Parquet row group, or all of an Avro file. Once a file is prepared, any number of
- * threads may read its parts side by side.
+ * A part is a Parquet row group, an ORC stripe, or all of an Avro file. Once a file is prepared,
+ * any number of threads may read its parts side by side.
  */
 #ifndef BG_FORMAT_FILE_READ_H
 #define BG_FORMAT_FILE_READ_H

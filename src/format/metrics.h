@@ -3,6 +3,7 @@
 #define BG_METRICS_H
 
 #include "schema/shape.h"
+#include "schema/value.h"
 
 /* Counts are -1 where they are not known. */
 struct bg_column_metrics {
@@ -22,6 +23,13 @@ static inline int bg_column_metrics_compare(const void *left, const void *right)
     const struct bg_column_metrics *b = right;
     return (a->field_id > b->field_id) - (a->field_id < b->field_id);
 }
+
+/* Stores the bounds, in `arena`. Either is NULL if it is not known. */
+BG_NODISCARD bergy_status bg_metrics_set_bounds(struct bg_column_metrics *column,
+                                                const struct bg_type *type,
+                                                const struct bg_value *lower,
+                                                const struct bg_value *upper,
+                                                struct bg_arena *arena, bergy_error *err);
 
 /* Makes the extent's corners, if it has any, the bounds of a column of shapes. */
 BG_NODISCARD bergy_status bg_metrics_set_extent(struct bg_column_metrics *column,

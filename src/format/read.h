@@ -49,24 +49,29 @@ struct bg_read_request {
     bool no_pruning;   /* Test every row and trust no statistic, to check pruning against. */
     /* Columns may come already in this layout: see column/views.h and column/narrow.h. */
     bergy_layout layout;
-    /* Fail if a column of microseconds would drop digits of an INT96. A scan must allow that. */
-    bool keeps_int96_digits;
+    /*
+     * Fail on a value that a table would read as another, such as a timestamp whose nanoseconds
+     * would be dropped. A scan must allow those.
+     */
+    bool is_import;
     struct bg_read_counts *counts; /* May be NULL. */
 };
+
+/* The field's constant, or NULL. */
+const struct bg_value *bg_find_constant(const struct bg_constant *constants, size_t count,
+                                        int32_t field_id);
 
 /*
  * Whether a struct holds one of the constants. If so it is not null, even in a file that lacks it.
  */
-static inline bool bg_holds_constant(const struct bg_type *type,
-                                     const struct bg_constant *constants, size_t count)
-{
-    for (size_t i = 0; type->kind == BERGY_KIND_STRUCT && i < count; i++) {
-        if (!constants[i].value.is_null &&
-            bg_type_find(type, constants[i].field_id, NULL) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
+bool bg_holds_constant(const struct bg_type *type, const struct bg_constant *constants,
+                       size_t count);
+
+/* The part of the struct `fields` that the filter tests. NULL when memory is short. */
+const struct bg_type *bg_tested_fields(const struct bg_type *fields, const struct bg_filter *filter,
+                                       struct bg_arena *arena);
+
+/* For a file without ids where there is no name mapping: every column would read as null. */
+BG_NODISCARD bergy_status bg_fail_unmapped(const bergy_field *field, bergy_error *err);
 
 #endif

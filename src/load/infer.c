@@ -2,7 +2,6 @@
 #include "load/infer.h"
 
 #include "base/hint.h"
-#include "format/parquet/reader.h"
 #include "load/folders.h"
 #include "load/merge_types.h"
 #include "load/text/reader.h"
@@ -46,14 +45,14 @@ done:
 }
 
 /* Takes over `input`. */
-static bergy_status infer_parquet(struct inference *inference, struct bg_input *input,
-                                  bergy_error *err)
+static bergy_status infer_typed(struct inference *inference, enum bg_file_kind format,
+                                struct bg_input *input, bergy_error *err)
 {
     struct bg_source *rows = NULL;
     const struct bg_type *type = NULL;
     bergy_status rc;
 
-    BG_TRY(bg_parquet_source(input, 1, &rows, err));
+    BG_TRY(bg_typed_open(format, input, 1, &rows, err));
     BG_TRY(
         bg_typed_columns(rows->type, inference->load->text.choice, &inference->arena, &type, err));
     BG_TRY(add_type(inference, type, err));
@@ -119,8 +118,9 @@ static bergy_status infer_file(struct inference *inference, struct bg_listed_fil
     BG_TRY(bg_folders_survey(inference->load, file, &inference->folders, err));
     BG_TRY(bg_load_open_file(inference->load, file, &options, &text, err));
     options.marks_missing = false;
-    rc = text.open_parser != NULL ? infer_text(inference, file, &text, err)
-                                  : infer_parquet(inference, bg_input_retain(text.input), err);
+    rc = text.open_parser != NULL
+             ? infer_text(inference, file, &text, err)
+             : infer_typed(inference, file->format, bg_input_retain(text.input), err);
     inference->progress.bytes = bytes_after;
 done:
     bg_input_close(text.input);

@@ -19,6 +19,7 @@ static const struct {
     { "parquet", BG_FILE_PARQUET },
     { "parq", BG_FILE_PARQUET },
     { "pq", BG_FILE_PARQUET },
+    { "orc", BG_FILE_ORC },
     { "csv", BG_FILE_CSV },
     { "tsv", BG_FILE_TSV },
     { "tab", BG_FILE_TSV },
@@ -52,7 +53,7 @@ bergy_status bg_file_kind_parse(const char *name, const char *setting, enum bg_f
         return bg_fail(err, BERGY_INVALID, "%s is parquet, csv, tsv, jsonl, geojson%s, not \"%s\"",
                        bg_hint(setting).text,
                        strcmp(setting, BG_HINT_OUTPUT_FORMAT) == 0 ? " or geojsonl"
-                                                                   : ", geojsonl or xlsx",
+                                                                   : ", geojsonl, orc or xlsx",
                        name);
     }
     return BERGY_OK;
@@ -87,6 +88,9 @@ bergy_status bg_file_check_writable(const char *location, enum bg_file_kind form
     if (format == BG_FILE_WORKBOOK) {
         return bg_fail(err, BERGY_UNSUPPORTED,
                        "workbooks are read but not written: write CSV, which a spreadsheet opens");
+    }
+    if (format == BG_FILE_ORC) {
+        return bg_fail(err, BERGY_UNSUPPORTED, "ORC is read but not written: write Parquet");
     }
     if (zstd_suffix_len(location) > 0) {
         return bg_fail(err, BERGY_UNSUPPORTED,
@@ -132,6 +136,16 @@ static bool starts_like_parquet(struct bg_str head)
            head.len > 4 && head.data[4] < ' ' && !bg_is_space(head.data[4]);
 }
 
+/* Likewise with ORC, as in the header ORCID. Its first stream has no fixed start. */
+static bool starts_like_orc(struct bg_str head)
+{
+    bool is_binary = false;
+    for (size_t i = 0; i < BG_MIN(head.len, HEAD_BYTES); i++) {
+        is_binary |= head.data[i] == 0;
+    }
+    return is_binary && bg_str_starts_with(head, bg_str_c("ORC"));
+}
+
 bergy_status bg_input_is_zip(struct bg_input *input, bool *out, bergy_error *err)
 {
     struct bg_inflater inflater = { .input = input };
@@ -156,6 +170,7 @@ static bergy_status detect(struct bg_input *input, size_t archive_len, enum bg_f
     BG_TRY(bg_refuse_foreign_content(input, head, archive_len, err));
     *out = bg_is_zip(head) ? BG_FILE_WORKBOOK : bg_file_kind_by_name(bg_input_location(input));
     *out = starts_like_parquet(head) ? BG_FILE_PARQUET : *out;
+    *out = starts_like_orc(head) ? BG_FILE_ORC : *out;
     if (*out == BG_FILE_UNKNOWN) {
         *out = starts_like_json(head) ? BG_FILE_JSONL : BG_FILE_CSV;
     }
@@ -177,9 +192,11 @@ bergy_status bg_file_kind_settle(struct bg_input *input, size_t archive_len,
     bool is_zip;
     bergy_status rc;
 
-    if (*format == BG_FILE_UNKNOWN || *format == BG_FILE_WORKBOOK) {
+    if (*format == BG_FILE_UNKNOWN || *format == BG_FILE_WORKBOOK || bg_file_is_typed(*format)) {
         BG_TRY(detect(input, archive_len, &detected, err));
-        *format = *format == BG_FILE_UNKNOWN ? detected : *format;
+        bool is_open =
+            *format == BG_FILE_UNKNOWN || (bg_file_is_typed(*format) && bg_file_is_typed(detected));
+        *format = is_open ? detected : *format;
     }
     BG_TRY(bg_input_is_zip(input, &is_zip, err));
     if (is_zip && *format != BG_FILE_WORKBOOK) {

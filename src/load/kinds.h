@@ -7,6 +7,7 @@
 enum bg_file_kind {
     BG_FILE_UNKNOWN,
     BG_FILE_PARQUET,
+    BG_FILE_ORC,
     BG_FILE_CSV,
     BG_FILE_TSV,
     BG_FILE_JSONL,
@@ -14,6 +15,12 @@ enum bg_file_kind {
     BG_FILE_GEOJSONL, /* Read in the same way as BG_FILE_GEOJSON. */
     BG_FILE_WORKBOOK
 };
+
+/* Whether it stores types of its own, and is read from its end. */
+static inline bool bg_file_is_typed(enum bg_file_kind format)
+{
+    return format == BG_FILE_PARQUET || format == BG_FILE_ORC;
+}
 
 /* NULL is BG_FILE_UNKNOWN. `setting` is the option's name in base/hint.h. */
 BG_NODISCARD bergy_status bg_file_kind_parse(const char *name, const char *setting,
@@ -35,8 +42,9 @@ enum bg_file_kind bg_file_kind_by_name(const char *location);
 BG_NODISCARD bergy_status bg_input_is_zip(struct bg_input *input, bool *out, bergy_error *err);
 
 /*
- * Checks a format that was given. Finds an unknown one by the first bytes if they are Parquet's or
- * a workbook's, else by the name, else by how the text starts. For `archive_len` see foreign.h.
+ * Checks a format that was given. Finds an unknown one by the first bytes if they are Parquet's,
+ * ORC's or a workbook's, else by the name, else by how the text starts. Either of the first two
+ * stands for both. For `archive_len` see foreign.h.
  */
 BG_NODISCARD bergy_status bg_file_kind_settle(struct bg_input *input, size_t archive_len,
                                               enum bg_file_kind *format, bergy_error *err);

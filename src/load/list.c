@@ -250,7 +250,7 @@ bergy_status bg_file_list_open(struct bg_file_list *list, struct bg_listed_file 
     }
     BG_TRY(open_bytes(list, file, out, err));
     BG_TRY(bg_file_kind_settle(*out, archive_len(file), &file->format, err));
-    if (file->format == BG_FILE_PARQUET) {
+    if (bg_file_is_typed(file->format)) {
         rc = bg_spool_if_packed(out, err);
     } else if (file->format == BG_FILE_WORKBOOK) {
         rc = open_sheet(list, file, out, err);

@@ -252,6 +252,7 @@ static const struct {
     bg_parser_opener open_parser;
 } formats[] = {
     [BG_FILE_PARQUET] = { "parquet", NULL },
+    [BG_FILE_ORC] = { "orc", NULL },
     [BG_FILE_CSV] = { "csv", bg_csv_open },
     [BG_FILE_TSV] = { "tsv", bg_tsv_open },
     [BG_FILE_JSONL] = { "jsonl", bg_jsonl_open },

@@ -130,8 +130,11 @@ static bergy_status find_format(struct bg_str start, const bergy_files_read_opti
     BG_TRY(bg_spool_bytes(BG_STANDARD_INPUT, start, &input, err));
     BG_TRY(bg_input_is_packed(input, &is_packed, err));
     BG_TRY(is_packed ? refuse("compressed", err) : bg_file_kind_settle(input, 0, out, err));
-    if (*out == BG_FILE_PARQUET || *out == BG_FILE_WORKBOOK) {
-        rc = refuse(*out == BG_FILE_PARQUET ? "Parquet" : "a workbook", err);
+    if (bg_file_is_typed(*out) || *out == BG_FILE_WORKBOOK) {
+        rc = refuse(*out == BG_FILE_PARQUET ? "Parquet"
+                    : *out == BG_FILE_ORC   ? "ORC"
+                                            : "a workbook",
+                    err);
     }
 done:
     bg_input_close(input);

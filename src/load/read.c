@@ -7,7 +7,6 @@
 #include "base/options.h"
 #include "column/arrow.h"
 #include "expr/merge_copy.h"
-#include "format/parquet/reader.h"
 #include "load/folders.h"
 #include "load/infer.h"
 #include "load/text/reader.h"
@@ -48,8 +47,8 @@ static bergy_status open_next_file(struct files_source *source, bergy_error *err
 
     BG_TRY(bg_load_open_file(&source->load, listed, &file->options, &file->text, err));
     if (file->text.open_parser == NULL) {
-        BG_TRY(
-            bg_parquet_source(bg_input_retain(file->text.input), file->options.threads, &own, err));
+        BG_TRY(bg_typed_open(listed->format, bg_input_retain(file->text.input),
+                             file->options.threads, &own, err));
     }
     BG_TRY(bg_folders_fill(&source->load, listed, own != NULL ? own->type : NULL, &type,
                            &file->folder_columns, &file->arena, err));
@@ -57,8 +56,8 @@ static bergy_status open_next_file(struct files_source *source, bergy_error *err
     /* A portion's rows may show a spelling that only a later portion will need. */
     bool is_surveyed_first = listed->has_decimal_comma || file->options.portion != NULL;
     return own == NULL ? bg_text_source(&file->text, type, is_surveyed_first, &file->rows, err)
-                       : bg_typed_source(own, bg_input_location(file->text.input), type,
-                                         &file->options, &file->rows, err);
+                       : bg_typed_source(listed->format, own, bg_input_location(file->text.input),
+                                         type, &file->options, &file->rows, err);
 done:
     bg_source_close(own);
     return rc;

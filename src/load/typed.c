@@ -5,6 +5,7 @@
 #include "bergy/arrow.h"
 #include "column/cast.h"
 #include "column/validate.h"
+#include "format/orc/reader.h"
 #include "format/parquet/reader.h"
 #include "load/plan.h"
 #include "load/rejects.h"
@@ -221,7 +222,13 @@ static bergy_status check_footer(const struct bg_source *rows,
     return bg_parquet_check_columns(file, is_chosen, options->choice, err);
 }
 
-bergy_status bg_typed_source(struct bg_source *rows, const char *location,
+bergy_status bg_typed_open(enum bg_file_kind format, struct bg_input *input, size_t threads,
+                           struct bg_source **out, bergy_error *err)
+{
+    return (format == BG_FILE_ORC ? bg_orc_source : bg_parquet_source)(input, threads, out, err);
+}
+
+bergy_status bg_typed_source(enum bg_file_kind format, struct bg_source *rows, const char *location,
                              const struct bg_type *type, const struct bg_text_options *options,
                              struct bg_source **out, bergy_error *err)
 {
@@ -242,7 +249,7 @@ bergy_status bg_typed_source(struct bg_source *rows, const char *location,
     self->bad.rejects = options->rejects;
     self->bad.location = location;
     self->bad.unit = "row";
-    BG_TRY(check_footer(rows, options, err));
+    BG_TRY(format == BG_FILE_PARQUET ? check_footer(rows, options, err) : BERGY_OK);
     BG_TRY(choose(rows->type, options->choice, &self->arena, &self->chosen, &self->taken, err));
     BG_TRY(bg_caster_new(self->chosen, type, &cast, &self->caster, err));
     rc = options->marks_missing ? list_missing(self, options, err) : BERGY_OK;

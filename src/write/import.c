@@ -99,7 +99,7 @@ static bergy_status check_rows(struct bg_candidate *file, bergy_error *err)
                                        .filter_fields = import->table->schema->type,
                                        .name_mapping = import->mapping,
                                        .threads = import->threads_for_file,
-                                       .keeps_int96_digits = true };
+                                       .is_import = true };
     struct row_check check = { .file = file };
     struct bg_source *part = NULL;
     struct bg_buf constants = { 0 };

@@ -41,14 +41,9 @@ struct planner {
 static bergy_status plan_node(const struct planner *planner, struct node *node,
                               const struct bg_name_mapping *mapping);
 
-static const struct bg_constant *find_constant(const struct bg_read_request *request, int32_t id)
+static const struct bg_value *find_constant(const struct bg_read_request *request, int32_t id)
 {
-    for (size_t i = 0; i < request->constant_count; i++) {
-        if (request->constants[i].field_id == id) {
-            return &request->constants[i];
-        }
-    }
-    return NULL;
+    return bg_find_constant(request->constants, request->constant_count, id);
 }
 
 static bergy_status plan_holder(const struct planner *planner, struct filler *filler)
@@ -67,10 +62,10 @@ static bergy_status plan_holder(const struct planner *planner, struct filler *fi
 static bergy_status plan_filler(const struct planner *planner, struct filler *filler)
 {
     const bergy_field *field = filler->field;
-    const struct bg_constant *constant = find_constant(planner->request, field->id);
+    const struct bg_value *constant = find_constant(planner->request, field->id);
 
     filler->is_position = field->id == BG_ID_POS;
-    filler->value = constant != NULL ? constant->value : BG_NULL_VALUE;
+    filler->value = constant != NULL ? *constant : BG_NULL_VALUE;
     if (filler->is_position || constant != NULL) {
         return BERGY_OK;
     }

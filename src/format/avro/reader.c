@@ -155,18 +155,9 @@ static bergy_status plan_pass(struct avro_source *avro, const struct bg_type *ty
 static bergy_status plan_filter(struct avro_source *avro, bergy_error *err)
 {
     const struct bg_read_request *request = &avro->request;
-    struct bg_buf ids = { 0 };
-    bergy_status rc;
-
-    bg_filter_field_ids(request->filter, &ids);
-    BG_TRY(bg_buf_status(&ids, err));
-    const struct bg_type *type = bg_type_select(request->filter_fields, BG_BUF_ITEMS(&ids, int32_t),
-                                                BG_BUF_COUNT(&ids, int32_t), &avro->arena);
-    BG_TRY(bg_allocated(type, err));
-    BG_TRY(plan_pass(avro, type, &avro->tested, err));
-done:
-    bg_buf_dispose(&ids);
-    return rc;
+    const struct bg_type *type =
+        bg_tested_fields(request->filter_fields, request->filter, &avro->arena);
+    return type != NULL ? plan_pass(avro, type, &avro->tested, err) : bg_no_memory(err);
 }
 
 bergy_status bg_avro_source_open(struct bg_input *input, const struct bg_read_request *request,

@@ -2,9 +2,9 @@
 #include "base/cpu.h"
 #include "base/hash.h"
 #include "column/select.h"
+#include "column/spread.h"
 #include "expr/evaluate.h"
 #include "format/parquet/read/decode/rle.h"
-#include "format/parquet/read/decode/spread.h"
 #include "format/parquet/reading.h"
 #include "format/parquet/written.h"
 #include "support/edge_rows.h"
@@ -424,7 +424,7 @@ static void both_spreads_give_each_slot_the_next_value(void **state)
         }
         memcpy(values, dense, sizeof dense);
         bg_cpu_use_avx2(round % 2 == 0);
-        pqr_spread(values, width, bg_bits_count(validity, 0, slots), slots, validity);
+        bg_spread(values, width, bg_bits_count(validity, 0, slots), slots, validity);
         for (size_t i = 0; i < slots; i++) {
             assert_memory_equal(values + i * width, dense + bg_bits_count(validity, 0, i) * width,
                                 width);

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "format/parquet/read/footer/geo.h"
 #include "format/parquet/seal.h"
+#include "format/window.h"
 
 #define MAGIC_BYTES 4
 #define TRAILER_BYTES 8 /* The footer's length, and the magic. */
@@ -15,12 +16,7 @@
 bergy_status pqr_file_read(const struct bg_parquet_file *file, uint64_t offset, uint64_t len,
                            struct bg_buf *out, bergy_error *err)
 {
-    uint64_t tail_start = file->size - file->tail.len;
-    if (offset >= tail_start && offset <= file->size && len <= file->size - offset) {
-        bg_buf_append(out, file->tail.data + (offset - tail_start), len);
-        return bg_buf_status(out, err);
-    }
-    return bg_input_read_into(file->input, offset, len, out, err);
+    return bg_read_range(file->input, bg_buf_view(&file->tail), offset, len, out, err);
 }
 
 bool pqr_file_holds(const struct bg_parquet_file *file, struct pqr_extent extent)

@@ -4,7 +4,6 @@
  */
 #include "base/alloc.h"
 #include "base/pool.h"
-#include "format/parquet/read/coalesce.h"
 #include "format/parquet/read/filter/prune.h"
 #include "format/parquet/read/filter/row_filter.h"
 
@@ -58,8 +57,8 @@ static void count_work(const struct group_reader *reader)
     for (size_t i = 0; i < leaf_count(reader); i++) {
         const struct pqr_leaf *leaf = leaf_at(reader, i);
         uint64_t size = (uint64_t)leaf->chunk->pages.length;
-        bytes_read += leaf->pages.bytes_read;
-        skipped += size - BG_MIN(size, leaf->pages.bytes_read);
+        bytes_read += leaf->pages.window.bytes_read;
+        skipped += size - BG_MIN(size, leaf->pages.window.bytes_read);
     }
     atomic_fetch_add(reader->is_pruned ? &counts->row_groups_skipped : &counts->row_groups_read, 1);
     atomic_fetch_add(&counts->bytes_read, bytes_read);
@@ -335,6 +334,19 @@ static bergy_status vet_dictionaries(struct group_reader *reader, bergy_error *e
                            vet, &vetting, err);
 }
 
+static bergy_status coalesce_reads(const struct group_reader *reader, bergy_error *err)
+{
+    struct bg_buf spans = { 0 };
+
+    for (size_t i = 0; i < leaf_count(reader); i++) {
+        struct pqr_leaf *leaf = leaf_at(reader, i);
+        struct bg_span span = { (uint64_t)leaf->chunk->pages.offset, leaf->pages.end,
+                                &leaf->pages.window };
+        bg_buf_append(&spans, &span, sizeof span);
+    }
+    return bg_coalesce_reads(&spans, err);
+}
+
 static bergy_status start(struct group_reader *reader, bergy_error *err)
 {
     const struct bg_parquet_read *read = reader->read;
@@ -364,8 +376,7 @@ static bergy_status start(struct group_reader *reader, bergy_error *err)
         choose_batch_rows(reader, read->file->info.groups[reader->group].row_count);
     BG_TRY(vet_dictionaries(reader, err));
     if (read->file->is_remote && !reader->is_pruned) {
-        rc = pqr_coalesce_reads(BG_BUF_ITEMS(&reader->leaves, struct pqr_leaf *),
-                                leaf_count(reader), err);
+        rc = coalesce_reads(reader, err);
     }
 done:
     return rc;

@@ -13,16 +13,6 @@ struct planner {
     size_t field_count;
 };
 
-static const struct bg_value *find_constant(const struct pqr_matching *matching, int32_t id)
-{
-    for (size_t i = 0; i < matching->constant_count; i++) {
-        if (matching->constants[i].field_id == id) {
-            return &matching->constants[i].value;
-        }
-    }
-    return NULL;
-}
-
 static const struct bg_name_mapping *mapping_of(const struct bg_name_mapping *parent,
                                                 const struct pqr_node *node)
 {
@@ -124,7 +114,7 @@ static bergy_status add_leaf(struct planner *planner, struct pqr_field *leaf, be
         pqr_node_blame(leaf->node, err);
         return rc;
     }
-    leaf->conversion.keeps_int96_digits = planner->matching->keeps_int96_digits;
+    leaf->conversion.is_import = planner->matching->is_import;
     bg_buf_append(&planner->leaves, &leaf, sizeof leaf);
     return bg_buf_status(&planner->leaves, err);
 }
@@ -286,10 +276,7 @@ static bergy_status plan_absent(struct planner *planner, struct pqr_field *out, 
     }
     if (!matching->own_ids && !matching->file->info.has_field_ids && matching->mapping == NULL &&
         field->id <= BG_MAX_FIELD_ID) {
-        return bg_fail(err, BERGY_INVALID,
-                       "it has no field ids, and the table has no name mapping (%s) to find "
-                       "column %s by",
-                       BG_NAME_MAPPING_PROPERTY, field->name);
+        return bg_fail_unmapped(field, err);
     }
     if (field->required && field->initial_default == NULL && !matching->allow_missing) {
         return bg_fail(err, BERGY_INVALID, "the required column %s is missing", field->name);
@@ -314,7 +301,8 @@ static bergy_status plan_field(struct planner *planner, const struct bg_name_map
         out->constant = &null;
     } else if (out->parent->field->type->kind == BERGY_KIND_STRUCT && !is_in_variant(out->parent) &&
                (node == NULL || node->stored_id != field->id)) {
-        out->constant = find_constant(planner->matching, field->id);
+        out->constant = bg_find_constant(planner->matching->constants,
+                                         planner->matching->constant_count, field->id);
     }
     if (out->constant != NULL) {
         out->kind = PQ_FROM_CONSTANT;

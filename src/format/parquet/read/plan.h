@@ -44,7 +44,7 @@ struct pqr_matching {
     const struct bg_name_mapping *mapping;
     const struct bg_constant *constants;
     size_t constant_count;
-    bool keeps_int96_digits;
+    bool is_import;
     bool own_ids;       /* The ids are those of the file's own type. */
     bool allow_missing; /* Even for required fields. */
 };

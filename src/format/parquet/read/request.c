@@ -12,19 +12,9 @@
 bergy_status pqr_plan_filter(const struct bg_parquet_read *read, const struct bg_filter *filter,
                              struct bg_arena *arena, const struct pqr_plan **out, bergy_error *err)
 {
-    struct bg_buf ids = { 0 };
-    bergy_status rc;
-
-    bg_filter_field_ids(filter, &ids);
-    BG_TRY(bg_buf_status(&ids, err));
-    const struct bg_type *type =
-        bg_type_select(read->request.filter_fields, BG_BUF_ITEMS(&ids, int32_t),
-                       BG_BUF_COUNT(&ids, int32_t), arena);
-    BG_TRY(bg_allocated(type, err));
-    rc = pqr_plan_build(&read->matching, type, arena, out, err);
-done:
-    bg_buf_dispose(&ids);
-    return rc;
+    const struct bg_type *type = bg_tested_fields(read->request.filter_fields, filter, arena);
+    return type != NULL ? pqr_plan_build(&read->matching, type, arena, out, err)
+                        : bg_no_memory(err);
 }
 
 /* One row of the top-level fields that have the same value throughout the file; the rest empty. */
@@ -93,7 +83,7 @@ static bergy_status prepare(const struct bg_parquet_file *file, const struct bg_
                                             .mapping = given->name_mapping,
                                             .constants = given->constants,
                                             .constant_count = given->constant_count,
-                                            .keeps_int96_digits = given->keeps_int96_digits,
+                                            .is_import = given->is_import,
                                             .own_ids = own_ids };
     BG_TRY(pqr_plan_build(&read->matching, given->projection, &read->arena, &read->projected, err));
     request->threads = BG_MIN(given->threads, BG_MIN(read->projected->leaf_count, BG_MAX_THREADS));

@@ -124,7 +124,7 @@ static bergy_status find_nanos(struct bg_parquet_file *file, struct pqr_node *no
     if (pqr_node_is_leaf(node) && node->element->physical == PQ_INT96) {
         struct bg_read_request request = {
             .projection = bg_type_select(file->info.type, &node->field->id, 1, &file->arena),
-            .keeps_int96_digits = true,
+            .is_import = true,
         };
         BG_TRY(bg_allocated(request.projection, err));
         BG_TRY(bg_parquet_prepare_own(file, &request, &read, err));

@@ -290,7 +290,7 @@ static bergy_status convert_int96(const struct pqr_conversion *conversion, const
     int64_t units_per_day = units * BG_SECONDS_PER_DAY;
     for (size_t i = 0; i < count; i++, in += INT96_BYTES) {
         int64_t nanos = bg_load_i64(in);
-        if (conversion->keeps_int96_digits && units == BG_MICROS && nanos % 1000 != 0) {
+        if (conversion->is_import && units == BG_MICROS && nanos % 1000 != 0) {
             return bg_fail(err, BERGY_INVALID, "a value has nanoseconds, which would be lost in %s",
                            bg_type_label(conversion->target).text);
         }

@@ -21,7 +21,7 @@ struct pqr_conversion {
     const struct bg_type *target;
     size_t stored_width; /* 0 for booleans and byte arrays. */
     int64_t multiplier, divisor;
-    bool keeps_int96_digits; /* As in bg_read_request. */
+    bool is_import; /* As in bg_read_request. */
 };
 
 /* BERGY_INVALID unless the target is the leaf's type, a promotion of it or another time unit. */

@@ -29,7 +29,7 @@ bergy_status pqr_leaf_init(struct pqr_leaf *leaf, const struct bg_parquet_file *
 
 void pqr_leaf_dispose(struct pqr_leaf *leaf)
 {
-    bg_buf_dispose(&leaf->pages.window);
+    bg_buf_dispose(&leaf->pages.window.bytes);
     bg_buf_dispose(&leaf->body);
     bg_buf_dispose(&leaf->plain);
     bg_buf_dispose(&leaf->validity);

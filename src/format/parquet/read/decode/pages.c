@@ -7,9 +7,6 @@
 #define HEADER_GUESS_BYTES BG_KIB
 #define MAX_HEADER_BYTES (64 * BG_MIB)
 #define LOCAL_AHEAD_BYTES (16 * BG_KIB)
-#define REMOTE_AHEAD_BYTES (8 * BG_MIB)
-#define MIN_REMOTE_AHEAD_BYTES (256 * BG_KIB)
-#define REMOTE_BUDGET_BYTES (64 * BG_MIB)
 /* Before 1.2.9, parquet-mr left the dictionary's header out of a chunk's size. */
 #define UNCOUNTED_BYTES 100
 
@@ -22,7 +19,6 @@ bergy_status pqr_pages_init(struct pqr_pages *pages, const struct bg_parquet_fil
         [PQ_LZ4] = BG_CODEC_LZ4_HADOOP,    [PQ_ZSTD] = BG_CODEC_ZSTD,
         [PQ_LZ4_RAW] = BG_CODEC_LZ4_RAW
     };
-    size_t share = BG_MAX(REMOTE_BUDGET_BYTES / siblings, MIN_REMOTE_AHEAD_BYTES);
 
     if (chunk->codec == PQ_LZO) {
         return bg_fail(err, BERGY_UNSUPPORTED, "LZO compression is not supported");
@@ -31,9 +27,10 @@ bergy_status pqr_pages_init(struct pqr_pages *pages, const struct bg_parquet_fil
         return bg_fail(err, BERGY_UNSUPPORTED, "compression codec %d is not known", chunk->codec);
     }
     pages->file = file;
+    pages->window = (struct bg_window){ .input = file->input, .tail = bg_buf_view(&file->tail) };
     pages->codec = codecs[chunk->codec];
     pages->end = pages->wanted_end = (uint64_t)(chunk->pages.offset + chunk->pages.length);
-    pages->ahead_bytes = file->is_remote ? BG_MIN(share, REMOTE_AHEAD_BYTES) : LOCAL_AHEAD_BYTES;
+    pages->ahead_bytes = file->is_remote ? bg_remote_ahead_bytes(siblings) : LOCAL_AHEAD_BYTES;
     return BERGY_OK;
 }
 
@@ -42,32 +39,12 @@ static uint64_t hard_end(const struct pqr_pages *pages)
     return BG_MIN(pages->end + UNCOUNTED_BYTES, pages->file->size);
 }
 
-/* What the window holds from `offset` on. */
-static struct bg_str held(const struct pqr_pages *pages, uint64_t offset)
-{
-    bool inside =
-        offset >= pages->window_offset && offset - pages->window_offset < pages->window.len;
-    return inside ? bg_str_from(bg_buf_view(&pages->window), offset - pages->window_offset)
-                  : bg_str_of(NULL, 0);
-}
-
-/* Makes the window hold `len` bytes from `offset`, and `hoped` of them if it has to read. */
+/* Makes the window hold `len` bytes from `offset`, and `hoped` of them if those are wanted. */
 static bergy_status fetch(struct pqr_pages *pages, uint64_t offset, size_t len, size_t hoped,
                           bergy_error *err)
 {
-    struct bg_str have = held(pages, offset);
-    if (have.len >= len) {
-        return BERGY_OK;
-    }
     size_t wanted = offset < pages->wanted_end ? pages->wanted_end - offset : 0;
-    size_t total = BG_MAX(len, BG_MIN(hoped, wanted));
-    if (have.len > 0) {
-        memmove(pages->window.data, have.data, have.len);
-    }
-    pages->window.len = have.len;
-    pages->window_offset = offset;
-    pages->bytes_read += total - have.len;
-    return pqr_file_read(pages->file, offset + have.len, total - have.len, &pages->window, err);
+    return bg_window_fetch(&pages->window, offset, len, BG_MIN(hoped, wanted), err);
 }
 
 /* Reads the fields of the header of one type of page, whose field id in PageHeader is `part`. */
@@ -150,7 +127,7 @@ bergy_status pqr_pages_header(struct pqr_pages *pages, uint64_t offset, struct p
     /* A header has no stated length: try what is at hand, and then more and more. */
     for (size_t len = 1;;) {
         BG_TRY(fetch(pages, offset, len, hoped, err));
-        struct bg_str bytes = held(pages, offset);
+        struct bg_str bytes = bg_window_from(&pages->window, offset);
         struct bg_cursor in = bg_cursor_of(bytes);
         parse_header(&in, out);
         out->body_offset = offset + (size_t)(in.at - bytes.data);
@@ -163,7 +140,8 @@ bergy_status pqr_pages_header(struct pqr_pages *pages, uint64_t offset, struct p
         }
         len = BG_MIN(bytes.len * 4, most);
     }
-    struct bg_str header = bg_str_of(held(pages, offset).data, out->body_offset - offset);
+    struct bg_str header =
+        bg_str_of(bg_window_from(&pages->window, offset).data, out->body_offset - offset);
     if (pages->file->is_sealed && !pq_seal_holds(header)) {
         return pqr_fail_checksum("page header", offset, err);
     }
@@ -198,7 +176,8 @@ bergy_status pqr_pages_body(struct pqr_pages *pages, const struct pqr_page_heade
 
     BG_TRY(fetch(pages, header->body_offset, stored_size,
                  BG_MAX(stored_size + HEADER_GUESS_BYTES, pages->ahead_bytes), err));
-    struct bg_str stored = bg_str_of(held(pages, header->body_offset).data, stored_size);
+    struct bg_str stored =
+        bg_str_of(bg_window_from(&pages->window, header->body_offset).data, stored_size);
     if (header->has_crc && !bg_crc32_matches(stored, (uint32_t)header->crc)) {
         return pqr_fail_checksum("page", header->body_offset, err);
     }

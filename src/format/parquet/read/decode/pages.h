@@ -4,6 +4,7 @@
 
 #include "encoding/compress.h"
 #include "format/parquet/read/file.h"
+#include "format/window.h"
 
 struct pqr_page_header {
     uint64_t body_offset;
@@ -23,9 +24,7 @@ struct pqr_pages {
     uint64_t end;        /* Of the chunk. */
     uint64_t wanted_end; /* Nothing past this is read ahead. */
     size_t ahead_bytes;  /* How far a read of a page goes at least. */
-    struct bg_buf window;
-    uint64_t window_offset;
-    uint64_t bytes_read;
+    struct bg_window window;
 };
 
 /* `siblings` is the number of chunks that are read together, and so share the memory. */

@@ -4,8 +4,8 @@
 #include "base/cpu.h"
 #include "column/build.h"
 #include "column/narrow.h"
+#include "column/spread.h"
 #include "column/views.h"
-#include "format/parquet/read/decode/spread.h"
 #include "format/parquet/read/decode/strings.h"
 
 #if BG_X86
@@ -187,8 +187,7 @@ static bergy_status append_bytes(struct pqr_values *values, const struct pqr_blo
     BG_TRY(take_bytes(values, block, codes, offsets, out, err));
     if (block->taken < block->slots) {
         offsets[block->slots] = offsets[block->taken];
-        pqr_spread((uint8_t *)offsets, sizeof *offsets, block->taken, block->slots,
-                   block->validity);
+        bg_spread((uint8_t *)offsets, sizeof *offsets, block->taken, block->slots, block->validity);
     }
 done:
     return rc;
@@ -218,7 +217,7 @@ static void pick_bits(const struct pqr_values *values, const struct pqr_block *b
             bg_store_u64(bytes + i, bits * 0x0101010101010101U & 0x8040201008040201U);
         }
     }
-    pqr_spread(bytes, 1, count, block->slots, block->validity);
+    bg_spread(bytes, 1, count, block->slots, block->validity);
     pqr_levels_reach(bytes, block->slots, 1, out);
 }
 
@@ -319,7 +318,7 @@ static void spread_slots(uint8_t *slots, size_t width, const struct pqr_block *b
 {
     if (block->taken < block->slots) {
         memset(slots + block->taken * width, 0, width);
-        pqr_spread(slots, width, block->taken, block->slots, block->validity);
+        bg_spread(slots, width, block->taken, block->slots, block->validity);
     }
 }
 

@@ -5,8 +5,8 @@
 #include "format/parquet/read/filter/probe.h"
 
 #include "base/cpu.h"
+#include "column/spread.h"
 #include "expr/evaluate.h"
-#include "format/parquet/read/decode/spread.h"
 #include "format/parquet/read/footer/stats.h"
 
 #if BG_X86
@@ -136,7 +136,7 @@ static bergy_status test_coded_block(struct pqr_probe *probe, size_t count,
     if (stored < count) {
         bg_bits_copy(scratch->validity, 0, leaf->validity.data, leaf->at.entry, count);
         scratch->codes[stored] = 0;
-        pqr_spread((uint8_t *)scratch->codes, sizeof(uint32_t), stored, count, scratch->validity);
+        bg_spread((uint8_t *)scratch->codes, sizeof(uint32_t), stored, count, scratch->validity);
     }
     memset(scratch->codes + count, 0, PQ_RLE_OVERRUN * sizeof(uint32_t));
     size_t table_bits = leaf->dictionary.column.length;

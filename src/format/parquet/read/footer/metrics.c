@@ -22,25 +22,9 @@ static void extend(struct bound *bound, const struct bg_type *type, bool has_val
     }
 }
 
-static bergy_status keep_bytes(struct bg_buf *bytes, struct bg_arena *arena, struct bg_str *out,
-                               bergy_error *err)
+static const struct bg_value *value_of(const struct bound *bound)
 {
-    out->len = bytes->len;
-    out->data = bg_arena_take(arena, bytes);
-    return bg_allocated(out->data, err);
-}
-
-static bergy_status encode_bound(const struct bound *bound, const struct bg_type *type,
-                                 struct bg_arena *arena, bool *has, struct bg_str *out,
-                                 bergy_error *err)
-{
-    struct bg_buf bytes = { 0 };
-    *has = bound->is_set && !bound->is_lost;
-    if (!*has) {
-        return BERGY_OK;
-    }
-    bg_value_encode(&bytes, type, &bound->value);
-    return keep_bytes(&bytes, arena, out, err);
+    return bound->is_set && !bound->is_lost ? &bound->value : NULL;
 }
 
 static void add_count(int64_t *total, int64_t count)
@@ -57,7 +41,6 @@ static bergy_status measure_column(const struct bg_parquet_file *file,
     const struct bg_type *type = field->field->type;
     struct bound lower = { 0 };
     struct bound upper = { 0 };
-    bergy_status rc;
 
     *out = (struct bg_column_metrics){ .field_id = field->field->id,
                                        .nan_count = bg_type_is_float(type) ? 0 : -1 };
@@ -80,10 +63,7 @@ static bergy_status measure_column(const struct bg_parquet_file *file,
             extend(&upper, type, stats.has_upper, &stats.upper, 1);
         }
     }
-    BG_TRY(encode_bound(&lower, type, arena, &out->has_lower, &out->lower, err));
-    BG_TRY(encode_bound(&upper, type, arena, &out->has_upper, &out->upper, err));
-done:
-    return rc;
+    return bg_metrics_set_bounds(out, type, value_of(&lower), value_of(&upper), arena, err);
 }
 
 /* If one group has shapes and no box, the file has no box. */

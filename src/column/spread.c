@@ -2,7 +2,7 @@
  * Making room for nulls. Values move from the end backwards, until the remaining ones are already
  * where they belong.
  */
-#include "format/parquet/read/decode/spread.h"
+#include "column/spread.h"
 
 #include "base/bits.h"
 #include "base/cpu.h"
@@ -68,7 +68,7 @@ BG_AVX2 static void spread_avx2(uint8_t *values, size_t width, size_t taken, siz
 }
 #endif
 
-void pqr_spread(uint8_t *values, size_t width, size_t taken, size_t slots, const uint8_t *validity)
+void bg_spread(uint8_t *values, size_t width, size_t taken, size_t slots, const uint8_t *validity)
 {
 #if BG_X86
     if ((width == 1 || width == 4 || width == 8) && bg_cpu_avx2()) {
