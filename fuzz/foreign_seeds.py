@@ -1,4 +1,4 @@
-"""Writes Parquet seeds in the encodings, codecs and types that bergy reads and never writes."""
+"""Writes ORC and Parquet seeds in the encodings, codecs and types that bergy reads and never writes."""
 
 import datetime
 import decimal
@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import orc
 
 NUMBERS = [None if n % 7 == 0 else n * n - 40 for n in range(40)]
 TEXTS = [None if n is None else f"start {n}" for n in NUMBERS]
@@ -31,7 +32,26 @@ def write(folder: Path, name: str, label: str, **options: Any) -> None:
     pq.write_table(table, folder / f"foreign-{name}-{label}", store_schema=False, **options)
 
 
-def main(folder: Path) -> None:
+def write_orc(folder: Path) -> None:
+    columns = {name: (field_id, values) for name, (field_id, values, _) in COLUMNS.items()} | {
+        "f": (4, pa.array(NUMBERS, pa.float32())),
+        "day": (8, pa.array(NUMBERS, pa.date32())),
+        "u": (15, pa.array([b"u" * 16, None])),
+        "li": (18, pa.array([[[True, None], []], None] * 9)),
+    }
+    options = [
+        {"file_version": "0.11"},
+        {"dictionary_key_size_threshold": 1.0},
+        *({"compression": codec} for codec in ("zlib", "snappy", "lz4", "zstd")),
+    ]
+    for name, (field_id, values) in columns.items():
+        field = pa.field(name, values.type, metadata={"iceberg.id": str(field_id)})
+        table = pa.table([values], schema=pa.schema([field]))
+        for index, chosen in enumerate(options if name == "s" else options[:2]):
+            orc.write_table(table, folder / f"foreign-{name}-{index}", row_index_stride=8, **chosen)
+
+
+def write_parquet(folder: Path) -> None:
     for name, (_, _, encodings) in COLUMNS.items():
         for encoding in encodings:
             write(
@@ -49,4 +69,5 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    write_orc(Path(sys.argv[1], "orc"))
+    write_parquet(Path(sys.argv[1], "parquet"))

@@ -15,6 +15,7 @@ struct fuzz_target {
 
 #define FUZZ_TARGETS(X)                                                                            \
     X(parquet)                                                                                     \
+    X(orc)                                                                                         \
     X(thrift)                                                                                      \
     X(avro)                                                                                        \
     X(manifest)                                                                                    \

@@ -5,7 +5,7 @@ add_library(test_support STATIC ${SUPPORT_SOURCES})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC bergy_core PkgConfig::CMOCKA)
 target_compile_definitions(test_support PRIVATE
-  TEST_CORPUS_DIR="${PROJECT_SOURCE_DIR}/../shared/corpus")
+  TEST_CORPUS_DIR="${PROJECT_SOURCE_DIR}/../shared/corpus" TEST_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # tests/<folder>/test_<name>.c becomes the program <folder>_<name>, run on both sets of kernels
 # unless it is a search for faults.

@@ -34,6 +34,7 @@ test  libcmocka-dev    pkg-config cmocka
 test  mandoc           command -v mandoc
 test  python3-dev      "${PYTHON:-python3}" -c 'import os, sysconfig as s; os.stat(s.get_path("include") + "/Python.h")'
 test  python3-venv     "${PYTHON:-python3}" -c 'import ensurepip, venv'
+test  tzdata           ls /usr/share/zoneinfo/Europe/Dublin
 test  zsh              command -v zsh
 deb   dpkg-dev         command -v dpkg-shlibdeps
 deb   file             command -v file

@@ -58,8 +58,8 @@ bergy_status open_rows(struct cli *cli, struct change *change);
 
 /* The help's words on the FILE operands. */
 #define ABOUT_FILES                                                                                \
-    "FILE is Parquet, CSV, TSV, JSON, GeoJSON or an Excel workbook, plain or in gzip or zstd; a\n" \
-    "folder, zip archive or pattern of them; or - for standard input. Columns are matched by\n"    \
-    "name. Unless --rejects is given, either every row is committed or none is."
+    "FILE is Parquet, ORC, CSV, TSV, JSON, GeoJSON or an Excel workbook, plain or in gzip or\n"    \
+    "zstd; a folder, zip archive or pattern of them; or - for standard input. Columns are\n"       \
+    "matched by name. Unless --rejects is given, either every row is committed or none is."
 
 #endif

@@ -15,8 +15,8 @@ bergy_status infer_schema(struct cli *cli, struct ArrowArrayStream *rows,
                           bergy_table_definition *definition);
 
 /*
- * Gives the definition the field ids of Parquet files. If it has no partitioning, it also gets that
- * of the files' folders.
+ * Gives the definition the field ids of imported files. If it has no partitioning, it also gets
+ * that of the files' folders.
  */
 bergy_status fit_to_files(struct cli *cli, struct texts files, bergy_table_definition *definition);
 

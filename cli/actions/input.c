@@ -9,7 +9,7 @@
 #include "output/text.h"
 
 const struct flag input_flags[] = {
-    { .name = "input-format", "FORMAT", "parquet, csv, tsv, jsonl, geojson or xlsx" },
+    { .name = "input-format", "FORMAT", "parquet, csv, tsv, jsonl, geojson, orc or xlsx" },
     { .name = "encoding", "NAME", "of text that is not UTF-8: windows-1252, shift_jis, …" },
     { .name = "delimiter", "CHARACTER", "between cells; 'tab' for a tab (default: detected)" },
     { .name = "quote", "CHARACTER", "around cells, or 'none' (default: \")" },

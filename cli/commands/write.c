@@ -165,9 +165,9 @@ const struct command write_commands[] = {
         .operands = "TABLE FILE...",
         .min_operands = 2,
         .max_operands = ANY_NUMBER,
-        .summary = "take Parquet files into a table without copying them",
-        .details = "FILE is a Parquet file or a folder of them. The table then depends on the\n"
-                   "files staying where they are. Each must lie within one partition.\n"
+        .summary = "take Parquet or ORC files into a table without copying them",
+        .details = "FILE is a Parquet or ORC file, or a folder of them. The table then depends on\n"
+                   "the files staying where they are. Each must lie within one partition.\n"
                    "Folders such as region=eu give partition columns.",
         .examples = "bergy add-files sales.archive exports/ --create",
         .flags = { add_files_flags, may_create_flags, definition_flags, commit_flags },

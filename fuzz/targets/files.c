@@ -1,7 +1,8 @@
-/* Parquet, Avro and Puffin files. */
+/* Parquet, ORC, Avro and Puffin files. */
 #include "column/arrow.h"
 #include "compute/compute.h"
 #include "format/avro/reader.h"
+#include "format/orc/reader.h"
 #include "format/parquet/reader.h"
 #include "format/parquet/written.h"
 #include "format/puffin.h"
@@ -9,6 +10,8 @@
 #include "support/avro.h"
 
 #define MAX_GROUPS 3
+/* A file without the filter's columns needs no bytes for its rows, and each of those is tested. */
+#define MAX_ORC_ROWS 100000
 
 /* For the sample's columns, with a filter that the input's length chooses. */
 static struct bg_read_request request_for(struct bg_str input, struct bg_arena *arena)
@@ -101,6 +104,41 @@ void fuzz_parquet_seeds(fuzz_sink sink)
                  "write.parquet.dict-size-bytes=1 write.parquet.row-group-limit=10",
                  20, 100);
     sink(fuzz_written(test_stream_of(fuzz_rows(5, 3)), "parquet"));
+}
+
+/* As a table's file, and as a bare one. */
+void fuzz_orc(struct bg_str input)
+{
+    struct bg_arena arena = { 0 };
+    struct bg_read_request request = request_for(input, &arena);
+    struct bg_input *stored = fuzz_open(input);
+    struct bg_table_file file = { 0 };
+    struct bg_source *source = NULL;
+    struct bg_file_metrics metrics;
+    bergy_error err = { 0 };
+
+    if (fuzz_ok(bg_table_file_open_input(&file, BG_FORMAT_ORC, stored, &err), &err) &&
+        file.row_count <= MAX_ORC_ROWS) {
+        bool is_prepared = fuzz_ok(bg_table_file_prepare(&file, &request, &err), &err);
+        for (size_t i = 0; is_prepared && i < BG_MIN(file.part_count, MAX_GROUPS); i++) {
+            if (fuzz_ok(bg_table_file_part(&file, i, &source, &err), &err) && source != NULL) {
+                fuzz_drain(source);
+            }
+        }
+        fuzz_ok(bg_table_file_metrics(&file, request.projection, NULL, &arena, &metrics, &err),
+                &err);
+        if (fuzz_ok(bg_orc_source(bg_input_retain(stored), 1, &source, &err), &err)) {
+            fuzz_drain(source);
+        }
+    }
+    bg_table_file_close(&file);
+    bg_input_close(stored);
+    bg_arena_dispose(&arena);
+}
+
+void fuzz_orc_seeds(fuzz_sink sink)
+{
+    sink(test_file_bytes(test_source_path("format/orc/sample.orc")));
 }
 
 void fuzz_avro(struct bg_str input)

@@ -40,7 +40,8 @@ typedef struct bergy_files_read_options {
      * which takes a first pass over text files.
      */
     const bergy_schema *schema;
-    /** `--input-format`: "parquet", "csv", "tsv", "jsonl", "geojson" or "xlsx". Default: found. */
+    /** `--input-format`: "parquet", "csv", "tsv", "jsonl", "geojson", "orc" or "xlsx". Default:
+     * found. */
     const char *format;
     /** `--delimiter`: one ASCII character, or "tab". Default: detected among , ; tab and |. */
     const char *delimiter;

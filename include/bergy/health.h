@@ -40,7 +40,8 @@ typedef struct bergy_verify_report {
     int64_t newest_sound_snapshot_id;
     uint64_t snapshots, manifests;
     uint64_t files, bytes; /**< Data and delete files. */
-    /** Those that a deep verification could not decode, such as ORC files. They are no faults. */
+    /** Those that a deep verification could not decode, such as files in LZO. They are no faults.
+     */
     uint64_t files_not_decoded;
 } bergy_verify_report;
 

@@ -280,10 +280,10 @@ typedef struct bergy_file_swap {
     const char *const *remove;
     size_t remove_count;
     /**
-     * Existing Parquet files, or folders of them, which stay where they are and are never deleted
-     * by the transaction. Each is read once, to see that a scan can, and must lie in one partition.
-     * A column that it lacks may come from a folder such as `region=eu`. Its field ids must be the
-     * table's; files without any give the table a name mapping.
+     * Existing Parquet or ORC files, or folders of them, which stay where they are and are never
+     * deleted by the transaction. Each is read once, to see that a scan can, and must lie in one
+     * partition. A column that it lacks may come from a folder such as `region=eu`. Its field ids
+     * must be the table's; files without any give the table a name mapping.
      */
     const char *const *add_paths;
     size_t add_path_count;
@@ -300,8 +300,8 @@ bergy_transaction_swap_files(bergy_transaction *transaction, const bergy_file_sw
                              const bergy_change_options *options, bergy_error *err);
 
 /**
- * Fits the schema of a new table to Parquet files, or folders of them, that are to be added to it.
- * Create the table with the two results, and with `keep_field_ids`.
+ * Fits the schema of a new table to Parquet or ORC files, or folders of them, that are to be added
+ * to it. Create the table with the two results, and with `keep_field_ids`.
  *
  * @param io           NULL is the local disk.
  * @param out          `schema` with the field ids that the files have under the same names. Owned;

@@ -332,10 +332,10 @@ def test_nested_avro_data(bergy, codec):
     assert_same_rows(scan(bergy, "db.t", "--where", "s.p < 0"), rows[2::3])
 
 
-def test_orc_is_refused(bergy):
+def test_a_file_that_is_not_of_its_recorded_format_is_refused(bergy):
     load(bergy, [1])
     forge.edit_files(bergy, file_format="ORC")
-    assert "ORC" in bergy.fails("scan", "db.t")
+    assert "not an ORC file" in bergy.fails("scan", "db.t")
 
 
 def test_a_later_format_is_refused(bergy):

@@ -74,6 +74,11 @@ const char *test_corpus_path(const char *relative)
     return bg_arena_printf(&arena, "%s/%s", TEST_CORPUS_DIR, relative);
 }
 
+const char *test_source_path(const char *relative)
+{
+    return bg_arena_printf(test_arena(), "%s/%s", TEST_SOURCE_DIR, relative);
+}
+
 uint64_t test_random(uint64_t *state)
 {
     uint64_t z = *state += UINT64_C(0x9E3779B97F4A7C15);

@@ -34,6 +34,9 @@ const char *test_folder(void);
 /* The path of a file of the shared corpus. Without the corpus the test skips, or fails in CI. */
 const char *test_corpus_path(const char *relative);
 
+/* A file that is kept under tests/. */
+const char *test_source_path(const char *relative);
+
 /* The next number of a seeded sequence. */
 uint64_t test_random(uint64_t *state);
 

@@ -451,7 +451,7 @@ class Changes(Target):
         once: str | None = None,
         if_unchanged_since: int | str | None = None,
     ) -> ChangeReport:
-        """Adds Parquet files, or folders of them, which stay where they are.
+        """Adds Parquet or ORC files, or folders of them, which stay where they are.
 
         Each is read once, to see that a scan can. Without `check_rows` its footer is trusted.
         `drop_leading_zeros` lets a folder such as `month=01` give a number.

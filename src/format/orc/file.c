@@ -221,8 +221,11 @@ bergy_status orc_file_open(struct bg_input *input, struct orc_file **out, bergy_
     BG_TRY(find_postscript(file, &postscript, err));
     BG_TRY(check_version(postscript, err));
     BG_TRY(find_codec(file, postscript, err));
-    BG_TRY(read_footer(file, postscript, err));
-    BG_TRY(parse_footer(file, err));
+    rc = read_footer(file, postscript, err);
+    rc = rc == BERGY_OK ? parse_footer(file, err) : rc;
+    /* The last bytes of a file that was cut short can pass for a postscript without the magic. */
+    bool has_magic = bg_proto_count(postscript, POSTSCRIPT_MAGIC) > 0;
+    BG_TRY(rc == BERGY_CORRUPT && !has_magic ? not_orc(err) : rc);
     *out = file;
     return BERGY_OK;
 done:
