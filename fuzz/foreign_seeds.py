@@ -1,4 +1,4 @@
-"""Writes ORC and Parquet seeds in the encodings, codecs and types that bergy reads and never writes."""
+"""Writes seeds in the formats, encodings, codecs and types that bergy reads and never writes."""
 
 import datetime
 import decimal
@@ -39,7 +39,7 @@ def write_orc(folder: Path) -> None:
         "u": (15, pa.array([b"u" * 16, None])),
         "li": (18, pa.array([[[True, None], []], None] * 9)),
     }
-    options = [
+    options: list[dict[str, Any]] = [
         {"file_version": "0.11"},
         {"dictionary_key_size_threshold": 1.0},
         *({"compression": codec} for codec in ("zlib", "snappy", "lz4", "zstd")),
