@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, ClassVar, Literal
 
 from bergy._model import Interned, Model
@@ -462,6 +463,7 @@ _BY_KIND: dict[str, Any] = {cls.kind: cls for cls in PrimitiveType.__subclasses_
 _BY_KIND[VariantType.kind] = VariantType
 
 
+@lru_cache(256)
 def _from_text(text: str) -> IcebergType:
     match = re.fullmatch(r"(\w+)(?:[(\[](.*)[)\]])?", text, re.DOTALL)
     if match is None or match[1] not in _BY_KIND:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from bergy._optional import need
@@ -50,14 +51,15 @@ def key(parts: Identifier) -> tuple[bytes, ...]:
     return tuple(map(folded, parts))
 
 
-def tokenized(text: str) -> list[Token]:
-    """Without the comments."""
+@lru_cache(2)
+def tokenized(text: str) -> Sequence[Token]:
+    """Without the comments. Several steps look at one text, and mostly leave it as it is."""
     data, tokens, done = text.encode(), [], 0
     for start, kind in need("duckdb").tokenize(text):
         if start >= done and kind.name != "comment" and (found := _TOKEN.match(data, start)):
             done = found.end()
             tokens.append(Token(start, done, found[0].decode()))
-    return tokens
+    return tuple(tokens)
 
 
 def words_at(tokens: Sequence[Token], index: int, count: int) -> list[str]:
