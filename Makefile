@@ -15,7 +15,8 @@ C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python tools)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
 .PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop serving soak bench lint format
-.PHONY: quick-lint tidy libraries engines install deb wheel wheel-test wheel-sources musl macos clean
+.PHONY: quick-lint tidy libraries engines installs install deb wheel wheel-test wheel-sources musl
+.PHONY: macos clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
 
@@ -82,6 +83,10 @@ interop: packages-interop all
 # The server under Apache's compatibility kit, in Chromium, as a pair, and for a million requests.
 serving: packages-interop packages-serving all
 	@PYTHON='$(PYTHON)' tests/interop/run serving -s $(ARGS)
+
+# pip builds and installs the package from a folder, a wheel and a git URL.
+installs: packages-interop all
+	@PYTHON='$(PYTHON)' tests/interop/run packages $(ARGS)
 
 # pandas, dlt and dagster-iceberg with bergy in PyIceberg's place.
 libraries: all
