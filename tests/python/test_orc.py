@@ -62,11 +62,22 @@ def storable(kind):
     return type(kind)(kind.text, kind.arrow, make)
 
 
+def has_struct_in_struct(kind):
+    inner = [kind.field(index).type for index in range(kind.num_fields)]
+    is_one = pa.types.is_struct(kind) and any(map(pa.types.is_struct, inner))
+    return is_one or any(map(has_struct_in_struct, inner))
+
+
+def writable_kind(rng):
+    """Under a null, pyarrow stores too many values for a struct in a struct, and misreads them."""
+    kind = random_kind(rng, list(map(storable, KINDS)))
+    return writable_kind(rng) if has_struct_in_struct(kind.arrow) else kind
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_files(bergy, seed):
     rng = random.Random(f"orc {seed}")
-    kinds = list(map(storable, KINDS))
-    columns = {f"c{i}": random_kind(rng, kinds) for i in range(rng.randint(3, 7))}
+    columns = {f"c{i}": writable_kind(rng) for i in range(rng.randint(3, 7))}
     table = random_rows(rng, columns, rng.choice([1, 300, 2500]))
     path = write(bergy, table, **random_options(rng))
     schema = ", ".join(["id long", *(f"{name} {kind.text}" for name, kind in columns.items())])
@@ -144,6 +155,18 @@ def test_a_first_nan_or_a_zero_byte_hides_no_row(bergy):
     bergy("add-files", "db.t", write(bergy, table, row_index_stride=2), "--create")
     for where, row in (("x > 5", 3), (r"s = E'a\x00a'", 2), (r"s = E'a\x00c'", 3)):
         assert scan(bergy, "db.t", "--where", where)["id"].to_pylist() == [row]
+
+
+def test_a_value_that_was_counted_under_a_null_matches_nothing(bergy):
+    kind = pa.struct({"b": pa.struct({"c": pa.int64()})})
+    bergy(
+        "add-files",
+        "db.t",
+        write(bergy, pa.table({"a": pa.array([{"b": None}], kind)})),
+        "--create",
+    )
+    assert bergy.count("db.t", "--where", "a.b.c IS NOT NULL") == 0
+    assert bergy.count("db.t", "--where", "a.b.c IS NULL") == 1
 
 
 def test_a_hive_folder_moves_over_in_two_commands(bergy):

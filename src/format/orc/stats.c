@@ -161,12 +161,14 @@ static void find_bounds(const struct orc_file *file, const struct orc_field *fie
     }
 }
 
+/* In a struct within a struct, pyarrow's writer also counts values that lie under a null. */
 int64_t orc_null_count(const struct orc_field *field, const struct orc_summary *summary)
 {
+    const struct orc_column *outer = field->column->parent->parent;
     struct bg_proto_field values;
-    bool is_known = bg_type_is_primitive(field->field->type) &&
-                    bg_proto_find(summary->message, NUMBER_OF_VALUES, &values) &&
-                    values.value <= summary->rows;
+    bool is_known =
+        bg_type_is_primitive(field->field->type) && (outer == NULL || outer->parent == NULL) &&
+        bg_proto_find(summary->message, NUMBER_OF_VALUES, &values) && values.value <= summary->rows;
     return is_known ? (int64_t)(summary->rows - values.value) : -1;
 }
 
