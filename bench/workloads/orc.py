@@ -15,14 +15,16 @@ def orc_lineitem(bench: Bench) -> Path:
     """In zlib, which is Hive's and Iceberg's default, and with dictionaries, as Java makes them."""
 
     def build(folder: Path) -> None:
+        import pyarrow as pa
         import pyarrow.parquet as pq
         from pyarrow import orc
 
         sources = tpch_lineitem(bench)
         table = create_table(folder, pq.read_schema(sources[0]), by="bergy")
+        plain = pa.schema(field.remove_metadata() for field in table.schema().as_arrow())
         paths = [folder / source.with_suffix(".orc").name for source in sources]
         for source, path in zip(sources, paths, strict=True):
-            rows = pq.read_table(source)
+            rows = pq.read_table(source).cast(plain)
             orc.write_table(rows, path, compression="zlib", dictionary_key_size_threshold=0.8)
         table.add_files(list(map(str, paths)))
 
