@@ -240,9 +240,20 @@ static bergy_status check_operands(struct cli *cli)
     return BERGY_OK;
 }
 
+// SQL whose first line is a comment. A flag has several lines only as --name=VALUE.
+static bool starts_with_comment(const char *arg)
+{
+    if (strncmp(arg, "--", 2) != 0 || strchr(arg, '\n') == NULL) {
+        return false;
+    }
+    const char *name = arg + 2;
+    return !islower((unsigned char)*name) || name[strcspn(name, "= \t\n")] != '=';
+}
+
 static bool looks_like_flag(const char *arg)
 {
-    return arg[0] == '-' && arg[1] != '\0' && arg[1] != '=' && !isdigit((unsigned char)arg[1]);
+    return arg[0] == '-' && arg[1] != '\0' && arg[1] != '=' && !isdigit((unsigned char)arg[1]) &&
+           !starts_with_comment(arg);
 }
 
 bergy_status parse_arguments(struct cli *cli, int argc, char **argv)

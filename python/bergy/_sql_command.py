@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 
 from bergy import _core, resources
 from bergy._optional import need
-from bergy._sql.tokens import folded, quoted
+from bergy._sql.tokens import folded, literal, quoted
 from bergy.catalog import Catalog
 from bergy.exceptions import UnsupportedError, ValidationError
 
@@ -58,6 +58,41 @@ def _is_misfit(kind: Any) -> bool:
     return kind.id in _AS_TEXT or any(_is_misfit(it) for _, it in inner if hasattr(it, "id"))
 
 
+def _infinity_tests(value: str, kind: Any) -> list[str]:
+    """Conditions, of which one holds if the value has an infinite date or timestamp in it."""
+    if kind.id == "date" or kind.id.startswith("timestamp"):
+        return [f"isinf({value})"]
+    if kind.id == "struct":
+        fields = (
+            (f"struct_extract_at({value}, {n})", it) for n, (_, it) in enumerate(kind.children, 1)
+        )
+        return [test for field in fields for test in _infinity_tests(*field)]
+    if kind.id == "map":
+        lists = [f"map_keys({value})", f"map_values({value})"]
+    elif kind.id in ("list", "array"):
+        lists = [value]
+    else:
+        return []
+    return [
+        f"list_contains(list_transform({items}, lambda item: {test}), true)"
+        for items, (_, inner) in zip(lists, kind.children, strict=False)
+        for test in _infinity_tests("item", inner)
+    ]
+
+
+def _fitting(value: str, kind: Any, name: str) -> str:
+    if _is_misfit(kind):
+        return f"{value}::VARCHAR"
+    # In Arrow an infinity is the largest number, which would be written as a date like any other.
+    if tests := _infinity_tests(value, kind):
+        refusal = f"column '{name}' has an infinite date or timestamp: cast it to VARCHAR"
+        # The CASE gives an index and not the value, since DuckDB 1 has no CASE for arrays.
+        return (
+            f"[{value}][CASE WHEN {' OR '.join(tests)} THEN error({literal(refusal)}) ELSE 1 END]"
+        )
+    return value
+
+
 def _writable(relation: Any) -> Any:
     """With no name twice, as in `a, a_1`, and only types that a file can hold."""
     taken, columns = set(), []
@@ -66,7 +101,7 @@ def _writable(relation: Any) -> Any:
         while folded(name) in taken:
             name = f"{given}_{(repeat := repeat + 1)}"
         taken.add(folded(name))
-        columns.append(f"#{position}{'::VARCHAR' if _is_misfit(kind) else ''} AS {quoted(name)}")
+        columns.append(f"{_fitting(f'#{position}', kind, name)} AS {quoted(name)}")
     return relation.project(", ".join(columns))
 
 

@@ -77,6 +77,29 @@ def test_types_that_no_file_holds(bergy, env):
     assert (row["t"], row["v"]) == ("01:02:03.123456789", "7") and "a" in row["r"]
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        "'{}'::DATE",
+        "'{}'::TIMESTAMP_NS",
+        "'{}'::TIMESTAMPTZ",
+        "[[NULL, '{}'::DATE]]::DATE[2][]",
+        "['{}']::DATE[1]",
+        "struct_pack(a := 1, b := MAP([1], ['{}'::TIMESTAMP]))",
+    ],
+)
+def test_an_infinity_is_not_written_as_a_date(bergy, env, value):
+    message = bergy.fails("sql", f'SELECT {value.format("-infinity")} AS "it\'s"', env=env)
+    assert "'it's' has an infinite date or timestamp: cast it to VARCHAR" in message
+    assert "2026-01-3" in bergy("sql", f"SELECT {value.format('2026-01-31')}", env=env).stdout
+
+
+@pytest.mark.parametrize("comment", ["-- Totals", "--totals", "-- a=b", "--=====", "-----", "--"])
+def test_a_query_may_start_with_a_comment(bergy, env, comment):
+    query, flag = f"{comment}\r\nSELECT 1 AS a", "--set=note=two\nlines"
+    assert bergy("sql", query, flag, env=env).stdout == "a\n1\n"
+
+
 def test_a_query_in_another_encoding(bergy, env):
     assert "not UTF-8" in bergy.fails("sql", os.fsdecode("SELECT 'é'".encode("latin-1")), env=env)
 
