@@ -76,6 +76,7 @@ static bergy_status read_run(const struct bg_span *spans, size_t count, bergy_er
 
     BG_TRY(bg_read_range(spans[0].window->input, spans[0].window->tail, spans[0].start,
                          spans[count - 1].end - spans[0].start, &bytes, err));
+    BG_TRY(bg_allocated(bytes.data, err));
     for (const struct bg_span *span = spans; span < spans + count; span++) {
         struct bg_str rest = bg_str_from(bg_buf_view(&bytes), span->start - spans[0].start);
         bg_buf_append(&span->window->bytes, rest.data, span->end - span->start);
