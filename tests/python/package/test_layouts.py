@@ -85,6 +85,27 @@ def test_narrow_columns(catalog, dictionary_bytes):
     assert scan.to_pandas()["note"].dtype == "category"
 
 
+@pytest.mark.parametrize("other", ["default", "large", "views"])
+@pytest.mark.parametrize("a, b", [("a", "b"), (b"a", b"b")])
+def test_pandas_groups_the_repeats_of_a_loose_dictionary(catalog, other, a, b):
+    rows = pa.table({"n": [1, 2, 3, 4], "key": [a, b, None, a]})
+    plain = {"write.parquet.dict-size-bytes": 1}
+    table = catalog.create_table("db.t", rows.schema, properties=plain)
+    table.append(rows)
+    scan = table.scan(layout=("loose_dictionaries", other))
+    assert scan.to_arrow()["key"].chunk(0).dictionary.to_pylist().count(a) == 2
+    in_dask = scan.to_dask().compute(scheduler="sync")
+    for frame in (scan.to_pandas(), scan.plan_files()[0].to_pandas(), in_dask):
+        assert frame.groupby("key", observed=True)["n"].sum().to_dict() == {a: 5, b: 2}
+
+
+def test_dask_makes_no_group_of_a_value_that_the_filter_left_out(catalog):
+    table = catalog.create_table("db.t", "n long, key string")
+    table.append(pa.table({"n": range(300), "key": ["a", "b", "c"] * 100}))
+    frame = table.scan("key != 'b'", layout="dictionaries").to_dask().compute(scheduler="sync")
+    assert frame.groupby("key").size().to_dict() == {"a": 100, "c": 100}
+
+
 @pytest.mark.parametrize("stored", [10**15, -(10**15), 2**63 - 1, -(2**63)])
 def test_a_stored_decimal_that_does_not_fit_is_refused(catalog, tmp_path, stored):
     """pyarrow writes what an array holds, without a look at its precision."""
