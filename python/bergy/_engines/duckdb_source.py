@@ -26,8 +26,7 @@ class ScanSource(ArrowScanSource):
     schema_is_stable = True
 
     def __init__(self, scan: Scan) -> None:
-        # DuckDB computes on both as they are.
-        self._scan = scan.update(layout=("loose_dictionaries", "decimal64"))
+        self._scan = scan._narrowest()
         self._schema = scan.projection()
         super().__init__(self._scan)
 

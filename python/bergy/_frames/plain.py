@@ -7,33 +7,14 @@ from bergy._optional import need
 pa = need("pyarrow")
 pd = need("pandas")
 
-_TEXT_AND_BYTES = (pa.string(), pa.binary(), pa.large_string(), pa.large_binary())
-
 
 def _nullable(kind: Any) -> Any:
     sign = "U" if pa.types.is_unsigned_integer(kind) else ""
     return pd.api.types.pandas_dtype(f"{sign}Int{kind.bit_width}")
 
 
-def _distinct(chunk: Any) -> Any:
-    coded = chunk.dictionary.dictionary_encode()
-    if len(coded.dictionary) == len(chunk.dictionary):
-        return chunk
-    return pa.DictionaryArray.from_arrays(coded.indices.take(chunk.indices), coded.dictionary)
-
-
-def _without_loose_dictionaries(rows: Any) -> Any:
-    """pandas refuses a category that is there twice."""
-    for position, field in enumerate(rows.schema):
-        if pa.types.is_dictionary(field.type) and field.type.value_type in _TEXT_AND_BYTES:
-            chunks = [_distinct(chunk) for chunk in rows.column(position).chunks]
-            rows = rows.set_column(position, field, pa.chunked_array(chunks, field.type))
-    return rows
-
-
 def to_frame(rows: Any, **options: Any) -> Any:
     """As `rows.to_pandas`, except that integers beside nulls stay integers."""
-    rows = _without_loose_dictionaries(rows)
     if "types_mapper" in options or "integer_object_nulls" in options:
         return rows.to_pandas(**options)
     gapped = [
@@ -63,7 +44,7 @@ def _steady_dtype(field: Any) -> Any:
 
 def to_steady_frame(rows: Any) -> Any:
     """Dtypes follow from the schema alone, and none is `object`, which Dask turns into text."""
-    # pandas would make a group of each entry of a dictionary, also a repeated or an unused one.
+    # pandas would make a group of each entry of a dictionary, also one that no row has.
     plain = [
         field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
         for field in rows.schema

@@ -31,19 +31,20 @@ __all__ = ["DataScan", "IncrementalAppendScan", "Layout", "ScanReport"]
 
 NO_SNAPSHOT = -1
 _PARTITION_BYTES = 64 << 20
-LayoutName = Literal["default", "large", "views", "dictionaries", "loose_dictionaries", "decimal64"]
+LayoutName = Literal["default", "large", "views", "dictionaries", "decimal64"]
 Layout = LayoutName | Sequence[LayoutName]
+# Such a dictionary may hold a value twice. DuckDB allows for that, but pyarrow and pandas do not.
+_LOOSE_DICTIONARIES: Any = "_loose_dictionaries"
 # As in bergy_layout.
-_LAYOUTS = dict(zip(get_args(LayoutName), (0, 1, 2, 4, 8, 16), strict=True))
+_LAYOUTS = dict(zip((*get_args(LayoutName), _LOOSE_DICTIONARIES), (0, 1, 2, 4, 16, 8), strict=True))
 
 
 def _layout_number(layout: Layout) -> int:
     names = set(as_tuple(layout))
     if unknown := names - _LAYOUTS.keys():
-        raise ValueError(f"the layout {unknown.pop()!r} is none of {tuple(_LAYOUTS)}")
-    for rivals in ({"large", "views"}, {"dictionaries", "loose_dictionaries"}):
-        if rivals <= names:
-            raise ValueError(f"a layout cannot be both {' and '.join(sorted(rivals))}")
+        raise ValueError(f"the layout {unknown.pop()!r} is none of {get_args(LayoutName)}")
+    if {"large", "views"} <= names:
+        raise ValueError("a layout cannot be both large and views")
     return sum(_LAYOUTS[name] for name in names)
 
 
@@ -267,6 +268,10 @@ class DataScan(RowSource):
         if partition_bytes <= 0:
             raise ValueError("partition_bytes must be above 0")
         return for_workers(self._table.io, storage_options)
+
+    def _narrowest(self) -> Self:
+        """In the layout that is quickest to make, and that DuckDB computes on as it is."""
+        return self.update(layout=(_LOOSE_DICTIONARIES, "decimal64"))
 
     def _size(self) -> tuple[int, int]:
         """Its files, and their rows before any is filtered or deleted."""

@@ -35,7 +35,7 @@ KINDS = [
         for digits in (3, 18, 19)
     ),
 ]
-NARROW = [("dictionaries", "decimal64"), ("loose_dictionaries", "views"), ("decimal64", "large")]
+NARROW = [("dictionaries", "decimal64"), ("_loose_dictionaries", "views"), ("decimal64", "large")]
 
 
 def valid(rows):
@@ -87,13 +87,13 @@ def test_narrow_columns(catalog, dictionary_bytes):
 
 @pytest.mark.parametrize("other", ["default", "large", "views"])
 @pytest.mark.parametrize("a, b", [("a", "b"), (b"a", b"b")])
-def test_pandas_groups_the_repeats_of_a_loose_dictionary(catalog, other, a, b):
+def test_a_value_that_a_file_repeats_is_one_group(catalog, other, a, b):
     rows = pa.table({"n": [1, 2, 3, 4], "key": [a, b, None, a]})
     plain = {"write.parquet.dict-size-bytes": 1}
     table = catalog.create_table("db.t", rows.schema, properties=plain)
     table.append(rows)
-    scan = table.scan(layout=("loose_dictionaries", other))
-    assert scan.to_arrow()["key"].chunk(0).dictionary.to_pylist().count(a) == 2
+    scan = table.scan(layout=("dictionaries", other))
+    assert len(scan.to_arrow().group_by("key").aggregate([])) == 3
     in_dask = scan.to_dask().compute(scheduler="sync")
     for frame in (scan.to_pandas(), scan.plan_files()[0].to_pandas(), in_dask):
         assert frame.groupby("key", observed=True)["n"].sum().to_dict() == {a: 5, b: 2}
