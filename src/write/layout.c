@@ -31,6 +31,10 @@ bergy_status bg_check_writable(const struct bg_metadata *table, const struct bg_
     return BERGY_OK;
 }
 
+/*
+ * The property is only a default, and each file's entry names its own format. So a table that
+ * prefers one that is not written here gets the usual one, which its other engines read as well.
+ */
 static bergy_status choose_format(bergy_properties properties, enum bg_content content,
                                   enum bg_file_format *out, bergy_error *err)
 {
@@ -39,19 +43,13 @@ static bergy_status choose_format(bergy_properties properties, enum bg_content c
         key = "write.format.default";
     }
     const char *name = bg_property_text(properties, key, bg_formats[BG_FORMAT_DEFAULT].name);
-    if (bg_format_named(bg_str_c(name), out) && bg_formats[*out].write != NULL) {
-        return BERGY_OK;
+    if (!bg_format_named(bg_str_c(name), out) || bg_formats[*out].read == NULL) {
+        return bg_fail(err, BERGY_UNSUPPORTED,
+                       "%s is '%s', which is no format of rows: set it to %s", key, name,
+                       bg_formats[BG_FORMAT_DEFAULT].name);
     }
-    const char *separator = "";
-    bg_error_set(err, BERGY_UNSUPPORTED, "%s is '%s', but only ", key, name);
-    for (size_t i = 0; i < BG_FORMAT_COUNT; i++) {
-        if (bg_formats[i].write != NULL) {
-            bg_error_append(err, "%s%s", separator, bg_formats[i].name);
-            separator = " and ";
-        }
-    }
-    bg_error_append(err, " can be written");
-    return BERGY_UNSUPPORTED;
+    *out = bg_formats[*out].write != NULL ? *out : BG_FORMAT_DEFAULT;
+    return BERGY_OK;
 }
 
 /* Lets each `write.delete.FORMAT.*` override its `write.FORMAT.*`. */

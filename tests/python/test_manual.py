@@ -57,7 +57,8 @@ GIVEN = {
         CATALOG + "from datetime import timedelta\ntable = catalog.load_table('sales.orders')\n",
     ),
     "maintenance.md": (
-        f"{ORDERS}\nbergy create table sales.staging --schema 'id int'",
+        f"{ORDERS}\nbergy create table sales.staging --schema 'id int'\n"
+        f"mkdir -p hive/archive\ncp '{ROOT}/tests/format/orc/sample.orc' hive/archive/000000_0",
         CATALOG + "import dask\nfrom datetime import timedelta\n"
         "table = catalog.load_table('sales.orders')\n",
     ),

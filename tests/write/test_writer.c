@@ -324,8 +324,8 @@ static void what_cannot_be_written_is_refused_by_name(void **state)
     end(&write);
 
     write = (struct write){ .table = TABLE("x int",
-                                           .properties = { { "write.format.default", "orc" } }) };
-    assert_fails(run(&write), BERGY_UNSUPPORTED, "write.format.default is 'orc'");
+                                           .properties = { { "write.format.default", "csv" } }) };
+    assert_fails(run(&write), BERGY_UNSUPPORTED, "write.format.default is 'csv'");
     end(&write);
 }
 

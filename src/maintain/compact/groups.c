@@ -8,7 +8,8 @@
 #include "table/snapshot/dead_deletes.h"
 
 static const char *const reason_texts[] = {
-    "", "requested", "small files", "large files", "deleted rows", "overlap", "old partition spec"
+    "",        "requested", "small files",       "large files", "deleted rows",
+    "overlap", "ORC files", "old partition spec"
 };
 
 static uint64_t rounded(double number)

@@ -27,6 +27,9 @@ static enum bg_reason usual_reason(const bergy_compaction *plan, const struct bg
     if (bg_is_of_old_spec(plan, task->file)) {
         return BG_REASON_OLD_SPEC;
     }
+    if (task->file->format == BG_FORMAT_ORC) {
+        return BG_REASON_ORC;
+    }
     if (overlap >= options->min_overlap) {
         return BG_REASON_OVERLAP;
     }

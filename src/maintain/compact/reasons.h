@@ -12,6 +12,7 @@ enum bg_reason {
     BG_REASON_LARGE,
     BG_REASON_DELETES,
     BG_REASON_OVERLAP,
+    BG_REASON_ORC,
     BG_REASON_OLD_SPEC
 };
 

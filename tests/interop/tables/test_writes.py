@@ -221,6 +221,6 @@ def test_avro_data_and_delete_files_of_spark(t, mode):
     formats = t.spark.query(f"SELECT DISTINCT file_format FROM {t}.files")
     assert {row["file_format"] for row in formats} - {"PUFFIN"} == {"AVRO"}
     t.check(["bergy"])
-    t.bergy.run("properties", "set", t, "write.format.default=parquet", f"write.delete.mode={mode}")
+    t.bergy.run("properties", "set", t, f"write.delete.mode={mode}")
     t.delete(3, 8)
     t.check(["bergy", "spark"])
