@@ -8,6 +8,7 @@
 #include "column/build.h"
 #include "column/cast_values.h"
 #include "column/validate.h"
+#include "schema/name_mapping.h"
 
 #define MISSING SIZE_MAX
 
@@ -47,7 +48,10 @@ static bergy_status refuse_extra(const struct step *step, const char *name, berg
     }
     bg_error_set(err, BERGY_INVALID, "the table has no column '%s%s%s'", step->path,
                  separator(step), name);
-    if (nearest.best != NULL) {
+    if (strcmp(name, BG_HIVES_FIRST_COLUMN) == 0) {
+        bg_error_append(err, "; " BG_HIVES_NAMES ": list them in %s, where %s renames one",
+                        bg_hint(BG_HINT_COLUMNS).text, bg_hint(BG_HINT_COLUMN_RENAME).text);
+    } else if (nearest.best != NULL) {
         bg_error_append(err, "; did you mean '%s'?", nearest.best);
     } else {
         bg_error_append(err, "; add it to the table first (%s)",

@@ -7,6 +7,12 @@
 
 #define BG_NAME_MAPPING_PROPERTY "schema.name-mapping.default"
 
+/* Hive once kept the names of an ORC file's columns only in its metastore. */
+#define BG_HIVES_FIRST_COLUMN "_col0"
+#define BG_HIVES_NAMES "an old Hive file calls its columns _col0, _col1 and so on"
+#define BG_MAP_HIVES_NAMES                                                                         \
+    "add each of those to its column's names in the table's " BG_NAME_MAPPING_PROPERTY
+
 /* A mapped field. The root has only children. */
 struct bg_name_mapping {
     int32_t field_id; /* May be BG_NO_FIELD_ID. */

@@ -101,6 +101,11 @@ static bergy_status find_id(struct bg_candidate *file, const struct parent *pare
     } else if (mapped != NULL) {
         *out = mapped->field_id;
     }
+    if (*out == BG_NO_FIELD_ID && strcmp(field->name, BG_HIVES_FIRST_COLUMN) == 0) {
+        return bg_fail(err, BERGY_INVALID,
+                       BG_HIVES_NAMES ": let the files make a new table and then rename its "
+                                      "columns, or " BG_MAP_HIVES_NAMES);
+    }
     return *out != BG_NO_FIELD_ID
                ? BERGY_OK
                : bg_fail(err, BERGY_INVALID, "the table has no column '%s'", field->name);

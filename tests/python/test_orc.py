@@ -1,8 +1,10 @@
 """ORC files that pyarrow wrote: loaded, imported, filtered, changed and compacted."""
 
 import datetime as dt
+import json
 import random
 import shutil
+import zlib
 import zoneinfo
 from decimal import Decimal
 
@@ -178,9 +180,57 @@ def test_a_hive_folder_moves_over_in_two_commands(bergy):
     assert_same_rows(scan(bergy, "db.loaded"), expected)
     bergy("add-files", "db.t", "hive", "--create")
     assert_same_rows(scan(bergy, "db.t"), expected)
-    bergy("compact", "run", "db.t", "--rewrite-all")
+    bergy("compact", "run", "db.t")
     shutil.rmtree(bergy.folder / "hive")
     assert_same_rows(scan(bergy, "db.t"), expected)
+
+
+def test_only_a_full_compaction_rewrites_files_of_a_good_size(bergy):
+    path = write(bergy, pa.table({"id": random.Random(0).sample(range(10**9), 5000)}))
+    properties = [f"write.target-file-size-bytes={path.stat().st_size}", "write.format.default=orc"]
+    bergy("add-files", "db.t", path, "--create", *(f"--property={pair}" for pair in properties))
+    assert bergy.json("compact", "analyze", "db.t", "--tiered") == []
+    assert [group["reason"] for group in bergy.json("compact", "analyze", "db.t")] == ["ORC files"]
+    bergy("compact", "run", "db.t")
+    assert {file["format"] for file in bergy.json("files", "db.t")} == {"parquet"}
+    assert_same_rows(scan(bergy, "db.t"), orc.read_table(path))
+
+
+def test_hives_numbered_columns_are_named_or_refused(bergy):
+    path = write(bergy, pa.table({"_col0": [1], "_col1": ["a"]}))
+    bergy("create", "namespace", "db")
+    bergy("create", "table", "db.t", "--schema", "id long, name string")
+    assert "list them in --columns" in bergy.fails("append", "db.t", path)
+    bergy("append", "db.t", path, "--columns", "_col0 as id, _col1 as name")
+    assert "schema.name-mapping.default" in bergy.fails("add-files", "db.t", path)
+
+    def map_names(*names):
+        fields = [{"field-id": n + 1, "names": [name]} for n, name in enumerate(names)]
+        bergy("properties", "set", "db.t", f"schema.name-mapping.default={json.dumps(fields)}")
+
+    map_names("_col0", "_col1")
+    bergy("add-files", "db.t", path)
+    assert_same_rows(scan(bergy, "db.t"), [(1, "a")] * 2)
+    # As another engine's import leaves it. A compaction would write nothing but nulls.
+    map_names("id", "name")
+    assert "_col0" in bergy.fails("compact", "run", "db.t")
+
+
+def test_a_footer_cannot_claim_memory_for_what_the_file_lacks(bergy):
+    empty_struct, empty_stripe = b"\x22\x02\x08\x0c", b"\x1a\x00"
+    for footer, words in (
+        (empty_struct * 1_000_001, "more than 1,000,000 types"),
+        (empty_struct + empty_stripe * 1_000_000, "more stripes than the file has bytes"),
+    ):
+        chunk = zlib.compress(footer)[2:-4]
+        stored = (2 * len(chunk)).to_bytes(3, "little") + chunk
+        length = bytes([len(stored) & 127 | 128, len(stored) >> 7])
+        # The footer's length, zlib, chunks of 4 MiB, and the magic.
+        postscript = b"\x08" + length + b"\x10\x01\x18\x80\x80\x80\x02\x82\xf4\x03\x03ORC"
+        (bergy.folder / "a.orc").write_bytes(
+            b"ORC" + stored + postscript + bytes([len(postscript)])
+        )
+        assert words in bergy.fails("append", "db.t", "a.orc", "--create")
 
 
 def with_id(name, kind, field_id):

@@ -48,7 +48,7 @@ static void open_values(struct orc_decoder *decoder, const struct orc_entry *ent
     }
     if (column->kind == ORC_DECIMAL) {
         open_runs(plan, entry, ORC_SECONDARY, ORC_SIGNED, &decoder->second);
-    } else if (bg_type_is_timestamp(stored)) {
+    } else if (orc_is_timestamp(column)) {
         open_runs(plan, entry, ORC_SECONDARY, ORC_UNSIGNED, &decoder->second);
     } else if (bg_type_has_offsets(stored) || column->kind == ORC_BINARY) {
         open_runs(plan, entry, ORC_LENGTH, ORC_UNSIGNED, &decoder->second);

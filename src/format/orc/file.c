@@ -160,11 +160,15 @@ static bool parse_stripe(const struct orc_file *file, struct bg_str message, uin
 
 static bergy_status list_stripes(struct orc_file *file, struct bg_str footer, bergy_error *err)
 {
-    struct orc_stripe *stripes =
-        BG_ARENA_ARRAY(&file->arena, struct orc_stripe, bg_proto_count(footer, FOOTER_STRIPES));
+    size_t count = bg_proto_count(footer, FOOTER_STRIPES);
     struct bg_proto_field field;
     uint64_t end = MAGIC_BYTES;
 
+    /* A compressed footer can list millions in a few bytes. */
+    if (count > file->metadata_offset) {
+        return bg_fail(err, BERGY_CORRUPT, "its footer lists more stripes than the file has bytes");
+    }
+    struct orc_stripe *stripes = BG_ARENA_ARRAY(&file->arena, struct orc_stripe, count);
     if (stripes == NULL) {
         return bg_no_memory(err);
     }

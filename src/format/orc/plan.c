@@ -15,12 +15,13 @@ static bool can_read_as(const struct orc_column *column, const struct bg_type *t
     const struct bg_type *from = column->field->type;
 
     if (bg_type_is_timestamp(to)) {
-        return bg_type_is_timestamp(from) ||
+        return orc_is_timestamp(column) || from->kind == to->kind ||
                (from->kind == BERGY_KIND_DATE && !bg_type_has_zone(to));
     }
     switch (to->kind) {
     case BERGY_KIND_LONG:
-        return from->kind == BERGY_KIND_INT || from->kind == BERGY_KIND_LONG;
+        return from->kind == BERGY_KIND_INT ||
+               (column->kind == ORC_LONG && from->kind != BERGY_KIND_TIME);
     case BERGY_KIND_TIME:
         return column->kind == ORC_LONG;
     case BERGY_KIND_DOUBLE:
@@ -39,6 +40,42 @@ static bool can_read_as(const struct orc_column *column, const struct bg_type *t
         return from->rep == to->rep && !column->is_foreign &&
                (from->kind == to->kind || to->kind == BERGY_KIND_VARIANT);
     }
+}
+
+/* Java takes fewer kinds for a type than can_read_as, and fails every scan that meets another. */
+static bool java_reads_as(const struct orc_column *column, const struct bg_type *to)
+{
+    if (bg_type_is_timestamp(to)) {
+        return orc_is_timestamp(column);
+    }
+    if (to->kind == BERGY_KIND_LONG) {
+        return column->kind == ORC_INT || column->kind == ORC_LONG;
+    }
+    return to->rep != BG_REP_BYTES ||
+           (to->kind == BERGY_KIND_STRING) == (column->field->type->kind == BERGY_KIND_STRING);
+}
+
+static bergy_status check_type(const struct orc_column *column, const struct bg_type *to,
+                               enum orc_purpose purpose, bergy_error *err)
+{
+    const struct bg_type *from = column->field->type;
+    /* A load refuses this too, so it is no use to advise one. */
+    bool changes_zone = bg_type_has_zone(from) != bg_type_has_zone(to);
+
+    if (!can_read_as(column, to) || (purpose == ORC_FOR_IMPORT && changes_zone)) {
+        bg_error_set(err, BERGY_INVALID, "it holds %s, which cannot be read as %s",
+                     column->is_foreign ? "a union" : bg_type_label(from).text,
+                     bg_type_label(to).text);
+    } else if (purpose == ORC_FOR_IMPORT && !java_reads_as(column, to)) {
+        bg_error_set(err, BERGY_INVALID,
+                     "it is stored in a way that other engines do not read as %s; append the file "
+                     "instead",
+                     bg_type_label(to).text);
+    } else {
+        return BERGY_OK;
+    }
+    orc_column_blame(column, err);
+    return BERGY_INVALID;
 }
 
 static const struct bg_name_mapping *mapping_of(const struct bg_name_mapping *parent,
@@ -155,15 +192,25 @@ static bergy_status plan_field(struct planner *planner, const struct orc_column 
     if (column == NULL) {
         return plan_absent(planner, out, err);
     }
-    if (!can_read_as(column, field->type)) {
-        bg_error_set(err, BERGY_INVALID, "it holds %s, which cannot be read as %s",
-                     column->is_foreign ? "a union" : bg_type_label(column->field->type).text,
-                     bg_type_label(field->type).text);
-        orc_column_blame(column, err);
-        return BERGY_INVALID;
-    }
+    bergy_status rc = check_type(column, field->type, planner->plan->purpose, err);
     out->column = column;
-    return bg_type_is_primitive(field->type) ? BERGY_OK : plan_children(planner, mapping, out, err);
+    return rc != BERGY_OK || bg_type_is_primitive(field->type)
+               ? rc
+               : plan_children(planner, mapping, out, err);
+}
+
+/* Every column of such a file would read as null, and a compaction would make that last. */
+static bergy_status check_names(const struct orc_file *file, const struct bg_name_mapping *mapping,
+                                bergy_error *err)
+{
+    const struct orc_column *root = file->types.root;
+    bool is_lost = mapping != NULL && !file->types.has_field_ids && root->child_count > 0 &&
+                   strcmp(root->children[0].field->name, BG_HIVES_FIRST_COLUMN) == 0;
+
+    for (size_t i = 0; is_lost && i < root->child_count; i++) {
+        is_lost = mapping_of(mapping, &root->children[i]) == NULL;
+    }
+    return is_lost ? bg_fail(err, BERGY_INVALID, BG_HIVES_NAMES ": " BG_MAP_HIVES_NAMES) : BERGY_OK;
 }
 
 bergy_status orc_plan_build(const struct orc_file *file, const struct bg_read_request *request,
@@ -179,6 +226,7 @@ bergy_status orc_plan_build(const struct orc_file *file, const struct bg_read_re
     *planner.plan =
         (struct orc_plan){ file, purpose, .root = { .field = root, .column = file->types.root },
                            .field_count = 1 };
+    BG_TRY(check_names(file, request->name_mapping, err));
     BG_TRY(plan_children(&planner, request->name_mapping, &planner.plan->root, err));
     *out = planner.plan;
 done:

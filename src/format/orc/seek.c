@@ -160,7 +160,7 @@ static bergy_status skip_own(struct orc_decoder *decoder, uint64_t *count, struc
     bergy_status rc;
 
     BG_TRY(count_present(decoder, count, work, err));
-    if (column->kind == ORC_DECIMAL || bg_type_is_timestamp(stored)) {
+    if (column->kind == ORC_DECIMAL || orc_is_timestamp(column)) {
         BG_TRY(orc_runs_skip(&decoder->second, *count, &work->codecs, err));
     } else if (decoder->second.stream.file != NULL && !decoder->has_dictionary) {
         BG_TRY(sum_lengths(decoder, count, work, err));

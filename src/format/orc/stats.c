@@ -154,8 +154,7 @@ static void find_bounds(const struct orc_file *file, const struct orc_field *fie
         struct bg_str message = bg_proto_get(all, DECIMALS).bytes;
         out->has_lower = find_decimal(message, MINIMUM, type, &out->lower.d);
         out->has_upper = find_decimal(message, MAXIMUM, type, &out->upper.d);
-    } else if (bg_type_is_timestamp(field->column->field->type) &&
-               file->writer_version >= VERSION_OF_UTC) {
+    } else if (orc_is_timestamp(field->column) && file->writer_version >= VERSION_OF_UTC) {
         bound_timestamps(bg_proto_get(all, TIMESTAMPS).bytes, type,
                          summary->is_utc || kind == ORC_TIMESTAMP_INSTANT, out);
     }

@@ -78,6 +78,26 @@ static bergy_status check_text(const struct bg_column *out, size_t count, bergy_
     return BERGY_OK;
 }
 
+/* The spaces that fill a char to its length are no part of its value, in Hive or in Java. */
+static void drop_padding(struct bg_column *out, size_t count)
+{
+    int32_t *offsets = BG_BUF_ITEMS(&out->offsets, int32_t) + out->length;
+    uint8_t *bytes = out->values.data;
+    int32_t start = offsets[0];
+
+    for (size_t i = 0; i < count; i++) {
+        int32_t next = offsets[i + 1];
+        int32_t end = next;
+        while (end > start && bytes[end - 1] == ' ') {
+            end--;
+        }
+        memmove(bytes + offsets[i], bytes + start, (size_t)(end - start));
+        offsets[i + 1] = offsets[i] + (end - start);
+        start = next;
+    }
+    out->values.len = (size_t)offsets[count];
+}
+
 static bergy_status append_direct(struct orc_decoder *decoder, struct orc_stream *bytes,
                                   const struct orc_block *block, struct orc_work *work,
                                   struct bg_column *out, bergy_error *err)
@@ -88,6 +108,9 @@ static bergy_status append_direct(struct orc_decoder *decoder, struct orc_stream
     BG_TRY(orc_append_offsets(decoder, block, 1, work, out, &total, err));
     BG_TRY(reserve(block, total, work->byte_limit, &out->values, err));
     BG_TRY(orc_stream_read(bytes, total, &work->codecs, &out->values, err));
+    if (decoder->field->column->kind == ORC_CHAR) {
+        drop_padding(out, block->slots);
+    }
     rc = check_text(out, block->slots, err);
 done:
     return rc;

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "encoding/protobuf.h"
 
+#define MAX_TYPES 1000000
 #define MAX_PRECISION 38
 #define UNSTATED_SCALE 10 /* What the Java library gives a decimal of Hive 0.11. */
 
@@ -69,6 +70,16 @@ static int32_t number_attribute(struct bg_str message, const char *key)
                : -1;
 }
 
+/* Spark stores a timestamp without a zone as its microseconds since 1970. */
+static const struct bg_type *long_type(struct bg_str message)
+{
+    if (bg_str_is(attribute(message, "spark.sql.catalyst.type"), "timestamp_ntz")) {
+        return bg_type_of(BERGY_KIND_TIMESTAMP);
+    }
+    return bg_type_of(bg_str_is(attribute(message, "iceberg.long-type"), "TIME") ? BERGY_KIND_TIME
+                                                                                 : BERGY_KIND_LONG);
+}
+
 static const struct bg_type *binary_type(struct bg_str message, struct bg_arena *arena)
 {
     struct bg_str meant = attribute(message, "iceberg.binary-type");
@@ -116,9 +127,7 @@ static const struct bg_type *primitive_type(struct bg_str message, enum orc_kind
     };
     switch (kind) {
     case ORC_LONG:
-        return bg_type_of(bg_str_is(attribute(message, "iceberg.long-type"), "TIME")
-                              ? BERGY_KIND_TIME
-                              : BERGY_KIND_LONG);
+        return long_type(message);
     case ORC_BINARY:
         return binary_type(message, arena);
     case ORC_TIMESTAMP:
@@ -262,6 +271,9 @@ bergy_status orc_types_parse(struct bg_str footer, struct bg_arena *arena, struc
 
     *out = (struct orc_types){ .root = BG_ARENA_NEW(arena, struct orc_column) };
     BG_TRY(bg_allocated(field != NULL ? out->root : NULL, err));
+    if (parser.total > MAX_TYPES) {
+        return bg_fail(err, BERGY_LIMIT, "it has more than 1,000,000 types");
+    }
     field->name = "";
     out->root->field = field;
     BG_TRY(parse_column(&parser, out->root, 0, err));

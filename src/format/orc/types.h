@@ -43,6 +43,12 @@ struct orc_column {
     struct bg_str statistics; /* Of the whole file: a ColumnStatistics message. */
 };
 
+/* Whether it is stored as seconds and nanoseconds. A long may have a timestamp's type too. */
+static inline bool orc_is_timestamp(const struct orc_column *column)
+{
+    return column->kind == ORC_TIMESTAMP || column->kind == ORC_TIMESTAMP_INSTANT;
+}
+
 struct orc_types {
     struct orc_column *root; /* A struct. */
     size_t count;

@@ -1,5 +1,6 @@
 /* A whole file as one source: its stripes in turn, with each batch's columns in parallel. */
 #include "base/alloc.h"
+#include "base/calendar.h"
 #include "format/orc/read.h"
 #include "format/orc/reader.h"
 
@@ -75,7 +76,7 @@ static bergy_status find_nanos(struct whole_file *whole, const struct orc_column
     for (size_t i = 0; bg_type_is_nested(field->type) && i < column->child_count; i++) {
         BG_TRY(find_nanos(whole, &column->children[i], err));
     }
-    if (field->type->kind == BERGY_KIND_TIMESTAMP || field->type->kind == BERGY_KIND_TIMESTAMPTZ) {
+    if (orc_is_timestamp(column) && bg_type_units_per_second(field->type) == BG_MICROS) {
         const struct bg_type *all = file->types.root->field->type;
         BG_TRY(start_reading(whole, bg_type_select(all, &field->id, 1, &file->arena), 1, err));
         rc = bg_source_visit(&whole->source, NULL, NULL, err);

@@ -221,6 +221,43 @@ done:
     return rc;
 }
 
+/* Java has short names of its own for some zones, and stores the one that it was started with. */
+static struct bg_str full_name(struct bg_str name)
+{
+    static const char *const names[][2] = { { "ACT", "Australia/Darwin" },
+                                            { "AET", "Australia/Sydney" },
+                                            { "AGT", "America/Argentina/Buenos_Aires" },
+                                            { "ART", "Africa/Cairo" },
+                                            { "AST", "America/Anchorage" },
+                                            { "BET", "America/Sao_Paulo" },
+                                            { "BST", "Asia/Dhaka" },
+                                            { "CAT", "Africa/Maputo" },
+                                            { "CNT", "America/St_Johns" },
+                                            { "CST", "America/Chicago" },
+                                            { "CTT", "Asia/Shanghai" },
+                                            { "EAT", "Africa/Nairobi" },
+                                            { "ECT", "Europe/Paris" },
+                                            { "IET", "America/Indiana/Indianapolis" },
+                                            { "IST", "Asia/Kolkata" },
+                                            { "JST", "Asia/Tokyo" },
+                                            { "MIT", "Pacific/Apia" },
+                                            { "NET", "Asia/Yerevan" },
+                                            { "NST", "Pacific/Auckland" },
+                                            { "PLT", "Asia/Karachi" },
+                                            { "PNT", "America/Phoenix" },
+                                            { "PRT", "America/Puerto_Rico" },
+                                            { "PST", "America/Los_Angeles" },
+                                            { "SST", "Pacific/Guadalcanal" },
+                                            { "VST", "Asia/Ho_Chi_Minh" } };
+
+    for (size_t i = 0; i < BG_COUNT(names); i++) {
+        if (bg_str_is(name, names[i][0])) {
+            return bg_str_c(names[i][1]);
+        }
+    }
+    return name;
+}
+
 bool orc_zone_is_utc(struct bg_str name)
 {
     return name.len == 0 || bg_has_word("UTC GMT Z Etc/UTC Etc/GMT", name);
@@ -238,7 +275,7 @@ bergy_status orc_zone_load(struct bg_str name, bool is_javas, struct orc_zone *o
         return BERGY_OK;
     }
     out->first_offset = out->standard_offset = read_time(&in);
-    return !in.failed && bg_cursor_left(&in) == 0 ? BERGY_OK : load_file(name, out, err);
+    return !in.failed && bg_cursor_left(&in) == 0 ? BERGY_OK : load_file(full_name(name), out, err);
 }
 
 int32_t orc_zone_offset(const struct orc_zone *zone, int64_t instant)
