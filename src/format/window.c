@@ -51,13 +51,13 @@ bergy_status bg_window_fetch(struct bg_window *window, uint64_t offset, size_t l
 
 static int by_start(const void *a, const void *b)
 {
-    uint64_t left = ((const struct bg_span *)a)->start;
-    uint64_t right = ((const struct bg_span *)b)->start;
+    uint64_t left = ((const struct bg_wanted_range *)a)->start;
+    uint64_t right = ((const struct bg_wanted_range *)b)->start;
     return (left > right) - (left < right);
 }
 
 /* How many spans one request should serve. */
-static size_t run_length(const struct bg_span *spans, size_t count)
+static size_t run_length(const struct bg_wanted_range *spans, size_t count)
 {
     size_t length = 1;
 
@@ -69,7 +69,7 @@ static size_t run_length(const struct bg_span *spans, size_t count)
     return length;
 }
 
-static bergy_status read_run(const struct bg_span *spans, size_t count, bergy_error *err)
+static bergy_status read_run(const struct bg_wanted_range *spans, size_t count, bergy_error *err)
 {
     struct bg_buf bytes = { 0 };
     bergy_status rc;
@@ -77,7 +77,7 @@ static bergy_status read_run(const struct bg_span *spans, size_t count, bergy_er
     BG_TRY(bg_read_range(spans[0].window->input, spans[0].window->tail, spans[0].start,
                          spans[count - 1].end - spans[0].start, &bytes, err));
     BG_TRY(bg_allocated(bytes.data, err));
-    for (const struct bg_span *span = spans; span < spans + count; span++) {
+    for (const struct bg_wanted_range *span = spans; span < spans + count; span++) {
         struct bg_str rest = bg_str_from(bg_buf_view(&bytes), span->start - spans[0].start);
         bg_buf_append(&span->window->bytes, rest.data, span->end - span->start);
         span->window->offset = span->start;
@@ -90,13 +90,13 @@ done:
 }
 
 /* Moves the spans that are worth joining to the front, and returns their number. */
-static size_t choose(struct bg_span *spans, size_t count)
+static size_t choose(struct bg_wanted_range *spans, size_t count)
 {
     uint64_t total = 0;
     size_t chosen = 0;
 
     for (size_t i = 0; i < count && total < JOINED_BUDGET_BYTES; i++) {
-        struct bg_span span = spans[i];
+        struct bg_wanted_range span = spans[i];
         if (span.window->bytes.len == 0 && span.end > span.start &&
             span.end - span.start <= MAX_SPAN_BYTES) {
             spans[chosen++] = span;
@@ -108,8 +108,8 @@ static size_t choose(struct bg_span *spans, size_t count)
 
 bergy_status bg_coalesce_reads(struct bg_buf *spans, bergy_error *err)
 {
-    struct bg_span *items = BG_BUF_ITEMS(spans, struct bg_span);
-    size_t count = choose(items, BG_BUF_COUNT(spans, struct bg_span));
+    struct bg_wanted_range *items = BG_BUF_ITEMS(spans, struct bg_wanted_range);
+    size_t count = choose(items, BG_BUF_COUNT(spans, struct bg_wanted_range));
     bergy_status rc;
 
     BG_TRY(bg_buf_status(spans, err));

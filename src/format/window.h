@@ -33,14 +33,14 @@ BG_NODISCARD bergy_status bg_window_fetch(struct bg_window *window, uint64_t off
                                           size_t hoped, bergy_error *err);
 
 /* A range that a window's reader is going to need. */
-struct bg_span {
+struct bg_wanted_range {
     uint64_t start, end;
     struct bg_window *window;
 };
 
 /*
  * For an object store: fills the empty windows of small neighbouring spans, with one request for
- * several. `spans` is an array of struct bg_span of one file, and is disposed of.
+ * several. `spans` is an array of struct bg_wanted_range of one file, and is disposed of.
  */
 BG_NODISCARD bergy_status bg_coalesce_reads(struct bg_buf *spans, bergy_error *err);
 

@@ -271,7 +271,7 @@ static bergy_status next_batch(struct bg_source *source, struct bg_column *batch
 
 static void add_span(struct bg_buf *spans, struct orc_stream *stream)
 {
-    struct bg_span span = { stream->start, stream->end, &stream->window };
+    struct bg_wanted_range span = { stream->start, stream->end, &stream->window };
     bg_buf_append(spans, &span, sizeof span);
 }
 

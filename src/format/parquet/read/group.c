@@ -340,8 +340,8 @@ static bergy_status coalesce_reads(const struct group_reader *reader, bergy_erro
 
     for (size_t i = 0; i < leaf_count(reader); i++) {
         struct pqr_leaf *leaf = leaf_at(reader, i);
-        struct bg_span span = { (uint64_t)leaf->chunk->pages.offset, leaf->pages.end,
-                                &leaf->pages.window };
+        struct bg_wanted_range span = { (uint64_t)leaf->chunk->pages.offset, leaf->pages.end,
+                                        &leaf->pages.window };
         bg_buf_append(&spans, &span, sizeof span);
     }
     return bg_coalesce_reads(&spans, err);
