@@ -68,7 +68,7 @@ def write_in_java(t, rows, key=None):
 
 
 @versions(1, 3)
-def test_every_type(t):
+def test_every_type_in_orc(t):
     """Spark copies our rows into ORC, where the last second before 1970 becomes the first after."""
     load_columns(t, COLUMNS, properties=ORC)
     others = ", ".join(name for name, *_ in COLUMNS)
