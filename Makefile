@@ -11,12 +11,13 @@ WHEEL_ARCH ?= $(shell uname -m)
 VENV := .venv
 , := ,
 CTEST = ctest -j $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
+SWEEPS := $(wildcard tests/python/test_corpus_*.py tests/python/test_random_*.py)
 C_FOLDERS := $(wildcard include src cli tests examples bench fuzz python tools)
 C_FILES = $(shell find $(C_FOLDERS) -name '*.[ch]')
 
 .PHONY: all sanitized demo test faults threads fuzz coverage arm64 interop serving soak bench lint format
 .PHONY: quick-lint tidy libraries engines installs install deb wheel wheel-test wheel-sources musl
-.PHONY: macos clean
+.PHONY: macos sweeps clean
 # Ninja and pytest use every core themselves, and two installs at once would fail.
 .NOTPARALLEL:
 
@@ -41,7 +42,11 @@ demo: packages-build all
 
 test: packages-deb sanitized all $(VENV)/installed
 	$(CTEST) build-test -E 'faults_.*_failure'
-	BERGY_COMMAND=build-test/bergy $(VENV)/bin/pytest -n $(JOBS)
+	BERGY_COMMAND=build-test/bergy $(VENV)/bin/pytest -n $(JOBS) $(SWEEPS:%=--ignore=%)
+
+# Every table and file of the corpus, and the seeded random tables and merges.
+sweeps: sanitized all $(VENV)/installed
+	BERGY_COMMAND=build-test/bergy $(VENV)/bin/pytest -n $(JOBS) $(SWEEPS)
 
 # Fails each allocation and each call to storage in turn, in every kind of operation.
 faults: sanitized
