@@ -171,20 +171,12 @@ static bergy_status update_target(struct bg_copy_job *job, const struct bg_metad
                                   struct bg_table_state *out, bergy_error *err)
 {
     struct bg_updates updates = { 0 };
-    struct bg_requirements required = { 0 };
     bergy_properties stamp = { 0 };
     bergy_status rc;
 
     BG_TRY(plan_updates(job, wanted, &updates, &stamp, err));
-    if (bg_copy_has_stamp(job, stamp)) {
-        goto done;
-    }
-    bg_require_for_updates(&required, job->target.metadata, &updates);
-    BG_TRY(bg_catalog_commit(
-        job->catalog,
-        &(struct bg_table_change){ job->name, &job->target, &required, &updates, out }, err));
+    BG_TRY(bg_copy_has_stamp(job, stamp) ? BERGY_OK : bg_copy_commit(job, &updates, out, err));
 done:
-    bg_requirements_dispose(&required);
     bg_updates_dispose(&updates);
     return rc;
 }

@@ -91,20 +91,26 @@ done:
     return rc;
 }
 
+bergy_status bg_copy_commit(struct bg_copy_job *job, struct bg_updates *updates,
+                            struct bg_table_state *out, bergy_error *err)
+{
+    struct bg_requirements required = { 0 };
+
+    bg_require_for_updates(&required, job->target.metadata, updates);
+    bergy_status rc = bg_catalog_commit(
+        job->catalog, &(struct bg_table_change){ job->name, &job->target, &required, updates, out },
+        err);
+    bg_requirements_dispose(&required);
+    return rc;
+}
+
 static bergy_status commit(struct bg_copy_job *job, const struct bg_metadata *wanted,
                            struct bg_table_state *out, bergy_error *err)
 {
     struct bg_updates updates = { 0 };
-    struct bg_requirements required = { 0 };
-    bergy_status rc;
+    bergy_status rc = plan_commit(job, wanted, &updates, err);
 
-    BG_TRY(plan_commit(job, wanted, &updates, err));
-    bg_require_for_updates(&required, NULL, &updates);
-    BG_TRY(bg_catalog_commit(
-        job->catalog,
-        &(struct bg_table_change){ job->name, &job->target, &required, &updates, out }, err));
-done:
-    bg_requirements_dispose(&required);
+    rc = rc == BERGY_OK ? bg_copy_commit(job, &updates, out, err) : rc;
     bg_updates_dispose(&updates);
     return rc;
 }

@@ -111,4 +111,8 @@ bool bg_copy_numbers_alike(const struct bg_metadata *made, const struct bg_metad
 /* Appends a UUID that depends on the two texts alone. */
 void bg_copy_derive_uuid(struct bg_buf *out, const char *one, const char *other);
 
+/* Commits the updates to the copy as the job found it, or creates it if there was none. */
+BG_NODISCARD bergy_status bg_copy_commit(struct bg_copy_job *job, struct bg_updates *updates,
+                                         struct bg_table_state *out, bergy_error *err);
+
 #endif

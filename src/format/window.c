@@ -26,6 +26,14 @@ bergy_status bg_read_range(struct bg_input *input, struct bg_str tail, uint64_t 
     return bg_input_read_into(input, offset, len, out, err);
 }
 
+bergy_status bg_blame_stored(const struct bg_input *input, bergy_status status, bergy_error *err)
+{
+    if (status != BERGY_OK && status != BERGY_IO && status != BERGY_DENIED) {
+        bg_error_prefix(err, "%s", bg_input_location(input));
+    }
+    return status;
+}
+
 size_t bg_remote_ahead_bytes(size_t windows)
 {
     size_t share = BG_MAX(AHEAD_BUDGET_BYTES / BG_MAX(windows, 1), MIN_AHEAD_BYTES);

@@ -8,6 +8,9 @@
 BG_NODISCARD bergy_status bg_read_range(struct bg_input *input, struct bg_str tail, uint64_t offset,
                                         uint64_t len, struct bg_buf *out, bergy_error *err);
 
+/* Puts the file's name before a message that lacks it, and returns `status`. */
+bergy_status bg_blame_stored(const struct bg_input *input, bergy_status status, bergy_error *err);
+
 /* How far each of so many windows on an object store may read ahead. */
 size_t bg_remote_ahead_bytes(size_t windows);
 

@@ -32,14 +32,6 @@ enum {
     FOOTER_CALENDAR = 11
 };
 
-bergy_status orc_file_blame(const struct orc_file *file, bergy_status status, bergy_error *err)
-{
-    if (status != BERGY_OK && status != BERGY_IO && status != BERGY_DENIED) {
-        bg_error_prefix(err, "%s", bg_input_location(file->input));
-    }
-    return status;
-}
-
 static bergy_status not_orc(bergy_error *err)
 {
     return bg_fail(err, BERGY_CORRUPT,
@@ -233,7 +225,7 @@ bergy_status orc_file_open(struct bg_input *input, struct orc_file **out, bergy_
     *out = file;
     return BERGY_OK;
 done:
-    orc_file_blame(file, rc, err);
+    bg_blame_stored(file->input, rc, err);
     orc_file_close(file);
     return rc;
 }

@@ -4,7 +4,7 @@
 
 #include "encoding/compress.h"
 #include "format/orc/types.h"
-#include "io/io.h"
+#include "format/window.h"
 
 #define ORC_REMOTE_TAIL_BYTES (256 * BG_KIB)
 #define ORC_WRITER_JAVA 0
@@ -42,8 +42,5 @@ BG_NODISCARD bergy_status orc_file_open(struct bg_input *input, struct orc_file 
 
 /* Accepts NULL. */
 void orc_file_close(struct orc_file *file);
-
-/* Puts the file's name before a message that lacks it, and returns `status`. */
-bergy_status orc_file_blame(const struct orc_file *file, bergy_status status, bergy_error *err);
 
 #endif

@@ -149,10 +149,10 @@ bergy_status orc_metrics(const struct orc_file *file, const struct bg_type *type
                                      .is_measured = true };
     BG_TRY(bg_allocated(survey.sizes, err));
     rc = orc_plan_build(file, &request, ORC_FOR_METRICS, type, &scratch, &plan, err);
-    BG_TRY(orc_file_blame(file, rc, err));
+    BG_TRY(bg_blame_stored(file->input, rc, err));
     out->columns = BG_ARENA_ARRAY(arena, struct bg_column_metrics, plan->field_count);
     BG_TRY(bg_allocated(out->columns, err));
-    BG_TRY(orc_file_blame(file, survey_stripes(&survey, err), err));
+    BG_TRY(bg_blame_stored(file->input, survey_stripes(&survey, err), err));
     BG_TRY(measure_struct(&survey, &plan->root, err));
     qsort(out->columns, out->column_count, sizeof *out->columns, bg_column_metrics_compare);
 done:

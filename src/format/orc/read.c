@@ -64,7 +64,7 @@ bergy_status orc_read_new(const struct orc_file *file, const struct bg_read_requ
     read = NULL;
 done:
     orc_read_free(read);
-    return orc_file_blame(file, rc, err);
+    return bg_blame_stored(file->input, rc, err);
 }
 
 void orc_read_free(struct orc_read *read)

@@ -266,7 +266,7 @@ static bergy_status next_batch(struct bg_source *source, struct bg_column *batch
         reader->row = reader->stripe->row_count;
     }
     source->progress.rows += batch->length;
-    return orc_file_blame(reader->read->file, rc, err);
+    return bg_blame_stored(reader->read->file->input, rc, err);
 }
 
 static void add_span(struct bg_buf *spans, struct orc_stream *stream)
@@ -366,5 +366,5 @@ bergy_status orc_read_stripe(const struct orc_read *read, size_t stripe, struct 
     } else {
         *out = &reader->source;
     }
-    return orc_file_blame(read->file, rc, err);
+    return bg_blame_stored(read->file->input, rc, err);
 }

@@ -105,7 +105,7 @@ bergy_status bg_orc_source(struct bg_input *input, size_t threads, struct bg_sou
     whole->source = (struct bg_source){ .next = next_batch, .close = close_file };
     BG_TRY(orc_file_open(input, &whole->file, err));
     const struct orc_types *types = &whole->file->types;
-    BG_TRY(orc_file_blame(whole->file, orc_types_check_whole(types, err), err));
+    BG_TRY(bg_blame_stored(whole->file->input, orc_types_check_whole(types, err), err));
     BG_TRY(find_nanos(whole, types->root, err));
     BG_TRY(start_reading(whole, types->root->field->type, threads, err));
     *out = &whole->source;

@@ -25,15 +25,6 @@ bool pqr_file_holds(const struct bg_parquet_file *file, struct pqr_extent extent
            extent.length >= 0 && (uint64_t)extent.length <= file->size - (uint64_t)extent.offset;
 }
 
-bergy_status pqr_file_blame(const struct bg_parquet_file *file, bergy_status status,
-                            bergy_error *err)
-{
-    if (status != BERGY_OK && status != BERGY_IO && status != BERGY_DENIED) {
-        bg_error_prefix(err, "%s", bg_input_location(file->input));
-    }
-    return status;
-}
-
 bergy_status pqr_fail_checksum(const char *part, uint64_t offset, bergy_error *err)
 {
     return bg_fail(err, BERGY_CORRUPT, "the %s at byte %zu fails its checksum", part,
@@ -169,7 +160,7 @@ bergy_status bg_parquet_open(struct bg_input *input, struct bg_parquet_file **ou
     *out = file;
     return BERGY_OK;
 done:
-    pqr_file_blame(file, rc, err);
+    bg_blame_stored(file->input, rc, err);
     bg_parquet_close(file);
     return rc;
 }

@@ -7,6 +7,7 @@
 
 #include "format/parquet/read/footer/tree.h"
 #include "format/parquet/reader.h"
+#include "format/window.h"
 
 struct bg_parquet_file {
     struct bg_input *input;
@@ -31,9 +32,5 @@ bool pqr_file_holds(const struct bg_parquet_file *file, struct pqr_extent extent
 
 /* The failure of the part that starts at `offset`, such as a "page index". */
 bergy_status pqr_fail_checksum(const char *part, uint64_t offset, bergy_error *err);
-
-/* Names the file in a failure, unless storage already did. Returns `status`. */
-bergy_status pqr_file_blame(const struct bg_parquet_file *file, bergy_status status,
-                            bergy_error *err);
 
 #endif

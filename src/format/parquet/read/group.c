@@ -218,7 +218,7 @@ static bergy_status next_batch(struct bg_source *source, struct bg_column *batch
         reader->range = reader->pages.range_count;
     }
     source->progress.rows += batch->length;
-    return pqr_file_blame(reader->read->file, rc, err);
+    return bg_blame_stored(reader->read->file->input, rc, err);
 }
 
 static void add_leaf(struct group_reader *reader, struct pqr_leaf *leaf)
@@ -414,5 +414,5 @@ bergy_status bg_parquet_read_group(const struct bg_parquet_read *read, size_t gr
     } else {
         *out = &reader->source;
     }
-    return pqr_file_blame(read->file, rc, err);
+    return bg_blame_stored(read->file->input, rc, err);
 }

@@ -98,7 +98,7 @@ static bergy_status prepare(const struct bg_parquet_file *file, const struct bg_
     read = NULL;
 done:
     bg_parquet_read_free(read);
-    return pqr_file_blame(file, rc, err);
+    return bg_blame_stored(file->input, rc, err);
 }
 
 bergy_status bg_parquet_prepare(const struct bg_parquet_file *file,

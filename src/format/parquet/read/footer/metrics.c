@@ -141,5 +141,5 @@ bergy_status bg_parquet_metrics(const struct bg_parquet_file *file, const struct
     rc = find_splits(&file->info, arena, out, err);
 done:
     bg_arena_dispose(&scratch);
-    return pqr_file_blame(file, rc, err);
+    return bg_blame_stored(file->input, rc, err);
 }
